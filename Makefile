@@ -1,0 +1,28 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: check test lint docs bench
+
+check: $(VENV)/.installed  ## guard the example schema with the project's goldens
+	$(BIN)/apigold
+
+test: $(VENV)/.installed
+	$(BIN)/pytest -q -n auto
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+
+docs: $(VENV)/.installed  ## regenerate the rule reference
+	$(BIN)/apigold rules --format markdown > docs/rules.md
+
+bench: $(VENV)/.installed  ## needs npm; downloads its corpus and buf
+	$(BIN)/pip install -q -e '.[bench]'
+	$(BIN)/python bench/run.py $(BENCH)
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e '.[test,lint]'
+	touch $@

@@ -1,0 +1,18 @@
+"""Guards protobuf schemas with goldens. The names in `__all__` are the whole public API."""
+
+__version__ = "0.1.0"
+__all__ = ["ApigoldError", "Finding", "Report", "Witness", "check", "diff", "dump", "update"]
+
+TYPE_CHECKING = False  # Not typing's: pytest loads this file in every run.
+if TYPE_CHECKING:
+    from apigold._api import check, diff, dump, update
+    from apigold.errors import ApigoldError
+    from apigold.results import Finding, Report, Witness
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'apigold' has no attribute {name!r}")
+        from apigold import _api
+
+        return getattr(_api, name)

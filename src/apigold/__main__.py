@@ -1,0 +1,3 @@
+from apigold.cli import run
+
+run()

@@ -1,0 +1,19 @@
+"""The failures that mean "could not check"."""
+
+from collections.abc import Iterable
+
+
+class ApigoldError(Exception):
+    """apigold could not check. The text names the file and the cause."""
+
+
+class NoSchemaError(ApigoldError):
+    """A source is missing, or holds no schema."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence ending that offers the nearest choice, or nothing if none is near."""
+    import difflib
+
+    nearest = difflib.get_close_matches(word, list(choices), n=1)
+    return f"; did you mean {nearest[0]}?" if nearest else ""

@@ -1,0 +1,92 @@
+"""What the disk, a commit and the index have in common. Paths are absolute disk paths in all three."""
+
+import hashlib
+import os
+from abc import ABC, abstractmethod
+from typing import Literal
+
+from apigold import limits
+
+# "clutter" is hidden folders, virtualenvs and node_modules; "ignored" adds what git ignores.
+Skip = Literal["nothing", "clutter", "ignored"]
+
+
+class Folder(ABC):
+    """The files below one folder, by relative name with forward slashes."""
+
+    path: str
+
+    @abstractmethod
+    def listing(self, suffix: str, skip: Skip) -> dict[str, str]:
+        """The digest of every file whose name ends in `suffix`."""
+
+    @abstractmethod
+    def digest(self, name: str) -> str | None:
+        """None where there is no such file."""
+
+    @abstractmethod
+    def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes: ...
+
+    def has_any(self, suffix: str) -> bool:
+        return bool(self.listing(suffix, "clutter"))
+
+    def disk_path(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.path, name))
+
+    def label(self, name: str) -> str:
+        """How to call the file in an error."""
+        return shown(self.disk_path(name))
+
+
+class Tree(ABC):
+    is_git = False
+    is_commit = False
+
+    @abstractmethod
+    def folder(self, path: str) -> Folder:
+        """A folder that does not exist is empty."""
+
+    @abstractmethod
+    def kind(self, path: str) -> Literal["file", "folder"] | None: ...
+
+    def holds(self, path: str) -> bool:
+        """Whether the path is this tree's to answer for, and not passed on to the disk."""
+        return True
+
+    def read(self, path: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
+        return self.folder(os.path.dirname(path)).read(os.path.basename(path), limit)
+
+    def label(self, path: str) -> str:
+        return self.folder(os.path.dirname(path)).label(os.path.basename(path))
+
+
+def digest_of(data: bytes) -> str:
+    """Git's blob id, so that a file on disk and one in git compare without reading the blob."""
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def is_clutter(folder_name: str) -> bool:
+    return folder_name.startswith(".") or folder_name == "node_modules"
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def is_plain_relative(name: str) -> bool:
+    """Whether joining `name` to a folder stays inside it, on every platform."""
+    if "\\" in name or "\0" in name or name[1:2] == ":":
+        return False
+    return not {"", ".", ".."}.intersection(name.split("/"))
+
+
+def relative(path: str, start: str) -> str:
+    try:
+        return os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:  # Another drive.
+        return path.replace(os.sep, "/")
+
+
+def shown(path: str) -> str:
+    """Relative where that is the shorter way to say it."""
+    return min(relative(path, os.getcwd()), path, key=len)
