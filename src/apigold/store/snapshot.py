@@ -1,0 +1,178 @@
+"""A set of goldens, whether stored in a folder or dumped from a schema a moment ago."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from apigold.errors import ApigoldError
+from apigold.files import text
+from apigold.files.tree import Folder
+from apigold.store import names
+
+if TYPE_CHECKING:
+    from apigold.store.textproto import Node
+
+
+class Subject(NamedTuple):
+    """Something to point at: a full name (or `option NAME`), and the import name of its file."""
+
+    file: str
+    symbol: str
+
+
+class Location(NamedTuple):
+    """Lines and columns count from 1. `end` is just past the declaration, where that is known."""
+
+    path: str
+    line: int
+    column: int
+    source_line: str
+    end: tuple[int, int] | None = None
+
+
+class Snapshot(ABC):
+    digests: Mapping[str, str]
+    # Whether it was made from chosen files or messages, so that what it lacks was not removed.
+    partial = False
+    # Goldens of files that protoc would refuse, for using what they reserve.
+    refused: Collection[str] = ()
+
+    @abstractmethod
+    def read(self, path: str) -> bytes: ...
+
+    @abstractmethod
+    def label(self, path: str) -> str: ...
+
+    @abstractmethod
+    def file_declaring(self, full_name: str) -> str | None:
+        """The import name of the guarded file that has this top-level symbol."""
+
+    @abstractmethod
+    def paths_using(self, enum: str) -> Iterable[str]:
+        """At least those goldens that have a field of this type."""
+
+    @abstractmethod
+    def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
+        """Where each subject, or failing that its nearest parent, is written."""
+
+    def preload(self, paths: Iterable[str]) -> None:  # noqa: B027
+        """A hint that these are about to be read."""
+
+    def unguarded(self, full_names: Collection[str]) -> set[str]:
+        """Those of the symbols and import names that exist, but outside the guarded files."""
+        return set()
+
+    def body(self, path: str) -> "Node":
+        from apigold.store.golden_format import read_golden
+
+        if path not in self._bodies:
+            self._bodies[path] = read_golden(path, self.read(path), self.label(path))
+        return self._bodies[path]
+
+    @cached_property
+    def has_file_goldens(self) -> bool:
+        return any(path.startswith(names.FILES) for path in self.digests)
+
+    @cached_property
+    def _bodies(self) -> dict[str, "Node"]:
+        return {}
+
+
+class StoredGoldens(Snapshot):
+    """A goldens folder. `digests` may list files that are not apigold's; they are told apart only if they differ."""
+
+    def __init__(self, folder: Folder, digests: dict[str, str] | None = None) -> None:
+        self.folder = folder
+        self.has_format_file = _check_format(folder)
+        self.digests = listed = folder.listing(names.SUFFIX, "nothing") if digests is None else digests
+        self.ledger_digests = {}
+        for path in [path for path in listed if "/" in path and not path.startswith((names.FILES, names.IMPORTS))]:
+            digest = listed.pop(path)
+            if path.startswith(names.LEDGER):
+                self.ledger_digests[path] = digest
+
+    def name_of(self, path: str) -> str:
+        return path
+
+    def read(self, path: str) -> bytes:
+        return self.folder.read(self.name_of(path))
+
+    def label(self, path: str) -> str:
+        return self.folder.label(self.name_of(path))
+
+    def is_foreign(self, path: str, expected: bool = False) -> bool:
+        from apigold.store.golden_format import is_foreign
+
+        return is_foreign(path, self.read(path), expected)
+
+    @cached_property
+    def is_empty(self) -> bool:
+        return all(map(self.is_foreign, self.digests))
+
+    @cached_property
+    def has_file_goldens(self) -> bool:
+        return any(path.startswith(names.FILES) and not self.is_foreign(path) for path in self.digests)
+
+    def file_declaring(self, full_name: str) -> str | None:
+        return self._declaring_files.get(full_name)
+
+    def paths_using(self, enum: str) -> Iterable[str]:
+        return self._users.get(enum, ())
+
+    def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
+        located, outlines = {}, {}
+        for subject in subjects:
+            candidates = [*map(names.message_path, names.lineage(subject.symbol)), names.file_path(subject.file)]
+            if path := next((path for path in candidates if path in self.digests), None):
+                if path not in outlines:
+                    outlines[path] = self._outline(path)
+                located[subject] = outlines[path].get(names.simple_name(subject.symbol)) or outlines[path][""]
+        return located
+
+    def _outline(self, path: str) -> dict[str, Location]:
+        """Where each simple name first stands."""
+        lines, disk_path = text.decode(self.read(path)).split("\n"), self.folder.disk_path(self.name_of(path))
+        outline = {"": Location(disk_path, 1, 1, lines[0])}
+        for number, line in enumerate(lines, 1):
+            if found := re.search(r'\b(?:name|message): "(\w+)"', line):
+                outline.setdefault(found[1], Location(disk_path, number, found.start() + 1, line))
+        return outline
+
+    @cached_property
+    def _declaring_files(self) -> dict[str, str]:
+        paths = [path for path in self.digests if path.startswith(names.FILES) and not self.is_foreign(path)]
+        return {symbol: names.subject_of(path) for path in paths for symbol in declared_in(self.body(path))}
+
+    @cached_property
+    def _users(self) -> dict[str, set[str]]:
+        users: dict[str, set[str]] = {}
+        for path in self.digests:
+            for used in re.findall(r"""type_name\s*:\s*["']\.([\w.]+)""", text.decode(self.read(path))):
+                users.setdefault(used, set()).add(path)
+        return users
+
+
+def declared_in(file_body: "Node") -> list[str]:
+    """The full names of what a file golden declares at its top level."""
+    from apigold.store.textproto import children, scalar, scalars
+
+    others = [
+        scalar(node, "name") for key in ("enum_type", "service", "extension") for node in children(file_body, key)
+    ]
+    return [names.qualified(scalar(file_body, "package"), name) for name in scalars(file_body, "message") + others]
+
+
+def _check_format(folder: Folder) -> bool:
+    if folder.digest(names.FORMAT_FILE) is None:
+        return False
+    content, label = text.decode(folder.read(names.FORMAT_FILE)), folder.label(names.FORMAT_FILE)
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", content.strip()):
+        raise text.unreadable(label, content, None, f"expected a format number, found {content.strip()[:40]!r}")
+    if int(content) > names.FORMAT_VERSION:
+        raise ApigoldError(
+            f"{label}: these goldens are in format {int(content)}, but this apigold reads up to format "
+            f"{names.FORMAT_VERSION}; upgrade apigold"
+        )
+    return True
