@@ -1,0 +1,1 @@
+"""Anything to descriptors, and those to a snapshot of goldens. `load` is the way in."""

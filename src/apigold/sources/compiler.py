@@ -1,0 +1,132 @@
+"""Compiling .proto files from any tree: staging them for protoc, sharding the work, and wording its errors."""
+
+import math
+import os
+import re
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing
+from typing import TypeVar
+
+from apigold import limits
+from apigold.errors import ApigoldError
+from apigold.files import text
+from apigold.files.tree import digest_of, shown
+from apigold.sources.dumper import UPGRADE
+from apigold.sources.import_path import ImportPath, scan_imports
+from apigold.sources.protoc import CompileError, Problem
+from apigold.workspace import Workspace
+
+Result = TypeVar("Result")
+
+# Below this many bytes of source, starting workers costs more than it saves.
+PARALLEL_FROM_BYTES = 4 << 20
+# Bounds a worker's memory.
+SHARD_FILES = 400
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"{}<>"))
+
+
+class Compiler:
+    """protoc reads a private copy of each file, so it sees exactly the bytes that were hashed, in UTF-8."""
+
+    def __init__(self, import_path: ImportPath, workspace: Workspace) -> None:
+        self._import_path, self._workspace = import_path, workspace
+        self.digests_read: dict[str, str] = {}
+
+    def run(
+        self,
+        job: Callable[[str, Sequence[str], Collection[str]], Result],
+        names: Collection[str],
+        guarded: Collection[str] = (),
+    ) -> list[Result]:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        ordered, staged = sorted(names), set[str]()
+        with tempfile.TemporaryDirectory(prefix="apigold-") as stage:
+            first_bytes = self._stage(ordered[:SHARD_FILES], stage, staged)
+            parallel = cores > 1 and len(names) > 1 and (len(names) > SHARD_FILES or first_bytes > PARALLEL_FROM_BYTES)
+            size = min(SHARD_FILES, math.ceil(len(names) / (2 * cores))) if parallel else SHARD_FILES
+            shards = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+
+            def calls() -> Iterator[tuple[str, Sequence[str], Collection[str]]]:
+                for shard in shards:
+                    self._stage(shard, stage, staged)
+                    yield stage, shard, guarded
+
+            if parallel:
+                from apigold.sources.workers import run_in_workers
+
+                answers = run_in_workers(job, calls(), min(cores, len(shards)))
+            else:
+                answers = (job(*call) for call in calls())
+            results = []
+            try:
+                with closing(answers):  # type: ignore[type-var]
+                    for answer in answers:
+                        results.append(answer)
+                        self._workspace.progress("compiling", min(len(results) * size, len(names)), len(names))
+            except CompileError as error:
+                raise self._explained(error.args[0]) from None
+            return results
+
+    def _stage(self, names: Sequence[str], stage: str, staged: set[str]) -> int:
+        """Copies the files and all that they may import; returns how many bytes that took."""
+        pending, total = list(names), 0
+        while pending:
+            name = pending.pop()
+            if name in staged or (folder := self._import_path.folder_of(name)) is None:
+                continue
+            staged.add(name)
+            source = folder.read(name)
+            self.digests_read[name] = digest_of(source)
+            if b"\r" in source or text.encoding_of(source) != (b"", "utf-8"):
+                source = text.encode(text.decode(source))
+            if _nests_too_deep(source):
+                raise ApigoldError(f"{folder.label(name)}: nested deeper than the limit of {limits.NESTING}")
+            path = os.path.join(stage, name)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "wb") as file:
+                total += file.write(source)
+            pending += scan_imports(source)
+        return total
+
+    def _explained(self, problems: list[Problem]) -> ApigoldError:
+        for problem in problems:
+            imported = re.match(r'Import "(.*)" was not found', problem.text)
+            if imported and self._import_path.folder_of(imported[1]) is None:
+                place = f"{self._import_path.label(problem.file)}:{problem.line}:{problem.column}"
+                return ApigoldError(f'{place}: import "{imported[1]}" was not found; {self._import_hint(imported[1])}')
+        first = next((problem for problem in problems if problem.line), problems[0])
+        folder = self._import_path.folder_of(first.file)
+        if folder is None:
+            return ApigoldError(f"{first.file}: {first.text}")
+        cause = first.text
+        if re.search(r"(?i)unknown edition|maximum supported edition|edition.* (?:later|newer) than", cause):
+            cause += f" If that edition exists, {UPGRADE}"
+        content = text.decode(folder.read(first.file))
+        return text.unreadable(folder.label(first.file), content, first.line, cause, first.column)
+
+    def _import_hint(self, name: str) -> str:
+        from apigold.sources.import_hint import root_holding
+
+        roots = [folder.path for folder in self._import_path.roots]
+        root = root_holding(name, roots, self._workspace.top_level or self._workspace.project)
+        if root in roots:
+            return f"{shown(os.path.join(root, name))} is on disk, but not in git here"
+        if root:
+            import shlex
+
+            return f"pass -I {shlex.quote(shown(root))} (`import-paths` in the config)"
+        return self._import_path.hint or "pass -I with the folder that it is relative to"
+
+
+def _nests_too_deep(source: bytes) -> bool:
+    """protoc can overflow its stack on an option value, and would take this process with it."""
+    depth = 0
+    for bracket in source.translate(None, _NOT_BRACKETS):
+        depth = depth + 1 if bracket in b"{<" else max(depth - 1, 0)
+        if depth > limits.NESTING:
+            break
+    else:
+        return False
+    code = re.sub(rb"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""", b"", source, flags=re.DOTALL)
+    return code == source or _nests_too_deep(code)

@@ -1,0 +1,118 @@
+"""From folders and .proto files to import roots, and the import name of each file to guard."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from apigold.config import Settings
+from apigold.errors import ApigoldError, NoSchemaError
+from apigold.files.tree import Folder, Tree, is_within, relative
+from apigold.sources import buf_config, roots
+from apigold.sources.buf_config import Module
+from apigold.sources.import_path import ImportPath
+from apigold.workspace import Workspace
+
+_BUF_HINT = "buf.yaml's deps are never fetched: run `buf export . -o DIR` and pass `-I DIR`"
+
+
+class Layout(NamedTuple):
+    """`digests` has every .proto that the sources name, before `include` and `exclude`."""
+
+    digests: dict[str, str]
+    source_roots: list[Folder]
+    import_path: ImportPath
+
+
+def inferred_sources(project: str, tree: Tree, workspace: Workspace) -> tuple[list[str], list[str]]:
+    """The sources and import paths of a project that names none."""
+    folder = tree.folder(project)
+    if any(map(folder.digest, buf_config.FILE_NAMES)):
+        return [project], []
+    headers = roots.read_headers(folder, folder.listing(".proto", "ignored"), workspace.cache)
+    found = roots.infer_roots(headers) if headers else [""]
+    own = [root for root in found if not roots.is_vendored(root)] or found
+    return [folder.disk_path(root) for root in own], [folder.disk_path(root) for root in found if root not in own]
+
+
+def lay_out(
+    folders: Sequence[str],
+    files: Sequence[str],
+    tree: Tree,
+    settings: Settings,
+    workspace: Workspace,
+    is_known: Callable[[str], bool],
+) -> Layout:
+    """`is_known` tells which import names the other side has, so that a lone file is given the same one."""
+    modules = [
+        _under_import_path(module, tree, settings, workspace)
+        for folder in folders
+        for module in buf_config.modules_in(folder, tree)
+    ]
+    project_folders = [source for source in settings.sources if files and tree.kind(source) == "folder"]
+    project_modules = [module for folder in project_folders for module in buf_config.modules_in(folder, tree)]
+    project_roots = [module.root for module in modules + project_modules]
+    file_roots = {path: _root_of_file(path, project_roots, tree, settings, is_known) for path in files}
+    source_roots = [*(module.root for module in modules), *file_roots.values(), *project_roots]
+    by_path = {root: tree.folder(root) for root in (*source_roots, *settings.import_paths)}
+
+    digests: dict[str, str] = {}
+    own: dict[str, Folder] = {}
+    listings = [(module.root, _listing(module, tree, list(by_path))) for module in modules]
+    for path, root in file_roots.items():
+        name = relative(path, root)
+        listings.append((root, {name: by_path[root].digest(name) or ""}))
+    for root, listing in listings:
+        for name in listing.keys() & digests.keys():
+            if listing[name] != digests[name]:
+                raise ApigoldError(f"{own[name].label(name)} and {by_path[root].label(name)} have one import name")
+        digests |= listing
+        own |= dict.fromkeys(listing, by_path[root])
+    if not digests:
+        raise NoSchemaError(f"no schema found in {', '.join(map(tree.label, folders))}")
+    hint = _BUF_HINT if any(module.has_dependencies for module in modules + project_modules) else ""
+    import_path = ImportPath(list(by_path.values()), workspace.disk, own, hint)
+    return Layout(digests, [by_path[root] for root in dict.fromkeys(source_roots)], import_path)
+
+
+def _listing(module: Module, tree: Tree, all_roots: list[str]) -> dict[str, str]:
+    if tree.kind(module.root) != "folder":
+        raise NoSchemaError(f"{tree.label(module.root)}: no such folder")
+    deeper_roots = [root for root in all_roots if root != module.root and is_within(root, module.root)]
+    left_out, kept = (
+        tuple(f"{relative(path, module.root)}/" for path in paths)
+        for paths in ((*module.excludes, *deeper_roots), module.includes)
+    )
+    listing = tree.folder(module.root).listing(".proto", "ignored")
+    return {n: digest for n, digest in listing.items() if not n.startswith(left_out) and n.startswith(kept or "")}
+
+
+def _under_import_path(module: Module, tree: Tree, settings: Settings, workspace: Workspace) -> Module:
+    """With `proto/shop -I proto`, files that import one another as `shop/...` must be named so."""
+    for outer in settings.import_paths:
+        if outer != module.root and is_within(module.root, outer):
+            folder, prefix = tree.folder(module.root), relative(module.root, outer) + "/"
+            headers = roots.read_headers(folder, folder.listing(".proto", "ignored"), workspace.cache)
+            if "" in roots.infer_roots({prefix + name: header for name, header in headers.items()}):
+                return module._replace(root=outer, includes=module.includes or (module.root,))
+    return module
+
+
+def _root_of_file(
+    path: str, project_roots: list[str], tree: Tree, settings: Settings, is_known: Callable[[str], bool]
+) -> str:
+    ancestors = [os.path.dirname(path)]
+    while ancestors[-1] != os.path.dirname(ancestors[-1]):
+        ancestors.append(os.path.dirname(ancestors[-1]))
+    for candidates in (
+        [root for root in ancestors if root in project_roots],
+        [root for root in reversed(ancestors) if is_known(relative(path, root))],
+        [root for root in settings.import_paths if root in ancestors],
+    ):
+        if candidates:
+            return candidates[0]
+    header = roots.header_of(tree.read(path))
+    for root in ancestors:
+        if any(name != relative(path, root) and tree.folder(root).digest(name) for name in header.imports):
+            return root
+    folder = relative(path, ancestors[-1])
+    return os.path.normpath(os.path.join(ancestors[-1], roots.infer_roots({folder: header._replace(imports=[])})[0]))

@@ -1,0 +1,117 @@
+"""A schema in .proto files. Only what changed since the last run, and what imports it, is compiled."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from apigold.errors import ApigoldError
+from apigold.files import text
+from apigold.sources.dumped import DumpedSchema, FileDump, check_unique, declared_by, nearest_location, reachable
+from apigold.sources.layout import Layout
+from apigold.store.names import simple_name
+from apigold.store.snapshot import Location, Subject
+from apigold.workspace import Workspace
+
+if TYPE_CHECKING:
+    from apigold.sources.compiler import Compiler
+
+
+class ProtoSchema(DumpedSchema):
+    """The cache holds digests of goldens, not their text: a golden that differs is dumped again when it is read."""
+
+    def __init__(self, layout: Layout, guarded: Collection[str], workspace: Workspace, cache_key: object) -> None:
+        self._layout, self._guarded, self._workspace = layout, frozenset(guarded), workspace
+        self._texts = {}
+        record = json.loads(workspace.cache.load(cache_key) or '{"digests": {}, "dumps": []}')
+        dumps = {row[0]: FileDump._make(row) for row in record["dumps"]}
+        changed = {
+            name
+            for name, dump in dumps.items()
+            if record["digests"][name] != self._digest(name) or bool(dump.goldens) != (name in self._guarded)
+        }
+        if changed or not self._guarded <= dumps.keys():
+            outdated = _with_importers(changed, dumps)
+            dumps = {name: dump for name, dump in dumps.items() if name not in outdated}
+            dumps |= self._dump(self._guarded - dumps.keys())
+            dumps = _in_use(dumps, self._guarded)
+            check_unique(dumps.values())
+            self._remember(dumps, cache_key)
+        super().__init__(dumps, self._texts)
+
+    def preload(self, paths: Iterable[str]) -> None:
+        files = {self.owners[path] for path in paths if path not in self._texts}
+        for name, dump in self._dump(files).items():
+            if name in files and dump.goldens != self.dumps[name].goldens:
+                raise ApigoldError(f"{self._layout.import_path.label(name)}: changed during the run; run again")
+
+    def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
+        from apigold.sources import jobs
+
+        files = {subject.file for subject in subjects if subject.file in self.dumps}
+        spans = {name: found for shard in self._compiler.run(jobs.locate, files) for name, found in shard.items()}
+        sources = {
+            name: (folder.disk_path(name), text.decode(folder.read(name)).split("\n"))
+            for name in files
+            if (folder := self._layout.import_path.folder_of(name))
+        }
+        return {s: nearest_location(s, spans[s.file], *sources[s.file]) for s in subjects if s.file in sources}
+
+    def unguarded(self, full_names: Collection[str]) -> set[str]:
+        """Excluded files are not compiled as a rule, for they may be broken; those that mention a name are tried."""
+        from apigold.sources import jobs
+
+        found = super().unguarded(full_names)
+        wanted = {simple_name(name).encode() for name in full_names if name not in found}
+        listed = [(root, root.listing(".proto", "ignored")) for root in self._layout.source_roots if wanted]
+        for root, name in [(root, name) for root, listing in listed for name in listing if name not in self.dumps]:
+            if self._layout.import_path.folder_of(name) is not root:
+                continue
+            found |= {name} & set(full_names)
+            if wanted.intersection(re.findall(rb"\w+", text.encode(text.decode(root.read(name))))):
+                try:
+                    found |= declared_by(self._compiler.run(jobs.dump, [name])[0][0], full_names)
+                except ApigoldError:
+                    continue
+        return found
+
+    def _digest(self, name: str) -> str | None:
+        return self._layout.digests.get(name) or self._layout.import_path.digest(name)
+
+    def _dump(self, files: Collection[str]) -> dict[str, FileDump]:
+        if not files:
+            return {}
+        from apigold.sources import jobs
+
+        dumps = {}
+        for summaries, texts in self._compiler.run(jobs.dump, files, self._guarded):
+            dumps |= {dump.name: dump for dump in summaries}
+            self._texts.update(texts)
+        return dumps
+
+    def _remember(self, dumps: Mapping[str, FileDump], cache_key: object) -> None:
+        cache, read = self._workspace.cache, self._compiler.digests_read
+        # A file that was saved between listing and compiling would be remembered under the wrong digest.
+        if cache.folder is not None and all(self._digest(name) == digest for name, digest in read.items()):
+            record = {"digests": {name: self._digest(name) for name in dumps}, "dumps": list(dumps.values())}
+            cache.save(cache_key, json.dumps(record, separators=(",", ":")).encode())
+
+    @cached_property
+    def _compiler(self) -> "Compiler":
+        from apigold.sources.compiler import Compiler
+
+        return Compiler(self._layout.import_path, self._workspace)
+
+
+def _with_importers(changed: set[str], dumps: Mapping[str, FileDump]) -> set[str]:
+    importers: dict[str, list[str]] = {}
+    for dump in dumps.values():
+        for name in dump.imports:
+            importers.setdefault(name, []).append(dump.name)
+    return reachable(changed, importers)
+
+
+def _in_use(dumps: Mapping[str, FileDump], guarded: Collection[str]) -> dict[str, FileDump]:
+    used = reachable(guarded, {name: dump.imports for name, dump in dumps.items()})
+    return {name: dumps[name] for name in sorted(used) if name in dumps}

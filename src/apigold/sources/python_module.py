@@ -1,0 +1,64 @@
+"""Descriptors from imported modules: the only source that runs the user's code."""
+
+import contextlib
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Iterable
+from types import ModuleType
+
+from google.protobuf.descriptor import Descriptor, FileDescriptor
+
+from apigold.errors import ApigoldError, NoSchemaError
+from apigold.sources.descriptor_schema import FoundFile, parsed
+
+
+def import_modules(name: str, project: str) -> list[ModuleType]:
+    """The module, and if it is a package every `_pb2` module in it."""
+    search_path, wrote_no_bytecode = list(sys.path), sys.dont_write_bytecode
+    sys.path += [os.getcwd(), project]
+    sys.dont_write_bytecode = True
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            module = importlib.import_module(name)
+            return [module, *map(importlib.import_module, _generated_below(module))]
+    except (Exception, SystemExit) as error:
+        raise ApigoldError(f"py:{name}: cannot import: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path[:], sys.dont_write_bytecode = search_path, wrote_no_bytecode
+
+
+def _generated_below(package: ModuleType) -> list[str]:
+    # Not pkgutil.walk_packages: protoc writes no __init__.py, and that walk skips such folders.
+    return sorted(
+        ".".join([package.__name__, *os.path.relpath(os.path.join(folder, found.name), root).split(os.sep)])
+        for root in getattr(package, "__path__", ())
+        for folder, _, _ in os.walk(root)
+        for found in pkgutil.iter_modules([folder])
+        if found.name.endswith("_pb2")
+    )
+
+
+def files_in(modules: Iterable[ModuleType], label: str) -> list[FoundFile]:
+    """The files that the modules were generated from, or whose messages they export."""
+    files: list[FileDescriptor] = []
+    for module in modules:
+        if isinstance(own := vars(module).get("DESCRIPTOR"), FileDescriptor):
+            files.append(own)
+            continue
+        exported = [getattr(value, "DESCRIPTOR", None) for value in vars(module).values() if isinstance(value, type)]
+        files += [descriptor.file for descriptor in exported if isinstance(descriptor, Descriptor)]
+    if not files:
+        raise NoSchemaError(f"{label}: no schema found: it has no protobuf descriptor")
+    return with_dependencies(files, label)
+
+
+def with_dependencies(files: list[FileDescriptor], label: str) -> list[FoundFile]:
+    own, found, pending = {file.name for file in files}, {}, list(files)
+    while pending:
+        file = pending.pop()
+        if file.name not in found:
+            found[file.name] = parsed(file.serialized_pb, label)._replace(is_import=file.name not in own)
+            pending += file.dependencies
+    return list(found.values())
