@@ -1,0 +1,101 @@
+"""The rule for options and features that shape generated code, judged by their effect on each declaration."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from apigold.rules.change import SOURCE, Change, Rule, Step
+from apigold.schema.model import Enum, Field, File, Message, Type
+from apigold.store.names import FILES, parent_of
+from apigold.store.textproto import child, scalar
+
+GENERATED_CODE_CHANGED = Rule(
+    "generated-code-changed",
+    "error",
+    "An option, feature or edition gives a declaration other generated code",
+    "Data is unaffected, but callers no longer compile: C++ string types, `jstype`, Go's API level, Java's nesting and "
+    "outer class name. Edition 2024 changes several of these defaults. A change for a whole file is reported once.",
+    "Set the option or feature to its old value.",
+    before="message Order { int64 total = 1; }",
+    after="message Order { int64 total = 1 [jstype = JS_STRING]; }",
+)
+
+
+class Shift(NamedTuple):
+    """One trait of one declaration. `of_file` says that it came from the file's syntax or options."""
+
+    symbol: str
+    file: str
+    trait: str
+    before: str
+    after: str
+    of_file: bool
+
+
+def field_shifts(old: Field, new: Field) -> Iterator[Shift]:
+    if old.kind == new.kind and (
+        old.node != new.node or old.features != new.features or old.file.options != new.file.options
+    ):
+        was, now = _field_traits(old), _field_traits(new)
+        if old.verifies_utf8 != new.verifies_utf8:
+            was.pop("Java UTF-8 check", None)
+        yield from _shifts(new.full_name, old.file, new.file, was, now)
+
+
+def type_shifts(old: Type, new: Type) -> Iterator[Shift]:
+    return _shifts(new.full_name, old.file, new.file, _type_traits(old), _type_traits(new))
+
+
+def generated_code_changes(shifts: Iterable[Shift]) -> Iterator[Change]:
+    groups: dict[tuple[str, str], list[Shift]] = {}
+    for shift in shifts:
+        groups.setdefault((shift.file, shift.file if shift.of_file else shift.symbol), []).append(shift)
+    for (file, symbol), group in groups.items():
+        traits = sorted({shift[2:5] for shift in group})
+        listed = "; ".join(f"{trait} was {before}, and is now {after}" for trait, before, after in traits)
+        steps = tuple(Step(FILES + file if symbol == file else symbol, *trait) for trait in traits)
+        fix = "keep the old behaviour: " + ", ".join(f"{trait} = {before}" for trait, before, _ in traits)
+        yield Change(
+            GENERATED_CODE_CHANGED, symbol, file, f"{symbol} generates other code: {listed}", SOURCE, steps, fix
+        )
+
+
+def _shifts(symbol: str, old: File, new: File, was: dict[str, str], now: dict[str, str]) -> Iterator[Shift]:
+    for trait in sorted(was.keys() & now.keys()):
+        if was[trait] != now[trait]:
+            of_file = (old.syntax, old.options) != (new.syntax, new.options)
+            yield Shift(symbol, new.name, trait, was[trait], now[trait], of_file)
+
+
+def _field_traits(field: Field) -> dict[str, str]:
+    options, traits = child(field.node, "options"), {}
+    if field.kind in ("string", "bytes"):
+        traits["features.(pb.cpp).string_type"] = scalar(options, "ctype", field.features["cpp.string_type"])
+    if field.kind == "string":
+        by_option = scalar(field.file.options, "java_string_check_utf8") == "true"
+        checks = field.verifies_utf8 or by_option or field.features["java.utf8_validation"] == "VERIFY"
+        traits["Java UTF-8 check"] = "on" if checks else "off"
+    if field.kind.endswith("64"):
+        traits["jstype"] = scalar(options, "jstype", "JS_NORMAL")
+    return traits
+
+
+def _type_traits(declared: Type) -> dict[str, str]:
+    features = ["go.api_level"]
+    if isinstance(declared, Enum):
+        features = ["cpp.enum_name_uses_string_view", "go.strip_enum_prefix", "java.large_enum"]
+    traits = {"features.(pb.{}).{}".format(*name.split(".")): declared.features[name] for name in features}
+    traits["visibility"] = "local" if scalar(declared.node, "visibility") == "VISIBILITY_LOCAL" else "export"
+    if isinstance(declared, Message):
+        option = "no_standard_descriptor_accessor"
+        traits[option] = scalar(child(declared.node, "options"), option, "false")
+    if parent_of(declared.full_name) == declared.file.package:
+        traits["Java nesting in the file's class"] = _java_nesting(
+            declared.file, declared.features["java.nest_in_file_class"]
+        )
+    return traits
+
+
+def _java_nesting(file: File, feature: str) -> str:
+    if feature == "LEGACY":
+        return "NO" if scalar(file.options, "java_multiple_files") == "true" else "YES"
+    return feature

@@ -1,0 +1,64 @@
+"""Comparing a type with the differently named one that replaced it: by the same rules, at any depth."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from apigold.rules.change import BACKWARD, FORWARD, SAFE, Change, Hop, Probe, Verdict
+from apigold.rules.context import Context
+from apigold.rules.enums import ENUM_DEFAULT_CHANGED, enum_changes
+from apigold.rules.field_matching import match_fields
+from apigold.rules.messages import message_changes
+from apigold.rules.numbering import Numbering, Slots
+from apigold.schema.index import Schema
+from apigold.schema.model import Enum, Field, Message, Type
+
+_Path = tuple[Hop, ...]
+
+
+def judge_replacement(context: Context, old_type: str, new_type: str, hop: Hop | None) -> Verdict:
+    """A worklist, not recursion: types may refer to each other in cycles, and to any depth."""
+    pending: deque[tuple[str, str, Hop | None, _Path]] = deque([(old_type, new_type, hop, ())])
+    visited: set[tuple[str, str, bool]] = set()
+    path: _Path = ()
+
+    def defer(_: Context, old_inner: str, new_inner: str, via: Hop | None) -> Verdict:
+        pending.append((old_inner, new_inner, via, path))
+        return Verdict()
+
+    inner_context = Context(context.old, context.new, context.renames, {}, defer)
+    breaks, probes, reasons = SAFE, [], {}
+    while pending:
+        old_name, new_name, via, outer = pending.popleft()
+        key = (old_name, new_name, bool(via and via.new and via.new.required))
+        if key in visited:
+            continue
+        visited.add(key)
+        old = _resolved(context.old, old_name, via and via.old)
+        new = _resolved(context.new, new_name, via and via.new)
+        if old is None or new is None or type(old) is not type(new):
+            unknown = f"{old_name if old is None else new_name} is not known, so it cannot be compared"
+            return Verdict(breaks | BACKWARD | FORWARD, tuple(probes), unknown)
+        path = (*outer, via) if via and isinstance(old, Message) else outer
+        for change in _changes(old, new, via, inner_context):
+            found = frozenset(pair for pair in change.breaks if pair[0] != "source")
+            if found - breaks:
+                probes += [Probe(probe.leaves, path, *probe[2:]) for probe in change.probes]
+                reasons.setdefault(all(level != "wire" for level, _ in found), change.message)
+            breaks |= found
+    return Verdict(breaks, tuple(probes), reasons[min(reasons)] if reasons else "")
+
+
+def _resolved(schema: Schema, name: str, field: Field | None) -> Type | None:
+    if field and field.entry and field.type_name == name:
+        return field.entry
+    return schema.message(name) or schema.enum(name)
+
+
+def _changes(old: Type, new: Type, via: Hop | None, context: Context) -> Iterator[Change]:
+    numbering = Numbering(Slots(old), Slots(new), ())
+    if isinstance(old, Message) and isinstance(new, Message):
+        yield from message_changes(match_fields(old, new, numbering, context), context)
+    elif isinstance(old, Enum) and isinstance(new, Enum):
+        changes = enum_changes(old, new, numbering, lambda: [via] if via else [])
+        # The field whose type was replaced has its default compared anyway.
+        yield from (change for change in changes if change.rule is not ENUM_DEFAULT_CHANGED)

@@ -1,0 +1,142 @@
+"""Which types can read which: the same encoding, and every value that the writer has."""
+
+from typing import NamedTuple
+
+from apigold.rules.change import JSON_BOTH, SAFE, WIRE_BOTH, Breaks, Hop, Probe, Verdict, data_breaks
+from apigold.rules.context import Context
+from apigold.schema import intervals
+from apigold.schema.index import Schema
+from apigold.schema.intervals import Intervals
+from apigold.schema.model import Field
+
+_I32, _U32 = ((-(2**31), 2**31 - 1),), ((0, 2**32 - 1),)
+_I64, _U64 = ((-(2**63), 2**63 - 1),), ((0, 2**64 - 1),)
+_INTEGERS: dict[str, tuple[str, Intervals]] = {
+    "bool": ("varint", ((0, 1),)),
+    "int32": ("varint", _I32),
+    "int64": ("varint", _I64),
+    "uint32": ("varint", _U32),
+    "uint64": ("varint", _U64),
+    "sint32": ("zigzag", _I32),
+    "sint64": ("zigzag", _I64),
+    "fixed32": ("fixed32", _U32),
+    "sfixed32": ("fixed32", _I32),
+    "fixed64": ("fixed64", _U64),
+    "sfixed64": ("fixed64", _I64),
+}
+_EXACT_IN_FLOATS = {"float": ((-(2**24), 2**24),), "double": ((-(2**53), 2**53),)}
+_WRAPPERS = {
+    f"google.protobuf.{name}Value": name.lower()
+    for name in ("Double", "Float", "Int64", "UInt64", "Int32", "UInt32", "Bool", "String", "Bytes")
+}
+_SPECIAL_JSON = {
+    f"google.protobuf.{name}"
+    for name in ("Any", "Duration", "FieldMask", "ListValue", "NullValue", "Struct", "Timestamp", "Value")
+}
+
+
+class _Values(NamedTuple):
+    kind: str
+    encoding: str
+    integers: Intervals = ()
+
+
+def same_type(old: Field, new: Field, context: Context) -> bool:
+    if old.entry and new.entry:
+        return old.key.kind == new.key.kind and same_type(old.value, new.value, context)
+    same_encoding = (old.kind, old.delimited, bool(old.entry)) == (new.kind, new.delimited, bool(new.entry))
+    return same_encoding and context.new_name(old.type_name) == new.type_name
+
+
+def type_verdict(hop: Hop, context: Context) -> Verdict:
+    """What data fails between two field types, labels aside."""
+    old, new = hop.old, hop.new
+    assert old and new
+    if old.entry and new.entry:
+        values = _element_verdict(old.value, new.value, hop, context)
+        verdict = values._replace(breaks=values.breaks | _scalar_breaks(old.key, new.key, context, as_keys=True))
+    elif old.entry or new.entry:
+        verdict = _map_against_other(old, new, hop, context)
+    else:
+        verdict = _element_verdict(old, new, hop, context)
+    return verdict._replace(probes=(Probe((hop,)), *verdict.probes))
+
+
+def replacement_verdict(old_type: str, new_type: str, hop: Hop | None, context: Context) -> Verdict:
+    if context.new_name(old_type) == new_type:
+        return Verdict()
+    verdict = context.replacement(old_type, new_type, hop)
+    if has_own_json(old_type, new_type):
+        return verdict._replace(breaks=verdict.breaks | JSON_BOTH, reason=verdict.reason or "their JSON forms differ")
+    return verdict
+
+
+def has_own_json(old_type: str, new_type: str) -> bool:
+    return bool(_SPECIAL_JSON & {old_type, new_type}) or (old_type in _WRAPPERS) != (new_type in _WRAPPERS)
+
+
+def _element_verdict(old: Field, new: Field, hop: Hop, context: Context) -> Verdict:
+    if old.kind != new.kind or not old.type_name:
+        return Verdict(_scalar_breaks(old, new, context, as_keys=False))
+    verdict = replacement_verdict(old.type_name, new.type_name, hop, context)
+    if old.delimited != new.delimited:
+        return verdict._replace(breaks=verdict.breaks | WIRE_BOTH, reason="a group is framed unlike a message")
+    return verdict
+
+
+def _map_against_other(old: Field, new: Field, hop: Hop, context: Context) -> Verdict:
+    """On the wire a map is a list of entries, but it keeps only one for each key."""
+    if old.kind != new.kind or old.delimited or new.delimited:
+        return Verdict(_scalar_breaks(old, new, context, as_keys=False) | JSON_BOTH)
+    inner = context.replacement(old.type_name, new.type_name, hop)
+    collapses = data_breaks("wire", old.repeated and not old.entry, new.repeated and not new.entry)
+    return Verdict(frozenset(pair for pair in inner.breaks if pair[0] == "wire") | collapses | JSON_BOTH)
+
+
+def _scalar_breaks(old: Field, new: Field, context: Context, as_keys: bool) -> Breaks:
+    if (old.kind, old.delimited) == (new.kind, new.delimited):
+        return SAFE
+    was, now = _values(old, context.old), _values(new, context.new)
+    wire = data_breaks("wire", not _reads_wire(was, now), not _reads_wire(now, was))
+    was, now = _unwrapped(old) or was, _unwrapped(new) or now
+    backward, forward = (
+        not (_reads_json(writer, reader) or (as_keys and reader.kind == "string"))
+        for writer, reader in ((was, now), (now, was))
+    )
+    special = bool(_SPECIAL_JSON & {old.type_name, new.type_name})
+    return wire | data_breaks("json", backward or special, forward or special)
+
+
+def _values(field: Field, schema: Schema) -> _Values:
+    if field.kind == "enum":
+        enum = schema.enum(field.type_name)
+        if enum is None:
+            return _Values("enum", f"unknown {field.type_name}")
+        return _Values("enum", "varint", intervals.of_numbers(enum.names_at) if enum.closed else _I32)
+    return _Values("message", "group") if field.delimited else _plain(field.kind)
+
+
+def _plain(kind: str) -> _Values:
+    if kind in _INTEGERS:
+        return _Values(kind, *_INTEGERS[kind])
+    return _Values(kind, kind if kind in _EXACT_IN_FLOATS else "length")
+
+
+def _unwrapped(field: Field) -> _Values | None:
+    return _plain(_WRAPPERS[field.type_name]) if field.type_name in _WRAPPERS else None
+
+
+def _reads_wire(writer: _Values, reader: _Values) -> bool:
+    if writer.encoding != reader.encoding:
+        return False
+    return (
+        reader.kind == "bytes" if writer.encoding == "length" else not intervals.minus(writer.integers, reader.integers)
+    )
+
+
+def _reads_json(writer: _Values, reader: _Values) -> bool:
+    if writer.kind == reader.kind or (writer.kind, reader.kind) == ("float", "double"):
+        return True
+    if writer.kind not in _INTEGERS or "bool" in (writer.kind, reader.kind):
+        return False
+    return not intervals.minus(writer.integers, _EXACT_IN_FLOATS.get(reader.kind, reader.integers))

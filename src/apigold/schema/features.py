@@ -1,0 +1,53 @@
+"""Editions' features. proto2 and proto3 are editions too, with their own defaults."""
+
+from collections.abc import Mapping
+
+from apigold.store.textproto import Node, child, scalar
+
+Features = Mapping[str, str]
+
+_PROTO2 = {
+    "field_presence": "EXPLICIT",
+    "enum_type": "CLOSED",
+    "repeated_field_encoding": "EXPANDED",
+    "utf8_validation": "NONE",
+    "message_encoding": "LENGTH_PREFIXED",
+    "cpp.string_type": "STRING",
+    "cpp.enum_name_uses_string_view": "false",
+    "go.api_level": "API_OPEN",
+    "go.strip_enum_prefix": "STRIP_ENUM_PREFIX_KEEP",
+    "java.large_enum": "false",
+    "java.nest_in_file_class": "LEGACY",
+    "java.use_old_outer_classname_default": "true",
+    "java.utf8_validation": "DEFAULT",
+}
+_2023 = _PROTO2 | {"enum_type": "OPEN", "repeated_field_encoding": "PACKED", "utf8_validation": "VERIFY"}
+DEFAULTS = {
+    "proto2": _PROTO2,
+    "proto3": _2023 | {"field_presence": "IMPLICIT"},
+    "EDITION_2023": _2023,
+    "EDITION_2024": _2023
+    | {
+        "cpp.string_type": "VIEW",
+        "cpp.enum_name_uses_string_view": "true",
+        "go.api_level": "API_OPAQUE",
+        "java.nest_in_file_class": "NO",
+        "java.use_old_outer_classname_default": "false",
+    },
+}
+
+
+def resolved(inherited: Features, declaration: Node) -> Features:
+    """A language's feature, `features.(pb.cpp).string_type`, is keyed `cpp.string_type`."""
+    written = child(declaration, "options", "features")
+    if not written:
+        return inherited
+    features = dict(inherited)
+    for key in written:
+        if language := child(written, key):
+            features |= {f"{key[1:-1].removeprefix('pb.')}.{name}": scalar(language, name) for name in language}
+        else:
+            features[key] = scalar(written, key)
+    if features["go.api_level"] == "API_LEVEL_UNSPECIFIED":
+        features["go.api_level"] = "API_OPEN"
+    return features

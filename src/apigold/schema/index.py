@@ -1,0 +1,138 @@
+"""One version of a schema. Types are built when they are asked for, so the cost follows the edit."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from apigold.schema import build
+from apigold.schema.features import Features
+from apigold.schema.model import Enum, Field, File, Message, Service, Type
+from apigold.store import names
+from apigold.store.textproto import Node, child, children, scalar, scalars
+
+_UNKNOWN_FILE = build.build_file("", {})
+
+
+class Goldens(Protocol):
+    """Golden bodies, with aliases seen through."""
+
+    @property
+    def has_file_goldens(self) -> bool: ...
+
+    def body(self, path: str) -> Node | None: ...
+
+    def differing_copies(self, path: str) -> list[Node]:
+        """The bodies of this message that differ from the other version's: with aliases there can be several."""
+
+    def file_declaring(self, full_name: str) -> str | None: ...
+
+    def paths_using(self, enum: str) -> Iterable[str]: ...
+
+    def well_known(self, full_name: str) -> Node | None: ...
+
+
+class Schema:
+    other: "Schema"  # Where no golden says what file a type is in, its file counts as unchanged.
+
+    def __init__(self, goldens: Goldens) -> None:
+        self._goldens = goldens
+        self._files: dict[str, File | None] = {}
+        self._types: dict[str, Type | None] = {}
+        self._members: dict[int, dict[str, tuple[str, Node]]] = {}
+
+    def file(self, name: str) -> File | None:
+        if name not in self._files:
+            body = self._goldens.body(names.file_path(name))
+            self._files[name] = None if body is None else build.build_file(name, body)
+        return self._files[name]
+
+    def file_declaring(self, full_name: str) -> File | None:
+        declaring = (self._goldens.file_declaring(scope) for scope in names.lineage(full_name))
+        return next((self.file(name) for name in declaring if name), None)
+
+    def type(self, full_name: str) -> Type | None:
+        if full_name not in self._types:
+            self._types[full_name] = self._guarded(full_name) or self._imported(full_name)
+        return self._types[full_name]
+
+    def message(self, full_name: str) -> Message | None:
+        return found if isinstance(found := self.type(full_name), Message) else None
+
+    def enum(self, full_name: str) -> Enum | None:
+        found = self.type(full_name)
+        if found is None and not self._goldens.has_file_goldens:
+            found = self.other.type(full_name)
+            return found if isinstance(found, Enum) and names.parent_of(full_name) == found.file.package else None
+        return found if isinstance(found, Enum) else None
+
+    def copies(self, full_name: str) -> Iterator[Type]:
+        """The type and all nested in it, as each differing golden has them."""
+        for body in self._goldens.differing_copies(names.message_path(full_name)):
+            node = child(body, "descriptor")
+            if not (build.is_map_entry(node) and self.message(names.parent_of(full_name))):
+                yield from self.with_nested(self._message(full_name, node))
+
+    def with_nested(self, outer: Type) -> Iterator[Type]:
+        yield outer
+        for name in outer.nested if isinstance(outer, Message) else ():
+            if inner := self._member(name, outer.node, outer.file, outer.features):
+                yield from self.with_nested(inner)
+
+    def users(self, enum: str) -> Iterator[tuple[Message, Field]]:
+        for path in self._goldens.paths_using(enum):
+            if path.startswith(names.FILES):
+                file = self.file(names.subject_of(path))
+                fields = extensions_of(file) if file else ()
+            else:
+                message = self.message(names.subject_of(path))
+                fields = (*message.fields, *message.extensions) if message else ()
+            for field in fields:
+                owner = self.message(field.owner) if field.value.type_name == enum else None
+                if owner and not (build.is_map_entry(owner.node) and self.message(names.parent_of(field.owner))):
+                    yield owner, field
+
+    def _guarded(self, full_name: str) -> Type | None:
+        if (body := self._goldens.body(names.message_path(full_name))) is not None:
+            return self._message(full_name, child(body, "descriptor"))
+        scope = names.parent_of(full_name)
+        if (parent := self.message(scope) if scope else None) and not parent.imported:
+            return self._member(full_name, parent.node, parent.file, parent.features)
+        if (name := self._goldens.file_declaring(full_name)) and (file := self.file(name)):
+            return self._member(full_name, file.node, file, file.features)
+        return None
+
+    def _message(self, full_name: str, node: Node) -> Message:
+        if (scope := names.parent_of(full_name)) and (parent := self.message(scope)) and not parent.imported:
+            return build.build_message(full_name, node, parent.file, parent.features, imported=False)
+        file = self.file_declaring(full_name) or self.other.file_declaring(full_name) or _UNKNOWN_FILE
+        return build.build_message(full_name, node, file, file.features, imported=False)
+
+    def _member(self, full_name: str, scope: Node, file: File, features: Features) -> Type | None:
+        if id(scope) not in self._members:
+            keys = ("nested_type", "enum_type")
+            self._members[id(scope)] = {scalar(n, "name"): (key, n) for key in keys for n in children(scope, key)}
+        key, node = self._members[id(scope)].get(names.simple_name(full_name), ("", {}))
+        make = build.build_enum if key == "enum_type" else build.build_message
+        return make(full_name, node, file, features, imported=False) if key else None
+
+    def _imported(self, full_name: str) -> Type | None:
+        body = self._goldens.body(names.import_path(full_name)) or self._goldens.well_known(full_name)
+        if body is None:
+            return None
+        file = build.build_file(scalar(body, "file"), body)
+        if "enum_type" in body:
+            return build.build_enum(full_name, child(body, "enum_type"), file, file.features, imported=True)
+        return build.build_message(full_name, child(body, "descriptor"), file, file.features, imported=True)
+
+
+def types_of(file: File) -> list[str]:
+    """The full names of its top-level messages and enums."""
+    enums = [scalar(enum, "name") for enum in children(file.node, "enum_type")]
+    return [names.qualified(file.package, name) for name in scalars(file.node, "message") + enums]
+
+
+def extensions_of(file: File) -> tuple[Field, ...]:
+    return build.build_extensions(file.package, file.node, file, file.features)
+
+
+def services_of(file: File) -> list[Service]:
+    return [build.build_service(node, file) for node in children(file.node, "service")]

@@ -1,0 +1,151 @@
+"""The elements of a schema. `node` is each one's golden text, for what no attribute covers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from apigold.schema.features import Features
+from apigold.schema.intervals import Intervals
+from apigold.store.textproto import Node, child
+
+MAX_FIELD_NUMBER = 2**29 - 1
+MAX_ENUM_NUMBER = 2**31 - 1
+SCALARS = ("bool", "string", "bytes", "float", "double") + tuple(
+    kind + bits for kind in ("int", "uint", "sint", "fixed", "sfixed") for bits in ("32", "64")
+)
+
+
+class File(NamedTuple):
+    """`name` is empty where no golden says which file a type is in."""
+
+    name: str
+    package: str
+    syntax: str
+    features: Features
+    node: Node
+
+    @property
+    def options(self) -> Node:
+        return child(self.node, "options")
+
+
+class Field(NamedTuple):
+    """A field or an extension. `kind` is a scalar type's name, `message` or `enum`; a map is repeated `entry`s."""
+
+    name: str
+    full_name: str
+    number: int
+    owner: str
+    is_extension: bool
+    kind: str
+    type_name: str
+    entry: "Message | None"
+    repeated: bool
+    required: bool
+    has_presence: bool
+    packed: bool
+    delimited: bool
+    verifies_utf8: bool
+    default: str | None
+    json_name: str
+    oneof: str | None
+    file: File
+    features: Features
+    node: Node
+
+    @property
+    def key(self) -> "Field":
+        assert self.entry
+        return self.entry.fields[0]
+
+    @property
+    def value(self) -> "Field":
+        """A map's value; any other field itself."""
+        return self.entry.fields[1] if self.entry else self
+
+    @property
+    def json_keys(self) -> tuple[str, ...]:
+        """The members that a JSON parser takes for this field."""
+        return (self.json_name,) if self.is_extension else (self.json_name, self.name)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Message:
+    """`extensions` are those declared inside it. An `imported` type is known by its shape alone."""
+
+    full_name: str
+    file: File
+    imported: bool
+    features: Features
+    node: Node
+    reserved: Intervals = ()
+    reserved_names: frozenset[str] = frozenset()
+    fields: tuple[Field, ...] = ()
+    extensions: tuple[Field, ...] = ()
+    extension_ranges: Intervals = ()
+    nested: tuple[str, ...] = ()
+
+    @cached_property
+    def by_number(self) -> Mapping[int, Field]:
+        return {field.number: field for field in self.fields}
+
+    @cached_property
+    def by_json_key(self) -> Mapping[str, Field]:
+        return {key: field for field in self.fields for key in field.json_keys}
+
+    @cached_property
+    def required_fields(self) -> tuple[Field, ...]:
+        return tuple(field for field in self.fields if field.required)
+
+
+class EnumValue(NamedTuple):
+    name: str
+    full_name: str
+    number: int
+    node: Node
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Enum:
+    full_name: str
+    file: File
+    imported: bool
+    features: Features
+    node: Node
+    reserved: Intervals
+    reserved_names: frozenset[str]
+    values: tuple[EnumValue, ...]
+    closed: bool
+
+    @cached_property
+    def by_name(self) -> Mapping[str, EnumValue]:
+        return {value.name: value for value in self.values}
+
+    @cached_property
+    def names_at(self) -> Mapping[int, list[str]]:
+        """Writers print the first name of a number."""
+        names: dict[int, list[str]] = {}
+        for value in self.values:
+            names.setdefault(value.number, []).append(value.name)
+        return names
+
+
+Type = Message | Enum
+
+
+class Method(NamedTuple):
+    name: str
+    full_name: str
+    request: str
+    response: str
+    streams_requests: bool
+    streams_responses: bool
+    node: Node
+
+
+class Service(NamedTuple):
+    full_name: str
+    methods: Mapping[str, Method]
+    file: File
+    node: Node

@@ -1,0 +1,95 @@
+"""The model spelled as .proto text, for findings, remedies and reports."""
+
+from collections.abc import Iterable, Iterator
+
+from apigold.schema import intervals
+from apigold.schema.model import MAX_ENUM_NUMBER, MAX_FIELD_NUMBER, Enum, Field, File, Method, Type
+from apigold.store.names import default_json_name, lineage, simple_name
+from apigold.store.textproto import Node, child, children, one_line, quote, scalar
+
+
+def type_text(field: Field, scope: str = "") -> str:
+    """With a `scope`, names are as short as they can be written there."""
+    if field.entry:
+        return f"map<{field.key.kind}, {type_text(field.value, scope)}>"
+    enclosing = (outer for outer in lineage(scope) if field.type_name.startswith(outer + "."))
+    return field.type_name.removeprefix(next(enclosing, "") + ".") or field.kind
+
+
+def stored_type(field: Field) -> str:
+    """What the ledger remembers: all that decides how the field's data reads."""
+    return "repeated " * (field.repeated and not field.entry) + "group " * field.delimited + type_text(field)
+
+
+def declaration(field: Field) -> str:
+    label = scalar(field.node, "label").removeprefix("LABEL_").lower()
+    says_optional = field.file.syntax == "proto2" or "proto3_optional" in field.node
+    if field.entry or field.oneof or (label == "optional" and not says_optional):
+        label = ""
+    settings = list(_settings(field.node))
+    if not field.is_extension and field.json_name != default_json_name(field.name):
+        settings.insert(0, f"json_name = {quote(field.json_name)}")
+    if field.default is not None:
+        settings.insert(0, f"default = {default_text(field)}")
+    is_group = scalar(field.node, "type") == "TYPE_GROUP"
+    named = f"group {simple_name(field.type_name)}" if is_group else f"{type_text(field, field.full_name)} {field.name}"
+    return f"{label} {named} = {field.number}{_bracketed(settings)}{' { … }' if is_group else ';'}".lstrip()
+
+
+def default_text(field: Field) -> str:
+    text = field.default or ""
+    return {"string": quote(text), "bytes": f'"{text}"'}.get(field.kind, text)
+
+
+def signature(method: Method) -> str:
+    request = "stream " * method.streams_requests + method.request
+    return f"rpc {method.name}({request}) returns ({'stream ' * method.streams_responses}{method.response});"
+
+
+def top_number(owner: Type) -> int:
+    return MAX_ENUM_NUMBER if isinstance(owner, Enum) else MAX_FIELD_NUMBER
+
+
+def reservations(file: File, numbers: str, names: Iterable[str]) -> list[str]:
+    """The statements; editions write names unquoted."""
+    listed = ", ".join(name if file.syntax.startswith("EDITION") else quote(name) for name in names)
+    return [f"reserved {items};" for items in (numbers, listed) if items]
+
+
+def lines_of(owner: Type) -> list[str]:
+    """The type's own members. Nested types are left out."""
+    body = [f"option {setting};" for setting in _settings(owner.node)]
+    if isinstance(owner, Enum):
+        body += [f"{value.name} = {value.number}{_bracketed(_settings(value.node))};" for value in owner.values]
+    else:
+        oneof = None
+        for field in owner.fields:
+            if field.oneof != oneof:
+                body += ["}"] * bool(oneof) + [f"oneof {field.oneof} {{"] * bool(field.oneof)
+            oneof = field.oneof
+            body.append("  " * bool(oneof) + declaration(field))
+        body += ["}"] * bool(oneof)
+        if owner.extension_ranges:
+            body.append(f"extensions {intervals.spelled(owner.extension_ranges, MAX_FIELD_NUMBER)};")
+        body += [f"extend {extension.owner} {{ {declaration(extension)} }}" for extension in owner.extensions]
+    body += reservations(owner.file, intervals.spelled(owner.reserved, top_number(owner)), sorted(owner.reserved_names))
+    keyword = "enum" if isinstance(owner, Enum) else "message"
+    return [f"{keyword} {simple_name(owner.full_name)} {{", *(f"  {line}" for line in body), "}"]
+
+
+def option_name(key: str) -> str:
+    return f"({key[1:-1]})" if key.startswith("[") else key
+
+
+def _settings(declared: Node) -> Iterator[str]:
+    options = child(declared, "options")
+    for key, values in options.items():
+        if key != "features":
+            yield from (f"{option_name(key)} = {one_line(value)}" for value in values)
+    for features in children(options, "features"):
+        yield from (f"features.{option_name(key)} = {one_line(values[-1])}" for key, values in features.items())
+
+
+def _bracketed(settings: Iterable[str]) -> str:
+    listed = ", ".join(settings)
+    return f" [{listed}]" if listed else ""
