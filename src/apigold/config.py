@@ -55,10 +55,10 @@ class Settings(NamedTuple):
     overrides: tuple[Override, ...] = ()
 
 
-def load_settings(sources: Sequence[str], config: str | None, chosen: Mapping[str, Any]) -> Settings:
+def load_settings(sources: Sequence[str], config: str | None, chosen: Mapping[str, Any], here: str = "") -> Settings:
     """`chosen` holds config keys, which win over the file; None is no choice."""
-    here = os.getcwd()
-    config_file, from_file = _read_named(os.path.abspath(config)) if config else _search(here)
+    here = here or os.getcwd()
+    config_file, from_file = _read_named(anchored(config, here)) if config else _search(here)
     fallback = here if sources else find_top_level(here) or here
     project = os.path.dirname(config_file) if config_file else fallback
     values = _checked(from_file, project, f"{shown(config_file)}: " if config_file else "")

@@ -11,6 +11,10 @@ class NoSchemaError(ApigoldError):
     """A source is missing, or holds no schema."""
 
 
+class UnreadableGoldenError(ApigoldError):
+    """A golden is damaged."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence ending that offers the nearest choice, or nothing if none is near."""
     import difflib

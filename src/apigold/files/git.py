@@ -154,7 +154,7 @@ class Repository:
             "GIT_ALLOW_PROTOCOL": "none",
             "GIT_NO_LAZY_FETCH": "1",
             "GIT_OPTIONAL_LOCKS": "0",
-            "GIT_LITERAL_PATHSPECS": "0" if arguments[0] == "check-ignore" else "1",
+            "GIT_LITERAL_PATHSPECS": "0" if arguments[0] in ("check-ignore", "log") else "1",
             "LC_ALL": "C",
         }
         errors = DEVNULL if quiet else PIPE

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from apigold.rules.change import Hop, Verdict
 from apigold.schema.index import Schema
-from apigold.store.ledger import Ledger
+from apigold.store.ledger import NAME, Ledger, Retired, merge
 from apigold.store.names import lineage
 
 # Compares an old type with the differently named one that took its place, reached by this field or (None) an RPC.
@@ -38,3 +38,13 @@ def renamed(full_name: str, renames: Mapping[str, str]) -> str:
         if scope in renames:
             return renames[scope] + full_name[len(scope) :]
     return full_name
+
+
+def carried(ledger: Ledger, renames: Mapping[str, str]) -> Ledger:
+    """A renamed type takes its past along. The old name keeps it too, in case it is ever written again."""
+    moved = {
+        heir: tuple(entry for entry in entries if isinstance(entry, Retired) or entry.element != NAME)
+        for owner, entries in ledger.items()
+        if (heir := renamed(owner, renames)) != owner
+    }
+    return merge(ledger, moved) if moved else ledger

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from apigold.rules import details, java
 from apigold.rules.change import JSON_BOTH, SAFE, SOURCE, WIRE, Change, Rule, Step
 from apigold.rules.context import Context
+from apigold.rules.gathering import INHERITED_OPTIONS
 from apigold.rules.generated_code import Shift
 from apigold.rules.options import Element, other_change
 from apigold.schema.model import File
@@ -61,7 +62,6 @@ _PLAIN_DEFAULTS = {
 }
 _NAMESPACE_SEPARATORS = {"csharp_namespace": ".", "php_namespace": "\\", "ruby_package": "::"}
 _IMPORT_KINDS = ("import", "import_public", "import_weak", "import_option")
-_SHAPING = ("features", "java_multiple_files", "java_string_check_utf8")
 
 
 def file_moved(old: File, new: File) -> Change:
@@ -75,7 +75,7 @@ def file_removed(old: File) -> Change:
     return Change(FILE_REMOVED, old.name, old.name, f"{old.name} was removed", SOURCE, (step,), "keep the file", at="")
 
 
-def package_renamed(pairs: Sequence[tuple[File, File]], renames: Mapping[str, str], has_extensions: bool) -> Change:
+def package_renamed(pairs: Sequence[tuple[File, File]], has_extensions: bool) -> Change:
     """For all the files that go from one package to one other."""
     old, new = pairs[0]
     has_services = any("service" in file.node for file, _ in pairs)
@@ -107,7 +107,9 @@ def file_changes(old: File, new: File, moves: Mapping[str, str], reshaped: bool,
     if posixpath.basename(old.name) == posixpath.basename(new.name):
         yield from java.outer_class_clash(old, new, context.old, context.new)
     element = Element(new.name, new.name, FILES + new.name, "", old.node, new.node)
-    explained = [step.element for change in breaking for step in change.steps] + list(_SHAPING if reshaped else ())
+    explained = [step.element for change in breaking for step in change.steps] + list(
+        INHERITED_OPTIONS if reshaped else ()
+    )
     found = details.annotation_and_option_changes(element, explained)
     if old.syntax != new.syntax:
         was, now = (syntax.replace("EDITION_", "edition ") for syntax in (old.syntax, new.syntax))

@@ -8,6 +8,7 @@ from apigold.schema import intervals
 from apigold.schema.index import Schema
 from apigold.schema.intervals import Intervals
 from apigold.schema.model import Field
+from apigold.store.textproto import child
 
 _I32, _U32 = ((-(2**31), 2**31 - 1),), ((0, 2**32 - 1),)
 _I64, _U64 = ((-(2**63), 2**63 - 1),), ((0, 2**64 - 1),)
@@ -44,6 +45,9 @@ class _Values(NamedTuple):
 def same_type(old: Field, new: Field, context: Context) -> bool:
     if old.entry and new.entry:
         return old.key.kind == new.key.kind and same_type(old.value, new.value, context)
+    if new.entry and (former := context.old.message(old.type_name)) and old.type_name == new.type_name:
+        # A map's entry that lost a field can only be a damaged golden.
+        return "map_entry" in child(former.node, "options")
     same_encoding = (old.kind, old.delimited, bool(old.entry)) == (new.kind, new.delimited, bool(new.entry))
     return same_encoding and context.new_name(old.type_name) == new.type_name
 

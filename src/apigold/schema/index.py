@@ -34,7 +34,7 @@ class Schema:
     other: "Schema"  # Where no golden says what file a type is in, its file counts as unchanged.
 
     def __init__(self, goldens: Goldens) -> None:
-        self._goldens = goldens
+        self._goldens, self.has_files = goldens, goldens.has_file_goldens
         self._files: dict[str, File | None] = {}
         self._types: dict[str, Type | None] = {}
         self._members: dict[int, dict[str, tuple[str, Node]]] = {}
@@ -59,7 +59,7 @@ class Schema:
 
     def enum(self, full_name: str) -> Enum | None:
         found = self.type(full_name)
-        if found is None and not self._goldens.has_file_goldens:
+        if found is None and not self.has_files:
             found = self.other.type(full_name)
             return found if isinstance(found, Enum) and names.parent_of(full_name) == found.file.package else None
         return found if isinstance(found, Enum) else None

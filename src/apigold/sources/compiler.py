@@ -29,8 +29,9 @@ _NOT_BRACKETS = bytes(set(range(256)) - set(b"{}<>"))
 class Compiler:
     """protoc reads a private copy of each file, so it sees exactly the bytes that were hashed, in UTF-8."""
 
-    def __init__(self, import_path: ImportPath, workspace: Workspace) -> None:
-        self._import_path, self._workspace = import_path, workspace
+    def __init__(self, import_path: ImportPath, workspace: Workspace, quiet: bool = False) -> None:
+        """`quiet` reports no progress, and does not search the disk for a missing import."""
+        self._import_path, self._workspace, self._quiet = import_path, workspace, quiet
         self.digests_read: dict[str, str] = {}
 
     def run(
@@ -63,7 +64,8 @@ class Compiler:
                 with closing(answers):  # type: ignore[type-var]
                     for answer in answers:
                         results.append(answer)
-                        self._workspace.progress("compiling", min(len(results) * size, len(names)), len(names))
+                        if not self._quiet:
+                            self._workspace.progress("compiling", min(len(results) * size, len(names)), len(names))
             except CompileError as error:
                 raise self._explained(error.args[0]) from None
             return results
@@ -106,6 +108,8 @@ class Compiler:
         return text.unreadable(folder.label(first.file), content, first.line, cause, first.column)
 
     def _import_hint(self, name: str) -> str:
+        if self._quiet:
+            return "it is in no import root"
         from apigold.sources.import_hint import root_holding
 
         roots = [folder.path for folder in self._import_path.roots]

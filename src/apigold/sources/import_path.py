@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from apigold.files.tree import Folder, Tree, is_plain_relative
@@ -38,6 +38,9 @@ class ImportPath:
         self.roots, self.hint = roots, hint
         self._disk, self._own = disk, own
         self._found: dict[str, tuple[Folder, str] | None] = {}
+
+    def overlaid(self, folder: Folder, names: Iterable[str]) -> "ImportPath":
+        return ImportPath(self.roots, self._disk, {**self._own, **dict.fromkeys(names, folder)}, self.hint)
 
     def folder_of(self, name: str) -> Folder | None:
         if name in self._own:

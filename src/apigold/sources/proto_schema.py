@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from apigold.errors import ApigoldError
 from apigold.files import text
+from apigold.files.memory import MemoryFolder
 from apigold.sources.dumped import DumpedSchema, FileDump, check_unique, declared_by, nearest_location, reachable
 from apigold.sources.layout import Layout
 from apigold.store.names import simple_name
@@ -22,7 +23,7 @@ class ProtoSchema(DumpedSchema):
     """The cache holds digests of goldens, not their text: a golden that differs is dumped again when it is read."""
 
     def __init__(self, layout: Layout, guarded: Collection[str], workspace: Workspace, cache_key: object) -> None:
-        self._layout, self._guarded, self._workspace = layout, frozenset(guarded), workspace
+        self.layout, self._guarded, self._workspace = layout, frozenset(guarded), workspace
         self._texts = {}
         record = json.loads(workspace.cache.load(cache_key) or '{"digests": {}, "dumps": []}')
         dumps = {row[0]: FileDump._make(row) for row in record["dumps"]}
@@ -44,7 +45,7 @@ class ProtoSchema(DumpedSchema):
         files = {self.owners[path] for path in paths if path not in self._texts}
         for name, dump in self._dump(files).items():
             if name in files and dump.goldens != self.dumps[name].goldens:
-                raise ApigoldError(f"{self._layout.import_path.label(name)}: changed during the run; run again")
+                raise ApigoldError(f"{self.layout.import_path.label(name)}: changed during the run; run again")
 
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
         from apigold.sources import jobs
@@ -54,7 +55,7 @@ class ProtoSchema(DumpedSchema):
         sources = {
             name: (folder.disk_path(name), text.decode(folder.read(name)).split("\n"))
             for name in files
-            if (folder := self._layout.import_path.folder_of(name))
+            if (folder := self.layout.import_path.folder_of(name))
         }
         return {s: nearest_location(s, spans[s.file], *sources[s.file]) for s in subjects if s.file in sources}
 
@@ -64,9 +65,9 @@ class ProtoSchema(DumpedSchema):
 
         found = super().unguarded(full_names)
         wanted = {simple_name(name).encode() for name in full_names if name not in found}
-        listed = [(root, root.listing(".proto", "ignored")) for root in self._layout.source_roots if wanted]
+        listed = [(root, root.listing(".proto", "ignored")) for root in self.layout.source_roots if wanted]
         for root, name in [(root, name) for root, listing in listed for name in listing if name not in self.dumps]:
-            if self._layout.import_path.folder_of(name) is not root:
+            if self.layout.import_path.folder_of(name) is not root:
                 continue
             found |= {name} & set(full_names)
             if wanted.intersection(re.findall(rb"\w+", text.encode(text.decode(root.read(name))))):
@@ -76,8 +77,20 @@ class ProtoSchema(DumpedSchema):
                     continue
         return found
 
+    def goldens_if(self, edited: Mapping[str, bytes]) -> dict[str, bytes]:
+        """The goldens that these files would have with this content."""
+        from apigold.sources import jobs
+        from apigold.sources.compiler import Compiler
+
+        drafts = MemoryFolder("", {name: name for name in edited}, edited.__getitem__)
+        compiler = Compiler(self.layout.import_path.overlaid(drafts, edited), self._workspace)
+        shards = compiler.run(jobs.dump, edited, self._guarded)
+        if refused := [dump.name for dumps, _ in shards for dump in dumps if dump.refused]:
+            raise ApigoldError(f"{self.layout.import_path.label(refused[0])}: uses a number or name that it reserves")
+        return {path: data for _, texts in shards for path, data in texts.items()}
+
     def _digest(self, name: str) -> str | None:
-        return self._layout.digests.get(name) or self._layout.import_path.digest(name)
+        return self.layout.digests.get(name) or self.layout.import_path.digest(name)
 
     def _dump(self, files: Collection[str]) -> dict[str, FileDump]:
         if not files:
@@ -101,7 +114,7 @@ class ProtoSchema(DumpedSchema):
     def _compiler(self) -> "Compiler":
         from apigold.sources.compiler import Compiler
 
-        return Compiler(self._layout.import_path, self._workspace)
+        return Compiler(self.layout.import_path, self._workspace)
 
 
 def _with_importers(changed: set[str], dumps: Mapping[str, FileDump]) -> set[str]:

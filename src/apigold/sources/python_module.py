@@ -15,18 +15,21 @@ from apigold.sources.descriptor_schema import FoundFile, parsed
 
 
 def import_modules(name: str, project: str) -> list[ModuleType]:
-    """The module, and if it is a package every `_pb2` module in it."""
     search_path, wrote_no_bytecode = list(sys.path), sys.dont_write_bytecode
     sys.path += [os.getcwd(), project]
     sys.dont_write_bytecode = True
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            module = importlib.import_module(name)
-            return [module, *map(importlib.import_module, _generated_below(module))]
+            return with_generated(importlib.import_module(name))
     except (Exception, SystemExit) as error:
         raise ApigoldError(f"py:{name}: cannot import: {type(error).__name__}: {error}") from error
     finally:
         sys.path[:], sys.dont_write_bytecode = search_path, wrote_no_bytecode
+
+
+def with_generated(module: ModuleType) -> list[ModuleType]:
+    """The module, and if it is a package every `_pb2` module in it."""
+    return [module, *map(importlib.import_module, _generated_below(module))]
 
 
 def _generated_below(package: ModuleType) -> list[str]:

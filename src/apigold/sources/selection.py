@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cache
 
 from apigold.errors import NoSchemaError
 
@@ -10,23 +11,28 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def select(found: Collection[str], include: Sequence[str], exclude: Sequence[str]) -> list[str]:
-    chosen = [name for name in found if not name.startswith(WELL_KNOWN)]
-    if include:
-        wanted = set()
-        for glob in include:
-            pattern = _compiled(glob)
-            matched = [name for name in (found if glob.startswith(WELL_KNOWN[:-1]) else chosen) if pattern.match(name)]
-            if not matched:
-                raise NoSchemaError(f"include {glob!r} matches no file; import names look like {min(found)}")
-            wanted.update(matched)
-        chosen = list(wanted)
-    for pattern in map(_compiled, exclude):
-        chosen = [name for name in chosen if not pattern.match(name)]
+    for glob in include:
+        if not any(is_selected(name, [glob], ()) for name in found):
+            raise NoSchemaError(f"include {glob!r} matches no file; import names look like {min(found)}")
+    if include or exclude:
+        chosen = [name for name in found if is_selected(name, include, exclude)]
+    else:
+        chosen = [name for name in found if not name.startswith(WELL_KNOWN)]
     if not chosen:
         raise NoSchemaError(f"no schema found: every file, such as {min(found)}, is excluded")
     return sorted(chosen)
 
 
+def is_selected(name: str, include: Sequence[str], exclude: Sequence[str]) -> bool:
+    globs = (
+        [glob for glob in include if glob.startswith(WELL_KNOWN[:-1])]
+        if name.startswith(WELL_KNOWN)
+        else include or ["**"]
+    )
+    return any(_compiled(glob).match(name) for glob in globs) and not any(_compiled(g).match(name) for g in exclude)
+
+
+@cache
 def _compiled(glob: str) -> re.Pattern[str]:
     """A glob that matches a folder matches all below it; one like `*_test.proto` matches at any depth."""
     glob = glob.replace("\\", "/").removeprefix("./")

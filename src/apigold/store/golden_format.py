@@ -93,6 +93,8 @@ def is_foreign(path: str, data: bytes, expected: bool) -> bool:
     content = text.decode(data)
     if re.search(rf"(?m)^[^#\n]*?(?<![\w\"]){_body_of(path)[0]}\s*:?\s*[{{<]", content):
         return False
+    is_remnant = re.match(r"""\s*\Z|version https://git-lfs|path\b[^{]*\Z""", content)
+    expected = expected or bool(is_remnant and re.search(r"(?:^|[./])-[a-z]|\.proto\.pbtxt$", path))
     return not expected or bool(re.search(r"\btf_(?:module|class)\s*:?\s*[{<]", content))
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from apigold.errors import ApigoldError
 from apigold.files import text
 from apigold.store import names
+from apigold.store.snapshot import StoredGoldens
 from apigold.store.textproto import INTEGER, STRING, Shape, children, parse, quote, scalar
 
 FREE, RESERVED, USED, GONE = "free", "reserved", "used", "gone"
@@ -59,6 +60,13 @@ def path_of(owner: str) -> str:
 def owner_of(path: str) -> str:
     place = path.removeprefix(names.LEDGER)
     return place.removesuffix(names.SUFFIX) if place.startswith(names.FILES) else names.subject_of(place)
+
+
+def read_ledger(goldens: StoredGoldens, mend_conflicts: bool = False) -> Ledger:
+    return {
+        owner_of(path): in_order(read_entries(path, goldens.read(path), goldens.label(path), mend_conflicts))
+        for path in sorted(goldens.ledger_digests)
+    }
 
 
 def read_entries(path: str, data: bytes, label: str, mend_conflicts: bool = False) -> tuple[Entry, ...]:
@@ -119,6 +127,10 @@ def added_since(base: Iterable[Entry], entries: Iterable[Entry]) -> tuple[Entry,
     return tuple(added)
 
 
+def added_in(ledger: Ledger, base: Ledger) -> dict[str, tuple[Entry, ...]]:
+    return {owner: added for owner, entries in ledger.items() if (added := added_since(base.get(owner, ()), entries))}
+
+
 def union(first: Iterable[Entry], *others: Iterable[Entry]) -> tuple[Entry, ...]:
     entries = tuple(first)
     for other in others:
@@ -137,3 +149,13 @@ def last_retired(entries: Iterable[Entry]) -> dict[int, Retired]:
 
 def last_states(entries: Iterable[Entry]) -> dict[str, str]:
     return {entry.element: entry.after for entry in in_order(entries) if isinstance(entry, Passage)}
+
+
+def changed_files(ledger: Ledger, stored: Ledger, goldens: StoredGoldens) -> dict[str, bytes | None]:
+    """What to write, or with None remove, so that the `stored` ledger becomes `ledger`."""
+    contents = {}
+    for owner in {*ledger, *stored}:
+        entries, path = in_order(ledger.get(owner, ())), path_of(owner)
+        if entries != stored.get(owner, ()) or (entries and _CONFLICT.search(text.decode(goldens.read(path)))):
+            contents[path] = ledger_text(owner, entries) if entries else None
+    return contents

@@ -1,14 +1,18 @@
 """Where each golden lives in the goldens folder."""
 
+import os
 import re
-import string
+
+from apigold import limits
+from apigold.errors import ApigoldError
+from apigold.files.tree import is_plain_relative
 
 SUFFIX = ".pbtxt"
 FILES, IMPORTS, LEDGER = "files/", "imports/", "ledger/"
 FORMAT_FILE, FORMAT_VERSION = "FORMAT", 1
 STAGE = ".updating"  # Where an update writes files before it moves them into place.
 
-_DASHED = str.maketrans({capital: "-" + capital.lower() for capital in string.ascii_uppercase})
+_DASHED = str.maketrans({capital: "-" + capital.lower() for capital in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"})
 
 
 def message_path(full_name: str) -> str:
@@ -56,3 +60,13 @@ def lineage(full_name: str) -> list[str]:
 def default_json_name(field_name: str) -> str:
     first, *rest = field_name.split("_")
     return first + "".join([word[:1].upper() + word[1:] for word in rest])
+
+
+def check_name(path: str) -> None:
+    if not is_plain_relative(path):
+        raise ApigoldError(f"{path!r} is no plain name inside the goldens folder")
+    if len(path) * 4 > limits.FILE_NAME_BYTES and max(map(len, os.fsencode(path).split(b"/"))) > limits.FILE_NAME_BYTES:
+        raise ApigoldError(
+            f"{subject_of(path)}: its golden's name is longer than the {limits.FILE_NAME_BYTES} bytes that "
+            "file systems allow; shorten the name, or exclude its file"
+        )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from apigold.errors import ApigoldError
+from apigold.errors import ApigoldError, UnreadableGoldenError
 from apigold.files import text
 from apigold.files.tree import Folder
 from apigold.store import names
@@ -68,7 +68,11 @@ class Snapshot(ABC):
         from apigold.store.golden_format import read_golden
 
         if path not in self._bodies:
-            self._bodies[path] = read_golden(path, self.read(path), self.label(path))
+            data = self.read(path)
+            try:
+                self._bodies[path] = read_golden(path, data, self.label(path))
+            except ApigoldError as error:
+                raise UnreadableGoldenError(str(error)) from error
         return self._bodies[path]
 
     @cached_property
@@ -88,6 +92,7 @@ class StoredGoldens(Snapshot):
         self.has_format_file = _check_format(folder)
         self.digests = listed = folder.listing(names.SUFFIX, "nothing") if digests is None else digests
         self.ledger_digests = {}
+        self._declaring_files: dict[str, dict[str, str]] = {}
         for path in [path for path in listed if "/" in path and not path.startswith((names.FILES, names.IMPORTS))]:
             digest = listed.pop(path)
             if path.startswith(names.LEDGER):
@@ -116,7 +121,12 @@ class StoredGoldens(Snapshot):
         return any(path.startswith(names.FILES) and not self.is_foreign(path) for path in self.digests)
 
     def file_declaring(self, full_name: str) -> str | None:
-        return self._declaring_files.get(full_name)
+        package = names.parent_of(full_name)
+        if package not in self._declaring_files:
+            paths = self._files_by_package.get(package, ())
+            found = {symbol: names.subject_of(path) for path in paths for symbol in declared_in(self.body(path))}
+            self._declaring_files[package] = found
+        return self._declaring_files[package].get(full_name)
 
     def paths_using(self, enum: str) -> Iterable[str]:
         return self._users.get(enum, ())
@@ -141,9 +151,16 @@ class StoredGoldens(Snapshot):
         return outline
 
     @cached_property
-    def _declaring_files(self) -> dict[str, str]:
-        paths = [path for path in self.digests if path.startswith(names.FILES) and not self.is_foreign(path)]
-        return {symbol: names.subject_of(path) for path in paths for symbol in declared_in(self.body(path))}
+    def _files_by_package(self) -> dict[str, list[str]]:
+        """Found by pattern, so that only one package's file goldens need parsing."""
+        packages: dict[str, list[str]] = {}
+        for path in self.digests:
+            if path.startswith(names.FILES) and not self.is_foreign(path):
+                found = re.search(
+                    r"""(?m)^[^#\n]*?(?<![\w."])package\s*:\s*["']([\w.]*)""", text.decode(self.read(path))
+                )
+                packages.setdefault(found[1] if found else "", []).append(path)
+        return packages
 
     @cached_property
     def _users(self) -> dict[str, set[str]]:

@@ -47,7 +47,7 @@ def write(folder: str, contents: Mapping[str, bytes | None]) -> None:
     if not contents:
         return
     for path in contents:
-        check_name(path)
+        names.check_name(path)
     stage, is_new = os.path.join(folder, names.STAGE), not os.path.isdir(folder)
     plan = []
     with _writing(folder):
@@ -63,16 +63,6 @@ def write(folder: str, contents: Mapping[str, bytes | None]) -> None:
             shutil.rmtree(stage, ignore_errors=True)
             raise
         _carry_out(folder, [(index, path, bool(new)) for index, (path, _, new) in enumerate(plan)])
-
-
-def check_name(path: str) -> None:
-    if not is_plain_relative(path):
-        raise ApigoldError(f"{path!r} is no plain name inside the goldens folder")
-    if len(path) * 4 > limits.FILE_NAME_BYTES and max(map(len, os.fsencode(path).split(b"/"))) > limits.FILE_NAME_BYTES:
-        raise ApigoldError(
-            f"{names.subject_of(path)}: its golden's name is longer than the {limits.FILE_NAME_BYTES} bytes that "
-            "file systems allow; shorten the name, or exclude its file"
-        )
 
 
 @contextlib.contextmanager

@@ -1,0 +1,77 @@
+"""What the pytest fixture does."""
+
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Unpack
+
+import pytest
+from google.protobuf.descriptor import Descriptor
+
+from apigold._api import Options, opened
+from apigold.config import Settings
+from apigold.engine.check import check
+from apigold.engine.survey import Request
+from apigold.engine.update import update
+from apigold.errors import ApigoldError
+from apigold.report import Style, render
+from apigold.results import Report
+from apigold.sources import python_module
+from apigold.sources.descriptor_schema import DescriptorSchema, by_name
+from apigold.sources.import_path import ImportPath
+from apigold.store import names
+from apigold.workspace import Workspace
+
+_STYLE = Style(update_command="pytest --apigold-update", accept_flag="--apigold-accept", fix_command=None)
+
+
+class Guard:
+    def __init__(self, root: str, updating: bool, accept: str | None) -> None:
+        self._root, self._updating, self._accept = root, updating, accept
+
+    def check(self, *subjects: type | ModuleType, **options: Unpack[Options]) -> Report:
+        """A class stands for its message and those nested in it; a module for its whole file."""
+        __tracebackhide__ = True
+        try:
+            settings, workspace = opened((), options, self._root)
+            with workspace:
+                request = _request(subjects, settings, workspace)
+                if self._updating:
+                    outcome = update(settings, workspace, request, self._accept)
+                else:
+                    outcome = check(settings, workspace, request)
+        except ApigoldError as error:
+            raise pytest.fail.Exception(f"apigold could not check: {error}", pytrace=False) from None
+        if outcome.report.exit_code:
+            pytest.fail(render("text", outcome, _STYLE), pytrace=False)
+        return outcome.report
+
+
+def _request(subjects: Sequence[type | ModuleType], settings: Settings, workspace: Workspace) -> Request:
+    """Partial, so that a run of some tests never prunes the goldens of others."""
+    if not subjects:
+        raise ApigoldError("name at least one message class or module")
+    messages, found = [], []
+    for subject in subjects:
+        if isinstance(subject, ModuleType):
+            found += python_module.files_in(python_module.with_generated(subject), subject.__name__)
+        elif isinstance(descriptor := getattr(subject, "DESCRIPTOR", None), Descriptor):
+            messages.append(descriptor)
+        else:
+            raise ApigoldError(f"{subject!r} is neither a message class nor a module")
+    whole_files = {file.descriptor.name for file in found if not file.is_import}
+    files = by_name(found + python_module.with_dependencies([message.file for message in messages], "the test"))
+    guarded = sorted(name for name, file in files.items() if not file.is_import)
+    import_path = ImportPath([workspace.disk.folder(path) for path in settings.import_paths], workspace.disk, {})
+    schema = DescriptorSchema([file.descriptor for file in files.values()], guarded, import_path, workspace)
+    schema.partial = True
+    chosen = {message.full_name for message in messages}
+    of_whole_files = {path for name in whole_files for path in schema.dumps[name].goldens}
+
+    def is_chosen(path: str) -> bool:
+        if path in of_whole_files or (
+            names.is_message_path(path) and chosen.intersection(names.lineage(names.subject_of(path)))
+        ):
+            return True
+        return bool(whole_files) and path not in schema.digests
+
+    return Request(schema=schema, only=is_chosen)

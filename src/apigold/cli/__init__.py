@@ -1,0 +1,53 @@
+"""The command line: the only layer that prints."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from apigold.cli import streams
+from apigold.cli.arguments import parse
+from apigold.errors import ApigoldError
+
+COULD_NOT_CHECK, INTERRUPTED = 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs apigold, and returns its exit code."""
+    arguments = None
+    try:
+        arguments = parse(sys.argv[1:] if argv is None else argv)
+        from apigold.cli.commands import run_command
+
+        return run_command(arguments)
+    except SystemExit as stop:  # argparse, after --help or --version.
+        return 0 if stop.code == 0 and arguments is None else COULD_NOT_CHECK
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except ApigoldError as error:
+        cause = str(error)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except MemoryError:
+        cause = "out of memory"
+    except Exception as error:
+        cause = f"internal error ({type(error).__name__}: {error}); please report it, with the output of -v"
+        if arguments and arguments.verbose:
+            import traceback
+
+            traceback.print_exc()
+    streams.tell("error", cause)
+    if arguments and arguments.format == "github":
+        from apigold.report.as_github import command
+
+        streams.show(command("error", cause, title="apigold could not check"), as_utf8=True)
+    return COULD_NOT_CHECK
+
+
+def run() -> NoReturn:
+    # A large schema makes millions of objects and almost no cycles; collecting and freeing them only costs time.
+    gc.set_threshold(500_000, 50, 50)
+    code = main()
+    streams.flush()
+    os._exit(code)

@@ -1,0 +1,89 @@
+"""Standard output and error: encodings, closed pipes, colour and progress."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Iterator
+from typing import TextIO
+
+from apigold.errors import ApigoldError
+from apigold.report.wording import inert, printable
+from apigold.workspace import Progress
+
+_QUIET_SECONDS, _TICK_SECONDS = 1.0, 0.1
+
+
+def show(text: str, as_utf8: bool) -> None:
+    """Documents are UTF-8 with LF whatever the locale; text for people is in the terminal's encoding."""
+    try:
+        _write(sys.stdout, text, as_utf8)
+    except BrokenPipeError:  # `| head` has seen enough, which changes no verdict.
+        pass
+    except OSError as error:
+        raise ApigoldError(f"cannot write to standard output: {error.strerror}") from error
+
+
+def tell(kind: str, message: str) -> None:
+    with contextlib.suppress(OSError):
+        _write(sys.stderr, inert(f"apigold: {kind}: {printable(message)}") + "\n", as_utf8=False)
+
+
+def flush() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with contextlib.suppress(OSError):
+            stream.flush()
+
+
+def has_color(choice: str | None) -> bool:
+    if choice in ("always", "never"):
+        return choice == "always"
+    return not os.environ.get("NO_COLOR") and _is_terminal(sys.stdout)
+
+
+@contextlib.contextmanager
+def progress(quiet: bool) -> Iterator[Progress | None]:
+    """A line on a terminal, once the work has lasted a second. A thread keeps it alive through long steps."""
+    if quiet or not _is_terminal(sys.stderr):
+        yield None
+        return
+    import threading
+
+    latest, started, finished = [("working", 0, 0)], time.monotonic(), threading.Event()
+    terminal = os.dup(sys.stderr.fileno())  # Standard error is redirected while protoc runs.
+
+    def draw() -> None:
+        if finished.wait(_QUIET_SECONDS):
+            return
+        with contextlib.suppress(OSError):
+            while not finished.is_set():
+                task, done, total = latest[0]
+                line = f"apigold: {task}{f' {done}/{total}' * bool(total)} ({time.monotonic() - started:.0f} s)"
+                os.write(terminal, f"\r{line:<60}".encode())
+                finished.wait(_TICK_SECONDS)
+            os.write(terminal, b"\r" + b" " * 60 + b"\r")
+
+    painter = threading.Thread(target=draw, daemon=True)
+    painter.start()
+    try:
+        yield lambda task, done, total: latest.__setitem__(0, (task, done, total))
+    finally:
+        finished.set()
+        painter.join()
+        os.close(terminal)
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _write(stream: TextIO | None, text: str, as_utf8: bool) -> None:
+    if stream is None:
+        return
+    if as_utf8 and hasattr(stream, "buffer"):
+        stream.flush()
+        stream.buffer.write(text.encode("utf-8", "backslashreplace"))
+    else:
+        encoding = stream.encoding or "utf-8"
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()

@@ -1,0 +1,1 @@
+"""The commands, without their printing. Each returns an Outcome."""

@@ -1,0 +1,86 @@
+"""`apigold --update`: bring the goldens and the ledger up to date, unless that would hide an error."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from apigold.config import Settings
+from apigold.engine.check import checked, in_project, outcome_of, stale_goldens
+from apigold.engine.survey import Request, Survey, survey
+from apigold.errors import ApigoldError
+from apigold.outcome import Extra, Outcome
+from apigold.results import Report
+from apigold.store import names, writer
+from apigold.store.snapshot import StoredGoldens
+from apigold.workspace import Workspace
+
+
+def update(
+    settings: Settings, workspace: Workspace, request: Request, accept: str | None, extras: Collection[Extra] = ()
+) -> Outcome:
+    if accept is not None and not (accept := accept.strip()):
+        raise ApigoldError("--accept needs a reason: it is what a reviewer reads, now and years from now")
+    with writer.sole_writer(settings.goldens):
+        found = survey(settings, workspace, request, updating=True)
+        judgement, notes = found.judgement, found.notes
+        if judgement and judgement.errors and (accept is None or found.delta.new.snapshot.refused):
+            return checked(found, settings, workspace, extras)._replace(action="update")
+        if accept and not (judgement and judgement.errors):
+            notes += ("there was no error to accept",)
+        contents = _golden_contents(found, settings) | _ledger_contents(found, settings, workspace, accept)
+        # Findings may point into goldens that are about to change.
+        outcome = outcome_of("update", judgement and judgement.accepting(accept or ""), workspace, extras)
+        if unguarded := [finding.symbol for finding in outcome.report.findings if finding.rule == "type-unguarded"]:
+            notes += (
+                f"no longer guarded: {', '.join(unguarded[:5])}{f' and {len(unguarded) - 5} more' * (len(unguarded) > 5)}",
+            )
+        report = write(contents, found.goldens, settings, workspace)
+    return outcome._replace(report=replace(report, findings=outcome.report.findings, notes=notes))
+
+
+def write(
+    contents: Mapping[str, bytes | None], goldens: StoredGoldens, settings: Settings, workspace: Workspace
+) -> Report:
+    workspace.progress("writing", 0, 0)
+    writer.write(settings.goldens, contents)
+    kept = sorted(path for path, data in contents.items() if data is not None)
+    existed = {*goldens.digests, *goldens.ledger_digests}
+    return Report(
+        created=in_project([path for path in kept if path not in existed], settings),
+        rewritten=in_project([path for path in kept if path in existed], settings),
+        removed=in_project(sorted(contents.keys() - set(kept)), settings),
+    )
+
+
+def _golden_contents(found: Survey, settings: Settings) -> dict[str, bytes | None]:
+    from apigold.store.golden_format import with_subject
+
+    delta, schema = found.delta, found.delta.new.snapshot
+    schema.preload([*delta.added, *delta.changed])
+    contents: dict[str, bytes | None] = dict.fromkeys(stale_goldens(found, settings))
+    if names.FORMAT_FILE in contents:
+        contents[names.FORMAT_FILE] = b"%d\n" % names.FORMAT_VERSION
+    for path in (*delta.added, *delta.changed):
+        source = delta.new.stored(path)[0]
+        for stored in delta.old.differing.get(path, [path]):
+            data = schema.read(source)
+            contents[stored] = data if stored == source else with_subject(data, names.subject_of(stored))
+    return contents
+
+
+def _ledger_contents(
+    found: Survey, settings: Settings, workspace: Workspace, reason: str | None
+) -> dict[str, bytes | None]:
+    if found.judgement is None and not found.has_base:
+        return {}
+    from apigold.engine import bookkeeping
+    from apigold.engine.baseline import merge_parents
+    from apigold.store import ledger
+
+    judgement, book = found.judgement, found.ledger
+    if judgement:
+        book = bookkeeping.without_unreleased(book, judgement) if found.has_base else judgement.ledger
+    if found.has_base:
+        book = ledger.merge(book, *map(ledger.read_ledger, merge_parents(settings, workspace)))
+    if judgement:
+        book = bookkeeping.with_retirements(bookkeeping.with_steps(book, judgement, reason), judgement)
+    return ledger.changed_files(book, found.ledger, found.goldens)

@@ -1,0 +1,21 @@
+"""A folder whose files are not on disk, or not yet."""
+
+from collections.abc import Callable, Mapping
+
+from apigold import limits
+from apigold.files.tree import Folder, Skip
+
+
+class MemoryFolder(Folder):
+    def __init__(self, path: str, digests: Mapping[str, str], content_of: Callable[[str], bytes]) -> None:
+        """`content_of` takes a digest."""
+        self.path, self._digests, self._content_of = path, digests, content_of
+
+    def listing(self, suffix: str, skip: Skip) -> dict[str, str]:
+        return {name: digest for name, digest in self._digests.items() if name.endswith(suffix)}
+
+    def digest(self, name: str) -> str | None:
+        return self._digests.get(name)
+
+    def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
+        return self._content_of(self._digests[name])

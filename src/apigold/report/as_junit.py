@@ -1,0 +1,34 @@
+"""JUnit XML: a test case for each finding, which fails if it is an error."""
+
+from collections import Counter
+from xml.etree import ElementTree
+
+from apigold.outcome import Outcome
+from apigold.report import Style, wording
+from apigold.report.wording import printable
+
+
+def render(outcome: Outcome, style: Style) -> str:
+    findings = wording.with_stale(outcome, style)
+    failures = sum(finding.severity == "error" for finding in findings)
+    counts = {"name": "apigold", "tests": str(len(findings) or 1), "failures": str(failures), "errors": "0"}
+    root = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(root, "testsuite", counts, skipped="0", time="0")
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        seen[name := printable(f"{finding.symbol} [{finding.rule}]")] += 1
+        file = printable(wording.path_in_repository(finding, outcome))
+        name += f" ({seen[name]})" * (seen[name] > 1)  # Viewers drop a second case of one name.
+        case = ElementTree.SubElement(suite, "testcase", classname=file, name=name, file=file, time="0")
+        if finding.line:
+            case.set("line", str(finding.line))
+        if finding.severity == "error":
+            body = ElementTree.SubElement(case, "failure", type=finding.rule, message=printable(finding.message))
+        else:
+            body = ElementTree.SubElement(case, "system-out")
+        # Jenkins and GitLab take this marker in a case's output for a file to attach.
+        body.text = wording.paragraph(finding).replace("[[ATTACHMENT", "[ [ATTACHMENT")
+    if not findings:  # Some viewers take a report with no case for a failure.
+        ElementTree.SubElement(suite, "testcase", classname="apigold", name="no changes", time="0")
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

@@ -1,0 +1,72 @@
+"""SARIF 2.1.0, for code scanning."""
+
+import json
+from typing import Any
+from urllib.parse import quote
+
+from apigold import __version__
+from apigold.outcome import Outcome
+from apigold.report import Style, wording
+from apigold.results import Finding
+from apigold.rules.catalog import all_rules
+from apigold.rules.change import Rule
+
+_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
+_STALE = Rule(
+    wording.STALE_RULE,
+    "error",
+    "A golden is stale or missing",
+    "The goldens no longer match the schema, so the next change would be judged against the wrong version.",
+    "Run `apigold --update`, and commit the result.",
+    before="",
+    after="",
+)
+
+
+def render(outcome: Outcome, style: Style) -> str:
+    findings = wording.with_stale(outcome, style)
+    known = all_rules() | {_STALE.id: _STALE}
+    used = sorted({finding.rule for finding in findings})
+    run = {
+        "tool": {"driver": {"name": "apigold", "version": __version__, "rules": [_rule(known[rule]) for rule in used]}},
+        "columnKind": "unicodeCodePoints",
+        "results": [
+            _result(finding, used.index(finding.rule), fingerprint, outcome)
+            for finding, fingerprint in zip(findings, wording.fingerprints(findings), strict=True)
+        ],
+    }
+    log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    return json.dumps(log, indent=2) + "\n"
+
+
+def _rule(rule: Rule) -> dict[str, Any]:
+    advice = f"{rule.explanation}\n\n{rule.remedy}".strip()
+    return {
+        "id": rule.id,
+        "name": rule.id.title().replace("-", ""),
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.explanation},
+        "help": {"text": advice, "markdown": advice},
+        "defaultConfiguration": {"level": _LEVELS[rule.severity]},
+    }
+
+
+def _result(finding: Finding, rule_index: int, fingerprint: str, outcome: Outcome) -> dict[str, Any]:
+    uri = quote(wording.path_in_repository(finding, outcome), errors="surrogateescape")
+    region = {"startLine": finding.line or 1} | ({"startColumn": finding.column} if finding.column else {})
+    # In a SARIF message braces are placeholders, and `[text](target)` is a link.
+    text = wording.paragraph(finding).replace("{", "{{").replace("}", "}}").replace("](", "] (")
+    location = {
+        "physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": region},
+        "logicalLocations": [{"fullyQualifiedName": finding.symbol}],
+    }
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": _LEVELS[finding.severity],
+        "message": {"text": text},
+        "locations": [location],
+        "partialFingerprints": {"apigold/v1": fingerprint},
+        "suppressions": [{"kind": "external", "justification": finding.accepted}] * bool(finding.accepted),
+        "properties": {"breaks": finding.breaks},
+    }

@@ -1,0 +1,127 @@
+"""For a terminal or a log: findings as a compiler shows them."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from apigold.outcome import Outcome
+from apigold.report import Style, wording
+from apigold.report.wording import counted, kind_of, printable
+from apigold.results import Finding
+
+_MOST_FINDINGS, _MOST_PATHS, _SUMMARY_FROM, _WIDEST_SOURCE = 200, 20, 20, 160
+_COLORS = {"error": "1;31", "warning": "1;33", "accepted": "1;32", "info": "1;36", "+": "32", "-": "31", "@": "36"}
+_COLORS |= {"bold": "1", "faint": "2"}
+
+
+def render(outcome: Outcome, style: Style) -> str:
+    if style.verbosity < 0 and outcome.report.status == "clean":
+        return ""
+    return "".join(f"{wording.inert(line)}\n" for line in _Text(outcome, style).lines())
+
+
+class _Text:
+    def __init__(self, outcome: Outcome, style: Style) -> None:
+        self.outcome, self.report, self.style = outcome, outcome.report, style
+
+    def lines(self) -> Iterator[str]:
+        verbosity = self.style.verbosity
+        kinds = {-1: ("error",), 0: ("error", "warning", "accepted")}.get(verbosity)
+        listed = [f for f in self.report.findings if kinds is None or kind_of(f) in kinds]
+        shown = listed if verbosity > 0 else listed[:_MOST_FINDINGS]
+        files = {file: place for place, file in enumerate(dict.fromkeys(finding.file for finding in shown))}
+        for finding in sorted(shown, key=lambda finding: files[finding.file]):
+            yield self.heading(finding)
+            if verbosity >= 0 and kind_of(finding) != "compatible":
+                yield from (*self.excerpt(finding), *self.details(finding), "")
+        if shown and verbosity > 0 and kind_of(shown[-1]) == "compatible":
+            yield ""
+        if len(listed) > len(shown):
+            yield from (f"... and {len(listed) - len(shown)} more; -v lists them all", "")
+        if len(listed) > _SUMMARY_FROM:
+            for number, severity, rule in wording.by_rule(self.report.findings):
+                yield f"{number:>7}  {self.paint(f'{severity:<7}', severity)}  {rule}"
+            yield ""
+        if verbosity >= 0:
+            yield from self.paths()
+        yield from self.closing()
+
+    def heading(self, finding: Finding) -> str:
+        file = self.here(finding.file) if finding.line else printable(finding.file)
+        place = file + "".join(f":{number}" for number in (finding.line, finding.column) if number)
+        label = "accepted" if finding.accepted else finding.severity
+        rule = self.paint(f"[{finding.rule}]", "faint")
+        return f"{self.paint(place + ':', 'bold')} {self.paint(label + ':', label)} {printable(finding.message)} {rule}"
+
+    def excerpt(self, finding: Finding) -> Iterator[str]:
+        source = self.outcome.source_lines.get((finding.file, finding.line or 0), "")
+        if source.strip() and finding.column:
+            start = max(finding.column - 1 - _WIDEST_SOURCE // 2, 0)
+            before, rest = source[start : finding.column - 1], source[finding.column - 1 : start + _WIDEST_SOURCE]
+            before, rest = (printable(part.replace("\t", "    ")) for part in (before, rest.rstrip()))
+            yield f"{self.paint(f'{finding.line:>7} |', 'faint')} {before}{rest}"
+            yield f"{self.paint('        |', 'faint')} {' ' * len(before)}{self.paint('^', finding.severity)}"
+
+    def details(self, finding: Finding) -> Iterator[str]:
+        previous = None
+        for label, text in wording.details(finding):
+            yield f"  {self.paint(f'{label * (label != previous):<6}', 'bold')}  {printable(text)}"
+            previous = label
+
+    def paths(self) -> Iterator[str]:
+        report = self.report
+        fixed = self.outcome.action == "check"
+        yield from self.listing("created", report.created)
+        yield from self.listing("fixed" if fixed else "rewrote", report.rewritten)
+        yield from self.listing("removed", report.removed)
+        if report.status == "stale" or self.style.verbosity > 0:
+            yield from self.listing("stale", report.stale)
+
+    def listing(self, verb: str, paths: Sequence[str]) -> Iterator[str]:
+        shown = paths if self.style.verbosity > 0 else paths[:_MOST_PATHS]
+        for path in shown:
+            yield f"{self.paint(f'{verb:<7}', 'bold')} {self.here(path)}"
+            for line in self.outcome.stale_diffs.get(path, "").splitlines() if verb == "stale" else ():
+                yield f"    {self.paint(printable(line), line[:1])}"
+        if len(paths) > len(shown):
+            yield f"{self.paint(f'{verb:<7}', 'bold')} ... and {len(paths) - len(shown)} more; -v lists them all"
+
+    def closing(self) -> Iterator[str]:
+        outcome, report = self.outcome, self.report
+        if outcome.fixable and self.style.fix_command:
+            yield f"Add the missing reservations: {self.paint(printable(self.style.fix_command), 'bold')}"
+        sentences = [f"{self.tally()}."] * bool(report.findings) + [self.state()]
+        if step := wording.next_step(outcome, self.style):
+            sentences += [step[0], self.paint(printable(step[1]), "bold")]
+        yield " ".join(filter(None, sentences))
+
+    def tally(self) -> str:
+        if self.outcome.action != "history":
+            return wording.tally(self.report)
+        kinds = [kind_of(finding) for finding in self.report.findings]
+        return f"{counted(kinds.count('error') + kinds.count('accepted'), 'reuse')}, {kinds.count('error')} of them not in the ledger"
+
+    def state(self) -> str:
+        action, report = self.outcome.action, self.report
+        written = {"created": report.created, "rewritten": report.rewritten, "removed": report.removed}
+        changes = ", ".join(f"{len(paths)} {verb}" for verb, paths in written.items() if paths)
+        if report.status == "breaking":
+            return "Nothing was written." * (action == "update")
+        if action == "diff":
+            return "No changes." * (not report.findings)
+        if action == "history":
+            return (
+                "The ledger lacks retired numbers."
+                if report.stale
+                else f"The ledger is current{f': {changes}' * bool(changes)}."
+            )
+        if report.stale and action == "update":
+            return "The goldens are current on disk, but not in this commit: `git add` them, and commit again."
+        if report.stale:
+            return f"{counted(len(report.stale), 'golden')} stale or missing."
+        return f"Goldens updated: {changes}." if changes and action == "update" else "Goldens are current."
+
+    def here(self, file: str) -> str:
+        return printable(wording.path_from(os.getcwd(), file, self.outcome))
+
+    def paint(self, text: str, role: str) -> str:
+        return f"\x1b[{_COLORS[role]}m{text}\x1b[0m" if self.style.color and role in _COLORS else text

@@ -1,0 +1,27 @@
+"""The rules, listed or explained."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+
+from apigold.rules.change import Rule
+
+
+def render_rules(rules: Sequence[Rule], format_name: str) -> str:
+    if format_name == "json":
+        return json.dumps({"version": 1, "rules": [rule._asdict() for rule in rules]}, indent=2) + "\n"
+    if format_name == "markdown":
+        from apigold.report.templating import environment
+
+        return environment().get_template("rules.md.j2").render(rules=rules)
+    if len(rules) == 1:
+        return _explained(rules[0])
+    width = max(len(rule.id) for rule in rules)
+    return "".join(f"{rule.id:<{width}}  {rule.severity:<7}  {rule.summary}\n" for rule in rules)
+
+
+def _explained(rule: Rule) -> str:
+    parts = [f"{rule.id} ({rule.severity} by default)", textwrap.fill(f"{rule.summary}. {rule.explanation}", 100)]
+    for title, body in (("Before", rule.before), ("After", rule.after), ("Remedy", textwrap.fill(rule.remedy, 96))):
+        parts += [f"{title}:\n{textwrap.indent(body, '    ')}"] * bool(body)
+    return "\n\n".join(parts) + "\n"

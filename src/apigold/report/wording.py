@@ -1,0 +1,168 @@
+"""The sentences that every format shares, and making a user's text safe to print."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from apigold.files.tree import relative
+from apigold.outcome import Outcome
+from apigold.report import Style
+from apigold.results import Finding, Report, Witness
+
+STALE_RULE = "golden-stale"
+_DIRECTIONS = {"backward": "old data read by new code", "forward": "new data read by old code"}
+_UNDIRECTED = {
+    "wire": "deployed callers, or the safety of a number",
+    "json": "JSON clients, or the safety of a name",
+    "source": "code that uses the generated API",
+}
+_LONGEST_DATA = 96
+
+
+def printable(text: str) -> str:
+    """Line breaks, terminal escapes, direction overrides and the like are spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def inert(line: str) -> str:
+    """A CI runner takes some lines of a log for commands."""
+    if "::" in line:
+        line = re.sub(r"^(\s*):(?=:)", r"\1\\x3a", line)
+    return line.replace("##[", "#\\x23[").replace("##vso[", "#\\x23vso[")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def kind_of(finding: Finding) -> str:
+    """`error`, `warning`, `accepted`, `unwatched` (a break that the settings let pass) or `compatible`."""
+    if finding.severity != "info":
+        return finding.severity
+    return "accepted" if finding.accepted else "unwatched" if finding.breaks else "compatible"
+
+
+def tally(report: Report) -> str:
+    kinds = Counter(map(kind_of, report.findings))
+    parts = [counted(kinds["error"], "error"), counted(kinds["warning"], "warning")]
+    parts += [counted(kinds["accepted"], "accepted break")] * bool(kinds["accepted"])
+    parts += [counted(kinds["unwatched"], "ignored break")] * bool(kinds["unwatched"])
+    return ", ".join([*parts, counted(kinds["compatible"], "compatible change")])
+
+
+def by_rule(findings: Iterable[Finding]) -> list[tuple[int, str, str]]:
+    """How many, the severity and the rule; errors first."""
+    counts = Counter((finding.severity, finding.rule) for finding in findings)
+    order = {"error": 0, "warning": 1, "info": 2}
+    return sorted(((n, *key) for key, n in counts.items()), key=lambda row: (order[row[1]], -row[0], row[2]))
+
+
+def headline(outcome: Outcome) -> str:
+    report = outcome.report
+    if report.status == "breaking":
+        return "Numbers were reused" if outcome.action == "history" else "Breaking changes"
+    if report.status == "stale":
+        return "No errors, but the goldens are stale"
+    if any(finding.breaks for finding in report.findings):
+        return "No errors"
+    return "No breaking changes" if report.findings else "No changes"
+
+
+def next_step(outcome: Outcome, style: Style) -> tuple[str, str] | None:
+    """What to do now: some words, and a command."""
+    status = outcome.report.status
+    if outcome.action == "diff" or status == "clean":
+        return None
+    if outcome.action == "history":
+        return "Record them in the ledger:", style.update_command
+    if status == "breaking":
+        return ("Intended?", f'{style.update_command} {style.accept_flag} "why"') if outcome.acceptable else None
+    if outcome.action == "update":
+        return None
+    return "Run this, then `git add` the goldens:" if style.staged else "Run:", style.update_command
+
+
+def breaks_lines(finding: Finding) -> list[str]:
+    """Levels that fail the same way share a line."""
+    levels: dict[str, list[str]] = {}
+    for level, directions in finding.breaks.items():
+        levels.setdefault(", ".join(map(_DIRECTIONS.__getitem__, directions)) or _UNDIRECTED[level], []).append(level)
+    return [f"{' and '.join(names)}: {victims}" for victims, names in levels.items()]
+
+
+def data_text(witness: Witness) -> str:
+    data = bytes.fromhex(witness.data).hex(" ") or "no bytes" if witness.encoding == "wire" else witness.data
+    return data if len(data) <= _LONGEST_DATA else data[:_LONGEST_DATA] + "..."
+
+
+def proof(witness: Witness) -> str:
+    writer, reader = ("old", "new") if witness.direction == "backward" else ("new", "old")
+    read = f"fails with a {witness.read}" if witness.read.startswith("parse error") else f"reads `{witness.read}`"
+    return f"{writer} code writes `{witness.written}` ({data_text(witness)}), {reader} code {read}"
+
+
+def details(finding: Finding) -> Iterator[tuple[str, str]]:
+    """The labelled lines under a finding's message."""
+    if finding.accepted:
+        yield "reason", finding.accepted
+    for line in breaks_lines(finding):
+        yield "breaks", line
+    if finding.witness:
+        yield "proof", proof(finding.witness)
+    if finding.fix and not finding.accepted:
+        yield "fix", finding.fix
+
+
+def paragraph(finding: Finding) -> str:
+    return "\n".join(map(printable, [finding.message, *(f"{label}: {text}" for label, text in details(finding))]))
+
+
+def stale_sentence(path: str, style: Style) -> str:
+    return printable(f"{path} is stale or missing. Run: {style.update_command}")
+
+
+def path_from(folder: str | None, file: str, outcome: Outcome) -> str:
+    """A project-relative path, seen from another folder."""
+    return relative(os.path.join(outcome.project, file), folder or outcome.project)
+
+
+def path_in_repository(finding: Finding, outcome: Outcome) -> str:
+    """A finding with no line has only an import name."""
+    return path_from(outcome.top_level, finding.file, outcome) if finding.line else finding.file
+
+
+def fingerprints(findings: Iterable[Finding]) -> Iterator[str]:
+    """From the rule and the symbol alone, so that they outlast rewording, and lines that move."""
+    import hashlib
+
+    seen: Counter[tuple[str, str]] = Counter()
+    for finding in findings:
+        seen[key := (finding.rule, finding.symbol)] += 1
+        yield hashlib.sha256(ascii((*key, seen[key])).encode()).hexdigest()[:32]
+
+
+def with_stale(outcome: Outcome, style: Style) -> list[Finding]:
+    """For formats that have only results: a stale golden fails the check, so it must be one of them."""
+    if outcome.report.status != "stale":
+        return list(outcome.report.findings)
+    stale = [
+        Finding(
+            rule=STALE_RULE,
+            severity="error",
+            symbol=path,
+            level=None,
+            breaks={},
+            file=path,
+            line=1,
+            column=None,
+            message=stale_sentence(path, style),
+            fix=None,
+            accepted=None,
+            witness=None,
+        )
+        for path in outcome.report.stale
+    ]
+    return [*stale, *outcome.report.findings]

@@ -1,0 +1,1 @@
+"""From a change to a real message that the protobuf runtime misreads."""

@@ -1,0 +1,75 @@
+"""Whether what a reader holds in a field means what the writer put there."""
+
+from typing import Any, NamedTuple
+
+from google.protobuf.message import Message as RuntimeMessage
+
+from apigold.schema.index import Schema
+from apigold.schema.model import Enum, Field
+from apigold.witness.samples import content_of, is_set
+
+
+class Held(NamedTuple):
+    message: RuntimeMessage
+    field: Field
+    schema: Schema
+
+    @property
+    def items(self) -> list[Any]:
+        content = content_of(self.message, self.field)
+        if self.field.entry:
+            return list(content.values())
+        return list(content) if self.field.repeated else [content] * is_set(self.message, self.field)
+
+    @property
+    def enum(self) -> Enum | None:
+        return self.schema.enum(self.field.value.type_name) if self.field.value.kind == "enum" else None
+
+
+def arrived_intact(written: Held, read: Held) -> bool:
+    sent, got = written.items, read.items
+    if bool(written.field.entry) != bool(read.field.entry):
+        return len(sent) == len(got)
+    if written.field.entry:
+        sent_keys, got_keys = (list(content_of(held.message, held.field)) for held in (written, read))
+        if sent_keys != got_keys and list(map(str, sent_keys)) != got_keys:
+            return False
+    if not (written.field.repeated or read.field.repeated) and not (sent and got):
+        if "message" in (written.field.kind, read.field.kind) or (sent and read.field.has_presence):
+            return not sent and not got
+        sent, got = ([content_of(held.message, held.field)] for held in (written, read))
+    return len(sent) == len(got) and all(_same(a, b, written.enum, read.enum) for a, b in zip(sent, got, strict=True))
+
+
+def unset_note(held: Held) -> str:
+    """Text format shows nothing for an unset field, so a comment says what it reads as."""
+    if held.items:
+        return ""
+    if held.field.repeated or held.field.kind == "message":
+        return f"{held.field.name} is {'empty' if held.field.repeated else 'unset'}"
+    value = content_of(held.message, held.field)
+    if held.enum:
+        value = held.enum.names_at.get(value, [value])[0]
+    elif isinstance(value, str | bytes):
+        from apigold.store.textproto import quote
+
+        value = quote(value)
+    return f"{held.field.name} is unset, so {str(value).lower() if isinstance(value, bool) else value}"
+
+
+def _same(sent: Any, got: Any, writer_enum: Enum | None, reader_enum: Enum | None) -> bool:
+    if writer_enum and reader_enum:
+        # A value is known by its name if the name survives, otherwise by its number.
+        surviving = [
+            reader_enum.by_name[n].number for n in writer_enum.names_at.get(sent, ()) if n in reader_enum.by_name
+        ]
+        return got in surviving if surviving else bool(sent == got)
+    if isinstance(sent, RuntimeMessage) and isinstance(got, RuntimeMessage):
+        return True  # Their members have probes of their own.
+    return bool(_plain(sent) == _plain(got)) or (sent != sent and got != got)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, RuntimeMessage):
+        return value.SerializePartialToString()
+    return value.encode() if isinstance(value, str) else value

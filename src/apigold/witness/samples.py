@@ -1,0 +1,99 @@
+"""Values worth trying in a field, plain ones first, and putting them into a runtime message."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from google.protobuf.message import Message as RuntimeMessage
+
+from apigold.schema.index import Schema
+from apigold.schema.model import Field, Message
+from apigold.witness.miniature import plain_members
+
+_INTEGERS = (300, -1, 1, 2**24 + 1, 2**31, 2**32, 2**53 + 1, 2**63, -(2**31) - 1)
+_PLAIN = {"bool": (True,), "float": (1.5,), "double": (1.5, 0.1, 1e300), "string": ("a",), "bytes": (b"a", b"\xff")}
+_MOST_ENUM_VALUES = 30
+_DEEPEST_REQUIRED = 20
+
+# The runtime refuses to write a string that is not UTF-8, so this one is written and then patched.
+PLACEHOLDER = "\x7f"
+
+
+class Members(NamedTuple):
+    """A message's value: with one member set, or with none but the required."""
+
+    filled: bool
+
+
+# What to put in a field: nothing, its one value, a list's elements, or a map's pairs.
+Sample = tuple[Any, ...]
+
+
+def samples_for(field: Field | None, schema: Schema, enum_numbers: Sequence[int] = ()) -> list[Sample]:
+    if field is None:
+        return [()]
+    values = list(_values(field.value, schema, enum_numbers))
+    if field.entry:
+        keys = list(_values(field.key, schema, ()))
+        return [((keys[0], value),) for value in values] + [((key, values[0]),) for key in keys[1:]]
+    singles: list[Sample] = [(value,) for value in values]
+    return singles + [(values[0], values[0])] * field.repeated + [()] * (not field.required)
+
+
+def _values(field: Field, schema: Schema, enum_numbers: Sequence[int]) -> Iterator[object]:
+    if field.kind == "message":
+        yield from (Members(filled=True), Members(filled=False))
+    elif enum := schema.enum(field.type_name) if field.kind == "enum" else None:
+        declared = sorted(list(enum.names_at)[:_MOST_ENUM_VALUES], key=lambda number: number == enum.values[0].number)
+        undeclared = [] if enum.closed else [max(enum.names_at) % (2**31 - 1) + 1, 300, -1]
+        yield from dict.fromkeys([n for n in enum_numbers if n in enum.names_at] + declared + undeclared)
+    elif field.kind in _PLAIN:
+        yield from _PLAIN[field.kind]
+        if field.kind == "string" and not field.verifies_utf8:
+            yield PLACEHOLDER
+    else:
+        bits, signed = int(field.kind[-2:]), not field.kind.startswith(("u", "fixed"))
+        yield from (n for n in _INTEGERS if -signed * 2 ** (bits - 1) <= n < 2 ** (bits - signed))
+
+
+def content_of(message: RuntimeMessage, field: Field) -> Any:
+    if field.is_extension:
+        return message.Extensions[message.DESCRIPTOR.file.pool.FindExtensionByName(field.full_name)]  # type: ignore[attr-defined]
+    return getattr(message, field.name)
+
+
+def is_set(message: RuntimeMessage, field: Field) -> bool:
+    return any(descriptor.number == field.number for descriptor, _ in message.ListFields())
+
+
+def put(message: RuntimeMessage, field: Field, sample: Sample, schema: Schema, depth: int = 0) -> None:
+    for item in sample:
+        key, value = item if field.entry else (None, item)
+        if isinstance(value, Members):
+            inner, declared = enter(message, field, key), schema.message(field.value.type_name)
+            for member in plain_members(declared, schema)[:1] if declared and value.filled else ():
+                put(inner, member, samples_for(member, schema)[0], schema)
+            if declared:
+                fill_required(inner, declared, schema, depth + 1)
+        elif field.entry:
+            content_of(message, field)[key] = value
+        elif field.repeated:
+            content_of(message, field).append(value)
+        elif field.is_extension:
+            message.Extensions[message.DESCRIPTOR.file.pool.FindExtensionByName(field.full_name)] = value  # type: ignore[attr-defined]
+        else:
+            setattr(message, field.name, value)
+
+
+def enter(message: RuntimeMessage, field: Field, key: object) -> RuntimeMessage:
+    """A new, empty message in the field."""
+    content = content_of(message, field)
+    inner: RuntimeMessage = content[key] if field.entry else content.add() if field.repeated else content
+    inner.SetInParent()
+    return inner
+
+
+def fill_required(message: RuntimeMessage, declared: Message, schema: Schema, depth: int = 0) -> None:
+    for field in declared.required_fields if depth < _DEEPEST_REQUIRED else ():
+        if not is_set(message, field):
+            sample = (Members(filled=False),) if field.kind == "message" else samples_for(field, schema)[0]
+            put(message, field, sample, schema, depth)

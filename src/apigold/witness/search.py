@@ -1,0 +1,142 @@
+"""Trying messages on the real runtime until one is misread. Nothing here predicts: it encodes, decodes and looks."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from google.protobuf import json_format, text_format
+from google.protobuf.message import DecodeError
+from google.protobuf.message import Message as RuntimeMessage
+
+from apigold.results import DIRECTIONS, Witness
+from apigold.rules.change import Change, Hop, Probe
+from apigold.schema.index import Schema
+from apigold.schema.model import Field, Message
+from apigold.witness import samples
+from apigold.witness.meaning import Held, arrived_intact, unset_note
+from apigold.witness.miniature import Miniature
+from apigold.witness.samples import Sample
+
+_MOST_PROBES = 8
+
+
+class _Place(NamedTuple):
+    owner: Message
+    field: Field | None
+
+
+class _Party:
+    """One version's classes for a probe."""
+
+    def __init__(self, probe: Probe, schema: Schema, is_old: bool) -> None:
+        def place(hop: Hop, old: bool) -> _Place:
+            return _Place(hop.old_owner, hop.old) if old else _Place(hop.new_owner, hop.new)
+
+        self.schema, self.miniature = schema, Miniature(schema)
+        self.path, self.leaves = ([place(hop, is_old) for hop in hops] for hops in (probe.path, probe.leaves))
+        for hops, with_members in ((probe.leaves, True), (probe.path, False)):
+            for hop in hops:
+                own, theirs = place(hop, is_old), place(hop, not is_old)
+                self.miniature.include(own.owner, filter(None, [own.field]), with_members)
+                self.miniature.include(own.owner, _receivers(own.owner, theirs), with_members)
+        self.type = (self.path or self.leaves)[0].owner.full_name
+        self.make = self.miniature.class_of(self.type)
+
+    def write(self, choice: Sequence[Sample]) -> RuntimeMessage:
+        root = message = self.make()
+        outer = []
+        for owner, field in self.path:
+            assert field
+            outer.append((message, owner))
+            key = samples.samples_for(field, self.schema)[0][0][0] if field.entry else None
+            message = samples.enter(message, field, key)
+        for (_, field), sample in zip(self.leaves, choice, strict=True):
+            if field:
+                samples.put(message, field, sample, self.schema)
+        for part, owner in (*outer, (message, self.leaves[0].owner)):
+            samples.fill_required(part, owner, self.schema)
+        return root
+
+    def held(self, root: RuntimeMessage) -> list[Held | None] | None:
+        """Each leaf's content; None if the path to them is not there."""
+        message = root
+        for _, field in self.path:
+            assert field
+            if not (items := Held(message, field, self.schema).items):
+                return None
+            message = items[0]
+        return [field and Held(message, field, self.schema) for _, field in self.leaves]
+
+    def shown(self, root: RuntimeMessage) -> str:
+        text = text_format.MessageToString(root, as_one_line=True, as_utf8=True, descriptor_pool=self.miniature.pool)
+        notes = ", ".join(filter(None, (unset_note(held) for held in self.held(root) or () if held)))
+        return f"{text} # {notes}".strip() if notes else text or "# no field set"
+
+
+def find_witness(change: Change, old: Schema, new: Schema) -> Witness | None:
+    parties = []
+    for probe in change.probes[:_MOST_PROBES]:
+        try:
+            parties.append((probe, _Party(probe, old, is_old=True), _Party(probe, new, is_old=False)))
+        except Exception:  # Each runtime refuses descriptors in its own way; the finding then stands alone.
+            continue
+    for encoding in ("wire", "json"):
+        for direction in (way for way in DIRECTIONS if (encoding, way) in change.breaks):
+            for probe, was, now in parties:
+                writer, reader = (was, now) if direction == "backward" else (now, was)
+                for choice in _choices(probe, writer):
+                    try:
+                        failure = _try(writer, reader, choice, encoding, probe.unrelated)
+                    except Exception:  # The writer could not even write it.
+                        continue
+                    if failure:
+                        written, data, read = failure
+                        return Witness(
+                            encoding=encoding,
+                            direction=direction,
+                            type=writer.type,
+                            written=written,
+                            data=data,
+                            read=read,
+                        )
+    return None
+
+
+def _receivers(owner: Message, theirs: _Place) -> Iterator[Field]:
+    """The owner's fields in which the other version's data may land."""
+    for field in filter(None, (theirs.field, *theirs.owner.required_fields)):
+        yield from filter(None, (owner.by_number.get(field.number), owner.by_json_key.get(field.json_name)))
+
+
+def _choices(probe: Probe, writer: _Party) -> list[tuple[Sample, ...]]:
+    first, *others = (samples.samples_for(field, writer.schema, probe.enum_numbers) for _, field in writer.leaves)
+    if probe.unrelated:
+        first = first[:1]
+    return [(sample, *(rest[0] for rest in others)) for sample in first]
+
+
+def _try(
+    writer: _Party, reader: _Party, choice: Sequence[Sample], encoding: str, unrelated: bool
+) -> tuple[str, str, str] | None:
+    """What was written, its encoding and what was read, if the two differ in meaning."""
+    sent, got = writer.write(choice), reader.make()
+    written, is_patched = writer.shown(sent), repr(samples.PLACEHOLDER) in repr(choice)
+    try:
+        if encoding == "json":
+            if is_patched:
+                return None
+            data = json_format.MessageToJson(sent, indent=None, descriptor_pool=writer.miniature.pool)
+            json_format.Parse(data, got, ignore_unknown_fields=True, descriptor_pool=reader.miniature.pool)
+        else:
+            raw = sent.SerializeToString()
+            if is_patched:
+                at = raw.rindex(b"\x01" + samples.PLACEHOLDER.encode()) + 1
+                raw, written = raw[:at] + b"\xff" + raw[at + 1 :], written.replace('"\\177"', '"\\377"')
+            data = raw.hex()
+            got.ParseFromString(raw)
+    except (DecodeError, UnicodeDecodeError, json_format.ParseError) as error:
+        return written, data, "parse error: " + " ".join(str(error).split())
+    if missing := got.FindInitializationErrors():  # type: ignore[attr-defined]
+        return written, data, f"parse error: missing required {', '.join(missing)}"
+    pairs = zip(writer.held(sent) or (), reader.held(got) or (), strict=False)
+    is_intact = reader.held(got) is not None and all(arrived_intact(a, b) for a, b in pairs if a and b)
+    return (written, data, reader.shown(got)) if not is_patched and (unrelated or not is_intact) else None
