@@ -116,7 +116,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def _normalized(argv: Sequence[str]) -> list[str]:
     """A path may start with a dash, as the golden of a message with no package does. `--color` alone is `always`."""
-    flags, words = {name for names, _, _ in FLAGS for name in names.split()} | {"-", "--", "-h"}, []
+    flags = {name for names, _, _ in FLAGS for name in names.split()} | {"-", "--", "-h"}
+    words: list[str] = []
     for index, word in enumerate(argv):
         if word == "--":
             return words + [f"./{path}" if path[:1] == "-" and path != "-" else path for path in argv[index + 1 :]]

@@ -47,9 +47,9 @@ def _program() -> list[str]:
 
     # pre-commit puts its own environment on the PATH, but only while the hook runs.
     under_pre_commit = "PRE_COMMIT" in os.environ
-    if "GITHUB_ACTIONS" in os.environ or "GITLAB_CI" in os.environ or shutil.which("apigold"):
-        if not under_pre_commit:
-            return ["apigold"]
+    in_ci = "GITHUB_ACTIONS" in os.environ or "GITLAB_CI" in os.environ  # The reader will run it elsewhere.
+    if in_ci or (shutil.which("apigold") and not under_pre_commit):
+        return ["apigold"]
     script = os.path.abspath(sys.argv[0])
     if os.path.basename(script) == "apigold" and not under_pre_commit:
         return [path if "/" in (path := shown(script)) else script]

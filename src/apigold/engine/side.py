@@ -48,13 +48,10 @@ class Side:
             return None
         reader = self._reader(path)
         stored = reader.stored(path)[0]
-        if self.is_stored and isinstance(both := self.other.snapshot, StoredGoldens):
-            if (
-                path not in self.differing
-                and path in self.other.digests
-                and both.is_foreign(self.other.stored(path)[0])
-            ):
-                return None
+        # Between two goldens folders, a foreign file that is the same in both has not been told apart yet.
+        is_unread = self.other.is_stored and path not in self.differing
+        if is_unread and isinstance(self.snapshot, StoredGoldens) and self.snapshot.is_foreign(stored):
+            return None
         return reader.snapshot.body(stored)
 
     def differing_copies(self, path: str) -> "list[Node]":

@@ -64,7 +64,7 @@ def survey(settings: Settings, workspace: Workspace, request: Request, updating:
     delta = judged = _with_hint(lambda: delta_from(goldens, request.only, updating and base is not None), workspace)
     if settings.existing_only:
         notes += _existing_only_notes(delta, settings, may_be_empty=base is not None and base is base_goldens)
-    if base is not None and (base is not base_goldens or base.digests != goldens.digests or (updating and delta.paths)):
+    if base and (not isinstance(base, StoredGoldens) or base.digests != goldens.digests or (updating and delta.paths)):
         keeps_to_own = settings.existing_only and base is not base_goldens
         judged = delta_from(base, delta.old.digests.__contains__ if keeps_to_own else request.only)
     for path in delta.added:

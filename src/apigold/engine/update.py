@@ -30,9 +30,8 @@ def update(
         # Findings may point into goldens that are about to change.
         outcome = outcome_of("update", judgement and judgement.accepting(accept or ""), workspace, extras)
         if unguarded := [finding.symbol for finding in outcome.report.findings if finding.rule == "type-unguarded"]:
-            notes += (
-                f"no longer guarded: {', '.join(unguarded[:5])}{f' and {len(unguarded) - 5} more' * (len(unguarded) > 5)}",
-            )
+            more = f" and {len(unguarded) - 5} more" * (len(unguarded) > 5)
+            notes += (f"no longer guarded: {', '.join(unguarded[:5])}{more}",)
         report = write(contents, found.goldens, settings, workspace)
     return outcome._replace(report=replace(report, findings=outcome.report.findings, notes=notes))
 

@@ -98,7 +98,8 @@ class _Text:
         if self.outcome.action != "history":
             return wording.tally(self.report)
         kinds = [kind_of(finding) for finding in self.report.findings]
-        return f"{counted(kinds.count('error') + kinds.count('accepted'), 'reuse')}, {kinds.count('error')} of them not in the ledger"
+        unrecorded = kinds.count("error")
+        return f"{counted(unrecorded + kinds.count('accepted'), 'reuse')}, {unrecorded} of them not in the ledger"
 
     def state(self) -> str:
         action, report = self.outcome.action, self.report

@@ -6,10 +6,17 @@ from collections.abc import Sequence
 
 from apigold.rules.change import Rule
 
+_KEYS = ("id", "severity", "summary", "explanation", "remedy", "before", "after")
+
 
 def render_rules(rules: Sequence[Rule], format_name: str) -> str:
     if format_name == "json":
-        return json.dumps({"version": 1, "rules": [rule._asdict() for rule in rules]}, indent=2) + "\n"
+        return (
+            json.dumps(
+                {"version": 1, "rules": [{key: getattr(rule, key) for key in _KEYS} for rule in rules]}, indent=2
+            )
+            + "\n"
+        )
     if format_name == "markdown":
         from apigold.report.templating import environment
 

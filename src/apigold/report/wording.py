@@ -12,11 +12,11 @@ from apigold.results import Finding, Report, Witness
 
 STALE_RULE = "golden-stale"
 _DIRECTIONS = {"backward": "old data read by new code", "forward": "new data read by old code"}
-_UNDIRECTED = {
-    "wire": "deployed callers, or the safety of a number",
-    "json": "JSON clients, or the safety of a name",
-    "source": "code that uses the generated API",
+_OF_PROMISES = {
+    "wire": "the number could come to mean something else",
+    "json": "the name could come to mean something else",
 }
+_OF_CALLS = {"wire": "calls from deployed clients", "json": "calls from deployed REST clients"}
 _LONGEST_DATA = 96
 
 
@@ -87,9 +87,13 @@ def next_step(outcome: Outcome, style: Style) -> tuple[str, str] | None:
 
 def breaks_lines(finding: Finding) -> list[str]:
     """Levels that fail the same way share a line."""
+    from apigold.rules.catalog import rule_named
+
     levels: dict[str, list[str]] = {}
     for level, directions in finding.breaks.items():
-        levels.setdefault(", ".join(map(_DIRECTIONS.__getitem__, directions)) or _UNDIRECTED[level], []).append(level)
+        undirected = _OF_CALLS if rule_named(finding.rule).about_calls else _OF_PROMISES
+        victims = ", ".join(map(_DIRECTIONS.__getitem__, directions))
+        levels.setdefault(victims or undirected.get(level, "code that uses the generated API"), []).append(level)
     return [f"{' and '.join(names)}: {victims}" for victims, names in levels.items()]
 
 

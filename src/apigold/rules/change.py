@@ -32,6 +32,7 @@ class Rule(NamedTuple):
     remedy: str
     before: str
     after: str
+    about_calls: bool = False  # Its breaks with no direction hit deployed callers, not the safety of numbers and names.
 
 
 class Step(NamedTuple):
@@ -71,7 +72,7 @@ class Reservation(NamedTuple):
 
 
 class Change(NamedTuple):
-    """One edit. `file` is an import name; `at` and `severity` are set where the symbol and the rule's own will not do."""
+    """One edit. `file` is an import name; `at` and `severity` override the symbol's place and the rule's own."""
 
     rule: Rule
     symbol: str

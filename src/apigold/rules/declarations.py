@@ -7,7 +7,7 @@ from apigold.rules.enum_values import retirements
 from apigold.rules.fields import retirement
 from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Message, Service, Type
-from apigold.store.ledger import GONE, NAME
+from apigold.store.ledger import GONE, NAME, Retired
 from apigold.store.names import parent_of, simple_name
 from apigold.store.textproto import quote
 
@@ -32,13 +32,14 @@ SERVICE_REMOVED = Rule(
     "Keep it, with `option deprecated = true;`.",
     before=_SERVICE,
     after="message Order {}",
+    about_calls=True,
 )
 MESSAGE_RENAMED = Rule(
     "message-renamed",
     "error",
     "A message keeps its fields under a new name",
-    "Code that uses it no longer compiles. Type names are in no encoding, except in the URL of an `Any`. The fields and "
-    "RPCs that follow the rename are not reported again.",
+    "Code that uses it no longer compiles. Type names are in no encoding, except in the URL of an `Any`. "
+    "The fields and RPCs that follow the rename are not reported again.",
     "Keep the name.",
     before="message Order { int64 total = 1; }",
     after="message Purchase { int64 total = 1; }",
@@ -77,7 +78,8 @@ TYPE_UNGUARDED = Rule(
     "Narrowing is not deleting: its golden is stale, and no number is retired.",
     "If that is not intended, check `sources`, `include` and `exclude`.",
     before="// file: order.proto\nmessage Order {}\n// file: money.proto\nmessage Money {}",
-    after='// file: order.proto\nimport "money.proto";\nmessage Order {}\n// file: imported/money.proto\nmessage Money {}',
+    after='// file: order.proto\nimport "money.proto";\nmessage Order {}\n'
+    "// file: imported/money.proto\nmessage Money {}",
 )
 
 
@@ -94,7 +96,7 @@ def type_removed(old: Type, schema: Schema, namesakes: Iterable[str]) -> Change:
             prefix, package = parent_of(prefix), parent_of(package)
         fix = f"if this golden describes {other}, pass `--alias {prefix}={package}`; otherwise {fix}"
         break
-    retires = []
+    retires: list[tuple[str, Retired]] = []
     for inner in schema.with_nested(old):
         if isinstance(inner, Enum):
             retires += retirements(inner, inner.full_name, inner.names_at)

@@ -177,7 +177,8 @@ class _Values:
         breaks = SOURCE | (BACKWARD if self.new.closed else SAFE)
         if missing:
             breaks |= (WIRE if missing.numbers else SAFE) | (JSON if missing.names else SAFE)
-            said += f" without reserving its {' and '.join(['number'] * len(missing.numbers) + ['name'] * bool(missing.names))}"
+            left = ["number"] * len(missing.numbers) + ["name"] * bool(missing.names)
+            said += f" without reserving its {' and '.join(left)}"
             fix = f"add `{self.numbering.spelled(missing)}` to {self.numbering.name}"
         if self.new.closed and (required := self._required_user()):
             said += f", so messages where {required} has it are rejected"

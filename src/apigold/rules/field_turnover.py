@@ -161,14 +161,14 @@ def _added(match: FieldMatch, field: Field) -> Iterator[Change]:
         found.append(
             Change(REQUIRED_FIELD_ADDED, name, field.file.name, message, BACKWARD, steps, "make it optional", probes)
         )
-    if former := next(filter(None, map(match.old.by_json_key.get, field.json_keys)), None):
-        if breaks := data_breaks("json", former.json_name in field.json_keys, field.json_name in former.json_keys):
-            message = f"{name} takes the JSON member of {_described(former)}"
-            fix, probes = (
-                f"give {field.name} another name or json_name",
-                (Probe((match.hop(former, field),), unrelated=True),),
-            )
-            found.append(Change(FIELD_JSON_NAME_REUSED, name, field.file.name, message, breaks, steps, fix, probes))
+    former = next(filter(None, map(match.old.by_json_key.get, field.json_keys)), None)
+    if former and (
+        breaks := data_breaks("json", former.json_name in field.json_keys, field.json_name in former.json_keys)
+    ):
+        message = f"{name} takes the JSON member of {_described(former)}"
+        fix = f"give {field.name} another name or json_name"
+        probes = (Probe((match.hop(former, field),), unrelated=True),)
+        found.append(Change(FIELD_JSON_NAME_REUSED, name, field.file.name, message, breaks, steps, fix, probes))
     verb = "restored" if field.number in match.numbering.retired else "added"
     yield from found or [
         Change(FIELD_ADDED, name, field.file.name, f"{name} was {verb}: {declaration(field)}", SAFE, steps)

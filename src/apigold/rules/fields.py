@@ -27,7 +27,8 @@ FIELD_RENAMED = Rule(
     "A number keeps its type under a new name",
     "JSON carries the name, unless `json_name` keeps each side's member readable by the other. A reused number of "
     "the same type looks just like a rename, so this never drops below a warning.",
-    "Keep the name, or keep JSON working with `json_name`. If the meaning is new, reserve the number and take a free one.",
+    "Keep the name, or keep JSON working with `json_name`. If the meaning is new, reserve the number and "
+    "take a free one.",
     before="message Order { int64 total = 1; }",
     after="message Order { int64 amount = 1; }",
 )

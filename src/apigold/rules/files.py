@@ -36,8 +36,8 @@ FILE_OPTION_CHANGED = Rule(
     "file-option-changed",
     "error",
     "A file option that names or shapes generated code changes",
-    "With `java_package`, `go_package`, `csharp_namespace` and their like, callers' imports stop resolving. Writing out "
-    "the default is no break.",
+    "With `java_package`, `go_package`, `csharp_namespace` and their like, callers' imports stop "
+    "resolving. Writing out the default is no break.",
     "Keep the old value.",
     before='option go_package = "example.com/shop";\nmessage Order {}',
     after='option go_package = "example.com/store";\nmessage Order {}',
@@ -51,6 +51,7 @@ PACKAGE_RENAMED = Rule(
     "Keep the old package, and publish the new one beside it.",
     before="package shop;\nmessage Order {}",
     after="package store;\nmessage Order {}",
+    about_calls=True,
 )
 
 _PLAIN_DEFAULTS = {

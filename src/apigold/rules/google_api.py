@@ -12,8 +12,14 @@ _BEHAVIOR, _HTTP, _SIGNATURE = "[google.api.field_behavior]", "[google.api.http]
 _RESOURCES = ("[google.api.resource]", "[google.api.resource_definition]")
 
 _FIELD = 'import "google/api/field_behavior.proto";\nmessage Order { string id = 1%s; }'
-_RPC = 'import "google/api/%s.proto";\nmessage Order { string id = 1; }\nservice Shop { rpc Get(Order) returns (Order) { %s} }'
-_RESOURCE = 'import "google/api/resource.proto";\nmessage Order { option (google.api.resource) = { type: "shop/Order" pattern: "%s" }; }'
+_RPC = (
+    'import "google/api/%s.proto";\nmessage Order { string id = 1; }\n'
+    "service Shop { rpc Get(Order) returns (Order) { %s} }"
+)
+_RESOURCE = (
+    'import "google/api/resource.proto";\n'
+    'message Order { option (google.api.resource) = { type: "shop/Order" pattern: "%s" }; }'
+)
 FIELD_BEHAVIOR_TIGHTENED = Rule(
     "field-behavior-tightened",
     "error",
@@ -22,6 +28,7 @@ FIELD_BEHAVIOR_TIGHTENED = Rule(
     "Keep the field optional, and have the server choose a value when it is missing.",
     before=_FIELD % "",
     after=_FIELD % " [(google.api.field_behavior) = REQUIRED]",
+    about_calls=True,
 )
 HTTP_BINDING_REMOVED = Rule(
     "http-binding-removed",
@@ -31,6 +38,7 @@ HTTP_BINDING_REMOVED = Rule(
     "Keep the old binding among `additional_bindings`.",
     before=_RPC % ("annotations", 'option (google.api.http) = { get: "/v1/orders/{id}" }; '),
     after=_RPC % ("annotations", 'option (google.api.http) = { get: "/v1/order/{id}" }; '),
+    about_calls=True,
 )
 RESOURCE_PATTERN_REMOVED = Rule(
     "resource-pattern-removed",

@@ -16,9 +16,10 @@ JAVA_NAME_CLASH = Rule(
     "java-name-clash",
     "error",
     "An addition clashes with a name that protoc generates for Java",
-    "`foo_count` or `foo_list` beside a repeated `foo`, or `foo_value` beside an open enum `foo`, renames the accessors "
-    "of both. A type named like the file's outer class renames that class. A value named `UNRECOGNIZED` in an open enum "
-    "does not compile. It is a warning in a file that sets no `java_*` option.",
+    "`foo_count` or `foo_list` beside a repeated `foo`, or `foo_value` beside an open enum `foo`, "
+    "renames the accessors "
+    "of both. A type named like the file's outer class renames that class. A value named `UNRECOGNIZED` "
+    "in an open enum does not compile. It is a warning in a file that sets no `java_*` option.",
     "Choose another name.",
     before='option java_package = "com.shop";\nmessage Order { repeated string items = 1; }',
     after='option java_package = "com.shop";\nmessage Order { repeated string items = 1; int32 items_count = 2; }',

@@ -31,7 +31,8 @@ RESERVED_REMOVED = Rule(
     "reserved-removed",
     "error",
     "A reservation is dropped or shrunk",
-    "Nothing then stops the number or name from being used again. Splitting, merging or respelling ranges is no change.",
+    "Nothing then stops the number or name from being used again. Splitting, merging or respelling "
+    "ranges is no change.",
     "Put the reservation back; `apigold --fix` does that.",
     before="message Order { reserved 5 to 10; }",
     after="message Order { reserved 5 to 9; }",
@@ -68,7 +69,7 @@ def use_of_reserved(numbering: Numbering, symbol: str, number: int, name: str | 
     steps, short = numbering.steps([number], [name] if name else []), symbol.rpartition(".")[2]
     kept = numbering.reserving(number if takes_number else None, name if takes_name else None)
     if takes_number:
-        message = f"{symbol} takes number {number}{' and a name' * takes_name}, which {'were' if takes_name else 'was'} reserved"
+        message = f"{symbol} takes number {number}{' and a name, which were' if takes_name else ', which was'} reserved"
         fix = f"keep `{kept}` and give {short} {'another name and ' * takes_name}{numbering.free_number()}"
         return Change(
             RESERVED_NUMBER_USED, symbol, numbering.file, message, WIRE | (JSON if takes_name else SAFE), steps, fix

@@ -20,6 +20,7 @@ RPC_REMOVED = Rule(
     "Keep it, with `option deprecated = true;`.",
     before=_TYPES + _GET,
     after=_TYPES + "service Shop {}",
+    about_calls=True,
 )
 RPC_TYPE_CHANGED = Rule(
     "rpc-type-changed",
@@ -38,6 +39,7 @@ RPC_STREAMING_CHANGED = Rule(
     "Keep the RPC as it was, and add a new one.",
     before=_TYPES + _GET,
     after=_TYPES + "service Shop { rpc Get(Query) returns (stream Order); }",
+    about_calls=True,
 )
 RPC_IDEMPOTENCY_WEAKENED = Rule(
     "rpc-idempotency-weakened",
@@ -47,6 +49,7 @@ RPC_IDEMPOTENCY_WEAKENED = Rule(
     "Keep the level, and add a new RPC for the new behaviour.",
     before=_TYPES + "service Shop { rpc Get(Query) returns (Order) { option idempotency_level = IDEMPOTENT; } }",
     after=_TYPES + _GET,
+    about_calls=True,
 )
 RPC_ADDED = Rule(
     "rpc-added",

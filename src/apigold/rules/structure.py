@@ -26,7 +26,9 @@ def judge_replacement(context: Context, old_type: str, new_type: str, hop: Hop |
         return Verdict()
 
     inner_context = Context(context.old, context.new, context.renames, {}, defer)
-    breaks, probes, reasons = SAFE, [], {}
+    breaks = SAFE
+    probes: list[Probe] = []
+    reasons: dict[bool, str] = {}  # By whether the wire is intact.
     while pending:
         old_name, new_name, via, outer = pending.popleft()
         key = (old_name, new_name, bool(via and via.new and via.new.required))

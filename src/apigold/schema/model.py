@@ -11,9 +11,8 @@ from apigold.store.textproto import Node, child
 
 MAX_FIELD_NUMBER = 2**29 - 1
 MAX_ENUM_NUMBER = 2**31 - 1
-SCALARS = ("bool", "string", "bytes", "float", "double") + tuple(
-    kind + bits for kind in ("int", "uint", "sint", "fixed", "sfixed") for bits in ("32", "64")
-)
+_INTEGERS = (kind + bits for kind in ("int", "uint", "sint", "fixed", "sfixed") for bits in ("32", "64"))
+SCALARS = ("bool", "string", "bytes", "float", "double", *_INTEGERS)
 
 
 class File(NamedTuple):

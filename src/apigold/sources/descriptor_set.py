@@ -46,7 +46,8 @@ def _binary(data: bytes) -> list[pb.FileDescriptorProto]:
 def _is_buf_import(file: pb.FileDescriptorProto) -> bool:
     from google.protobuf.unknown_fields import UnknownFieldSet
 
-    marks = [field.data for field in UnknownFieldSet(file) if field.field_number == _BUF_FIELD]
+    unknown = UnknownFieldSet(file)
+    marks = [field.data for field in map(unknown.__getitem__, range(len(unknown))) if field.field_number == _BUF_FIELD]
     return any(isinstance(mark, bytes) and mark.startswith(b"\x08\x01") for mark in marks)
 
 

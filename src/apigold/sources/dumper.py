@@ -129,7 +129,9 @@ def _field_types(declarations: Iterable[pb.DescriptorProto | pb.EnumDescriptorPr
 def _is_supported(edition: "pb.Edition.ValueType") -> bool:
     if pb.Edition.Name(edition) not in EDITIONS:
         return False
-    probe = pb.FileDescriptorProto(name="probe", syntax="editions", edition=edition, message_type=[{"name": "Probe"}])
+    probe = pb.FileDescriptorProto(
+        name="probe", syntax="editions", edition=edition, message_type=[pb.DescriptorProto(name="Probe")]
+    )
     try:
         descriptor_pool.DescriptorPool().AddSerializedFile(probe.SerializeToString())
     except Exception:  # Each runtime raises its own kind.

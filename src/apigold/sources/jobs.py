@@ -40,8 +40,11 @@ def describe(stage: str, shard: Sequence[str], guarded: Collection[str]) -> list
 
 
 def serve() -> None:
-    while request := sys.stdin.buffer.peek(1) and pickle.load(sys.stdin.buffer):
-        job, arguments = request
+    while True:
+        try:
+            job, arguments = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         try:
             answer = job(*arguments)
         except (ApigoldError, CompileError) as error:

@@ -97,7 +97,7 @@ class ProtoSchema(DumpedSchema):
             return {}
         from apigold.sources import jobs
 
-        dumps = {}
+        dumps: dict[str, FileDump] = {}
         for summaries, texts in self._compiler.run(jobs.dump, files, self._guarded):
             dumps |= {dump.name: dump for dump in summaries}
             self._texts.update(texts)

@@ -55,6 +55,6 @@ def _problems(log: str, roots: Sequence[str]) -> list[Problem]:
     for line in log.splitlines():
         found = re.fullmatch(r"(.+?)(?::(\d+):(\d+))?: (.*)", line)
         if found and not found[4].startswith("warning:") and not re.match(r"WARNING:|[IW]\d{4} ", line):
-            position = (int(found[2]), int(found[3])) if found[2] else (None, None)
-            problems.append(Problem(found[1], *position, found[4]))
+            line_number, column = (int(found[2]), int(found[3])) if found[2] else (None, None)
+            problems.append(Problem(found[1], line_number, column, found[4]))
     return problems or [Problem("protoc", None, None, log.strip() or "failed without a word")]

@@ -110,7 +110,7 @@ class _Refusal(Exception):
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.tokens = [token for token in _TOKEN.findall(text) if token[0] != "#"]
+        self.tokens: list[str] = [token for token in _TOKEN.findall(text) if token[0] != "#"]
         self.end = len(self.tokens)
         self.tokens += ["", ""]
         self.position = 0

@@ -57,7 +57,7 @@ def _values(field: Field, schema: Schema, enum_numbers: Sequence[int]) -> Iterat
 
 def content_of(message: RuntimeMessage, field: Field) -> Any:
     if field.is_extension:
-        return message.Extensions[message.DESCRIPTOR.file.pool.FindExtensionByName(field.full_name)]  # type: ignore[attr-defined]
+        return message.Extensions[message.DESCRIPTOR.file.pool.FindExtensionByName(field.full_name)]  # type: ignore[index]
     return getattr(message, field.name)
 
 
@@ -79,7 +79,7 @@ def put(message: RuntimeMessage, field: Field, sample: Sample, schema: Schema, d
         elif field.repeated:
             content_of(message, field).append(value)
         elif field.is_extension:
-            message.Extensions[message.DESCRIPTOR.file.pool.FindExtensionByName(field.full_name)] = value  # type: ignore[attr-defined]
+            message.Extensions[message.DESCRIPTOR.file.pool.FindExtensionByName(field.full_name)] = value  # type: ignore[index]
         else:
             setattr(message, field.name, value)
 
