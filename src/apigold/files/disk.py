@@ -3,9 +3,11 @@
 import os
 import sys
 import time
+from array import array
 from collections import deque
 from collections.abc import Iterator
-from typing import Literal
+from contextlib import contextmanager
+from typing import Any, Literal
 
 from apigold import limits
 from apigold.cache import Cache
@@ -14,6 +16,7 @@ from apigold.files.git import ignored_names
 from apigold.files.tree import Folder, Skip, Tree, digest_of, is_clutter, is_within, shown
 
 _SECOND = 10**9
+_UNSETTLED = -1  # No hash is -1.
 
 
 class DiskTree(Tree):
@@ -40,7 +43,7 @@ class DiskFolder(Folder):
             return {}
         try:
             if self._cache.folder is None:
-                return {name: digest_of(self.read(name)) for name, _ in self._walk(suffix, skip)}
+                return {name: digest_of(self.read(name)) for batch, _ in self._walk(suffix, skip) for name in batch}
             return self._remembered_listing(suffix, skip)
         except OSError as error:
             raise self._unreadable(error) from error
@@ -73,65 +76,89 @@ class DiskFolder(Folder):
         return ApigoldError(f"{shown(error.filename or self.path)}: cannot read: {error.strerror}")
 
     def _remembered_listing(self, suffix: str, skip: Skip) -> dict[str, str]:
-        key = ("digests", self.path, suffix, skip)
-        cells = (self._cache.load(key) or b"").decode("utf-8", "surrogateescape").split("\0")
-        known = dict(zip(cells[::2], cells[1::2], strict=False))
         started = time.time_ns()
-        digests, learned = {}, {}
-        for name, entry in self._walk(suffix, skip):
-            stat = entry.stat()
-            stamp = f"{name}/{hash((stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, stat.st_ino))}"
-            digest = known.get(stamp)
-            if digest is None:
-                digest = digest_of(self.read(name))
-                if _has_settled(stat.st_ctime_ns, started):
-                    learned[stamp] = digest
-            digests[name] = digest
+        names: list[str] = []
+        stamps = array("q")
+        for batch, stats in self._walk(suffix, skip):
+            names += batch
+            stamps.extend([hash((stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, stat.st_ino)) for stat in stats])
+        key = ("digests", self.path, suffix, skip)
+        known_names, known_digests, known_stamps = _decoded(self._cache.load(key))
+        if known_names != names:
+            places = dict(zip(known_names, range(len(known_names)), strict=True))
+            known_digests, known_stamps = (
+                [column[places[name]] if name in places else default for name in names]
+                for column, default in ((known_digests, ""), (known_stamps, _UNSETTLED))
+            )
+        outdated = [] if known_stamps == stamps else [i for i, stamp in enumerate(stamps) if stamp != known_stamps[i]]
+        learned = 0
+        for index in outdated:
+            known_digests[index] = digest_of(self.read(names[index]))
+            if _has_settled(os.stat(f"{self.path}/{names[index]}").st_ctime_ns, started):
+                learned += 1
+            else:
+                stamps[index] = _UNSETTLED
         # Rewriting a large record costs more than reading a few files again.
-        if len(learned) * 200 > len(digests):
-            kept = {stamp: digest for stamp, digest in known.items() if digests.get(stamp.rpartition("/")[0]) == digest}
-            latest = {stamp.rpartition("/")[0]: f"{stamp}\0{digest}" for stamp, digest in (kept | learned).items()}
-            self._cache.save(key, "\0".join(latest.values()).encode("utf-8", "surrogateescape"))
-        return digests
+        if learned * 200 > len(names):
+            self._cache.save(key, _encoded(names, known_digests, stamps))
+        return dict(zip(names, known_digests, strict=True))
 
-    def _walk(self, suffix: str, skip: Skip) -> Iterator[tuple[str, os.DirEntry[str]]]:
-        """Links come last, and only lead where the walk has not been, so no file is seen twice."""
+    def _walk(self, suffix: str, skip: Skip) -> Iterator[tuple[list[str], Iterator[os.stat_result]]]:
+        """Folder by folder. Links come last, and only lead where the walk has not been, so no file is seen twice."""
         ignored = ignored_names(self.path) if skip == "ignored" else frozenset()
         entered = [os.path.realpath(self.path)]
         folders = [""]
-        links: deque[tuple[str, os.DirEntry[str]]] = deque()
+        links: deque[str] = deque()
         while folders or links:
             if not folders:
-                name, entry = links.popleft()
-                target = os.path.realpath(entry.path)
-                if entry.is_dir():
+                name = links.popleft()
+                target = os.path.realpath(path := f"{self.path}/{name}")
+                if os.path.isdir(path):
                     if not any(is_within(target, seen) or is_within(seen, target) for seen in entered):
                         entered.append(target)
                         folders.append(name + "/")
                 elif name.endswith(suffix) and (skip == "nothing" or not _is_twin(target, suffix, entered)):
-                    yield name, entry
+                    yield [name], map(os.stat, [path])
                 continue
             prefix = folders.pop()
-            if prefix and skip != "nothing" and os.path.exists(f"{self.path}/{prefix}pyvenv.cfg"):
-                continue
-            for entry in _entries(f"{self.path}/{prefix}"):
-                name = prefix + entry.name
-                if name in ignored:
+            with _entries(f"{self.path}/{prefix}") as entries:
+                if prefix and skip != "nothing" and any(entry.name == "pyvenv.cfg" for entry in entries):
                     continue
-                if entry.is_file(follow_symlinks=False):
-                    if name.endswith(suffix):
-                        yield name, entry
-                elif skip != "nothing" and is_clutter(entry.name):
-                    continue
-                elif entry.is_symlink():
-                    links.append((name, entry))
-                elif entry.is_dir():
-                    folders.append(name + "/")
+                kept = [entry for entry in entries if prefix + entry.name not in ignored] if ignored else entries
+                for entry in [entry for entry in kept if not entry.is_file(follow_symlinks=False)]:
+                    if skip != "nothing" and is_clutter(entry.name):
+                        continue
+                    if entry.is_symlink():
+                        links.append(prefix + entry.name)
+                    elif entry.is_dir():
+                        folders.append(f"{prefix}{entry.name}/")
+                if files := [e for e in kept if e.name.endswith(suffix) and e.is_file(follow_symlinks=False)]:
+                    yield [prefix + entry.name for entry in files], (entry.stat() for entry in files)
 
 
-def _entries(path: str) -> Iterator[os.DirEntry[str]]:
-    with os.scandir(path) as entries:
-        yield from entries
+@contextmanager
+def _entries(path: str) -> Iterator[list[os.DirEntry[str]]]:
+    """Through a descriptor where the platform can, which spares each stat the walk down the path."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
+    try:
+        with os.scandir(path if descriptor is None else descriptor) as entries:
+            yield list(entries)
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+
+
+def _encoded(names: list[str], digests: list[str], stamps: "array[int]") -> bytes:
+    return len(stamps).to_bytes(8) + stamps.tobytes() + os.fsencode("\0".join(names + digests))
+
+
+def _decoded(record: bytes | None) -> tuple[list[str], Any, Any]:
+    """The names, and the digest and stamp of each."""
+    if not record:
+        return [], [], array("q")
+    count = int.from_bytes(record[:8])
+    cells = os.fsdecode(record[8 + 8 * count :]).split("\0")
+    return cells[:count], cells[count:], array("q", record[8 : 8 + 8 * count])
 
 
 def _is_twin(target: str, suffix: str, entered: list[str]) -> bool:
