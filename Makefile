@@ -24,5 +24,5 @@ bench: $(VENV)/.installed  ## needs npm; downloads its corpus and buf
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q -e '.[test,lint]'
+	$(BIN)/pip install -q -e '.[test,lint]' $(PINS)
 	touch $@

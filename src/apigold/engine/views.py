@@ -32,7 +32,9 @@ def _number_line(
 ) -> tuple[NumberSpan, ...]:
     live, former = _holders(new), {number: entry.name for number, entry in retired.items()} | _holders(old)
     spans = [
-        NumberSpan(number, number, "conflict", name + f", was {former[number]}" * (former.get(number, name) != name))
+        NumberSpan(
+            number, number, "conflict", name if former.get(number, name) == name else f"{name}, was {former[number]}"
+        )
         if str(number) in conflicts
         else NumberSpan(number, number, "live", name)
         for number, name in live.items()

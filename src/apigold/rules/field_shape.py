@@ -25,6 +25,7 @@ from apigold.rules.value_types import same_type, type_verdict
 from apigold.schema.index import Schema
 from apigold.schema.model import Field
 from apigold.schema.proto_text import declaration, default_text, type_text
+from apigold.store.names import simple_name
 from apigold.store.textproto import unescape
 
 FIELD_TYPE_CHANGED = Rule(
@@ -83,7 +84,8 @@ def shape_changes(hop: Hop, numbering: Numbering, context: Context) -> Iterator[
     type_breaks = SAFE
     if not same_type(old, new, context):
         type_breaks, probes, reason = type_verdict(hop, context)
-        was, now = (f"{'group ' * field.delimited}{type_text(field, name)}" for field in (old, new))
+        scope = "" if simple_name(old.value.type_name) == simple_name(new.value.type_name) else name
+        was, now = (f"{'group ' * field.delimited}{type_text(field, scope)}" for field in (old, new))
         message = f"{name} was {was}, and is now {now}" + (f": {reason}" if reason else "")
         yield change(FIELD_TYPE_CHANGED, message, type_breaks | SOURCE, add_instead(), probes)
     if breaks := _label_breaks(old, new):

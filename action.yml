@@ -1,0 +1,49 @@
+name: apigold
+description: Judges a protobuf schema against the goldens of the base commit, and annotates what breaks.
+
+inputs:
+  against:
+    description: The commit to judge against. By default the base of the pull request or merge queue entry, or the commit before the push.
+    default: ""
+  working-directory:
+    description: Where to run; the config is searched for upward from here.
+    default: .
+  args:
+    description: More arguments for `apigold check`, split at white space and never run by a shell.
+    default: ""
+  python-version:
+    description: The Python that runs apigold, 3.11 or newer. The job's own Python is left as it is.
+    default: "3.13"
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false
+
+    - name: Install apigold
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/apigold"
+        for folder in bin Scripts; do
+          if [ -d "$RUNNER_TEMP/apigold/$folder" ]; then
+            "$RUNNER_TEMP/apigold/$folder/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
+          fi
+        done
+
+    - name: Check the schema
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        INPUT_AGAINST: ${{ inputs.against }}
+        INPUT_ARGS: ${{ inputs.args }}
+        PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
+        MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
+        PUSH_BEFORE: ${{ github.event_name == 'push' && github.event.before || '' }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+      run: APIGOLD_HOME="$RUNNER_TEMP/apigold" bash "$GITHUB_ACTION_PATH/action/check.sh"
