@@ -74,5 +74,7 @@ def _stale_ledger(found: Survey) -> list[str]:
     from apigold.engine.bookkeeping import with_retirements
     from apigold.store import ledger
 
-    needed = with_retirements(ledger.merge(found.judgement.ledger, found.ledger), found.judgement)
+    # The updates that accepted a change retired what each of its steps freed, which need not be what their sum does.
+    judgement = found.judgement._replace(rulings=tuple(r for r in found.judgement.rulings if not r.accepted))
+    needed = with_retirements(ledger.merge(judgement.ledger, found.ledger), judgement)
     return [ledger.path_of(owner) for owner in ledger.added_in(needed, found.ledger)]

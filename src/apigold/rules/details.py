@@ -73,7 +73,7 @@ def leftover(element: Element) -> Iterator[Change]:
 
 def _spelling(field: Field) -> Node:
     """Without what changes along with something else: a oneof's position, a renamed type."""
-    return without(field.node, "oneof_index", "type_name", "extendee")
+    return without(field.node, "number", "oneof_index", "type_name", "extendee")
 
 
 def _names(node: Node, key: str) -> list[str]:

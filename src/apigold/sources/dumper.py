@@ -88,7 +88,7 @@ class Dumper:
         return [*self._files[name].extension, *(extension for message in messages for extension in message.extension)]
 
     def _outline(self, file: pb.FileDescriptorProto) -> FileDump:
-        if file.syntax == "editions" and not _is_supported(file.edition):
+        if file.syntax == "editions" and not is_supported(file.edition):
             edition = descriptor_dump.syntax_of(file)
             raise ApigoldError(f"{file.name}: its edition ({edition}) is newer than the installed tools; {UPGRADE}")
         symbols = [node.name for nodes in (file.message_type, file.enum_type, file.service) for node in nodes]
@@ -126,7 +126,7 @@ def _field_types(declarations: Iterable[pb.DescriptorProto | pb.EnumDescriptorPr
 
 
 @cache
-def _is_supported(edition: "pb.Edition.ValueType") -> bool:
+def is_supported(edition: "pb.Edition.ValueType") -> bool:
     if pb.Edition.Name(edition) not in EDITIONS:
         return False
     probe = pb.FileDescriptorProto(

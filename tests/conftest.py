@@ -1,0 +1,52 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import Project
+
+_COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=150, derandomize=True, **_COMMON)
+settings.register_profile("long", max_examples=int(os.environ.get("EXAMPLES", "5000")), **_COMMON)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def isolated_environment(tmp_path_factory):
+    """No test sees the user's cache, git configuration or CI, or the commit that is running it as a hook."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("GIT_", "GITHUB_", "GITLAB_", "PRE_COMMIT")) or name == "NO_COLOR":
+                patch.delenv(name)
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        for role in ("AUTHOR", "COMMITTER"):
+            patch.setenv(f"GIT_{role}_NAME", "Test")
+            patch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
+        yield
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty folder, which is also the current one."""
+    made = Project(tmp_path / "project")
+    monkeypatch.chdir(made.root)
+    return made
+
+
+@pytest.fixture
+def shop(project):
+    """A project with one message and current goldens."""
+    project.write("apigold.toml", 'sources = ["proto"]\n')
+    project.order("int64 total = 1; string note = 2;")
+    project.run("--update").expect(0)
+    return project
+
+
+@pytest.fixture
+def branch(shop):
+    """`shop`, committed on main, and now on a branch."""
+    shop.git("init", "-qb", "main")
+    shop.commit()
+    shop.git("switch", "-qc", "work")
+    return shop

@@ -1,0 +1,77 @@
+import shutil
+
+from support import ORDER, ORDER_LEDGER, proto, summary
+
+REUSE = [("field-number-reused", "shop.Order.gift")]
+
+
+def errors(project, *arguments):
+    return summary(finding for finding in project.findings(*arguments) if finding["severity"] == "error")
+
+
+def test_reuse_is_caught_after_the_reservation_was_dropped(shop):
+    shop.order('int64 total = 1; reserved 2; reserved "note";')
+    shop.run("--update").expect(0)
+    assert shop.read(ORDER_LEDGER) == 'path: "shop.Order"\nretired { number: 2 name: "note" type: "string" }\n'
+    shop.order("int64 total = 1;")
+    shop.run("--update", "--accept", "tidy").expect(0)
+    assert 'from: "reserved" to: "free" rule: "reserved-removed" accepted: "tidy"' in shop.read(ORDER_LEDGER)
+    shop.order("int64 total = 1; bytes gift = 2;")
+    (finding,) = shop.findings()
+    assert summary([finding]) == REUSE and '"note" (string)' in finding["message"]
+    assert (finding["witness"]["written"], finding["witness"]["read"]) == ('note: "a"', 'gift: "a"')
+    shop.run("--update", "--accept", "no data was kept").expect(0)
+    shop.run().expect(0)
+
+
+def test_restoring_the_very_same_field_is_no_break(shop):
+    shop.order('int64 total = 1; reserved 2; reserved "note";')
+    shop.run("--update").expect(0)
+    shop.order("int64 total = 1; bytes note = 2;")
+    assert errors(shop) == [("field-number-reused", "shop.Order.note")]
+    shop.order("int64 total = 1; string note = 2;")
+    shop.run("--update").expect(0)
+    shop.run().expect(0)
+
+
+def test_a_message_deleted_and_written_again(shop):
+    shop.write(ORDER, proto("message Other {}"))
+    shop.run("--update", "--accept", "unused").expect(0)
+    shop.order("int64 total = 1; bool gift = 2;", "message Other {}")
+    assert errors(shop) == REUSE
+
+
+def test_the_past_follows_a_renamed_message_and_package(shop):
+    shop.order("int64 total = 1;")
+    shop.run("--update", "--accept", "unused").expect(0)
+    for package, name in (("shop", "Sale"), ("store", "Sale")):
+        shop.write(ORDER, proto(f"package {package}; message {name} {{ int64 total = 1; }}"))
+        shop.run("--update", "--accept", "better name").expect(0)
+    shop.write(ORDER, proto("package store; message Sale { int64 total = 1; bool gift = 2; }"))
+    assert errors(shop) == [("field-number-reused", "store.Sale.gift")]
+
+
+def test_enum_numbers_are_remembered(shop):
+    for values, flags in (("PAID = 1;", []), ("", ["--accept", "unused"])):
+        shop.order("int64 total = 1; string note = 2;", f"enum State {{ NEW = 0; {values} }}")
+        shop.run("--update", *flags).expect(0)
+    shop.order("int64 total = 1; string note = 2;", "enum State { NEW = 0; SENT = 1; }")
+    assert errors(shop) == [("enum-value-number-reused", "shop.State.SENT")]
+
+
+def test_regenerating_the_goldens_around_the_ledger_hides_no_reuse(shop):
+    shop.order("int64 total = 1;")
+    shop.run("--update", "--accept", "unused").expect(0)
+    shop.order("int64 total = 1; bool gift = 2;")
+    shop.run("--goldens", "fresh", "--update").expect(0)
+    shutil.copytree(shop / "fresh", shop / "goldens", dirs_exist_ok=True)
+    assert errors(shop) == REUSE
+    for golden in [*(shop / "goldens").glob("*.pbtxt"), *(shop / "goldens/files").rglob("*.pbtxt")]:
+        golden.unlink()
+    assert errors(shop, "--update") == REUSE
+
+
+def test_an_accepted_swap_is_not_reported_again(shop):
+    shop.order("int64 total = 2; string note = 1;")
+    shop.run("--update", "--accept", "never shipped").expect(0)
+    assert shop.findings() == []
