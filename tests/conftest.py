@@ -1,8 +1,9 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import Project
+from support import REPOSITORY, Project
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=150, derandomize=True, **_COMMON)
@@ -50,3 +51,14 @@ def branch(shop):
     shop.commit()
     shop.git("switch", "-qc", "work")
     return shop
+
+
+@pytest.fixture
+def published(tmp_path):
+    """The URL and commit of a git repository that holds apigold as it is in the working tree."""
+    copy = Project(tmp_path / "apigold")
+    shutil.copytree(REPOSITORY / "src", copy / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
+        shutil.copy(REPOSITORY / name, copy / name)
+    copy.git("init", "-q")
+    return copy.root.as_uri(), copy.commit()

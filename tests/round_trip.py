@@ -13,6 +13,8 @@ VALUES = {
     Kind.CPPTYPE_DOUBLE: [0.0, 0.1, 1e300],
     Kind.CPPTYPE_BOOL: [False, True],
 }
+# Not every value of these has a JSON form.
+CONSTRAINED = [f"google/protobuf/{name}.proto" for name in ("any", "duration", "field_mask", "struct", "timestamp")]
 
 
 class DamageError(AssertionError):
@@ -52,8 +54,9 @@ def counterpart(field, other):
 
 def fill(message, reader, chance, depth=0):
     """Fields and enum values that the reader lacks are left out, unless they are required."""
-    if message.DESCRIPTOR.name == "Duration":
-        message.seconds = chance.choice([0, 5])
+    if message.DESCRIPTOR.file.name in CONSTRAINED:
+        if hasattr(message, "seconds"):
+            message.seconds = chance.choice([0, 5])
         return
     for field in message.DESCRIPTOR.fields:
         theirs = counterpart(field, reader)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import grpc_tools
 import pytest
+from google import protobuf
 from google.protobuf import descriptor_pb2
 
 from apigold.cli import main
@@ -24,6 +25,8 @@ ORDER, ORDER_GOLDEN, ORDER_LEDGER = (
     "goldens/shop.-order.pbtxt",
     "goldens/ledger/shop.-order.pbtxt",
 )
+# Generated code refuses a runtime that is older than the protoc that wrote it, as the oldest supported one is.
+GENERATED_CODE_RUNS = not protobuf.__version__.startswith("5.26")
 
 
 class Result(NamedTuple):

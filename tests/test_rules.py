@@ -142,6 +142,37 @@ def test_replaced_types_are_compared_through_cycles(project):
     assert finding["witness"]["read"] == "f { leaf { n: -2147483648 } }"
 
 
+def test_a_package_replaced_by_two_later_versions_was_not_renamed(project):
+    def version(number, extra=""):
+        bodies = {"a": "message A {}", "b": "message B {}", "c": f"message C {{}} {extra}"}
+        return "".join(f"// file: v{number}/{name}.proto\npackage v{number}; {body}\n" for name, body in bodies.items())
+
+    findings = project.diff(version(1), version(2) + version(3, "message D {}"))
+    assert {finding["rule"] for finding in findings} == {"message-removed", "type-added"}
+
+
+def test_a_namesake_in_an_unrelated_package_is_no_rename(project):
+    schema = "// file: a.proto\npackage a; message A {} %s\n// file: b.proto\npackage b; message B {} %s"
+    page = "message Page { string token = 1; }"
+    assert summary(project.diff(schema % (page, ""), schema % ("", page))) == [
+        ("message-removed", "a.Page"),
+        ("type-added", "b.Page"),
+    ]
+
+
+def test_a_fields_own_option_is_not_blamed_on_its_file(project):
+    findings = project.diff(
+        "message M { int64 f = 1; }", "option deprecated = true; message M { int64 f = 1 [jstype = JS_STRING]; }"
+    )
+    assert summary(findings) == [("generated-code-changed", "shop.M.f"), ("option-changed", "schema.proto")]
+
+
+def test_a_message_with_more_than_a_key_and_a_value_is_lost_in_a_map(project):
+    schema = "message Item { int32 other = 3; } message M { %s f = 1; }"
+    findings = project.diff(schema % "Item", schema % "map<string, Item>")
+    assert next(f for f in findings if f["rule"] == "field-type-changed")["breaks"]["wire"] == ["backward"]
+
+
 def test_a_type_without_a_golden_is_not_assumed_safe(project):
     project.schema("proto", "message A {} message B {} message M { A f = 1; }")
     project.write("goldens/shop.-m.pbtxt", project.run("dump", "proto", "--message", "shop.M").out)

@@ -72,6 +72,6 @@ def _request(subjects: Sequence[type | ModuleType], settings: Settings, workspac
             names.is_message_path(path) and chosen.intersection(names.lineage(names.subject_of(path)))
         ):
             return True
-        return bool(whole_files) and path not in schema.digests
+        return path not in schema.digests and bool(whole_files)
 
     return Request(schema=schema, only=is_chosen)

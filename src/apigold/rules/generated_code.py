@@ -38,11 +38,11 @@ def field_shifts(old: Field, new: Field) -> Iterator[Shift]:
         was, now = _field_traits(old), _field_traits(new)
         if old.verifies_utf8 != new.verifies_utf8:
             was.pop("Java UTF-8 check", None)
-        yield from _shifts(new.full_name, old.file, new.file, was, now)
+        yield from _shifts(old, new, was, now)
 
 
 def type_shifts(old: Type, new: Type) -> Iterator[Shift]:
-    return _shifts(new.full_name, old.file, new.file, _type_traits(old), _type_traits(new))
+    return _shifts(old, new, _type_traits(old), _type_traits(new))
 
 
 def generated_code_changes(shifts: Iterable[Shift]) -> Iterator[Change]:
@@ -59,11 +59,12 @@ def generated_code_changes(shifts: Iterable[Shift]) -> Iterator[Change]:
         )
 
 
-def _shifts(symbol: str, old: File, new: File, was: dict[str, str], now: dict[str, str]) -> Iterator[Shift]:
+def _shifts(old: Field | Type, new: Field | Type, was: dict[str, str], now: dict[str, str]) -> Iterator[Shift]:
     for trait in sorted(was.keys() & now.keys()):
         if was[trait] != now[trait]:
-            of_file = (old.syntax, old.options) != (new.syntax, new.options)
-            yield Shift(symbol, new.name, trait, was[trait], now[trait], of_file)
+            own_options_stay = old.node.get("options") == new.node.get("options")
+            of_file = old.file.syntax != new.file.syntax or (old.file.options != new.file.options and own_options_stay)
+            yield Shift(new.full_name, new.file.name, trait, was[trait], now[trait], of_file)
 
 
 def _field_traits(field: Field) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from functools import partial
 from typing import TypeVar
 
 from apigold.rules.context import renamed
@@ -25,8 +26,10 @@ def pair_files(
     for file in gone:
         symbols = declared_in(file.node)
         for name, shared in Counter(homes[symbol] for symbol in symbols if symbol in homes).most_common(1):
-            if name in fresh and 2 * shared >= max(len(symbols), len(declared_in(fresh[name].node))):
-                pairs[file.name] = fresh.pop(name).name
+            if name in fresh and 2 * shared >= len(symbols):
+                same_base_name = posixpath.basename(name) == posixpath.basename(file.name)
+                if same_base_name or 2 * shared > len(declared_in(fresh[name].node)):
+                    pairs[file.name] = fresh.pop(name).name
 
     def contents(file: File, other_side: Schema) -> Hashable:
         symbols = declared_in(file.node)
@@ -36,7 +39,13 @@ def pair_files(
 
     rest = [file for file in gone if file.name not in pairs]
     moved = _unique_pairs(rest, fresh.values(), lambda f: contents(f, new_schema), lambda f: contents(f, old_schema))
-    return pairs | {was.name: now.name for was, now in moved}
+    # A package that is replaced by several later versions was not renamed to the one that a few files resemble most.
+    left, arrived = Counter(file.package for file in rest), Counter((was.package, now.package) for was, now in moved)
+    return pairs | {
+        was.name: now.name
+        for was, now in moved
+        if was.package == now.package or 2 * arrived[was.package, now.package] >= left[was.package]
+    }
 
 
 def package_renames(old: File, new: File, old_schema: Schema, new_schema: Schema) -> dict[str, str]:
@@ -62,19 +71,22 @@ def type_renames(
     # A golden with no file may be named after an alias, and is better reported with that hint.
     gone = [declared for declared in gone if declared.file.name]
     for depth in sorted({declared.full_name.count(".") for declared in gone}):
-        for place in (parent_of, simple_name):
+        for clue in ("scope", "package", "file"):
             renames = {**known, **found}
             taken = {renamed(declared.full_name, renames) for declared in gone}
             olds = [t for t in gone if t.full_name.count(".") == depth and renamed(t.full_name, renames) not in by_name]
             news = [declared for declared in fresh if declared.full_name not in taken]
-            pairs = _unique_pairs(
-                olds,
-                news,
-                lambda t, place=place, renames=renames: (place(renamed(t.full_name, renames)), _members(t)),  # type: ignore[misc]
-                lambda t, place=place: (place(t.full_name), _members(t)),  # type: ignore[misc]
-            )
-            found |= {was.full_name: now.full_name for was, now in pairs if _members(was) or place is parent_of}
+            pairs = _unique_pairs(olds, news, partial(_likeness, clue, renames), partial(_likeness, clue, {}))
+            found |= {was.full_name: now.full_name for was, now in pairs if _members(was) or clue == "scope"}
     return found
+
+
+def _likeness(clue: str, renames: Mapping[str, str], declared: Type) -> Hashable:
+    """A name and members alone are too little: unrelated packages have their `ListSessionsResponse`."""
+    if clue == "scope":
+        return parent_of(renamed(declared.full_name, renames)), _members(declared)
+    home = declared.file.package if clue == "package" else posixpath.basename(declared.file.name)
+    return home, simple_name(declared.full_name), _members(declared)
 
 
 def _members(declared: Type) -> frozenset[tuple[object, ...]]:

@@ -93,8 +93,14 @@ def _map_against_other(old: Field, new: Field, hop: Hop, context: Context) -> Ve
     if old.kind != new.kind or old.delimited or new.delimited:
         return Verdict(_scalar_breaks(old, new, context, as_keys=False) | JSON_BOTH)
     inner = context.replacement(old.type_name, new.type_name, hop)
-    collapses = data_breaks("wire", old.repeated and not old.entry, new.repeated and not new.entry)
+    collapses = data_breaks("wire", _overfills_a_map(old, context.old), _overfills_a_map(new, context.new))
     return Verdict(frozenset(pair for pair in inner.breaks if pair[0] == "wire") | collapses | JSON_BOTH)
+
+
+def _overfills_a_map(writer: Field, schema: Schema) -> bool:
+    """Some runtimes drop an entry that has a member other than a key and a value."""
+    message = None if writer.entry else schema.message(writer.type_name)
+    return not writer.entry and (writer.repeated or not message or not message.by_number.keys() <= {1, 2})
 
 
 def _scalar_breaks(old: Field, new: Field, context: Context, as_keys: bool) -> Breaks:

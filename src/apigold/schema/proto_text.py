@@ -9,10 +9,14 @@ from apigold.store.textproto import Node, child, children, one_line, quote, scal
 
 
 def type_text(field: Field, scope: str = "") -> str:
-    """With a `scope`, names are as short as they can be written there."""
+    """With a `scope`, names in the same package are written as they would be there."""
     if field.entry:
         return f"map<{field.key.kind}, {type_text(field.value, scope)}>"
-    enclosing = (outer for outer in lineage(scope) if field.type_name.startswith(outer + "."))
+    enclosing = (
+        outer
+        for outer in lineage(scope)
+        if field.type_name.startswith(outer + ".") and len(outer) >= len(field.file.package)
+    )
     return field.type_name.removeprefix(next(enclosing, "") + ".") or field.kind
 
 

@@ -12,6 +12,7 @@ from google.protobuf.descriptor import Descriptor, FileDescriptor
 
 from apigold.errors import ApigoldError, NoSchemaError
 from apigold.sources.descriptor_schema import FoundFile, parsed
+from apigold.sources.python_code import read_generated_python
 
 
 def import_modules(name: str, project: str) -> list[ModuleType]:
@@ -59,9 +60,26 @@ def files_in(modules: Iterable[ModuleType], label: str) -> list[FoundFile]:
 
 def with_dependencies(files: list[FileDescriptor], label: str) -> list[FoundFile]:
     own, found, pending = {file.name for file in files}, {}, list(files)
+    generated = [vars(module) for name, module in list(sys.modules.items()) if name.endswith("_pb2") and module]
+    sources = {
+        names["DESCRIPTOR"].name: names.get("__file__")
+        for names in generated
+        if isinstance(names.get("DESCRIPTOR"), FileDescriptor)
+    }
     while pending:
         file = pending.pop()
         if file.name not in found:
-            found[file.name] = parsed(file.serialized_pb, label)._replace(is_import=file.name not in own)
+            found[file.name] = _as_generated(file, sources.get(file.name), label)._replace(
+                is_import=file.name not in own
+            )
             pending += file.dependencies
     return list(found.values())
+
+
+def _as_generated(file: FileDescriptor, source: str | None, label: str) -> FoundFile:
+    """The runtime rebuilds `serialized_pb`, and respells it: a default that is an alias gets the value's first name."""
+    with contextlib.suppress(OSError, ApigoldError), open(source or "", "rb") as module:
+        for literal in read_generated_python(module.read(), label):
+            if literal.descriptor.name == file.name:
+                return literal
+    return parsed(file.serialized_pb, label)

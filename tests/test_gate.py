@@ -1,0 +1,141 @@
+"""The hooks under the real pre-commit, a plain git hook, and the action's script."""
+
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+import yaml
+from support import APIGOLD, ORDER, REPOSITORY, Project, proto, spawn
+
+BROKEN = "int32 total = 1; string note = 2;"
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these hooks are shell scripts")
+
+
+def regenerate(project):
+    shutil.rmtree(project / "goldens")
+    project.run("--update").expect(0)
+
+
+def commit(project, *flags, env=None):
+    return spawn("git", "commit", "-m", "Change", *flags, cwd=project.root, env=env)
+
+
+def test_under_the_real_pre_commit(branch, published, tmp_path):
+    """One test, because installing the hook's environment is what takes the time."""
+    url, revision = published
+    env = {"PRE_COMMIT_HOME": str(tmp_path / "pre-commit"), "PATH": f"{Path(shutil.which('git')).parent}:/usr/bin:/bin"}
+
+    def pre_commit(*arguments):
+        return spawn(sys.executable, "-m", "pre_commit", *arguments, cwd=branch.root, env=env)
+
+    def use(hook):
+        branch.write(
+            ".pre-commit-config.yaml", yaml.dump({"repos": [{"repo": url, "rev": revision, "hooks": [{"id": hook}]}]})
+        )
+        branch.commit()
+
+    def paste(result):
+        command = re.search(r"(/\S+ -m apigold .*--update.*)", result.out + result.err)[1]
+        spawn("sh", "-c", command, cwd=branch.root, env=env).expect(0)
+
+    branch.write("proto/shop/user.proto", proto("message User {}"))
+    branch.run("--update").expect(0)
+    use("apigold")
+    pre_commit("install", "--install-hooks").expect(0)
+
+    branch.git("rm", "-q", "proto/shop/user.proto")
+    commit(branch, env=env).expect(1, "message-removed")
+    branch.git("reset", "-q", "--hard")
+
+    branch.order(BROKEN)
+    pre_commit("run", "--all-files").expect(1, "field-type-changed")
+    regenerate(branch)
+    paste(commit(branch, "-a", env=env).expect(1, "field-type-changed"))
+    branch.git("add", "-A")
+    commit(branch, env=env).expect(0)
+
+    branch.order(BROKEN, "message Coupon {}")
+    branch.git("add", "-A")
+    paste(commit(branch, env=env).expect(1, "stale"))
+    commit(branch, "-a", env=env).expect(1, "shop.-coupon.pbtxt")
+    branch.git("add", "-A")
+    commit(branch, env=env).expect(0)
+
+    use("apigold-update")
+    branch.write("proto/shop/refund.proto", proto("message Refund {}"))
+    branch.git("add", "-A")
+    commit(branch, env=env).expect(1, "created goldens/shop.-refund.pbtxt", "git add")
+    commit(branch, env=env).expect(1, "git add")
+    branch.git("add", "-A")
+    commit(branch, env=env).expect(0)
+
+
+def test_a_plain_git_hook_in_a_linked_worktree(branch, tmp_path):
+    branch.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {shlex.join(APIGOLD)} --staged\n").chmod(0o755)
+    branch.git("worktree", "add", "-q", tmp_path / "linked")
+    linked = Project(tmp_path / "linked")
+    linked.order(BROKEN)
+    commit(linked, "-a").expect(1, "field-type-changed")
+    commit(linked, ORDER).expect(1, "field-type-changed")
+    commit(linked, "--allow-empty").expect(0)
+
+
+@pytest.fixture
+def runner(branch, tmp_path):
+    """Runs the action's last step as the action declares it, in a shallow clone of the branch."""
+    step = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"][-1]
+    branch.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    (tmp_path / "runner").mkdir()
+    (tmp_path / "runner/apigold").symlink_to(Path(sysconfig.get_path("scripts")).parent)
+
+    def run(**inputs):
+        clone, summary = tmp_path / "clone", tmp_path / "summary.md"
+        shutil.rmtree(clone, ignore_errors=True)
+        summary.write_text("")
+        branch.git("clone", "-q", "--depth=1", branch.root.as_uri(), clone)
+        env = dict.fromkeys(step["env"], "") | {"DEFAULT_BRANCH": "main", "RUNNER_TEMP": str(tmp_path / "runner")}
+        env |= {"GITHUB_ACTION_PATH": str(REPOSITORY), "GITHUB_STEP_SUMMARY": str(summary), "GITHUB_ACTIONS": "true"}
+        return spawn("bash", "-ec", step["run"], cwd=clone, env=env | inputs), summary.read_text()
+
+    return run
+
+
+def test_the_action_picks_and_fetches_the_base(branch, runner, tmp_path):
+    base = branch.git("rev-parse", "main")
+    branch.order(BROKEN)
+    regenerate(branch)
+    broken, *_ = [branch.commit() for _ in range(4)]
+    for inputs in (
+        {"PULL_REQUEST_BASE": base},
+        {"MERGE_GROUP_BASE": base},
+        {"PUSH_BEFORE": base},
+        {"PUSH_BEFORE": "0" * 40},
+        {"PUSH_BEFORE": "1" * 40},
+        {"INPUT_AGAINST": "origin/main", "PUSH_BEFORE": broken},
+        {"INPUT_AGAINST": "HEAD~4"},
+    ):
+        result, summary = runner(**inputs)
+        result.expect(1, f"::error file={ORDER},line=4,col=3,")
+        assert "field-type-changed" in summary
+    runner(PUSH_BEFORE=broken)[0].expect(0)
+    runner(PULL_REQUEST_BASE=base, INPUT_ARGS="--level json\n--direction forward")[0].expect(0)
+    result, summary = runner(INPUT_AGAINST="$(touch ran)", INPUT_ARGS="--exclude $(touch${IFS}ran)")
+    assert result.code == 2 and "could not check" in summary and not list(tmp_path.rglob("ran"))
+
+
+def test_no_expression_is_pasted_into_the_actions_shell():
+    steps = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"]
+    scripts = [step["run"] for step in steps if "run" in step]
+    assert scripts and not any("${{" in script for script in scripts)
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_the_workflows_pass_actionlint(branch):
+    snippet = branch.run("init").out.partition("apigold.yml:\n")[2]
+    spawn(
+        "actionlint", branch.write("snippet.yml", snippet), *REPOSITORY.glob(".github/workflows/*"), cwd=REPOSITORY
+    ).expect(0)
