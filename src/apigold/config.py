@@ -5,8 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from apigold.cache import Cache
 from apigold.errors import ApigoldError, did_you_mean
 from apigold.files import text
+from apigold.files.disk import DiskTree
 from apigold.files.git import find_top_level
 from apigold.files.tree import shown
 from apigold.results import DIRECTIONS, LEVELS, SEVERITIES
@@ -98,11 +100,7 @@ def _read_named(path: str) -> tuple[str, dict[str, Any]]:
 
 
 def _read(path: str) -> dict[str, Any] | None:
-    try:
-        with open(path, "rb") as file:
-            content = text.decode(file.read())
-    except OSError as error:
-        raise ApigoldError(f"{shown(path)}: cannot read: {error.strerror}") from error
+    content = text.decode(DiskTree(Cache(None)).read(path))
     shared = os.path.basename(path) == "pyproject.toml"
     if shared and "apigold" not in content:
         return None
@@ -113,6 +111,8 @@ def _read(path: str) -> dict[str, Any] | None:
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         raise text.unreadable(shown(path), content, int(line[1]) if line else None, str(error)) from error
+    except RecursionError as error:
+        raise ApigoldError(f"{shown(path)}: nested too deeply") from error
     tool = document.get("tool")
     table = tool.get("apigold") if isinstance(tool, dict) else None
     if shared or document == {"tool": {"apigold": table}}:

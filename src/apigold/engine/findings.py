@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from apigold import policy
 from apigold.engine.judge import Judgement, Ruling
 from apigold.files.tree import relative
-from apigold.results import SEVERITIES, Finding, Witness
+from apigold.results import LEVELS, SEVERITIES, Finding, Witness
 from apigold.store.snapshot import Location, Subject
 from apigold.workspace import Workspace
 
@@ -57,9 +57,12 @@ def finding_of(ruling: Ruling, place: Location | None, witness: Witness | None, 
 
 
 def in_order(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    return tuple(
-        sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line or 0, f.symbol, f.rule, f.message))
-    )
+    """The gravest first, so that a report that must leave some out keeps those that damage data."""
+
+    def gravity(finding: Finding) -> tuple[int, int]:
+        return SEVERITIES.index(finding.severity), (*LEVELS, None).index(finding.level)
+
+    return tuple(sorted(findings, key=lambda f: (gravity(f), f.file, f.line or 0, f.symbol, f.rule, f.message)))
 
 
 def source_lines(places: Sequence[Location | None], project: str) -> SourceLines:

@@ -63,15 +63,27 @@ class _GitFolder(Folder):
         self._on_disk = tree.disk.folder(path)
 
     def listing(self, suffix: str, skip: Skip) -> dict[str, str]:
+        return self._listing(suffix, skip, [os.path.realpath(self.path)])
+
+    def _listing(self, suffix: str, skip: Skip, entered: list[str]) -> dict[str, str]:
+        """As on disk, a link only leads where the walk has not been."""
         blobs, mounts = self._contents
         found = {name: blob for name, blob in blobs.items() if name.endswith(suffix)}
         for name, target in mounts.items():
-            if not self._overlaps(target):
-                if self._tree.kind(target) == "folder":
-                    below = self._tree.folder(target).listing(suffix, skip)
-                    found |= {f"{name}/{inner}": digest for inner, digest in below.items()}
-                elif name.endswith(suffix) and (digest := self.digest(name)):
-                    found[name] = digest
+            is_seen = any(is_within(target, seen) or is_within(seen, target) for seen in entered)
+            if is_seen and self._tree.holds(target):
+                continue
+            if self._tree.kind(target) == "folder":
+                entered.append(target)
+                inner = self._tree.folder(target)
+                below = (
+                    inner._listing(suffix, skip, entered)
+                    if isinstance(inner, _GitFolder)
+                    else inner.listing(suffix, skip)
+                )
+                found |= {f"{name}/{path}": digest for path, digest in below.items()}
+            elif name.endswith(suffix) and (digest := self.digest(name)):
+                found[name] = digest
         if skip == "nothing":
             return found
         virtualenvs = tuple(name.removesuffix("pyvenv.cfg") for name in blobs if name.endswith("/pyvenv.cfg"))
@@ -118,11 +130,6 @@ class _GitFolder(Folder):
             elif os.path.exists(os.path.join(self.path, name, ".git")):
                 mounts[name] = self.disk_path(name)
         return blobs, mounts
-
-    def _overlaps(self, target: str) -> bool:
-        """Whether a link leads to files that are listed under their own names."""
-        own = os.path.realpath(self.path)
-        return self._tree.name_in_git(target) is not None and (is_within(target, own) or is_within(own, target))
 
     def _mounted(self, name: str) -> tuple[Folder, str] | None:
         for mount, target in self._contents[1].items():

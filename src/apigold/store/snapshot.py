@@ -186,7 +186,7 @@ def _check_format(folder: Folder) -> bool:
         return False
     content, label = text.decode(folder.read(names.FORMAT_FILE)), folder.label(names.FORMAT_FILE)
     if not re.fullmatch(r"[1-9][0-9]{0,8}", content.strip()):
-        raise text.unreadable(label, content, None, f"expected a format number, found {content.strip()[:40]!r}")
+        raise text.unreadable(label, content, 1, f"expected a format number, found {content.strip()[:40]!r}")
     if int(content) > names.FORMAT_VERSION:
         raise ApigoldError(
             f"{label}: these goldens are in format {int(content)}, but this apigold reads up to format "

@@ -1,0 +1,207 @@
+import json
+import os
+import re
+import subprocess
+from html.parser import HTMLParser
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+import jsonschema
+import pytest
+from markdown_it import MarkdownIt
+from support import APIGOLD, ORDER, ORDER_GOLDEN, PROTO2, proto, spawn
+
+from apigold.report import FORMATS
+
+HOSTILE = (
+    "</script><img src=x onerror=alert(1)> `a` ``b`` | [l](http://e.test) @team **b** {0} %0A \x1b[31m\u202e"
+    "\n::set-output name=x::y\r\n# Title\n##[error]x ]]> <!--"
+)
+HOSTILE_FILE = "::x <b>,`|%.proto" if os.name == "posix" else "x ,`%.proto"
+
+
+@pytest.fixture
+def broken(shop):
+    shop.order("bool coupon = 1; string note = 2; bool gift = 3;")
+    return shop
+
+
+@pytest.fixture
+def hostile(project):
+    """The same text as a default, a JSON name, an option and a reason, in a file with an awkward name."""
+
+    def write(text, kind):
+        literal = "".join(f"\\{byte:03o}" for byte in text.encode())
+        body = f'option go_package = "{literal}"; message M {{ optional string a = 1 [default = "{literal}", json_name = "x{literal}"];'
+        project.write(HOSTILE_FILE, proto(f"{PROTO2} {body} /* \x1b[2J <i> */ optional {kind} b = 2; }}"))
+
+    write("plain", "int64")
+    project.git("init", "-q")
+    project.run("--update").expect(0)
+    project.commit()
+    write("plain", "int32")
+    project.run("--update", "--accept", HOSTILE).expect(0)
+    write(HOSTILE, "int32")
+    return lambda *flags: project.run("--against", "HEAD", *flags).expect(1).out
+
+
+@pytest.fixture
+def many(project):
+    for folder, kind in (("old", "int64"), ("new", "optional int64")):
+        project.schema(folder, f"message M {{ {' '.join(f'{kind} f{n} = {n};' for n in range(1, 2001))} }}")
+    return lambda *flags: project.run("diff", "old", "new", *flags).expect(1).out
+
+
+def test_text(broken):
+    assert re.sub(r"\S*(?: -m)? ?\S*apigold --update", "apigold --update", broken.run().out).splitlines()[:-1] == [
+        f'{ORDER}:4:3: error: shop.Order.coupon takes number 1, which was "total" (int64) [field-number-reused]',
+        "      4 |   bool coupon = 1;",
+        "        |   ^",
+        "  breaks  wire and json: old data read by new code, new data read by old code",
+        "          source: code that uses the generated API",
+        "  proof   old code writes `total: 300` (08 ac 02), new code reads `coupon: true`",
+        '  fix     keep `reserved 1; reserved "total";` and give coupon the free number 4',
+        "",
+    ]
+    broken.run().expect(1, "1 error, 0 warnings, 1 compatible change. Intended?")
+    assert len(broken.run("-q").out.splitlines()) == 2
+    broken.run("-v").expect(1, "info: shop.Order.gift was added", '-      name: "total"', '+      name: "coupon"')
+
+
+def test_color_only_when_asked_or_on_a_terminal(broken):
+    assert "\x1b" not in broken.run().out and "\x1b[1;31merror" in broken.run("--color").out
+    pty = pytest.importorskip("pty")
+    for variables, flags, colored in (({}, [], True), ({"NO_COLOR": "1"}, [], False), ({}, ["--color=never"], False)):
+        controller, terminal = pty.openpty()
+        subprocess.run([*APIGOLD, "-q", *flags], stdout=terminal, env=os.environ | {"TERM": "xterm"} | variables)
+        assert (b"\x1b" in os.read(controller, 4096)) == colored
+        os.close(controller), os.close(terminal)
+
+
+def test_an_ascii_locale_and_a_closed_pipe_change_no_verdict(broken):
+    broken.write(ORDER, broken.read(ORDER).replace("= 1;", "= 1; // café ☕"))
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    spawn(*APIGOLD, env=ascii_only).expect(1, "caf\\xe9")
+    with subprocess.Popen(APIGOLD, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 1)
+
+
+@pytest.mark.parametrize("format_name", FORMATS)
+def test_the_exit_code_is_the_same_in_every_format(shop, format_name):
+    for fields, code in (
+        ("int64 total = 1; string note = 2;", 0),
+        ("int64 total = 1; string note = 2; bool b = 3;", 3),
+        ("", 1),
+    ):
+        shop.order(fields)
+        printed = shop.run("--format", format_name).expect(code, *[ORDER_GOLDEN] * (code == 3)).out
+        shop.run("--report", f"{format_name}=out/report").expect(code)
+        assert shop.read("out/report") == printed
+
+
+def test_very_many_findings_end_in_a_summary(many):
+    assert re.search(r"1800 more.*\n\n +2000  error +field-label-changed\n", many())
+    markdown = many("--format", "markdown")
+    listed, left_out = (
+        markdown.count("\n- `field-label-changed`"),
+        int(re.search(r"no room for (\d+) findings", markdown)[1]),
+    )
+    assert len(markdown.encode()) < 65_536 and listed > 100 and listed + left_out == 2000
+
+
+@pytest.mark.parametrize("flags", [[], ["-v"]])
+def test_text_keeps_user_text_as_text(hostile, flags):
+    text = hostile(*flags)
+    assert "onerror" in text and all(line.isprintable() for line in text.split("\n"))
+    assert not re.search(r"(?m)^\s*::|##\[", text)
+
+
+class Tags(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], set(), ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes.update(name for name, _ in attributes)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_markdown_keeps_user_text_as_text(hostile):
+    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(hostile("--format", "markdown"))
+    page = Tags(html)
+    assert set(page.tags) <= {"h2", "h3", "p", "ul", "li", "code", "strong", "details", "summary"}
+    assert (
+        "Accepted breaks" in page.text
+        and "Reason: </script><img src=x onerror=alert(1)> `a` ``b`` | [l](http://e.test)" in page.text
+    )
+    assert "@team" not in re.sub(r"<code>.*?</code>", "", html)
+
+
+def test_html_keeps_user_text_as_text_and_loads_nothing(hostile):
+    page = Tags(hostile("--format", "html"))
+    assert page.tags.count("script") == 1 and not {"img", "i", "a", "link"}.intersection(page.tags)
+    assert not {"src", "href", "onerror"} & page.attributes and "</script><img src=x" in page.text
+
+
+def test_github_commands(hostile):
+    *commands, closing = hostile("--format", "github").splitlines()
+    parsed = [
+        re.fullmatch(r"::(error|notice) file=([^,:]+),line=\d+,col=\d+,title=[^,:]+::(.*)", line) for line in commands
+    ]
+    assert all(parsed) and {found[1] for found in parsed} == {"error", "notice"} and not closing.startswith("::")
+    assert {unquote(found[2]) for found in parsed} == {HOSTILE_FILE} and "%250A" in parsed[-1][3]
+
+
+def test_junit(hostile):
+    root = ElementTree.fromstring(hostile("--format", "junit").encode())
+    cases, failures = root.findall("testsuite/testcase"), root.findall("testsuite/testcase/failure")
+    assert (root.get("tests"), root.get("failures")) == (str(len(cases)), str(len(failures))) == ("4", "3")
+    assert len({case.get("name") for case in cases}) == len(cases) and "onerror" in failures[0].text
+
+
+def test_gitlab(hostile):
+    issues = json.loads(hostile("--format", "gitlab"))
+    assert len({issue["fingerprint"] for issue in issues}) == len(issues) == 4
+    for issue in issues:
+        assert issue["severity"] in ("info", "minor", "major", "critical", "blocker") and issue["check_name"]
+        assert issue["description"].isprintable() and issue["location"] == {"path": HOSTILE_FILE, "lines": {"begin": 3}}
+
+
+def test_sarif(hostile):
+    (run,) = json.loads(hostile("--format", "sarif"))["runs"]
+    for result in run["results"]:
+        rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]
+        uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+        assert rule["id"] == result["ruleId"] and rule["help"]["text"]
+        assert re.fullmatch(r"[\w.%]+", uri) and unquote(uri) == HOSTILE_FILE
+        assert not re.search(r"\]\(|[{}]", result["message"]["text"].replace("{{", "").replace("}}", ""))
+    assert [s["justification"] for result in run["results"] for s in result["suppressions"]] == [HOSTILE]
+
+
+@pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="SARIF_SCHEMA names no copy of the 2.1.0 JSON schema")
+def test_sarif_is_valid_against_its_schema(hostile):
+    with open(os.environ["SARIF_SCHEMA"], encoding="utf-8") as schema:
+        jsonschema.validate(json.loads(hostile("--format", "sarif")), json.load(schema))
+
+
+def test_fingerprints_outlast_lines_that_move(broken):
+    def fingerprints():
+        return [
+            result["partialFingerprints"]
+            for result in json.loads(broken.run("--format", "sarif").out)["runs"][0]["results"]
+        ]
+
+    before = fingerprints()
+    broken.write(ORDER, "// A new first line.\n" + broken.read(ORDER))
+    assert fingerprints() == before
+
+
+def test_paths_are_relative_to_the_repository_for_ci_and_to_the_project_in_json(broken):
+    spawn("git", "init", "-q", cwd=broken.root.parent).expect(0)
+    broken.run("--format", "github").expect(1, f"file=project/{ORDER},")
+    assert broken.findings()[0]["file"] == ORDER
