@@ -111,6 +111,7 @@ def test_an_empty_golden_of_a_removed_message_is_not_overlooked(shop):
             "the file name says shop.Order",
         ),
         ("apigold.toml", 'exlude = ["x"]', "did you mean exclude?"),
+        ("apigold.toml", 'level = "JSON"', "did you mean json?"),
         ("apigold.toml", "update = true", "not a setting"),
         ("apigold.toml", 'sources = "proto"', "must be a list"),
         ("apigold.toml", '[severity]\nfield-retierd = "error"', "did you mean field-retired?"),
@@ -147,6 +148,12 @@ def test_a_missing_import_names_the_path_that_would_find_it(shop):
     shop.write("third_party/deps/v/money.proto", proto("package v; message Money {}"))
     shop.write(ORDER, shop.read(ORDER) + 'import "v/money.proto";\n')
     shop.run().expect(2, f"{ORDER}:7:1", "-I third_party/deps")
+
+
+def test_an_emptied_import_is_named(shop):
+    shop.write("proto/user.proto", proto('import "shop/order.proto"; message User { Order last = 1; }'))
+    shop.write(ORDER, "")
+    shop.run().expect(2, f"{ORDER}, which is empty")
 
 
 def test_pyproject_is_found_upward_and_flags_win(shop):

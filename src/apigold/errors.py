@@ -19,5 +19,6 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence ending that offers the nearest choice, or nothing if none is near."""
     import difflib
 
-    nearest = difflib.get_close_matches(word, list(choices), n=1)
-    return f"; did you mean {nearest[0]}?" if nearest else ""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = difflib.get_close_matches(word.casefold(), list(by_folded), n=1)
+    return f"; did you mean {by_folded[nearest[0]]}?" if nearest else ""

@@ -105,6 +105,9 @@ class Compiler:
         if re.search(r"(?i)unknown edition|maximum supported edition|edition.* (?:later|newer) than", cause):
             cause += f" If that edition exists, {UPGRADE}"
         content = text.decode(folder.read(first.file))
+        for name in scan_imports(text.encode(content)):
+            if self.digests_read.get(name) == digest_of(b""):
+                cause += f" It imports {self._import_path.label(name)}, which is empty."
         return text.unreadable(folder.label(first.file), content, first.line, cause, first.column)
 
     def _import_hint(self, name: str) -> str:
