@@ -71,6 +71,8 @@ def test_other_spellings_of_a_descriptor_set_give_the_same_bytes(project):
         field for file in files.file for m in file.message_type for field in m.field if field.default_value == "0.1"
     ]
     defaults[0].default_value = "0.10000000149011612"  # As buf spells it.
+    # A newer descriptor.proto may use names that an older runtime lacks.
+    files.file.remove(next(file for file in files.file if file.name == "google/protobuf/descriptor.proto"))
     spellings = {
         "set.json": json_format.MessageToJson(files, descriptor_pool=pool),
         "set.txtpb": text_format.MessageToString(files, descriptor_pool=descriptor_pool.DescriptorPool()),

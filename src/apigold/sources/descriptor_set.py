@@ -70,8 +70,8 @@ def _from_text(content: str, label: str, add_imports: AddImports) -> bytes:
         except (json_format.ParseError, text_format.ParseError, RecursionError, ValueError) as error:
             line = re.match(r"(\d+):\d+ :", str(error)) or re.search(r"line (\d+) column", str(error))
             cause = f"not a readable descriptor set: {str(error)[:300]}"
-            if not lenient:
-                cause += " If an option's definition is missing, use --include_imports or -I."
+            cause += " If an option's definition is missing, use --include_imports or -I." * (not lenient)
+            cause += " If a newer protoc wrote it, upgrade protobuf, or use the binary form."
             raise text.unreadable(label, content, int(line[1]) if line else None, cause) from error
         return message.SerializePartialToString()
 

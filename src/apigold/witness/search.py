@@ -119,6 +119,8 @@ def _try(
 ) -> tuple[str, str, str] | None:
     """What was written, its encoding and what was read, if the two differ in meaning."""
     sent, got = writer.write(choice), reader.make()
+    if not sent.IsInitialized():
+        return None
     written, is_patched = writer.shown(sent), repr(samples.PLACEHOLDER) in repr(choice)
     try:
         if encoding == "json":
@@ -127,7 +129,7 @@ def _try(
             data = json_format.MessageToJson(sent, indent=None, descriptor_pool=writer.miniature.pool)
             json_format.Parse(data, got, ignore_unknown_fields=True, descriptor_pool=reader.miniature.pool)
         else:
-            raw = sent.SerializeToString()
+            raw = sent.SerializePartialToString()
             if is_patched:
                 at = raw.rindex(b"\x01" + samples.PLACEHOLDER.encode()) + 1
                 raw, written = raw[:at] + b"\xff" + raw[at + 1 :], written.replace('"\\177"', '"\\377"')
@@ -135,8 +137,11 @@ def _try(
             got.ParseFromString(raw)
     except (DecodeError, UnicodeDecodeError, json_format.ParseError) as error:
         return written, data, "parse error: " + " ".join(str(error).split())
-    if missing := got.FindInitializationErrors():  # type: ignore[attr-defined]
-        return written, data, f"parse error: missing required {', '.join(missing)}"
+    if not got.IsInitialized():  # Asking the runtime which field is missing can crash protobuf 5.26.
+        missing = [
+            held.field.name for held in reader.held(got) or () if held and held.field.required and not held.items
+        ]
+        return written, data, f"parse error: missing required {', '.join(missing) or 'field'}"
     pairs = zip(writer.held(sent) or (), reader.held(got) or (), strict=False)
     is_intact = reader.held(got) is not None and all(arrived_intact(a, b) for a, b in pairs if a and b)
     return (written, data, reader.shown(got)) if not is_patched and (unrelated or not is_intact) else None
