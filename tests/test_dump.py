@@ -7,7 +7,8 @@ import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory, text_format
 from support import APIGOLD, GENERATED_CODE_RUNS, REPOSITORY, files_in, protoc, spawn
 
-from apigold.store.names import default_json_name, message_path
+from apigold.full_names import default_json_name
+from apigold.store.names import message_path
 
 VARIED = REPOSITORY / "tests/varied"
 NAMES = ["varied/options.proto", "varied/old.proto", "varied/new.proto", "varied/edition.proto"]

@@ -101,7 +101,7 @@ def test_the_librarys_functions_work_and_print_nothing(branch, capfd):
         "against": "main",
         "cache": False,
     }
-    assert apigold.dump("proto", message="shop.Order", **options) == branch.read(ORDER_GOLDEN)
+    assert apigold.dump("proto", message="shop.Order", include=["**"]) == branch.read(ORDER_GOLDEN)
     branch.order("int32 total = 1; string note = 2;")
     assert apigold.check(staged=True, **options).status == "clean"
     report = apigold.check(Path("proto"), **options)

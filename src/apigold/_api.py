@@ -51,14 +51,14 @@ def update(*sources: Path, accept: str | None = None, staged: bool = False, **op
 
 def diff(old: Path, new: Path, **options: Unpack[Options]) -> Report:
     """Compare any two sources."""
-    settings, workspace = opened((old, new), options)
+    settings, workspace = opened((old, new), _without(options, "against"))
     with workspace:
         return diffing.diff(settings, workspace).report
 
 
 def dump(*sources: Path, message: str, **options: Unpack[Options]) -> str:
     """The golden of one message, by its full name."""
-    settings, workspace = opened(sources, options)
+    settings, workspace = opened(sources, _without(options, "against", "level", "direction", "existing_only"))
     with workspace:
         return dumping.dump(message, settings, workspace)
 
@@ -70,6 +70,12 @@ def opened(sources: Sequence[Path], options: Options, here: str = "") -> tuple[S
     config, use_cache = chosen.pop("config", None), chosen.pop("cache", True)
     settings = load_settings([os.fspath(source) for source in sources], config, chosen, here)
     return settings, Workspace(settings.project, use_cache)
+
+
+def _without(options: Options, *meaningless: str) -> Options:
+    for name in options.keys() & meaningless:
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    return options
 
 
 def _as_in_config(value: object) -> Any:

@@ -13,6 +13,7 @@ from apigold.engine.check import check
 from apigold.engine.survey import Request
 from apigold.engine.update import update
 from apigold.errors import ApigoldError
+from apigold.full_names import lineage
 from apigold.report import Style, render
 from apigold.results import Report
 from apigold.sources import python_module
@@ -69,7 +70,7 @@ def _request(subjects: Sequence[type | ModuleType], settings: Settings, workspac
 
     def is_chosen(path: str) -> bool:
         if path in of_whole_files or (
-            names.is_message_path(path) and chosen.intersection(names.lineage(names.subject_of(path)))
+            names.is_message_path(path) and chosen.intersection(lineage(names.subject_of(path)))
         ):
             return True
         return path not in schema.digests and bool(whole_files)

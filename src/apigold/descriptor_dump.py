@@ -12,7 +12,7 @@ from functools import lru_cache
 from google.protobuf import descriptor_pb2 as pb
 from google.protobuf.message import Message
 
-from apigold.store.names import default_json_name, qualified
+from apigold.full_names import default_json_name, qualified
 from apigold.store.textproto import quote, unescape
 
 # Prints an options message: nothing if it is empty, else lines that each end in a newline.

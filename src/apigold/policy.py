@@ -3,10 +3,10 @@
 from fnmatch import fnmatchcase
 
 from apigold.config import Settings
+from apigold.full_names import lineage
 from apigold.results import DIRECTIONS, LEVELS
 from apigold.rules.change import Breaks, Change
 from apigold.rules.fields import FIELD_RENAMED
-from apigold.store.names import lineage
 
 
 def severity_of(change: Change, package: str, settings: Settings) -> str:

@@ -1,95 +1,83 @@
 """Whether the ledger entries that a branch added account for a change from the base's state to today's."""
 
-import hashlib
 import re
-from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 
+from apigold.full_names import lineage
+from apigold.ledger import FREE, GONE, NAME, RESERVED, USED, Ledger, Passage, last_retired, passages
 from apigold.rules.change import Change, Step
 from apigold.rules.context import renamed
-from apigold.store.ledger import FREE, GONE, NAME, RESERVED, USED, Ledger, Passage, last_retired
-from apigold.store.names import lineage
+
+Reasons = tuple[str, ...]
 
 
-def steps_of(change: Change) -> tuple[Step, ...]:
-    """Never empty, so that every change can be accepted."""
-    return change.steps or (
-        Step(change.symbol, change.rule.id, "", hashlib.sha256(ascii(change.message).encode()).hexdigest()[:12]),
-    )
-
-
-def accepted_renames(added: Ledger) -> dict[str, str]:
-    """Where each accepted chain of renames ends."""
-    direct = {passage.before: passage.after for passage in _name_passages(added) if passage.reason}
+def accepted_names(added: Ledger) -> dict[str, tuple[str, Reasons]]:
+    """For each symbol or file that was renamed or removed: where that ended, and the reasons on the way."""
+    exits: dict[str, list[Passage]] = {}
+    for entries in added.values():
+        for passage in passages(entries):
+            if passage.element == NAME and passage.before == GONE:
+                exits.pop(passage.after, None)  # It is back, so its removal is spent.
+            elif passage.element == NAME and passage.reason:
+                exits.setdefault(passage.before, []).append(passage)
     ends = {}
-    for start in direct:
-        name, seen = start, set()
-        while name in direct and name not in seen and name != GONE:
-            seen.add(name)
-            name = direct[name]
-        ends[start] = name
+    for start in exits:
+        name, taken = start, list[Passage]()
+        while way := next((p for p in reversed(exits.get(name, ())) if not any(p is used for used in taken)), None):
+            taken.append(way)
+            name = way.after
+        ends[start] = name, tuple(passage.reason for passage in taken)
     return ends
 
 
 class Waivers:
-    def __init__(self, added: Ledger, renames: Mapping[str, str]) -> None:
-        self._added, self._renames = added, renames
-        self._names = _name_passages(added)
-        self._removals = {p.before: p.reason for p in self._names if p.after == GONE and p.reason}
-        self._passages: dict[tuple[str, str], list[Passage]] = {}
+    def __init__(
+        self, added: Ledger, renames: Mapping[str, str], is_tolerated: Callable[[Passage, Change], bool]
+    ) -> None:
+        """`is_tolerated` says whether a step with no reason would still pass under today's settings."""
+        self._renames, self._is_tolerated, self._is_empty = renames, is_tolerated, not added
+        self._names = accepted_names(added)
         self._retired = {(owner, str(number)) for owner, entries in added.items() for number in last_retired(entries)}
+        self._removals: dict[str, str] = {}
+        self._passages: dict[tuple[str, str], list[Passage]] = {}
         for owner, entries in added.items():
-            for entry in entries:
-                if isinstance(entry, Passage):
-                    self._passages.setdefault((owner, entry.element), []).append(entry)
+            # What history records was found, and accepted by no one.
+            for passage in (passage for passage in passages(entries) if not passage.from_history):
+                self._passages.setdefault((owner, passage.element), []).append(passage)
+                if (passage.element, passage.after) == (NAME, GONE) and passage.reason:
+                    self._removals[owner] = passage.reason
 
     def reason_for(self, change: Change) -> str | None:
         reasons: list[str] = []
-        for step in steps_of(change) if self._added else ():
-            chain = self._chain(step)
+        for step in () if self._is_empty else change.steps:
+            chain = self._chain(step, change)
             if chain is None:
                 return None
             reasons += chain
-        return "; ".join(dict.fromkeys(reasons)) or None
+        return "; ".join(dict.fromkeys(filter(None, reasons))) or None
 
-    def _chain(self, step: Step) -> tuple[str, ...] | None:
-        """The reasons along a way from the step's first state to its last; one with a reason is preferred."""
-        start, goal = (self._current(step, state) for state in (step.before, step.after))
-        pending: deque[tuple[str, tuple[str, ...]]] = deque([(start, ())])
-        seen, unexplained = {(start, False)}, None
-        while pending:
-            state, reasons = pending.popleft()
-            if state == goal:
-                if reasons:
-                    return reasons
-                unexplained = reasons
-            for after, reason in self._ways_from(step, state):
-                longer = (*reasons, reason) if reason else reasons
-                if (after, bool(longer)) not in seen:
-                    seen.add((after, bool(longer)))
-                    pending.append((after, longer))
-        return unexplained
-
-    def _ways_from(self, step: Step, state: str) -> Iterator[tuple[str, str]]:
-        recorded = self._names if step.element == NAME else self._passages.get(step[:2], [])
-        for passage in recorded:
-            if self._current(step, passage.before) == state:
-                yield self._current(step, passage.after), passage.reason
+    def _chain(self, step: Step, change: Change) -> Reasons | None:
+        """The reasons, if the element's passages in their order lead to the step's last state."""
         if step.element == NAME:
-            return
-        # Reserving needs no acceptance, and so leaves no step.
-        if state in (FREE, USED) or step[:2] in self._retired:
-            yield RESERVED, ""
-        for scope in lineage(step.owner):
-            if scope in self._removals and state == self._current(step, step.before):
-                yield FREE, self._removals[scope]
+            end, reasons = self._names.get(step.before, ("", ()))
+            return reasons if end == step.after else None
+        from_base = reached = self._within_reach(step, self._current(step.before), ())
+        for passage in self._passages.get((step.owner, step.element), ()):
+            # An update that was itself judged against the base records its step from the base's state.
+            origins, before = from_base | reached, self._current(passage.before)
+            if before in origins and (passage.reason or self._is_tolerated(passage, change)):
+                reached = self._within_reach(step, self._current(passage.after), (*origins[before], passage.reason))
+        return reached.get(self._current(step.after))
 
-    def _current(self, step: Step, state: str) -> str:
+    def _within_reach(self, step: Step, state: str, reasons: Reasons) -> dict[str, Reasons]:
+        """Reserving needs no acceptance, and removing a message frees its numbers: neither leaves a step."""
+        reach = {}
+        if removal := next(filter(None, map(self._removals.get, lineage(step.owner))), None):
+            reach[FREE] = (*reasons, removal)
+        if state in (FREE, USED) or (step.owner, step.element) in self._retired:
+            reach[RESERVED] = reasons
+        return reach | {state: reasons}
+
+    def _current(self, state: str) -> str:
         """A field follows its type's rename without a step of its own."""
-        if step.element == NAME or not self._renames:
-            return state
-        return re.sub(r"[\w.]+", lambda word: renamed(word[0], self._renames), state)
-
-
-def _name_passages(ledger: Ledger) -> list[Passage]:
-    return [e for entries in ledger.values() for e in entries if isinstance(e, Passage) and e.element == NAME]
+        return re.sub(r"[\w.]+", lambda word: renamed(word[0], self._renames), state) if self._renames else state

@@ -42,6 +42,7 @@ FLAGS: list[tuple[str, tuple[str, ...], dict[str, Any]]] = [
         ("check",),
         {"metavar": "REF", "help": "judge against the goldens at the merge base of REF and HEAD"},
     ),
+    ("--no-against", ("check",), {**_FLAG, "help": "ignore the config's `against` in this run"}),
     ("--staged", ("check",), {**_FLAG, "help": "judge git's index; against HEAD unless --against is set"}),
     ("--hook", ("check",), {**_FLAG, "help": "--staged while git is making a commit, else the working tree"}),
     ("--fix", ("check",), {**_FLAG, "help": "add the missing `reserved` statements to the .proto files"}),
@@ -161,6 +162,8 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
         raise ApigoldError(f"diff takes two sources, OLD and NEW, but was given {len(operands)}")
     if named == "rules" and len(operands) > 1:
         raise ApigoldError("rules takes at most one rule")
+    if arguments.against and arguments.no_against:
+        raise ApigoldError("--against and --no-against contradict each other")
     if arguments.accept is not None and not arguments.update:
         raise ApigoldError("--accept needs --update")
     if arguments.fix and (arguments.staged or arguments.hook or arguments.accept is not None):

@@ -23,6 +23,8 @@ def run_command(arguments: Namespace) -> int:
     chosen = {name.replace("_", "-"): getattr(arguments, name) for name in _SETTINGS}
     chosen["aliases"] = dict(alias.split("=", 1) for alias in arguments.alias or ())
     settings = load_settings(arguments.operands, arguments.config, chosen)
+    if arguments.no_against:
+        settings = settings._replace(against=None)
     arguments.staged = bool(arguments.staged or (arguments.hook and is_committing()))
     reports = [report.split("=", 1) for report in arguments.report or ()]
     extras: list[Extra] = []
@@ -39,7 +41,7 @@ def run_command(arguments: Namespace) -> int:
     if isinstance(result, str):
         streams.show(result, as_utf8=True)
         return 0
-    for note in () if arguments.quiet else result.report.notes:
+    for note in result.report.notes:
         streams.tell("note", note)
     style = remedy.style_for(arguments, settings, result)
     streams.show(

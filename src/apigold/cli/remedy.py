@@ -32,7 +32,9 @@ def style_for(arguments: Namespace, settings: Settings, outcome: Outcome) -> Sty
     for name, flag in _REPEATED.items():
         given = getattr(arguments, name)
         words += [word for value in ([given] if isinstance(given, str) else given or ()) for word in (flag, value)]
-    words += ["--existing-only"] * bool(arguments.existing_only)
+    words += ["--existing-only"] * bool(arguments.existing_only) + ["--no-against"] * bool(
+        arguments.no_against and not arguments.staged
+    )
     base = ["--against", "HEAD"] * (arguments.staged and not settings.against)
     # `git commit -a` stages into an index of its own, which is gone by the time the remedy is run.
     index_lasts = os.path.basename(os.environ.get("GIT_INDEX_FILE", "index")) == "index"

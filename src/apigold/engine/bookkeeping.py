@@ -1,27 +1,26 @@
 """What the ledger must hold once a judgement's changes are in the goldens."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 
+from apigold import ledger
 from apigold.engine.judge import Judgement
-from apigold.rules.change import Change, Step
+from apigold.ledger import FREE, RESERVED, Entry, Ledger, Passage, Retired
+from apigold.rules.change import Change, Step, spelled
 from apigold.rules.context import carried
-from apigold.store import ledger
-from apigold.store.ledger import Entry, Ledger, Passage, Retired
-from apigold.waivers import steps_of
 
 
 def with_retirements(book: Ledger, judgement: Judgement) -> Ledger:
     """A number that `book` retired since the judgement's base is not retired twice."""
     book = carried(book, judgement.comparison.renames)
+    since_base = ledger.added_in(book, judgement.ledger)
     additions: dict[str, list[Entry]] = {}
-    last, since = {}, ledger.added_in(book, judgement.ledger)
-    for owner, retired in _retirements(judgement):
-        if owner not in last:
-            last[owner] = ledger.last_retired(book.get(owner, ())), ledger.last_retired(since.get(owner, ()))
-        ever, lately = last[owner]
-        if retired.number not in lately and ever.get(retired.number, ())[:3] != retired[:3]:
-            additions.setdefault(owner, []).append(retired)
-            lately[retired.number] = retired
+    for owner, retirements in _retirements(judgement).items():
+        ever, lately = (ledger.last_retired(entries.get(owner, ())) for entries in (book, since_base))
+        additions[owner] = [
+            retired
+            for number, retired in retirements.items()
+            if number not in lately and (number not in ever or ever[number].fact != retired.fact)
+        ]
     return _appended(book, additions)
 
 
@@ -30,43 +29,53 @@ def with_steps(book: Ledger, judgement: Judgement, reason: str | None) -> Ledger
     book = carried(book, judgement.comparison.renames)
     additions: dict[str, list[Entry]] = {}
     states: dict[str, dict[str, str]] = {}
-    for change, severity, accepted in judgement.rulings:
-        for step in () if accepted else steps_of(change):
+    for change, severity, waived in judgement.rulings:
+        for step in () if waived else change.steps:
             if step.owner not in states:
                 entries = book.get(step.owner, ())
-                retired = dict.fromkeys(map(str, ledger.last_retired(entries)), ledger.FREE)
+                retired = dict.fromkeys(map(str, ledger.last_retired(entries)), FREE)
                 states[step.owner] = retired | ledger.last_states(entries)
-            is_accepted = severity == "error" and reason
-            if is_accepted or _is_link(step, change, states[step.owner].get(step.element)):
-                passage = Passage(*step[1:], change.rule.id, reason if is_accepted and reason else "")
-                additions.setdefault(step.owner, []).append(passage)
-                states[step.owner][step.element] = step.after
+            if severity == "error" and reason:
+                passage = Passage(step.element, step.before, step.after, change.rule.id, reason)
+            elif _is_link(step, change, states[step.owner].get(step.element)):
+                passage = Passage(step.element, step.before, step.after, change.rule.id, "", spelled(change.breaks))
+            else:
+                continue
+            additions.setdefault(step.owner, []).append(passage)
+            states[step.owner][step.element] = step.after
     return _appended(book, additions)
 
 
-def without_unreleased(book: Ledger, judgement: Judgement) -> Ledger:
-    """Drops the branch's retirements of numbers that the base never had."""
-    needed = {(owner, retired.number) for owner, retired in _retirements(judgement)}
-
-    def stays(owner: str, entry: Entry) -> bool:
-        return isinstance(entry, Passage) or entry.from_history or (owner, entry.number) in needed
-
-    added = ledger.added_in(book, judgement.ledger)
-    kept = {owner: tuple(entry for entry in entries if stays(owner, entry)) for owner, entries in added.items()}
-    return _appended(judgement.ledger, kept)
+def unreleased(book: Ledger, judgement: Judgement) -> Ledger:
+    """The branch's retirements of numbers that the base never had."""
+    needed = _retirements(judgement)
+    found = {
+        owner: tuple(
+            e
+            for e in entries
+            if isinstance(e, Retired) and not e.from_history and e.number not in needed.get(owner, ())
+        )
+        for owner, entries in ledger.added_in(book, judgement.ledger).items()
+    }
+    return {owner: entries for owner, entries in found.items() if entries}
 
 
 def _is_link(step: Step, change: Change, last_state: str | None) -> bool:
-    if last_state is not None:
-        return last_state != step.after and (step.after != ledger.RESERVED or last_state != ledger.FREE)
-    is_number = step.element.lstrip("-").isdigit()
-    return bool(change.breaks) and is_number and step.before != ledger.FREE and step.after != ledger.RESERVED
+    """`last_state` is None for an element that the ledger does not know. A plain retirement needs no step."""
+    if last_state is None:
+        changes_a_holder = ledger.is_number(step.element) and step.before != FREE and step.after != RESERVED
+        return changes_a_holder and bool(change.breaks)
+    return last_state != step.after and (last_state, step.after) != (FREE, RESERVED)
 
 
-def _retirements(judgement: Judgement) -> Iterable[tuple[str, Retired]]:
-    return (retirement for ruling in judgement.rulings for retirement in ruling.change.retires)
+def _retirements(judgement: Judgement) -> dict[str, dict[int, Retired]]:
+    found: dict[str, dict[int, Retired]] = {}
+    of_rulings = (retirement for ruling in judgement.rulings for retirement in ruling.change.retires)
+    for owner, retired in (*of_rulings, *judgement.comparison.retires):
+        found.setdefault(owner, {}).setdefault(retired.number, retired)
+    return found
 
 
-def _appended(book: Ledger, additions: dict[str, list[Entry]] | Ledger) -> Ledger:
+def _appended(book: Ledger, additions: Mapping[str, Sequence[Entry]]) -> Ledger:
     grown = {owner: ledger.in_order((*book.get(owner, ()), *new)) for owner, new in additions.items() if new}
     return {**book, **grown}

@@ -71,10 +71,11 @@ def in_project(paths: Collection[str], settings: Settings) -> tuple[str, ...]:
 def _stale_ledger(found: Survey) -> list[str]:
     if found.judgement is None:
         return []
+    from apigold import ledger
     from apigold.engine.bookkeeping import with_retirements
-    from apigold.store import ledger
+    from apigold.store.ledger_files import path_of
 
     # The updates that accepted a change retired what each of its steps freed, which need not be what their sum does.
     judgement = found.judgement._replace(rulings=tuple(r for r in found.judgement.rulings if not r.accepted))
     needed = with_retirements(ledger.merge(judgement.ledger, found.ledger), judgement)
-    return [ledger.path_of(owner) for owner in ledger.added_in(needed, found.ledger)]
+    return [path_of(owner) for owner in ledger.added_in(needed, found.ledger)]

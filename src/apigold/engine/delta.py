@@ -6,6 +6,7 @@ from apigold.engine.side import Side
 from apigold.errors import ApigoldError
 from apigold.files import text
 from apigold.files.tree import digest_of
+from apigold.full_names import lineage
 from apigold.store import names
 from apigold.store.snapshot import Snapshot, StoredGoldens, declared_in
 
@@ -59,7 +60,8 @@ class Delta:
             if differing:
                 self.changed.append(path)
                 old_copies[path], new_copies[path] = differing, new.stored(path)
-        old.differing, new.differing = old_copies, new_copies
+        # What protoc refuses is judged even where the other side has the same.
+        old.differing, new.differing = old_copies, {path: [path] for path in new.snapshot.refused} | new_copies
         self.paths = sorted([*self.added, *self.removed, *self.changed])
 
     def _in_scope(self, paths: set[str], existing_only: bool) -> set[str]:
@@ -106,15 +108,17 @@ def _differs_in_line_ends(side: Side, path: str) -> bool:
 def _within(narrow: Side, paths: set[str]) -> set[str]:
     """Narrowing is not deleting: keep to the chosen files, and to what they declare now or did then."""
     whole = narrow.other
-    chosen = [path for path in narrow.digests if path.startswith(names.FILES)]
+    folders = tuple(names.FILES + prefix for prefix in narrow.snapshot.subfolders)
+    chosen = {path for path in narrow.digests if path.startswith(names.FILES)}
+    chosen.update(path for path in whole.digests if path.startswith(folders))
     own = {names.subject_of(path) for path in narrow.digests if names.is_message_path(path)}
     former = {name for path in chosen if path in whole.digests for name in declared_in(whole.snapshot.body(path))} - own
     own |= former - (narrow.snapshot.unguarded(former) if former else set())
 
     def belongs(path: str) -> bool:
         if path.startswith(names.FILES):
-            return path in narrow.digests
-        scopes = names.lineage(names.subject_of(path))
+            return path in chosen
+        scopes = lineage(names.subject_of(path))
         if names.is_message_path(path):
             return not own.isdisjoint(scopes)
         # To the chosen files the project's other files are imports, but those have goldens of their own.

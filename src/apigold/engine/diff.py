@@ -34,7 +34,7 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
     judgement = None
     if delta.paths or new.refused or _has_ledger(old):
         from apigold.engine.judge import judge
-        from apigold.store.ledger import read_ledger
+        from apigold.store.ledger_files import read_ledger
 
         before, after = (read_ledger(side) if isinstance(side, StoredGoldens) else {} for side in (old, new))
         judgement = judge(delta, settings, before, after)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
+from apigold import ledger
 from apigold.config import Settings
 from apigold.engine import bookkeeping
 from apigold.engine.check import in_project
@@ -13,6 +14,8 @@ from apigold.engine.judge import Judgement, Ruling, judge
 from apigold.engine.update import write
 from apigold.errors import ApigoldError
 from apigold.files.tree import is_within, relative
+from apigold.full_names import lineage
+from apigold.ledger import Ledger, Passage
 from apigold.outcome import Outcome
 from apigold.results import Report, Witness
 from apigold.rules.change import Change, Step
@@ -25,8 +28,8 @@ from apigold.sources.load import load_schema
 from apigold.sources.proto_schema import ProtoSchema
 from apigold.sources.replay import Replay
 from apigold.sources.selection import is_selected
-from apigold.store import ledger, names, writer
-from apigold.store.ledger import Ledger, Passage
+from apigold.store import names, writer
+from apigold.store.ledger_files import changed_files, path_of, read_ledger
 from apigold.store.snapshot import Snapshot, StoredGoldens, Subject
 from apigold.workspace import Workspace
 
@@ -59,11 +62,11 @@ def history(settings: Settings, workspace: Workspace, updating: bool) -> Outcome
     if updating:
         with writer.sole_writer(settings.goldens):
             goldens, own, missing = _missing_entries(found, settings, workspace)
-            contents = ledger.changed_files(ledger.merge(own, missing), own, goldens)
+            contents = changed_files(_woven(own, missing, found), own, goldens)
             report, missing = write(contents, goldens, settings, workspace), {}
     else:
         _, _, missing = _missing_entries(found, settings, workspace)
-        report = Report(stale=in_project(sorted(map(ledger.path_of, missing)), settings))
+        report = Report(stale=in_project(sorted(map(path_of, missing)), settings))
     rulings = [_ruling(change, missing) for change, _ in memory.events]
     subjects = [_subject_today(renamed(ruling.change.symbol, memory.renames), today) for ruling in rulings]
     located = today.locate(subjects)
@@ -96,13 +99,15 @@ class _Memory:
             self.renames = {old: renamed(new, renames) for old, new in self.renames.items()} | dict(renames)
         changes = [ruling.change for ruling in judgement.rulings]
         reused = {change.symbol for change in changes if change.rule in REUSE_RULES}
-        reuses = [c for c in changes if c.rule in REUSE_RULES or (c.symbol not in reused and _displaces(c))]
+        reuses = {id(c) for c in changes if c.rule in REUSE_RULES or (c.symbol not in reused and _displaces(c))}
         for ruling in judgement.rulings:
             change = ruling.change
-            if change in reuses:
+            if id(change) in reuses:
                 taken = _taken(change)
                 freed = (
-                    self._freed_in.get(taken[:2], commit) if taken.before in (ledger.FREE, ledger.RESERVED) else commit
+                    self._freed_in.get((taken.owner, taken.element), commit)
+                    if taken.before in (ledger.FREE, ledger.RESERVED)
+                    else commit
                 )
                 message = f"{change.message} (freed in {freed}, taken in {commit})"
                 self.events.append((change._replace(message=message, fix=None), witness_for(ruling, judgement)))
@@ -118,13 +123,17 @@ class _Memory:
     def settle(self, head: Snapshot) -> None:
         """Whatever holds a retired number at HEAD is recorded, so that the next check does not report it anew."""
         judgement = judge(Delta(head, head, {}), self._settings, self.book)
-        self._record(judgement, [ruling.change for ruling in judgement.rulings], "in use when the history was read")
+        self._record(judgement, {id(ruling.change) for ruling in judgement.rulings}, "in use when the history was read")
 
-    def _record(self, judgement: Judgement, reuses: list[Change], reason: str) -> None:
+    def _record(self, judgement: Judgement, reuses: set[int], reason: str) -> None:
+        """`reuses` are the ids of the changes to record with the reason."""
+
         def of_numbers(change: Change) -> Change:
-            return change._replace(steps=tuple(step for step in change.steps if step.element.lstrip("-").isdigit()))
+            return change._replace(steps=tuple(step for step in change.steps if ledger.is_number(step.element)))
 
-        rulings = [Ruling(of_numbers(r.change), "error" if r.change in reuses else "info") for r in judgement.rulings]
+        rulings = [
+            Ruling(of_numbers(r.change), "error" if id(r.change) in reuses else "info") for r in judgement.rulings
+        ]
         linked = tuple(
             r for r in rulings if r.change.steps and (r.severity == "error" or _has_past(r.change, self.book))
         )
@@ -137,7 +146,7 @@ def _has_past(change: Change, book: Ledger) -> bool:
 
 
 def _taken(change: Change) -> Step:
-    numbers = [step for step in change.steps if step.element.lstrip("-").isdigit()]
+    numbers = [step for step in change.steps if ledger.is_number(step.element)]
     return numbers[-1] if numbers else Step("", "", "", "")
 
 
@@ -151,7 +160,8 @@ def _ruling(change: Change, missing: Ledger) -> Ruling:
         return Ruling(change, "info")
     taken = _taken(change)
     if any(
-        isinstance(entry, Passage) and entry.reason and entry[:3] == taken[1:] for entry in missing.get(taken.owner, ())
+        isinstance(entry, Passage) and entry.reason and entry.fact == (taken.element, taken.before, taken.after)
+        for entry in missing.get(taken.owner, ())
     ):
         return Ruling(change, "error")
     return Ruling(change, "info", "in the past, and recorded in the ledger")
@@ -160,13 +170,23 @@ def _ruling(change: Change, missing: Ledger) -> Ruling:
 def _missing_entries(found: Ledger, settings: Settings, workspace: Workspace) -> tuple[StoredGoldens, Ledger, Ledger]:
     """The goldens, their ledger, and what it lacks. An entry that an update wrote at the time is not lacking."""
     goldens = StoredGoldens(workspace.disk.folder(settings.goldens))
-    own = ledger.read_ledger(goldens)
+    own = read_ledger(goldens)
     missing = {}
     for owner, entries in found.items():
-        known = {entry[:3] for entry in own.get(owner, ())}
-        if lacking := tuple(entry for entry in entries if entry[:3] not in known):
+        known = {entry.fact for entry in own.get(owner, ())}
+        if lacking := tuple(entry for entry in entries if entry.fact not in known):
             missing[owner] = lacking
     return goldens, own, missing
+
+
+def _woven(own: Ledger, missing: Ledger, found: Ledger) -> Ledger:
+    """History's entries are older than the project's own, but for the step that led to HEAD's use of a number."""
+    woven = dict(own)
+    for owner, entries in missing.items():
+        final = {passage.element: passage for passage in ledger.passages(found[owner])}.values()
+        current = [p for p in final if p in entries and p.after not in (ledger.FREE, ledger.RESERVED)]
+        woven[owner] = (*ledger.added_since(current, entries), *own.get(owner, ()), *current)
+    return woven
 
 
 def _own_paths(today: ProtoSchema, settings: Settings, top: str) -> Callable[[str], bool]:
@@ -188,4 +208,4 @@ def _own_paths(today: ProtoSchema, settings: Settings, top: str) -> Callable[[st
 
 
 def _subject_today(symbol: str, today: Snapshot) -> Subject:
-    return Subject(next(filter(None, map(today.file_declaring, names.lineage(symbol))), ""), symbol)
+    return Subject(next(filter(None, map(today.file_declaring, lineage(symbol))), ""), symbol)

@@ -11,18 +11,16 @@ from apigold.errors import ApigoldError
 from apigold.files.tree import relative, shown
 from apigold.outcome import Outcome
 from apigold.results import Report
-from apigold.sources.layout import inferred_sources
+from apigold.sources.layout import with_inferred_sources
 from apigold.sources.load import load_schema
 from apigold.store.snapshot import StoredGoldens
 from apigold.workspace import Workspace
 
 
 def init(settings: Settings, workspace: Workspace) -> Outcome:
+    if not (settings.given_sources or settings.sources):
+        settings = with_inferred_sources(settings, workspace.disk, workspace)
     sources = settings.given_sources or settings.sources
-    if not sources:
-        found, vendored = inferred_sources(settings.project, workspace.disk, workspace)
-        sources = tuple(source for source in found if source not in settings.import_paths) or tuple(found)
-        settings = settings._replace(import_paths=(*settings.import_paths, *vendored))
     if "-" in sources or any(source.startswith("git:") for source in sources):
         raise ApigoldError("init needs a source that will still be there next time: a folder, a file or py:MODULE")
     settings = settings._replace(sources=sources, given_sources=())

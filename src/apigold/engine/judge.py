@@ -7,15 +7,17 @@ from apigold import policy
 from apigold.config import Settings
 from apigold.engine.delta import Delta
 from apigold.errors import ApigoldError
-from apigold.rules.change import Change
+from apigold.ledger import Entry, Ledger, Passage, added_in, last_retired, merge
+from apigold.rules.catalog import all_rules
+from apigold.rules.change import Change, breaks_from
 from apigold.rules.compare import Comparison, Question, compare
 from apigold.rules.context import carried
 from apigold.rules.declarations import TYPE_ADDED
+from apigold.rules.numbering import Slots
 from apigold.rules.pairwise import RESERVED_USE_RULES
 from apigold.schema.index import Schema
 from apigold.store import names
-from apigold.store.ledger import Ledger, added_in, last_retired
-from apigold.waivers import Waivers, accepted_renames
+from apigold.waivers import Waivers, accepted_names
 
 
 class Ruling(NamedTuple):
@@ -56,7 +58,8 @@ def judge(
     refused = delta.new.snapshot.refused
     is_first = not delta.old.digests  # Against no goldens at all, listing every type would say nothing.
     paths = sorted({*(() if is_first else delta.paths), *refused})
-    delta.new.differing = {path: [path] for path in refused} | dict(delta.new.differing)
+    if branch_ledger:
+        ledger = merge(ledger, _from_history(added_in(branch_ledger, ledger), old))
     if standing is None:
         standing = [owner for owner, entries in ledger.items() if last_retired(entries)]
     for side in (delta.old, delta.new):
@@ -69,17 +72,27 @@ def judge(
         messages = sorted(filter(names.is_message_path, delta.new.digests), key=lambda path: (len(path), path))
         return (names.subject_of(path) for ending in endings for path in messages if f".{path}".endswith(ending))
 
-    hints = accepted_renames(added_in(branch_ledger or {}, ledger))
+    hints = {name: end for name, (end, _) in accepted_names(added_in(branch_ledger or {}, ledger)).items()}
     comparison = compare(Question(old, new, paths, ledger, standing, hints, delta.new.snapshot.unguarded, namesakes))
     ledger = carried(ledger, comparison.renames)
-    waivers = Waivers(added_in(branch_ledger or {}, ledger), comparison.renames)
     refused_files = {names.subject_of(path) for path in refused if path.startswith(names.FILES)}
+
+    def severity_of(change: Change) -> str:
+        file = (new.file(change.file) or old.file(change.file)) if settings.overrides else None
+        return policy.severity_of(change, file.package if file else "", settings)
+
+    def is_tolerated(link: Passage, change: Change) -> bool:
+        rule = all_rules().get(link.rule)
+        return bool(
+            rule and severity_of(change._replace(rule=rule, breaks=breaks_from(link.breaks), severity=None)) != "error"
+        )
+
+    waivers = Waivers(added_in(branch_ledger or {}, ledger), comparison.renames, is_tolerated)
 
     def rule_on(change: Change) -> Ruling:
         if change.file in refused_files and change.rule in RESERVED_USE_RULES:
             return Ruling(change, "error")
-        file = (new.file(change.file) or old.file(change.file)) if settings.overrides else None
-        severity = policy.severity_of(change, file.package if file else "", settings)
+        severity = severity_of(change)
         reason = waivers.reason_for(change) if severity != "info" else None
         return Ruling(change, "info" if reason else severity, reason)
 
@@ -88,3 +101,17 @@ def judge(
     if refused_files and not judgement.errors:
         raise ApigoldError(f"{min(refused_files)}: does not compile: it uses a number or name that it reserves")
     return judgement
+
+
+def _from_history(added: Ledger, old: Schema) -> Ledger:
+    """What a branch's `history --update` says of the base. A reuse that the base does not have is the branch's own."""
+
+    def is_of_base(owner: str, entry: Entry) -> bool:
+        if not isinstance(entry, Passage):
+            return True
+        declared = old.type(owner)
+        return declared is not None and entry.element in map(str, Slots(declared).numbers)
+
+    return {
+        owner: tuple(e for e in entries if e.from_history and is_of_base(owner, e)) for owner, entries in added.items()
+    }

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from apigold.files import text
 from apigold.files.tree import digest_of
+from apigold.full_names import lineage, qualified
 from apigold.store import names
 from apigold.store.snapshot import Location, Snapshot, StoredGoldens, Subject, declared_in
 
@@ -96,7 +97,7 @@ class Side:
         )
 
     def _stored_name(self, symbol: str) -> str:
-        for scope in names.lineage(symbol) if self._aliased else ():
+        for scope in lineage(symbol) if self._aliased else ():
             path = names.message_path(scope)
             if stored := self.differing.get(path) or self._aliased.get(path):
                 return names.subject_of(stored[0]) + symbol[len(scope) :]
@@ -130,8 +131,8 @@ class Side:
 
 def real_name(golden_name: str, aliases: Mapping[str, str]) -> str | None:
     """By the longest prefix that has an alias."""
-    prefix = next((scope for scope in names.lineage(golden_name)[1:] if scope in aliases), None)
-    return None if prefix is None else names.qualified(aliases[prefix], golden_name[len(prefix) + 1 :])
+    prefix = next((scope for scope in lineage(golden_name)[1:] if scope in aliases), None)
+    return None if prefix is None else qualified(aliases[prefix], golden_name[len(prefix) + 1 :])
 
 
 def _digest_under(path: str, stored: str, data: bytes) -> str:

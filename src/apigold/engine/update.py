@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from apigold.config import Settings
+from apigold.engine.baseline import merge_parents
 from apigold.engine.check import checked, in_project, outcome_of, stale_goldens
 from apigold.engine.survey import Request, Survey, survey
 from apigold.errors import ApigoldError
@@ -26,7 +27,8 @@ def update(
             return checked(found, settings, workspace, extras)._replace(action="update")
         if accept and not (judgement and judgement.errors):
             notes += ("there was no error to accept",)
-        contents = _golden_contents(found, settings) | _ledger_contents(found, settings, workspace, accept)
+        ledger_contents, dropped = _ledger_contents(found, settings, workspace, accept)
+        contents, notes = _golden_contents(found, settings) | ledger_contents, notes + dropped
         # Findings may point into goldens that are about to change.
         outcome = outcome_of("update", judgement and judgement.accepting(accept or ""), workspace, extras)
         if unguarded := [finding.symbol for finding in outcome.report.findings if finding.rule == "type-unguarded"]:
@@ -68,18 +70,33 @@ def _golden_contents(found: Survey, settings: Settings) -> dict[str, bytes | Non
 
 def _ledger_contents(
     found: Survey, settings: Settings, workspace: Workspace, reason: str | None
-) -> dict[str, bytes | None]:
+) -> tuple[dict[str, bytes | None], tuple[str, ...]]:
+    """The ledger files to write, and a note of the retirements that were dropped."""
     if found.judgement is None and not found.has_base:
-        return {}
+        return {}, ()
+    from apigold import ledger
     from apigold.engine import bookkeeping
-    from apigold.engine.baseline import merge_parents
-    from apigold.store import ledger
+    from apigold.store.ledger_files import changed_files, read_ledger
 
     judgement, book = found.judgement, found.ledger
-    if judgement:
-        book = bookkeeping.without_unreleased(book, judgement) if found.has_base else judgement.ledger
-    if found.has_base:
-        book = ledger.merge(book, *map(ledger.read_ledger, merge_parents(settings, workspace)))
+    if judgement and found.has_base and _sees_all_that_is_released(found, settings, workspace):
+        book = ledger.added_in(book, bookkeeping.unreleased(book, judgement))
+    parents = map(read_ledger, merge_parents(settings, workspace)) if found.has_base else ()
+    book = ledger.merge(judgement.ledger if judgement else {}, book, *parents)
     if judgement:
         book = bookkeeping.with_retirements(bookkeeping.with_steps(book, judgement, reason), judgement)
-    return ledger.changed_files(book, found.ledger, found.goldens)
+    dropped = [
+        f"{number} of {owner}"
+        for owner, lost in ledger.added_in(found.ledger, book).items()
+        for number in ledger.last_retired(lost)
+    ]
+    notes = (f"no longer retired, since the base never had them: {', '.join(dropped)}",) if dropped else ()
+    return changed_files(book, found.ledger, found.goldens), notes
+
+
+def _sees_all_that_is_released(found: Survey, settings: Settings, workspace: Workspace) -> bool:
+    """A part of the schema cannot tell what the rest retired, and a tag does not know what was released after it."""
+    is_tag = settings.against and workspace.repository.commit(
+        f"refs/tags/{settings.against.removeprefix('refs/tags/')}"
+    )
+    return not found.delta.new.snapshot.partial and not is_tag

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping
 from apigold.engine.delta import Delta
 from apigold.engine.judge import Judgement
 from apigold.files import text
+from apigold.ledger import FREE, RESERVED, Retired, last_retired
 from apigold.outcome import NumberSpan, TypeView
 from apigold.schema import intervals
 from apigold.schema.model import Enum, Type
 from apigold.schema.proto_text import lines_of
-from apigold.store.ledger import FREE, RESERVED, Retired, last_retired
 
 
 def type_views(judgement: Judgement) -> tuple[TypeView, ...]:

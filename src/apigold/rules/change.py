@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from apigold.ledger import Retired
 from apigold.schema.model import Field, Message
-from apigold.store.ledger import Retired
 
 # Pairs of a level and a direction. With no direction, nothing fails yet, but a promise or generated code is broken.
 Breaks = frozenset[tuple[str, str | None]]
@@ -20,6 +20,15 @@ SOURCE: Breaks = frozenset([("source", None)])
 WIRE_BOTH, JSON_BOTH = data_breaks("wire", True, True), data_breaks("json", True, True)
 BACKWARD = data_breaks("wire", True, False) | data_breaks("json", True, False)
 FORWARD = data_breaks("wire", False, True) | data_breaks("json", False, True)
+
+
+def spelled(breaks: Breaks) -> str:
+    """As the ledger stores them: `json:forward source`."""
+    return " ".join(sorted(f"{level}:{direction}" if direction else level for level, direction in breaks))
+
+
+def breaks_from(spelling: str) -> Breaks:
+    return frozenset((word.partition(":")[0], word.partition(":")[2] or None) for word in spelling.split())
 
 
 class Rule(NamedTuple):
@@ -87,10 +96,19 @@ class Change(NamedTuple):
     at: str | None = None
     severity: str | None = None
 
+    def including(self, verdict: "Verdict") -> "Change":
+        return self._replace(steps=self.steps + verdict.steps, probes=verdict.probes, retires=verdict.retires)
+
 
 class Verdict(NamedTuple):
-    """What replacing one type by another breaks, and the first reason why."""
+    """What replacing one type by another breaks, and the first reason why.
+
+    `steps` are the breaking differences between the two, so that accepting the swap covers no later change to the new
+    type. `retires` are the old type's lost numbers, which stored data may still hold.
+    """
 
     breaks: Breaks = SAFE
     probes: tuple[Probe, ...] = ()
     reason: str = ""
+    steps: tuple[Step, ...] = ()
+    retires: tuple[tuple[str, Retired], ...] = ()

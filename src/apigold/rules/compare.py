@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from apigold.full_names import lineage, parent_of
+from apigold.ledger import Ledger, Retired, last_retired
 from apigold.rules import declarations, files, matching, pairwise
 from apigold.rules.change import Change
 from apigold.rules.context import Context, carried, renamed
@@ -13,8 +15,7 @@ from apigold.rules.options import Element, other_change
 from apigold.rules.structure import judge_replacement
 from apigold.schema.index import Schema, extensions_of, services_of
 from apigold.schema.model import Field, File, Message, Type
-from apigold.store.ledger import Ledger, last_retired
-from apigold.store.names import FILES, lineage, parent_of
+from apigold.store.names import FILES
 from apigold.store.snapshot import declared_in
 from apigold.store.textproto import scalar
 
@@ -38,14 +39,29 @@ class Comparison(NamedTuple):
     renames: Mapping[str, str] = {}
     moves: Mapping[str, str] = {}
     types: tuple[tuple[Type | None, Type | None], ...] = ()  # Those that something was said of.
+    retires: tuple[tuple[str, Retired], ...] = ()  # Numbers that left with no finding of their own.
+
+
+class _OfTypes(NamedTuple):
+    changes: list[Change]
+    said_of: list[tuple[Type | None, Type | None]]
+    shifts: list[Shift]
 
 
 def compare(question: Question) -> Comparison:
     comparer = _Comparer(question)
-    found = [*comparer.removals(), *comparer.renamings(), *comparer.types(), *comparer.services(), *comparer.files()]
+    removed, kept = comparer.removals(), comparer.types()
+    found = [*removed.changes, *comparer.renamings(), *kept.changes, *comparer.services(), *comparer.files(kept.shifts)]
     # A nested message stands in its own golden and in its parent's.
     changes = {(change.rule.id, change.symbol, change.message): change for change in reversed(found)}
-    return Comparison(tuple(changes.values())[::-1], comparer.context.renames, comparer.moves, tuple(comparer.said_of))
+    groups = [declared for declared in comparer.gone.values() if _is_group(declared, question.old)]
+    return Comparison(
+        tuple(reversed(changes.values())),
+        comparer.context.renames,
+        comparer.moves,
+        (*removed.said_of, *kept.said_of),
+        tuple(retired for group in groups for retired in declarations.numbers_of(group, question.old)),
+    )
 
 
 class _Comparer:
@@ -70,20 +86,26 @@ class _Comparer:
         renames |= self.type_renames
         self.context = Context(old, new, renames, carried(question.ledger, renames), judge_replacement)
         self.gone = {declared.full_name: declared for declared in self._unmatched(self.old, new, renames)}
-        self.shifts: list[Shift] = []
-        self.said_of: list[tuple[Type | None, Type | None]] = []
+        # A scope that only one side gathered still has its extensions on the other.
+        self.new.add(
+            [new.type(name) for name in map(self.context.new_name, self.old.types) if name not in self.new.types]
+        )
+        self.old.add(
+            [old.type(name) for name in map(self.context.old_name, self.new.types) if name not in self.old.types]
+        )
 
-    def removals(self) -> Iterator[Change]:
-        old = self.question.old
+    def removals(self) -> _OfTypes:
+        old, found = self.question.old, _OfTypes([], [], [])
         for name, declared in self.gone.items():
             if parent_of(name) in self.gone or _is_group(declared, old):
                 continue
             if self._is_unguarded(name):
-                yield declarations.unguarded(name, declared.file.name)
+                found.changes.append(declarations.unguarded(name, declared.file.name))
             else:
                 namesakes = () if declared.file.name else self.question.namesakes(name)
-                yield declarations.type_removed(declared, old, namesakes)
-                self.said_of.append((declared, None))
+                found.changes.append(declarations.type_removed(declared, old, namesakes))
+                found.said_of.append((declared, None))
+        return found
 
     def renamings(self) -> Iterator[Change]:
         for pairs in self.package_moves.values():
@@ -95,8 +117,8 @@ class _Comparer:
             if not _is_group(old, self.question.old):
                 yield declarations.type_renamed(old, new)
 
-    def types(self) -> Iterator[Change]:
-        context = self.context
+    def types(self) -> _OfTypes:
+        context, found = self.context, _OfTypes([], [], [])
         old_extensions, new_extensions = self._extensions_by_extendee()
         changed = {*map(context.new_name, self.old.types), *self.new.types}
         standing = {name for name in self.question.standing if self._holds_retired_number(name)}
@@ -113,15 +135,16 @@ class _Comparer:
                 comparable = [old for old in olds if type(old) is type(new)]
                 for old in comparable:
                     changes, shifts = pairwise.type_changes(Slots(old, were), Slots(new, are), context)
-                    self.shifts += shifts
-                    self.said_of += [(old, new)] * bool(changes)
-                    yield from changes
+                    found.changes.extend(changes)
+                    found.shifts.extend(shifts)
+                    found.said_of.extend([(old, new)] if changes else [])
                 if not comparable and not new.imported:
                     claims = list(pairwise.claims_of_new_type(Slots(new, are), context))
-                    self.said_of += [(None, new)] * bool(claims)
-                    yield from claims
+                    found.changes.extend(claims)
+                    found.said_of.extend([(None, new)] if claims else [])
                     if name in changed and self._is_outermost_addition(new):
-                        yield declarations.type_added(new)
+                        found.changes.append(declarations.type_added(new))
+        return found
 
     def services(self) -> Iterator[Change]:
         fresh = {service.full_name: service for file in self.new.files.values() for service in services_of(file)}
@@ -134,11 +157,11 @@ class _Comparer:
                 yield declarations.service_removed(old)
         yield from map(declarations.type_added, fresh.values())
 
-    def files(self) -> Iterator[Change]:
+    def files(self, of_types: list[Shift]) -> Iterator[Change]:
         context = self.context
-        self.shifts += [shift for pair in self.file_pairs for shift in files.outer_class_shifts(*pair, context)]
-        yield from generated_code_changes(self.shifts)
-        reshaped = {shift.file for shift in self.shifts}
+        shifts = of_types + [shift for pair in self.file_pairs for shift in files.outer_class_shifts(*pair, context)]
+        yield from generated_code_changes(shifts)
+        reshaped = {shift.file for shift in shifts}
         for old, new in self.file_pairs:
             if old.name != new.name:
                 yield files.file_moved(old, new)
@@ -193,13 +216,6 @@ class _Comparer:
 
     def _extensions_by_extendee(self) -> tuple[dict[str, list[Field]], dict[str, list[Field]]]:
         context = self.context
-        # A scope that only one side gathered still has its extensions on the other.
-        for name in list(self.old.types):
-            if (new_name := context.new_name(name)) not in self.new.types:
-                self.new.add([context.new.type(new_name)])
-        for name in list(self.new.types):
-            if (old_name := context.old_name(name)) not in self.old.types:
-                self.old.add([context.old.type(old_name)])
         old: dict[str, list[Field]] = {}
         new: dict[str, list[Field]] = {}
         for extension in _extensions(self.old):

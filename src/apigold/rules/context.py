@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
+from apigold.full_names import lineage
+from apigold.ledger import NAME, Ledger, Retired, merge
 from apigold.rules.change import Hop, Verdict
 from apigold.schema.index import Schema
-from apigold.store.ledger import NAME, Ledger, Retired, merge
-from apigold.store.names import lineage
 
 # Compares an old type with the differently named one that took its place, reached by this field or (None) an RPC.
 ShapeJudge = Callable[["Context", str, str, Hop | None], Verdict]

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
+from apigold.full_names import parent_of, simple_name
+from apigold.ledger import GONE, NAME, Retired
 from apigold.rules.change import SAFE, SOURCE, WIRE, Change, Rule, Step
 from apigold.rules.enum_values import retirements
 from apigold.rules.fields import retirement
 from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Message, Service, Type
-from apigold.store.ledger import GONE, NAME, Retired
-from apigold.store.names import parent_of, simple_name
 from apigold.store.textproto import quote
 
 _SERVICE = "message Order {}\nservice Shop { rpc Get(Order) returns (Order); }"
@@ -96,16 +96,28 @@ def type_removed(old: Type, schema: Schema, namesakes: Iterable[str]) -> Change:
             prefix, package = parent_of(prefix), parent_of(package)
         fix = f"if this golden describes {other}, pass `--alias {prefix}={package}`; otherwise {fix}"
         break
+    rule, steps = ENUM_REMOVED if isinstance(old, Enum) else MESSAGE_REMOVED, (Step(name, NAME, name, GONE),)
+    return Change(
+        rule,
+        name,
+        old.file.name,
+        f"{_kind(old)} {name} was removed",
+        SOURCE,
+        steps,
+        fix,
+        retires=numbers_of(old, schema),
+    )
+
+
+def numbers_of(removed: Type, schema: Schema) -> tuple[tuple[str, Retired], ...]:
+    """With those of the types nested in it."""
     retires: list[tuple[str, Retired]] = []
-    for inner in schema.with_nested(old):
+    for inner in schema.with_nested(removed):
         if isinstance(inner, Enum):
             retires += retirements(inner, inner.full_name, inner.names_at)
         else:
             retires += [retirement(field, inner.full_name) for field in inner.fields]
-    rule, steps = ENUM_REMOVED if isinstance(old, Enum) else MESSAGE_REMOVED, (Step(name, NAME, name, GONE),)
-    return Change(
-        rule, name, old.file.name, f"{_kind(old)} {name} was removed", SOURCE, steps, fix, retires=tuple(retires)
-    )
+    return tuple(retires)
 
 
 def service_removed(old: Service) -> Change:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from apigold.ledger import Retired
 from apigold.rules.change import (
     BACKWARD,
     FORWARD,
@@ -21,7 +22,6 @@ from apigold.rules.change import (
 from apigold.rules.numbering import Numbering
 from apigold.rules.reserved import use_of_reserved
 from apigold.schema.model import Enum
-from apigold.store.ledger import Retired
 
 _USER = "\nmessage Order { optional State state = 1; }"
 ENUM_VALUE_NUMBER_CHANGED = Rule(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from apigold.full_names import simple_name
 from apigold.rules.change import (
     BACKWARD,
     FORWARD,
@@ -25,7 +26,6 @@ from apigold.rules.value_types import same_type, type_verdict
 from apigold.schema.index import Schema
 from apigold.schema.model import Field
 from apigold.schema.proto_text import declaration, default_text, type_text
-from apigold.store.names import simple_name
 from apigold.store.textproto import unescape
 
 FIELD_TYPE_CHANGED = Rule(
@@ -74,20 +74,21 @@ def shape_changes(hop: Hop, numbering: Numbering, context: Context) -> Iterator[
     assert old and new
     name = new.full_name
 
-    def change(rule: Rule, message: str, breaks: Breaks, fix: str, probes: tuple[Probe, ...] = ()) -> Change:
+    def change(rule: Rule, message: str, breaks: Breaks, fix: str) -> Change:
         steps = numbering.steps([old.number, new.number])
-        return Change(rule, name, new.file.name, message, breaks, steps, fix, probes or (Probe((hop,)),))
+        return Change(rule, name, new.file.name, message, breaks, steps, fix, (Probe((hop,)),))
 
     def add_instead() -> str:
         return f"keep `{declaration(old)}` and add the new field under another name and {numbering.free_number()}"
 
     type_breaks = SAFE
     if not same_type(old, new, context):
-        type_breaks, probes, reason = type_verdict(hop, context)
+        verdict = type_verdict(hop, context)
+        type_breaks = verdict.breaks
         scope = "" if simple_name(old.value.type_name) == simple_name(new.value.type_name) else name
         was, now = (f"{'group ' * field.delimited}{type_text(field, scope)}" for field in (old, new))
-        message = f"{name} was {was}, and is now {now}" + (f": {reason}" if reason else "")
-        yield change(FIELD_TYPE_CHANGED, message, type_breaks | SOURCE, add_instead(), probes)
+        message = f"{name} was {was}, and is now {now}" + (f": {verdict.reason}" if verdict.reason else "")
+        yield change(FIELD_TYPE_CHANGED, message, type_breaks | SOURCE, add_instead()).including(verdict)
     if breaks := _label_breaks(old, new):
         message = f"{name} was {_label(old)}, and is now {_label(new)}"
         fix = add_instead() if old.repeated != new.repeated else _keep_label(old, new)

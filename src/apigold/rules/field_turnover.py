@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from apigold import ledger
+from apigold.full_names import default_json_name
 from apigold.rules.change import (
     BACKWARD,
     FORWARD,
@@ -22,8 +24,6 @@ from apigold.rules.fields import retirement
 from apigold.rules.reserved import use_of_reserved
 from apigold.schema.model import SCALARS, Field
 from apigold.schema.proto_text import declaration, stored_type, type_text
-from apigold.store import ledger
-from apigold.store.names import default_json_name
 
 FIELD_NUMBER_REUSED = Rule(
     "field-number-reused",
@@ -182,7 +182,7 @@ def _claim(match: FieldMatch, field: Field, is_new: bool) -> Change | None:
     retired = numbering.retired.get(number)
     if retired and not numbering.new.reserves(number) and name not in match.new.reserved_names:
         today = retirement(field, numbering.name)[1]
-        if retired[:3] == today[:3] or (retired.name == today.name and not is_new):
+        if retired.fact == today.fact or (retired.name == today.name and not is_new):
             return None
         if not numbering.is_recorded(number, is_new):
             return _reused_later(match, retired, field)

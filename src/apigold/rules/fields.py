@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from apigold.ledger import Retired
 from apigold.rules.change import SOURCE, WIRE_BOTH, Change, Probe, Rule, data_breaks
 from apigold.rules.context import Context
 from apigold.rules.field_matching import FieldMatch
 from apigold.rules.field_shape import shape_changes
 from apigold.schema.model import Field
 from apigold.schema.proto_text import declaration, stored_type
-from apigold.store.ledger import Retired
 from apigold.store.textproto import quote
 
 FIELD_NUMBER_CHANGED = Rule(

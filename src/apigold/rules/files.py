@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 
+from apigold.ledger import GONE, NAME
 from apigold.rules import details, java
 from apigold.rules.change import JSON_BOTH, SAFE, SOURCE, WIRE, Change, Rule, Step
 from apigold.rules.context import Context
@@ -10,7 +11,6 @@ from apigold.rules.gathering import INHERITED_OPTIONS
 from apigold.rules.generated_code import Shift
 from apigold.rules.options import Element, other_change
 from apigold.schema.model import File
-from apigold.store.ledger import GONE, NAME
 from apigold.store.names import FILES
 from apigold.store.textproto import quote, scalar, scalars, without
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from apigold.full_names import simple_name
 from apigold.schema.index import Schema, types_of
 from apigold.schema.model import File, Message, Type
 from apigold.store import names
@@ -44,7 +45,7 @@ def _affected_by(file: File, schema: Schema) -> Iterable[Type]:
     messages = set(scalars(file.node, "message"))
     for name in types_of(file):
         counterpart = schema.other.file_declaring(name)
-        if counterpart and names.simple_name(name) in messages and _bequest(counterpart) == _bequest(file):
+        if counterpart and simple_name(name) in messages and _bequest(counterpart) == _bequest(file):
             continue
         if declared := schema.type(name):
             yield from schema.with_nested(declared)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from apigold.full_names import parent_of
 from apigold.rules.change import SOURCE, Change, Rule, Step
 from apigold.schema.model import Enum, Field, File, Message, Type
-from apigold.store.names import FILES, parent_of
+from apigold.store.names import FILES
 from apigold.store.textproto import child, scalar
 
 GENERATED_CODE_CHANGED = Rule(
@@ -50,7 +51,7 @@ def generated_code_changes(shifts: Iterable[Shift]) -> Iterator[Change]:
     for shift in shifts:
         groups.setdefault((shift.file, shift.file if shift.of_file else shift.symbol), []).append(shift)
     for (file, symbol), group in groups.items():
-        traits = sorted({shift[2:5] for shift in group})
+        traits = sorted({(shift.trait, shift.before, shift.after) for shift in group})
         listed = "; ".join(f"{trait} was {before}, and is now {after}" for trait, before, after in traits)
         steps = tuple(Step(FILES + file if symbol == file else symbol, *trait) for trait in traits)
         fix = "keep the old behaviour: " + ", ".join(f"{trait} = {before}" for trait, before, _ in traits)

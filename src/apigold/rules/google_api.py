@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from apigold.ledger import GONE, USED
 from apigold.rules.change import JSON, SOURCE, WIRE, Breaks, Change, Rule, Step
 from apigold.rules.field_matching import FieldMatch
 from apigold.rules.options import Element
-from apigold.store.ledger import GONE, USED
 from apigold.store.textproto import Node, child, children, one_line, quote, scalar, scalars, without
 
 _BEHAVIOR, _HTTP, _SIGNATURE = "[google.api.field_behavior]", "[google.api.http]", "[google.api.method_signature]"

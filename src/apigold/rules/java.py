@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
+from apigold.full_names import simple_name
+from apigold.ledger import GONE, USED
 from apigold.rules.change import SOURCE, Change, Rule, Step
 from apigold.rules.field_matching import FieldMatch
 from apigold.schema.index import Schema, services_of, types_of
 from apigold.schema.model import Enum, Field, File, Message
-from apigold.store.ledger import GONE, USED
-from apigold.store.names import simple_name
 from apigold.store.textproto import scalar
 
 JAVA_NAME_CLASH = Rule(

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from functools import partial
 from typing import TypeVar
 
+from apigold.full_names import parent_of, qualified, simple_name
 from apigold.rules.context import renamed
 from apigold.schema.index import Schema
 from apigold.schema.model import Enum, File, Type
-from apigold.store.names import parent_of, qualified, simple_name
 from apigold.store.snapshot import declared_in
 
 Item = TypeVar("Item")

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
+from apigold import ledger
+from apigold.full_names import default_json_name
 from apigold.rules.change import Reservation, Step
 from apigold.schema import intervals, proto_text
 from apigold.schema.model import Enum, Field, Message, Type
-from apigold.store import ledger
-from apigold.store.names import default_json_name
 from apigold.store.textproto import quote
 
 _KEPT_FOR_PROTOBUF = (19000, 19999)

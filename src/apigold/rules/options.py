@@ -51,7 +51,7 @@ def option_changes(element: Element, explained: Collection[str]) -> Iterator[Cha
 
 
 def other_change(element: Element, said: str) -> Change:
-    was, now = (hashlib.sha256(ascii(node).encode()).hexdigest()[:12] for node in (element.old, element.new))
+    was, now = (hashlib.sha256(ascii(one_line(node)).encode()).hexdigest()[:12] for node in (element.old, element.new))
     step = Step(element.owner, f"{element.name} text".strip(), was, now)
     return Change(OTHER_CHANGE, element.symbol, element.file, f"{element.symbol} {said}", SAFE, (step,))
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
+from apigold import ledger
 from apigold.rules.change import JSON, SAFE, WIRE, Change, Reservation, Rule, Step
 from apigold.rules.numbering import Numbering
 from apigold.schema import intervals, proto_text
 from apigold.schema.intervals import Intervals
 from apigold.schema.model import MAX_FIELD_NUMBER, Message
-from apigold.store import ledger
 
 RESERVED_NUMBER_USED = Rule(
     "reserved-number-used",

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from apigold.rules.change import SAFE, SOURCE, WIRE, Breaks, Change, Probe, Rule, Step
+from apigold.ledger import GONE
+from apigold.rules.change import SAFE, SOURCE, WIRE, Breaks, Change, Rule, Step
 from apigold.rules.context import Context
 from apigold.rules.value_types import replacement_verdict
 from apigold.schema.model import Method, Service
 from apigold.schema.proto_text import signature
-from apigold.store.ledger import GONE
 from apigold.store.textproto import child, scalar
 
 _TYPES = "message Query {}\nmessage Order {}\n"
@@ -75,8 +75,8 @@ def _method_changes(
     symbol = f"{service.full_name}.{name}"
     step = Step(service.full_name, f"rpc {name}", _state(old), _state(new))
 
-    def change(rule: Rule, said: str, breaks: Breaks, fix: str | None, probes: tuple[Probe, ...] = ()) -> Change:
-        return Change(rule, symbol, service.file.name, f"{symbol} {said}", breaks, (step,), fix, probes)
+    def change(rule: Rule, said: str, breaks: Breaks, fix: str | None) -> Change:
+        return Change(rule, symbol, service.file.name, f"{symbol} {said}", breaks, (step,), fix)
 
     if old is None:
         yield change(RPC_ADDED, "was added", SAFE, None)
@@ -88,14 +88,9 @@ def _method_changes(
     keep += " and add a new RPC beside it"
     for verb, was, now in (("took", old.request, new.request), ("returned", old.response, new.response)):
         if context.new_name(was) != now:
-            breaks, probes, reason = replacement_verdict(was, now, None, context)
-            yield change(
-                RPC_TYPE_CHANGED,
-                f"{verb} {was}, and now {now}" + f": {reason}" * bool(reason),
-                breaks | SOURCE,
-                keep,
-                probes,
-            )
+            verdict = replacement_verdict(was, now, None, context)
+            said = f"{verb} {was}, and now {now}" + (f": {verdict.reason}" if verdict.reason else "")
+            yield change(RPC_TYPE_CHANGED, said, verdict.breaks | SOURCE, keep).including(verdict)
     if (old.streams_requests, old.streams_responses) != (new.streams_requests, new.streams_responses):
         yield change(
             RPC_STREAMING_CHANGED, f"streamed {_streams(old)}, and now streams {_streams(new)}", WIRE | SOURCE, keep

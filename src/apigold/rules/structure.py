@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Iterator
 
-from apigold.rules.change import BACKWARD, FORWARD, SAFE, Change, Hop, Probe, Verdict
+from apigold.ledger import Retired
+from apigold.rules.change import BACKWARD, FORWARD, SAFE, Change, Hop, Probe, Step, Verdict
 from apigold.rules.context import Context
 from apigold.rules.enums import ENUM_DEFAULT_CHANGED, enum_changes
 from apigold.rules.field_matching import match_fields
@@ -28,6 +29,8 @@ def judge_replacement(context: Context, old_type: str, new_type: str, hop: Hop |
     inner_context = Context(context.old, context.new, context.renames, {}, defer)
     breaks = SAFE
     probes: list[Probe] = []
+    steps: list[Step] = []
+    retires: list[tuple[str, Retired]] = []
     reasons: dict[bool, str] = {}  # By whether the wire is intact.
     while pending:
         old_name, new_name, via, outer = pending.popleft()
@@ -41,13 +44,24 @@ def judge_replacement(context: Context, old_type: str, new_type: str, hop: Hop |
             unknown = f"{old_name if old is None else new_name} is not known, so it cannot be compared"
             return Verdict(breaks | BACKWARD | FORWARD, tuple(probes), unknown)
         path = (*outer, via) if via and isinstance(old, Message) else outer
-        for change in _changes(old, new, via, inner_context):
+        numbering = Numbering(Slots(old), Slots(new), context.ledger.get(old_name, ()))
+        changes = list(_changes(numbering, via, inner_context))
+        if not new.imported:
+            lost = [*numbering.retired.values(), *(retired for change in changes for _, retired in change.retires)]
+            retires += [
+                (new_name, entry._replace(from_history=False))
+                for entry in lost
+                if entry.number not in numbering.new.numbers
+            ]
+        for change in changes:
             found = frozenset(pair for pair in change.breaks if pair[0] != "source")
             if found - breaks:
-                probes += [Probe(probe.leaves, path, *probe[2:]) for probe in change.probes]
+                probes += [probe._replace(path=path) for probe in change.probes]
                 reasons.setdefault(all(level != "wire" for level, _ in found), change.message)
             breaks |= found
-    return Verdict(breaks, tuple(probes), reasons[min(reasons)] if reasons else "")
+            steps += change.steps if found else ()
+    reason = reasons[min(reasons)] if reasons else ""
+    return Verdict(breaks, tuple(probes), reason, tuple(dict.fromkeys(steps)), tuple(retires))
 
 
 def _resolved(schema: Schema, name: str, field: Field | None) -> Type | None:
@@ -56,8 +70,8 @@ def _resolved(schema: Schema, name: str, field: Field | None) -> Type | None:
     return schema.message(name) or schema.enum(name)
 
 
-def _changes(old: Type, new: Type, via: Hop | None, context: Context) -> Iterator[Change]:
-    numbering = Numbering(Slots(old), Slots(new), ())
+def _changes(numbering: Numbering, via: Hop | None, context: Context) -> Iterator[Change]:
+    old, new = numbering.old.owner, numbering.new.owner
     if isinstance(old, Message) and isinstance(new, Message):
         yield from message_changes(match_fields(old, new, numbering, context), context)
     elif isinstance(old, Enum) and isinstance(new, Enum):

@@ -1,9 +1,9 @@
 """From a golden's tree to the model."""
 
+from apigold.full_names import default_json_name, qualified
 from apigold.schema import intervals
 from apigold.schema.features import DEFAULTS, Features, resolved
 from apigold.schema.model import Enum, EnumValue, Field, File, Message, Method, Service
-from apigold.store.names import default_json_name, qualified
 from apigold.store.textproto import Node, child, children, scalar, scalars
 
 _UNPACKABLE = ("string", "bytes", "message")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
+from apigold.full_names import lineage, parent_of, qualified, simple_name
 from apigold.schema import build
 from apigold.schema.features import Features
 from apigold.schema.model import Enum, Field, File, Message, Service, Type
@@ -46,7 +47,7 @@ class Schema:
         return self._files[name]
 
     def file_declaring(self, full_name: str) -> File | None:
-        declaring = (self._goldens.file_declaring(scope) for scope in names.lineage(full_name))
+        declaring = (self._goldens.file_declaring(scope) for scope in lineage(full_name))
         return next((self.file(name) for name in declaring if name), None)
 
     def type(self, full_name: str) -> Type | None:
@@ -61,14 +62,14 @@ class Schema:
         found = self.type(full_name)
         if found is None and not self.has_files:
             found = self.other.type(full_name)
-            return found if isinstance(found, Enum) and names.parent_of(full_name) == found.file.package else None
+            return found if isinstance(found, Enum) and parent_of(full_name) == found.file.package else None
         return found if isinstance(found, Enum) else None
 
     def copies(self, full_name: str) -> Iterator[Type]:
         """The type and all nested in it, as each differing golden has them."""
         for body in self._goldens.differing_copies(names.message_path(full_name)):
             node = child(body, "descriptor")
-            if not (build.is_map_entry(node) and self.message(names.parent_of(full_name))):
+            if not (build.is_map_entry(node) and self.message(parent_of(full_name))):
                 yield from self.with_nested(self._message(full_name, node))
 
     def with_nested(self, outer: Type) -> Iterator[Type]:
@@ -87,13 +88,13 @@ class Schema:
                 fields = (*message.fields, *message.extensions) if message else ()
             for field in fields:
                 owner = self.message(field.owner) if field.value.type_name == enum else None
-                if owner and not (build.is_map_entry(owner.node) and self.message(names.parent_of(field.owner))):
+                if owner and not (build.is_map_entry(owner.node) and self.message(parent_of(field.owner))):
                     yield owner, field
 
     def _guarded(self, full_name: str) -> Type | None:
         if (body := self._goldens.body(names.message_path(full_name))) is not None:
             return self._message(full_name, child(body, "descriptor"))
-        scope = names.parent_of(full_name)
+        scope = parent_of(full_name)
         if (parent := self.message(scope) if scope else None) and not parent.imported:
             return self._member(full_name, parent.node, parent.file, parent.features)
         if (name := self._goldens.file_declaring(full_name)) and (file := self.file(name)):
@@ -101,7 +102,7 @@ class Schema:
         return None
 
     def _message(self, full_name: str, node: Node) -> Message:
-        if (scope := names.parent_of(full_name)) and (parent := self.message(scope)) and not parent.imported:
+        if (scope := parent_of(full_name)) and (parent := self.message(scope)) and not parent.imported:
             return build.build_message(full_name, node, parent.file, parent.features, imported=False)
         file = self.file_declaring(full_name) or self.other.file_declaring(full_name) or _UNKNOWN_FILE
         return build.build_message(full_name, node, file, file.features, imported=False)
@@ -110,7 +111,7 @@ class Schema:
         if id(scope) not in self._members:
             keys = ("nested_type", "enum_type")
             self._members[id(scope)] = {scalar(n, "name"): (key, n) for key in keys for n in children(scope, key)}
-        key, node = self._members[id(scope)].get(names.simple_name(full_name), ("", {}))
+        key, node = self._members[id(scope)].get(simple_name(full_name), ("", {}))
         make = build.build_enum if key == "enum_type" else build.build_message
         return make(full_name, node, file, features, imported=False) if key else None
 
@@ -127,7 +128,7 @@ class Schema:
 def types_of(file: File) -> list[str]:
     """The full names of its top-level messages and enums."""
     enums = [scalar(enum, "name") for enum in children(file.node, "enum_type")]
-    return [names.qualified(file.package, name) for name in scalars(file.node, "message") + enums]
+    return [qualified(file.package, name) for name in scalars(file.node, "message") + enums]
 
 
 def extensions_of(file: File) -> tuple[Field, ...]:

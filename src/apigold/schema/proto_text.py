@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from apigold.full_names import default_json_name, lineage, simple_name
 from apigold.schema import intervals
 from apigold.schema.model import MAX_ENUM_NUMBER, MAX_FIELD_NUMBER, Enum, Field, File, Method, Type
-from apigold.store.names import default_json_name, lineage, simple_name
 from apigold.store.textproto import Node, child, children, one_line, quote, scalar
 
 
@@ -22,7 +22,12 @@ def type_text(field: Field, scope: str = "") -> str:
 
 def stored_type(field: Field) -> str:
     """What the ledger remembers: all that decides how the field's data reads."""
-    return "repeated " * (field.repeated and not field.entry) + "group " * field.delimited + type_text(field)
+    labels = {
+        "repeated": field.repeated and not field.entry,
+        "group": field.delimited,
+        "enum": field.value.kind == "enum",
+    }
+    return " ".join([*(label for label, applies in labels.items() if applies), type_text(field)])
 
 
 def declaration(field: Field) -> str:

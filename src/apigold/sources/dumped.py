@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apigold.errors import ApigoldError
-from apigold.store import names
+from apigold.full_names import lineage, parent_of, qualified, simple_name
 from apigold.store.snapshot import Location, Snapshot, Subject
 
 Span = tuple[int, int, int, int]  # First line and column, then those just past the end; from 1, as protoc counts.
@@ -24,12 +24,13 @@ class FileDump(NamedTuple):
     refused: bool = False
 
     def full_names(self) -> list[str]:
-        return [names.qualified(self.package, symbol) for symbol in self.symbols]
+        return [qualified(self.package, symbol) for symbol in self.symbols]
 
 
 class DumpedSchema(Snapshot):
     def __init__(self, dumps: Mapping[str, FileDump], texts: dict[str, bytes]) -> None:
         self.dumps, self._texts = dumps, texts
+        self._homes: dict[str, dict[str, str]] = {}
         digests: dict[str, str] = {}
         for dump in dumps.values():
             digests.update(dump.goldens)
@@ -45,8 +46,10 @@ class DumpedSchema(Snapshot):
         return f"{self.owners[path]} (as {path})"
 
     def file_declaring(self, full_name: str) -> str | None:
-        symbol = names.simple_name(full_name)
-        return next((d.name for d in self._packages.get(names.parent_of(full_name), ()) if symbol in d.symbols), None)
+        package = parent_of(full_name)
+        if package not in self._homes:
+            self._homes[package] = {name: d.name for d in self._packages.get(package, ()) for name in d.full_names()}
+        return self._homes[package].get(full_name)
 
     def paths_using(self, enum: str) -> Iterable[str]:
         return [path for dump in self._enum_users.get(enum, ()) for path in dump.goldens]
@@ -88,7 +91,7 @@ def check_unique(dumps: Iterable[FileDump]) -> None:
         symbols = scopes.setdefault(dump.package, {})
         for symbol in dump.symbols:
             if symbol in symbols:
-                full_name = names.qualified(dump.package, symbol)
+                full_name = qualified(dump.package, symbol)
                 raise ApigoldError(f"{dump.name}: {full_name} is already defined in {symbols[symbol]}")
             symbols[symbol] = dump.name
         for number in dump.extension_numbers:
@@ -96,13 +99,13 @@ def check_unique(dumps: Iterable[FileDump]) -> None:
                 raise ApigoldError(f"{dump.name}: extension number {number} is already used in {numbers[number]}")
             numbers[number] = dump.name
     for package in scopes:
-        for scope in names.lineage(package):
-            if file := scopes.get(names.parent_of(scope), {}).get(names.simple_name(scope)):
+        for scope in lineage(package):
+            if file := scopes.get(parent_of(scope), {}).get(simple_name(scope)):
                 raise ApigoldError(f"{file}: {scope} is already defined as a package")
 
 
 def nearest_location(subject: Subject, spans: Mapping[str, Span], path: str, lines: list[str]) -> Location:
-    span = next((spans[name] for name in (*names.lineage(subject.symbol), "") if name in spans), None)
+    span = next((spans[name] for name in (*lineage(subject.symbol), "") if name in spans), None)
     if span is None:
         return Location(path, 1, 1, lines[0] if lines else "")
     if span[2] > len(lines):

@@ -21,10 +21,18 @@ class Layout(NamedTuple):
     digests: dict[str, str]
     source_roots: list[Folder]
     import_path: ImportPath
+    subfolders: tuple[str, ...]  # The import name prefixes of folders that are only a part of the schema.
 
 
-def inferred_sources(project: str, tree: Tree, workspace: Workspace) -> tuple[list[str], list[str]]:
-    """The sources and import paths of a project that names none."""
+def with_inferred_sources(settings: Settings, tree: Tree, workspace: Workspace) -> Settings:
+    """For a project that names no source."""
+    found, vendored = _inferred_roots(settings.project, tree, workspace)
+    sources = [root for root in found if root not in settings.import_paths] or found
+    return settings._replace(sources=tuple(sources), import_paths=(*settings.import_paths, *vendored))
+
+
+def _inferred_roots(project: str, tree: Tree, workspace: Workspace) -> tuple[list[str], list[str]]:
+    """The project's own, and the vendored."""
     folder = tree.folder(project)
     if any(map(folder.digest, buf_config.FILE_NAMES)):
         return [project], []
@@ -40,18 +48,25 @@ def lay_out(
     tree: Tree,
     settings: Settings,
     workspace: Workspace,
-    is_known: Callable[[str], bool],
+    is_known: Callable[[str], bool] | None,
 ) -> Layout:
-    """`is_known` tells which import names the other side has, so that a lone file is given the same one."""
-    modules = [
-        _under_import_path(module, tree, settings, workspace)
-        for folder in folders
-        for module in buf_config.modules_in(folder, tree)
-    ]
-    project_folders = [source for source in settings.sources if files and tree.kind(source) == "folder"]
+    """`is_known` tells which import names the other side has, so that a file or subfolder is given the same ones."""
+    project_folders = [source for source in settings.sources if is_known and tree.kind(source) == "folder"]
     project_modules = [module for folder in project_folders for module in buf_config.modules_in(folder, tree)]
+    modules, subfolders = [], []
+    for module in (module for folder in folders for module in buf_config.modules_in(folder, tree)):
+        outer = _enclosing_root(module.root, project_modules, tree, is_known) if is_known else None
+        if outer:
+            subfolders.append(relative(module.root, outer) + "/")
+            modules.append(module._replace(root=outer, includes=module.includes or (module.root,)))
+        else:
+            modules.append(_under_import_path(module, tree, settings, workspace))
+    if not files and not subfolders:
+        project_modules = []
     project_roots = [module.root for module in modules + project_modules]
-    file_roots = {path: _root_of_file(path, project_roots, tree, settings, is_known) for path in files}
+    file_roots = {
+        path: _root_of_file(path, project_roots, tree, settings, is_known or (lambda name: False)) for path in files
+    }
     source_roots = [*(module.root for module in modules), *file_roots.values(), *project_roots]
     by_path = {root: tree.folder(root) for root in (*source_roots, *settings.import_paths)}
 
@@ -71,7 +86,7 @@ def lay_out(
         raise NoSchemaError(f"no schema found in {', '.join(map(tree.label, folders))}")
     hint = _BUF_HINT if any(module.has_dependencies for module in modules + project_modules) else ""
     import_path = ImportPath(list(by_path.values()), workspace.disk, own, hint)
-    return Layout(digests, [by_path[root] for root in dict.fromkeys(source_roots)], import_path)
+    return Layout(digests, [by_path[root] for root in dict.fromkeys(source_roots)], import_path, tuple(subfolders))
 
 
 def _listing(module: Module, tree: Tree, all_roots: list[str]) -> dict[str, str]:
@@ -84,6 +99,32 @@ def _listing(module: Module, tree: Tree, all_roots: list[str]) -> dict[str, str]
     )
     listing = tree.folder(module.root).listing(".proto", "ignored")
     return {n: digest for n, digest in listing.items() if not n.startswith(left_out) and n.startswith(kept or "")}
+
+
+def _enclosing_root(
+    folder: str, project_modules: list[Module], tree: Tree, is_known: Callable[[str], bool]
+) -> str | None:
+    """The import root of the other side's schema, if the folder lies below it."""
+    listed = tree.folder(folder).listing(".proto", "clutter")
+    if any(map(is_known, listed)):
+        return None
+    for root in _ancestors(folder):
+        prefix = relative(folder, root)
+        if any(is_known(f"{prefix}/{name}") for name in listed):
+            return root
+        if any(module.root == root for module in project_modules) and any(
+            map(is_known, tree.folder(root).listing(".proto", "clutter"))
+        ):
+            return root
+    return None
+
+
+def _ancestors(path: str) -> list[str]:
+    """Nearest first."""
+    ancestors = [os.path.dirname(path)]
+    while ancestors[-1] != os.path.dirname(ancestors[-1]):
+        ancestors.append(os.path.dirname(ancestors[-1]))
+    return ancestors
 
 
 def _under_import_path(module: Module, tree: Tree, settings: Settings, workspace: Workspace) -> Module:
@@ -100,9 +141,7 @@ def _under_import_path(module: Module, tree: Tree, settings: Settings, workspace
 def _root_of_file(
     path: str, project_roots: list[str], tree: Tree, settings: Settings, is_known: Callable[[str], bool]
 ) -> str:
-    ancestors = [os.path.dirname(path)]
-    while ancestors[-1] != os.path.dirname(ancestors[-1]):
-        ancestors.append(os.path.dirname(ancestors[-1]))
+    ancestors = _ancestors(path)
     for candidates in (
         [root for root in ancestors if root in project_roots],
         [root for root in reversed(ancestors) if is_known(relative(path, root))],

@@ -12,7 +12,7 @@ from apigold.errors import ApigoldError, NoSchemaError, did_you_mean
 from apigold.files import text
 from apigold.files.tree import Tree
 from apigold.sources.import_path import ImportPath
-from apigold.sources.layout import Layout, inferred_sources, lay_out
+from apigold.sources.layout import Layout, lay_out, with_inferred_sources
 from apigold.sources.proto_schema import ProtoSchema
 from apigold.sources.selection import select
 from apigold.store import names
@@ -41,10 +41,9 @@ def load_schema(
             raise ApigoldError(f"{workspace.disk.label(path)}: the import path is no folder{_nearest(path)}")
     inferred = not sources
     if inferred:
-        sources, vendored = inferred_sources(settings.project, tree, workspace)
-        sources = [source for source in sources if source not in settings.import_paths] or sources
-        settings = settings._replace(import_paths=(*settings.import_paths, *vendored))
-    kinds = {source: _kind_of(source, tree) for source in sources}
+        settings = with_inferred_sources(settings, tree, workspace)
+        sources = list(settings.sources)
+    kinds = _kinds_of(sources, tree)
 
     if {"goldens", "golden"}.intersection(kinds.values()):
         if inferred:
@@ -55,17 +54,23 @@ def load_schema(
 
     folders, files = ([source for source in kinds if kinds[source] == kind] for kind in ("proto folder", "proto file"))
     others = {source: kind for source, kind in kinds.items() if not kind.startswith("proto")}
-    layout = lay_out(folders, files, tree, settings, workspace, is_known) if folders or files else None
+    layout = (
+        lay_out(folders, files, tree, settings, workspace, is_known if given else None) if folders or files else None
+    )
     schema: Snapshot
     if layout and not others:
         roots = [folder.path for folder in layout.import_path.roots]
         key = ("schema", tree.is_commit, sources, roots, settings.include, settings.exclude)
-        schema = ProtoSchema(layout, select(layout.digests, settings.include, settings.exclude), workspace, key)
+        schema = ProtoSchema(layout, select(layout.digests, settings, tree.is_commit), workspace, key)
     else:
         schema = _load_descriptors(others, layout, tree, settings, workspace)
-    schema.partial = bool(given) and any(
-        kind.endswith("file") or (source.startswith("py:") and source.endswith("_pb2"))
-        for source, kind in kinds.items()
+    schema.subfolders = layout.subfolders if layout and given else ()
+    schema.partial = bool(schema.subfolders) or (
+        bool(given)
+        and any(
+            kind.endswith("file") or (source.startswith("py:") and source.endswith("_pb2"))
+            for source, kind in kinds.items()
+        )
     )
     return schema
 
@@ -94,6 +99,19 @@ def _in_commit(
 
 def is_held_by_git(source: str, tree: Tree) -> bool:
     return os.path.isabs(source) and tree.holds(source)
+
+
+def _kinds_of(sources: Sequence[str], tree: Tree) -> dict[str, Kind]:
+    """A commit may be older than some of the sources, and still has the others."""
+    kinds, failures = {}, []
+    for source in sources:
+        try:
+            kinds[source] = _kind_of(source, tree)
+        except NoSchemaError as error:
+            failures.append(error)
+    if failures and not (kinds and tree.is_commit):
+        raise failures[0]
+    return kinds
 
 
 def _kind_of(source: str, tree: Tree) -> Kind:
@@ -147,7 +165,7 @@ def _load_descriptors(
     own = [name for name, file in files.items() if not file.is_import]
     if not own:
         raise NoSchemaError(f"no schema found in {', '.join(map(tree.label, kinds))}")
-    guarded = select(own, settings.include, settings.exclude)
+    guarded = select(own, settings, tree.is_commit)
     return DescriptorSchema([file.descriptor for file in files.values()], guarded, import_path, workspace)
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from google.protobuf import descriptor_pb2 as pb
 
+from apigold.full_names import qualified
 from apigold.sources.dumped import Span
-from apigold.store.names import qualified
 
 _MEMBERS = {
     "FileDescriptorProto": {"message_type": 4, "enum_type": 5, "service": 6, "extension": 7},

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from apigold.errors import ApigoldError
 from apigold.files import text
 from apigold.files.memory import MemoryFolder
+from apigold.full_names import simple_name
 from apigold.sources.dumped import DumpedSchema, FileDump, check_unique, declared_by, nearest_location, reachable
 from apigold.sources.layout import Layout
-from apigold.store.names import simple_name
 from apigold.store.snapshot import Location, Subject
 from apigold.workspace import Workspace
 

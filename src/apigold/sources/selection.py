@@ -4,14 +4,17 @@ import re
 from collections.abc import Collection, Sequence
 from functools import cache
 
+from apigold.config import Settings
 from apigold.errors import NoSchemaError
 
 WELL_KNOWN = "google/protobuf/"
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-def select(found: Collection[str], include: Sequence[str], exclude: Sequence[str]) -> list[str]:
-    for glob in include:
+def select(found: Collection[str], settings: Settings, is_past: bool) -> list[str]:
+    """A glob that matches nothing is mistyped, unless it is only newer than the files."""
+    include, exclude = settings.include, settings.exclude
+    for glob in () if is_past else include:
         if not any(is_selected(name, [glob], ()) for name in found):
             raise NoSchemaError(f"include {glob!r} matches no file; import names look like {min(found)}")
     if include or exclude:

@@ -4,6 +4,7 @@ import re
 
 from apigold.errors import ApigoldError
 from apigold.files import text
+from apigold.full_names import default_json_name
 from apigold.store import names
 from apigold.store.textproto import INTEGER, STRING, Node, Shape, child, children, parse, scalar
 
@@ -137,7 +138,7 @@ def read_golden(path: str, data: bytes, label: str) -> Node:
 
 
 def _drop_default_json_name(field: Node) -> None:
-    if "json_name" in field and scalar(field, "json_name") == names.default_json_name(scalar(field, "name")):
+    if "json_name" in field and scalar(field, "json_name") == default_json_name(scalar(field, "name")):
         del field["json_name"]
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from apigold.errors import ApigoldError, UnreadableGoldenError
 from apigold.files import text
 from apigold.files.tree import Folder
+from apigold.full_names import lineage, parent_of, qualified, simple_name
 from apigold.store import names
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ class Snapshot(ABC):
     digests: Mapping[str, str]
     # Whether it was made from chosen files or messages, so that what it lacks was not removed.
     partial = False
+    # The import name prefixes of the folders that were chosen: a file that such a folder lacks was removed.
+    subfolders: tuple[str, ...] = ()
     # Goldens of files that protoc would refuse, for using what they reserve.
     refused: Collection[str] = ()
 
@@ -121,7 +124,7 @@ class StoredGoldens(Snapshot):
         return any(path.startswith(names.FILES) and not self.is_foreign(path) for path in self.digests)
 
     def file_declaring(self, full_name: str) -> str | None:
-        package = names.parent_of(full_name)
+        package = parent_of(full_name)
         if package not in self._declaring_files:
             paths = self._files_by_package.get(package, ())
             found = {symbol: names.subject_of(path) for path in paths for symbol in declared_in(self.body(path))}
@@ -134,11 +137,11 @@ class StoredGoldens(Snapshot):
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
         located, outlines = {}, {}
         for subject in subjects:
-            candidates = [*map(names.message_path, names.lineage(subject.symbol)), names.file_path(subject.file)]
+            candidates = [*map(names.message_path, lineage(subject.symbol)), names.file_path(subject.file)]
             if path := next((path for path in candidates if path in self.digests), None):
                 if path not in outlines:
                     outlines[path] = self._outline(path)
-                located[subject] = outlines[path].get(names.simple_name(subject.symbol)) or outlines[path][""]
+                located[subject] = outlines[path].get(simple_name(subject.symbol)) or outlines[path][""]
         return located
 
     def _outline(self, path: str) -> dict[str, Location]:
@@ -166,9 +169,14 @@ class StoredGoldens(Snapshot):
     def _users(self) -> dict[str, set[str]]:
         users: dict[str, set[str]] = {}
         for path in self.digests:
-            for used in re.findall(r"""type_name\s*:\s*["']\.([\w.]+)""", text.decode(self.read(path))):
+            for used in types_named_in(self.read(path)):
                 users.setdefault(used, set()).add(path)
         return users
+
+
+def types_named_in(golden: bytes) -> list[str]:
+    """The types of its fields, found without parsing."""
+    return re.findall(r"""type_name\s*:\s*["']\.([\w.]+)""", text.decode(golden))
 
 
 def declared_in(file_body: "Node") -> list[str]:
@@ -178,7 +186,7 @@ def declared_in(file_body: "Node") -> list[str]:
     others = [
         scalar(node, "name") for key in ("enum_type", "service", "extension") for node in children(file_body, key)
     ]
-    return [names.qualified(scalar(file_body, "package"), name) for name in scalars(file_body, "message") + others]
+    return [qualified(scalar(file_body, "package"), name) for name in scalars(file_body, "message") + others]
 
 
 def _check_format(folder: Folder) -> bool:

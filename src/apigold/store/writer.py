@@ -5,41 +5,28 @@ carried out. An update that finds such a list finishes it; one that finds files 
 """
 
 import contextlib
-import hashlib
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 
 from apigold import limits
 from apigold.errors import ApigoldError
 from apigold.files.tree import digest_of, is_plain_relative, shown
 from apigold.store import names
+from apigold.store.lock import exclusively
 
 _PLAN = "plan"
-_LOCK_SECONDS = 600
 
 
 @contextlib.contextmanager
 def sole_writer(folder: str) -> Iterator[None]:
     """Waits for any other update of the folder, and finishes one that was cut short."""
-    import filelock
-
-    key = hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(folder)))).hexdigest()[:24]
-    user = os.getuid() if hasattr(os, "getuid") else ""
-    lock = filelock.FileLock(os.path.join(tempfile.gettempdir(), f"apigold-{user}-{key}.lock"), timeout=_LOCK_SECONDS)
-    try:
+    with contextlib.ExitStack() as held:
         with _writing(folder):
-            lock.acquire()
-    except filelock.Timeout as error:
-        raise ApigoldError(f"{shown(folder)}: another update has held it for {_LOCK_SECONDS} seconds") from error
-    try:
-        with _writing(folder):
+            held.enter_context(exclusively(folder))
             _finish_interrupted(folder)
         yield
-    finally:
-        lock.release()
 
 
 def write(folder: str, contents: Mapping[str, bytes | None]) -> None:
@@ -69,8 +56,6 @@ def write(folder: str, contents: Mapping[str, bytes | None]) -> None:
 def _writing(folder: str) -> Iterator[None]:
     try:
         yield
-    except TimeoutError:
-        raise
     except OSError as error:
         place = shown(error.filename2 or folder)
         raise ApigoldError(f"{place}: cannot write: {error.strerror}. Nothing is lost; run the update again") from error

@@ -11,9 +11,9 @@ from google.protobuf import descriptor_pb2 as pb
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.message import Message as RuntimeMessage
 
+from apigold.full_names import parent_of, simple_name
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
-from apigold.store.names import parent_of, simple_name
 
 _FILE = "witness.proto"
 _WELL_KNOWN_FILES = {
