@@ -62,6 +62,12 @@ def test_an_acceptance_in_the_base_waives_nothing(branch):
         ["int64 sum = 1; string note = 2;", "string note = 2;"],
         ['int64 total = 1; reserved 2; reserved "note";', "int64 total = 1;", "int64 total = 1; bool gift = 2;"],
         ['int64 total = 1; reserved 2; reserved "note";', 'int64 total = 1; bool gift = 2; reserved "note";'],
+        ['int64 total = 1; reserved 2; reserved "note";', 'int64 total = 1; string memo = 2; reserved "note";'],
+        [
+            "int64 total = 1; string old_note = 2;",
+            "int64 total = 1; string old_note = 2; bytes note = 3; reserved 9;",
+            "int32 total = 1; string old_note = 2; string note = 3; reserved 9;",
+        ],
         ["int64 total = 3; string note = 2;", "int64 total = 4; string note = 2;"],
         ["int64 total = 2; string note = 1;", "int32 total = 2; string note = 1;"],
     ],
@@ -70,6 +76,8 @@ def test_accepted_steps_chain(branch, steps):
     for number, fields in enumerate(steps):
         accept(branch, fields, f"reason {number}")
     branch.run(*AGAINST).expect(0, f"reason {len(steps) - 1}")
+    branch.run(*AGAINST, "--update").expect(0)
+    branch.run(*AGAINST).expect(0)
     branch.run().expect(0)
 
 
@@ -225,3 +233,162 @@ def test_git_runs_a_fixed_number_of_times(branch, tmp_path):
         return trace.read_text().count("built-in: git")
 
     assert git_runs(2) == git_runs(25) > 0
+
+
+def test_accepting_a_type_swap_covers_no_later_change_to_the_new_type(branch):
+    money, price = "message Money { int64 cents = 1; }", "message Price { %s cents = 1; }"
+    branch.order("int64 total = 1; string note = 2; Money price = 3;", money)
+    branch.run("--update").expect(0)
+    branch.git("branch", "-f", "main", branch.commit())
+    branch.order("int64 total = 1; string note = 2; Price price = 3;", money + price % "int64")
+    branch.run("--update", "--accept", "same shape").expect(0)
+    branch.order("int64 total = 1; string note = 2; Price price = 3;", money + price % "string")
+    branch.run(*AGAINST, "--update").expect(1)
+    branch.run("--update", "--accept", "no data yet").expect(0)
+    branch.run(*AGAINST).expect(0, "same shape; no data yet")
+
+
+def test_a_step_that_passed_under_laxer_settings_extends_no_acceptance(branch):
+    accept(branch, "optional int64 total = 1; string note = 2;")
+    branch.order("optional int32 total = 1; string note = 2;")
+    lax = ("--level", "wire", "--direction", "forward")
+    branch.run("--update", *lax).expect(0)
+    branch.run(*AGAINST).expect(1)
+    branch.run(*AGAINST, *lax).expect(0)
+
+
+def test_a_step_that_still_passes_links_two_acceptances(branch):
+    branch.write("apigold.toml", 'sources = ["proto"]\nlevel = "wire"')
+    branch.order("int64 sum = 1; string note = 2;")
+    branch.run("--update").expect(0)
+    accept(branch, "int32 sum = 1; string note = 2;")
+    branch.run(*AGAINST).expect(0)
+
+
+def test_a_reverted_acceptance_is_spent(branch):
+    accept(branch, BROKEN)
+    accept(branch, "int64 total = 1; string note = 2;")
+    branch.order(BROKEN)
+    branch.run(*AGAINST, "--update").expect(1)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["store.Order.Line", "store.Sale.Line", "store.Sale.Item"],
+        ["shop.Order.Item", "shop.Sale.Item", "store.Sale.Item"],
+    ],
+)
+def test_renames_of_a_package_and_its_types_chain(branch, names):
+    def rename(name):
+        package, outer, inner = name.split(".")
+        branch.write(
+            ORDER,
+            proto(
+                f"package {package}; message {outer} {{ {inner} l = 1; message {inner} {{ bool b = 1; }} }} message Stays {{}}"
+            ),
+        )
+        branch.run("--update", "--accept", "intended").expect(0)
+
+    rename("shop.Order.Line")
+    branch.git("branch", "-f", "main", branch.commit())
+    for name in names:
+        rename(name)
+        branch.run(*AGAINST).expect(0)
+
+
+def test_moving_the_project_hides_nothing(branch):
+    (branch / "svc").mkdir()
+    branch.git("mv", "apigold.toml", "proto", "goldens", "svc")
+    moved = Project(branch / "svc")
+    moved.run(*AGAINST).expect(0, "main has these goldens in")
+    moved.order(BROKEN)
+    regenerate(moved)
+    moved.run(*AGAINST).expect(1)
+    branch.run().expect(2, "--config svc/apigold.toml")
+
+
+def test_a_source_that_the_base_lacks_does_not_hide_its_others(project):
+    project.git("init", "-qb", "main")
+    project.order("int64 total = 1;")
+    project.commit()
+    project.order("string total = 1;")
+    project.schema("more", "message More {}")
+    project.write("apigold.toml", 'sources = ["proto", "more"]\ninclude = ["shop/**", "schema.proto"]')
+    project.run("--update").expect(0)
+    project.run(*AGAINST).expect(1)
+
+
+@pytest.mark.parametrize("ref", ["v1", "old"])
+def test_an_older_base_drops_no_released_retirement(branch, ref):
+    branch.git("tag", "v1")
+    branch.git("branch", "old")
+    accept(branch, "int64 total = 1; string note = 2; bool gift = 3;")
+    accept(branch, "int64 total = 1; string note = 2;")
+    branch.git("branch", "-f", "main", "HEAD" if ref == "old" else "v1")
+    branch.run("--against", ref, "--update").expect(0, "Goldens are current")
+
+
+def test_an_unreleased_retirement_is_dropped_by_name_but_not_by_a_partial_run(branch):
+    branch.write("proto/user.proto", proto("message User {}"))
+    accept(branch, "int64 total = 1; string note = 2; bool gift = 3;")
+    accept(branch, "int64 total = 1; string note = 2;")
+    branch.run("check", "proto/user.proto", *AGAINST, "--update").expect(0, "Goldens are current")
+    branch.run(*AGAINST, "--update").expect(0, "no longer retired, since the base never had them: 3 of shop.Order")
+    assert "retired {" not in branch.read(ORDER_LEDGER)
+
+
+def test_history_on_a_branch_does_not_accept_its_reuse(branch):
+    accept(branch, "int64 total = 1;")
+    branch.git("branch", "-f", "main")
+    branch.order("int64 total = 1; bool gift = 2;")
+    branch.commit()
+    branch.run("history", "--update").expect(0)
+    branch.run(*AGAINST, "--update").expect(1, "field-number-reused")
+    branch.run("--update").expect(0)
+    branch.run(*AGAINST).expect(1)
+
+
+@pytest.mark.parametrize(
+    ("resolution", "code"), [("string city = 3; bool gift = 4;", 0), ("bool gift = 3; string city = 4;", 1)]
+)
+def test_while_main_is_merged_in_it_is_the_base(branch, resolution, code):
+    accept(branch, "int64 total = 1; string note = 2; bool gift = 3;")
+    branch.git("switch", "-q", "main")
+    accept(branch, "int64 total = 1; string note = 2; string city = 3;")
+    branch.git("switch", "-q", "work")
+    spawn("git", "merge", "main", cwd=branch.root).expect(1)
+    branch.order(f"int64 total = 1; string note = 2; {resolution}")
+    branch.run().expect(2, "--update --against MERGE_HEAD")
+    regenerate(branch)
+    branch.git("add", "-A")
+    branch.run("--staged").expect(code)
+
+
+@pytest.mark.parametrize("path", [ORDER_GOLDEN, ORDER_LEDGER])
+def test_damage_that_was_committed_can_be_repaired(branch, path):
+    accept(branch, "int64 total = 1;")
+    whole = branch.read(path)
+    branch.write(path, whole + "<<<<<<< HEAD\n")
+    branch.commit()
+    branch.write(path, whole)
+    branch.git("add", "-A")
+    branch.run("--staged").expect(0)
+    branch.order("int32 total = 1;")
+    branch.run("--against", "HEAD").expect(1)
+
+
+def test_staged_uses_the_staged_config(branch):
+    branch.order(BROKEN)
+    branch.git("add", "-A")
+    branch.write("apigold.toml", 'sources = ["proto"]\nagainst = "gone"\n[severity]\n"*" = "warning"')
+    branch.run("--no-against").expect(3, "--no-against --update")
+    branch.run("--staged").expect(1)
+
+
+def test_ignored_goldens_are_named(branch):
+    branch.write(".gitignore", "*.pbtxt")
+    branch.write("proto/user.proto", proto("message User {}"))
+    branch.run("--update").expect(0, "git ignores goldens")
+    branch.git("add", "-A")
+    branch.run("--staged").expect(3, "git ignores goldens", "shop.-user.pbtxt")

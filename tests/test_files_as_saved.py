@@ -131,6 +131,8 @@ def test_the_cause_is_named(shop, path, content, phrase):
         ("chek", "did you mean check?"),
         ("proto", "apigold check proto"),
         ("--updaet", "did you mean --update?"),
+        ("update", "did you mean --update?"),
+        ("--report json=proto/shop/order.proto", "not written over a schema"),
         ("--up", "unknown flag"),
         ("--level wier", "did you mean wire?"),
         ("--report htlm=x", "did you mean html?"),

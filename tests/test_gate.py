@@ -74,6 +74,15 @@ def test_under_the_real_pre_commit(branch, published, tmp_path):
     commit(branch, env=env).expect(0)
 
 
+def test_the_update_hook_fails_until_an_acceptance_is_added(branch):
+    branch.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {shlex.join(APIGOLD)} --hook --update\n").chmod(0o755)
+    branch.order(BROKEN)
+    branch.run("--update", "--accept", "small").expect(0)
+    commit(branch, "-a").expect(1, "stale   goldens/ledger", "git add")
+    branch.git("add", "-A")
+    commit(branch).expect(0)
+
+
 def test_a_plain_git_hook_in_a_linked_worktree(branch, tmp_path):
     branch.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {shlex.join(APIGOLD)} --staged\n").chmod(0o755)
     branch.git("worktree", "add", "-q", tmp_path / "linked")

@@ -1,6 +1,6 @@
 import shutil
 
-from support import ORDER, ORDER_LEDGER, proto, summary
+from support import ORDER, ORDER_LEDGER, PROTO2, proto, summary
 
 REUSE = [("field-number-reused", "shop.Order.gift")]
 
@@ -75,3 +75,23 @@ def test_an_accepted_swap_is_not_reported_again(shop):
     shop.order("int64 total = 2; string note = 1;")
     shop.run("--update", "--accept", "never shipped").expect(0)
     assert shop.findings() == []
+
+
+def test_a_groups_numbers_are_remembered(project):
+    for body, flags in (("optional group G = 1 { optional int64 a = 2; }", []), ("", ["--accept", "unused"])):
+        project.schema("proto", f"{PROTO2} message M {{ {body} }}")
+        project.run("--update", *flags).expect(0)
+    project.schema("proto", PROTO2 + "message M { optional group G = 1 { optional string z = 2; } }")
+    assert errors(project) == [("field-number-reused", "shop.M.G.z")]
+
+
+def test_a_replacement_type_inherits_the_retired_numbers(project):
+    def use(name, fields, *flags):
+        project.schema("proto", f"message {name} {{ {fields} }} message M {{ {name} f = 1; }}")
+        return project.run(*flags)
+
+    use("Item", "bool a = 1; int64 b = 2;", "--update").expect(0)
+    use("Item", "bool a = 1;", "--update", "--accept", "unused").expect(0)
+    use("Line", "bool a = 1; string c = 2;", "--level", "wire").expect(1, "until it was retired")
+    use("Line", "bool a = 1; string c = 3;", "--update", "--accept", "renamed").expect(0)
+    use("Line", "bool a = 1; string c = 3; string d = 2;").expect(1, "field-number-reused")

@@ -51,3 +51,11 @@ def test_what_protoc_refuses_can_be_neither_lowered_nor_accepted(shop):
     assert "--accept" not in shop.run().expect(1, "order.proto:7:3", "reserved-number-used").out
     shop.run("--update", "--accept", "why not").expect(1, "Nothing was written")
     assert shop.read("goldens/shop.-order.pbtxt") == before
+
+
+@pytest.mark.parametrize(("was", "now", "code"), [("v1", "v1alpha", 1), ("v1alpha", "v1", 0)])
+def test_an_override_goes_by_the_name_whose_users_break(project, was, now, code):
+    project.write("apigold.toml", '[[overrides]]\nsymbols = ["acme.*.v1alpha*"]\nseverity = { "*" = "warning" }')
+    for folder, version in (("old", was), ("new", now)):
+        project.schema(folder, f"package acme.x.{version}; message M {{}}")
+    project.run("diff", "old", "new").expect(code, "package-renamed")

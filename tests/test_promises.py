@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ORDER_GOLDEN, files_in, summary
+from support import ORDER_GOLDEN, Project, files_in, summary
 
 import apigold
 from apigold.cli.arguments import parse
@@ -20,7 +20,7 @@ COMMON = "--goldens g -I i --import-path i --include a --exclude b --alias a=b -
 JUDGING = "--level wire --direction forward --existing-only"
 COMMAND_LINES = [
     f"check a b {COMMON} {JUDGING} --update --accept why --against main --staged --hook --format json --report html=r",
-    "--fix --update",
+    "--fix --update --no-against",
     f"diff a b {COMMON} {JUDGING} --format markdown --report sarif=r --report junit=r --report github=r --report gitlab=r",
     f"dump a --message m {COMMON}",
     f"history a --update {COMMON} --format text --report json=r",
@@ -78,6 +78,22 @@ def test_format_1_opens_whole(project):
     ]
 
 
+def test_the_ledger_spells_each_rules_steps_as_released(project):
+    """A stored acceptance waives a change only if today's apigold spells the states the same way."""
+    written = ""
+    for rule in all_rules().values():
+        example = Project(project / rule.id)
+        example.write(
+            "apigold.toml", f'sources = ["proto"]\nexclude = ["imported/**"]\n[severity]\n{rule.id} = "error"'
+        )
+        for schema in (rule.before, rule.after) if rule.id in RULES.split() and rule.id != "type-unguarded" else ():
+            shutil.rmtree(example / "proto", ignore_errors=True)
+            example.schema("proto", schema)
+            example.run("--update", "--accept", "why").expect(0)
+        written += "".join(data.decode() for _, data in sorted(files_in(example / "goldens/ledger").items()))
+    assert written == (HERE / "format-1/steps.txt").read_text(encoding="utf-8")
+
+
 def test_the_librarys_names():
     assert set(apigold.__all__) == {"ApigoldError", "Finding", "Report", "Witness", "check", "diff", "dump", "update"}
     for result, names in ((apigold.Finding, FINDING), (apigold.Witness, WITNESS), (apigold.Report, REPORT)):
@@ -113,6 +129,8 @@ def test_the_librarys_functions_work_and_print_nothing(branch, capfd):
         apigold.check("nowhere")
     with pytest.raises(TypeError, match="levle"):
         apigold.check(levle="wire")
+    with pytest.raises(TypeError, match="against"):
+        apigold.diff("goldens", "proto", against="main")
     assert capfd.readouterr() == ("", "")
 
 

@@ -228,3 +228,58 @@ def test_a_message_that_moves_to_a_file_with_other_features_is_judged_again(proj
         f"// file: a.proto\n{PROTO2} message Stays {{}} message Too {{}}\n// file: b.proto\nmessage Other {{}} {body}",
     )
     assert {"field-utf8-validation-changed", "type-moved"} <= {finding["rule"] for finding in findings}
+
+
+BEHAVIOR = 'import "google/api/field_behavior.proto"; message A { string n = 1; } message B { string n = 1 [(google.api.field_behavior) = REQUIRED]; }'
+EXTENDED = (
+    PROTO2
+    + "message A { extensions 1 to 9; } message B { extensions 1 to 9; } extend A { optional int32 x = 1; } extend B { optional string y = 1; }"
+)
+HTTP = 'import "google/api/annotations.proto"; message M { string name = 1; } service S { rpc R(M) returns (M) { option (google.api.http) = { get: "/v1/{%s}" }; } }'
+
+
+@pytest.mark.parametrize(
+    ("template", "was", "now", "expected"),
+    [
+        (EXTENDED + "message M { optional %s a = 1; }", "A", "B", [("field-type-changed", "wire")]),
+        (BEHAVIOR + "service S { rpc R(%s) returns (A); }", "A", "B", [("rpc-type-changed", "wire")]),
+        (
+            PROTO2
+            + "message M { extensions 1 to 9; } message %s { optional bool q = 1; extend M { optional bool e = 1; } }",
+            "H",
+            "I",
+            [("message-renamed", "json")],
+        ),
+        (EDITION_2024 + "message M { %s message N {} }", "export", "", [("generated-code-changed", "source")]),
+        ("message M { %s }", "", "message Schema {}", [("java-name-clash", "source"), ("type-added", None)]),
+        (
+            "message M { %s }",
+            "",
+            "option no_standard_descriptor_accessor = true;",
+            [("generated-code-changed", "source")],
+        ),
+        (HTTP, "name", "name=*", [("option-changed", None)]),
+        (
+            "message M { %s }",
+            "bool a = 1; bool b = 2;",
+            "bool b = 2; bool a = 1; bool c = 3;",
+            [("field-added", None), ("other-change", None)],
+        ),
+    ],
+)
+def test_rule_and_level(project, template, was, now, expected):
+    assert (
+        sorted((finding["rule"], finding["level"]) for finding in project.diff(template % was, template % now))
+        == expected
+    )
+
+
+def test_a_moved_type_is_blamed_for_its_new_code_and_not_the_file(project):
+    schema = "// file: a.proto\noption java_multiple_files = true; message One {} message Two {} %s\n// file: b.proto\nmessage Three {} %s"
+    findings = project.diff(schema % ("message X {}", ""), schema % ("", "message X {}"))
+    assert summary(findings) == [("generated-code-changed", "shop.X"), ("type-moved", "shop.X")]
+
+
+def test_the_fixes_for_one_field_agree(project):
+    findings = project.diff("message M { int32 a = 1; }", "message M { repeated int64 a = 1; }")
+    assert len(findings) == 2 and len({finding["fix"] for finding in findings}) == 1

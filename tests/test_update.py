@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import ORDER, ORDER_GOLDEN, files_in, proto, summary
+from support import ORDER, ORDER_GOLDEN, PROTO2, files_in, proto, summary
 
 
 def test_the_four_exit_codes(shop):
@@ -149,3 +149,20 @@ def test_a_map_entry_that_lost_a_field_is_restored(shop):
     shop.write(ORDER_GOLDEN, whole[:start] + whole[whole.index("      options {") :])
     shop.run("--update").expect(0)
     assert shop.read(ORDER_GOLDEN) == whole
+
+
+def test_a_subfolder_is_a_part_of_the_schema(shop):
+    shop.write("proto/other/user.proto", proto("package other; message User {}"))
+    shop.write("proto/shop/gone.proto", proto("message Gone {}"))
+    shop.run("--update").expect(0)
+    shop.run("check", "proto/shop", "--level", "wire", "--update").expect(0, "Goldens are current")
+    (shop / "proto/shop/gone.proto").unlink()
+    assert summary(shop.findings("check", "proto/shop")) == [("message-removed", "shop.Gone")]
+
+
+def test_one_files_enum_is_judged_with_its_users_in_other_files(project):
+    schema = f'// file: a.proto\n{PROTO2} enum State {{ %s }}\n// file: b.proto\n{PROTO2} import "a.proto"; message M {{ optional State s = 1; }}'
+    project.schema("proto", schema % "X = 1; Y = 2;")
+    project.run("--update").expect(0)
+    project.schema("proto", schema % "Y = 2; X = 1;")
+    project.run("check", "proto/a.proto", "--update").expect(1, "enum-default-changed", "proof")

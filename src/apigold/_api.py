@@ -37,14 +37,14 @@ class Options(TypedDict, total=False):
 
 def check(*sources: Path, staged: bool = False, **options: Unpack[Options]) -> Report:
     """Compare the schema with the goldens. Writes nothing in the project."""
-    settings, workspace = opened(sources, options)
+    settings, workspace = opened(sources, options, staged=staged)
     with workspace:
         return checking.check(settings, workspace, Request(staged)).report
 
 
 def update(*sources: Path, accept: str | None = None, staged: bool = False, **options: Unpack[Options]) -> Report:
     """Regenerate the goldens. With errors and no reason to `accept` them, it writes nothing and reports them."""
-    settings, workspace = opened(sources, options)
+    settings, workspace = opened(sources, options, staged=staged)
     with workspace:
         return updating.update(settings, workspace, Request(staged), accept).report
 
@@ -63,12 +63,14 @@ def dump(*sources: Path, message: str, **options: Unpack[Options]) -> str:
         return dumping.dump(message, settings, workspace)
 
 
-def opened(sources: Sequence[Path], options: Options, here: str = "") -> tuple[Settings, Workspace]:
+def opened(
+    sources: Sequence[Path], options: Options, here: str = "", staged: bool = False
+) -> tuple[Settings, Workspace]:
     for name in options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {name!r}")
     chosen = {name.replace("_", "-"): _as_in_config(value) for name, value in options.items()}
     config, use_cache = chosen.pop("config", None), chosen.pop("cache", True)
-    settings = load_settings([os.fspath(source) for source in sources], config, chosen, here)
+    settings = load_settings([os.fspath(source) for source in sources], config, chosen, here, staged)
     return settings, Workspace(settings.project, use_cache)
 
 

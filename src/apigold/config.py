@@ -9,8 +9,8 @@ from apigold.cache import Cache
 from apigold.errors import ApigoldError, did_you_mean
 from apigold.files import text
 from apigold.files.disk import DiskTree
-from apigold.files.git import find_top_level
-from apigold.files.tree import shown
+from apigold.files.git import Repository, find_top_level
+from apigold.files.tree import relative, shown
 from apigold.results import DIRECTIONS, LEVELS, SEVERITIES
 
 CONFIG_NAME = "apigold.toml"
@@ -57,10 +57,15 @@ class Settings(NamedTuple):
     overrides: tuple[Override, ...] = ()
 
 
-def load_settings(sources: Sequence[str], config: str | None, chosen: Mapping[str, Any], here: str = "") -> Settings:
+def load_settings(
+    sources: Sequence[str], config: str | None, chosen: Mapping[str, Any], here: str = "", staged: bool = False
+) -> Settings:
     """`chosen` holds config keys, which win over the file; None is no choice."""
     here = here or os.getcwd()
     config_file, from_file = _read_named(anchored(config, here)) if config else _search(here)
+    if staged and config_file and (top := find_top_level(config_file)):
+        in_index = Repository(top).ask("cat-file", "blob", f":0:{relative(config_file, top)}")
+        from_file = from_file if not in_index else _parsed(config_file, os.fsencode(in_index)) or {}
     fallback = here if sources else find_top_level(here) or here
     project = os.path.dirname(config_file) if config_file else fallback
     values = _checked(from_file, project, f"{shown(config_file)}: " if config_file else "")
@@ -100,7 +105,11 @@ def _read_named(path: str) -> tuple[str, dict[str, Any]]:
 
 
 def _read(path: str) -> dict[str, Any] | None:
-    content = text.decode(DiskTree(Cache(None)).read(path))
+    return _parsed(path, DiskTree(Cache(None)).read(path))
+
+
+def _parsed(path: str, data: bytes) -> dict[str, Any] | None:
+    content = text.decode(data)
     shared = os.path.basename(path) == "pyproject.toml"
     if shared and "apigold" not in content:
         return None

@@ -12,7 +12,11 @@ class NoSchemaError(ApigoldError):
 
 
 class UnreadableGoldenError(ApigoldError):
-    """A golden is damaged."""
+    """A golden or ledger file is damaged. `holder` is the snapshot that it belongs to."""
+
+    def __init__(self, message: str, holder: object) -> None:
+        super().__init__(message)
+        self.holder = holder
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -11,9 +11,8 @@ from apigold.rules.fields import FIELD_RENAMED
 
 def severity_of(change: Change, package: str, settings: Settings) -> str:
     """`package` is that of the change's file, so that an override for a package covers its files too."""
-    scopes = (
-        [*lineage(change.symbol), *lineage(package)] if "/" not in change.symbol else [change.symbol, *lineage(package)]
-    )
+    symbol = change.former or change.symbol
+    scopes = [*([symbol] if "/" in symbol else lineage(symbol)), *lineage(package)]
     matching = [
         override.severity
         for override in settings.overrides

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from apigold.full_names import lineage
 from apigold.ledger import FREE, GONE, NAME, RESERVED, USED, Ledger, Passage, last_retired, passages
 from apigold.rules.change import Change, Step
-from apigold.rules.context import renamed
+from apigold.rules.context import in_renamed_scope, renamed
 
 Reasons = tuple[str, ...]
 
@@ -59,10 +59,17 @@ class Waivers:
     def _chain(self, step: Step, change: Change) -> Reasons | None:
         """The reasons, if the element's passages in their order lead to the step's last state."""
         if step.element == NAME:
-            end, reasons = self._names.get(step.before, ("", ()))
-            return reasons if end == step.after else None
-        from_base = reached = self._within_reach(step, self._current(step.before), ())
-        for passage in self._passages.get((step.owner, step.element), ()):
+            # What holds it may have been renamed too, before or after.
+            end, reasons = self._names.get(step.before) or self._names.get(
+                self._in_current_scope(step.before), ("", ())
+            )
+            return reasons if step.after in (end, self._in_current_scope(end)) else None
+        start, recorded = step.before, self._passages.get((step.owner, step.element), [])
+        if start == FREE and change.steps[0].before != FREE:
+            # What looks like a move may have been a removal and a plain addition, which leaves no step.
+            start = recorded[0].before if recorded else step.after
+        from_base = reached = self._within_reach(step, self._current(start), ())
+        for passage in recorded:
             # An update that was itself judged against the base records its step from the base's state.
             origins, before = from_base | reached, self._current(passage.before)
             if before in origins and (passage.reason or self._is_tolerated(passage, change)):
@@ -81,3 +88,6 @@ class Waivers:
     def _current(self, state: str) -> str:
         """A field follows its type's rename without a step of its own."""
         return re.sub(r"[\w.]+", lambda word: renamed(word[0], self._renames), state) if self._renames else state
+
+    def _in_current_scope(self, name: str) -> str:
+        return in_renamed_scope(name, self._renames)

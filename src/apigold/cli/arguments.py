@@ -154,7 +154,7 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
     operands = arguments.operands
     if operands and not named:
         is_source = os.path.exists(operands[0]) or ":" in operands[0]
-        hint = "" if is_source else did_you_mean(operands[0], COMMANDS)
+        hint = "" if is_source else did_you_mean(operands[0], [*COMMANDS, "--update", "--fix", "--help", "--version"])
         raise ApigoldError(
             f"unknown command {operands[0]}{hint or f'; for a source, write `apigold check {operands[0]}`'}"
         )
@@ -173,6 +173,10 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
         if format_name not in FORMATS or not file:
             hint = "" if format_name in FORMATS else did_you_mean(format_name, FORMATS)
             raise ApigoldError(f"--report {report} is not FORMAT=FILE, with one of {', '.join(FORMATS)}{hint}")
+        if file == "-":
+            raise ApigoldError(f"--report writes a file; for standard output, use --format {format_name}")
+        if file.endswith((".proto", ".pbtxt", ".toml")):
+            raise ApigoldError(f"--report {report}: a report is not written over a schema, a golden or a config")
     for alias in arguments.alias or ():
         if "=" not in alias:
             raise ApigoldError(f"--alias {alias} is not GOLDEN_PREFIX=PACKAGE")

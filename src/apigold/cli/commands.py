@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from apigold.cli import remedy, streams
 from apigold.config import Settings, load_settings
-from apigold.engine.check import check
+from apigold.engine.check import check, in_project
 from apigold.engine.survey import Request
 from apigold.errors import ApigoldError
 from apigold.files.git import is_committing
 from apigold.outcome import Extra, Outcome
 from apigold.report import render
+from apigold.store.names import LEDGER
 from apigold.workspace import Workspace
 
 _SETTINGS = ("goldens", "import_paths", "include", "exclude", "level", "direction", "against", "existing_only")
@@ -22,10 +23,10 @@ def run_command(arguments: Namespace) -> int:
         return _rules(arguments)
     chosen = {name.replace("_", "-"): getattr(arguments, name) for name in _SETTINGS}
     chosen["aliases"] = dict(alias.split("=", 1) for alias in arguments.alias or ())
-    settings = load_settings(arguments.operands, arguments.config, chosen)
+    arguments.staged = bool(arguments.staged or (arguments.hook and is_committing()))
+    settings = load_settings(arguments.operands, arguments.config, chosen, staged=arguments.staged)
     if arguments.no_against:
         settings = settings._replace(against=None)
-    arguments.staged = bool(arguments.staged or (arguments.hook and is_committing()))
     reports = [report.split("=", 1) for report in arguments.report or ()]
     extras: list[Extra] = []
     if "html" in (arguments.format, *(format_name for format_name, _ in reports)):
@@ -91,7 +92,8 @@ def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras:
     if arguments.staged and is_committing() and not report.exit_code:
         # pre-commit notices a tracked file that a hook changed, but not a new one.
         staged = check(settings, workspace, request).report
-        report = replace(report, stale=staged.stale or (*report.created, *report.rewritten) * bool(staged.exit_code))
+        if staged.exit_code:  # With none stale, it is an acceptance that was not added.
+            report = replace(report, stale=staged.stale or in_project([LEDGER], settings))
     return outcome._replace(report=report)
 
 

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 
 from apigold.config import Settings
+from apigold.files.git import Repository, is_committing
 from apigold.files.tree import shown
 from apigold.outcome import Outcome
 from apigold.report import Style
@@ -20,27 +21,35 @@ _REPEATED = {
     "alias": "--alias",
     "against": "--against",
 }
+_PATHS = ("config", "goldens", "import_paths")
 
 
 def style_for(arguments: Namespace, settings: Settings, outcome: Outcome) -> Style:
     style = Style(staged=arguments.staged, verbosity=1 if arguments.verbose else -bool(arguments.quiet))
     if not outcome.report.exit_code:
         return style
+    # A hook runs at the top level, and its remedy is pasted wherever the commit was made.
+    in_hook = is_committing() or "PRE_COMMIT" in os.environ
     words = _program()
     if arguments.command == "history" or arguments.operands:
-        words += ["history" if arguments.command == "history" else "check", *arguments.operands]
+        words += ["history" if arguments.command == "history" else "check"]
+        words += settings.given_sources if in_hook else arguments.operands
     for name, flag in _REPEATED.items():
         given = getattr(arguments, name)
-        words += [word for value in ([given] if isinstance(given, str) else given or ()) for word in (flag, value)]
-    words += ["--existing-only"] * bool(arguments.existing_only) + ["--no-against"] * bool(
-        arguments.no_against and not arguments.staged
-    )
-    base = ["--against", "HEAD"] * (arguments.staged and not settings.against)
+        for value in [given] if isinstance(given, str) else given or ():
+            words += [flag, os.path.abspath(value) if in_hook and name in _PATHS else value]
+    if arguments.existing_only:
+        words.append("--existing-only")
+    base = []
+    if arguments.staged and not settings.against and outcome.top_level:
+        base = ["--against", Repository(outcome.top_level).base_of_commit()]
+    lifted = ["--no-against"] if arguments.no_against else []
     # `git commit -a` stages into an index of its own, which is gone by the time the remedy is run.
     index_lasts = os.path.basename(os.environ.get("GIT_INDEX_FILE", "index")) == "index"
-    updating = ["--staged"] if arguments.staged and index_lasts else base
+    updating = ["--staged", *lifted] if arguments.staged and index_lasts else base or lifted
     return style._replace(
-        update_command=_joined([*words, *updating, "--update"]), fix_command=_joined([*words, *base, "--fix"])
+        update_command=_joined([*words, *updating, "--update"]),
+        fix_command=_joined([*words, *(base or lifted), "--fix"]),
     )
 
 

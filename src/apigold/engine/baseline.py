@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 from apigold.config import Settings
@@ -21,7 +22,8 @@ class Baseline(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def load_baseline(ref: str, today: Snapshot, settings: Settings, workspace: Workspace) -> Baseline:
+def load_baseline(ref: str, today: Snapshot, settings: Settings, workspace: Workspace, damage: str = "") -> Baseline:
+    """`damage` says why the base's goldens cannot be used."""
     commit = workspace.repository.merge_base(ref)
     if commit is None:
         return Baseline()
@@ -29,17 +31,17 @@ def load_baseline(ref: str, today: Snapshot, settings: Settings, workspace: Work
     if not tree.holds(settings.goldens):
         raise ApigoldError(f"{shown(settings.goldens)}: not in this git repository, so {ref} cannot have these goldens")
     goldens = StoredGoldens(tree.folder(settings.goldens))
-    if not goldens.is_empty:
+    if not damage and not goldens.is_empty:
         return Baseline(goldens, goldens)
-    if former := _former_goldens_folder(commit, today, workspace):
+    if not damage and (former := _former_goldens_folder(commit, today, workspace)):
         moved = StoredGoldens(tree.folder(former))
         return Baseline(moved, moved, (f"{ref} has these goldens in {shown(former)}",))
-    compiled = (f"{ref} has no goldens, so its sources were compiled instead",)
+    compiled = (f"{damage or f'{ref} has no goldens'}, so its sources were compiled instead",)
     if all(is_held_by_git(source, tree) for source in settings.given_sources or settings.sources):
-        try:
+        with suppress(NoSchemaError):
             return Baseline(goldens, load_schema(settings.given_sources, tree, settings, workspace), compiled)
-        except NoSchemaError:
-            pass
+    if damage:
+        raise ApigoldError(f"{damage}, and {ref} has no sources to compile instead; judge against an earlier commit")
     return Baseline(goldens, None, (f"{ref} has neither goldens nor this schema, so only the branch's goldens count",))
 
 
@@ -47,6 +49,11 @@ def merge_parents(settings: Settings, workspace: Workspace) -> list[StoredGolden
     """The goldens of each side of a merge in progress."""
     others = workspace.repository.merge_heads()
     commits = [workspace.repository.require_commit("HEAD"), *others] if others else []
+    return [StoredGoldens(workspace.git_tree(commit, commit[:12]).folder(settings.goldens)) for commit in commits]
+
+
+def mainline_goldens(settings: Settings, workspace: Workspace) -> list[StoredGoldens]:
+    commits = set(workspace.repository.mainlines().values())
     return [StoredGoldens(workspace.git_tree(commit, commit[:12]).folder(settings.goldens)) for commit in commits]
 
 

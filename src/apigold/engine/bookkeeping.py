@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from apigold import ledger
-from apigold.engine.judge import Judgement
+from apigold.engine.judge import Judgement, uses
 from apigold.ledger import FREE, RESERVED, Entry, Ledger, Passage, Retired
 from apigold.rules.change import Change, Step, spelled
-from apigold.rules.context import carried
+from apigold.rules.context import carried, renamed
 
 
 def with_retirements(book: Ledger, judgement: Judgement) -> Ledger:
@@ -48,12 +48,14 @@ def with_steps(book: Ledger, judgement: Judgement, reason: str | None) -> Ledger
 
 def unreleased(book: Ledger, judgement: Judgement) -> Ledger:
     """The branch's retirements of numbers that the base never had."""
-    needed = _retirements(judgement)
+    needed, old_names = _retirements(judgement), {new: old for old, new in judgement.comparison.renames.items()}
+
+    def was_released(owner: str, number: int) -> bool:
+        return number in needed.get(owner, ()) or uses(judgement.old, renamed(owner, old_names), number)
+
     found = {
         owner: tuple(
-            e
-            for e in entries
-            if isinstance(e, Retired) and not e.from_history and e.number not in needed.get(owner, ())
+            e for e in entries if isinstance(e, Retired) and not e.from_history and not was_released(owner, e.number)
         )
         for owner, entries in ledger.added_in(book, judgement.ledger).items()
     }
@@ -64,7 +66,8 @@ def _is_link(step: Step, change: Change, last_state: str | None) -> bool:
     """`last_state` is None for an element that the ledger does not know. A plain retirement needs no step."""
     if last_state is None:
         changes_a_holder = ledger.is_number(step.element) and step.before != FREE and step.after != RESERVED
-        return changes_a_holder and bool(change.breaks)
+        frees_a_name = (step.before, step.after) == (ledger.USED, FREE)
+        return (changes_a_holder or frees_a_name) and bool(change.breaks)
     return last_state != step.after and (last_state, step.after) != (FREE, RESERVED)
 
 

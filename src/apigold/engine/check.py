@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from apigold.config import Settings
+from apigold.engine.notes import ignored_goldens
 from apigold.engine.survey import Request, Survey, survey
 from apigold.files.tree import relative
 from apigold.outcome import Action, Extra, Outcome
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 
 
 def check(settings: Settings, workspace: Workspace, request: Request, extras: Collection[Extra] = ()) -> Outcome:
-    return checked(survey(settings, workspace, request, updating=False), settings, workspace, extras)
+    found = survey(settings, workspace, request, updating=False)
+    if request.staged and found.delta.added:
+        found = found._replace(notes=found.notes + ignored_goldens(settings))
+    return checked(found, settings, workspace, extras)
 
 
 def checked(found: Survey, settings: Settings, workspace: Workspace, extras: Collection[Extra]) -> Outcome:

@@ -33,11 +33,11 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
         raise ApigoldError("--existing-only, but no golden matches the schema")
     judgement = None
     if delta.paths or new.refused or _has_ledger(old):
-        from apigold.engine.judge import judge
+        from apigold.engine.judge import Branch, judge
         from apigold.store.ledger_files import read_ledger
 
         before, after = (read_ledger(side) if isinstance(side, StoredGoldens) else {} for side in (old, new))
-        judgement = judge(delta, settings, before, after)
+        judgement = judge(delta, settings, before, Branch(after, {}))
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in sources)
     return outcome_of("diff", judgement, workspace, extras)._replace(compared=labels)
 

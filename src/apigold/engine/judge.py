@@ -7,15 +7,15 @@ from apigold import policy
 from apigold.config import Settings
 from apigold.engine.delta import Delta
 from apigold.errors import ApigoldError
-from apigold.ledger import Entry, Ledger, Passage, added_in, last_retired, merge
+from apigold.ledger import Entry, Ledger, Passage, Retired, added_in, is_number, last_retired, merge
 from apigold.rules.catalog import all_rules
 from apigold.rules.change import Change, breaks_from
 from apigold.rules.compare import Comparison, Question, compare
 from apigold.rules.context import carried
 from apigold.rules.declarations import TYPE_ADDED
-from apigold.rules.numbering import Slots
 from apigold.rules.pairwise import RESERVED_USE_RULES
 from apigold.schema.index import Schema
+from apigold.schema.model import Enum
 from apigold.store import names
 from apigold.waivers import Waivers, accepted_names
 
@@ -24,6 +24,13 @@ class Ruling(NamedTuple):
     change: Change
     severity: str
     accepted: str | None = None
+
+
+class Branch(NamedTuple):
+    """Its own ledger, and that of the mainlines, which may be ahead of the base."""
+
+    ledger: Ledger
+    of_mainlines: Ledger
 
 
 class Judgement(NamedTuple):
@@ -49,17 +56,17 @@ def judge(
     delta: Delta,
     settings: Settings,
     ledger: Ledger,
-    branch_ledger: Ledger | None = None,
+    branch: Branch | None = None,
     standing: Collection[str] | None = None,
 ) -> Judgement:
-    """What `branch_ledger` has beyond `ledger` can waive a break. `standing` defaults to all that retired a number."""
+    """What the `branch` has beyond `ledger` can waive a break. `standing` defaults to all that retired a number."""
     old, new = Schema(delta.old), Schema(delta.new)
     old.other, new.other = new, old
     refused = delta.new.snapshot.refused
     is_first = not delta.old.digests  # Against no goldens at all, listing every type would say nothing.
     paths = sorted({*(() if is_first else delta.paths), *refused})
-    if branch_ledger:
-        ledger = merge(ledger, _from_history(added_in(branch_ledger, ledger), old))
+    branch = branch or Branch({}, {})
+    ledger = merge(ledger, _also_released(added_in(branch.ledger, ledger), branch.of_mainlines, old))
     if standing is None:
         standing = [owner for owner, entries in ledger.items() if last_retired(entries)]
     for side in (delta.old, delta.new):
@@ -72,13 +79,13 @@ def judge(
         messages = sorted(filter(names.is_message_path, delta.new.digests), key=lambda path: (len(path), path))
         return (names.subject_of(path) for ending in endings for path in messages if f".{path}".endswith(ending))
 
-    hints = {name: end for name, (end, _) in accepted_names(added_in(branch_ledger or {}, ledger)).items()}
+    hints = {name: end for name, (end, _) in accepted_names(added_in(branch.ledger, ledger)).items()}
     comparison = compare(Question(old, new, paths, ledger, standing, hints, delta.new.snapshot.unguarded, namesakes))
     ledger = carried(ledger, comparison.renames)
     refused_files = {names.subject_of(path) for path in refused if path.startswith(names.FILES)}
 
     def severity_of(change: Change) -> str:
-        file = (new.file(change.file) or old.file(change.file)) if settings.overrides else None
+        file = (new.file(change.file) or old.file(change.file)) if settings.overrides and not change.former else None
         return policy.severity_of(change, file.package if file else "", settings)
 
     def is_tolerated(link: Passage, change: Change) -> bool:
@@ -87,7 +94,7 @@ def judge(
             rule and severity_of(change._replace(rule=rule, breaks=breaks_from(link.breaks), severity=None)) != "error"
         )
 
-    waivers = Waivers(added_in(branch_ledger or {}, ledger), comparison.renames, is_tolerated)
+    waivers = Waivers(added_in(branch.ledger, ledger), comparison.renames, is_tolerated)
 
     def rule_on(change: Change) -> Ruling:
         if change.file in refused_files and change.rule in RESERVED_USE_RULES:
@@ -103,15 +110,18 @@ def judge(
     return judgement
 
 
-def _from_history(added: Ledger, old: Schema) -> Ledger:
-    """What a branch's `history --update` says of the base. A reuse that the base does not have is the branch's own."""
+def _also_released(added: Ledger, of_mainlines: Ledger, old: Schema) -> Ledger:
+    """Those of a branch's new entries that are not its own doing."""
 
-    def is_of_base(owner: str, entry: Entry) -> bool:
-        if not isinstance(entry, Passage):
-            return True
-        declared = old.type(owner)
-        return declared is not None and entry.element in map(str, Slots(declared).numbers)
+    def is_released(owner: str, entry: Entry) -> bool:
+        if isinstance(entry, Retired):
+            return entry.from_history or (entry in of_mainlines.get(owner, ()) and not uses(old, owner, entry.number))
+        # A reuse that history found and the base does not have was made on the branch.
+        return entry.from_history and is_number(entry.element) and uses(old, owner, int(entry.element))
 
-    return {
-        owner: tuple(e for e in entries if e.from_history and is_of_base(owner, e)) for owner, entries in added.items()
-    }
+    return {owner: tuple(entry for entry in entries if is_released(owner, entry)) for owner, entries in added.items()}
+
+
+def uses(schema: Schema, owner: str, number: int) -> bool:
+    declared = schema.type(owner)
+    return declared is not None and number in (declared.names_at if isinstance(declared, Enum) else declared.by_number)

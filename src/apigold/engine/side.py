@@ -44,6 +44,10 @@ class Side:
     def has_file_goldens(self) -> bool:
         return self.snapshot.has_file_goldens
 
+    @property
+    def is_partial(self) -> bool:
+        return self.snapshot.partial
+
     def body(self, path: str) -> "Node | None":
         if path not in self.digests:
             return None
@@ -68,14 +72,14 @@ class Side:
         path = names.file_path(hint or "")
         return hint if path in self.digests and path not in self.differing else None
 
-    def paths_using(self, enum: str) -> Iterable[str]:
-        paths = sorted({self._real_paths.get(path, path) for path in self.snapshot.paths_using(enum)})
+    def paths_using(self, full_name: str) -> Iterable[str]:
+        paths = sorted({self._real_paths.get(path, path) for path in self.snapshot.paths_using(full_name)})
         paths = [path for path in paths if path in self.digests]
         if self.is_stored:
             return paths
         self.preload(paths)
         readers = ((path, self._reader(path)) for path in paths)
-        return [path for path, side in readers if f'.{enum}"'.encode() in side.snapshot.read(side.stored(path)[0])]
+        return [path for path, side in readers if f'.{full_name}"'.encode() in side.snapshot.read(side.stored(path)[0])]
 
     def well_known(self, full_name: str) -> "Node | None":
         if not full_name.startswith("google.protobuf."):

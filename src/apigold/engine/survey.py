@@ -3,26 +3,22 @@
 import hashlib
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
-from apigold.config import Settings
-from apigold.engine.baseline import Baseline, load_baseline
+from apigold.config import CONFIG_NAME, Settings
+from apigold.engine.baseline import Baseline, load_baseline, mainline_goldens
 from apigold.engine.delta import Delta
+from apigold.engine.notes import unguarded_types
 from apigold.errors import ApigoldError, UnreadableGoldenError
 from apigold.files.tree import Tree, shown
-from apigold.full_names import lineage
 from apigold.sources.load import load_schema
 from apigold.store import names
-from apigold.store.snapshot import Snapshot, StoredGoldens, types_named_in
+from apigold.store.snapshot import Snapshot, StoredGoldens
 from apigold.workspace import Workspace
 
 if TYPE_CHECKING:
     from apigold.engine.judge import Judgement
     from apigold.ledger import Ledger
-
-Result = TypeVar("Result")
-
-_MOST_NAMED = 60
 
 
 class Request(NamedTuple):
@@ -47,58 +43,87 @@ class Survey(NamedTuple):
 def survey(settings: Settings, workspace: Workspace, request: Request, updating: bool) -> Survey:
     tree = workspace.git_tree(None, "the index") if request.staged else workspace.disk
     goldens = _own_goldens(settings, workspace.disk if updating else tree)
-    schema = request.schema or load_schema(
-        settings.given_sources, tree, settings, workspace, lambda name: names.file_path(name) in goldens.digests
-    )
-    if isinstance(schema, StoredGoldens) and schema.folder.path == settings.goldens:
-        raise ApigoldError(f"{shown(settings.goldens)}: the goldens cannot be their own source")
-    ref = settings.against or ("HEAD" if request.staged else None)
+    schema = request.schema or _own_schema(goldens, tree, settings, workspace)
+    ref = settings.against or (workspace.repository.base_of_commit() if request.staged else None)
     base = load_baseline(ref, schema, settings, workspace) if ref else Baseline()
-
-    def delta_from(old: Snapshot, only: Callable[[str], bool] | None, overwriting: bool = False) -> Delta:
-        return Delta(old, schema, settings.aliases, settings.existing_only, only, overwriting)
-
-    has_base, base_is_stored = base.schema is not None, isinstance(base.schema, StoredGoldens)
-    delta = judged = _with_hint(lambda: delta_from(goldens, request.only, updating and has_base), workspace)
-    notes = base.notes + (_existing_only_notes(delta, settings, base_is_stored) if settings.existing_only else ())
-    # An update overwrites goldens that it cannot read, so its own delta cannot stand in for the base's.
-    if base.schema and (not base_is_stored or base.schema.digests != goldens.digests or (updating and delta.paths)):
-        keeps_to_own = settings.existing_only and not base_is_stored
-        judged = delta_from(base.schema, delta.old.digests.__contains__ if keeps_to_own else request.only)
-    for path in delta.added:
-        names.check_name(path)
-
-    ledgers = [stored.ledger_digests for stored in (goldens, base.goldens) if stored]
-    if not (judged.paths and judged.old.digests) and not schema.refused:
-        # With no change, only the ledger can have something to say; that it has not is worth remembering.
-        state = _fingerprint(schema, ledgers, settings) if any(ledgers) and not updating and not judged.paths else None
-        if not any(ledgers) or (state and workspace.cache.load(("quiet", settings.goldens)) == state):
-            return Survey(goldens, delta, None, {}, has_base, notes)
-    else:
-        state = None
-    own, judgement = _with_hint(lambda: _judged(judged, goldens, base, settings, updating), workspace)
-    if state and not judgement.rulings and ledgers[0] == ledgers[-1]:
-        workspace.cache.save(("quiet", settings.goldens), state)
-    return Survey(goldens, delta, judgement, own, has_base, notes)
+    surveyor = _Surveyor(goldens, schema, settings, workspace, request, updating)
+    try:
+        return surveyor.against(base)
+    except UnreadableGoldenError as error:
+        if ref and error.holder is base.schema:
+            return surveyor.against(load_baseline(ref, schema, settings, workspace, damage=str(error)))
+        if error.holder is not goldens or not workspace.top_level:
+            raise
+        hint = "If it is whole on disk, `git add` it. " if request.staged and not updating else ""
+        ref = ref or workspace.repository.base_of_commit()
+        raise ApigoldError(f"{error}. {hint}To write it again, run with `--update --against {ref}`") from error
 
 
-def _judged(
-    delta: Delta, goldens: StoredGoldens, base: Baseline, settings: Settings, updating: bool
-) -> tuple["Ledger", "Judgement"]:
-    """The project's own ledger, and the judgement."""
-    from apigold.engine.judge import judge
-    from apigold.ledger import merge
-    from apigold.store.ledger_files import read_ledger
+class _Surveyor(NamedTuple):
+    goldens: StoredGoldens
+    schema: Snapshot
+    settings: Settings
+    workspace: Workspace
+    request: Request
+    updating: bool
 
-    own = read_ledger(goldens, mend_conflicts=updating)
-    released = (
-        read_ledger(base.goldens) if base.goldens and base.goldens.ledger_digests != goldens.ledger_digests else own
-    )
-    return own, judge(delta, settings, released, own) if base.schema else judge(delta, settings, merge(released, own))
+    def against(self, base: Baseline) -> Survey:
+        has_base = base.schema is not None
+        delta = self._delta(self.goldens, self.request.only, overwriting=self.updating and has_base)
+        for path in delta.added:
+            names.check_name(path)
+        notes = base.notes
+        if self.settings.existing_only:
+            notes += unguarded_types(delta, self.settings, may_be_empty=isinstance(base.schema, StoredGoldens))
+        ledger, judgement = self._judged_if_need_be(self._delta_from_base(base, delta), base)
+        return Survey(self.goldens, delta, judgement, ledger, has_base, notes)
 
+    def _delta(self, old: Snapshot, only: Callable[[str], bool] | None, overwriting: bool = False) -> Delta:
+        return Delta(old, self.schema, self.settings.aliases, self.settings.existing_only, only, overwriting)
 
-def _fingerprint(schema: Snapshot, ledgers: list[dict[str, str]], settings: Settings) -> bytes:
-    return hashlib.sha256(ascii((settings, ledgers)).encode() + "".join(schema.digests.values()).encode()).digest()
+    def _delta_from_base(self, base: Baseline, own: Delta) -> Delta:
+        if base.schema is None:
+            return own
+        if not isinstance(base.schema, StoredGoldens):
+            return self._delta(
+                base.schema, own.old.digests.__contains__ if self.settings.existing_only else self.request.only
+            )
+        # An update passes over goldens that it cannot read, which a judgement must not.
+        is_same = base.schema.digests == self.goldens.digests and not (self.updating and own.paths)
+        return own if is_same else self._delta(base.schema, self.request.only)
+
+    def _judged_if_need_be(self, delta: Delta, base: Baseline) -> tuple["Ledger", "Judgement | None"]:
+        ledgers = [stored.ledger_digests for stored in (self.goldens, base.goldens) if stored]
+        has_news = bool(delta.paths and delta.old.digests) or bool(self.schema.refused)
+        if not has_news and not any(ledgers):
+            return {}, None
+        if delta.paths or has_news or self.updating or ledgers[0] != ledgers[-1]:
+            return self._judged(delta, base)
+        # With no change only the ledger can have something to say, and that it has not is worth remembering.
+        state = hashlib.sha256(f"{self.settings!a}{ledgers!a}{''.join(self.schema.digests.values())}".encode()).digest()
+        key, cache = ("quiet ledger", self.settings.goldens), self.workspace.cache
+        if cache.load(key) == state:
+            return {}, None
+        ledger, judgement = self._judged(delta, base)
+        if not judgement.rulings:
+            cache.save(key, state)
+        return ledger, judgement
+
+    def _judged(self, delta: Delta, base: Baseline) -> tuple["Ledger", "Judgement"]:
+        """The project's own ledger, and the judgement."""
+        from apigold.engine.judge import Branch, judge
+        from apigold.ledger import added_in, last_retired, merge
+        from apigold.store.ledger_files import read_ledger
+
+        released = own = read_ledger(self.goldens, mend_conflicts=self.updating)
+        if base.goldens and base.goldens.ledger_digests != self.goldens.ledger_digests:
+            released = read_ledger(base.goldens, mend_conflicts=True, spares=own)
+        if base.schema is None:
+            return own, judge(delta, self.settings, merge(released, own))
+        has_retired = any(map(last_retired, added_in(own, released).values()))
+        mainlines = mainline_goldens(self.settings, self.workspace) if has_retired else []
+        branch = Branch(own, merge(*(read_ledger(stored, mend_conflicts=True, spares=own) for stored in mainlines)))
+        return own, judge(delta, self.settings, released, branch)
 
 
 def _own_goldens(settings: Settings, tree: Tree) -> StoredGoldens:
@@ -107,27 +132,15 @@ def _own_goldens(settings: Settings, tree: Tree) -> StoredGoldens:
     return StoredGoldens(tree.folder(settings.goldens))
 
 
-def _with_hint(read: Callable[[], Result], workspace: Workspace) -> Result:
-    try:
-        return read()
-    except UnreadableGoldenError as error:
-        if not workspace.top_level:
-            raise
-        raise ApigoldError(f"{error}. To write it again, run with `--update --against HEAD`") from error
-
-
-def _existing_only_notes(delta: Delta, settings: Settings, may_be_empty: bool) -> tuple[str, ...]:
-    own = delta.old
-    matched = [path for path in own.digests if path in delta.new.digests]
-    if not matched and not may_be_empty:
-        hint = "; if they are named after another package, pass --alias GOLDEN_PREFIX=PACKAGE" * bool(own.digests)
-        raise ApigoldError(f"{shown(settings.goldens)}: --existing-only, but no golden there matches the schema{hint}")
-    used = {name for path in matched for name in types_named_in(own.snapshot.read(own.stored(path)[0]))}
-
-    def is_guarded(name: str) -> bool:
-        has_golden = any(names.message_path(scope) in own.digests for scope in lineage(name))
-        return has_golden or names.import_path(name) in own.digests or bool(own.file_declaring(name))
-
-    left = sorted(name for name in used if not name.startswith("google.protobuf.") and not is_guarded(name))
-    more = f", and {len(left) - _MOST_NAMED} more" * (len(left) > _MOST_NAMED)
-    return (f"used by guarded messages, but with no golden: {', '.join(left[:_MOST_NAMED])}{more}",) * bool(left)
+def _own_schema(goldens: StoredGoldens, tree: Tree, settings: Settings, workspace: Workspace) -> Snapshot:
+    if not (settings.config_file or settings.given_sources or settings.sources or goldens.digests):
+        # A second set of goldens at the top level would know nothing of that project's ledger.
+        for name in sorted(tree.folder(settings.project).listing(CONFIG_NAME, "ignored")):
+            path = shown(os.path.join(settings.project, name))
+            raise ApigoldError(f"no config here, but there is {path}; run in its folder, or pass --config {path}")
+    schema = load_schema(
+        settings.given_sources, tree, settings, workspace, lambda name: names.file_path(name) in goldens.digests
+    )
+    if isinstance(schema, StoredGoldens) and schema.folder.path == settings.goldens:
+        raise ApigoldError(f"{shown(settings.goldens)}: the goldens cannot be their own source")
+    return schema

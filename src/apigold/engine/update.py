@@ -6,6 +6,7 @@ from dataclasses import replace
 from apigold.config import Settings
 from apigold.engine.baseline import merge_parents
 from apigold.engine.check import checked, in_project, outcome_of, stale_goldens
+from apigold.engine.notes import ignored_goldens, note
 from apigold.engine.survey import Request, Survey, survey
 from apigold.errors import ApigoldError
 from apigold.outcome import Extra, Outcome
@@ -31,10 +32,10 @@ def update(
         contents, notes = _golden_contents(found, settings) | ledger_contents, notes + dropped
         # Findings may point into goldens that are about to change.
         outcome = outcome_of("update", judgement and judgement.accepting(accept or ""), workspace, extras)
-        if unguarded := [finding.symbol for finding in outcome.report.findings if finding.rule == "type-unguarded"]:
-            more = f" and {len(unguarded) - 5} more" * (len(unguarded) > 5)
-            notes += (f"no longer guarded: {', '.join(unguarded[:5])}{more}",)
+        unguarded = [finding.symbol for finding in outcome.report.findings if finding.rule == "type-unguarded"]
+        notes += note("no longer guarded", unguarded, most=5)
         report = write(contents, found.goldens, settings, workspace)
+    notes += ignored_goldens(settings) if report.created or request.staged else ()
     return outcome._replace(report=replace(report, findings=outcome.report.findings, notes=notes))
 
 
@@ -90,7 +91,7 @@ def _ledger_contents(
         for owner, lost in ledger.added_in(found.ledger, book).items()
         for number in ledger.last_retired(lost)
     ]
-    notes = (f"no longer retired, since the base never had them: {', '.join(dropped)}",) if dropped else ()
+    notes = note("no longer retired, since the base never had them", dropped, most=20)
     return changed_files(book, found.ledger, found.goldens), notes
 
 

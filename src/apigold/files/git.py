@@ -35,7 +35,7 @@ def ignored_names(folder: str) -> frozenset[str]:
         listed = Repository(top).ask("ls-files", "-zoi", "--exclude-standard", "--directory", "--", prefix or ".")
     except ApigoldError:  # Without git, more files are guarded rather than fewer.
         return frozenset()
-    return frozenset(name.removeprefix(prefix).rstrip("/") for name in (listed or "").split("\0"))
+    return frozenset(name.removeprefix(prefix).rstrip("/") for name in (listed or "").split("\0") if name)
 
 
 class Repository:
@@ -61,6 +61,8 @@ class Repository:
     def require_commit(self, ref: str) -> str:
         if commit := self.commit(ref):
             return commit
+        if ".." in ref:
+            raise ApigoldError(f"{ref} is a range; name one branch, tag or commit")
         raise ApigoldError(f"git has no commit {ref} here. If the name is right, run: {self._fetch_command(ref)}")
 
     def merge_heads(self) -> list[str]:
@@ -84,6 +86,22 @@ class Repository:
                 f"this shallow clone lacks the commit where HEAD left {ref}. Run: {self._fetch_command(ref)}"
             )
         raise ApigoldError(f"HEAD and {ref} have no commit in common")
+
+    def mainlines(self) -> dict[str, str]:
+        """The commit of each local and remote branch that is, by its name, where releases are made."""
+        patterns = [
+            f"refs/{place}/{name}" for place in ("heads", "remotes/*") for name in ("main", "master", "trunk", "HEAD")
+        ]
+        listed = self.run("for-each-ref", "--format=%(refname) %(objectname)", *patterns).split()
+        return dict(zip(listed[::2], listed[1::2], strict=True))
+
+    def base_of_commit(self) -> str:
+        """What the commit in the making is judged against. When a mainline is being merged in, that is the release."""
+        merged = self.merge_heads()
+        own = (self.ask("symbolic-ref", "-q", "HEAD") or "").strip() if merged else ""
+        tips = [tip for ref, tip in self.mainlines().items() if ref != own] if len(merged) == 1 else []
+        is_released = any(self.ask("merge-base", "--is-ancestor", merged[0], tip) is not None for tip in tips)
+        return "MERGE_HEAD" if is_released else "HEAD"
 
     def is_shallow(self) -> bool:
         return self.run("rev-parse", "--is-shallow-repository").strip() == "true"

@@ -74,8 +74,8 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def is_plain_relative(name: str) -> bool:
-    """Whether joining `name` to a folder stays inside it, on every platform."""
-    if "\\" in name or "\0" in name or name[1:2] == ":":
+    """Whether joining `name` to a folder stays inside it."""
+    if "\\" in name or "\0" in name or (name[1:2] == ":" and os.name == "nt"):
         return False
     return not {"", ".", ".."}.intersection(name.split("/"))
 

@@ -95,6 +95,7 @@ class Change(NamedTuple):
     reservation: Reservation | None = None
     at: str | None = None
     severity: str | None = None
+    former: str | None = None  # For a rename, the old name: it is that name's users who break.
 
     def including(self, verdict: "Verdict") -> "Change":
         return self._replace(steps=self.steps + verdict.steps, probes=verdict.probes, retires=verdict.retires)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apigold.full_names import lineage, parent_of
 from apigold.ledger import Ledger, Retired, last_retired
-from apigold.rules import declarations, files, matching, pairwise
+from apigold.rules import declarations, files, java, matching, pairwise
 from apigold.rules.change import Change
 from apigold.rules.context import Context, carried, renamed
 from apigold.rules.gathering import Gathered, gather
@@ -82,8 +82,9 @@ class _Comparer:
         self.unguarded = self._still_existing(gone, renames)
         gone = [declared for declared in gone if not self._is_unguarded(declared.full_name)]
         fresh = self._unmatched(self.new, old, {now: was for was, now in renames.items()})
+        self.came_or_went = gone + fresh
         self.type_renames = matching.type_renames(gone, fresh, renames, question.accepted_renames)
-        renames |= self.type_renames
+        self.package_renames, renames = renames, renames | self.type_renames
         self.context = Context(old, new, renames, carried(question.ledger, renames), judge_replacement)
         self.gone = {declared.full_name: declared for declared in self._unmatched(self.old, new, renames)}
         # A scope that only one side gathered still has its extensions on the other.
@@ -111,11 +112,11 @@ class _Comparer:
         for pairs in self.package_moves.values():
             moved = {was.name for was, _ in pairs}
             extends = any(extension.file.name in moved for extension in _extensions(self.old))
-            yield files.package_renamed(pairs, extends)
+            yield files.package_renamed(pairs, self.package_renames, extends)
         for was, now in self.type_renames.items():
             old, new = self.old.types[was][0], self.new.types[now][0]
             if not _is_group(old, self.question.old):
-                yield declarations.type_renamed(old, new)
+                yield declarations.type_renamed(old, new, self.question.old)
 
     def types(self) -> _OfTypes:
         context, found = self.context, _OfTypes([], [], [])
@@ -134,7 +135,7 @@ class _Comparer:
             for new in news:
                 comparable = [old for old in olds if type(old) is type(new)]
                 for old in comparable:
-                    changes, shifts = pairwise.type_changes(Slots(old, were), Slots(new, are), context)
+                    changes, shifts = pairwise.type_changes(Slots(old, were), Slots(new, are), self.moves, context)
                     found.changes.extend(changes)
                     found.shifts.extend(shifts)
                     found.said_of.extend([(old, new)] if changes else [])
@@ -166,6 +167,11 @@ class _Comparer:
             if old.name != new.name:
                 yield files.file_moved(old, new)
             yield from files.file_changes(old, new, self.moves, new.name in reshaped, context)
+        # A nested type that comes or goes changes no file golden, but may take the name of the file's Java class.
+        suspects = {declared.file.name for declared in self.came_or_went if java.is_named_like_its_file(declared)}
+        for name in sorted(suspects - {*self.old.files, *self.new.files}):
+            if file := context.new.file(name):
+                yield from java.outer_class_clash(file, file, context.old, context.new)
         for name, old in self.old.files.items():
             symbols = declared_in(old.node)
             for symbol in symbols:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
-from apigold.full_names import lineage
+from apigold.full_names import lineage, parent_of, qualified, simple_name
 from apigold.ledger import NAME, Ledger, Retired, merge
 from apigold.rules.change import Hop, Verdict
 from apigold.schema.index import Schema
@@ -38,6 +38,10 @@ def renamed(full_name: str, renames: Mapping[str, str]) -> str:
         if scope in renames:
             return renames[scope] + full_name[len(scope) :]
     return full_name
+
+
+def in_renamed_scope(full_name: str, renames: Mapping[str, str]) -> str:
+    return qualified(renamed(parent_of(full_name), renames), simple_name(full_name))
 
 
 def carried(ledger: Ledger, renames: Mapping[str, str]) -> Ledger:

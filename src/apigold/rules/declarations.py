@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from apigold.full_names import parent_of, simple_name
 from apigold.ledger import GONE, NAME, Retired
-from apigold.rules.change import SAFE, SOURCE, WIRE, Change, Rule, Step
+from apigold.rules.change import JSON_BOTH, SAFE, SOURCE, WIRE, Change, Rule, Step
 from apigold.rules.enum_values import retirements
 from apigold.rules.fields import retirement
 from apigold.schema.index import Schema
@@ -126,10 +126,13 @@ def service_removed(old: Service) -> Change:
     return Change(SERVICE_REMOVED, name, old.file.name, f"service {name} was removed", WIRE | SOURCE, steps, fix)
 
 
-def type_renamed(old: Type, new: Type) -> Change:
+def type_renamed(old: Type, new: Type, schema: Schema) -> Change:
     rule, was, now = ENUM_RENAMED if isinstance(old, Enum) else MESSAGE_RENAMED, old.full_name, new.full_name
-    message = f"{_kind(old)} {was} is now {now}"
-    return Change(rule, now, new.file.name, message, SOURCE, (Step(was, NAME, was, now),), f"keep the name {was}")
+    message, breaks = f"{_kind(old)} {was} is now {now}", SOURCE
+    if any(isinstance(inner, Message) and inner.extensions for inner in schema.with_nested(old)):
+        message, breaks = f"{message}, which changes the JSON keys of the extensions in it", SOURCE | JSON_BOTH
+    steps = (Step(was, NAME, was, now),)
+    return Change(rule, now, new.file.name, message, breaks, steps, f"keep the name {was}", former=was)
 
 
 def type_moved(name: str, old_file: str, new_file: str) -> Change:

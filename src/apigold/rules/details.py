@@ -12,7 +12,16 @@ from apigold.schema.proto_text import declaration
 from apigold.store.textproto import Node, children, scalar, without
 
 # Built-in options whose effect other rules judge, and so name if it breaks anything.
-_JUDGED = ("features", "packed", "ctype", "jstype", "allow_alias", "message_set_wire_format", "idempotency_level")
+_JUDGED = (
+    "features",
+    "packed",
+    "ctype",
+    "jstype",
+    "allow_alias",
+    "message_set_wire_format",
+    "idempotency_level",
+    "no_standard_descriptor_accessor",
+)
 _LISTS = ("field", "value", "method", "nested_type", "enum_type", "extension", "message", "service", "oneof_decl")
 _RANGES = ("reserved_range", "reserved_name", "extension_range")
 
@@ -37,9 +46,17 @@ def field_details(match: FieldMatch, changes: Sequence[Change]) -> Iterator[Chan
         element = Element(new.full_name, new.file.name, owner, str(new.number), old.node, new.node)
         found = annotation_and_option_changes(element, _JUDGED if new.full_name in broken else ())
         if not found and new.full_name not in broken and _spelling(old) != _spelling(new):
-            found = [other_change(element, f"is spelled differently: `{declaration(old)}` is now `{declaration(new)}`")]
+            was, now = declaration(old), declaration(new)
+            if was != now or old.file.syntax == new.file.syntax:  # Else the file's new syntax says it.
+                found = [other_change(element, f"is spelled differently: `{was}` is now `{now}`")]
         yield from found
     yield from _member_options(match.old, match.new, "oneof_decl")
+    before = {scalar(span, "start"): span for span in children(match.old.node, "extension_range")}
+    for span in children(match.new.node, "extension_range"):
+        if (start := scalar(span, "start")) in before:
+            yield from option_changes(
+                Element(owner, match.new.file.name, owner, f"extensions {start}", before[start], span), ()
+            )
 
 
 def value_details(old: Enum, new: Enum) -> Iterator[Change]:
@@ -55,17 +72,25 @@ def method_details(old: Service, new: Service, changes: Sequence[Change]) -> Ite
             yield from annotation_and_option_changes(element, judged_options(method.full_name, changes))
 
 
-def leftover(element: Element) -> Iterator[Change]:
-    """For a message, enum, service or file of which nothing else was said."""
+def range_spellings(old: Type, new: Type) -> list[str]:
+    """Differences in reservations and extension ranges that break nothing, and that no rule has named."""
+    said = []
+    is_same_set = (old.reserved, old.reserved_names) == (new.reserved, new.reserved_names)
+    if is_same_set and any(old.node.get(key) != new.node.get(key) for key in ("reserved_range", "reserved_name")):
+        said.append("spells its reservations differently")
+    was, now = ([without(span, "options") for span in children(t.node, "extension_range")] for t in (old, new))
+    return said if was == now else [*said, "has other extension ranges"]
+
+
+def leftover(element: Element, of_ranges: Sequence[str] = ()) -> Iterator[Change]:
+    """For a message, enum, service or file in which nothing breaks."""
     for key in _LISTS:
         was, now = _names(element.old, key), _names(element.new, key)
         both = set(was) & set(now)
         if [name for name in was if name in both] != [name for name in now if name in both]:
             yield other_change(element, "declares its members in another order")
-            return
-    if any(element.old.get(key) != element.new.get(key) for key in _RANGES):
-        grew = element.old.get("extension_range") != element.new.get("extension_range")
-        yield other_change(element, "has other extension ranges" if grew else "spells its reservations differently")
+            break
+    yield from (other_change(element, said) for said in of_ranges)
     old, new = (without(node, "name", "options", *_LISTS, *_RANGES) for node in (element.old, element.new))
     for path, before, after in differences(old, new):
         yield other_change(element, f"had {path} {before}, and now has {after}")

@@ -66,4 +66,4 @@ def enum_changes(old: Enum, new: Enum, numbering: Numbering, find_users: Callabl
 
 def _relies_on_first_value(hop: Hop) -> bool:
     fields = [field for field in (hop.old, hop.new) if field]
-    return all(field.default is None and not field.repeated for field in fields)
+    return all(field.default is None and not field.repeated and not field.required for field in fields)

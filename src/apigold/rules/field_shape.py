@@ -79,7 +79,7 @@ def shape_changes(hop: Hop, numbering: Numbering, context: Context) -> Iterator[
         return Change(rule, name, new.file.name, message, breaks, steps, fix, (Probe((hop,)),))
 
     def add_instead() -> str:
-        return f"keep `{declaration(old)}` and add the new field under another name and {numbering.free_number()}"
+        return f"keep `{declaration(old)}` and add the new field under another name and {numbering.free_number(new)}"
 
     type_breaks = SAFE
     if not same_type(old, new, context):
@@ -87,6 +87,8 @@ def shape_changes(hop: Hop, numbering: Numbering, context: Context) -> Iterator[
         type_breaks = verdict.breaks
         scope = "" if simple_name(old.value.type_name) == simple_name(new.value.type_name) else name
         was, now = (f"{'group ' * field.delimited}{type_text(field, scope)}" for field in (old, new))
+        if was == now:
+            was, now = f"{old.value.kind} {was}", f"{new.value.kind} {now}"
         message = f"{name} was {was}, and is now {now}" + (f": {verdict.reason}" if verdict.reason else "")
         yield change(FIELD_TYPE_CHANGED, message, type_breaks | SOURCE, add_instead()).including(verdict)
     if breaks := _label_breaks(old, new):
@@ -96,7 +98,10 @@ def shape_changes(hop: Hop, numbering: Numbering, context: Context) -> Iterator[
     if not type_breaks >= WIRE_BOTH and (defaults := _changed_defaults(old, new, context)):
         message = f"{name} defaulted to {defaults[0].text}, and now defaults to {defaults[1].text}"
         breaks = WIRE if old.required and new.required else WIRE_BOTH | JSON_BOTH
-        yield change(FIELD_DEFAULT_CHANGED, message, breaks, f"keep the old default: `[default = {defaults[0].text}]`")
+        fix = f"keep the old default: `[default = {defaults[0].text}]`" + (
+            " (needs editions)" if new.file.syntax == "proto3" else ""
+        )
+        yield change(FIELD_DEFAULT_CHANGED, message, breaks, fix if old.kind == new.kind else add_instead())
     parts = zip(old.entry.fields, new.entry.fields, strict=True) if old.entry and new.entry else [(old, new)]
     checks = {b.verifies_utf8 for a, b in parts if a.kind == b.kind == "string" and a.verifies_utf8 != b.verifies_utf8}
     if checks:

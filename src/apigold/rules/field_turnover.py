@@ -114,7 +114,7 @@ def _reused(match: FieldMatch, old: Field, new: Field) -> Change:
         f"{new.full_name} takes number {new.number}, which was {_described(old)}",
         BACKWARD | FORWARD | SOURCE,
         numbering.steps([new.number], [old.name] * (not stays)),
-        f"keep `{kept}` and give {new.name} {numbering.free_number()}",
+        f"keep `{kept}` and give {new.name} {numbering.free_number(new)}",
         (Probe((match.hop(old, new),), unrelated=True),),
         (retirement(old, numbering.name),),
     )
@@ -203,7 +203,7 @@ def _reused_later(match: FieldMatch, retired: ledger.Retired, field: Field) -> C
         f'{name} takes number {field.number}, which was "{retired.name}" ({retired.type}) until it was retired',
         WIRE_BOTH | (data_breaks("json", True, True) if same_member and retired.type != stored_type(field) else SAFE),
         numbering.occupation(field.number),
-        f"keep `{kept}` and give {field.name} {numbering.free_number()}",
+        f"keep `{kept}` and give {field.name} {numbering.free_number(field)}",
         _probes_from_ledger(match, retired, field),
     )
 

@@ -76,7 +76,7 @@ def _moved(match: FieldMatch, pairs: list[tuple[Field, Field]]) -> Change:
         message + "".join(f", swapping with {partner.name}" for _, partner in pairs[1:]),
         WIRE_BOTH,
         match.numbering.steps([old.number, new.number]),
-        "restore " + " and ".join(f"`{declaration(now._replace(number=was.number))}`" for was, now in pairs),
+        "restore " + " and ".join(f"`{declaration(was)}`" for was, _ in pairs),
         (Probe((match.hop(old, new),)),),
         tuple(retirement(was, match.numbering.name) for was, _ in pairs),
     )
@@ -98,7 +98,7 @@ def _naming(match: FieldMatch, old: Field, new: Field, context: Context) -> Iter
         if not old.is_extension:
             fix += f", or keep JSON readable with `[json_name = {quote(old.json_name)}]`" * (len(breaks) > 1)
             reserving = numbering.reserving(old.number, old.name)
-            fix += f"; if {new.name} is a new field, add `{reserving}` and give it {numbering.free_number()}"
+            fix += f"; if {new.name} is a new field, add `{reserving}` and give it {numbering.free_number(new)}"
     elif breaks:
         rule, fix = FIELD_JSON_NAME_CHANGED, f"keep `[json_name = {quote(old.json_name)}]`"
         message = f"{name} was {quote(old.json_name)} in JSON, and is now {quote(new.json_name)}"

@@ -10,6 +10,7 @@ from apigold.rules.context import Context
 from apigold.rules.gathering import INHERITED_OPTIONS
 from apigold.rules.generated_code import Shift
 from apigold.rules.options import Element, other_change
+from apigold.schema.index import types_of
 from apigold.schema.model import File
 from apigold.store.names import FILES
 from apigold.store.textproto import quote, scalar, scalars, without
@@ -76,21 +77,30 @@ def file_removed(old: File) -> Change:
     return Change(FILE_REMOVED, old.name, old.name, f"{old.name} was removed", SOURCE, (step,), "keep the file", at="")
 
 
-def package_renamed(pairs: Sequence[tuple[File, File]], has_extensions: bool) -> Change:
+def package_renamed(pairs: Sequence[tuple[File, File]], renames: Mapping[str, str], has_extensions: bool) -> Change:
     """For all the files that go from one package to one other."""
     old, new = pairs[0]
     has_services = any("service" in file.node for file, _ in pairs)
     message = f"package {old.package or '(none)'} is now {new.package or '(none)'}"
     message += f" in {len(pairs)} files" * (len(pairs) > 1) + ", which changes the path of its RPCs" * has_services
+    steps = [Step(FILES + now.name, "package", was.package, now.package) for was, now in pairs]
+    # So that a later rename of one of its types chains from the name that the base knows.
+    steps += [
+        Step(FILES + now.name, NAME, name, renames[name])
+        for was, now in pairs
+        for name in types_of(was)
+        if name in renames
+    ]
     return Change(
         PACKAGE_RENAMED,
         new.package or old.package,
         new.name,
         message,
         SOURCE | (WIRE if has_services else SAFE) | (JSON_BOTH if has_extensions else SAFE),
-        tuple(Step(FILES + now.name, "package", was.package, now.package) for was, now in pairs),
+        tuple(steps),
         f"keep `package {old.package};`" if old.package else "keep the file without a package",
         at="",
+        former=old.package,
     )
 
 

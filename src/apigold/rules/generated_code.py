@@ -20,6 +20,8 @@ GENERATED_CODE_CHANGED = Rule(
     after="message Order { int64 total = 1 [jstype = JS_STRING]; }",
 )
 
+_JAVA_NESTING, _JAVA_UTF8 = "Java nesting in the file's class", "Java UTF-8 check"
+
 
 class Shift(NamedTuple):
     """One trait of one declaration. `of_file` says that it came from the file's syntax or options."""
@@ -38,12 +40,18 @@ def field_shifts(old: Field, new: Field) -> Iterator[Shift]:
     ):
         was, now = _field_traits(old), _field_traits(new)
         if old.verifies_utf8 != new.verifies_utf8:
-            was.pop("Java UTF-8 check", None)
+            was.pop(_JAVA_UTF8, None)
         yield from _shifts(old, new, was, now)
 
 
 def type_shifts(old: Type, new: Type) -> Iterator[Shift]:
-    return _shifts(old, new, _type_traits(old), _type_traits(new))
+    was, now = _type_traits(old), _type_traits(new)
+    # No golden has a file's default visibility, so across editions only what is written counts.
+    both_2024 = old.file.syntax == new.file.syntax == "EDITION_2024"
+    for declared, traits in ((old, was), (new, now)):
+        default = "LOCAL" if both_2024 and parent_of(declared.full_name) != declared.file.package else "EXPORT"
+        traits["visibility"] = scalar(declared.node, "visibility", default).removeprefix("VISIBILITY_").lower()
+    return _shifts(old, new, was, now)
 
 
 def generated_code_changes(shifts: Iterable[Shift]) -> Iterator[Change]:
@@ -54,10 +62,22 @@ def generated_code_changes(shifts: Iterable[Shift]) -> Iterator[Change]:
         traits = sorted({(shift.trait, shift.before, shift.after) for shift in group})
         listed = "; ".join(f"{trait} was {before}, and is now {after}" for trait, before, after in traits)
         steps = tuple(Step(FILES + file if symbol == file else symbol, *trait) for trait in traits)
-        fix = "keep the old behaviour: " + ", ".join(f"{trait} = {before}" for trait, before, _ in traits)
+        fix = "keep the old behaviour: " + ", ".join(_setting(trait, before) for trait, before, _ in traits)
         yield Change(
             GENERATED_CODE_CHANGED, symbol, file, f"{symbol} generates other code: {listed}", SOURCE, steps, fix
         )
+
+
+def _setting(trait: str, value: str) -> str:
+    """How to ask for a trait."""
+    if trait == _JAVA_NESTING:
+        in_2024 = f"from edition 2024, `features.(pb.java).nest_in_file_class = {value}` on each type"
+        return f"`java_multiple_files = {str(value == 'NO').lower()}` ({in_2024})"
+    if trait == _JAVA_UTF8:
+        return f"`java_string_check_utf8 = {str(value == 'on').lower()}`"
+    if trait == "visibility":
+        return f"`{value}` before the declaration"
+    return f'`{trait} = "{value}"`' if trait == "java_outer_classname" else f"`{trait} = {value}`"
 
 
 def _shifts(old: Field | Type, new: Field | Type, was: dict[str, str], now: dict[str, str]) -> Iterator[Shift]:
@@ -75,7 +95,7 @@ def _field_traits(field: Field) -> dict[str, str]:
     if field.kind == "string":
         by_option = scalar(field.file.options, "java_string_check_utf8") == "true"
         checks = field.verifies_utf8 or by_option or field.features["java.utf8_validation"] == "VERIFY"
-        traits["Java UTF-8 check"] = "on" if checks else "off"
+        traits[_JAVA_UTF8] = "on" if checks else "off"
     if field.kind.endswith("64"):
         traits["jstype"] = scalar(options, "jstype", "JS_NORMAL")
     return traits
@@ -86,14 +106,11 @@ def _type_traits(declared: Type) -> dict[str, str]:
     if isinstance(declared, Enum):
         features = ["cpp.enum_name_uses_string_view", "go.strip_enum_prefix", "java.large_enum"]
     traits = {"features.(pb.{}).{}".format(*name.split(".")): declared.features[name] for name in features}
-    traits["visibility"] = "local" if scalar(declared.node, "visibility") == "VISIBILITY_LOCAL" else "export"
     if isinstance(declared, Message):
         option = "no_standard_descriptor_accessor"
         traits[option] = scalar(child(declared.node, "options"), option, "false")
     if parent_of(declared.full_name) == declared.file.package:
-        traits["Java nesting in the file's class"] = _java_nesting(
-            declared.file, declared.features["java.nest_in_file_class"]
-        )
+        traits[_JAVA_NESTING] = _java_nesting(declared.file, declared.features["java.nest_in_file_class"])
     return traits
 
 

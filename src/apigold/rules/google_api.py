@@ -79,9 +79,9 @@ def annotation_changes(element: Element) -> Iterator[Change]:
         if behavior in scalars(new, _BEHAVIOR) and behavior not in scalars(old, _BEHAVIOR):
             fix = f"remove `(google.api.field_behavior) = {behavior}`"
             yield change(FIELD_BEHAVIOR_TIGHTENED, f"is now {behavior}", WIRE, fix, behavior, gained=True)
-    kept = _bindings(new)
+    kept = [_meaning(binding) for binding in _bindings(new)]
     for binding in _bindings(old):
-        if binding not in kept:
+        if _meaning(binding) not in kept:
             text = one_line(binding)
             fix = f"keep `additional_bindings {text}`" if kept else f"keep `option (google.api.http) = {text};`"
             yield change(HTTP_BINDING_REMOVED, f"lost its HTTP binding {text}", JSON, fix, f"http {text}")
@@ -104,6 +104,11 @@ def newly_required_fields(match: FieldMatch) -> Iterator[Change]:
 def _bindings(options: Node) -> list[Node]:
     rules = [rule for main in children(options, _HTTP) for rule in (main, *children(main, "additional_bindings"))]
     return [without(rule, "additional_bindings", "selector") for rule in rules]
+
+
+def _meaning(binding: Node) -> str:
+    """In a path, `{name}` is short for `{name=*}`."""
+    return one_line(dict(sorted(binding.items()))).replace("=*}", "}")
 
 
 def _patterns(options: Node) -> set[tuple[str, str]]:

@@ -9,7 +9,7 @@ from apigold.ledger import GONE, USED
 from apigold.rules.change import SOURCE, Change, Rule, Step
 from apigold.rules.field_matching import FieldMatch
 from apigold.schema.index import Schema, services_of, types_of
-from apigold.schema.model import Enum, Field, File, Message
+from apigold.schema.model import Enum, Field, File, Message, Type
 from apigold.store.textproto import scalar
 
 JAVA_NAME_CLASH = Rule(
@@ -49,9 +49,12 @@ def outer_class_clash(old_file: File, new_file: File, old: Schema, new: Schema) 
         if bool(was) != bool(now) and _default_outer_class(old_file) == (name := _default_outer_class(new_file)):
             before, after = (name, f"{name}OuterClass") if now else (f"{name}OuterClass", name)
             said = f"{'is' if now else 'was'} named like the file's Java class, so that goes from {before} to {after}"
-            yield _clash(now or was or "", new_file, said)._replace(
-                fix=f'set `option java_outer_classname = "{before}";`'
-            )
+            clash = _clash(now or was or "", new_file, said)
+            yield clash if now else clash._replace(fix=f'set `option java_outer_classname = "{before}";`')
+
+
+def is_named_like_its_file(declared: Type) -> bool:
+    return simple_name(declared.full_name) == _default_outer_class(declared.file)
 
 
 def outer_class(file: File, schema: Schema) -> str:

@@ -1,13 +1,13 @@
 """Which old file, package and type is which new one, so that one rename or move is one finding."""
 
 import posixpath
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from functools import partial
 from typing import TypeVar
 
 from apigold.full_names import parent_of, qualified, simple_name
-from apigold.rules.context import renamed
+from apigold.rules.context import in_renamed_scope, renamed
 from apigold.schema.index import Schema
 from apigold.schema.model import Enum, File, Type
 from apigold.store.snapshot import declared_in
@@ -63,11 +63,13 @@ def type_renames(
 ) -> dict[str, str]:
     """Types that keep their members, and either their scope or their simple name. Outer types are matched first."""
     by_name = {declared.full_name: declared for declared in fresh}
-    found = {
-        declared.full_name: heir.full_name
-        for declared in gone
-        if (heir := by_name.get(accepted.get(declared.full_name, ""))) and type(heir) is type(declared)
-    }
+    found: dict[str, str] = {}
+    so_far = ChainMap(found, dict(known))
+    for declared in sorted(gone, key=lambda declared: declared.full_name.count(".")) if accepted else ():
+        end = accepted.get(declared.full_name) or accepted.get(in_renamed_scope(declared.full_name, so_far), "")
+        heir = by_name.get(end) or by_name.get(in_renamed_scope(end, so_far))
+        if heir and type(heir) is type(declared) and heir.full_name != renamed(declared.full_name, so_far):
+            found[declared.full_name] = heir.full_name
     # A golden with no file may be named after an alias, and is better reported with that hint.
     gone = [declared for declared in gone if declared.file.name]
     for depth in sorted({declared.full_name.count(".") for declared in gone}):

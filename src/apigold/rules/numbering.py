@@ -63,6 +63,7 @@ class Numbering:
         self.old, self.new = old, new
         self.name, self.file = new.owner.full_name, new.owner.file.name
         self.retired, self.recorded_states = ledger.last_retired(entries), ledger.last_states(entries)
+        self._offered: dict[str | int, int | None] = {}
 
     def steps(self, numbers: Iterable[int], names: Iterable[str] = ()) -> tuple[Step, ...]:
         steps = [Step(self.name, str(n), self.old.number_state(n), self.new.number_state(n)) for n in numbers]
@@ -92,9 +93,14 @@ class Numbering:
         numbers = intervals.spelled(reservation.numbers, proto_text.top_number(self.new.owner))
         return " ".join(proto_text.reservations(self.new.owner.file, numbers, reservation.names))
 
-    def free_number(self) -> str:
-        """Each call offers another, so that the remedies of one run do not collide."""
-        return f"the free number {number}" if (number := next(self._free_numbers, None)) else "a free number"
+    def free_number(self, taker: Field | None = None) -> str:
+        """Each field is offered another, so that the remedies of one run do not collide."""
+        if taker and taker.is_extension:  # Other schemas may extend the message too.
+            return "an extension number that was never used"
+        key = taker.name if taker else len(self._offered)
+        if key not in self._offered:
+            self._offered[key] = next(self._free_numbers, None)
+        return f"the free number {self._offered[key]}" if self._offered[key] else "a free number"
 
     @cached_property
     def _free_numbers(self) -> Iterator[int]:

@@ -1,6 +1,6 @@
 """Every rule that bears on one message, enum or service that is in both versions, or only in the new one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from apigold.rules import details, google_api, java
@@ -22,12 +22,15 @@ REUSE_RULES = (FIELD_NUMBER_REUSED, ENUM_VALUE_NUMBER_REUSED)
 RESERVED_USE_RULES = (RESERVED_NUMBER_USED, RESERVED_NAME_USED)
 
 
-def type_changes(old: Slots, new: Slots, context: Context) -> tuple[list[Change], list[Shift]]:
+def type_changes(
+    old: Slots, new: Slots, moves: Mapping[str, str], context: Context
+) -> tuple[list[Change], list[Shift]]:
     """The changes, and the shifts in generated code that the type's file caused, to be said once for the file."""
     was, now = old.owner, new.owner
     numbering = Numbering(old, new, context.ledger.get(now.full_name, ()))
     by_shape = was.imported or now.imported
     shifts = [] if by_shape else list(type_shifts(was, now))
+    has_moved = moves.get(was.file.name, was.file.name) != now.file.name
     if isinstance(was, Message) and isinstance(now, Message):
         match = match_fields(was, now, numbering, context)
         changes = list(message_changes(match, context))
@@ -50,12 +53,18 @@ def type_changes(old: Slots, new: Slots, context: Context) -> tuple[list[Change]
     element = Element(now.full_name, now.file.name, now.full_name, "", was.node, now.node)
     if not by_shape:
         changes += details.annotation_and_option_changes(element, details.judged_options(now.full_name, changes))
-        changes = changes or list(details.leftover(element))
+        if not any(change.breaks for change in changes):
+            changes += details.leftover(element, details.range_spellings(was, now))
     elif was.imported and not now.imported:
         changes.append(other_change(element, "was only imported, and is now guarded"))
     elif was.imported and not changes and was.file.node != now.file.node:
         changes.append(other_change(element, f"is declared in another way in {now.file.name}, to the same effect"))
-    return changes, [shift for shift in shifts if shift.of_file]
+    inherited = [shift for shift in shifts if shift.of_file]
+    if has_moved and not by_shape:  # Its new file has not changed.
+        return changes + list(
+            generated_code_changes(s._replace(symbol=now.full_name, of_file=False) for s in inherited)
+        ), []
+    return changes, inherited
 
 
 def claims_of_new_type(new: Slots, context: Context) -> Iterator[Change]:
@@ -99,4 +108,7 @@ def _users(old: Type, new: Type, context: Context) -> list[Hop]:
             )
             if was and was.value.type_name == old.full_name:
                 hops.append(Hop(old_owner, owner, was, field))
+    if context.new.is_partial:  # The files that were left out still use it.
+        outside = ((owner, f) for owner, f in context.old.users(old.full_name) if not context.new.type(owner.full_name))
+        hops += [Hop(owner, owner, field, field) for owner, field in outside]
     return hops

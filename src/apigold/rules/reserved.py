@@ -115,6 +115,8 @@ def extension_range_changes(old: Message, new: Message, former_extensions: Colle
         listed, name = intervals.spelled(lost, MAX_FIELD_NUMBER), new.full_name
         steps = _range_steps(name, "extensions ", lost, "open", "closed")
         message, fix = f"{name} no longer allows extensions at {listed}", f"put back `extensions {listed};`"
+        if takers := [field.name for field in new.fields if intervals.contains(lost, field.number)]:
+            fix += f", and give {', '.join(takers)} another number"
         yield Change(EXTENSION_RANGE_REMOVED, name, new.file.name, message, WIRE, steps, fix)
 
 

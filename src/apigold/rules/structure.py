@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from apigold.ledger import Retired
 from apigold.rules.change import BACKWARD, FORWARD, SAFE, Change, Hop, Probe, Step, Verdict
 from apigold.rules.context import Context
+from apigold.rules.details import field_details
 from apigold.rules.enums import ENUM_DEFAULT_CHANGED, enum_changes
 from apigold.rules.field_matching import match_fields
+from apigold.rules.google_api import FIELD_BEHAVIOR_TIGHTENED, newly_required_fields
 from apigold.rules.messages import message_changes
 from apigold.rules.numbering import Numbering, Slots
 from apigold.schema.index import Schema
@@ -44,7 +46,11 @@ def judge_replacement(context: Context, old_type: str, new_type: str, hop: Hop |
             unknown = f"{old_name if old is None else new_name} is not known, so it cannot be compared"
             return Verdict(breaks | BACKWARD | FORWARD, tuple(probes), unknown)
         path = (*outer, via) if via and isinstance(old, Message) else outer
-        numbering = Numbering(Slots(old), Slots(new), context.ledger.get(old_name, ()))
+        numbering = Numbering(
+            Slots(old, context.old.extensions(old)),
+            Slots(new, context.new.extensions(new)),
+            context.ledger.get(old_name, ()),
+        )
         changes = list(_changes(numbering, via, inner_context))
         if not new.imported:
             lost = [*numbering.retired.values(), *(retired for change in changes for _, retired in change.retires)]
@@ -73,7 +79,11 @@ def _resolved(schema: Schema, name: str, field: Field | None) -> Type | None:
 def _changes(numbering: Numbering, via: Hop | None, context: Context) -> Iterator[Change]:
     old, new = numbering.old.owner, numbering.new.owner
     if isinstance(old, Message) and isinstance(new, Message):
-        yield from message_changes(match_fields(old, new, numbering, context), context)
+        match = match_fields(old, new, numbering, context)
+        yield from message_changes(match, context)
+        if not old.imported and not new.imported:  # The options of an imported type are not known.
+            yield from newly_required_fields(match)
+            yield from (change for change in field_details(match, ()) if change.rule is FIELD_BEHAVIOR_TIGHTENED)
     elif isinstance(old, Enum) and isinstance(new, Enum):
         changes = enum_changes(old, new, numbering, lambda: [via] if via else [])
         # The field whose type was replaced has its default compared anyway.

@@ -19,6 +19,9 @@ class Goldens(Protocol):
     @property
     def has_file_goldens(self) -> bool: ...
 
+    @property
+    def is_partial(self) -> bool: ...
+
     def body(self, path: str) -> Node | None: ...
 
     def differing_copies(self, path: str) -> list[Node]:
@@ -26,7 +29,7 @@ class Goldens(Protocol):
 
     def file_declaring(self, full_name: str) -> str | None: ...
 
-    def paths_using(self, enum: str) -> Iterable[str]: ...
+    def paths_using(self, full_name: str) -> Iterable[str]: ...
 
     def well_known(self, full_name: str) -> Node | None: ...
 
@@ -36,6 +39,7 @@ class Schema:
 
     def __init__(self, goldens: Goldens) -> None:
         self._goldens, self.has_files = goldens, goldens.has_file_goldens
+        self.is_partial = goldens.is_partial
         self._files: dict[str, File | None] = {}
         self._types: dict[str, Type | None] = {}
         self._members: dict[int, dict[str, tuple[str, Node]]] = {}
@@ -79,17 +83,25 @@ class Schema:
                 yield from self.with_nested(inner)
 
     def users(self, enum: str) -> Iterator[tuple[Message, Field]]:
-        for path in self._goldens.paths_using(enum):
-            if path.startswith(names.FILES):
-                file = self.file(names.subject_of(path))
-                fields = extensions_of(file) if file else ()
-            else:
+        for field in self._fields_near(enum):
+            owner = self.message(field.owner) if field.value.type_name == enum else None
+            if owner and not (build.is_map_entry(owner.node) and self.message(parent_of(field.owner))):
+                yield owner, field
+
+    def extensions(self, extendee: Type) -> list[Field]:
+        near = (
+            self._fields_near(extendee.full_name) if isinstance(extendee, Message) and extendee.extension_ranges else ()
+        )
+        return [field for field in near if field.is_extension and field.owner == extendee.full_name]
+
+    def _fields_near(self, full_name: str) -> Iterator[Field]:
+        """Those of every golden that names the type."""
+        for path in self._goldens.paths_using(full_name):
+            if not path.startswith(names.FILES):
                 message = self.message(names.subject_of(path))
-                fields = (*message.fields, *message.extensions) if message else ()
-            for field in fields:
-                owner = self.message(field.owner) if field.value.type_name == enum else None
-                if owner and not (build.is_map_entry(owner.node) and self.message(parent_of(field.owner))):
-                    yield owner, field
+                yield from (*message.fields, *message.extensions) if message else ()
+            elif file := self.file(names.subject_of(path)):
+                yield from extensions_of(file)
 
     def _guarded(self, full_name: str) -> Type | None:
         if (body := self._goldens.body(names.message_path(full_name))) is not None:

@@ -51,8 +51,8 @@ class DumpedSchema(Snapshot):
             self._homes[package] = {name: d.name for d in self._packages.get(package, ()) for name in d.full_names()}
         return self._homes[package].get(full_name)
 
-    def paths_using(self, enum: str) -> Iterable[str]:
-        return [path for dump in self._enum_users.get(enum, ()) for path in dump.goldens]
+    def paths_using(self, full_name: str) -> Iterable[str]:
+        return [path for dump in self._users.get(full_name, ()) for path in dump.goldens]
 
     def unguarded(self, full_names: Collection[str]) -> set[str]:
         return declared_by((dump for dump in self.dumps.values() if not dump.goldens), full_names)
@@ -71,11 +71,11 @@ class DumpedSchema(Snapshot):
         return packages
 
     @cached_property
-    def _enum_users(self) -> dict[str, list[FileDump]]:
+    def _users(self) -> dict[str, list[FileDump]]:
         users: dict[str, list[FileDump]] = {}
         for dump in self.dumps.values():
-            for enum in dump.enums_used:
-                users.setdefault(enum, []).append(dump)
+            for used in {*dump.enums_used, *(number.rpartition(" ")[2] for number in dump.extension_numbers)}:
+                users.setdefault(used, []).append(dump)
         return users
 
 

@@ -118,6 +118,8 @@ def _kind_of(source: str, tree: Tree) -> Kind:
     if not os.path.isabs(source):
         return "other"
     found = tree.kind(source)
+    if found is None and tree.is_git and not tree.is_commit and os.path.exists(source):
+        raise NoSchemaError(f"{tree.label(source)}: on disk, but not in git's index; add it, or check without --staged")
     if found is None:
         raise NoSchemaError(f"{tree.label(source)}: no such file or folder{'' if tree.is_git else _nearest(source)}")
     if found == "folder":

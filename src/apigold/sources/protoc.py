@@ -27,7 +27,7 @@ def run_protoc(roots: Sequence[str], names: Sequence[str], positions: bool) -> d
     """The named files and all that they import."""
     from grpc_tools import _protoc_compiler
 
-    paths = [next(p for root in roots if os.path.exists(p := os.path.join(root, name))) for name in names]
+    paths = [next((p for root in roots if os.path.exists(p := os.path.join(root, name))), name) for name in names]
     with tempfile.TemporaryDirectory(prefix="apigold-") as scratch, tempfile.TemporaryFile() as log:
         output = os.path.join(scratch, "descriptors")
         # Stripping options is a slow pass in protoc, and the dump does it anyway for other sources.

@@ -28,13 +28,21 @@ def path_of(owner: str) -> str:
     return names.LEDGER + (owner + names.SUFFIX if owner.startswith(names.FILES) else names.message_path(owner))
 
 
-def read_ledger(goldens: StoredGoldens, mend_conflicts: bool = False) -> Ledger:
+def read_ledger(goldens: StoredGoldens, mend_conflicts: bool = False, spares: Ledger | None = None) -> Ledger:
+    """`spares` stand in for files that cannot be read, so that a branch can repair what its base has damaged."""
     ledger = {}
     for path in sorted(goldens.ledger_digests):
-        sides = [text.decode(goldens.read(path))]
-        if mend_conflicts and _CONFLICT.search(sides[0]):
+        owner, sides = _owner_of(path), [text.decode(goldens.read(path))]
+        has_conflict = bool(_CONFLICT.search(sides[0]))
+        if mend_conflicts and has_conflict:
             sides = [_CONFLICT.sub(side, sides[0]) for side in (r"\1", r"\2")]
-        ledger[_owner_of(path)] = union(*(_parsed(path, side, goldens.label(path)) for side in sides))
+        try:
+            ledger[owner] = union(*(_parsed(path, side, goldens.label(path)) for side in sides))
+        except ApigoldError as error:
+            if not spares or owner not in spares:
+                remedy = "--update keeps both sides" if has_conflict else "Restore it from git's history"
+                raise ApigoldError(f"{error}. {remedy}") from error
+            ledger[owner] = spares[owner]
     return ledger
 
 

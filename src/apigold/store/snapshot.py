@@ -53,8 +53,8 @@ class Snapshot(ABC):
         """The import name of the guarded file that has this top-level symbol."""
 
     @abstractmethod
-    def paths_using(self, enum: str) -> Iterable[str]:
-        """At least those goldens that have a field of this type."""
+    def paths_using(self, full_name: str) -> Iterable[str]:
+        """At least those goldens that have a field of this enum, or extend this message."""
 
     @abstractmethod
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
@@ -75,7 +75,7 @@ class Snapshot(ABC):
             try:
                 self._bodies[path] = read_golden(path, data, self.label(path))
             except ApigoldError as error:
-                raise UnreadableGoldenError(str(error)) from error
+                raise UnreadableGoldenError(str(error), self) from error
         return self._bodies[path]
 
     @cached_property
@@ -131,8 +131,8 @@ class StoredGoldens(Snapshot):
             self._declaring_files[package] = found
         return self._declaring_files[package].get(full_name)
 
-    def paths_using(self, enum: str) -> Iterable[str]:
-        return self._users.get(enum, ())
+    def paths_using(self, full_name: str) -> Iterable[str]:
+        return self._users.get(full_name, ())
 
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
         located, outlines = {}, {}
@@ -175,8 +175,8 @@ class StoredGoldens(Snapshot):
 
 
 def types_named_in(golden: bytes) -> list[str]:
-    """The types of its fields, found without parsing."""
-    return re.findall(r"""type_name\s*:\s*["']\.([\w.]+)""", text.decode(golden))
+    """The types that it uses or extends, found without parsing."""
+    return re.findall(r"""(?:type_name|extendee)\s*:\s*["']\.([\w.]+)""", text.decode(golden))
 
 
 def declared_in(file_body: "Node") -> list[str]:

@@ -1,5 +1,6 @@
 """Trying messages on the real runtime until one is misread. Nothing here predicts: it encodes, decodes and looks."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -85,7 +86,8 @@ def find_witness(change: Change, old: Schema, new: Schema) -> Witness | None:
                 writer, reader = (was, now) if direction == "backward" else (now, was)
                 for choice in _choices(probe, writer):
                     try:
-                        failure = _try(writer, reader, choice, encoding, probe.unrelated)
+                        with warnings.catch_warnings(action="ignore"):  # The runtime warns of the very misreadings.
+                            failure = _try(writer, reader, choice, encoding, probe.unrelated)
                     except Exception:  # The writer could not even write it.
                         continue
                     if failure:
