@@ -1,6 +1,7 @@
 """Verdicts on random edits, held against real round trips. HYPOTHESIS_PROFILE=long runs many more."""
 
 import random
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -38,6 +39,9 @@ def test_what_is_called_safe_survives_the_trip(seed):
         findings = project.diff(before, after, "--no-cache")
         assert project.findings("diff", "after", "after", "--no-cache") == []
         assert bool(findings) == bool(project.report("check", "after", "--no-cache")["stale"])
+        shutil.copytree(project / "goldens", project / "released")
+        project.run("check", "after", "--no-cache", "--update", "--accept", "intended").expect(0)
+        project.run("diff", "released", "goldens", "--no-cache").expect(0)  # Whatever is found can be accepted.
     note("\n".join(f"{finding['message']} {finding['breaks']} {finding['witness']}" for finding in findings))
 
     for direction, (writer, reader) in (("backward", classes), ("forward", classes[::-1])):
