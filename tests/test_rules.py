@@ -283,3 +283,10 @@ def test_a_moved_type_is_blamed_for_its_new_code_and_not_the_file(project):
 def test_the_fixes_for_one_field_agree(project):
     findings = project.diff("message M { int32 a = 1; }", "message M { repeated int64 a = 1; }")
     assert len(findings) == 2 and len({finding["fix"] for finding in findings}) == 1
+
+
+def test_a_value_that_moves_behind_an_alias_breaks_json_too(project):
+    findings = project.diff(
+        "enum State { Z = 0; B = 3; }", "enum State { option allow_alias = true; Z = 0; E = 2; B = 2; }"
+    )
+    assert findings[0]["breaks"] == {"wire": BOTH, "json": ["forward"]}

@@ -102,6 +102,11 @@ def retirements(enum: Enum, owner: str, numbers: Iterable[int]) -> tuple[tuple[s
     return tuple((owner, Retired(number, enum.names_at[number][0], "")) for number in numbers)
 
 
+def _is_misread(name: str, writer: Enum, reader: Enum) -> bool:
+    written = reader.by_name.get(writer.names_at[writer.by_name[name].number][0])
+    return written is None or written.number != reader.by_name[name].number
+
+
 class _Values:
     def __init__(self, old: Enum, new: Enum, numbering: Numbering, users: Callable[[], list[Hop]]) -> None:
         self.old, self.new, self.numbering, self.users = old, new, numbering, users
@@ -117,6 +122,8 @@ class _Values:
                 continue
             # Where zero is the default, JSON leaves it out, and so holds the number too.
             breaks = WIRE_BOTH | (JSON_BOTH if 0 in (was, now) and not self.old.closed else SAFE)
+            # JSON has a number's first name, which the other side may not know, or may know as another value.
+            breaks |= data_breaks("json", _is_misread(name, self.old, self.new), _is_misread(name, self.new, self.old))
             said = f"moved from number {was} to {now}" + f", swapping with {partner}" * bool(partner)
             fix = f"restore `{name} = {was};`" + f" and `{partner} = {now};`" * bool(partner)
             change = self._change(ENUM_VALUE_NUMBER_CHANGED, name, said, breaks, [was, now], [], fix)
