@@ -1,5 +1,6 @@
 """The schemas that the benchmark runs on."""
 
+import random
 import re
 import shutil
 import subprocess
@@ -44,18 +45,21 @@ def imports_of(root, name):
 
 
 def choose(root, size):
-    """`tenth` is every tenth folder, with what it imports."""
+    """`tenth` is random files with what they import, up to a tenth of the bytes."""
     names = names_in(root)
     if size == "small":
         return [name for name in names if name.startswith(tuple(f"google/{part}/" for part in SMALL))]
     if size == "large":
         return names
-    folders = set(sorted({name.rpartition("/")[0] for name in names})[::10])
-    chosen, pending = set(), [name for name in names if name.rpartition("/")[0] in folders]
-    while pending:
-        if (name := pending.pop()) not in chosen:
-            chosen.add(name)
-            pending += imports_of(root, name)
+    sizes = {name: (root / name).stat().st_size for name in names}
+    chosen, wanted, pending = set(), sum(sizes.values()) / 10, random.Random(1).sample(names, len(names))
+    while wanted > 0:
+        imports = [pending.pop()]
+        while imports:
+            if (name := imports.pop()) not in chosen:
+                chosen.add(name)
+                wanted -= sizes[name]
+                imports += imports_of(root, name)
     return sorted(chosen)
 
 

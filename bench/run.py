@@ -87,7 +87,7 @@ def side_by_side(project, size):
     for number in range(9 if size == "small" else 3):
         times = [project.seconds(buf)]
         project.seconds("apigold")
-        times.append(project.seconds("apigold"))
+        times.append(statistics.median(project.seconds("apigold") for _ in range(3)))
         leaf.write_bytes(original.replace(b"string name = 1", b"int64 name = 1", 1) + b"// %d\n" % number)
         times.append(project.seconds("apigold", expected=1))
         leaf.write_bytes(original)
@@ -100,7 +100,7 @@ def side_by_side(project, size):
     peer, *own = map(statistics.median, zip(*rounds, strict=True))
     print(f"\n| {size} | Seconds | Of buf's | Target |\n|---|--:|--:|--:|\n| `buf breaking` | {peer:.2f} | 1 | |")
     for (name, targets), seconds in zip(TARGETS.items(), own, strict=True):
-        print(f"| {name} | {seconds:.3f} | {seconds / peer:.3f} | {targets[size == 'large']} |")
+        print(f"| {name} | {seconds:.3f} | {seconds / peer:.3g} | {targets[size == 'large']} |")
     peer_memory = project.peak_megabytes(buf)
     project.forget_goldens()
     memory = max(map(project.peak_megabytes, ["apigold --no-cache --update", "apigold --no-cache --against HEAD"]))

@@ -30,7 +30,7 @@ class Cache:
             return None
         path = os.path.join(self.folder, self._name(key))
         try:
-            with open(path, "rb") as file:
+            with open(path, "rb", buffering=0) as file:
                 checksum, payload = file.read(4), file.read()
         except OSError:
             return None

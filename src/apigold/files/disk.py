@@ -5,8 +5,9 @@ import sys
 import time
 from array import array
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any, Literal
 
 from apigold import limits
@@ -16,6 +17,7 @@ from apigold.files.git import ignored_names
 from apigold.files.tree import Folder, Skip, Tree, digest_of, is_clutter, is_within, shown
 
 _SECOND = 10**9
+_STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 _UNSETTLED = -1  # No hash is -1.
 
 
@@ -81,7 +83,7 @@ class DiskFolder(Folder):
         stamps = array("q")
         for batch, stats in self._walk(suffix, skip):
             names += batch
-            stamps.extend([hash((stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, stat.st_ino)) for stat in stats])
+            stamps.extend(map(hash, map(_STAMP, stats)))
         key = ("digests", self.path, suffix, skip)
         known_names, known_digests, known_stamps = _decoded(self._cache.load(key))
         if known_names != names:
@@ -121,28 +123,34 @@ class DiskFolder(Folder):
                     yield [name], map(os.stat, [path])
                 continue
             prefix = folders.pop()
-            with _entries(f"{self.path}/{prefix}") as entries:
+            with _entries(f"{self.path}/{prefix}") as (entries, stat_of):
                 if prefix and skip != "nothing" and any(entry.name == "pyvenv.cfg" for entry in entries):
                     continue
                 kept = [entry for entry in entries if prefix + entry.name not in ignored] if ignored else entries
-                for entry in [entry for entry in kept if not entry.is_file(follow_symlinks=False)]:
+                files = [entry for entry in kept if entry.is_file(follow_symlinks=False)]
+                for entry in (
+                    [entry for entry in kept if not entry.is_file(follow_symlinks=False)]
+                    if len(files) < len(kept)
+                    else ()
+                ):
                     if skip != "nothing" and is_clutter(entry.name):
                         continue
                     if entry.is_symlink():
                         links.append(prefix + entry.name)
                     elif entry.is_dir():
                         folders.append(f"{prefix}{entry.name}/")
-                if files := [e for e in kept if e.name.endswith(suffix) and e.is_file(follow_symlinks=False)]:
-                    yield [prefix + entry.name for entry in files], (entry.stat() for entry in files)
+                if names := [entry.name for entry in files if entry.name.endswith(suffix)]:
+                    yield [prefix + name for name in names], map(stat_of, names)
 
 
 @contextmanager
-def _entries(path: str) -> Iterator[list[os.DirEntry[str]]]:
-    """Through a descriptor where the platform can, which spares each stat the walk down the path."""
+def _entries(path: str) -> Iterator[tuple[list[os.DirEntry[str]], Callable[[str], os.stat_result]]]:
+    """With a stat by name. A descriptor spares each the walk down the path, and an entry's own would be kept."""
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
     try:
         with os.scandir(path if descriptor is None else descriptor) as entries:
-            yield list(entries)
+            prefix = f"{path}/" if descriptor is None else ""
+            yield list(entries), lambda name: os.stat(prefix + name, dir_fd=descriptor)
     finally:
         if descriptor is not None:
             os.close(descriptor)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from apigold.errors import ApigoldError
@@ -24,22 +25,27 @@ class ProtoSchema(DumpedSchema):
 
     def __init__(self, layout: Layout, guarded: Collection[str], workspace: Workspace, cache_key: object) -> None:
         self.layout, self._guarded, self._workspace = layout, frozenset(guarded), workspace
-        self._texts = {}
-        record = json.loads(workspace.cache.load(cache_key) or '{"digests": {}, "dumps": []}')
-        dumps = {row[0]: FileDump._make(row) for row in record["dumps"]}
-        changed = {
-            name
-            for name, dump in dumps.items()
-            if record["digests"][name] != self._digest(name) or bool(dump.goldens) != (name in self._guarded)
-        }
-        if changed or not self._guarded <= dumps.keys():
-            outdated = _with_importers(changed, dumps)
-            dumps = {name: dump for name, dump in dumps.items() if name not in outdated}
-            dumps |= self._dump(self._guarded - dumps.keys())
-            dumps = _in_use(dumps, self._guarded)
-            check_unique(dumps.values())
-            self._remember(dumps, cache_key)
+        self._texts, self._homes = {}, {}
+        self._record = record = workspace.cache.load(cache_key) or b"{}\n\n[]"
+        header_end = record.index(b"\n")
+        self._index_end, known = record.index(b"\n", header_end + 1), json.loads(record[:header_end])
+        changed = {name for name, digest in known.get("digests", {}).items() if digest != self._digest(name)}
+        if not changed and self._guarded == set(known.get("guarded", ())):
+            cells = str(memoryview(record)[header_end + 1 : self._index_end], "utf-8", "surrogateescape").split("\0")
+            self.digests, self.refused = dict(zip(cells[::2], cells[1::2], strict=True)), set(known["refused"])
+            return
+        changed.update(name for name, dump in self.dumps.items() if bool(dump.goldens) != (name in self._guarded))
+        outdated = _with_importers(changed, self.dumps)
+        dumps = {name: dump for name, dump in self.dumps.items() if name not in outdated}
+        dumps = _in_use(dumps | self._dump(self._guarded - dumps.keys()), self._guarded)
+        check_unique(dumps.values())
         super().__init__(dumps, self._texts)
+        self._remember(cache_key)
+
+    @cached_property
+    def dumps(self) -> Mapping[str, FileDump]:  # type: ignore[override]
+        """As remembered. A run in which nothing changed needs only the digests, and so is spared reading these."""
+        return {row[0]: FileDump._make(row) for row in json.loads(self._record[self._index_end :])}
 
     def preload(self, paths: Iterable[str]) -> None:
         files = {self.owners[path] for path in paths if path not in self._texts}
@@ -103,12 +109,18 @@ class ProtoSchema(DumpedSchema):
             self._texts.update(texts)
         return dumps
 
-    def _remember(self, dumps: Mapping[str, FileDump], cache_key: object) -> None:
+    def _remember(self, cache_key: object) -> None:
+        """In three lines: what was compiled, each golden's path and digest, and the dumps."""
         cache, read = self._workspace.cache, self._compiler.digests_read
         # A file that was saved between listing and compiling would be remembered under the wrong digest.
-        if cache.folder is not None and all(self._digest(name) == digest for name, digest in read.items()):
-            record = {"digests": {name: self._digest(name) for name in dumps}, "dumps": list(dumps.values())}
-            cache.save(cache_key, json.dumps(record, separators=(",", ":")).encode())
+        if cache.folder is None or any(self._digest(name) != digest for name, digest in read.items()):
+            return
+        digests = {name: self._digest(name) for name in self.dumps}
+        header = json.dumps({"digests": digests, "guarded": list(self._guarded), "refused": list(self.refused)})
+        index = "\0".join(chain.from_iterable(self.digests.items()))
+        if "\n" not in index:
+            rows = json.dumps(list(self.dumps.values()), separators=(",", ":"))
+            cache.save(cache_key, text.encode(f"{header}\n{index}\n{rows}"))
 
     @cached_property
     def _compiler(self) -> "Compiler":
