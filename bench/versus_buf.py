@@ -23,21 +23,21 @@ import round_trip
 TRIPS = 200
 
 
-def witness_holds(witness, old, new):
+def witness_holds(finding, old, new):
     """Whether the whole, real schemas write these bytes, and read them as the witness says."""
+    witness = finding.witness
     writer, reader = (old, new) if witness.direction == "backward" else (new, old)
     try:
-        sent, got = text_format.Parse(witness.written, writer(witness.type)()), reader(witness.type)()
-    except KeyError:
-        return "the type was renamed"
-    except text_format.ParseError:
-        return "the text is not UTF-8"
+        got = reader(witness.type)()
+    except KeyError:  # The message was renamed.
+        got = reader(finding.symbol.rpartition(".")[0])()
     try:
         if witness.encoding == "wire":
-            assert sent.SerializeToString().hex() == witness.data
-            got.ParseFromString(sent.SerializeToString())
+            assert writer(witness.type).FromString(data := bytes.fromhex(witness.data)).SerializeToString() == data
+            got.ParseFromString(data)
             got.DiscardUnknownFields()
         else:
+            sent = text_format.Parse(witness.written, writer(witness.type)())
             assert json.loads(json_format.MessageToJson(sent)) == json.loads(witness.data)
             json_format.Parse(witness.data, got, ignore_unknown_fields=True)
     except (DecodeError, json_format.ParseError):
@@ -81,7 +81,7 @@ def main(old_path, new_path):
     for finding in findings:
         alone = "both" if finding.symbol.rpartition(".")[0] in flagged else "apigold alone"
         verdicts[
-            alone, finding.rule, f"witness holds: {witness_holds(finding.witness, old, new)}" if finding.witness else ""
+            alone, finding.rule, f"witness holds: {witness_holds(finding, old, new)}" if finding.witness else ""
         ] += 1
     for (who, rule, verdict), count in sorted(verdicts.items()):
         print(f"{count:>5}  {who:<14}{rule:<46}{verdict}")

@@ -25,8 +25,8 @@ ORDER, ORDER_GOLDEN, ORDER_LEDGER = (
     "goldens/shop.-order.pbtxt",
     "goldens/ledger/shop.-order.pbtxt",
 )
-# Generated code refuses a runtime that is older than the protoc that wrote it, as the oldest supported one is.
-GENERATED_CODE_RUNS = not protobuf.__version__.startswith("5.26")
+# It is older than the protoc beside it, so generated code refuses it; and its JSON has no repeated extensions.
+OLDEST_PROTOBUF = protobuf.__version__.startswith("5.26")
 
 
 class Result(NamedTuple):

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory, text_format
-from support import APIGOLD, GENERATED_CODE_RUNS, REPOSITORY, files_in, protoc, spawn
+from support import APIGOLD, OLDEST_PROTOBUF, REPOSITORY, files_in, protoc, spawn
 
 from apigold.full_names import default_json_name
 from apigold.store.names import message_path
@@ -79,6 +79,8 @@ def test_other_spellings_of_a_descriptor_set_give_the_same_bytes(project):
         "set.txtpb": text_format.MessageToString(files, descriptor_pool=descriptor_pool.DescriptorPool()),
         "set.binpb.gz": gzip.compress(data),
     }
+    if OLDEST_PROTOBUF:
+        project.run("check", project.write("set.json", spellings.pop("set.json"))).expect(2, "upgrade protobuf")
     for name, content in spellings.items():
         assert goldens_from(project, project.write(name, content), "--include", "varied/**") == expected, name
     spawn(*APIGOLD, "check", "-", "--include", "varied/**", "--goldens", "goldens0", stdin=data).expect(0)
@@ -88,7 +90,7 @@ def test_generated_python_gives_the_same_bytes_and_is_not_run(project):
     expected = goldens_from(project, VARIED)
     (project / "gen").mkdir()
     protoc(VARIED, f"--python_out={project / 'gen'}", *NAMES)
-    if GENERATED_CODE_RUNS:
+    if not OLDEST_PROTOBUF:
         spawn(*APIGOLD, "check", "py:varied", "--goldens", "../goldens0", cwd=project / "gen").expect(0)
     with zipfile.ZipFile(project / "varied.whl", "w") as wheel:
         for path in (project / "gen").rglob("*_pb2.py"):

@@ -86,7 +86,7 @@ def test_the_ledger_spells_each_rules_steps_as_released(project):
         example.write(
             "apigold.toml", f'sources = ["proto"]\nexclude = ["imported/**"]\n[severity]\n{rule.id} = "error"'
         )
-        for schema in (rule.before, rule.after) if rule.id in RULES.split() and rule.id != "type-unguarded" else ():
+        for schema in (rule.before, rule.after) if rule.id != "type-unguarded" else ():
             shutil.rmtree(example / "proto", ignore_errors=True)
             example.schema("proto", schema)
             example.run("--update", "--accept", "why").expect(0)

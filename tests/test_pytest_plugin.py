@@ -1,7 +1,7 @@
 import pytest
-from support import GENERATED_CODE_RUNS, files_in, proto, protoc
+from support import OLDEST_PROTOBUF, files_in, proto, protoc
 
-pytestmark = pytest.mark.skipif(not GENERATED_CODE_RUNS, reason="this protobuf is older than protoc")
+pytestmark = pytest.mark.skipif(OLDEST_PROTOBUF, reason="this protobuf is older than protoc")
 
 TESTS = """
 import order_pb2, user_pb2
