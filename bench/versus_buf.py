@@ -33,7 +33,8 @@ def witness_holds(finding, old, new):
         got = reader(finding.symbol.rpartition(".")[0])()
     try:
         if witness.encoding == "wire":
-            assert writer(witness.type).FromString(data := bytes.fromhex(witness.data)).SerializeToString() == data
+            data = bytes.fromhex(witness.data)
+            assert writer(witness.type).FromString(data).SerializeToString() == data
             got.ParseFromString(data)
             got.DiscardUnknownFields()
         else:

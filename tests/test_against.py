@@ -4,25 +4,8 @@ import re
 import shutil
 
 import pytest
+from branches import AGAINST, BROKEN, accept, regenerate, regenerate_keeping_ledger
 from support import APIGOLD, ORDER, ORDER_GOLDEN, ORDER_LEDGER, Project, files_in, proto, spawn, summary
-
-AGAINST = ("--against", "main")
-BROKEN = "int32 total = 1; string note = 2;"
-
-
-def regenerate(project):
-    shutil.rmtree(project / "goldens")
-    project.run("--update").expect(0)
-
-
-def regenerate_keeping_ledger(project):
-    project.write(ORDER_GOLDEN, project.run("dump", "--message", "shop.Order").out)
-
-
-def accept(project, fields, reason="intended"):
-    project.order(fields)
-    project.run("--update", "--accept", reason).expect(0)
-    project.commit()
 
 
 @pytest.mark.parametrize("hide", [regenerate, regenerate_keeping_ledger, lambda p: shutil.rmtree(p / "goldens")])
@@ -34,58 +17,6 @@ def test_rewriting_the_goldens_hides_nothing(branch, hide):
     branch.run(*AGAINST, "--update").expect(1)
     branch.run(*AGAINST, "--update", "--accept", "small totals").expect(0)
     branch.run(*AGAINST).expect(0, "small totals")
-
-
-def test_an_acceptance_covers_no_later_change(branch):
-    accept(branch, BROKEN, "totals are small")
-    (finding,) = branch.findings(*AGAINST)
-    assert (finding["severity"], finding["accepted"]) == ("info", "totals are small")
-    branch.order("uint32 total = 1; string note = 2;")
-    regenerate_keeping_ledger(branch)
-    branch.run(*AGAINST).expect(1)
-
-
-def test_an_acceptance_in_the_base_waives_nothing(branch):
-    accept(branch, BROKEN)
-    accept(branch, "int64 total = 1; string note = 2;")
-    branch.git("branch", "-f", "main")
-    branch.order(BROKEN)
-    regenerate_keeping_ledger(branch)
-    branch.run(*AGAINST).expect(1)
-
-
-@pytest.mark.parametrize(
-    "steps",
-    [
-        [BROKEN, "uint32 total = 1; string note = 2;"],
-        ["int64 sum = 1; string note = 2;", "string sum = 1; string note = 2;"],
-        ["int64 sum = 1; string note = 2;", "string note = 2;"],
-        ['int64 total = 1; reserved 2; reserved "note";', "int64 total = 1;", "int64 total = 1; bool gift = 2;"],
-        ['int64 total = 1; reserved 2; reserved "note";', 'int64 total = 1; bool gift = 2; reserved "note";'],
-        ['int64 total = 1; reserved 2; reserved "note";', 'int64 total = 1; string memo = 2; reserved "note";'],
-        [
-            "int64 total = 1; string old_note = 2;",
-            "int64 total = 1; string old_note = 2; bytes note = 3; reserved 9;",
-            "int32 total = 1; string old_note = 2; string note = 3; reserved 9;",
-        ],
-        ["int64 total = 3; string note = 2;", "int64 total = 4; string note = 2;"],
-        ["int64 total = 2; string note = 1;", "int32 total = 2; string note = 1;"],
-    ],
-)
-def test_accepted_steps_chain(branch, steps):
-    for number, fields in enumerate(steps):
-        accept(branch, fields, f"reason {number}")
-    branch.run(*AGAINST).expect(0, f"reason {len(steps) - 1}")
-    branch.run(*AGAINST, "--update").expect(0)
-    branch.run(*AGAINST).expect(0)
-    branch.run().expect(0)
-
-
-def test_accepted_renames_of_a_message_chain(branch):
-    for name, fields in (("Sale", "int64 total = 1;"), ("Sale", "int32 total = 1;"), ("Deal", "int32 total = 1;")):
-        branch.write(ORDER, proto(f"message {name} {{ {fields} string note = 2; }}"))
-        branch.run("--update", "--accept", "intended").expect(0)
-        branch.run(*AGAINST).expect(0)
 
 
 def test_a_branch_behind_its_base_removed_nothing(branch):
@@ -235,68 +166,6 @@ def test_git_runs_a_fixed_number_of_times(branch, tmp_path):
     assert git_runs(2) == git_runs(25) > 0
 
 
-def test_accepting_a_type_swap_covers_no_later_change_to_the_new_type(branch):
-    money, price = "message Money { int64 cents = 1; }", "message Price { %s cents = 1; }"
-    branch.order("int64 total = 1; string note = 2; Money price = 3;", money)
-    branch.run("--update").expect(0)
-    branch.git("branch", "-f", "main", branch.commit())
-    branch.order("int64 total = 1; string note = 2; Price price = 3;", money + price % "int64")
-    branch.run("--update", "--accept", "same shape").expect(0)
-    branch.order("int64 total = 1; string note = 2; Price price = 3;", money + price % "string")
-    branch.run(*AGAINST, "--update").expect(1)
-    branch.run("--update", "--accept", "no data yet").expect(0)
-    branch.run(*AGAINST).expect(0, "same shape; no data yet")
-
-
-def test_a_step_that_passed_under_laxer_settings_extends_no_acceptance(branch):
-    accept(branch, "optional int64 total = 1; string note = 2;")
-    branch.order("optional int32 total = 1; string note = 2;")
-    lax = ("--level", "wire", "--direction", "forward")
-    branch.run("--update", *lax).expect(0)
-    branch.run(*AGAINST).expect(1)
-    branch.run(*AGAINST, *lax).expect(0)
-
-
-def test_a_step_that_still_passes_links_two_acceptances(branch):
-    branch.write("apigold.toml", 'sources = ["proto"]\nlevel = "wire"')
-    branch.order("int64 sum = 1; string note = 2;")
-    branch.run("--update").expect(0)
-    accept(branch, "int32 sum = 1; string note = 2;")
-    branch.run(*AGAINST).expect(0)
-
-
-def test_a_reverted_acceptance_is_spent(branch):
-    accept(branch, BROKEN)
-    accept(branch, "int64 total = 1; string note = 2;")
-    branch.order(BROKEN)
-    branch.run(*AGAINST, "--update").expect(1)
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        ["store.Order.Line", "store.Sale.Line", "store.Sale.Item"],
-        ["shop.Order.Item", "shop.Sale.Item", "store.Sale.Item"],
-    ],
-)
-def test_renames_of_a_package_and_its_types_chain(branch, names):
-    def rename(name):
-        package, outer, inner = name.split(".")
-        branch.write(
-            ORDER,
-            proto(
-                f"package {package}; message {outer} {{ {inner} l = 1; message {inner} {{ bool b = 1; }} }} message Stays {{}}"
-            ),
-        )
-        branch.run("--update", "--accept", "intended").expect(0)
-
-    rename("shop.Order.Line")
-    branch.git("branch", "-f", "main", branch.commit())
-    for name in names:
-        rename(name)
-        branch.run(*AGAINST).expect(0)
-
-
 def test_moving_the_project_hides_nothing(branch):
     (branch / "svc").mkdir()
     branch.git("mv", "apigold.toml", "proto", "goldens", "svc")
@@ -392,3 +261,32 @@ def test_ignored_goldens_are_named(branch):
     branch.run("--update").expect(0, "git ignores goldens")
     branch.git("add", "-A")
     branch.run("--staged").expect(3, "git ignores goldens", "shop.-user.pbtxt")
+
+
+def test_goldens_left_behind_still_count_with_their_ledger(branch):
+    accept(branch, "int64 total = 1;")
+    branch.git("branch", "-f", "main")
+    branch.order("int64 total = 1; bool gift = 2;")
+    branch.run("--goldens", "other", "--update").expect(0)
+    branch.run("--goldens", "other", *AGAINST).expect(1, "field-number-reused")
+
+
+def test_moved_goldens_are_found_by_their_files_when_the_package_is_renamed_too(branch):
+    shutil.rmtree(branch / "goldens")
+    branch.write(ORDER, proto(f"package store; message Order {{ {BROKEN} }}"))
+    branch.run("--goldens", "other", "--update").expect(0)
+    branch.run("--goldens", "other", *AGAINST).expect(1, "package-renamed", "field-type-changed")
+
+
+def test_a_project_split_off_from_another_answers_only_for_its_own_files(branch):
+    branch.write("proto/user.proto", proto("package user; message User { int64 id = 1; }"))
+    accept(branch, "int64 total = 1;")
+    branch.git("branch", "-f", "main")
+    split = Project(branch / "users")
+    split.write("apigold.toml", 'sources = ["."]')
+    (branch / "proto/user.proto").rename(split / "user.proto")
+    branch.run("--update", "--accept", "split").expect(0)
+    split.run("--update").expect(0)
+    split.run(*AGAINST).expect(0)
+    split.write("user.proto", proto("package user; message User { int32 id = 1; }"))
+    split.run(*AGAINST).expect(1)

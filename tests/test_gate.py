@@ -9,15 +9,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from branches import BROKEN, regenerate
 from support import APIGOLD, ORDER, REPOSITORY, Project, proto, spawn
 
-BROKEN = "int32 total = 1; string note = 2;"
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these hooks are shell scripts")
-
-
-def regenerate(project):
-    shutil.rmtree(project / "goldens")
-    project.run("--update").expect(0)
 
 
 def commit(project, *flags, env=None):

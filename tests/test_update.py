@@ -156,6 +156,7 @@ def test_a_subfolder_is_a_part_of_the_schema(shop):
     shop.write("proto/shop/gone.proto", proto("message Gone {}"))
     shop.run("--update").expect(0)
     shop.run("check", "proto/shop", "--level", "wire", "--update").expect(0, "Goldens are current")
+    shop.run("diff", "proto", "proto/shop").expect(1, "other.User was removed")
     (shop / "proto/shop/gone.proto").unlink()
     assert summary(shop.findings("check", "proto/shop")) == [("message-removed", "shop.Gone")]
 

@@ -38,14 +38,14 @@ class Waivers:
         self._renames, self._is_tolerated, self._is_empty = renames, is_tolerated, not added
         self._names = accepted_names(added)
         self._retired = {(owner, str(number)) for owner, entries in added.items() for number in last_retired(entries)}
-        self._removals: dict[str, str] = {}
+        self._removed: set[str] = set()
         self._passages: dict[tuple[str, str], list[Passage]] = {}
         for owner, entries in added.items():
             # What history records was found, and accepted by no one.
             for passage in (passage for passage in passages(entries) if not passage.from_history):
                 self._passages.setdefault((owner, passage.element), []).append(passage)
                 if (passage.element, passage.after) == (NAME, GONE) and passage.reason:
-                    self._removals[owner] = passage.reason
+                    self._removed.add(owner)
 
     def reason_for(self, change: Change) -> str | None:
         reasons: list[str] = []
@@ -68,22 +68,23 @@ class Waivers:
         if start == FREE and change.steps[0].before != FREE:
             # What looks like a move may have been a removal and a plain addition, which leaves no step.
             start = recorded[0].before if recorded else step.after
-        from_base = reached = self._within_reach(step, self._current(start), ())
+        from_base = self._within_reach(step, self._current(start), ())
+        if not self._removed.isdisjoint(lineage(step.owner)):
+            from_base.setdefault(FREE, ())  # Its message was removed and written again.
+        reached = from_base
         for passage in recorded:
             # An update that was itself judged against the base records its step from the base's state.
             origins, before = from_base | reached, self._current(passage.before)
             if before in origins and (passage.reason or self._is_tolerated(passage, change)):
                 reached = self._within_reach(step, self._current(passage.after), (*origins[before], passage.reason))
+            elif before in origins:
+                reached = from_base
         return reached.get(self._current(step.after))
 
     def _within_reach(self, step: Step, state: str, reasons: Reasons) -> dict[str, Reasons]:
-        """Reserving needs no acceptance, and removing a message frees its numbers: neither leaves a step."""
-        reach = {}
-        if removal := next(filter(None, map(self._removals.get, lineage(step.owner))), None):
-            reach[FREE] = (*reasons, removal)
-        if state in (FREE, USED) or (step.owner, step.element) in self._retired:
-            reach[RESERVED] = reasons
-        return reach | {state: reasons}
+        """Reserving needs no acceptance, and so leaves no step."""
+        can_be_reserved = state in (FREE, USED) or (step.owner, step.element) in self._retired
+        return dict.fromkeys((state, RESERVED) if can_be_reserved else (state,), reasons)
 
     def _current(self, state: str) -> str:
         """A field follows its type's rename without a step of its own."""

@@ -1,15 +1,15 @@
 """What a branch is judged against: the goldens and ledger in git, at the merge base."""
 
 import os
-import posixpath
 from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
 from apigold.config import Settings
 from apigold.errors import ApigoldError, NoSchemaError
-from apigold.files.tree import shown
+from apigold.files.tree import Tree, shown
 from apigold.sources.load import is_held_by_git, load_schema
+from apigold.store import names
 from apigold.store.snapshot import Snapshot, StoredGoldens
 from apigold.workspace import Workspace
 
@@ -20,10 +20,14 @@ class Baseline(NamedTuple):
     goldens: StoredGoldens | None = None
     schema: Snapshot | None = None
     notes: tuple[str, ...] = ()
+    # The goldens are still where they were, so those that this schema lacks may be another project's.
+    is_shared: bool = False
 
 
-def load_baseline(ref: str, today: Snapshot, settings: Settings, workspace: Workspace, damage: str = "") -> Baseline:
-    """`damage` says why the base's goldens cannot be used."""
+def load_baseline(
+    ref: str, today: Snapshot, here: Tree, settings: Settings, workspace: Workspace, damage: str = ""
+) -> Baseline:
+    """`here` is the tree being judged. `damage` says why the base's goldens cannot be used."""
     commit = workspace.repository.merge_base(ref)
     if commit is None:
         return Baseline()
@@ -34,8 +38,8 @@ def load_baseline(ref: str, today: Snapshot, settings: Settings, workspace: Work
     if not damage and not goldens.is_empty:
         return Baseline(goldens, goldens)
     if not damage and (former := _former_goldens_folder(commit, today, workspace)):
-        moved = StoredGoldens(tree.folder(former))
-        return Baseline(moved, moved, (f"{ref} has these goldens in {shown(former)}",))
+        moved, is_shared = StoredGoldens(tree.folder(former)), not StoredGoldens(here.folder(former)).is_empty
+        return Baseline(moved, moved, (f"{ref} has these goldens in {shown(former)}",), is_shared)
     compiled = (f"{damage or f'{ref} has no goldens'}, so its sources were compiled instead",)
     if all(is_held_by_git(source, tree) for source in settings.given_sources or settings.sources):
         with suppress(NoSchemaError):
@@ -58,10 +62,16 @@ def mainline_goldens(settings: Settings, workspace: Workspace) -> list[StoredGol
 
 
 def _former_goldens_folder(commit: str, today: Snapshot, workspace: Workspace) -> str | None:
-    """The folder that has most of this schema's message goldens in the commit, and has them no longer."""
-    top, votes = workspace.repository.top, Counter[str]()
+    """The folder of the commit that has most of this schema's message and file goldens."""
+    votes = Counter[str]()
     for _, _, path in workspace.repository.entries(commit, ""):
-        folder, name = posixpath.split(path)
-        if name in today.digests and not os.path.exists(os.path.join(top, path)):
-            votes[folder] += posixpath.basename(folder) not in ("imports", "ledger")
-    return next((os.path.normpath(os.path.join(top, folder)) for folder, count in votes.most_common(1) if count), None)
+        parts = path.split("/") if path.endswith(names.SUFFIX) else []
+        for start in range(len(parts)):
+            is_inner = start > 0 and f"{parts[start - 1]}/" in (names.IMPORTS, names.LEDGER)
+            if (
+                not is_inner
+                and (name := "/".join(parts[start:])) in today.digests
+                and not name.startswith(names.IMPORTS)
+            ):
+                votes[os.path.join(workspace.repository.top, *parts[:start])] += 1
+    return next((folder for folder, _ in votes.most_common(1)), None)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from apigold import ledger
-from apigold.engine.judge import Judgement, uses
+from apigold.engine.judge import Judgement, Ruling, uses
 from apigold.ledger import FREE, RESERVED, Entry, Ledger, Passage, Retired
 from apigold.rules.change import Change, Step, spelled
 from apigold.rules.context import carried, renamed
@@ -44,6 +44,16 @@ def with_steps(book: Ledger, judgement: Judgement, reason: str | None) -> Ledger
             additions.setdefault(step.owner, []).append(passage)
             states[step.owner][step.element] = step.after
     return _appended(book, additions)
+
+
+def with_departures(book: Ledger, own: Judgement, base: Ledger) -> Ledger:
+    """Steps away from what the branch accepted. The base cannot see one that leads back to its own state."""
+    added = ledger.added_in(book, base)
+    accepted = {(owner, p.element) for owner, entries in added.items() for p in ledger.passages(entries) if p.reason}
+    changes = [ruling.change for ruling in own.rulings]
+    changes = [c._replace(steps=tuple(s for s in c.steps if (s.owner, s.element) in accepted)) for c in changes]
+    unrenamed = own.comparison._replace(renames={})
+    return with_steps(book, own._replace(rulings=tuple(Ruling(c, "info") for c in changes), comparison=unrenamed), None)
 
 
 def unreleased(book: Ledger, judgement: Judgement) -> Ledger:

@@ -22,8 +22,12 @@ class Delta:
         existing_only: bool = False,
         only: Callable[[str], bool] | None = None,
         overwriting: bool = False,
+        as_part: bool = False,
     ) -> None:
-        """`only` keeps to some paths. With `overwriting`, an old golden that cannot be read merely differs."""
+        """`only` keeps to some paths. With `overwriting`, an old golden that cannot be read merely differs.
+
+        With `as_part`, the new side is taken for a part of the old.
+        """
         self.old, self.new = Side(old, new, aliases), Side(new, old, aliases)
         self.old.other, self.new.other = self.new, self.old
         before, after = self.old.digests, self.new.digests
@@ -32,7 +36,7 @@ class Delta:
             paths = set(filter(only, paths))
         for side in (self.old, self.new):
             side.forget(_foreign(side, paths, existing_only))
-        self.paths = sorted(self._in_scope(paths, existing_only))
+        self.paths = sorted(self._in_scope(paths, existing_only, as_part))
         self.added = [path for path in self.paths if path not in self.old.digests]
         self.removed = [path for path in self.paths if path not in self.new.digests]
         self._compare_bodies(overwriting)
@@ -64,12 +68,12 @@ class Delta:
         old.differing, new.differing = old_copies, {path: [path] for path in new.snapshot.refused} | new_copies
         self.paths = sorted([*self.added, *self.removed, *self.changed])
 
-    def _in_scope(self, paths: set[str], existing_only: bool) -> set[str]:
+    def _in_scope(self, paths: set[str], existing_only: bool, as_part: bool) -> set[str]:
         old, new = self.old, self.new
         paths = {path for path in paths if path in old.digests or path in new.digests}
         if existing_only:
             paths &= (new if new.is_stored and not old.is_stored else old).digests.keys()
-        narrow = [side for side in (old, new) if side.snapshot.partial]
+        narrow = [side for side in (old, new) if side.snapshot.partial or (as_part and side is new)]
         lone = [side for side in narrow if side.is_stored]
         if len(lone) == 1:
             return paths & lone[0].digests.keys()

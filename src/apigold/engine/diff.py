@@ -23,7 +23,7 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
     # A lone file goes second, so that it can take the import name that it has on the other side.
     first, second = sorted((0, 1), key=lambda index: sources[index].endswith(".proto"))
     loaded = {first: load_schema([sources[first]], workspace.disk, settings, workspace)}
-    known = loaded[first].digests
+    known = loaded[first].digests if sources[second].endswith(".proto") else {}
     loaded[second] = load_schema(
         [sources[second]], workspace.disk, settings, workspace, lambda n: names.file_path(n) in known
     )

@@ -11,6 +11,7 @@ from apigold.engine.delta import Delta
 from apigold.engine.notes import unguarded_types
 from apigold.errors import ApigoldError, UnreadableGoldenError
 from apigold.files.tree import Tree, shown
+from apigold.full_names import lineage
 from apigold.sources.load import load_schema
 from apigold.store import names
 from apigold.store.snapshot import Snapshot, StoredGoldens
@@ -45,13 +46,13 @@ def survey(settings: Settings, workspace: Workspace, request: Request, updating:
     goldens = _own_goldens(settings, workspace.disk if updating else tree)
     schema = request.schema or _own_schema(goldens, tree, settings, workspace)
     ref = settings.against or (workspace.repository.base_of_commit() if request.staged else None)
-    base = load_baseline(ref, schema, settings, workspace) if ref else Baseline()
+    base = load_baseline(ref, schema, tree, settings, workspace) if ref else Baseline()
     surveyor = _Surveyor(goldens, schema, settings, workspace, request, updating)
     try:
         return surveyor.against(base)
     except UnreadableGoldenError as error:
         if ref and error.holder is base.schema:
-            return surveyor.against(load_baseline(ref, schema, settings, workspace, damage=str(error)))
+            return surveyor.against(load_baseline(ref, schema, tree, settings, workspace, damage=str(error)))
         if error.holder is not goldens or not workspace.top_level:
             raise
         hint = "If it is whole on disk, `git add` it. " if request.staged and not updating else ""
@@ -88,6 +89,11 @@ class _Surveyor(NamedTuple):
             return self._delta(
                 base.schema, own.old.digests.__contains__ if self.settings.existing_only else self.request.only
             )
+        if base.is_shared:
+            settings = self.settings
+            return Delta(
+                base.schema, self.schema, settings.aliases, settings.existing_only, self.request.only, as_part=True
+            )
         # An update passes over goldens that it cannot read, which a judgement must not.
         is_same = base.schema.digests == self.goldens.digests and not (self.updating and own.paths)
         return own if is_same else self._delta(base.schema, self.request.only)
@@ -118,12 +124,17 @@ class _Surveyor(NamedTuple):
         released = own = read_ledger(self.goldens, mend_conflicts=self.updating)
         if base.goldens and base.goldens.ledger_digests != self.goldens.ledger_digests:
             released = read_ledger(base.goldens, mend_conflicts=True, spares=own)
+        if base.is_shared:
+            released = {owner: entries for owner, entries in released.items() if owner in own or self._declares(owner)}
         if base.schema is None:
             return own, judge(delta, self.settings, merge(released, own))
         has_retired = any(map(last_retired, added_in(own, released).values()))
         mainlines = mainline_goldens(self.settings, self.workspace) if has_retired else []
         branch = Branch(own, merge(*(read_ledger(stored, mend_conflicts=True, spares=own) for stored in mainlines)))
         return own, judge(delta, self.settings, released, branch)
+
+    def _declares(self, owner: str) -> bool:
+        return any(map(self.schema.file_declaring, lineage(owner)))
 
 
 def _own_goldens(settings: Settings, tree: Tree) -> StoredGoldens:

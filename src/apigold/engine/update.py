@@ -1,6 +1,7 @@
 """`apigold --update`: bring the goldens and the ledger up to date, unless that would hide an error."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from apigold.config import Settings
@@ -8,7 +9,7 @@ from apigold.engine.baseline import merge_parents
 from apigold.engine.check import checked, in_project, outcome_of, stale_goldens
 from apigold.engine.notes import ignored_goldens, note
 from apigold.engine.survey import Request, Survey, survey
-from apigold.errors import ApigoldError
+from apigold.errors import ApigoldError, UnreadableGoldenError
 from apigold.outcome import Extra, Outcome
 from apigold.results import Report
 from apigold.store import names, writer
@@ -77,6 +78,7 @@ def _ledger_contents(
         return {}, ()
     from apigold import ledger
     from apigold.engine import bookkeeping
+    from apigold.engine.judge import judge
     from apigold.store.ledger_files import changed_files, read_ledger
 
     judgement, book = found.judgement, found.ledger
@@ -84,6 +86,9 @@ def _ledger_contents(
         book = ledger.added_in(book, bookkeeping.unreleased(book, judgement))
     parents = map(read_ledger, merge_parents(settings, workspace)) if found.has_base else ()
     book = ledger.merge(judgement.ledger if judgement else {}, book, *parents)
+    if judgement and found.has_base and found.delta.paths and ledger.added_in(book, judgement.ledger):
+        with suppress(UnreadableGoldenError):
+            book = bookkeeping.with_departures(book, judge(found.delta, settings, {}), judgement.ledger)
     if judgement:
         book = bookkeeping.with_retirements(bookkeeping.with_steps(book, judgement, reason), judgement)
     dropped = [

@@ -79,7 +79,8 @@ def next_step(outcome: Outcome, style: Style) -> tuple[str, str] | None:
     if outcome.action == "history":
         return "Record them in the ledger:", style.update_command
     if status == "breaking":
-        return ("Intended?", f'{style.update_command} {style.accept_flag} "why"') if outcome.acceptable else None
+        words = "Intended? Run this, then `git add` the goldens:" if style.staged else "Intended?"
+        return (words, f'{style.update_command} {style.accept_flag} "why"') if outcome.acceptable else None
     if outcome.action == "update":
         return None
     return "Run this, then `git add` the goldens:" if style.staged else "Run:", style.update_command

@@ -35,12 +35,16 @@ def read_ledger(goldens: StoredGoldens, mend_conflicts: bool = False, spares: Le
         owner, sides = _owner_of(path), [text.decode(goldens.read(path))]
         has_conflict = bool(_CONFLICT.search(sides[0]))
         if mend_conflicts and has_conflict:
-            sides = [_CONFLICT.sub(side, sides[0]) for side in (r"\1", r"\2")]
+            sides = [kept for side in (r"\1", r"\2") if (kept := _CONFLICT.sub(side, sides[0])).strip()] or [""]
         try:
             ledger[owner] = union(*(_parsed(path, side, goldens.label(path)) for side in sides))
         except ApigoldError as error:
             if not spares or owner not in spares:
-                remedy = "--update keeps both sides" if has_conflict else "Restore it from git's history"
+                remedy = (
+                    "--update keeps both sides"
+                    if has_conflict and not mend_conflicts
+                    else "Restore it from git's history"
+                )
                 raise ApigoldError(f"{error}. {remedy}") from error
             ledger[owner] = spares[owner]
     return ledger
