@@ -144,7 +144,7 @@ def history(project):
             field = f"{{ {chance.choice(['bool', 'string'])} extra_{number} = {chance.randint(900, 903)};"
             (project.proto / name).write_text(head + start + tail.replace("{", field, 1), "utf-8")
         project.commit()
-    seconds = project.seconds("apigold history -q", expected=1)
+    seconds = project.seconds("apigold history", expected=1)
     print(f"\n`apigold history`, 700 commits over {len(names + more)} files: {seconds:.1f} s")
 
 
