@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -53,11 +54,14 @@ def merge_parents(settings: Settings, workspace: Workspace) -> list[StoredGolden
     """The goldens of each side of a merge in progress."""
     others = workspace.repository.merge_heads()
     commits = [workspace.repository.require_commit("HEAD"), *others] if others else []
-    return [StoredGoldens(workspace.git_tree(commit, commit[:12]).folder(settings.goldens)) for commit in commits]
+    return _goldens_at(commits, settings, workspace)
 
 
 def mainline_goldens(settings: Settings, workspace: Workspace) -> list[StoredGoldens]:
-    commits = set(workspace.repository.mainlines().values())
+    return _goldens_at(set(workspace.repository.mainlines().values()), settings, workspace)
+
+
+def _goldens_at(commits: Iterable[str], settings: Settings, workspace: Workspace) -> list[StoredGoldens]:
     return [StoredGoldens(workspace.git_tree(commit, commit[:12]).folder(settings.goldens)) for commit in commits]
 
 

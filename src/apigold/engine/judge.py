@@ -1,6 +1,7 @@
 """From a delta to rulings: the rules find the changes, and policy and the ledger say how much each matters."""
 
 from collections.abc import Collection, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from apigold import policy
@@ -72,12 +73,15 @@ def judge(
     for side in (delta.old, delta.new):
         side.preload([*paths, *map(names.message_path, standing)])
 
+    @cache
+    def messages() -> list[str]:
+        return sorted(filter(names.is_message_path, delta.new.digests), key=lambda path: (len(path), path))
+
     def namesakes(name: str) -> Iterable[str]:
         endings = [
             names.message_path(f".{'.'.join(name.split('.')[start:])}") for start in range(1, name.count(".") + 1)
         ]
-        messages = sorted(filter(names.is_message_path, delta.new.digests), key=lambda path: (len(path), path))
-        return (names.subject_of(path) for ending in endings for path in messages if f".{path}".endswith(ending))
+        return (names.subject_of(path) for ending in endings for path in messages() if f".{path}".endswith(ending))
 
     hints = {name: end for name, (end, _) in accepted_names(added_in(branch.ledger, ledger)).items()}
     comparison = compare(Question(old, new, paths, ledger, standing, hints, delta.new.snapshot.unguarded, namesakes))

@@ -79,8 +79,10 @@ class _Surveyor(NamedTuple):
         ledger, judgement = self._judged_if_need_be(self._delta_from_base(base, delta), base)
         return Survey(self.goldens, delta, judgement, ledger, has_base, notes)
 
-    def _delta(self, old: Snapshot, only: Callable[[str], bool] | None, overwriting: bool = False) -> Delta:
-        return Delta(old, self.schema, self.settings.aliases, self.settings.existing_only, only, overwriting)
+    def _delta(
+        self, old: Snapshot, only: Callable[[str], bool] | None, overwriting: bool = False, as_part: bool = False
+    ) -> Delta:
+        return Delta(old, self.schema, self.settings.aliases, self.settings.existing_only, only, overwriting, as_part)
 
     def _delta_from_base(self, base: Baseline, own: Delta) -> Delta:
         if base.schema is None:
@@ -90,10 +92,7 @@ class _Surveyor(NamedTuple):
                 base.schema, own.old.digests.__contains__ if self.settings.existing_only else self.request.only
             )
         if base.is_shared:
-            settings = self.settings
-            return Delta(
-                base.schema, self.schema, settings.aliases, settings.existing_only, self.request.only, as_part=True
-            )
+            return self._delta(base.schema, self.request.only, as_part=True)
         # An update passes over goldens that it cannot read, which a judgement must not.
         is_same = base.schema.digests == self.goldens.digests and not (self.updating and own.paths)
         return own if is_same else self._delta(base.schema, self.request.only)

@@ -127,12 +127,13 @@ class DiskFolder(Folder):
                 if prefix and skip != "nothing" and any(entry.name == "pyvenv.cfg" for entry in entries):
                     continue
                 kept = [entry for entry in entries if prefix + entry.name not in ignored] if ignored else entries
-                files = [entry for entry in kept if entry.is_file(follow_symlinks=False)]
-                for entry in (
-                    [entry for entry in kept if not entry.is_file(follow_symlinks=False)]
-                    if len(files) < len(kept)
-                    else ()
-                ):
+                files, others = [], []
+                for entry in kept:
+                    if entry.is_file(follow_symlinks=False):
+                        files.append(entry)
+                    else:
+                        others.append(entry)
+                for entry in others:
                     if skip != "nothing" and is_clutter(entry.name):
                         continue
                     if entry.is_symlink():

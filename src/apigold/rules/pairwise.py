@@ -6,10 +6,10 @@ from dataclasses import replace
 from apigold.rules import details, google_api, java
 from apigold.rules.change import Change, Hop
 from apigold.rules.context import Context
-from apigold.rules.enum_values import ENUM_VALUE_NUMBER_REUSED, value_changes
+from apigold.rules.enum_values import ENUM_VALUE_ADDED, ENUM_VALUE_NUMBER_REUSED, value_changes
 from apigold.rules.enums import enum_changes
 from apigold.rules.field_matching import match_fields
-from apigold.rules.field_turnover import FIELD_NUMBER_REUSED, turnover_changes
+from apigold.rules.field_turnover import FIELD_ADDED, FIELD_NUMBER_REUSED, turnover_changes
 from apigold.rules.generated_code import Shift, field_shifts, generated_code_changes, type_shifts
 from apigold.rules.messages import message_changes
 from apigold.rules.numbering import Numbering, Slots
@@ -94,9 +94,7 @@ def kept_service_changes(old: Service, new: Service, context: Context) -> list[C
 def _without_plain_additions(changes: Sequence[Change]) -> list[Change]:
     """An addition that breaks something is not also listed as harmless."""
     broken = {change.symbol for change in changes if change.breaks}
-    return [
-        c for c in changes if c.breaks or c.symbol not in broken or c.rule.id not in ("field-added", "enum-value-added")
-    ]
+    return [c for c in changes if c.breaks or c.symbol not in broken or c.rule not in (FIELD_ADDED, ENUM_VALUE_ADDED)]
 
 
 def _users(old: Type, new: Type, context: Context) -> list[Hop]:

@@ -18,6 +18,10 @@ class Module(NamedTuple):
     excludes: tuple[str, ...] = ()
     has_dependencies: bool = False
 
+    def named_from(self, outer: str) -> "Module":
+        """The same files, with import names that start at an enclosing folder."""
+        return self._replace(root=outer, includes=self.includes or (self.root,))
+
 
 def modules_in(folder: str, tree: Tree) -> list[Module]:
     """The folder itself, where it has no buf configuration."""

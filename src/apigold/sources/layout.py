@@ -58,7 +58,7 @@ def lay_out(
         outer = _enclosing_root(module.root, project_modules, tree, is_known) if is_known else None
         if outer:
             subfolders.append(relative(module.root, outer) + "/")
-            modules.append(module._replace(root=outer, includes=module.includes or (module.root,)))
+            modules.append(module.named_from(outer))
         else:
             modules.append(_under_import_path(module, tree, settings, workspace))
     if not files and not subfolders:
@@ -134,7 +134,7 @@ def _under_import_path(module: Module, tree: Tree, settings: Settings, workspace
             folder, prefix = tree.folder(module.root), relative(module.root, outer) + "/"
             headers = roots.read_headers(folder, folder.listing(".proto", "ignored"), workspace.cache)
             if "" in roots.infer_roots({prefix + name: header for name, header in headers.items()}):
-                return module._replace(root=outer, includes=module.includes or (module.root,))
+                return module.named_from(outer)
     return module
 
 
