@@ -14,9 +14,11 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports --no-cache --no-logo
 
-docs: $(VENV)/.installed  ## regenerate the rule reference
+docs: $(VENV)/.installed  ## regenerate the rule reference and the table of settings
 	$(BIN)/apigold rules --format markdown > docs/rules.md
+	$(BIN)/python docs/settings_table.py
 
 bench: $(VENV)/.installed  ## needs npm; downloads its corpus and buf
 	$(BIN)/pip install -q -e '.[bench]'

@@ -140,3 +140,15 @@ def test_accepting_a_messages_removal_covers_nothing_once_it_is_back(branch, fie
     branch.order(fields, "message Other {}")
     branch.run("--update", *flags).expect(0)
     branch.run(*AGAINST).expect(code)
+
+
+def test_a_negative_range_is_recorded_by_its_ends_and_its_former_spelling_still_chains(branch):
+    fields, ledger = "int64 total = 1; string note = 2;", "goldens/ledger/shop.-state.pbtxt"
+    branch.order(fields, "enum State { NEW = 0; reserved -100 to -1; }")
+    branch.run("--update").expect(0)
+    branch.git("branch", "-f", "main", branch.commit())
+    branch.order(fields, "enum State { NEW = 0; }")
+    branch.run("--update", "--accept", "unused").expect(0)
+    assert 'element: "-100 to -1"' in branch.read(ledger)
+    branch.write(ledger, branch.read(ledger).replace("to -1", "to max"))
+    branch.run(*AGAINST).expect(0, "unused")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from random_schemas import MESSAGES, edited, random_schema, text_of
 from support import Project
 
-from apigold.sources.protoc import CompileError, run_protoc
+from apigold.sources.compile.protoc import CompileError, run_protoc
 
 WELL_KNOWN = str(Path(grpc_tools.__file__).parent / "_proto")
 

@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 from support import APIGOLD, ORDER, PROTO2, files_in, proto, spawn
 
-from apigold import cache
-from apigold.files import disk
-from apigold.sources import compiler, jobs
+from apigold.files import cache, disk
+from apigold.sources.compile import compiler, jobs
 
 
 @pytest.fixture
@@ -124,7 +123,7 @@ def test_only_what_changed_and_its_importers_are_compiled(shop, monkeypatch):
 
 def test_a_warm_run_imports_nothing_heavy(shop):
     imports = spawn(sys.executable, "-X", "importtime", "-m", "apigold").expect(0).err
-    assert "apigold.engine.check" in imports
+    assert "apigold.commands.check" in imports
     assert not [name for name in ("descriptor_pb2", "jinja2", "deepdiff", "apigold.rules", "yaml") if name in imports]
 
 

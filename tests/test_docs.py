@@ -11,7 +11,7 @@ import yaml
 from support import REPOSITORY, spawn
 
 from apigold.cli.arguments import FLAGS
-from apigold.config import load_settings
+from apigold.project.config import load_settings
 
 PAGES = [REPOSITORY / "README.md", REPOSITORY / "examples/README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
@@ -53,7 +53,8 @@ def test_the_api_example_runs(clone):
 @having("toml")
 def test_configs_load(project, page):
     for block in blocks(page, "toml"):
-        assert load_settings([], str(project.write("example.toml", block)), {}).sources
+        settings = load_settings([], str(project.write("example.toml", block)), {})
+        assert settings.schema.sources or settings[3:] != load_settings([], str(project.write("none.toml", "")), {})[3:]
 
 
 @having("yaml")
@@ -63,7 +64,13 @@ def test_recipes_parse(page):
 
 def test_every_flag_is_documented():
     reference = (REPOSITORY / "docs/reference.md").read_text(encoding="utf-8")
-    assert [name for names, _, _ in FLAGS for name in names.split() if name not in reference] == []
+    documented = set(re.findall(r"(?<![\w-])--?[\w-]+", reference))
+    assert [name for flag in FLAGS for name in flag.names.split() if name not in documented] == []
+
+
+def test_the_table_of_settings_is_current():
+    table = spawn(sys.executable, REPOSITORY / "docs/settings_table.py", "--print").expect(0).out
+    assert table in (REPOSITORY / "docs/reference.md").read_text(encoding="utf-8"), "run `make docs`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

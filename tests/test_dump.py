@@ -7,7 +7,7 @@ import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory, text_format
 from support import APIGOLD, OLDEST_PROTOBUF, REPOSITORY, files_in, protoc, spawn
 
-from apigold.full_names import default_json_name
+from apigold.base.full_names import default_json_name
 from apigold.store.names import message_path
 
 VARIED = REPOSITORY / "tests/varied"

@@ -12,10 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import APIGOLD, ORDER, ORDER_GOLDEN, files_in, proto, spawn
 
-from apigold import ApigoldError, limits
+from apigold import ApigoldError
+from apigold.base import limits
 from apigold.sources.descriptor_schema import by_name
-from apigold.sources.java_class import read_class
-from apigold.sources.python_code import read_generated_python
+from apigold.sources.readers.java_class import read_class
+from apigold.sources.readers.python_code import read_generated_python
 
 RELEASED = files_in(Path(__file__).parent / "format-1/goldens")
 VARIED = Path(__file__).parent / "varied"

@@ -1,4 +1,5 @@
 import pytest
+from support import proto
 
 
 @pytest.mark.parametrize(
@@ -59,3 +60,22 @@ def test_an_override_goes_by_the_name_whose_users_break(project, was, now, code)
     for folder, version in (("old", was), ("new", now)):
         project.schema(folder, f"package acme.x.{version}; message M {{}}")
     project.run("diff", "old", "new").expect(code, "package-renamed")
+
+
+@pytest.mark.parametrize(
+    ("file", "glob", "code"),
+    [
+        ("store.proto", "store.*", 1),
+        ("store.proto", "store", 1),
+        ("store.proto", "store.proto", 0),
+        ("store.proto", "*", 0),
+        ("store.proto", "shop", 0),
+        ("store/v1/a.proto", "store/*.proto", 0),
+        ("store/v1/a.proto", "*v[0-9]*", 0),
+    ],
+)
+def test_a_glob_for_symbols_is_not_taken_for_a_files_name(project, file, glob, code):
+    project.write("apigold.toml", f'[[overrides]]\nsymbols = ["{glob}"]\nseverity = {{ "*" = "info" }}')
+    for side in ("old", "new"):
+        project.write(f"{side}/{file}", proto(f'option go_package = "x/{side}"; message M {{}}'))
+    project.run("diff", "old", "new").expect(code)

@@ -206,3 +206,12 @@ def test_paths_are_relative_to_the_repository_for_ci_and_to_the_project_in_json(
     spawn("git", "init", "-q", cwd=broken.root.parent).expect(0)
     broken.run("--format", "github").expect(1, f"file=project/{ORDER},")
     assert broken.findings()[0]["file"] == ORDER
+
+
+def test_backticks_in_a_name_stay_where_they_are(project):
+    for folder, name, member in (("old", "a`b`c.proto", "x`y"), ("new", "d`.proto", "`z`")):
+        project.write(f"{folder}/{name}", proto(f'message M {{ bool on = 1 [json_name = "{member}"]; }}'))
+    html = MarkdownIt("commonmark").render(project.run("diff", "old", "new", "--format", "markdown").expect(1).out)
+    assert "a`b`c.proto moved to d`.proto" in html
+    assert "was &quot;x`y&quot; in JSON, and is now &quot;`z`&quot;" in html
+    assert "keep <code>[json_name = &quot;x`y&quot;]</code>" in html

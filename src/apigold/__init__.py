@@ -6,8 +6,8 @@ __all__ = ["ApigoldError", "Finding", "Report", "Witness", "check", "diff", "dum
 TYPE_CHECKING = False  # Not typing's: pytest loads this file in every run.
 if TYPE_CHECKING:
     from apigold._api import check, diff, dump, update
-    from apigold.errors import ApigoldError
-    from apigold.results import Finding, Report, Witness
+    from apigold.base.errors import ApigoldError
+    from apigold.base.results import Finding, Report, Witness
 else:
 
     def __getattr__(name: str) -> object:

@@ -2,25 +2,24 @@
 
 from collections.abc import Sequence
 from types import ModuleType
-from typing import Unpack
+from typing import Any
 
 import pytest
 from google.protobuf.descriptor import Descriptor
 
-from apigold._api import Options, opened
-from apigold.config import Settings
-from apigold.engine.check import check
-from apigold.engine.survey import Request
-from apigold.engine.update import update
-from apigold.errors import ApigoldError
-from apigold.full_names import lineage
+from apigold._api import opened
+from apigold.base.errors import ApigoldError
+from apigold.base.full_names import lineage
+from apigold.base.results import Report
+from apigold.commands.check import check
+from apigold.commands.update import update
+from apigold.engine.evaluation import Request
+from apigold.project.workspace import Workspace
 from apigold.report import Style, render
-from apigold.results import Report
-from apigold.sources import python_module
 from apigold.sources.descriptor_schema import DescriptorSchema, by_name
-from apigold.sources.import_path import ImportPath
+from apigold.sources.layout.import_path import ImportPath
+from apigold.sources.readers import python_module
 from apigold.store import names
-from apigold.workspace import Workspace
 
 _STYLE = Style(update_command="pytest --apigold-update", accept_flag="--apigold-accept", fix_command=None)
 
@@ -29,13 +28,13 @@ class Guard:
     def __init__(self, root: str, updating: bool, accept: str | None) -> None:
         self._root, self._updating, self._accept = root, updating, accept
 
-    def check(self, *subjects: type | ModuleType, **options: Unpack[Options]) -> Report:
+    def check(self, *subjects: type | ModuleType, **options: Any) -> Report:
         """A class stands for its message and those nested in it; a module for its whole file."""
         __tracebackhide__ = True
         try:
-            settings, workspace = opened((), options, self._root)
+            settings, workspace = opened("check", (), options, self._root)
             with workspace:
-                request = _request(subjects, settings, workspace)
+                request = _request(subjects, settings.schema.import_paths, workspace)
                 if self._updating:
                     outcome = update(settings, workspace, request, self._accept)
                 else:
@@ -47,7 +46,7 @@ class Guard:
         return outcome.report
 
 
-def _request(subjects: Sequence[type | ModuleType], settings: Settings, workspace: Workspace) -> Request:
+def _request(subjects: Sequence[type | ModuleType], import_paths: Sequence[str], workspace: Workspace) -> Request:
     """Partial, so that a run of some tests never prunes the goldens of others."""
     if not subjects:
         raise ApigoldError("name at least one message class or module")
@@ -62,7 +61,7 @@ def _request(subjects: Sequence[type | ModuleType], settings: Settings, workspac
     whole_files = {file.descriptor.name for file in found if not file.is_import}
     files = by_name(found + python_module.with_dependencies([message.file for message in messages], "the test"))
     guarded = sorted(name for name, file in files.items() if not file.is_import)
-    import_path = ImportPath([workspace.disk.folder(path) for path in settings.import_paths], workspace.disk, {})
+    import_path = ImportPath([workspace.disk.folder(path) for path in import_paths], workspace.disk, {})
     schema = DescriptorSchema([file.descriptor for file in files.values()], guarded, import_path, workspace)
     schema.partial = True
     chosen = {message.full_name for message in messages}

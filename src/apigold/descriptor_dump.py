@@ -12,8 +12,8 @@ from functools import lru_cache
 from google.protobuf import descriptor_pb2 as pb
 from google.protobuf.message import Message
 
-from apigold.full_names import default_json_name, qualified
-from apigold.store.textproto import quote, unescape
+from apigold.base.full_names import default_json_name, qualified
+from apigold.base.text_tree import quote, unescape
 
 # Prints an options message: nothing if it is empty, else lines that each end in a newline.
 OptionText = Callable[[Message], str]
@@ -148,8 +148,8 @@ def _service(service: pb.ServiceDescriptorProto, option_text: OptionText) -> str
             "method",
             f'name: "{method.name}"\ninput_type: "{method.input_type}"\noutput_type: "{method.output_type}"\n'
             + _options(method, option_text)
-            + "client_streaming: true\n" * method.client_streaming
-            + "server_streaming: true\n" * method.server_streaming,
+            + ("client_streaming: true\n" if method.client_streaming else "")
+            + ("server_streaming: true\n" if method.server_streaming else ""),
         )
         for method in service.method
     ]

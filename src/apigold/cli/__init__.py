@@ -6,9 +6,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from apigold.base.errors import ApigoldError
 from apigold.cli import streams
 from apigold.cli.arguments import parse
-from apigold.errors import ApigoldError
+from apigold.cli.commands import run_command
+from apigold.report.as_github import command
 
 COULD_NOT_CHECK, INTERRUPTED = 2, 130
 
@@ -18,8 +20,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = None
     try:
         arguments = parse(sys.argv[1:] if argv is None else argv)
-        from apigold.cli.commands import run_command
-
         return run_command(arguments)
     except SystemExit as stop:  # argparse, after --help or --version.
         return 0 if stop.code == 0 and arguments is None else COULD_NOT_CHECK
@@ -39,8 +39,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             traceback.print_exc()
     streams.tell("error", cause)
     if arguments and arguments.format == "github":
-        from apigold.report.as_github import command
-
         streams.show(command("error", cause, title="apigold could not check"), as_utf8=True)
     return COULD_NOT_CHECK
 

@@ -2,12 +2,14 @@
 
 import argparse
 import os
+import re
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from functools import partial
+from typing import Any, NamedTuple, NoReturn
 
 from apigold import __version__
-from apigold.config import CHOICES
-from apigold.errors import ApigoldError, did_you_mean
+from apigold.base.errors import ApigoldError, did_you_mean
+from apigold.project.settings import SETTINGS, Setting
 from apigold.report import FORMATS
 
 COMMANDS = {
@@ -25,129 +27,156 @@ py:MODULE, goldens, git:REF or git:REF:PATH. With none, it is the config's `sour
 exit codes:
   0 nothing fails   1 an error finding   2 could not check   3 goldens are stale: run --update"""
 
-_SCHEMA = ("check", "diff", "dump", "history", "init")
-_JUDGING, _REPORTING = ("check", "diff", "init"), ("check", "diff", "history")
-_FLAG, _LIST = {"action": "store_true", "default": None}, {"action": "append"}
 
-# The names of each flag, the commands that take it, and the rest of what argparse needs.
-FLAGS: list[tuple[str, tuple[str, ...], dict[str, Any]]] = [
-    (
-        "--update",
-        ("check", "history"),
-        {**_FLAG, "help": "write the goldens and the ledger; refuses while there are errors"},
+class Flag(NamedTuple):
+    """One with no `metavar` takes no value. `dest` is its attribute in the parsed arguments."""
+
+    names: str
+    commands: tuple[str, ...]
+    help: str
+    metavar: str = ""
+    repeatable: bool = False
+    choices: Sequence[str] | None = None
+    dest: str = ""
+
+    @property
+    def attribute(self) -> str:
+        return self.dest or self.names.split()[-1].removeprefix("--").replace("-", "_")
+
+
+def _flag_of(setting: Setting) -> Flag:
+    spec, default = setting.spec, setting.default
+    said = f"{spec.help} (default: {default})" if default else spec.help
+    return Flag(spec.flags, spec.commands, said, spec.metavar, isinstance(default, tuple | dict), dest=setting.name)
+
+
+_CHECK, _REPORTING, _EVERY = ("check",), ("check", "diff", "history"), tuple(COMMANDS)
+_WITH_A_SCHEMA = ("check", "diff", "dump", "history", "init")
+FLAGS = [
+    Flag("--update", ("check", "history"), "write the goldens and the ledger; refuses while there are errors"),
+    Flag("--accept", _CHECK, "with --update: take today's errors as intended", "REASON"),
+    Flag("--no-against", _CHECK, "ignore the config's `against` in this run"),
+    Flag("--staged", _CHECK, "judge git's index; against HEAD unless --against is set"),
+    Flag("--hook", _CHECK, "--staged while git is making a commit, else the working tree"),
+    Flag("--fix", _CHECK, "add the missing `reserved` statements to the .proto files"),
+    Flag("--message", ("dump",), "the message to print", "FULL.NAME"),
+    *(_flag_of(setting) for setting in SETTINGS.values() if setting.spec.flags),
+    Flag("--format", _REPORTING, f"for stdout: {', '.join(FORMATS)}", "FORMAT", choices=FORMATS),
+    Flag("--format", ("rules",), "for stdout", "text|json|markdown", choices=("text", "json", "markdown")),
+    Flag("--report", _REPORTING, "also write this report", "FORMAT=FILE", repeatable=True),
+    Flag("--config", _WITH_A_SCHEMA, "the config, if not the nearest apigold.toml or pyproject.toml", "FILE"),
+    Flag("--no-cache", _WITH_A_SCHEMA, "neither read nor write the cache"),
+    Flag(
+        "--color", _EVERY, "default: on a terminal, unless NO_COLOR is set", "WHEN", choices=("auto", "always", "never")
     ),
-    ("--accept", ("check",), {"metavar": "REASON", "help": "with --update: take today's errors as intended"}),
-    (
-        "--against",
-        ("check",),
-        {"metavar": "REF", "help": "judge against the goldens at the merge base of REF and HEAD"},
-    ),
-    ("--no-against", ("check",), {**_FLAG, "help": "ignore the config's `against` in this run"}),
-    ("--staged", ("check",), {**_FLAG, "help": "judge git's index; against HEAD unless --against is set"}),
-    ("--hook", ("check",), {**_FLAG, "help": "--staged while git is making a commit, else the working tree"}),
-    ("--fix", ("check",), {**_FLAG, "help": "add the missing `reserved` statements to the .proto files"}),
-    ("--message", ("dump",), {"metavar": "FULL.NAME", "required": True, "help": "the message to print"}),
-    ("--goldens", _SCHEMA, {"metavar": "DIR", "help": "where the goldens live (default: goldens)"}),
-    (
-        "-I --import-path",
-        _SCHEMA,
-        {**_LIST, "dest": "import_paths", "metavar": "DIR", "help": "also look up imports here"},
-    ),
-    ("--include", _SCHEMA, {**_LIST, "metavar": "GLOB", "help": "guard only these files, by import name"}),
-    ("--exclude", _SCHEMA, {**_LIST, "metavar": "GLOB", "help": "do not guard these files"}),
-    ("--level", _JUDGING, {"choices": CHOICES["level"], "help": "fail on breaks up to this level (default: source)"}),
-    (
-        "--direction",
-        _JUDGING,
-        {"choices": CHOICES["direction"], "help": "backward is old data, new reader (default: both)"},
-    ),
-    (
-        "--alias",
-        _SCHEMA,
-        {**_LIST, "metavar": "GOLDEN_PREFIX=PACKAGE", "help": "goldens named PREFIX.X describe PACKAGE.X"},
-    ),
-    ("--existing-only", _JUDGING, {**_FLAG, "help": "check and refresh the goldens that exist, and create none"}),
-    ("--format", _REPORTING, {"choices": FORMATS, "metavar": "FORMAT", "help": f"for stdout: {', '.join(FORMATS)}"}),
-    ("--format", ("rules",), {"choices": ("text", "json", "markdown"), "help": "for stdout"}),
-    ("--report", _REPORTING, {**_LIST, "metavar": "FORMAT=FILE", "help": "also write this report"}),
-    ("--config", _SCHEMA, {"metavar": "FILE", "help": "the config, if not the nearest apigold.toml or pyproject.toml"}),
-    ("--no-cache", _SCHEMA, {**_FLAG, "help": "neither read nor write the cache"}),
-    (
-        "--color",
-        (*COMMANDS,),
-        {"choices": ("auto", "always", "never"), "help": "default: on a terminal, unless NO_COLOR is set"},
-    ),
-    ("-q --quiet", (*COMMANDS,), {**_FLAG, "help": "one line for each error, and nothing on success"}),
-    ("-v --verbose", (*COMMANDS,), {**_FLAG, "help": "also list compatible changes, and show how goldens are stale"}),
+    Flag("-q --quiet", _EVERY, "one line for each error, and nothing on success"),
+    Flag("-v --verbose", _EVERY, "also list compatible changes, and show how goldens are stale"),
 ]
-_DEFAULTS = {settings.get("dest") or names.split()[-1][2:].replace("-", "_"): None for names, _, settings in FLAGS} | {
-    "format": "text"
-}
+_BY_NAME = {name: flag for flag in reversed(FLAGS) for name in flag.names.split()}
+_TOP_LEVEL_FLAGS = ("-h", "--help", "--version")
 
 
 class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        import re
+    def __init__(self, **settings: Any) -> None:
+        # With no width, argparse imports shutil to ask the terminal, in every run.
+        formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=32, width=116)
+        super().__init__(formatter_class=formatter, allow_abbrev=False, **settings)
+        self.add_argument("--version", action="version", version=f"apigold {__version__}")
 
+    def error(self, message: str) -> NoReturn:
         if wrong := re.match(r"argument (\S+): invalid choice: '(.*?)'", message):
-            message += did_you_mean(wrong[2], self._option_string_actions[wrong[1]].choices or ())
+            message += did_you_mean(wrong[2], _BY_NAME[wrong[1]].choices or ())
         raise ApigoldError(message)
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     """Every flag is an attribute, whatever the command; `operands` are the sources or the rule."""
     words = _normalized(argv)
-    named = words[0] if words and words[0] in COMMANDS else None
-    command = named or "check"
-    start = argparse.Namespace(**_DEFAULTS, command=command)
-    arguments, unknown = _parser(command, named is not None).parse_known_args(words[bool(named) :], start)
+    named = _named_command(words)
+    if named:
+        words.insert(0, words.pop(_first_operand(words)))
+    elif not words or words[0] not in _TOP_LEVEL_FLAGS:
+        words.insert(0, "check")
+    arguments, left_over = _parser(named or "check").parse_known_args(words)
     # argparse leaves over the operands that follow a flag.
-    arguments.operands = (arguments.operands or []) + [word for word in unknown if word == "-" or word[:1] != "-"]
-    if not named and arguments.operands and (late := arguments.operands[0]) in COMMANDS:
-        index = max(index for index, word in enumerate(words) if word == late)
-        return parse([late, *words[:index], *words[index + 1 :]])
-    for flag in (word.partition("=")[0] for word in unknown if word != "-" and word[:1] == "-"):
-        known = {name: commands for names, commands, _ in FLAGS for name in names.split()}
-        if flag in known:
-            raise ApigoldError(f"{flag} belongs to `apigold {known[flag][0]}`, not to `apigold {command}`")
-        raise ApigoldError(f"unknown flag {flag}{did_you_mean(flag, [*known, '--help', '--version'])}")
+    arguments.operands += [word for word in left_over if not _is_flag(word)]
+    for name in (word.partition("=")[0] for word in left_over if _is_flag(word)):
+        if name in _BY_NAME:
+            owner = _BY_NAME[name].commands[0]
+            raise ApigoldError(f"{name} belongs to `apigold {owner}`, not to `apigold {arguments.command}`")
+        raise ApigoldError(f"unknown flag {name}{did_you_mean(name, [*_BY_NAME, *_TOP_LEVEL_FLAGS])}")
     _check_combination(arguments, named)
     return arguments
 
 
+def _is_flag(word: str) -> bool:
+    return word.startswith("-") and word != "-"
+
+
+def _first_operand(words: Sequence[str]) -> int:
+    """Its index, or the number of words if there is none."""
+    index = 0
+    while index < len(words) and _is_flag(words[index]):
+        takes_a_value = words[index] in _BY_NAME and _BY_NAME[words[index]].metavar
+        index += 2 if takes_a_value else 1
+    return min(index, len(words))
+
+
+def _named_command(words: Sequence[str]) -> str | None:
+    """The command may come after flags, and may be left out."""
+    index = _first_operand(words)
+    return words[index] if index < len(words) and words[index] in COMMANDS else None
+
+
 def _normalized(argv: Sequence[str]) -> list[str]:
     """A path may start with a dash, as the golden of a message with no package does. `--color` alone is `always`."""
-    flags = {name for names, _, _ in FLAGS for name in names.split()} | {"-", "--", "-h"}
     words: list[str] = []
     for index, word in enumerate(argv):
         if word == "--":
-            return words + [f"./{path}" if path[:1] == "-" and path != "-" else path for path in argv[index + 1 :]]
+            return words + [f"./{path}" if _is_flag(path) else path for path in argv[index + 1 :]]
         if word == "--color" and not {"auto", "always", "never"}.intersection(argv[index + 1 : index + 2]):
             word = "--color=always"
-        words.append(f"./{word}" if word[:1] == "-" and word not in flags and os.path.exists(word) else word)
+        is_path = _is_flag(word) and word not in (*_BY_NAME, "-h") and os.path.exists(word)
+        words.append(f"./{word}" if is_path else word)
     return words
 
 
-def _parser(command: str, is_named: bool) -> argparse.ArgumentParser:
-    operands = {"diff": "OLD NEW", "rules": "[RULE]"}.get(command, "[SOURCE...]")
-    overview = "Guards protobuf schemas with goldens.\n\ncommands:\n" + "".join(
-        f"  {c:<9}{t}\n" for c, t in COMMANDS.items()
+def _parser(command: str) -> argparse.ArgumentParser:
+    """Only the command in use is given its flags, since building the others would slow every run."""
+    top = _Parser(
+        prog="apigold",
+        usage="%(prog)s [COMMAND] [options]",
+        description="Guards protobuf schemas with goldens. `apigold COMMAND --help` lists a command's flags.",
+        epilog=_EPILOG,
     )
-    parser = _Parser(
-        prog=f"apigold {command}" if is_named else "apigold",
-        usage=f"%(prog)s {operands if is_named else '[COMMAND]'} [options]",
-        description=COMMANDS[command] if is_named else overview,
-        epilog=None if command == "rules" else _EPILOG,
-        # With no width, argparse imports shutil to ask the terminal, in every run.
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=32, width=116),
-        allow_abbrev=False,
-    )
-    parser.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
-    for names, commands, settings in FLAGS:
-        if command in commands:
-            parser.add_argument(*names.split(), **settings)
-    parser.add_argument("--version", action="version", version=f"apigold {__version__}")
-    return parser
+    top.set_defaults(**({flag.attribute: None for flag in FLAGS} | {"format": "text"}))
+    commands = top.add_subparsers(dest="command", title="commands", metavar="COMMAND", prog="apigold")
+    for name, summary in COMMANDS.items():
+        operands = {"diff": "OLD NEW", "rules": "[RULE]"}.get(name, "[SOURCE...]")
+        epilog = None if name == "rules" else _EPILOG
+        parser = commands.add_parser(
+            name, help=summary, description=summary, usage=f"%(prog)s {operands} [options]", epilog=epilog
+        )
+        if name == command:
+            parser.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
+            _add_flags(parser, name)
+    if command == "check":  # It is the default command, so the bare `--help` shows its flags.
+        _add_flags(top, command)
+    return top
+
+
+def _add_flags(parser: argparse.ArgumentParser, command: str) -> None:
+    for flag in FLAGS:
+        if command not in flag.commands:
+            continue
+        common: dict[str, Any] = {"dest": flag.attribute, "help": flag.help, "default": argparse.SUPPRESS}
+        if flag.metavar:
+            action = "append" if flag.repeatable else "store"
+            parser.add_argument(
+                *flag.names.split(), action=action, metavar=flag.metavar, choices=flag.choices, **common
+            )
+        else:
+            parser.add_argument(*flag.names.split(), action="store_true", **common)
 
 
 def _check_combination(arguments: argparse.Namespace, named: str | None) -> None:
@@ -162,6 +191,8 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
         raise ApigoldError(f"diff takes two sources, OLD and NEW, but was given {len(operands)}")
     if named == "rules" and len(operands) > 1:
         raise ApigoldError("rules takes at most one rule")
+    if named == "dump" and arguments.message is None:
+        raise ApigoldError("dump needs --message FULL.NAME")
     if arguments.against and arguments.no_against:
         raise ApigoldError("--against and --no-against contradict each other")
     if arguments.accept is not None and not arguments.update:
@@ -177,6 +208,6 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
             raise ApigoldError(f"--report writes a file; for standard output, use --format {format_name}")
         if file.endswith((".proto", ".pbtxt", ".toml")):
             raise ApigoldError(f"--report {report}: a report is not written over a schema, a golden or a config")
-    for alias in arguments.alias or ():
+    for alias in arguments.aliases or ():
         if "=" not in alias:
             raise ApigoldError(f"--alias {alias} is not GOLDEN_PREFIX=PACKAGE")

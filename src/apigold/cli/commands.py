@@ -1,32 +1,30 @@
-"""From parsed arguments to the engine, and from its outcome to the streams."""
+"""From parsed arguments to a command, and from its outcome to the streams."""
 
+import importlib
 import os
 from argparse import Namespace
 from dataclasses import replace
+from typing import Any
 
+from apigold.base.errors import ApigoldError
 from apigold.cli import remedy, streams
-from apigold.config import Settings, load_settings
-from apigold.engine.check import check, in_project
-from apigold.engine.survey import Request
-from apigold.errors import ApigoldError
+from apigold.commands import open_project
+from apigold.commands.check import check, in_project
+from apigold.engine.evaluation import Request
+from apigold.engine.outcome import Extra, Outcome
 from apigold.files.git import is_committing
-from apigold.outcome import Extra, Outcome
+from apigold.project.config import load_settings
+from apigold.project.settings import GitSettings, Settings, settings_with_flags
+from apigold.project.workspace import Workspace
 from apigold.report import render
 from apigold.store.names import LEDGER
-from apigold.workspace import Workspace
-
-_SETTINGS = ("goldens", "import_paths", "include", "exclude", "level", "direction", "against", "existing_only")
 
 
 def run_command(arguments: Namespace) -> int:
     if arguments.command == "rules":
         return _rules(arguments)
-    chosen = {name.replace("_", "-"): getattr(arguments, name) for name in _SETTINGS}
-    chosen["aliases"] = dict(alias.split("=", 1) for alias in arguments.alias or ())
     arguments.staged = bool(arguments.staged or (arguments.hook and is_committing()))
-    settings = load_settings(arguments.operands, arguments.config, chosen, staged=arguments.staged)
-    if arguments.no_against:
-        settings = settings._replace(against=None)
+    settings = _settings(arguments)
     reports = [report.split("=", 1) for report in arguments.report or ()]
     extras: list[Extra] = []
     if "html" in (arguments.format, *(format_name for format_name, _ in reports)):
@@ -36,7 +34,7 @@ def run_command(arguments: Namespace) -> int:
 
     with (
         streams.progress(arguments.quiet) as progress,
-        Workspace(settings.project, not arguments.no_cache, progress) as workspace,
+        open_project(settings, not arguments.no_cache, progress) as workspace,
     ):
         result = _run(arguments, settings, workspace, extras)
     if isinstance(result, str):
@@ -45,64 +43,71 @@ def run_command(arguments: Namespace) -> int:
     for note in result.report.notes:
         streams.tell("note", note)
     style = remedy.style_for(arguments, settings, result)
-    streams.show(
-        render(arguments.format, result, style._replace(color=streams.has_color(arguments.color))),
-        arguments.format != "text",
-    )
+    colored = style._replace(color=streams.has_color(arguments.color))
+    streams.show(render(arguments.format, result, colored), as_utf8=arguments.format != "text")
     for format_name, path in reports:
         _write_report(path, render(format_name, result, style))
     if arguments.command == "init" and not result.report.exit_code and not arguments.quiet:
         from apigold.cli.snippets import snippets
 
-        streams.show(snippets(settings, workspace.top_level), as_utf8=False)
+        streams.show(snippets(settings.project, settings.config_file, workspace.top_level), as_utf8=False)
     return result.report.exit_code
 
 
+def _settings(arguments: Namespace) -> Settings:
+    chosen = {}
+    for setting in settings_with_flags(arguments.command):
+        value = getattr(arguments, setting.name)
+        is_table = isinstance(setting.default, dict)
+        chosen[setting.name] = dict(item.split("=", 1) for item in value) if is_table and value else value
+    settings = load_settings(arguments.operands, arguments.config, chosen, staged=arguments.staged)
+    return settings._replace(git=GitSettings()) if arguments.no_against else settings
+
+
+def _command(name: str) -> Any:
+    """The function of that name in the module of that name. Only the command in use is imported."""
+    return getattr(importlib.import_module(f"apigold.commands.{name}"), name)
+
+
 def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras: list[Extra]) -> Outcome | str:
+    result: Outcome | str
     match arguments.command:
         case "diff":
-            from apigold.engine.diff import diff
-
-            return diff(settings, workspace, extras)
+            result = _command("diff")(settings, workspace, extras)
         case "dump":
-            from apigold.engine.dump import dump
-
-            return dump(arguments.message, settings, workspace)
+            result = _command("dump")(arguments.message, settings, workspace)
         case "history":
-            from apigold.engine.history import history
-
-            return history(settings, workspace, bool(arguments.update))
+            result = _command("history")(settings, workspace, bool(arguments.update))
         case "init":
-            from apigold.engine.init import init
+            result = _command("init")(settings, workspace)
+        case _:
+            result = _check(arguments, settings, workspace, extras)
+    return result
 
-            return init(settings, workspace)
-    request, fixed = Request(arguments.staged), None
-    if arguments.fix:
-        from apigold.engine.fix import fix
 
-        fixed = fix(settings, workspace, extras)
+def _check(arguments: Namespace, settings: Settings, workspace: Workspace, extras: list[Extra]) -> Outcome:
+    request = Request(arguments.staged)
+    fixed: Outcome | None = _command("fix")(settings, workspace, extras) if arguments.fix else None
     if not arguments.update:
         return fixed or check(settings, workspace, request, extras)
-    from apigold.engine.update import update
-
-    outcome = update(settings, workspace, request, arguments.accept, extras)
+    outcome: Outcome = _command("update")(settings, workspace, request, arguments.accept, extras)
     report = outcome.report
     if fixed:
         report = replace(report, rewritten=(*fixed.report.rewritten, *report.rewritten))
     if arguments.staged and is_committing() and not report.exit_code:
-        # pre-commit notices a tracked file that a hook changed, but not a new one.
+        # pre-commit notices a tracked file that a hook changed, but not a new one, so the index is checked again.
         staged = check(settings, workspace, request).report
-        if staged.exit_code:  # With none stale, it is an acceptance that was not added.
-            report = replace(report, stale=staged.stale or in_project([LEDGER], settings))
+        if staged.exit_code:
+            # If no golden is stale, what the index lacks is an acceptance.
+            unstaged = staged.stale or in_project([LEDGER], settings.store.goldens, settings.project)
+            report = replace(report, stale=unstaged)
     return outcome._replace(report=report)
 
 
 def _rules(arguments: Namespace) -> int:
     from apigold.report.rule_reference import render_rules
-    from apigold.rules.catalog import all_rules, rule_named
 
-    rules = list(map(rule_named, arguments.operands or all_rules()))
-    streams.show(render_rules(rules, arguments.format), as_utf8=arguments.format != "text")
+    streams.show(render_rules(arguments.operands, arguments.format), as_utf8=arguments.format != "text")
     return 0
 
 

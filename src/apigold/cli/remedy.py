@@ -1,56 +1,57 @@
 """The commands that a report offers, spelled so that they can be pasted and run."""
 
 import os
+import shlex
+import subprocess
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 
-from apigold.config import Settings
+from apigold.engine.outcome import Outcome
 from apigold.files.git import Repository, is_committing
 from apigold.files.tree import shown
-from apigold.outcome import Outcome
+from apigold.project.settings import Settings, settings_with_flags
 from apigold.report import Style
-
-_REPEATED = {
-    "config": "--config",
-    "goldens": "--goldens",
-    "import_paths": "-I",
-    "include": "--include",
-    "exclude": "--exclude",
-    "level": "--level",
-    "direction": "--direction",
-    "alias": "--alias",
-    "against": "--against",
-}
-_PATHS = ("config", "goldens", "import_paths")
 
 
 def style_for(arguments: Namespace, settings: Settings, outcome: Outcome) -> Style:
-    style = Style(staged=arguments.staged, verbosity=1 if arguments.verbose else -bool(arguments.quiet))
+    verbosity = 0
+    if arguments.verbose or arguments.quiet:
+        verbosity = 1 if arguments.verbose else -1
+    style = Style(staged=arguments.staged, verbosity=verbosity)
     if not outcome.report.exit_code:
         return style
-    # A hook runs at the top level, and its remedy is pasted wherever the commit was made.
-    in_hook = is_committing() or "PRE_COMMIT" in os.environ
-    words = _program()
-    if arguments.command == "history" or arguments.operands:
-        words += ["history" if arguments.command == "history" else "check"]
-        words += settings.given_sources if in_hook else arguments.operands
-    for name, flag in _REPEATED.items():
-        given = getattr(arguments, name)
-        for value in [given] if isinstance(given, str) else given or ():
-            words += [flag, os.path.abspath(value) if in_hook and name in _PATHS else value]
-    if arguments.existing_only:
-        words.append("--existing-only")
-    base = []
-    if arguments.staged and not settings.against and outcome.top_level:
-        base = ["--against", Repository(outcome.top_level).base_of_commit()]
-    lifted = ["--no-against"] if arguments.no_against else []
+    words = [*_program(), *_same_project(arguments, settings.given_sources)]
+    on_disk = ["--no-against"] if arguments.no_against else []
+    in_index = ["--staged", *on_disk]
+    if arguments.staged and not settings.git.against and outcome.top_level:
+        on_disk = ["--against", Repository(outcome.top_level).base_of_commit()]
     # `git commit -a` stages into an index of its own, which is gone by the time the remedy is run.
     index_lasts = os.path.basename(os.environ.get("GIT_INDEX_FILE", "index")) == "index"
-    updating = ["--staged", *lifted] if arguments.staged and index_lasts else base or lifted
     return style._replace(
-        update_command=_joined([*words, *updating, "--update"]),
-        fix_command=_joined([*words, *(base or lifted), "--fix"]),
+        update_command=_joined([*words, *(in_index if arguments.staged and index_lasts else on_disk), "--update"]),
+        fix_command=_joined([*words, *on_disk, "--fix"]),
     )
+
+
+def _same_project(arguments: Namespace, given_sources: Sequence[str]) -> list[str]:
+    """The words that chose this run's schema and settings."""
+    # A hook runs at the top level, and its remedy is pasted wherever the commit was made, so paths are made absolute.
+    in_hook = is_committing() or "PRE_COMMIT" in os.environ
+    words = []
+    if arguments.command == "history" or arguments.operands:
+        words.append("history" if arguments.command == "history" else "check")
+        words += given_sources if in_hook else arguments.operands
+    if arguments.config:
+        words += ["--config", os.path.abspath(arguments.config) if in_hook else arguments.config]
+    for setting in settings_with_flags(arguments.command):
+        flag, given = setting.spec.flags.split()[0], getattr(arguments, setting.name)
+        if given is True:
+            words.append(flag)
+        elif given:
+            for value in [given] if isinstance(given, str) else given:
+                words += [flag, os.path.abspath(value) if in_hook and setting.spec.metavar == "DIR" else value]
+    return words
 
 
 def _program() -> list[str]:
@@ -68,7 +69,4 @@ def _program() -> list[str]:
 
 
 def _joined(words: list[str]) -> str:
-    import shlex
-    import subprocess
-
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

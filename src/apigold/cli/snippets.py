@@ -1,11 +1,12 @@
 """What `apigold init` prints: the pre-commit and GitHub Actions configuration for this project."""
 
 import json
+import os
 import re
 from importlib import metadata
 
-from apigold.config import CONFIG_NAME, Settings
 from apigold.files.tree import relative
+from apigold.project.config import CONFIG_NAME
 
 _TEXT = """
 Commit the config and the goldens. To protect the numbers that were freed in the past, run: apigold history --update
@@ -33,22 +34,18 @@ jobs:
 """
 
 
-def snippets(settings: Settings, top_level: str | None) -> str:
+def snippets(project: str, config_file: str | None, top_level: str | None) -> str:
     url, revision = _origin()
     on_github = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", url)
-    folder = relative(settings.project, top_level or settings.project)
-    config = (
-        relative(settings.config_file, top_level or settings.project)
-        if settings.config_file
-        else f"{folder}/{CONFIG_NAME}"
-    )
-    nested = folder != "."
+    folder = relative(project, top_level or project)
+    hook_arguments = action_inputs = ""
+    if folder != ".":
+        config = relative(config_file or os.path.join(project, CONFIG_NAME), top_level or project)
+        hook_arguments = f"\n        args: [--config, {json.dumps(config)}]"
+        action_inputs = f"\n        with:\n          working-directory: {json.dumps(folder)}"
+    action = on_github[1] if on_github else "OWNER/apigold"
     return _TEXT.format(
-        url=url,
-        revision=revision,
-        action=on_github[1] if on_github else "OWNER/apigold",
-        hook_arguments=f"\n        args: [--config, {json.dumps(config)}]" * nested,
-        action_inputs=f"\n        with:\n          working-directory: {json.dumps(folder)}" * nested,
+        url=url, revision=revision, action=action, hook_arguments=hook_arguments, action_inputs=action_inputs
     )
 
 

@@ -3,13 +3,14 @@
 import contextlib
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from typing import TextIO
 
-from apigold.errors import ApigoldError
+from apigold.base.errors import ApigoldError
+from apigold.project.workspace import Progress
 from apigold.report.wording import inert, printable
-from apigold.workspace import Progress
 
 _QUIET_SECONDS, _TICK_SECONDS = 1.0, 0.1
 
@@ -47,10 +48,8 @@ def progress(quiet: bool) -> Iterator[Progress | None]:
     if quiet or not _is_terminal(sys.stderr):
         yield None
         return
-    import threading
-
     latest, started, finished = [("working", 0, 0)], time.monotonic(), threading.Event()
-    terminal = os.dup(sys.stderr.fileno())  # Standard error is redirected while protoc runs.
+    terminal = sys.stderr.fileno()
 
     def draw() -> None:
         if finished.wait(_QUIET_SECONDS):
@@ -58,7 +57,8 @@ def progress(quiet: bool) -> Iterator[Progress | None]:
         with contextlib.suppress(OSError):
             while not finished.is_set():
                 task, done, total = latest[0]
-                line = f"apigold: {task}{f' {done}/{total}' * bool(total)} ({time.monotonic() - started:.0f} s)"
+                count = f" {done}/{total}" if total else ""
+                line = f"apigold: {task}{count} ({time.monotonic() - started:.0f} s)"
                 os.write(terminal, f"\r{line:<60}".encode())
                 finished.wait(_TICK_SECONDS)
             os.write(terminal, b"\r" + b" " * 60 + b"\r")
@@ -70,7 +70,6 @@ def progress(quiet: bool) -> Iterator[Progress | None]:
     finally:
         finished.set()
         painter.join()
-        os.close(terminal)
 
 
 def _is_terminal(stream: TextIO | None) -> bool:

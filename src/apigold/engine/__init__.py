@@ -1,1 +1,1 @@
-"""The commands, without their printing. Each returns an Outcome."""
+"""What the commands share: baselines, the goldens that differ, policy, and findings."""

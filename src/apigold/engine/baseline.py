@@ -2,17 +2,17 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from apigold.config import Settings
-from apigold.errors import ApigoldError, NoSchemaError
+from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.files.tree import Tree, shown
+from apigold.project.settings import SchemaSettings
+from apigold.project.workspace import Workspace
 from apigold.sources.load import is_held_by_git, load_schema
 from apigold.store import names
 from apigold.store.snapshot import Snapshot, StoredGoldens
-from apigold.workspace import Workspace
 
 
 class Baseline(NamedTuple):
@@ -25,44 +25,57 @@ class Baseline(NamedTuple):
     is_shared: bool = False
 
 
-def load_baseline(
-    ref: str, today: Snapshot, here: Tree, settings: Settings, workspace: Workspace, damage: str = ""
-) -> Baseline:
-    """`here` is the tree being judged. `damage` says why the base's goldens cannot be used."""
-    commit = workspace.repository.merge_base(ref)
-    if commit is None:
-        return Baseline()
-    tree = workspace.git_tree(commit, ref)
-    if not tree.holds(settings.goldens):
-        raise ApigoldError(f"{shown(settings.goldens)}: not in this git repository, so {ref} cannot have these goldens")
-    goldens = StoredGoldens(tree.folder(settings.goldens))
-    if not damage and not goldens.is_empty:
-        return Baseline(goldens, goldens)
-    if not damage and (former := _former_goldens_folder(commit, today, workspace)):
-        moved, is_shared = StoredGoldens(tree.folder(former)), not StoredGoldens(here.folder(former)).is_empty
-        return Baseline(moved, moved, (f"{ref} has these goldens in {shown(former)}",), is_shared)
-    compiled = (f"{damage or f'{ref} has no goldens'}, so its sources were compiled instead",)
-    if all(is_held_by_git(source, tree) for source in settings.given_sources or settings.sources):
-        with suppress(NoSchemaError):
-            return Baseline(goldens, load_schema(settings.given_sources, tree, settings, workspace), compiled)
-    if damage:
-        raise ApigoldError(f"{damage}, and {ref} has no sources to compile instead; judge against an earlier commit")
-    return Baseline(goldens, None, (f"{ref} has neither goldens nor this schema, so only the branch's goldens count",))
+class BaselineFinder(NamedTuple):
+    """`today` is the schema being judged, and `here` the tree that it is in."""
+
+    today: Snapshot
+    here: Tree
+    goldens_folder: str
+    given_sources: Sequence[str]
+    wanted: SchemaSettings
+    workspace: Workspace
+
+    def find(self, ref: str, damage: str = "") -> Baseline:
+        """`damage` says why the base's goldens cannot be used."""
+        commit = self.workspace.repository.merge_base(ref)
+        if commit is None:
+            return Baseline()
+        tree = self.workspace.git_tree(commit, ref)
+        if not tree.holds(self.goldens_folder):
+            folder = shown(self.goldens_folder)
+            raise ApigoldError(f"{folder}: not in this git repository, so {ref} cannot have these goldens")
+        goldens = StoredGoldens(tree.folder(self.goldens_folder))
+        if not damage and not goldens.is_empty:
+            return Baseline(goldens, goldens)
+        if not damage and (former := _former_goldens_folder(commit, self.today, self.workspace)):
+            moved, is_shared = StoredGoldens(tree.folder(former)), not StoredGoldens(self.here.folder(former)).is_empty
+            return Baseline(moved, moved, (f"{ref} has these goldens in {shown(former)}",), is_shared)
+        if all(is_held_by_git(source, tree) for source in self.given_sources or self.wanted.sources):
+            with suppress(NoSchemaError):
+                compiled = load_schema(self.given_sources, tree, self.wanted, self.workspace)
+                cause = damage or f"{ref} has no goldens"
+                return Baseline(goldens, compiled, (f"{cause}, so its sources were compiled instead",))
+        if damage:
+            raise ApigoldError(
+                f"{damage}, and {ref} has no sources to compile instead; judge against an earlier commit"
+            )
+        note = f"{ref} has neither goldens nor this schema, so only the branch's goldens count"
+        return Baseline(goldens, None, (note,))
 
 
-def merge_parents(settings: Settings, workspace: Workspace) -> list[StoredGoldens]:
+def merge_parents(folder: str, workspace: Workspace) -> list[StoredGoldens]:
     """The goldens of each side of a merge in progress."""
     others = workspace.repository.merge_heads()
     commits = [workspace.repository.require_commit("HEAD"), *others] if others else []
-    return _goldens_at(commits, settings, workspace)
+    return _goldens_at(commits, folder, workspace)
 
 
-def mainline_goldens(settings: Settings, workspace: Workspace) -> list[StoredGoldens]:
-    return _goldens_at(set(workspace.repository.mainlines().values()), settings, workspace)
+def mainline_goldens(folder: str, workspace: Workspace) -> list[StoredGoldens]:
+    return _goldens_at(set(workspace.repository.mainlines().values()), folder, workspace)
 
 
-def _goldens_at(commits: Iterable[str], settings: Settings, workspace: Workspace) -> list[StoredGoldens]:
-    return [StoredGoldens(workspace.git_tree(commit, commit[:12]).folder(settings.goldens)) for commit in commits]
+def _goldens_at(commits: Iterable[str], folder: str, workspace: Workspace) -> list[StoredGoldens]:
+    return [StoredGoldens(workspace.git_tree(commit, commit[:12]).folder(folder)) for commit in commits]
 
 
 def _former_goldens_folder(commit: str, today: Snapshot, workspace: Workspace) -> str | None:

@@ -2,46 +2,63 @@
 
 from collections.abc import Sequence
 
-from apigold import policy
-from apigold.engine.judge import Judgement, Ruling
+from apigold.base.breaks import by_level, damages_data
+from apigold.base.results import LEVELS, SEVERITIES, Finding, Report, Witness
+from apigold.engine.judgement import Judgement, Ruling
+from apigold.engine.outcome import Action, Outcome
+from apigold.engine.views import type_views
 from apigold.files.tree import relative
-from apigold.results import LEVELS, SEVERITIES, Finding, Witness
+from apigold.project.workspace import Workspace
 from apigold.store.snapshot import Location, Subject
-from apigold.workspace import Workspace
+from apigold.witness.search import find_witness
 
 SourceLines = dict[tuple[str, int], str]
 
 
-def findings_of(judgement: Judgement, workspace: Workspace) -> tuple[tuple[Finding, ...], SourceLines]:
+def outcome_of(action: Action, judgement: Judgement, workspace: Workspace, with_views: bool) -> Outcome:
+    """`with_views` is for the reports that show both versions of each type."""
+    findings, lines = _findings_of(judgement, workspace)
+    return Outcome(
+        action,
+        Report(findings=findings),
+        workspace.project,
+        workspace.top_level,
+        lines,
+        type_views(judgement) if with_views else (),
+        fixable=action != "diff" and any(ruling.change.reservation for ruling in judgement.errors),
+        acceptable=not judgement.diff.new.snapshot.reservation_conflicts,
+    )
+
+
+def _findings_of(judgement: Judgement, workspace: Workspace) -> tuple[tuple[Finding, ...], SourceLines]:
     moves, new_name = judgement.comparison.moves, judgement.comparison.renames
+    old_view, new_view = judgement.views
     changes = [ruling.change for ruling in judgement.rulings]
     now = [
         Subject(moves.get(c.file, c.file), new_name.get(c.symbol, c.symbol) if c.at is None else c.at) for c in changes
     ]
-    located = judgement.delta.new.locate(now)
+    located = new_view.locate(now)
     # What has no place in the new version is shown where it was.
     then = {subject: Subject(change.file, change.symbol) for subject, change in zip(now, changes, strict=True)}
-    formerly = judgement.delta.old.locate([then[subject] for subject in now if subject not in located])
+    formerly = old_view.locate([then[subject] for subject in now if subject not in located])
     findings = []
     places = [located.get(subject) or formerly.get(then[subject]) for subject in now]
     for done, (ruling, place) in enumerate(zip(judgement.rulings, places, strict=True)):
         workspace.progress("proving", done, len(places))
         findings.append(finding_of(ruling, place, witness_for(ruling, judgement), workspace.project))
-    return in_order(findings), source_lines(places, workspace.project)
+    return gravest_first(findings), source_lines(places, workspace.project)
 
 
 def witness_for(ruling: Ruling, judgement: Judgement) -> Witness | None:
-    if not ruling.change.probes or not any(direction for _, direction in ruling.change.breaks):
+    if not ruling.change.probes or not damages_data(ruling.change.breaks):
         return None
-    from apigold.witness.search import find_witness
-
     return find_witness(ruling.change, judgement.old, judgement.new)
 
 
 def finding_of(ruling: Ruling, place: Location | None, witness: Witness | None, project: str) -> Finding:
-    change, breaks = ruling.change, policy.by_level(ruling.change.breaks)
+    change, breaks = ruling.change, by_level(ruling.change.breaks)
     return Finding(
-        rule=change.rule.id,
+        rule=change.rule,
         severity=ruling.severity,
         symbol=change.symbol,
         level=next(iter(breaks), None),
@@ -56,7 +73,7 @@ def finding_of(ruling: Ruling, place: Location | None, witness: Witness | None, 
     )
 
 
-def in_order(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+def gravest_first(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     """The gravest first, so that a report that must leave some out keeps those that damage data."""
 
     def gravity(finding: Finding) -> tuple[int, int]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 
-from apigold.config import Settings
-from apigold.engine.delta import Delta
-from apigold.errors import ApigoldError
+from apigold.base.errors import ApigoldError
+from apigold.base.full_names import lineage
+from apigold.engine.golden_diff import GoldenDiff
 from apigold.files.git import ignored_names
 from apigold.files.tree import shown
-from apigold.full_names import lineage
 from apigold.store import names
 from apigold.store.snapshot import types_named_in
 
@@ -18,28 +17,28 @@ def note(words: str, listed: Collection[str], most: int) -> tuple[str, ...]:
     return (f"{words}: {', '.join(sorted(listed)[:most])}{more}",) if listed else ()
 
 
-def unguarded_types(delta: Delta, settings: Settings, may_be_empty: bool) -> tuple[str, ...]:
+def unguarded_types(diff: GoldenDiff, folder: str, may_be_empty: bool) -> tuple[str, ...]:
     """Under `existing-only`."""
-    own = delta.old
-    matched = [path for path in own.digests if path in delta.new.digests]
+    own = diff.old
+    matched = [path for path in own.digests if path in diff.new.digests]
     if not matched and not may_be_empty:
         hint = "; if they are named after another package, pass --alias GOLDEN_PREFIX=PACKAGE" if own.digests else ""
-        raise ApigoldError(f"{shown(settings.goldens)}: --existing-only, but no golden there matches the schema{hint}")
-    used = {name for path in matched for name in types_named_in(own.snapshot.read(own.stored(path)[0]))}
+        raise ApigoldError(f"{shown(folder)}: --existing-only, but no golden there matches the schema{hint}")
+    used = {name for path in matched for name in types_named_in(own.snapshot.read(own.stored_paths(path)[0]))}
 
     def is_guarded(name: str) -> bool:
         has_golden = any(names.message_path(scope) in own.digests for scope in lineage(name))
-        return has_golden or names.import_path(name) in own.digests or bool(own.file_declaring(name))
+        return has_golden or names.import_path(name) in own.digests or bool(own.snapshot.file_declaring(name))
 
     left = [name for name in used if not name.startswith("google.protobuf.") and not is_guarded(name)]
     return note("used by guarded messages, but with no golden", left, most=60)
 
 
-def ignored_goldens(settings: Settings) -> tuple[str, ...]:
+def ignored_goldens(folder: str) -> tuple[str, ...]:
     own = (names.FILES, names.IMPORTS, names.LEDGER)
     ignored = [
-        n or "all"
-        for n in ignored_names(settings.goldens)
-        if not n or n.endswith(names.SUFFIX) or f"{n}/".startswith(own)
+        name or "all"
+        for name in ignored_names(folder)
+        if not name or name.endswith(names.SUFFIX) or f"{name}/".startswith(own)
     ]
-    return note(f"git ignores goldens in {shown(settings.goldens)}, so they cannot be committed", ignored, most=3)
+    return note(f"git ignores goldens in {shown(folder)}, so they cannot be committed", ignored, most=3)

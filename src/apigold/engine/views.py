@@ -1,44 +1,54 @@
-"""What only some reports show: changed types side by side, their number lines, and the diffs of stale goldens."""
+"""What only the HTML report shows: changed types side by side, and their number lines."""
 
-import difflib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
-from apigold.engine.delta import Delta
-from apigold.engine.judge import Judgement
-from apigold.files import text
-from apigold.ledger import FREE, RESERVED, Retired, last_retired
-from apigold.outcome import NumberSpan, TypeView
-from apigold.schema import intervals
-from apigold.schema.model import Enum, Type
+from apigold.base import intervals
+from apigold.base.breaks import has_level
+from apigold.compare.declarations import NewType, RemovedDeclaration
+from apigold.compare.types import TypePair
+from apigold.engine.judgement import Judgement
+from apigold.engine.outcome import NumberSpan, TypeView
+from apigold.ledger.elements import Element, Holds, Number
+from apigold.ledger.entries import Retired, last_retired
+from apigold.schema.model import Enum, Service, Type
 from apigold.schema.proto_text import lines_of
 
 
 def type_views(judgement: Judgement) -> tuple[TypeView, ...]:
-    conflicts: dict[str, set[str]] = {}
-    for change, _, _ in judgement.rulings:
+    conflicts: dict[str, set[Element]] = {}
+    for change in judgement.comparison.changes:
         for step in change.steps:
-            if step.after not in (FREE, RESERVED) and any(level == "wire" for level, _ in change.breaks):
+            if isinstance(step.after, Holds) and has_level(change.breaks, "wire"):
                 conflicts.setdefault(step.owner, set()).add(step.element)
     views = {}
-    for old, new in judgement.comparison.types:
-        name = next(declared.full_name for declared in (new, old) if declared)
+    for name, old, new in _reported_types(judgement):
         numbers = _number_line(old, new, last_retired(judgement.ledger.get(name, ())), conflicts.get(name, ()))
         views[name] = TypeView(name, tuple(lines_of(old) if old else ()), tuple(lines_of(new) if new else ()), numbers)
     return tuple(views.values())
 
 
+def _reported_types(judgement: Judgement) -> Iterator[tuple[str, Type | None, Type | None]]:
+    scopes = {change.scope for change in judgement.comparison.changes}
+    for pair in judgement.comparison.pair.parts():
+        if isinstance(pair, RemovedDeclaration) and not isinstance(pair.old, Service):
+            yield pair.symbol, pair.old, None
+        elif isinstance(pair, TypePair) and pair.scope in scopes:
+            yield pair.symbol, pair.old, pair.new
+        elif isinstance(pair, NewType) and pair.scope in scopes:
+            yield pair.symbol, None, pair.new
+
+
 def _number_line(
-    old: Type | None, new: Type | None, retired: Mapping[int, Retired], conflicts: Collection[str]
+    old: Type | None, new: Type | None, retired: Mapping[int, Retired], conflicts: Collection[Element]
 ) -> tuple[NumberSpan, ...]:
     live, former = _holders(new), {number: entry.name for number, entry in retired.items()} | _holders(old)
-    spans = [
-        NumberSpan(
-            number, number, "conflict", name if former.get(number, name) == name else f"{name}, was {former[number]}"
-        )
-        if str(number) in conflicts
-        else NumberSpan(number, number, "live", name)
-        for number, name in live.items()
-    ]
+    spans = []
+    for number, name in live.items():
+        if Number(number) in conflicts:
+            label = name if former.get(number, name) == name else f"{name}, was {former[number]}"
+            spans.append(NumberSpan(number, number, "conflict", label))
+        else:
+            spans.append(NumberSpan(number, number, "live", name))
     reserved = new.reserved if new else ()
     for number, name in former.items():
         if number not in live:
@@ -52,15 +62,3 @@ def _holders(declared: Type | None) -> dict[int, str]:
     if isinstance(declared, Enum):
         return {number: names[0] for number, names in declared.names_at.items()}
     return {field.number: field.name for field in declared.fields} if declared else {}
-
-
-def stale_diffs(delta: Delta) -> dict[str, str]:
-    """For each golden that would be rewritten, by its stored path."""
-    diffs = {}
-    for path in delta.changed:
-        new = text.decode(delta.new.snapshot.read(delta.new.stored(path)[0])).split("\n")
-        for stored in delta.old.differing[path]:
-            old = text.decode(delta.old.snapshot.read(stored)).split("\n")
-            lines = difflib.unified_diff(old, new if stored == path else old[:1] + new[1:], lineterm="")
-            diffs[stored] = "\n".join(list(lines)[2:])
-    return diffs

@@ -10,15 +10,15 @@ from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any, Literal
 
-from apigold import limits
-from apigold.cache import Cache
-from apigold.errors import ApigoldError
+from apigold.base import limits
+from apigold.base.errors import ApigoldError, did_you_mean
+from apigold.files.cache import Cache
 from apigold.files.git import ignored_names
 from apigold.files.tree import Folder, Skip, Tree, digest_of, is_clutter, is_within, shown
 
 _SECOND = 10**9
 _STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
-_UNSETTLED = -1  # No hash is -1.
+_UNSETTLED = -1  # Marks a file that must be read again. Python never gives -1 as a hash, so it matches no stamp.
 
 
 class DiskTree(Tree):
@@ -146,7 +146,11 @@ class DiskFolder(Folder):
 
 @contextmanager
 def _entries(path: str) -> Iterator[tuple[list[os.DirEntry[str]], Callable[[str], os.stat_result]]]:
-    """With a stat by name. A descriptor spares each the walk down the path, and an entry's own would be kept."""
+    """A folder's entries, and a function that stats one by name.
+
+    Going through the folder's descriptor saves resolving the whole path for each file. `DirEntry.stat` is not used,
+    because it keeps every result in memory.
+    """
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
     try:
         with os.scandir(path if descriptor is None else descriptor) as entries:
@@ -178,3 +182,9 @@ def _has_settled(changed_ns: int, now_ns: int) -> bool:
     """A second write within the file system's clock tick would leave the same stat."""
     tick = 2 * _SECOND if changed_ns % _SECOND == 0 else _SECOND // 10
     return now_ns - changed_ns > tick
+
+
+def nearest_name(path: str) -> str:
+    """For a path that does not exist: a sentence ending that offers the nearest one that does."""
+    folder, name = os.path.split(path)
+    return did_you_mean(name, os.listdir(folder)) if os.path.isdir(folder) else ""

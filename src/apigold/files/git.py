@@ -1,14 +1,13 @@
 """Asking git. Nothing here writes to a repository or reaches the network."""
 
 import os
+import re
+import shlex
+import subprocess
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from apigold import limits
-from apigold.errors import ApigoldError
-
-if TYPE_CHECKING:
-    import subprocess
+from apigold.base import limits
+from apigold.base.errors import ApigoldError
 
 
 def find_top_level(start: str) -> str | None:
@@ -136,9 +135,6 @@ class Repository:
             self._blobs = None
 
     def _fetch_command(self, ref: str) -> str:
-        import re
-        import shlex
-
         remotes = self.run("remote").split()
         name = re.split(r"[~^]", ref)[0].removeprefix("refs/remotes/")
         remote, _, branch = name.partition("/")
@@ -161,9 +157,7 @@ class Repository:
             raise ApigoldError(f"git refuses {self.top}: {errors.decode(errors='replace').strip()}")
         return process.returncode, os.fsdecode(output), errors.decode(errors="replace")
 
-    def _start(self, arguments: tuple[str, ...], quiet: bool) -> "subprocess.Popen[bytes]":
-        from subprocess import DEVNULL, PIPE, Popen
-
+    def _start(self, arguments: tuple[str, ...], quiet: bool) -> subprocess.Popen[bytes]:
         # A hook's GIT_DIR would make git take any folder for the top level.
         environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX")}
         if find_top_level(os.getcwd()) != self.top:
@@ -175,8 +169,15 @@ class Repository:
             "GIT_LITERAL_PATHSPECS": "0" if arguments[0] in ("check-ignore", "log") else "1",
             "LC_ALL": "C",
         }
-        errors = DEVNULL if quiet else PIPE
+        errors = subprocess.DEVNULL if quiet else subprocess.PIPE
         try:
-            return Popen(["git", *arguments], cwd=self.top, env=environment, stdin=PIPE, stdout=PIPE, stderr=errors)
+            return subprocess.Popen(
+                ["git", *arguments],
+                cwd=self.top,
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            )
         except OSError as error:
             raise ApigoldError(f"cannot run git: {error.strerror}") from error

@@ -6,8 +6,8 @@ import posixpath
 from functools import cached_property
 from typing import Literal
 
-from apigold import limits
-from apigold.errors import ApigoldError
+from apigold.base import limits
+from apigold.base.errors import ApigoldError
 from apigold.files.git import Repository
 from apigold.files.tree import Folder, Skip, Tree, digest_of, is_clutter, is_within, relative
 

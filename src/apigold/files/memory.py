@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from apigold import limits
+from apigold.base import limits
 from apigold.files.tree import Folder, Skip
 
 

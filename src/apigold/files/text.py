@@ -1,9 +1,9 @@
 """Text as people save it, and the accidents that befall it."""
 
-import codecs
+import json
 import re
 
-from apigold.errors import ApigoldError
+from apigold.base.errors import ApigoldError
 
 CONFLICT_MARKER = r"(?m)^(?:<{7}|>{7})(?:\s|$)"
 _ACCIDENTS = (
@@ -14,29 +14,12 @@ _ACCIDENTS = (
     (r"\A\s*```", "a Markdown fence, as pasted from a web page; remove it"),
     (r"\A\s*\Z", "the file is empty"),
 )
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-
-
-def encoding_of(data: bytes) -> tuple[bytes, str]:
-    """The byte order mark, if any, and the codec."""
-    for mark, codec in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return mark, codec
-    if data[1:2] == b"\0" and data[:1] != b"\0":
-        return b"", "utf-16-le"
-    return b"", "utf-16-be" if data[:1] == b"\0" and data[1:2].strip(b"\0") else "utf-8"
 
 
 def decode(data: bytes) -> str:
     """With LF line ends. Bytes that are not UTF-8 are kept, as surrogates."""
-    mark, codec = encoding_of(data)
-    text = data[len(mark) :].decode(codec, "surrogateescape" if codec == "utf-8" else "replace")
+    codec = json.detect_encoding(data)
+    text = data.decode(codec, "surrogateescape" if codec.startswith("utf-8") else "replace")
     if "\r" in text:
         text = re.sub(r"\r+\n", "\n", text) if "\n" in text else text.replace("\r", "\n")
     return text
@@ -44,6 +27,11 @@ def decode(data: bytes) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
+
+
+def as_plain_utf8(data: bytes) -> bytes:
+    """Without a byte order mark, and with LF line ends."""
+    return encode(decode(data))
 
 
 def unreadable(label: str, text: str, line: int | None, cause: str, column: int | None = None) -> ApigoldError:

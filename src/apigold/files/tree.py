@@ -5,7 +5,7 @@ import os
 from abc import ABC, abstractmethod
 from typing import Literal
 
-from apigold import limits
+from apigold.base import limits
 
 # "clutter" is hidden folders, virtualenvs and node_modules; "ignored" adds what git ignores.
 Skip = Literal["nothing", "clutter", "ignored"]

@@ -3,7 +3,7 @@
 import importlib
 from typing import NamedTuple
 
-from apigold.outcome import Outcome
+from apigold.engine.outcome import Outcome
 
 FORMATS = ("text", "json", "markdown", "html", "sarif", "junit", "github", "gitlab")
 

@@ -1,6 +1,6 @@
 """GitHub Actions workflow commands, which annotate the lines of a pull request."""
 
-from apigold.outcome import Outcome
+from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
 
 _COMMANDS = {"error": "error", "warning": "warning", "accepted": "notice"}

@@ -2,7 +2,7 @@
 
 import json
 
-from apigold.outcome import Outcome
+from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
 
 _SEVERITIES = {"error": "critical", "warning": "minor", "accepted": "info"}
@@ -15,7 +15,7 @@ def render(outcome: Outcome, style: Style) -> str:
             "type": "issue",
             "check_name": finding.rule,
             "description": wording.printable(
-                finding.message + f" (accepted: {finding.accepted})" * bool(finding.accepted)
+                f"{finding.message} (accepted: {finding.accepted})" if finding.accepted else finding.message
             ),
             "categories": ["Compatibility"],
             "severity": _SEVERITIES[wording.kind_of(finding)],

@@ -9,11 +9,11 @@ from importlib import resources
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from apigold.full_names import lineage
-from apigold.outcome import NumberSpan, Outcome, TypeView
+from apigold.base.full_names import lineage
+from apigold.base.results import Finding
+from apigold.engine.outcome import NumberSpan, Outcome, TypeView
 from apigold.report import Style, wording
 from apigold.report.templating import environment
-from apigold.results import Finding
 
 _CONTEXT_LINES, _FOLD_FROM_LINES, _FOLD_FROM_CELLS = 3, 30, 60
 

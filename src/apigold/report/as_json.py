@@ -2,7 +2,7 @@
 
 import json
 
-from apigold.outcome import Outcome
+from apigold.engine.outcome import Outcome
 from apigold.report import Style
 
 

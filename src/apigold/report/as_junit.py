@@ -3,7 +3,7 @@
 from collections import Counter
 from xml.etree import ElementTree
 
-from apigold.outcome import Outcome
+from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
 from apigold.report.wording import printable
 
@@ -18,7 +18,8 @@ def render(outcome: Outcome, style: Style) -> str:
     for finding in findings:
         seen[name := printable(f"{finding.symbol} [{finding.rule}]")] += 1
         file = printable(wording.path_in_repository(finding, outcome))
-        name += f" ({seen[name]})" * (seen[name] > 1)  # Viewers drop a second case of one name.
+        if seen[name] > 1:  # Viewers drop a second case of one name.
+            name += f" ({seen[name]})"
         case = ElementTree.SubElement(suite, "testcase", classname=file, name=name, file=file, time="0")
         if finding.line:
             case.set("line", str(finding.line))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from apigold.outcome import Outcome
+from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
 from apigold.report.templating import environment
 

@@ -5,19 +5,19 @@ from typing import Any
 from urllib.parse import quote
 
 from apigold import __version__
-from apigold.outcome import Outcome
+from apigold.base.results import Finding
+from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
-from apigold.results import Finding
 from apigold.rules.catalog import all_rules
-from apigold.rules.change import Rule
+from apigold.rules.rule import Rule
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 _STALE = Rule(
-    wording.STALE_RULE,
-    "error",
-    "A golden is stale or missing",
-    "The goldens no longer match the schema, so the next change would be judged against the wrong version.",
-    "Run `apigold --update`, and commit the result.",
+    id=wording.STALE_RULE,
+    severity="error",
+    summary="A golden is stale or missing",
+    explanation="The goldens no longer match the schema, so the next change would be judged against the wrong version.",
+    remedy="Run `apigold --update`, and commit the result.",
     before="",
     after="",
 )
@@ -67,6 +67,6 @@ def _result(finding: Finding, rule_index: int, fingerprint: str, outcome: Outcom
         "message": {"text": text},
         "locations": [location],
         "partialFingerprints": {"apigold/v1": fingerprint},
-        "suppressions": [{"kind": "external", "justification": finding.accepted}] * bool(finding.accepted),
+        "suppressions": [{"kind": "external", "justification": finding.accepted}] if finding.accepted else [],
         "properties": {"breaks": finding.breaks},
     }

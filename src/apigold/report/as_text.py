@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from apigold.outcome import Outcome
+from apigold.base.results import Finding
+from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
 from apigold.report.wording import counted, kind_of, printable
-from apigold.results import Finding
 
 _MOST_FINDINGS, _MOST_PATHS, _SUMMARY_FROM, _WIDEST_SOURCE = 200, 20, 20, 160
 _COLORS = {"error": "1;31", "warning": "1;33", "accepted": "1;32", "info": "1;36", "+": "32", "-": "31", "@": "36"}
@@ -64,7 +64,8 @@ class _Text:
     def details(self, finding: Finding) -> Iterator[str]:
         previous = None
         for label, text in wording.details(finding):
-            yield f"  {self.paint(f'{label * (label != previous):<6}', 'bold')}  {printable(text)}"
+            heading = "" if label == previous else label
+            yield f"  {self.paint(f'{heading:<6}', 'bold')}  {printable(text)}"
             previous = label
 
     def paths(self) -> Iterator[str]:
@@ -89,7 +90,7 @@ class _Text:
         outcome, report = self.outcome, self.report
         if outcome.fixable and self.style.fix_command:
             yield f"Add the missing reservations: {self.paint(printable(self.style.fix_command), 'bold')}"
-        sentences = [f"{self.tally()}."] * bool(report.findings) + [self.state()]
+        sentences = [f"{self.tally()}." if report.findings else "", self.state()]
         if step := wording.next_step(outcome, self.style):
             sentences += [step[0], self.paint(printable(step[1]), "bold")]
         yield " ".join(filter(None, sentences))
@@ -106,15 +107,13 @@ class _Text:
         written = {"created": report.created, "rewritten": report.rewritten, "removed": report.removed}
         changes = ", ".join(f"{len(paths)} {verb}" for verb, paths in written.items() if paths)
         if report.status == "breaking":
-            return "Nothing was written." * (action == "update")
+            return "Nothing was written." if action == "update" else ""
         if action == "diff":
-            return "No changes." * (not report.findings)
+            return "" if report.findings else "No changes."
+        if action == "history" and report.stale:
+            return "The ledger lacks retired numbers."
         if action == "history":
-            return (
-                "The ledger lacks retired numbers."
-                if report.stale
-                else f"The ledger is current{f': {changes}' * bool(changes)}."
-            )
+            return f"The ledger is current: {changes}." if changes else "The ledger is current."
         if report.stale and action == "update":
             return "The goldens are current on disk, but not in this commit: `git add` them, and commit again."
         if report.stale:

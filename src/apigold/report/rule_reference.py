@@ -4,12 +4,16 @@ import json
 import textwrap
 from collections.abc import Sequence
 
-from apigold.rules.change import Rule
+from apigold.report.templating import environment
+from apigold.rules.catalog import all_rules, rule_named
+from apigold.rules.rule import Rule
 
 _KEYS = ("id", "severity", "summary", "explanation", "remedy", "before", "after")
 
 
-def render_rules(rules: Sequence[Rule], format_name: str) -> str:
+def render_rules(rule_ids: Sequence[str], format_name: str) -> str:
+    """With no ids, all of them."""
+    rules = list(map(rule_named, rule_ids or all_rules()))
     if format_name == "json":
         return (
             json.dumps(
@@ -18,8 +22,6 @@ def render_rules(rules: Sequence[Rule], format_name: str) -> str:
             + "\n"
         )
     if format_name == "markdown":
-        from apigold.report.templating import environment
-
         return environment().get_template("rules.md.j2").render(rules=rules)
     if len(rules) == 1:
         return _explained(rules[0])
@@ -30,5 +32,6 @@ def render_rules(rules: Sequence[Rule], format_name: str) -> str:
 def _explained(rule: Rule) -> str:
     parts = [f"{rule.id} ({rule.severity} by default)", textwrap.fill(f"{rule.summary}. {rule.explanation}", 100)]
     for title, body in (("Before", rule.before), ("After", rule.after), ("Remedy", textwrap.fill(rule.remedy, 96))):
-        parts += [f"{title}:\n{textwrap.indent(body, '    ')}"] * bool(body)
+        if body:
+            parts.append(f"{title}:\n{textwrap.indent(body, '    ')}")
     return "\n\n".join(parts) + "\n"

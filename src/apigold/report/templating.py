@@ -1,6 +1,7 @@
 """The Jinja environment, with a filter for each way that a user's text is kept as text."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 import jinja2
@@ -10,6 +11,10 @@ from apigold.report import wording
 from apigold.report.wording import printable
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>#!|~&$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+# apigold quotes code in backticks. Those in a string literal or a file's name are the user's, and quote nothing. Two
+# pieces of code never touch, since their fences would merge.
+_PROSE = re.compile(rf"""{_STRING}|(?<!\S)[^\s"]*\.proto\b|(?<!`)`(?P<code>(?:{_STRING}|[^`])++)`(?!`)""")
 _LONGEST_MARKDOWN_TEXT = 1500
 
 
@@ -32,7 +37,7 @@ def environment() -> jinja2.Environment:
 def markdown_code(text: str) -> str:
     text = _clipped(printable(text))
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " * (text.startswith(("`", " ")) or text.endswith(("`", " ")) or not text)
+    padding = " " if not text or text.startswith(("`", " ")) or text.endswith(("`", " ")) else ""
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
@@ -43,20 +48,24 @@ def markdown_text(text: str) -> str:
 
 
 def markdown_prose(text: str) -> str:
-    """apigold's own sentences quote code in backticks. Whichever side of one a user's text falls on, it is escaped."""
-    return "".join(
-        markdown_code(part) if index % 2 else markdown_text(part) for index, part in enumerate(_quoted(text))
-    )
+    return "".join(markdown_code(part) if is_code else markdown_text(part) for part, is_code in _parts(text))
 
 
 def html_prose(text: str) -> Markup:
-    parts = map(printable, _quoted(text))
-    return Markup().join(Markup("<code>%s</code>") % part if index % 2 else part for index, part in enumerate(parts))
+    return Markup().join(
+        Markup("<code>%s</code>") % printable(part) if is_code else printable(part) for part, is_code in _parts(text)
+    )
 
 
-def _quoted(text: str) -> list[str]:
-    """Plain text and code by turns. Two pieces of code never touch, for their fences would merge."""
-    return re.split(r"(?<!`)`([^`]+)`(?!`)", text)
+def _parts(sentence: str) -> Iterator[tuple[str, bool]]:
+    """The pieces of one of apigold's own sentences, and whether each is code."""
+    start = 0
+    for found in _PROSE.finditer(sentence):
+        if found["code"]:
+            yield sentence[start : found.start()], False
+            yield found["code"], True
+            start = found.end()
+    yield sentence[start:], False
 
 
 def _clipped(text: str) -> str:

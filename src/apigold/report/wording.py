@@ -1,14 +1,15 @@
 """The sentences that every format shares, and making a user's text safe to print."""
 
+import hashlib
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from apigold.base.results import Finding, Report, Witness
+from apigold.engine.outcome import Outcome
 from apigold.files.tree import relative
-from apigold.outcome import Outcome
 from apigold.report import Style
-from apigold.results import Finding, Report, Witness
 
 STALE_RULE = "golden-stale"
 _DIRECTIONS = {"backward": "old data read by new code", "forward": "new data read by old code"}
@@ -42,14 +43,18 @@ def kind_of(finding: Finding) -> str:
     """`error`, `warning`, `accepted`, `unwatched` (a break that the settings let pass) or `compatible`."""
     if finding.severity != "info":
         return finding.severity
-    return "accepted" if finding.accepted else "unwatched" if finding.breaks else "compatible"
+    if finding.accepted:
+        return "accepted"
+    return "unwatched" if finding.breaks else "compatible"
 
 
 def tally(report: Report) -> str:
     kinds = Counter(map(kind_of, report.findings))
     parts = [counted(kinds["error"], "error"), counted(kinds["warning"], "warning")]
-    parts += [counted(kinds["accepted"], "accepted break")] * bool(kinds["accepted"])
-    parts += [counted(kinds["unwatched"], "ignored break")] * bool(kinds["unwatched"])
+    if kinds["accepted"]:
+        parts.append(counted(kinds["accepted"], "accepted break"))
+    if kinds["unwatched"]:
+        parts.append(counted(kinds["unwatched"], "ignored break"))
     return ", ".join([*parts, counted(kinds["compatible"], "compatible change")])
 
 
@@ -141,8 +146,6 @@ def path_in_repository(finding: Finding, outcome: Outcome) -> str:
 
 def fingerprints(findings: Iterable[Finding]) -> Iterator[str]:
     """From the rule and the symbol alone, so that they outlast rewording, and lines that move."""
-    import hashlib
-
     seen: Counter[tuple[str, str]] = Counter()
     for finding in findings:
         seen[key := (finding.rule, finding.symbol)] += 1

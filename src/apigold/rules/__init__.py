@@ -1,1 +1,1 @@
-"""Pure functions from two versions of a schema to changes. A rule's id, text, example and logic sit in one module."""
+"""Pure: a pair in, changes out. A rule's id, texts, example and checks stand together in one module."""

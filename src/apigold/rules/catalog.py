@@ -1,21 +1,28 @@
-"""Every rule, gathered from the modules that define them."""
+"""Every rule, gathered from the modules of this package."""
 
 import importlib
 import pkgutil
 from functools import cache
 
 from apigold import rules
-from apigold.errors import ApigoldError, did_you_mean
-from apigold.rules.change import Rule
+from apigold.base.errors import ApigoldError, did_you_mean
+from apigold.rules.rule import Rule
+
+
+@cache
+def in_source_order() -> list[Rule]:
+    found: dict[str, Rule] = {}
+    for module in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."):
+        for value in vars(importlib.import_module(module.name)).values():
+            if isinstance(value, Rule):
+                found.setdefault(value.id, value)
+    return list(found.values())
 
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    modules = [
-        importlib.import_module(f"{rules.__name__}.{found.name}") for found in pkgutil.iter_modules(rules.__path__)
-    ]
-    found = {rule.id: rule for module in modules for rule in vars(module).values() if isinstance(rule, Rule)}
-    return dict(sorted(found.items()))
+    """By id, in alphabetical order."""
+    return {rule.id: rule for rule in sorted(in_source_order(), key=lambda rule: rule.id)}
 
 
 def rule_named(rule_id: str) -> Rule:

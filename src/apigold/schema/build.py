@@ -1,10 +1,10 @@
 """From a golden's tree to the model."""
 
-from apigold.full_names import default_json_name, qualified
-from apigold.schema import intervals
+from apigold.base import intervals
+from apigold.base.full_names import default_json_name, qualified
+from apigold.base.text_tree import Node, child, children, scalar, scalars
 from apigold.schema.features import DEFAULTS, Features, resolved
 from apigold.schema.model import Enum, EnumValue, Field, File, Message, Method, Service
-from apigold.store.textproto import Node, child, children, scalar, scalars
 
 _UNPACKABLE = ("string", "bytes", "message")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from apigold.store.textproto import Node, child, scalar
+from apigold.base.text_tree import Node, child, scalar
 
 Features = Mapping[str, str]
 

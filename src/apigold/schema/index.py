@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from apigold.full_names import lineage, parent_of, qualified, simple_name
+from apigold.base.full_names import lineage, parent_of, qualified, simple_name
+from apigold.base.text_tree import Node, child, children, scalar, scalars
 from apigold.schema import build
 from apigold.schema.features import Features
 from apigold.schema.model import Enum, Field, File, Message, Service, Type
 from apigold.store import names
-from apigold.store.textproto import Node, child, children, scalar, scalars
 
 _UNKNOWN_FILE = build.build_file("", {})
 
@@ -35,9 +35,9 @@ class Goldens(Protocol):
 
 
 class Schema:
-    other: "Schema"  # Where no golden says what file a type is in, its file counts as unchanged.
-
-    def __init__(self, goldens: Goldens) -> None:
+    def __init__(self, goldens: Goldens, other_version: Goldens | None = None) -> None:
+        """Where no golden says what file a type is in, its file counts as unchanged, and is the `other_version`'s."""
+        self._fallback = Schema(other_version) if other_version else None
         self._goldens, self.has_files = goldens, goldens.has_file_goldens
         self.is_partial = goldens.is_partial
         self._files: dict[str, File | None] = {}
@@ -64,8 +64,9 @@ class Schema:
 
     def enum(self, full_name: str) -> Enum | None:
         found = self.type(full_name)
-        if found is None and not self.has_files:
-            found = self.other.type(full_name)
+        if found is None and not self.has_files and self._fallback:
+            # A top-level enum is in its file's golden, and this version has none of those.
+            found = self._fallback.type(full_name)
             return found if isinstance(found, Enum) and parent_of(full_name) == found.file.package else None
         return found if isinstance(found, Enum) else None
 
@@ -82,6 +83,18 @@ class Schema:
             if inner := self._member(name, outer.node, outer.file, outer.features):
                 yield from self.with_nested(inner)
 
+    def uses_number(self, full_name: str, number: int) -> bool:
+        declared = self.type(full_name)
+        if declared is None:
+            return False
+        return number in (declared.names_at if isinstance(declared, Enum) else declared.by_number)
+
+    def is_group(self, declared: Type) -> bool:
+        """A group's message comes and goes with its field."""
+        parent = self.message(parent_of(declared.full_name))
+        fields = (*parent.fields, *parent.extensions) if parent else ()
+        return any(f.type_name == declared.full_name and scalar(f.node, "type") == "TYPE_GROUP" for f in fields)
+
     def users(self, enum: str) -> Iterator[tuple[Message, Field]]:
         for field in self._fields_near(enum):
             owner = self.message(field.owner) if field.value.type_name == enum else None
@@ -89,9 +102,9 @@ class Schema:
                 yield owner, field
 
     def extensions(self, extendee: Type) -> list[Field]:
-        near = (
-            self._fields_near(extendee.full_name) if isinstance(extendee, Message) and extendee.extension_ranges else ()
-        )
+        if not isinstance(extendee, Message) or not extendee.extension_ranges:
+            return []
+        near = self._fields_near(extendee.full_name)
         return [field for field in near if field.is_extension and field.owner == extendee.full_name]
 
     def _fields_near(self, full_name: str) -> Iterator[Field]:
@@ -116,7 +129,10 @@ class Schema:
     def _message(self, full_name: str, node: Node) -> Message:
         if (scope := parent_of(full_name)) and (parent := self.message(scope)) and not parent.imported:
             return build.build_message(full_name, node, parent.file, parent.features, imported=False)
-        file = self.file_declaring(full_name) or self.other.file_declaring(full_name) or _UNKNOWN_FILE
+        file = self.file_declaring(full_name)
+        if file is None and self._fallback:
+            file = self._fallback.file_declaring(full_name)
+        file = file or _UNKNOWN_FILE
         return build.build_message(full_name, node, file, file.features, imported=False)
 
     def _member(self, full_name: str, scope: Node, file: File, features: Features) -> Type | None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from apigold.base.intervals import Intervals
+from apigold.base.text_tree import Node, child, scalar
 from apigold.schema.features import Features
-from apigold.schema.intervals import Intervals
-from apigold.store.textproto import Node, child
 
 MAX_FIELD_NUMBER = 2**29 - 1
 MAX_ENUM_NUMBER = 2**31 - 1
@@ -52,6 +52,10 @@ class Field(NamedTuple):
     file: File
     features: Features
     node: Node
+
+    @property
+    def options(self) -> Node:
+        return child(self.node, "options")
 
     @property
     def key(self) -> "Field":
@@ -141,6 +145,10 @@ class Method(NamedTuple):
     streams_requests: bool
     streams_responses: bool
     node: Node
+
+    @property
+    def idempotency(self) -> str:
+        return scalar(child(self.node, "options"), "idempotency_level", "IDEMPOTENCY_UNKNOWN")
 
 
 class Service(NamedTuple):

@@ -1,11 +1,12 @@
 """The model spelled as .proto text, for findings, remedies and reports."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
-from apigold.full_names import default_json_name, lineage, simple_name
-from apigold.schema import intervals
-from apigold.schema.model import MAX_ENUM_NUMBER, MAX_FIELD_NUMBER, Enum, Field, File, Method, Type
-from apigold.store.textproto import Node, child, children, one_line, quote, scalar
+from apigold.base import intervals
+from apigold.base.full_names import default_json_name, lineage, simple_name
+from apigold.base.text_tree import Node, child, children, one_line, quote, scalar
+from apigold.schema.model import MAX_ENUM_NUMBER, MAX_FIELD_NUMBER, Enum, Field, File, Method, Service, Type
 
 
 def type_text(field: Field, scope: str = "") -> str:
@@ -18,6 +19,12 @@ def type_text(field: Field, scope: str = "") -> str:
         if field.type_name.startswith(outer + ".") and len(outer) >= len(field.file.package)
     )
     return field.type_name.removeprefix(next(enclosing, "") + ".") or field.kind
+
+
+def described(field: Field) -> str:
+    """Such as `"notes" (repeated string)`."""
+    label = "repeated " if field.repeated and not field.entry else ""
+    return f'"{field.name}" ({label}{type_text(field, field.full_name)})'
 
 
 def stored_type(field: Field) -> str:
@@ -51,8 +58,15 @@ def default_text(field: Field) -> str:
 
 
 def signature(method: Method) -> str:
-    request = "stream " * method.streams_requests + method.request
-    return f"rpc {method.name}({request}) returns ({'stream ' * method.streams_responses}{method.response});"
+    request = f"stream {method.request}" if method.streams_requests else method.request
+    response = f"stream {method.response}" if method.streams_responses else method.response
+    return f"rpc {method.name}({request}) returns ({response});"
+
+
+def keyword(declared: Type | Service) -> str:
+    if isinstance(declared, Service):
+        return "service"
+    return "enum" if isinstance(declared, Enum) else "message"
 
 
 def top_number(owner: Type) -> int:
@@ -71,19 +85,16 @@ def lines_of(owner: Type) -> list[str]:
     if isinstance(owner, Enum):
         body += [f"{value.name} = {value.number}{_bracketed(_settings(value.node))};" for value in owner.values]
     else:
-        oneof = None
-        for field in owner.fields:
-            if field.oneof != oneof:
-                body += ["}"] * bool(oneof) + [f"oneof {field.oneof} {{"] * bool(field.oneof)
-            oneof = field.oneof
-            body.append("  " * bool(oneof) + declaration(field))
-        body += ["}"] * bool(oneof)
+        for oneof, fields in groupby(owner.fields, key=lambda field: field.oneof):
+            if oneof:
+                body += [f"oneof {oneof} {{", *(f"  {declaration(field)}" for field in fields), "}"]
+            else:
+                body += map(declaration, fields)
         if owner.extension_ranges:
             body.append(f"extensions {intervals.spelled(owner.extension_ranges, MAX_FIELD_NUMBER)};")
         body += [f"extend {extension.owner} {{ {declaration(extension)} }}" for extension in owner.extensions]
     body += reservations(owner.file, intervals.spelled(owner.reserved, top_number(owner)), sorted(owner.reserved_names))
-    keyword = "enum" if isinstance(owner, Enum) else "message"
-    return [f"{keyword} {simple_name(owner.full_name)} {{", *(f"  {line}" for line in body), "}"]
+    return [f"{keyword(owner)} {simple_name(owner.full_name)} {{", *(f"  {line}" for line in body), "}"]
 
 
 def option_name(key: str) -> str:

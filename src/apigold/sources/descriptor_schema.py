@@ -1,23 +1,27 @@
 """A schema that arrives as descriptors: from a descriptor set, generated code or an archive."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from google.protobuf import descriptor_pb2 as pb
 from google.protobuf.message import DecodeError
 
-from apigold.errors import ApigoldError
+from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.files import text
-from apigold.sources import jobs
-from apigold.sources.compiler import Compiler
+from apigold.files.tree import Tree
+from apigold.project.settings import SchemaSettings
+from apigold.project.workspace import Workspace
+from apigold.sources.compile.compiler import Compiler
+from apigold.sources.compile.dumper import Dumper
+from apigold.sources.compile.positions import spans_of
 from apigold.sources.dumped import DumpedSchema, nearest_location
-from apigold.sources.dumper import Dumper
-from apigold.sources.import_path import ImportPath
-from apigold.sources.positions import spans_of
+from apigold.sources.layout.import_path import ImportPath
+from apigold.sources.layout.modules import Layout
+from apigold.sources.readers.source import Source
+from apigold.sources.selection import select
 from apigold.sources.validation import validate
 from apigold.store.snapshot import Location, Subject
-from apigold.workspace import Workspace
 
 
 class FoundFile(NamedTuple):
@@ -59,8 +63,7 @@ def with_imports(
 def compiled(
     names: Collection[str], import_path: ImportPath, workspace: Workspace
 ) -> dict[str, pb.FileDescriptorProto]:
-    shards = Compiler(import_path, workspace).run(jobs.describe, names)
-    return {file.name: file for shard in shards for file in map(pb.FileDescriptorProto.FromString, shard)}
+    return Compiler(import_path, workspace).descriptors(names)
 
 
 class DescriptorSchema(DumpedSchema):
@@ -92,3 +95,23 @@ class DescriptorSchema(DumpedSchema):
         return {
             subject: nearest_location(subject, *places[subject.file]) for subject in subjects if subject.file in places
         }
+
+
+def load_descriptors(
+    sources: Sequence[Source], layout: Layout | None, tree: Tree, wanted: SchemaSettings, workspace: Workspace
+) -> DescriptorSchema:
+    """For sources of which some are no .proto files. `layout` has those that are."""
+    import_path = (
+        layout.import_path if layout else ImportPath(list(map(tree.folder, wanted.import_paths)), workspace.disk, {})
+    )
+    workspace.progress("reading", 0, 0)
+    found = [file for source in sources for file in source.descriptors(import_path, workspace)]
+    if layout:
+        for name, file in compiled(layout.digests, import_path, workspace).items():
+            found.append(FoundFile(file, import_path.label(name), is_import=name not in layout.digests))
+    files = by_name(found)
+    own = [name for name, file in files.items() if not file.is_import]
+    if not own:
+        raise NoSchemaError(f"no schema found in {', '.join(tree.label(source.path) for source in sources)}")
+    guarded = select(own, wanted.include, wanted.exclude, tree.is_commit)
+    return DescriptorSchema([file.descriptor for file in files.values()], guarded, import_path, workspace)

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from apigold.errors import ApigoldError
-from apigold.full_names import lineage, parent_of, qualified, simple_name
+from apigold.base.errors import ApigoldError
+from apigold.base.full_names import lineage, parent_of, qualified, simple_name
 from apigold.store.snapshot import Location, Snapshot, Subject
 
 Span = tuple[int, int, int, int]  # First line and column, then those just past the end; from 1, as protoc counts.
@@ -21,7 +21,7 @@ class FileDump(NamedTuple):
     extension_numbers: list[str]
     enums_used: list[str]
     goldens: dict[str, str]
-    refused: bool = False
+    has_reservation_conflict: bool = False
 
     def full_names(self) -> list[str]:
         return [qualified(self.package, symbol) for symbol in self.symbols]
@@ -35,7 +35,9 @@ class DumpedSchema(Snapshot):
         for dump in dumps.values():
             digests.update(dump.goldens)
         self.digests = digests
-        self.refused = {path for dump in dumps.values() if dump.refused for path in dump.goldens}
+        self.reservation_conflicts = {
+            path for dump in dumps.values() if dump.has_reservation_conflict for path in dump.goldens
+        }
 
     def read(self, path: str) -> bytes:
         if path not in self._texts:

@@ -7,17 +7,18 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from apigold.errors import ApigoldError
+from apigold.base.errors import ApigoldError
+from apigold.base.full_names import simple_name
 from apigold.files import text
 from apigold.files.memory import MemoryFolder
-from apigold.full_names import simple_name
+from apigold.project.workspace import Workspace
 from apigold.sources.dumped import DumpedSchema, FileDump, check_unique, declared_by, nearest_location, reachable
-from apigold.sources.layout import Layout
+from apigold.sources.layout.import_path import ImportPath
+from apigold.sources.layout.modules import Layout
 from apigold.store.snapshot import Location, Subject
-from apigold.workspace import Workspace
 
 if TYPE_CHECKING:
-    from apigold.sources.compiler import Compiler
+    from apigold.sources.compile.compiler import Compiler
 
 
 class ProtoSchema(DumpedSchema):
@@ -32,7 +33,10 @@ class ProtoSchema(DumpedSchema):
         changed = {name for name, digest in known.get("digests", {}).items() if digest != self._digest(name)}
         if not changed and self._guarded == set(known.get("guarded", ())):
             cells = str(memoryview(record)[header_end + 1 : self._index_end], "utf-8", "surrogateescape").split("\0")
-            self.digests, self.refused = dict(zip(cells[::2], cells[1::2], strict=True)), set(known["refused"])
+            self.digests, self.reservation_conflicts = (
+                dict(zip(cells[::2], cells[1::2], strict=True)),
+                set(known["refused"]),
+            )
             return
         changed.update(name for name, dump in self.dumps.items() if bool(dump.goldens) != (name in self._guarded))
         outdated = _with_importers(changed, self.dumps)
@@ -54,10 +58,8 @@ class ProtoSchema(DumpedSchema):
                 raise ApigoldError(f"{self.layout.import_path.label(name)}: changed during the run; run again")
 
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
-        from apigold.sources import jobs
-
         files = {subject.file for subject in subjects if subject.file in self.dumps}
-        spans = {name: found for shard in self._compiler.run(jobs.locate, files) for name, found in shard.items()}
+        spans = self._compiler.spans(files)
         sources = {
             name: (folder.disk_path(name), text.decode(folder.read(name)).split("\n"))
             for name in files
@@ -67,8 +69,6 @@ class ProtoSchema(DumpedSchema):
 
     def unguarded(self, full_names: Collection[str]) -> set[str]:
         """Excluded files are not compiled as a rule, for they may be broken; those that mention a name are tried."""
-        from apigold.sources import jobs
-
         found = super().unguarded(full_names)
         wanted = {simple_name(name).encode() for name in full_names if name not in found}
         listed = [(root, root.listing(".proto", "ignored")) for root in self.layout.source_roots if wanted]
@@ -76,24 +76,20 @@ class ProtoSchema(DumpedSchema):
             if self.layout.import_path.folder_of(name) is not root:
                 continue
             found |= {name} & set(full_names)
-            if wanted.intersection(re.findall(rb"\w+", text.encode(text.decode(root.read(name))))):
+            if wanted.intersection(re.findall(rb"\w+", text.as_plain_utf8(root.read(name)))):
                 try:
-                    found |= declared_by(self._compiler.run(jobs.dump, [name])[0][0], full_names)
+                    found |= declared_by(self._compiler.dump([name], ())[0].values(), full_names)
                 except ApigoldError:
                     continue
         return found
 
     def goldens_if(self, edited: Mapping[str, bytes]) -> dict[str, bytes]:
         """The goldens that these files would have with this content."""
-        from apigold.sources import jobs
-        from apigold.sources.compiler import Compiler
-
         drafts = MemoryFolder("", {name: name for name in edited}, edited.__getitem__)
-        compiler = Compiler(self.layout.import_path.overlaid(drafts, edited), self._workspace)
-        shards = compiler.run(jobs.dump, edited, self._guarded)
-        if refused := [dump.name for dumps, _ in shards for dump in dumps if dump.refused]:
+        dumps, texts = self._compiler_for(self.layout.import_path.overlaid(drafts, edited)).dump(edited, self._guarded)
+        if refused := [dump.name for dump in dumps.values() if dump.has_reservation_conflict]:
             raise ApigoldError(f"{self.layout.import_path.label(refused[0])}: uses a number or name that it reserves")
-        return {path: data for _, texts in shards for path, data in texts.items()}
+        return texts
 
     def _digest(self, name: str) -> str | None:
         return self.layout.digests.get(name) or self.layout.import_path.digest(name)
@@ -101,12 +97,8 @@ class ProtoSchema(DumpedSchema):
     def _dump(self, files: Collection[str]) -> dict[str, FileDump]:
         if not files:
             return {}
-        from apigold.sources import jobs
-
-        dumps: dict[str, FileDump] = {}
-        for summaries, texts in self._compiler.run(jobs.dump, files, self._guarded):
-            dumps |= {dump.name: dump for dump in summaries}
-            self._texts.update(texts)
+        dumps, texts = self._compiler.dump(files, self._guarded)
+        self._texts.update(texts)
         return dumps
 
     def _remember(self, cache_key: object) -> None:
@@ -116,7 +108,9 @@ class ProtoSchema(DumpedSchema):
         if cache.folder is None or any(self._digest(name) != digest for name, digest in read.items()):
             return
         digests = {name: self._digest(name) for name in self.dumps}
-        header = json.dumps({"digests": digests, "guarded": list(self._guarded), "refused": list(self.refused)})
+        header = json.dumps(
+            {"digests": digests, "guarded": list(self._guarded), "refused": list(self.reservation_conflicts)}
+        )
         index = "\0".join(chain.from_iterable(self.digests.items()))
         if "\n" not in index:
             rows = json.dumps(list(self.dumps.values()), separators=(",", ":"))
@@ -124,9 +118,12 @@ class ProtoSchema(DumpedSchema):
 
     @cached_property
     def _compiler(self) -> "Compiler":
-        from apigold.sources.compiler import Compiler
+        return self._compiler_for(self.layout.import_path)
 
-        return Compiler(self.layout.import_path, self._workspace)
+    def _compiler_for(self, import_path: ImportPath) -> "Compiler":
+        from apigold.sources.compile.compiler import Compiler
+
+        return Compiler(import_path, self._workspace)
 
 
 def _with_importers(changed: set[str], dumps: Mapping[str, FileDump]) -> set[str]:

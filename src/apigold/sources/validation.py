@@ -5,8 +5,8 @@ from typing import Any
 
 from google.protobuf import descriptor_pb2 as pb
 
-from apigold import limits
-from apigold.errors import ApigoldError
+from apigold.base import limits
+from apigold.base.errors import ApigoldError
 from apigold.files.tree import is_plain_relative
 
 _Field = pb.FieldDescriptorProto

@@ -3,9 +3,14 @@
 import importlib
 from functools import cache
 
+from google.protobuf import descriptor_pb2 as pb
+
+from apigold.base.text_tree import Node
+from apigold.descriptor_dump import import_golden
+from apigold.sources.compile.option_text import shape_options
+from apigold.sources.compile.positions import types_in
 from apigold.store.golden_format import read_golden
 from apigold.store.names import import_path
-from apigold.store.textproto import Node
 
 _MODULES = "any api descriptor duration empty field_mask source_context struct timestamp type wrappers"
 
@@ -19,12 +24,6 @@ def well_known_type(full_name: str) -> Node | None:
 
 @cache
 def _goldens() -> dict[str, str]:
-    from google.protobuf import descriptor_pb2 as pb
-
-    from apigold.descriptor_dump import import_golden
-    from apigold.sources.option_text import shape_options
-    from apigold.sources.positions import types_in
-
     modules = [importlib.import_module(f"google.protobuf.{name}_pb2") for name in _MODULES.split()]
     files = [pb.FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb) for module in modules]
     return {name: import_golden(name, node, file, shape_options) for file in files for name, node in types_in(file)}

@@ -2,11 +2,12 @@
 
 import re
 
-from apigold.errors import ApigoldError
+from apigold.base.errors import ApigoldError
+from apigold.base.full_names import default_json_name, qualified
+from apigold.base.text_tree import Node, child, children, scalar, scalars
 from apigold.files import text
-from apigold.full_names import default_json_name
 from apigold.store import names
-from apigold.store.textproto import INTEGER, STRING, Node, Shape, child, children, parse, scalar
+from apigold.store.textproto import INTEGER, STRING, Shape, parse
 
 EDITIONS = ("EDITION_2023", "EDITION_2024")
 
@@ -145,3 +146,11 @@ def _drop_default_json_name(field: Node) -> None:
 def with_subject(golden: bytes, subject: str) -> bytes:
     """A freshly dumped golden under an aliased name."""
     return f'path: "{subject}"\n'.encode() + golden.partition(b"\n")[2]
+
+
+def declared_in(file_body: Node) -> list[str]:
+    """The full names of what a file golden declares at its top level."""
+    others = [
+        scalar(node, "name") for key in ("enum_type", "service", "extension") for node in children(file_body, key)
+    ]
+    return [qualified(scalar(file_body, "package"), name) for name in scalars(file_body, "message") + others]

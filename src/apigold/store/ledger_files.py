@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from apigold.errors import ApigoldError
+from apigold.base.breaks import Breaks
+from apigold.base.errors import ApigoldError
+from apigold.base.text_tree import Node, children, quote, scalar
 from apigold.files import text
-from apigold.ledger import Entry, Ledger, Passage, Retired, in_order, union
+from apigold.ledger import elements
+from apigold.ledger.entries import Entry, Ledger, RecordedStep, Retired, in_order, union
 from apigold.store import names
-from apigold.store.snapshot import StoredGoldens
-from apigold.store.textproto import INTEGER, STRING, Node, Shape, children, parse, quote, scalar
+from apigold.store.snapshot import Snapshot
+from apigold.store.textproto import INTEGER, STRING, Shape, parse
 
 _HISTORY = {"from_history": re.compile("true")}
 _ALWAYS = ("element", "from", "to", "rule")
@@ -28,29 +31,32 @@ def path_of(owner: str) -> str:
     return names.LEDGER + (owner + names.SUFFIX if owner.startswith(names.FILES) else names.message_path(owner))
 
 
-def read_ledger(goldens: StoredGoldens, mend_conflicts: bool = False, spares: Ledger | None = None) -> Ledger:
+def read_ledger(goldens: Snapshot, mend_conflicts: bool = False, spares: Ledger | None = None) -> Ledger:
     """`spares` stand in for files that cannot be read, so that a branch can repair what its base has damaged."""
     ledger = {}
     for path in sorted(goldens.ledger_digests):
-        owner, sides = _owner_of(path), [text.decode(goldens.read(path))]
-        has_conflict = bool(_CONFLICT.search(sides[0]))
-        if mend_conflicts and has_conflict:
-            sides = [kept for side in (r"\1", r"\2") if (kept := _CONFLICT.sub(side, sides[0])).strip()] or [""]
+        owner, content = _owner_of(path), text.decode(goldens.read(path))
+        has_conflict = bool(_CONFLICT.search(content))
+        versions = _sides_of_conflict(content) if mend_conflicts and has_conflict else [content]
         try:
-            ledger[owner] = union(*(_parsed(path, side, goldens.label(path)) for side in sides))
+            ledger[owner] = union(*(_parsed(path, version, goldens.label(path)) for version in versions))
         except ApigoldError as error:
-            if not spares or owner not in spares:
-                remedy = (
-                    "--update keeps both sides"
-                    if has_conflict and not mend_conflicts
-                    else "Restore it from git's history"
-                )
-                raise ApigoldError(f"{error}. {remedy}") from error
-            ledger[owner] = spares[owner]
+            if spares and owner in spares:
+                ledger[owner] = spares[owner]
+            elif has_conflict and not mend_conflicts:
+                raise ApigoldError(f"{error}. --update keeps both sides") from error
+            else:
+                raise ApigoldError(f"{error}. Restore it from git's history") from error
     return ledger
 
 
-def changed_files(ledger: Ledger, stored: Ledger, goldens: StoredGoldens) -> dict[str, bytes | None]:
+def _sides_of_conflict(content: str) -> list[str]:
+    """Ours and theirs. A side that is empty had deleted the file."""
+    sides = [_CONFLICT.sub(r"\1", content), _CONFLICT.sub(r"\2", content)]
+    return [side for side in sides if side.strip()] or [""]
+
+
+def changed_files(ledger: Ledger, stored: Ledger, goldens: Snapshot) -> dict[str, bytes | None]:
     """What to write, or with None remove, so that the `stored` ledger becomes `ledger`."""
     contents = {}
     for owner in {*ledger, *stored}:
@@ -71,16 +77,27 @@ def _parsed(path: str, content: str, label: str) -> list[Entry]:
         raise ApigoldError(f"{label}:1: `path` is {scalar(root, 'path')}, but the file name says {_owner_of(path)}")
     if len(root) == 1:
         raise ApigoldError(f"{label}:1: the ledger file has no entry; it looks truncated")
-    return [*map(_retired, children(root, "retired")), *map(_passage, children(root, "step"))]
+    return [*map(_retired, children(root, "retired")), *map(_step, children(root, "step"))]
 
 
 def _retired(node: Node) -> Retired:
     return Retired(int(scalar(node, "number")), scalar(node, "name"), scalar(node, "type"), "from_history" in node)
 
 
-def _passage(node: Node) -> Passage:
-    element, before, after, rule, reason, breaks = (scalar(node, key) for key in (*_ALWAYS, "accepted", "breaks"))
-    return Passage(element, before, after, rule, reason, breaks, "from_history" in node)
+def _step(node: Node) -> RecordedStep:
+    element, before, after = elements.parse(scalar(node, "element"), scalar(node, "from"), scalar(node, "to"))
+    rule, reason, breaks = scalar(node, "rule"), scalar(node, "accepted"), _parsed_breaks(scalar(node, "breaks"))
+    return RecordedStep(element, before, after, rule, reason, breaks, "from_history" in node)
+
+
+def _parsed_breaks(spelling: str) -> Breaks:
+    words = (word.partition(":") for word in spelling.split())
+    return frozenset((level, direction or None) for level, _, direction in words)
+
+
+def _spelled_breaks(breaks: Breaks) -> str:
+    """Such as `json:forward source`."""
+    return " ".join(sorted(f"{level}:{direction}" if direction else level for level, direction in breaks))
 
 
 def _ledger_text(owner: str, entries: Iterable[Entry]) -> bytes:
@@ -88,11 +105,14 @@ def _ledger_text(owner: str, entries: Iterable[Entry]) -> bytes:
     lines = [f"path: {quote(owner)}"]
     for entry in entries:
         if isinstance(entry, Retired):
-            words, members = [f"retired {{ number: {entry.number}"], {"name": entry.name, "type": entry.type}
+            words = ["retired {", f"number: {entry.number}"]
+            members = {"name": entry.name, "type": entry.type}
         else:
             words = ["step {"]
-            members = {"element": entry.element, "from": entry.before, "to": entry.after, "rule": entry.rule}
-            members |= {"accepted": entry.reason, "breaks": entry.breaks}
+            members = {"element": str(entry.element), "from": str(entry.before), "to": str(entry.after)}
+            members |= {"rule": entry.rule, "accepted": entry.reason, "breaks": _spelled_breaks(entry.breaks)}
         words += [f"{key}: {quote(value)}" for key, value in members.items() if value or key in _ALWAYS]
-        lines.append(" ".join([*words, "from_history: true }" if entry.from_history else "}"]))
+        if entry.from_history:
+            words.append("from_history: true")
+        lines.append(" ".join([*words, "}"]))
     return text.encode("\n".join(lines) + "\n")

@@ -3,8 +3,8 @@
 import os
 import re
 
-from apigold import limits
-from apigold.errors import ApigoldError
+from apigold.base import limits
+from apigold.base.errors import ApigoldError
 from apigold.files.tree import is_plain_relative
 
 SUFFIX = ".pbtxt"

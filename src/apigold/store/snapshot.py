@@ -4,16 +4,14 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from apigold.errors import ApigoldError, UnreadableGoldenError
+from apigold.base.errors import ApigoldError, UnreadableGoldenError
+from apigold.base.full_names import lineage, parent_of, simple_name
+from apigold.base.text_tree import Node
 from apigold.files import text
 from apigold.files.tree import Folder
-from apigold.full_names import lineage, parent_of, qualified, simple_name
-from apigold.store import names
-
-if TYPE_CHECKING:
-    from apigold.store.textproto import Node
+from apigold.store import golden_format, names
 
 
 class Subject(NamedTuple):
@@ -39,8 +37,11 @@ class Snapshot(ABC):
     partial = False
     # The import name prefixes of the folders that were chosen: a file that such a folder lacks was removed.
     subfolders: tuple[str, ...] = ()
-    # Goldens of files that protoc would refuse, for using what they reserve.
-    refused: Collection[str] = ()
+    # The goldens of files that use a number or name that they reserve, which protoc would refuse.
+    reservation_conflicts: Collection[str] = ()
+    # Whether these are files that someone keeps, and so may be in any spelling, damaged, or not apigold's.
+    is_stored = False
+    ledger_digests: Mapping[str, str] = {}
 
     @abstractmethod
     def read(self, path: str) -> bytes: ...
@@ -63,17 +64,22 @@ class Snapshot(ABC):
     def preload(self, paths: Iterable[str]) -> None:  # noqa: B027
         """A hint that these are about to be read."""
 
+    def has_file(self, import_name: str) -> bool:
+        return names.file_path(import_name) in self.digests
+
+    def is_foreign(self, path: str, expected: bool = False) -> bool:
+        """Whether the file is another tool's. `expected` says that the schema needs a golden of this name."""
+        return False
+
     def unguarded(self, full_names: Collection[str]) -> set[str]:
         """Those of the symbols and import names that exist, but outside the guarded files."""
         return set()
 
-    def body(self, path: str) -> "Node":
-        from apigold.store.golden_format import read_golden
-
+    def body(self, path: str) -> Node:
         if path not in self._bodies:
             data = self.read(path)
             try:
-                self._bodies[path] = read_golden(path, data, self.label(path))
+                self._bodies[path] = golden_format.read_golden(path, data, self.label(path))
             except ApigoldError as error:
                 raise UnreadableGoldenError(str(error), self) from error
         return self._bodies[path]
@@ -83,18 +89,20 @@ class Snapshot(ABC):
         return any(path.startswith(names.FILES) for path in self.digests)
 
     @cached_property
-    def _bodies(self) -> dict[str, "Node"]:
+    def _bodies(self) -> dict[str, Node]:
         return {}
 
 
 class StoredGoldens(Snapshot):
     """A goldens folder. `digests` may list files that are not apigold's; they are told apart only if they differ."""
 
+    is_stored = True
+
     def __init__(self, folder: Folder, digests: dict[str, str] | None = None) -> None:
         self.folder = folder
         self.has_format_file = _check_format(folder)
         self.digests = listed = folder.listing(names.SUFFIX, "nothing") if digests is None else digests
-        self.ledger_digests = {}
+        self.ledger_digests: dict[str, str] = {}
         self._declaring_files: dict[str, dict[str, str]] = {}
         for path in [path for path in listed if "/" in path and not path.startswith((names.FILES, names.IMPORTS))]:
             digest = listed.pop(path)
@@ -111,9 +119,7 @@ class StoredGoldens(Snapshot):
         return self.folder.label(self.name_of(path))
 
     def is_foreign(self, path: str, expected: bool = False) -> bool:
-        from apigold.store.golden_format import is_foreign
-
-        return is_foreign(path, self.read(path), expected)
+        return golden_format.is_foreign(path, self.read(path), expected)
 
     @cached_property
     def is_empty(self) -> bool:
@@ -127,7 +133,11 @@ class StoredGoldens(Snapshot):
         package = parent_of(full_name)
         if package not in self._declaring_files:
             paths = self._files_by_package.get(package, ())
-            found = {symbol: names.subject_of(path) for path in paths for symbol in declared_in(self.body(path))}
+            found = {
+                symbol: names.subject_of(path)
+                for path in paths
+                for symbol in golden_format.declared_in(self.body(path))
+            }
             self._declaring_files[package] = found
         return self._declaring_files[package].get(full_name)
 
@@ -177,16 +187,6 @@ class StoredGoldens(Snapshot):
 def types_named_in(golden: bytes) -> list[str]:
     """The types that it uses or extends, found without parsing."""
     return re.findall(r"""(?:type_name|extendee)\s*:\s*["']\.([\w.]+)""", text.decode(golden))
-
-
-def declared_in(file_body: "Node") -> list[str]:
-    """The full names of what a file golden declares at its top level."""
-    from apigold.store.textproto import children, scalar, scalars
-
-    others = [
-        scalar(node, "name") for key in ("enum_type", "service", "extension") for node in children(file_body, key)
-    ]
-    return [qualified(scalar(file_body, "package"), name) for name in scalars(file_body, "message") + others]
 
 
 def _check_format(folder: Folder) -> bool:

@@ -1,19 +1,17 @@
-"""Protobuf text format as a plain tree.
+"""Parsing protobuf's text format into a tree.
 
-protobuf's own parser needs every option's definition, which a golden outlives. Here a node maps each key to the list
-of its values, and a scalar stays text, in one spelling, so that trees compare with `==`.
+protobuf's own parser needs each option's definition, which a golden outlives.
 """
 
 import re
 from collections.abc import Mapping
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from apigold import limits
-from apigold.errors import did_you_mean
+from apigold.base import limits
+from apigold.base.errors import did_you_mean
+from apigold.base.text_tree import Node, quote, unescape
 from apigold.files import text as plain_text
-
-Node = dict[str, list[Any]]
 
 
 class Shape(NamedTuple):
@@ -29,71 +27,11 @@ INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,9})")
 
 _TOKEN = re.compile(r"""[\w.+-]+|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'|#.*|["'].*|\S""")
 _WORD = re.compile(r"[\w.+-]+", re.ASCII)
-_NEEDS_ESCAPE = re.compile("[\0-\x1f\x7f\"'\\\\\udc80-\udcff]")
-_ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))", re.DOTALL)
-_SHORT_ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", '"': r"\"", "'": r"\'", "\\": r"\\"}
-_LETTER_ESCAPES = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
 _CLOSERS = {"{": "}", "<": ">"}
 
 
-def quote(value: str | bytes) -> str:
-    """As protobuf prints a string."""
-    if isinstance(value, bytes):
-        value = value.decode("utf-8", "surrogateescape")
-    return f'"{_NEEDS_ESCAPE.sub(_escaped, value)}"'
-
-
-def _escaped(found: re.Match[str]) -> str:
-    return _SHORT_ESCAPES.get(found[0]) or f"\\{ord(found[0]) & 0xFF:03o}"
-
-
-def unescape(body: str) -> str:
-    if "\\" not in body:
-        return body
-    return _ESCAPE.sub(_unescaped, plain_text.encode(body)).decode("utf-8", "surrogateescape")
-
-
-def _unescaped(found: re.Match[bytes]) -> bytes:
-    octal, hexadecimal, short_point, long_point, letter = found.groups()
-    if octal or hexadecimal:
-        return bytes([int(octal or hexadecimal, 8 if octal else 16) & 0xFF])
-    if letter:
-        return _LETTER_ESCAPES.get(letter, letter)
-    return chr(min(int(short_point or long_point, 16), 0x10FFFF)).encode("utf-8", "replace")
-
-
-def scalars(node: Node, key: str) -> list[str]:
-    """The values of a key, with strings unquoted."""
-    return [unescape(v[1:-1]) if v[0] == '"' else v for v in node.get(key, ()) if isinstance(v, str)]
-
-
-def scalar(node: Node, key: str, default: str = "") -> str:
-    return (scalars(node, key) or [default])[-1] if key in node else default
-
-
-def children(node: Node, key: str) -> list[Node]:
-    return [value for value in node.get(key, ()) if isinstance(value, dict)]
-
-
-def child(node: Node, *keys: str) -> Node:
-    """Empty where there is none."""
-    for key in keys:
-        node = (children(node, key) or [{}])[-1] if key in node else {}
-    return node
-
-
-def without(node: Node, *keys: str) -> Node:
-    return {key: values for key, values in node.items() if key not in keys}
-
-
-def one_line(value: Node | str) -> str:
-    if isinstance(value, str):
-        return value
-    parts = [f"{key}{': ' if isinstance(v, str) else ' '}{one_line(v)}" for key, vs in value.items() for v in vs]
-    return "{ " + " ".join([*parts, "}"])
-
-
 def parse(text: str, label: str, shape: Shape | None) -> Node:
+    """`label` names the file in an error."""
     parser = _Parser(text)
     try:
         return parser.node(shape, "", 0)
@@ -182,5 +120,6 @@ class _Parser:
         while self.tokens[self.position][:1] in ('"', "'"):
             parts.append(self._take())
         if any(len(part) < 2 or part[-1] != part[0] for part in parts):
-            raise _Refusal("a string is not closed" + ("; the file looks truncated" * (self.position == self.end)))
+            hint = "; the file looks truncated" if self.position == self.end else ""
+            raise _Refusal(f"a string is not closed{hint}")
         return quote("".join([unescape(part[1:-1]) for part in parts]))

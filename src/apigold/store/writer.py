@@ -10,8 +10,8 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 
-from apigold import limits
-from apigold.errors import ApigoldError
+from apigold.base import limits
+from apigold.base.errors import ApigoldError
 from apigold.files.tree import digest_of, is_plain_relative, shown
 from apigold.store import names
 from apigold.store.lock import exclusively

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import Message as RuntimeMessage
 
+from apigold.base.text_tree import quote
 from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Field
 from apigold.witness.samples import content_of, is_set
@@ -19,7 +20,9 @@ class Held(NamedTuple):
         content = content_of(self.message, self.field)
         if self.field.entry:
             return list(content.values())
-        return list(content) if self.field.repeated else [content] * is_set(self.message, self.field)
+        if self.field.repeated:
+            return list(content)
+        return [content] if is_set(self.message, self.field) else []
 
     @property
     def enum(self) -> Enum | None:
@@ -51,8 +54,6 @@ def unset_note(held: Held) -> str:
     if held.enum:
         value = held.enum.names_at.get(value, [value])[0]
     elif isinstance(value, str | bytes):
-        from apigold.store.textproto import quote
-
         value = quote(value)
     return f"{held.field.name} is unset, so {str(value).lower() if isinstance(value, bool) else value}"
 

@@ -11,7 +11,7 @@ from google.protobuf import descriptor_pb2 as pb
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.message import Message as RuntimeMessage
 
-from apigold.full_names import parent_of, simple_name
+from apigold.base.full_names import parent_of, simple_name
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 

@@ -35,8 +35,12 @@ def samples_for(field: Field | None, schema: Schema, enum_numbers: Sequence[int]
     if field.entry:
         keys = list(_values(field.key, schema, ()))
         return [((keys[0], value),) for value in values] + [((key, values[0]),) for key in keys[1:]]
-    singles: list[Sample] = [(value,) for value in values]
-    return singles + [(values[0], values[0])] * field.repeated + [()] * (not field.required)
+    found: list[Sample] = [(value,) for value in values]
+    if field.repeated:
+        found.append((values[0], values[0]))
+    if not field.required:
+        found.append(())
+    return found
 
 
 def _values(field: Field, schema: Schema, enum_numbers: Sequence[int]) -> Iterator[object]:
@@ -51,8 +55,11 @@ def _values(field: Field, schema: Schema, enum_numbers: Sequence[int]) -> Iterat
         if field.kind == "string" and not field.verifies_utf8:
             yield PLACEHOLDER
     else:
-        bits, signed = int(field.kind[-2:]), not field.kind.startswith(("u", "fixed"))
-        yield from (n for n in _INTEGERS if -signed * 2 ** (bits - 1) <= n < 2 ** (bits - signed))
+        bits = int(field.kind[-2:])
+        fitting = (
+            range(2**bits) if field.kind.startswith(("u", "fixed")) else range(-(2 ** (bits - 1)), 2 ** (bits - 1))
+        )
+        yield from (number for number in _INTEGERS if number in fitting)
 
 
 def content_of(message: RuntimeMessage, field: Field) -> Any:

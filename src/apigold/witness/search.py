@@ -8,8 +8,8 @@ from google.protobuf import json_format, text_format
 from google.protobuf.message import DecodeError
 from google.protobuf.message import Message as RuntimeMessage
 
-from apigold.results import DIRECTIONS, Witness
-from apigold.rules.change import Change, Hop, Probe
+from apigold.base.results import DIRECTIONS, Witness
+from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 from apigold.witness import samples
@@ -29,14 +29,14 @@ class _Party:
     """One version's classes for a probe."""
 
     def __init__(self, probe: Probe, schema: Schema, is_old: bool) -> None:
-        def place(hop: Hop, old: bool) -> _Place:
-            return _Place(hop.old_owner, hop.old) if old else _Place(hop.new_owner, hop.new)
+        def place(field: FieldVersions, old: bool) -> _Place:
+            return _Place(field.old_owner, field.old) if old else _Place(field.new_owner, field.new)
 
         self.schema, self.miniature = schema, Miniature(schema)
-        self.path, self.leaves = ([place(hop, is_old) for hop in hops] for hops in (probe.path, probe.leaves))
-        for hops, with_members in ((probe.leaves, True), (probe.path, False)):
-            for hop in hops:
-                own, theirs = place(hop, is_old), place(hop, not is_old)
+        self.path, self.leaves = ([place(field, is_old) for field in fields] for fields in (probe.path, probe.leaves))
+        for fields, with_members in ((probe.leaves, True), (probe.path, False)):
+            for field in fields:
+                own, theirs = place(field, is_old), place(field, not is_old)
                 self.miniature.include(own.owner, filter(None, [own.field]), with_members)
                 self.miniature.include(own.owner, _receivers(own.owner, theirs), with_members)
         self.type = (self.path or self.leaves)[0].owner.full_name

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, limits, names, sets of numbers, and the public result types."""

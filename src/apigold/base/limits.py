@@ -1,0 +1,15 @@
+"""Sizes past which input is refused. docs/formats.md lists them."""
+
+from apigold.base.errors import ApigoldError
+
+MIB = 1 << 20
+TEXT_FILE_BYTES = 32 * MIB
+DESCRIPTOR_SET_BYTES = 256 * MIB
+ARCHIVE_EXPANDED_BYTES = 1024 * MIB
+NESTING = 100
+FILE_NAME_BYTES = 255
+
+
+def check_size(label: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise ApigoldError(f"{label}: too large: over the limit of {limit // MIB} MiB")

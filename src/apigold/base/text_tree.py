@@ -1,0 +1,75 @@
+"""Protobuf's text format as a plain tree.
+
+A node maps each key to the list of its values. A scalar stays text, in one spelling, so that trees compare with `==`.
+"""
+
+import re
+from typing import Any
+
+Node = dict[str, list[Any]]
+
+_NEEDS_ESCAPE = re.compile("[\0-\x1f\x7f\"'\\\\\udc80-\udcff]")
+_ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))", re.DOTALL)
+_SHORT_ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", '"': r"\"", "'": r"\'", "\\": r"\\"}
+_LETTER_ESCAPES = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
+
+
+def quote(value: str | bytes) -> str:
+    """As protobuf prints a string."""
+    if isinstance(value, bytes):
+        value = value.decode("utf-8", "surrogateescape")
+    return f'"{_NEEDS_ESCAPE.sub(_escaped, value)}"'
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return _SHORT_ESCAPES.get(found[0]) or f"\\{ord(found[0]) & 0xFF:03o}"
+
+
+def unescape(body: str) -> str:
+    if "\\" not in body:
+        return body
+    return _ESCAPE.sub(_unescaped, body.encode("utf-8", "surrogateescape")).decode("utf-8", "surrogateescape")
+
+
+def _unescaped(found: re.Match[bytes]) -> bytes:
+    octal, hexadecimal, short_point, long_point, letter = found.groups()
+    if octal or hexadecimal:
+        return bytes([int(octal or hexadecimal, 8 if octal else 16) & 0xFF])
+    if letter:
+        return _LETTER_ESCAPES.get(letter, letter)
+    return chr(min(int(short_point or long_point, 16), 0x10FFFF)).encode("utf-8", "replace")
+
+
+def scalars(node: Node, key: str) -> list[str]:
+    """The values of a key, with strings unquoted."""
+    return [unescape(v[1:-1]) if v[0] == '"' else v for v in node.get(key, ()) if isinstance(v, str)]
+
+
+def scalar(node: Node, key: str, default: str = "") -> str:
+    values = scalars(node, key) if key in node else None
+    return values[-1] if values else default
+
+
+def children(node: Node, key: str) -> list[Node]:
+    return [value for value in node.get(key, ()) if isinstance(value, dict)]
+
+
+def child(node: Node, *keys: str) -> Node:
+    """Empty where there is none."""
+    for key in keys:
+        found = children(node, key) if key in node else None
+        node = found[-1] if found else {}
+    return node
+
+
+def without(node: Node, *keys: str) -> Node:
+    return {key: values for key, values in node.items() if key not in keys}
+
+
+def one_line(value: Node | str) -> str:
+    if isinstance(value, str):
+        return value
+    parts = []
+    for key, members in value.items():
+        parts += [f"{key}: {member}" if isinstance(member, str) else f"{key} {one_line(member)}" for member in members]
+    return "{ " + " ".join([*parts, "}"])

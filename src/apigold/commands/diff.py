@@ -1,0 +1,41 @@
+"""`apigold diff`: judge any source against any other."""
+
+import os
+from collections.abc import Collection
+
+from apigold.base.errors import ApigoldError
+from apigold.engine.findings import outcome_of
+from apigold.engine.golden_diff import Scope, diff_goldens
+from apigold.engine.judgement import Ledgers, judge
+from apigold.engine.outcome import Extra, Outcome
+from apigold.files.tree import shown
+from apigold.project.settings import SchemaSettings, Settings
+from apigold.project.workspace import Workspace
+from apigold.sources.load import load_schema
+from apigold.store.ledger_files import read_ledger
+from apigold.store.snapshot import Snapshot
+
+
+def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
+    """The two sides are `settings.given_sources`."""
+    old_source, new_source = settings.given_sources
+    if old_source == new_source == "-":
+        raise ApigoldError("only one side can be read from standard input")
+    # A lone file is loaded second, so that it can take the import name that it has on the other side.
+    if old_source.endswith(".proto") and not new_source.endswith(".proto"):
+        new, old = _load_both(new_source, old_source, settings.schema, workspace)
+    else:
+        old, new = _load_both(old_source, new_source, settings.schema, workspace)
+    differing = diff_goldens(old, new, Scope(settings.store.aliases, settings.store.existing_only))
+    if settings.store.existing_only and differing.old.digests.keys().isdisjoint(differing.new.digests):
+        raise ApigoldError("--existing-only, but no golden matches the schema")
+    judgement = judge(differing, settings.policy, Ledgers(read_ledger(old), read_ledger(new)))
+    labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
+    return outcome_of("diff", judgement, workspace, "views" in extras)._replace(compared=labels)
+
+
+def _load_both(first: str, second: str, wanted: SchemaSettings, workspace: Workspace) -> tuple[Snapshot, Snapshot]:
+    loaded = load_schema([first], workspace.disk, wanted, workspace)
+    if second.endswith(".proto"):
+        return loaded, load_schema([second], workspace.disk, wanted, workspace, loaded.has_file)
+    return loaded, load_schema([second], workspace.disk, wanted, workspace)

@@ -1,0 +1,105 @@
+"""`apigold --fix`: add the missing `reserved` statements. No file is written until all have compiled."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from apigold.base import intervals
+from apigold.base.errors import ApigoldError
+from apigold.base.text_tree import Node
+from apigold.commands.check import check, checked
+from apigold.commands.fix.insertion import with_statements
+from apigold.engine.evaluation import Request, evaluate, own_goldens
+from apigold.engine.judgement import Judgement
+from apigold.engine.outcome import Extra, Outcome
+from apigold.files.tree import relative, shown
+from apigold.project.settings import Settings
+from apigold.project.workspace import Workspace
+from apigold.schema import proto_text
+from apigold.sources.load import load_proto_files
+from apigold.sources.proto_schema import ProtoSchema
+from apigold.store.golden_format import read_golden
+from apigold.store.snapshot import Location, Subject
+
+
+def fix(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
+    """The outcome is that of a check afterwards; `rewritten` lists the .proto files."""
+    refusal = "--fix edits .proto files on disk, and this source is something else"
+    if any(source.startswith("git:") for source in settings.given_sources):
+        raise ApigoldError(refusal)
+    goldens = own_goldens(settings.store.goldens, workspace.disk)
+    schema = load_proto_files(settings.given_sources, settings.schema, workspace, refusal, goldens.has_file)
+    found = evaluate(settings, workspace, Request(schema=schema), updating=False)
+    edited = _edited_sources(found.verdict.judgement, schema) if found.verdict else {}
+    if not edited:
+        return checked(found, settings.store, workspace, extras)
+    _verify(edited, schema)
+    folders = {name: schema.layout.import_path.folder_of(name) for name in edited}
+    paths = {folder.disk_path(name): edited[name] for name, folder in folders.items() if folder}
+    _replace_all(paths)
+    outcome = check(settings, workspace, Request(), extras)
+    rewritten = tuple(sorted(relative(path, settings.project) for path in paths))
+    return outcome._replace(report=replace(outcome.report, rewritten=rewritten))
+
+
+def _edited_sources(judgement: Judgement, schema: ProtoSchema) -> dict[str, bytes]:
+    wanted: dict[str, tuple[list[tuple[int, int]], list[str]]] = {}
+    for change, _, accepted in judgement.rulings:
+        if change.reservation and not accepted:
+            numbers, names = wanted.setdefault(change.reservation.owner, ([], []))
+            numbers += change.reservation.numbers
+            names += change.reservation.names
+    statements = {}
+    for name, (numbers, names) in wanted.items():
+        if (owner := judgement.new.type(name)) and not owner.imported:
+            spelled = intervals.spelled(intervals.merged(numbers), proto_text.top_number(owner))
+            statements[Subject(owner.file.name, name)] = proto_text.reservations(
+                owner.file, spelled, dict.fromkeys(names)
+            )
+    by_file: dict[str, dict[Location, list[str]]] = {}
+    for subject, place in schema.locate(statements).items():
+        if place.end:
+            by_file.setdefault(subject.file, {})[place] = statements[subject]
+    folders = {name: schema.layout.import_path.folder_of(name) for name in by_file}
+    return {name: with_statements(folder.read(name), by_file[name]) for name, folder in folders.items() if folder}
+
+
+def _verify(edited: Mapping[str, bytes], schema: ProtoSchema) -> None:
+    try:
+        goldens = schema.goldens_if(edited)
+    except ApigoldError as error:
+        raise ApigoldError(f"--fix changed nothing, because the result would not compile: {error}") from error
+    schema.preload(path for path in goldens if path in schema.digests)
+    for path, data in goldens.items():
+        if path not in schema.digests or _unreserved(read_golden(path, data, path)) != _unreserved(schema.body(path)):
+            raise ApigoldError(f"--fix changed nothing, because it would have changed more than reservations in {path}")
+
+
+def _unreserved(node: Node) -> Node:
+    return {
+        key: [_unreserved(value) if isinstance(value, dict) else value for value in values]
+        for key, values in node.items()
+        if key not in ("reserved_range", "reserved_name")
+    }
+
+
+def _replace_all(contents: Mapping[str, bytes]) -> None:
+    drafts = {os.path.realpath(path): data for path, data in contents.items()}
+    suffix = f".apigold-{os.getpid()}"
+    try:
+        for path, data in drafts.items():
+            with open(path + suffix, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            shutil.copymode(path, path + suffix)
+        for path in drafts:
+            os.replace(path + suffix, path)
+    except OSError as error:
+        raise ApigoldError(f"{shown(path)}: cannot write: {error.strerror}. The file is as it was") from error
+    finally:
+        for path in drafts:
+            with contextlib.suppress(OSError):
+                os.remove(path + suffix)

@@ -1,0 +1,133 @@
+"""`apigold history`: the same rules, run over the first-parent log, to find what was retired and reused."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+
+from apigold.base.errors import ApigoldError
+from apigold.base.full_names import lineage, renamed
+from apigold.base.results import Report
+from apigold.commands.check import in_project
+from apigold.commands.history.git_log import commits_touching_protos, following_moves
+from apigold.commands.history.past import Event, Past
+from apigold.commands.history.replay import Replay
+from apigold.commands.update import write
+from apigold.engine.findings import finding_of, gravest_first, source_lines
+from apigold.engine.judgement import Ruling
+from apigold.engine.outcome import Outcome
+from apigold.files.tree import is_within, relative
+from apigold.ledger.elements import Holds
+from apigold.ledger.entries import Ledger, added_since, last_retired, steps_in
+from apigold.project.settings import SchemaSettings, Settings
+from apigold.project.workspace import Workspace
+from apigold.sources.load import load_proto_files
+from apigold.sources.proto_schema import ProtoSchema
+from apigold.sources.selection import is_selected
+from apigold.store import writer
+from apigold.store.ledger_files import changed_files, path_of, read_ledger
+from apigold.store.snapshot import Snapshot, StoredGoldens, Subject
+
+
+def history(settings: Settings, workspace: Workspace, updating: bool) -> Outcome:
+    repository = workspace.repository
+    repository.require_commit("HEAD")
+    if repository.is_shallow():
+        raise ApigoldError("this shallow clone lacks most of its history. Run: git fetch --unshallow")
+    refusal = "history reads .proto files, and this source is something else"
+    today = load_proto_files(settings.given_sources, settings.schema, workspace, refusal)
+    past, notes = _read_log(today, settings.schema, workspace)
+
+    found = {owner: tuple(e._replace(from_history=True) for e in entries) for owner, entries in past.ledger.items()}
+    folder = settings.store.goldens
+    missing: Ledger
+    if updating:
+        with writer.sole_writer(folder):
+            goldens = StoredGoldens(workspace.disk.folder(folder))
+            own = read_ledger(goldens)
+            contents = changed_files(_woven(own, _missing(found, own), found), own, goldens)
+            report, missing = write(contents, goldens, workspace), {}
+    else:
+        missing = _missing(found, read_ledger(StoredGoldens(workspace.disk.folder(folder))))
+        report = Report(stale=in_project(sorted(map(path_of, missing)), folder, settings.project))
+
+    subjects = [_subject_today(renamed(event.change.symbol, past.renames), today) for event in past.events]
+    located = today.locate(subjects)
+    places = [located.get(subject) for subject in subjects]
+    findings = [
+        finding_of(_ruling(event, missing), place, event.witness, settings.project)
+        for event, place in zip(past.events, places, strict=True)
+    ]
+    report = replace(report, findings=gravest_first(findings), notes=notes)
+    return Outcome("history", report, settings.project, workspace.top_level, source_lines(places, settings.project))
+
+
+def _read_log(today: ProtoSchema, wanted: SchemaSettings, workspace: Workspace) -> tuple[Past, tuple[str, ...]]:
+    """What the log shows, and notes on how much of it could be read."""
+    commits = commits_touching_protos(workspace.repository)
+    is_own = following_moves(commits, _own_paths(today, wanted, workspace.repository.top))
+    replay, past, failures = Replay(is_own, today.layout.import_path.roots, workspace), Past(), []
+    for done, commit in enumerate(commits):
+        workspace.progress("reading history", done, len(commits))
+        before = replay.schema
+        if cause := replay.apply(commit):
+            failures.append(f"{commit.id[:10]} does not compile: {cause}")
+        past.learn(before, replay.schema, commit.id[:10])
+    if not replay.schema.digests:
+        raise ApigoldError("; ".join(["HEAD has no file of this schema that compiles", *failures[-1:]]))
+    past.settle(replay.schema)
+    retired = sum(len(last_retired(entries)) for entries in past.ledger.values())
+    summary = f"commits read: {len(commits)}, of which {len(failures)} did not compile; numbers retired: {retired}"
+    return past, (summary, *failures)
+
+
+def _ruling(event: Event, missing: Ledger) -> Ruling:
+    """A reuse is an error while the ledger lacks it."""
+    taken = event.taken
+    if taken is None:
+        return Ruling(event.change, "info")
+    fact = (taken.element, taken.before, taken.after)
+    if any(step.reason and step.fact == fact for step in steps_in(missing.get(taken.owner, ()))):
+        return Ruling(event.change, "error")
+    return Ruling(event.change, "info", "in the past, and recorded in the ledger")
+
+
+def _missing(found: Ledger, own: Ledger) -> Ledger:
+    """What the project's ledger lacks. An entry that an update wrote at the time is not lacking."""
+    missing = {}
+    for owner, entries in found.items():
+        known = {entry.fact for entry in own.get(owner, ())}
+        if lacking := tuple(entry for entry in entries if entry.fact not in known):
+            missing[owner] = lacking
+    return missing
+
+
+def _woven(own: Ledger, missing: Ledger, found: Ledger) -> Ledger:
+    """History's entries are older than the project's own, but for the step that led to HEAD's use of a number."""
+    woven = dict(own)
+    for owner, entries in missing.items():
+        last_steps = {step.element: step for step in steps_in(found[owner])}.values()
+        current = [step for step in last_steps if step in entries and isinstance(step.after, Holds)]
+        woven[owner] = (*added_since(current, entries), *own.get(owner, ()), *current)
+    return woven
+
+
+def _own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str) -> Callable[[str], bool]:
+    """By today's layout. A file that exists but is not guarded was left out on purpose."""
+    roots = sorted((os.path.realpath(root.path) for root in today.layout.import_path.roots), key=len, reverse=True)
+    own_roots = {os.path.realpath(root.path) for root in today.layout.source_roots}
+
+    def is_own(path: str) -> bool:
+        place = os.path.normpath(os.path.join(os.path.realpath(top), path))
+        root = next((root for root in roots if is_within(place, root)), None)
+        if root is None or root not in own_roots:
+            return False
+        name = relative(place, root)
+        if today.has_file(name):
+            return True
+        return not today.partial and not os.path.exists(place) and is_selected(name, wanted.include, wanted.exclude)
+
+    return is_own
+
+
+def _subject_today(symbol: str, today: Snapshot) -> Subject:
+    return Subject(next(filter(None, map(today.file_declaring, lineage(symbol))), ""), symbol)

@@ -1,0 +1,69 @@
+"""What a check yields: a change, with all that the ledger, the witness search and `--fix` need to know of it."""
+
+from typing import NamedTuple
+
+from apigold.base.breaks import SAFE, Breaks
+from apigold.base.intervals import Intervals
+from apigold.ledger.entries import Retirement, Step
+from apigold.schema.model import Field, Message
+
+
+class FieldVersions(NamedTuple):
+    """A field in each version of its message. It is None in a version that lacks it."""
+
+    old_owner: Message
+    new_owner: Message
+    old: Field | None
+    new: Field | None
+
+
+class Probe(NamedTuple):
+    """Where to look for a witness: the fields to set together, and the path of message fields that leads to them."""
+
+    leaves: tuple[FieldVersions, ...]
+    path: tuple[FieldVersions, ...] = ()
+    enum_numbers: tuple[int, ...] = ()
+    # The two sides mean different things by this number, so even a value that arrives intact is misread.
+    unrelated: bool = False
+
+
+class Reservation(NamedTuple):
+    """What `--fix` can add to a message or enum."""
+
+    owner: str
+    numbers: Intervals
+    names: tuple[str, ...]
+
+
+class Change(NamedTuple):
+    symbol: str
+    file: str  # An import name.
+    message: str
+    breaks: Breaks
+    steps: tuple[Step, ...]  # What an acceptance records. Their spelling is stored, so it must never change.
+    fix: str | None = None
+    probes: tuple[Probe, ...] = ()
+    retires: tuple[Retirement, ...] = ()
+    reservation: Reservation | None = None
+    at: str | None = None  # What to point at, if not the symbol. Empty is the file's package statement.
+    former: str | None = None  # For a rename, the old name: it is that name's users who break.
+    scope: str = ""  # The message, enum or service in whose comparison it was found.
+    topic: str | None = None  # What a harmless change is about, so that a graver one can explain it.
+    # A check may set these two. If it does not, they are its rule's.
+    severity: str = ""
+    explains: tuple[str, ...] | None = None
+    rule: str = ""  # The id of the rule whose check yielded it.
+
+
+class TypeCompatibility(NamedTuple):
+    """What replacing one type by another breaks, and the first reason why.
+
+    `steps` are the breaking differences between the two, so that accepting the swap covers no later change to the new
+    type. `retires` are the old type's lost numbers, which stored data may still hold.
+    """
+
+    breaks: Breaks = SAFE
+    probes: tuple[Probe, ...] = ()
+    reason: str = ""
+    steps: tuple[Step, ...] = ()
+    retires: tuple[Retirement, ...] = ()

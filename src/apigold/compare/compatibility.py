@@ -1,0 +1,154 @@
+"""Which types can read which: the same encoding, and every value that the writer has."""
+
+from typing import NamedTuple
+
+from apigold.base import intervals
+from apigold.base.breaks import JSON_BOTH, SAFE, WIRE_BOTH, Breaks, data_breaks, without_level
+from apigold.base.intervals import Intervals
+from apigold.base.text_tree import child
+from apigold.compare.change import FieldVersions, Probe, TypeCompatibility
+from apigold.compare.pair import Schemas
+from apigold.schema.index import Schema
+from apigold.schema.model import Field
+
+_I32, _U32 = ((-(2**31), 2**31 - 1),), ((0, 2**32 - 1),)
+_I64, _U64 = ((-(2**63), 2**63 - 1),), ((0, 2**64 - 1),)
+_INTEGERS: dict[str, tuple[str, Intervals]] = {
+    "bool": ("varint", ((0, 1),)),
+    "int32": ("varint", _I32),
+    "int64": ("varint", _I64),
+    "uint32": ("varint", _U32),
+    "uint64": ("varint", _U64),
+    "sint32": ("zigzag", _I32),
+    "sint64": ("zigzag", _I64),
+    "fixed32": ("fixed32", _U32),
+    "sfixed32": ("fixed32", _I32),
+    "fixed64": ("fixed64", _U64),
+    "sfixed64": ("fixed64", _I64),
+}
+_EXACT_IN_FLOATS = {"float": ((-(2**24), 2**24),), "double": ((-(2**53), 2**53),)}
+_WRAPPERS = {
+    f"google.protobuf.{name}Value": name.lower()
+    for name in ("Double", "Float", "Int64", "UInt64", "Int32", "UInt32", "Bool", "String", "Bytes")
+}
+_SPECIAL_JSON = {
+    f"google.protobuf.{name}"
+    for name in ("Any", "Duration", "FieldMask", "ListValue", "NullValue", "Struct", "Timestamp", "Value")
+}
+
+
+class _Values(NamedTuple):
+    kind: str
+    encoding: str
+    integers: Intervals = ()
+
+
+def same_type(old: Field, new: Field, schemas: Schemas) -> bool:
+    if old.entry and new.entry:
+        return old.key.kind == new.key.kind and same_type(old.value, new.value, schemas)
+    if new.entry and (former := schemas.old.message(old.type_name)) and old.type_name == new.type_name:
+        # The old entry is marked as a map's but was not read as one, so its golden lost a field. The type is the same.
+        return "map_entry" in child(former.node, "options")
+    same_encoding = (old.kind, old.delimited, bool(old.entry)) == (new.kind, new.delimited, bool(new.entry))
+    return same_encoding and schemas.new_name(old.type_name) == new.type_name
+
+
+def field_compatibility(field: FieldVersions, schemas: Schemas) -> TypeCompatibility:
+    """What data fails between two field types, labels aside."""
+    old, new = field.old, field.new
+    assert old and new
+    if old.entry and new.entry:
+        values = _element_compatibility(old.value, new.value, field, schemas)
+        found = values._replace(breaks=values.breaks | _scalar_breaks(old.key, new.key, schemas, as_keys=True))
+    elif old.entry or new.entry:
+        found = _map_against_other(old, new, field, schemas)
+    else:
+        found = _element_compatibility(old, new, field, schemas)
+    return found._replace(probes=(Probe((field,)), *found.probes))
+
+
+def named_type_compatibility(
+    old_type: str, new_type: str, field: FieldVersions | None, schemas: Schemas
+) -> TypeCompatibility:
+    if schemas.new_name(old_type) == new_type:
+        return TypeCompatibility()
+    found = schemas.compare_shapes(old_type, new_type, field)
+    if _has_own_json(old_type, new_type):
+        return found._replace(breaks=found.breaks | JSON_BOTH, reason=found.reason or "their JSON forms differ")
+    return found
+
+
+def _has_own_json(old_type: str, new_type: str) -> bool:
+    return bool(_SPECIAL_JSON & {old_type, new_type}) or (old_type in _WRAPPERS) != (new_type in _WRAPPERS)
+
+
+def _element_compatibility(old: Field, new: Field, field: FieldVersions, schemas: Schemas) -> TypeCompatibility:
+    if old.kind != new.kind or not old.type_name:
+        return TypeCompatibility(_scalar_breaks(old, new, schemas, as_keys=False))
+    found = named_type_compatibility(old.type_name, new.type_name, field, schemas)
+    if old.delimited != new.delimited:
+        return found._replace(breaks=found.breaks | WIRE_BOTH, reason="a group is framed unlike a message")
+    return found
+
+
+def _map_against_other(old: Field, new: Field, field: FieldVersions, schemas: Schemas) -> TypeCompatibility:
+    """On the wire a map is a list of entries, but it keeps only one for each key."""
+    if old.kind != new.kind or old.delimited or new.delimited:
+        return TypeCompatibility(_scalar_breaks(old, new, schemas, as_keys=False) | JSON_BOTH)
+    inner = schemas.compare_shapes(old.type_name, new.type_name, field)
+    collapses = data_breaks("wire", _overfills_a_map(old, schemas.old), _overfills_a_map(new, schemas.new))
+    return TypeCompatibility(without_level(inner.breaks, "json") | collapses | JSON_BOTH)
+
+
+def _overfills_a_map(writer: Field, schema: Schema) -> bool:
+    """Some runtimes drop an entry that has a member other than a key and a value."""
+    message = None if writer.entry else schema.message(writer.type_name)
+    return not writer.entry and (writer.repeated or not message or not message.by_number.keys() <= {1, 2})
+
+
+def _scalar_breaks(old: Field, new: Field, schemas: Schemas, as_keys: bool) -> Breaks:
+    if (old.kind, old.delimited) == (new.kind, new.delimited):
+        return SAFE
+    was, now = _values(old, schemas.old), _values(new, schemas.new)
+    wire = data_breaks("wire", not _reads_wire(was, now), not _reads_wire(now, was))
+    was, now = _unwrapped(old) or was, _unwrapped(new) or now
+    if _SPECIAL_JSON & {old.type_name, new.type_name}:
+        return wire | JSON_BOTH
+    return wire | data_breaks("json", not _reads_json(was, now, as_keys), not _reads_json(now, was, as_keys))
+
+
+def _values(field: Field, schema: Schema) -> _Values:
+    if field.kind == "enum":
+        enum = schema.enum(field.type_name)
+        if enum is None:
+            return _Values("enum", f"unknown {field.type_name}")
+        return _Values("enum", "varint", intervals.of_numbers(enum.names_at) if enum.closed else _I32)
+    return _Values("message", "group") if field.delimited else _plain(field.kind)
+
+
+def _plain(kind: str) -> _Values:
+    if kind in _INTEGERS:
+        return _Values(kind, *_INTEGERS[kind])
+    return _Values(kind, kind if kind in _EXACT_IN_FLOATS else "length")
+
+
+def _unwrapped(field: Field) -> _Values | None:
+    return _plain(_WRAPPERS[field.type_name]) if field.type_name in _WRAPPERS else None
+
+
+def _reads_wire(writer: _Values, reader: _Values) -> bool:
+    if writer.encoding != reader.encoding:
+        return False
+    if writer.encoding == "length":
+        return reader.kind == "bytes"
+    return not intervals.minus(writer.integers, reader.integers)
+
+
+def _reads_json(writer: _Values, reader: _Values, as_keys: bool) -> bool:
+    if as_keys and reader.kind == "string":  # JSON writes every map key as a string.
+        return True
+    if writer.kind == reader.kind or (writer.kind, reader.kind) == ("float", "double"):
+        return True
+    if writer.kind not in _INTEGERS or "bool" in (writer.kind, reader.kind):
+        return False
+    return not intervals.minus(writer.integers, _EXACT_IN_FLOATS.get(reader.kind, reader.integers))

@@ -1,0 +1,152 @@
+"""An enum in both versions. A value is known by its name if the name survives, and otherwise by its number."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from apigold.compare.change import FieldVersions, Probe
+from apigold.compare.numbering import retired_values
+from apigold.compare.pair import Pair
+from apigold.compare.types import Claim, TypePair
+from apigold.ledger.entries import Retirement, Step
+from apigold.schema.model import Enum
+
+_MOST_PROBED_USERS = 3
+
+
+class EnumPair(TypePair):
+    old: Enum
+    new: Enum
+    is_replacement = False
+
+    def parts(self) -> Iterator[Pair]:
+        yield from self._moved_values()
+        for number in dict.fromkeys([*self.old.names_at, *self.new.names_at]):
+            yield from self._at(number)
+        if not self.is_imported:
+            yield from self.options_of_members("value")
+        yield from self.own_options()
+
+    @cached_property
+    def users(self) -> list[FieldVersions]:
+        """The fields that have this enum in both versions. Finding them can be slow."""
+        schemas, found = self.schemas, []
+        for owner, field in schemas.new.users(self.new.full_name):
+            old_owner = schemas.old.message(schemas.old_name(owner.full_name))
+            if old_owner is None:
+                continue
+            if field.is_extension:
+                found.append(FieldVersions(old_owner, owner, field._replace(type_name=self.old.full_name), field))
+            elif (old := old_owner.by_number.get(field.number)) and old.value.type_name == self.old.full_name:
+                found.append(FieldVersions(old_owner, owner, old, field))
+        if schemas.new.is_partial:  # The files that were left out of this run still use it.
+            for owner, field in schemas.old.users(self.old.full_name):
+                if not schemas.new.type(owner.full_name):
+                    found.append(FieldVersions(owner, owner, field, field))
+        return found
+
+    @cached_property
+    def required_user(self) -> str | None:
+        """The full name of a required field that has this enum."""
+        fields = (field for user in self.users for field in (user.new, user.old))
+        return next((field.full_name for field in fields if field and field.required), None)
+
+    def probes_of(self, numbers: tuple[int, ...] = (), unrelated: bool = False) -> tuple[Probe, ...]:
+        users = self.users[:_MOST_PROBED_USERS]
+        return tuple(Probe((user,), enum_numbers=numbers, unrelated=unrelated) for user in users)
+
+    def retirements(self, numbers: list[int]) -> tuple[Retirement, ...]:
+        """A number that one of its names keeps has not left."""
+        left = [n for n in numbers if set(self.old.names_at[n]).isdisjoint(self.new.names_at.get(n, ()))]
+        return retired_values(self.old, self.symbol, left)
+
+    def _moved_values(self) -> Iterator["MovedValue"]:
+        moved: dict[tuple[int, int], str] = {}
+        for value in self.old.values:
+            if (namesake := self.new.by_name.get(value.name)) and namesake.number != value.number:
+                moved.setdefault((value.number, namesake.number), value.name)
+        for (was, now), name in moved.items():
+            partner = moved.get((now, was))
+            if not partner or now < was:  # A swap is one pair.
+                yield MovedValue(self, name, was, now, partner)
+
+    def _at(self, number: int) -> Iterator[Pair]:
+        was, now = self.old.names_at.get(number, []), self.new.names_at.get(number, [])
+        gone = [name for name in was if name not in self.new.by_name]
+        fresh = [name for name in now if name not in self.old.by_name]
+        claims = [claim for name in now if (claim := Claim(self, number, name, is_new=not was)).is_disputed]
+        yield from claims
+        if not gone and not fresh:
+            return
+        if not was:
+            if not claims:
+                yield AddedValue(self, number, fresh[0], gone, fresh)
+        elif not now:
+            yield RemovedValue(self, number, gone[0], gone, fresh)
+        elif not set(was).isdisjoint(now) or (gone, fresh) == (was, now):
+            yield ValuePair(self, number, now[0], gone, fresh)
+        else:
+            yield ReusedValueNumber(self, number, now[0], gone, fresh)
+
+
+class ReplacedEnumPair(EnumPair):
+    """An enum, and the differently named one that one field has in its place."""
+
+    is_replacement = True
+
+    def used_by(self, field: FieldVersions | None) -> "ReplacedEnumPair":
+        self.users = [field] if field else []
+        return self
+
+
+class MovedValue(Pair):
+    """A name that has another number. `partner` is the name that went the opposite way, if one did."""
+
+    def __init__(self, enum: EnumPair, name: str, old_number: int, new_number: int, partner: str | None) -> None:
+        self.enum, self.name, self.partner = enum, name, partner
+        self.old_number, self.new_number = old_number, new_number
+        self.symbol, self.file, self.scope = f"{enum.symbol}.{name}", enum.file, enum.scope
+
+    def steps(self) -> tuple[Step, ...]:
+        return self.enum.numbering.steps([self.old_number, self.new_number])
+
+    def probes(self) -> tuple[Probe, ...]:
+        return self.enum.probes_of((self.old_number, self.new_number))
+
+
+class _NumberChange(Pair):
+    """`gone` are the number's names that left the enum, and `fresh` those that are new to it."""
+
+    def __init__(self, enum: EnumPair, number: int, name: str, gone: list[str], fresh: list[str]) -> None:
+        self.enum, self.numbering, self.number, self.name = enum, enum.numbering, number, name
+        self.gone, self.fresh = gone, fresh
+        self.symbol, self.file, self.scope = f"{enum.symbol}.{name}", enum.file, enum.scope
+
+    def steps(self) -> tuple[Step, ...]:
+        return self.numbering.steps([self.number], self.gone)
+
+    def probes(self) -> tuple[Probe, ...]:
+        return self.enum.probes_of((self.number,))
+
+
+class AddedValue(_NumberChange):
+    """A new name on a number that nothing had, reserved or retired."""
+
+
+class RemovedValue(_NumberChange):
+    """A number that is gone, with its name."""
+
+
+class ValuePair(_NumberChange):
+    """A number that keeps its meaning, but has other names: it was renamed, or gained or lost an alias."""
+
+    @property
+    def old_name(self) -> str:
+        """The first name, which is what JSON holds."""
+        return self.enum.old.names_at[self.number][0]
+
+
+class ReusedValueNumber(_NumberChange):
+    """A number that passes to another value, while the old one moves or the new one comes from elsewhere."""
+
+    def probes(self) -> tuple[Probe, ...]:
+        return self.enum.probes_of((self.number,), unrelated=True)

@@ -1,0 +1,194 @@
+"""A message in both versions. A field is known by its name if the name survives, and otherwise by its number."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from apigold.base.breaks import has_level
+from apigold.base.text_tree import children, scalar
+from apigold.compare.change import FieldVersions, Probe, TypeCompatibility
+from apigold.compare.compatibility import field_compatibility, same_type
+from apigold.compare.numbering import retired_field
+from apigold.compare.pair import Pair, options_pairs
+from apigold.compare.types import Claim, TypePair
+from apigold.ledger.entries import Retirement, Step
+from apigold.schema.model import Field, Message
+
+
+class MessagePair(TypePair):
+    old: Message
+    new: Message
+
+    @property
+    def fields(self) -> list["FieldPair"]:
+        """Those that both versions have."""
+        return self._matching[0]
+
+    def parts(self) -> Iterator[Pair]:
+        kept, removed, added = self._matching
+        old_fields, new_fields = self.numbering.old.fields, self.numbering.new.fields
+        yield from kept
+        for field in removed:
+            successor = new_fields.get(field.number)
+            yield ReusedNumber(self, field, successor, is_removed=True) if successor else RemovedField(self, field)
+        freed = {field.number for field in removed}
+        for field in added:
+            if field.number not in old_fields:
+                yield from self._claims(field, is_new=True)
+            elif field.number not in freed:
+                yield ReusedNumber(self, old_fields[field.number], field, is_removed=False)
+            yield AddedField(self, field)
+        for pair in kept:
+            yield from self._claims(pair.new, is_new=pair.new.number not in old_fields)
+        yield from self.options_of_members("oneof_decl")
+        yield from self._options_of_extension_ranges()
+        yield from self.own_options()
+
+    def versions(self, old: Field | None, new: Field | None) -> FieldVersions:
+        return FieldVersions(self.old, self.new, old, new)
+
+    def retirement(self, field: Field) -> Retirement:
+        return self.symbol, retired_field(field)
+
+    @cached_property
+    def moves(self) -> dict[tuple[int, int], "FieldPair"]:
+        """The fields that have another number, by their old and new one."""
+        return {(pair.old.number, pair.new.number): pair for pair in self.fields if pair.old.number != pair.new.number}
+
+    @cached_property
+    def _matching(self) -> tuple[list["FieldPair"], list[Field], list[Field]]:
+        """The fields that were kept, removed and added."""
+        kept, unmatched, removed = [], [], []
+        unclaimed = {_identity(field, field.full_name): field for field in self.numbering.new.fields.values()}
+        for field in self.numbering.old.fields.values():
+            full_name = self.schemas.new_name(field.full_name) if field.is_extension else field.full_name
+            if namesake := unclaimed.pop(_identity(field, full_name), None):
+                kept.append(FieldPair(self, field, namesake))
+            else:
+                unmatched.append(field)
+        by_number = {field.number: field for field in unclaimed.values()}
+        for field in unmatched:
+            pair = FieldPair(self, field, by_number[field.number]) if field.number in by_number else None
+            if pair and _could_be_renamed(pair):
+                kept.append(pair)
+                del by_number[field.number]
+            else:
+                removed.append(field)
+        return kept, removed, list(by_number.values())
+
+    def _claims(self, field: Field, is_new: bool) -> Iterator[Claim]:
+        if (claim := Claim(self, field.number, field.name, is_new, field)).is_disputed:
+            yield claim
+
+    def _options_of_extension_ranges(self) -> Iterator[Pair]:
+        before = {scalar(span, "start"): span for span in children(self.old.node, "extension_range")}
+        for span in children(self.new.node, "extension_range"):
+            if (start := scalar(span, "start")) in before:
+                yield from options_pairs(self, self.symbol, f"extensions {start}", before[start], span)
+
+
+def _identity(field: Field, full_name: str) -> str:
+    return f"[{full_name}]" if field.is_extension else field.name
+
+
+def _could_be_renamed(pair: "FieldPair") -> bool:
+    """Whether two fields of one number are alike enough to be one field. Otherwise the number was reused."""
+    old, new = pair.old, pair.new
+    if old.name == new.name:
+        return True
+    if old.repeated != new.repeated:
+        return False
+    if pair.has_same_type:
+        return True
+    have_named_types = old.kind == new.kind and bool(old.value.type_name and new.value.type_name)
+    return have_named_types and not has_level(pair.compatibility.breaks, "wire")
+
+
+class _FieldChange(Pair):
+    def __init__(self, message: MessagePair, field: Field) -> None:
+        self.message, self.numbering, self.schemas = message, message.numbering, message.schemas
+        self.symbol, self.file, self.scope = field.full_name, field.file.name, message.scope
+
+
+class FieldPair(_FieldChange):
+    """A field or extension that both versions have."""
+
+    def __init__(self, message: MessagePair, old: Field, new: Field) -> None:
+        super().__init__(message, new)
+        self.old, self.new = old, new
+
+    @property
+    def versions(self) -> FieldVersions:
+        return self.message.versions(self.old, self.new)
+
+    @property
+    def is_imported(self) -> bool:
+        """An extension of an imported message is still this schema's own."""
+        return self.message.is_imported and not self.old.is_extension
+
+    @cached_property
+    def has_same_type(self) -> bool:
+        """A type that was renamed is the same type."""
+        return same_type(self.old, self.new, self.schemas)
+
+    @cached_property
+    def compatibility(self) -> TypeCompatibility:
+        """What data fails between the two types, labels aside."""
+        return TypeCompatibility() if self.has_same_type else field_compatibility(self.versions, self.schemas)
+
+    def parts(self) -> list[Pair]:
+        if self.is_imported:
+            return []
+        return options_pairs(self, self.message.symbol, str(self.new.number), self.old.node, self.new.node)
+
+    def steps(self) -> tuple[Step, ...]:
+        return self.numbering.steps([self.old.number, self.new.number])
+
+    def probes(self) -> tuple[Probe, ...]:
+        return (Probe((self.versions,)),)
+
+
+class RemovedField(_FieldChange):
+    """A field that is gone, and whose number nothing took."""
+
+    def __init__(self, message: MessagePair, old: Field) -> None:
+        super().__init__(message, old)
+        self.old = old
+        self.names = [] if old.is_extension else [old.name]
+        if not old.is_extension:
+            self.symbol, self.file = f"{message.symbol}.{old.name}", message.file
+
+    def steps(self) -> tuple[Step, ...]:
+        return self.numbering.steps([self.old.number], self.names)
+
+    def probes(self) -> tuple[Probe, ...]:
+        return (Probe((self.message.versions(self.old, None),)),)
+
+
+class AddedField(_FieldChange):
+    """A field that is none of the old ones."""
+
+    def __init__(self, message: MessagePair, new: Field) -> None:
+        super().__init__(message, new)
+        self.new = new
+
+    @property
+    def has_unused_number(self) -> bool:
+        """If it has not, it is a `ReusedNumber` too."""
+        return self.new.number not in self.numbering.old.numbers
+
+    def steps(self) -> tuple[Step, ...]:
+        return self.numbering.steps([self.new.number])
+
+    def probes(self) -> tuple[Probe, ...]:
+        return (Probe((self.message.versions(None, self.new),)),)
+
+
+class ReusedNumber(_FieldChange):
+    """Two different fields that have one number. The old one was removed, or moved to another number."""
+
+    def __init__(self, message: MessagePair, old: Field, new: Field, is_removed: bool) -> None:
+        super().__init__(message, new)
+        self.old, self.new, self.is_removed = old, new, is_removed
+
+    def probes(self) -> tuple[Probe, ...]:
+        return (Probe((self.message.versions(self.old, self.new),), unrelated=True),)

@@ -1,0 +1,136 @@
+"""The numbers and names of one message or enum in both versions: who holds each, and which are safe to hand out."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from apigold.base import intervals
+from apigold.base.full_names import default_json_name
+from apigold.base.text_tree import quote
+from apigold.compare.change import Reservation
+from apigold.ledger.elements import FREE, RESERVED, USED, Holds, Name, Number, State
+from apigold.ledger.entries import Entry, Retired, Retirement, Step, last_retired, last_states
+from apigold.schema import proto_text
+from apigold.schema.model import Enum, Field, Message, Type
+
+_KEPT_FOR_PROTOBUF = (19000, 19999)
+# A number that lies this far beyond the others is an outlier, and the next free one is not looked for after it.
+_OUTLIER_GAP = 1000
+
+
+class Members:
+    """The numbers and names of one version of a type. A message's extensions count among its fields."""
+
+    def __init__(self, owner: Type, extensions: Iterable[Field] = ()) -> None:
+        self.owner = owner
+        self.fields: Mapping[int, Field] = {}
+        if isinstance(owner, Enum):
+            self.numbers, self.names = set(owner.names_at), set(owner.by_name)
+        else:
+            self.fields = {extension.number: extension for extension in extensions} | dict(owner.by_number)
+            self.numbers, self.names = set(self.fields), {field.name for field in owner.fields}
+
+    def reserves(self, number: int) -> bool:
+        return intervals.contains(self.owner.reserved, number)
+
+    def number_state(self, number: int) -> State:
+        if number not in self.numbers:
+            return RESERVED if self.reserves(number) else FREE
+        if isinstance(self.owner, Enum):
+            return Holds(f"{', '.join(self.owner.names_at[number])} = {number}")
+        return Holds(_field_state(self.fields[number]))
+
+    def name_state(self, name: str) -> State:
+        if name in self.names:
+            return USED
+        return RESERVED if name in self.owner.reserved_names else FREE
+
+
+def _field_state(field: Field) -> str:
+    """All that a break can change, in words that do not depend on the file's syntax."""
+    label = ""
+    if field.required:
+        label = "required "
+    elif field.has_presence and field.kind != "message":
+        label = "optional "
+    words = [f"{label}{proto_text.stored_type(field)} {field.name}"]
+    if field.oneof:
+        words.append(f"oneof {field.oneof}")
+    if field.default is not None:
+        words.append(f"default {proto_text.default_text(field)}")
+    if field.json_name != default_json_name(field.name):
+        words.append(f"json {quote(field.json_name)}")
+    parts = field.entry.fields if field.entry else (field,)
+    if any(part.kind == "string" and not part.verifies_utf8 for part in parts):
+        words.append("any bytes")
+    return ", ".join(words)
+
+
+def retired_field(field: Field) -> Retired:
+    name = field.full_name if field.is_extension else field.name
+    return Retired(field.number, name, proto_text.stored_type(field))
+
+
+def retired_values(enum: Enum, owner: str, numbers: Iterable[int]) -> tuple[Retirement, ...]:
+    return tuple((owner, Retired(number, enum.names_at[number][0], "")) for number in numbers)
+
+
+class Numbering:
+    def __init__(self, old: Members, new: Members, entries: tuple[Entry, ...]) -> None:
+        """`entries` are the ledger's for this type."""
+        self.old, self.new, self.name = old, new, new.owner.full_name
+        self.retired, self._recorded_states = last_retired(entries), last_states(entries)
+        self._offered: dict[str | int, int | None] = {}
+
+    def steps(self, numbers: Iterable[int], names: Iterable[str] = ()) -> tuple[Step, ...]:
+        """For those of the numbers and names whose state differs."""
+        old, new = self.old, self.new
+        steps = [Step(self.name, Number(n), old.number_state(n), new.number_state(n)) for n in numbers]
+        steps += [Step(self.name, Name(n), old.name_state(n), new.name_state(n)) for n in names]
+        return tuple(dict.fromkeys(step for step in steps if step.before != step.after))
+
+    def steps_filling(self, number: int) -> tuple[Step, ...]:
+        """The step that filled a retired number, even where both versions already have it filled."""
+        return self.steps([number]) or (Step(self.name, Number(number), FREE, self.new.number_state(number)),)
+
+    def is_recorded(self, number: int, is_new: bool) -> bool:
+        """Whether the ledger already has today's use of a retired number."""
+        state = self._recorded_states.get(Number(number), FREE)
+        if is_new:
+            return state == self.new.number_state(number)
+        return isinstance(state, Holds)
+
+    def reserving(self, number: int | None, name: str | None) -> str:
+        """The `reserved` statements for them."""
+        numbers = "" if number is None else str(number)
+        return " ".join(proto_text.reservations(self.new.owner.file, numbers, [name] if name else []))
+
+    def missing_reservation(self, number: int, names: Iterable[str]) -> Reservation | None:
+        numbers = ((number, number),) if self.new.number_state(number) == FREE else ()
+        free_names = tuple(name for name in names if self.new.name_state(name) == FREE)
+        return Reservation(self.name, numbers, free_names) if numbers or free_names else None
+
+    def spelled(self, reservation: Reservation) -> str:
+        numbers = intervals.spelled(reservation.numbers, proto_text.top_number(self.new.owner))
+        return " ".join(proto_text.reservations(self.new.owner.file, numbers, reservation.names))
+
+    def free_number(self, taker: Field | None = None) -> str:
+        """Words that offer a number. Each taker is offered another, so that the remedies of one run do not collide."""
+        if taker and taker.is_extension:  # Other schemas may extend the message too.
+            return "an extension number that was never used"
+        key = taker.name if taker else len(self._offered)
+        if key not in self._offered:
+            self._offered[key] = next(self._free_numbers, None)
+        return f"the free number {self._offered[key]}" if self._offered[key] else "a free number"
+
+    @cached_property
+    def _free_numbers(self) -> Iterator[int]:
+        used = {*self.old.numbers, *self.new.numbers, *self.retired}
+        spans = [*intervals.of_numbers(used)]
+        for owner in (self.old.owner, self.new.owner):
+            spans += owner.reserved
+            if isinstance(owner, Message):
+                spans += [*owner.extension_ranges, _KEPT_FOR_PROTOBUF]
+        after_the_last = max((number for number in used if number < len(used) + _OUTLIER_GAP), default=0) + 1
+        taken, top = intervals.merged(spans), proto_text.top_number(self.new.owner)
+        gaps = intervals.minus(((max(after_the_last, 1), top),), taken) or intervals.minus(((1, top),), taken)
+        return (number for first, last in gaps for number in range(first, last + 1))

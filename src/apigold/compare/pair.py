@@ -1,0 +1,99 @@
+"""What all pairs have in common."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from apigold.base.breaks import SAFE, Breaks, damages_data
+from apigold.base.full_names import renamed
+from apigold.base.text_tree import Node, child
+from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
+from apigold.ledger.elements import Holds, Trait
+from apigold.ledger.entries import Ledger, Step
+from apigold.schema.index import Schema
+
+# Compares an old type with the differently named one that took its place in a field or (None) in an RPC. The rules
+# supply this, because they are what the two types are compared by.
+ShapeComparer = Callable[["Schemas", str, str, FieldVersions | None], TypeCompatibility]
+
+
+class Schemas:
+    """The two versions as a whole, for questions that go beyond one pair. `ledger` is keyed by the new names."""
+
+    def __init__(
+        self, old: Schema, new: Schema, renames: Mapping[str, str], ledger: Ledger, comparer: ShapeComparer
+    ) -> None:
+        self.old, self.new, self.renames, self.ledger = old, new, renames, ledger
+        self._comparer = comparer
+
+    def new_name(self, old_name: str) -> str:
+        return renamed(old_name, self.renames)
+
+    def old_name(self, new_name: str) -> str:
+        return renamed(new_name, self._reversed_renames)
+
+    def compare_shapes(self, old_type: str, new_type: str, field: FieldVersions | None) -> TypeCompatibility:
+        return self._comparer(self, old_type, new_type, field)
+
+    @cached_property
+    def _reversed_renames(self) -> dict[str, str]:
+        return {new: old for old, new in self.renames.items()}
+
+
+class Pair:
+    """An element in both versions of the schema, or one that only one version has."""
+
+    symbol: str
+    file: str
+    scope = ""
+
+    def parts(self) -> Iterable["Pair"]:
+        """The pairs inside this one."""
+        return ()
+
+    def steps(self) -> tuple[Step, ...]:
+        """What an acceptance records, unless the check says otherwise."""
+        return ()
+
+    def probes(self) -> tuple[Probe, ...]:
+        """Where a witness is looked for, unless the check says otherwise."""
+        return ()
+
+    def change(self, said: str, breaks: Breaks = SAFE, fix: str | None = None, **members: Any) -> Change:
+        """`said` follows the symbol in the message. `members` are any others of `Change`."""
+        members.setdefault("symbol", self.symbol)
+        members.setdefault("file", self.file)
+        members.setdefault("message", members["symbol"] + (said if said.startswith(":") else f" {said}"))
+        if "steps" not in members:
+            members["steps"] = self.steps()
+        if "probes" not in members and damages_data(breaks):
+            members["probes"] = self.probes()
+        return Change(breaks=breaks, fix=fix, scope=self.scope, **members)
+
+
+class OptionsPair(Pair):
+    """The options of one element, where they differ. The ledger keeps its steps under `owner`, after `label`."""
+
+    def __init__(self, of: Pair, owner: str, label: str, old: Node, new: Node, symbol: str | None = None) -> None:
+        self.of, self.symbol, self.file, self.scope = of, symbol or of.symbol, of.file, of.scope
+        self.old, self.new = child(old, "options"), child(new, "options")
+        self._owner, self._label = owner, label
+
+    def step(self, what: str, before: Holds, after: Holds) -> Step:
+        return Step(self._owner, Trait(f"{self._label} {what}".strip()), before, after)
+
+    def change(self, said: str, breaks: Breaks = SAFE, fix: str | None = None, **members: Any) -> Change:
+        if self.symbol == self.file:
+            members.setdefault("at", "")
+        return super().change(said, breaks, fix, **members)
+
+
+def options_pairs(of: Pair, owner: str, label: str, old: Node, new: Node, symbol: str | None = None) -> list[Pair]:
+    """One pair if the two declarations have different options, else none."""
+    if old.get("options") == new.get("options"):
+        return []
+    return [OptionsPair(of, owner, label, old, new, symbol)]
+
+
+def trait_step(owner: str, label: str, before: str, after: str) -> Step:
+    return Step(owner, Trait(label), Holds(before), Holds(after))

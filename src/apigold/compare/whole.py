@@ -1,0 +1,237 @@
+"""Two versions of a schema as one pair, whose parts are all the others."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from apigold.base.full_names import lineage, parent_of, renamed, simple_name
+from apigold.compare import declarations, renames
+from apigold.compare.enums import EnumPair
+from apigold.compare.gathering import Gathered, gather
+from apigold.compare.messages import MessagePair
+from apigold.compare.numbering import Members
+from apigold.compare.pair import Pair, Schemas, ShapeComparer
+from apigold.compare.services import ServicePair
+from apigold.compare.types import TypePair
+from apigold.ledger.entries import Ledger, Retirement, following_renames, last_retired
+from apigold.schema.index import Schema, services_of
+from apigold.schema.model import Enum, Field, File, Message, Type
+from apigold.store.golden_format import declared_in
+
+
+class Question(NamedTuple):
+    """What to compare."""
+
+    old: Schema
+    new: Schema
+    differing_paths: Collection[str]
+    ledger: Ledger
+    # These are held against the ledger even if their goldens do not differ.
+    types_with_retired_numbers: Collection[str]
+    accepted_renames: Mapping[str, str]
+    # Which of these full names and import names still exist, outside the guarded files.
+    still_existing: Callable[[Collection[str]], set[str]]
+    # The new version's messages whose names end like this one.
+    namesakes: Callable[[str], Iterable[str]]
+
+
+class SchemaPair(Pair):
+    def __init__(self, question: Question, comparer: ShapeComparer) -> None:
+        self.symbol = self.file = ""
+        self._question, old, new = question, question.old, question.new
+        self._old, self._new = gather(old, new, question.differing_paths), gather(new, old, question.differing_paths)
+        self.moves = renames.pair_files(self._old.files, self._new.files, old, new)
+        self._package_moves, self._package_renames = self._match_packages()
+
+        unmatched = _unmatched(self._old, new, self._package_renames)
+        self._unguarded = self._find_unguarded(unmatched)
+        gone = [declared for declared in unmatched if not self._is_unguarded(declared.full_name)]
+        fresh = _unmatched(self._new, old, {now: was for was, now in self._package_renames.items()})
+        self.came_or_went = gone + fresh
+        self._type_renames = renames.type_renames(gone, fresh, self._package_renames, question.accepted_renames)
+
+        all_renames = self._package_renames | self._type_renames
+        self.schemas = Schemas(old, new, all_renames, following_renames(question.ledger, all_renames), comparer)
+        self._removed = {declared.full_name: declared for declared in _unmatched(self._old, new, all_renames)}
+        self._gather_counterparts()
+
+    def parts(self) -> Iterator[Pair]:
+        yield from self._removed_types()
+        yield from self._renamed()
+        yield from self.types
+        yield from self._services()
+        yield from self.files
+        yield from self._other_file_changes()
+
+    @cached_property
+    def files(self) -> list[declarations.FilePair]:
+        """Those whose goldens differ."""
+        old, new = self._old.files, self._new.files
+        return [declarations.FilePair(old[was], new[now], self.moves, self.schemas) for was, now in self.moves.items()]
+
+    @cached_property
+    def types(self) -> list[Pair]:
+        """The pairs for the messages and enums of the new version that may have changed."""
+        old_extensions, new_extensions = self._extensions_by_extendee()
+        changed = {*map(self.schemas.new_name, self._old.types), *self._new.types}
+        suspects = filter(self._holds_retired_number, self._question.types_with_retired_numbers)
+        pairs: list[Pair] = []
+        for name in sorted({*changed, *suspects, *old_extensions, *new_extensions}):
+            pairs += self._type(name, old_extensions.get(name, []), new_extensions.get(name, []), name in changed)
+        return pairs
+
+    @property
+    def retirements_of_groups(self) -> tuple[Retirement, ...]:
+        """A group's message goes with its field, and has no finding of its own to retire its numbers."""
+        old = self.schemas.old
+        groups = [declared for declared in self._removed.values() if old.is_group(declared)]
+        return tuple(retired for group in groups for retired in declarations.retirements_of(group, old))
+
+    def is_gathered(self, file_name: str) -> bool:
+        return file_name in self._old.files or file_name in self._new.files
+
+    def _match_packages(self) -> tuple[dict[tuple[str, str], list[tuple[File, File]]], dict[str, str]]:
+        """The files that went from each package to each other, and the new names of what they declare."""
+        package_moves: dict[tuple[str, str], list[tuple[File, File]]] = {}
+        new_names: dict[str, str] = {}
+        for old_name, new_name in self.moves.items():
+            old, new = self._old.files[old_name], self._new.files[new_name]
+            if old.package != new.package:
+                found = renames.package_renames(old, new, self._question.old, self._question.new)
+                new_names |= found
+                if found or not declared_in(old.node):
+                    package_moves.setdefault((old.package, new.package), []).append((old, new))
+        return package_moves, new_names
+
+    def _gather_counterparts(self) -> None:
+        """Extensions are collected from the gathered types, so both sides must have gathered the same ones."""
+        schemas, old, new = self.schemas, self._old, self._new
+        new.add([schemas.new.type(name) for name in map(schemas.new_name, old.types) if name not in new.types])
+        old.add([schemas.old.type(name) for name in map(schemas.old_name, new.types) if name not in old.types])
+
+    def _removed_types(self) -> Iterator[Pair]:
+        for name, declared in self._removed.items():
+            if parent_of(name) in self._removed or self.schemas.old.is_group(declared):
+                continue
+            if self._is_unguarded(name):
+                yield declarations.Unguarded(name, declared.file.name)
+            else:
+                # A golden that no file golden lists may be named after an alias.
+                namesakes = () if declared.file.name else self._question.namesakes(name)
+                yield declarations.RemovedDeclaration(declared, self.schemas, namesakes)
+
+    def _renamed(self) -> Iterator[Pair]:
+        extending_files = {extension.file.name for extension in self._old.extensions()} if self._package_moves else ()
+        for files in self._package_moves.values():
+            has_extensions = any(old.name in extending_files for old, _ in files)
+            yield declarations.RenamedPackage(files, self._package_renames, has_extensions)
+        for old_name, new_name in self._type_renames.items():
+            old, new = self._old.types[old_name][0], self._new.types[new_name][0]
+            if not self.schemas.old.is_group(old):
+                yield declarations.RenamedType(old, new, self.schemas)
+
+    def _type(
+        self, name: str, old_extensions: list[Field], new_extensions: list[Field], is_changed: bool
+    ) -> Iterator[Pair]:
+        schemas = self.schemas
+        olds = _copies(schemas.old_name(name), self._old, schemas.old)
+        news = _copies(name, self._new, schemas.new)
+        extensions = old_extensions + new_extensions
+        if extensions and all(declared.imported for declared in olds + news):
+            # A message of another schema that this one extends has no golden, unless a field uses it too.
+            stand_in = olds or news or [Message(name, extensions[0].file, True, {}, {})]
+            olds, news = olds or stand_in, news or stand_in
+        for new in news:
+            members = Members(new, new_extensions)
+            comparable = [old for old in olds if type(old) is type(new)]
+            pair_class: type[TypePair] = EnumPair if isinstance(new, Enum) else MessagePair
+            for old in comparable:
+                yield pair_class(Members(old, old_extensions), members, schemas.ledger.get(name, ()), schemas)
+            if not comparable and not new.imported:
+                yield declarations.NewType(members, schemas)
+                if is_changed and self._is_outermost_addition(new):
+                    yield declarations.AddedDeclaration(new)
+
+    def _services(self) -> Iterator[Pair]:
+        fresh = {service.full_name: service for file in self._new.files.values() for service in services_of(file)}
+        for old in (service for file in self._old.files.values() for service in services_of(file)):
+            if new := fresh.pop(self.schemas.new_name(old.full_name), None):
+                yield ServicePair(old, new, self.schemas)
+            elif self._is_unguarded(old.full_name):
+                yield declarations.Unguarded(old.full_name, old.file.name)
+            else:
+                yield declarations.RemovedDeclaration(old, self.schemas)
+        yield from map(declarations.AddedDeclaration, fresh.values())
+
+    def _other_file_changes(self) -> Iterator[Pair]:
+        for name, old in self._old.files.items():
+            symbols = declared_in(old.node)
+            for symbol in symbols:
+                home = self.schemas.new.file_declaring(symbol)
+                if home and home.name != self.moves.get(name):
+                    yield declarations.MovedDeclaration(symbol, name, home.name)
+            if name not in self.moves and not symbols:
+                yield declarations.Unguarded(name, name) if name in self._unguarded else declarations.RemovedFile(old)
+        for name in sorted(self._new.files.keys() - self.moves.values()):
+            if not declared_in(self._new.files[name].node):
+                yield declarations.AddedFile(self._new.files[name])
+
+    def _find_unguarded(self, unmatched: list[Type]) -> set[str]:
+        """Of the files and declarations that the new version does not guard, those that it still has."""
+        new = self._question.new
+        lost = {name for name in self._old.files if name not in self.moves}
+        for file in self._old.files.values():
+            declared_here = (name for name in declared_in(file.node) if name not in self._package_renames)
+            lost.update(name for name in declared_here if not new.file_declaring(name))
+        now_imported = set()
+        for declared in unmatched:
+            name = declared.full_name
+            if not declared.file.name and not new.file_declaring(name):
+                # With no file golden to say where the package ends, any capitalized scope may be the top-level one.
+                lost.update(scope for scope in lineage(name) if simple_name(scope)[:1].isupper())
+            if (namesake := new.type(name)) and namesake.imported:
+                now_imported.add(name)
+        return now_imported | (self._question.still_existing(lost) if lost else set())
+
+    def _is_unguarded(self, name: str) -> bool:
+        return not self._unguarded.isdisjoint(lineage(name))
+
+    def _holds_retired_number(self, name: str) -> bool:
+        declared = self.schemas.new.type(name)
+        if declared is None or declared.imported:
+            return False
+        return not Members(declared).numbers.isdisjoint(last_retired(self.schemas.ledger.get(name, ())))
+
+    def _is_outermost_addition(self, new: Type) -> bool:
+        schemas, scope = self.schemas, parent_of(new.full_name)
+        if not schemas.new.message(scope):
+            return True
+        old_parent = schemas.old.message(schemas.old_name(scope))
+        return old_parent is not None and not old_parent.imported and not schemas.new.is_group(new)
+
+    def _extensions_by_extendee(self) -> tuple[dict[str, list[Field]], dict[str, list[Field]]]:
+        old: dict[str, list[Field]] = {}
+        new: dict[str, list[Field]] = {}
+        for extension in self._old.extensions():
+            if not self._is_unguarded(extension.full_name):
+                old.setdefault(self.schemas.new_name(extension.owner), []).append(extension)
+        for extension in self._new.extensions():
+            new.setdefault(extension.owner, []).append(extension)
+        return old, new
+
+
+def _copies(name: str, gathered: Gathered, schema: Schema) -> list[Type]:
+    if name in gathered.types:
+        return gathered.types[name]
+    declared = schema.type(name)
+    return [declared] if declared else []
+
+
+def _unmatched(side: Gathered, other: Schema, new_names: Mapping[str, str]) -> list[Type]:
+    """The guarded types that the other version does not guard."""
+    unmatched = []
+    for name, (declared, *_) in side.types.items():
+        match = other.type(renamed(name, new_names))
+        if not declared.imported and (match is None or match.imported or type(match) is not type(declared)):
+            unmatched.append(declared)
+    return unmatched

@@ -1,0 +1,64 @@
+"""Goldens that are named after another package than their messages' own, as some of TensorFlow's are."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from apigold.base.full_names import lineage, qualified
+from apigold.files import text
+from apigold.files.tree import digest_of
+from apigold.store import names
+from apigold.store.snapshot import Snapshot
+
+
+class NamedGoldens(NamedTuple):
+    """A snapshot's goldens, at the paths that the schema's own names give them."""
+
+    snapshot: Snapshot
+    digests: Mapping[str, str]
+    aliased: Mapping[str, list[str]] = {}
+
+    def stored_paths(self, path: str) -> list[str]:
+        """Where the golden really is. With aliases, one message can have several."""
+        if path in self.aliased:
+            return self.aliased[path]
+        return [path] if path in self.digests else []
+
+    def without(self, paths: Collection[str]) -> "NamedGoldens":
+        if not paths:
+            return self
+        return self._replace(digests={path: digest for path, digest in self.digests.items() if path not in paths})
+
+
+def by_real_names(goldens: Snapshot, other_side: Snapshot, aliases: Mapping[str, str]) -> NamedGoldens:
+    if not aliases or not goldens.is_stored:
+        return NamedGoldens(goldens, goldens.digests)
+    digests = dict(goldens.digests)
+    aliased: dict[str, list[str]] = {}
+    # A real message of the golden's name wins over an alias.
+    for stored in sorted(goldens.digests.keys() - other_side.digests.keys()):
+        name = real_name(names.subject_of(stored), aliases) if names.is_message_path(stored) else None
+        if name is None or (path := names.message_path(name)) == stored:
+            continue
+        del digests[stored]
+        if not goldens.is_foreign(stored, expected=path in other_side.digests):
+            aliased.setdefault(path, []).append(stored)
+    for path, copies in aliased.items():
+        if path in digests and not goldens.is_foreign(path, expected=True):
+            copies.insert(0, path)
+        # Copies that disagree give a digest that equals no other, so they are compared one by one.
+        digests[path] = " ".join(sorted({_digest_if_named(path, stored, goldens.read(stored)) for stored in copies}))
+    return NamedGoldens(goldens, digests, aliased)
+
+
+def real_name(golden_name: str, aliases: Mapping[str, str]) -> str | None:
+    """By the longest prefix that has an alias."""
+    prefix = next((scope for scope in lineage(golden_name)[1:] if scope in aliases), None)
+    return None if prefix is None else qualified(aliases[prefix], golden_name[len(prefix) + 1 :])
+
+
+def _digest_if_named(path: str, stored: str, data: bytes) -> str:
+    """The digest that the stored golden would have under its real name."""
+    own_line, real_line = (text.encode(f'path: "{names.subject_of(name)}"\n') for name in (stored, path))
+    if not data.startswith(own_line):
+        return f"unlike {digest_of(data)}"
+    return digest_of(real_line + data.removeprefix(own_line))

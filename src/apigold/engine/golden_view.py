@@ -1,0 +1,102 @@
+"""One side of a diff, as the schema model reads it. Where both sides have the same, the cheaper one is asked."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+
+from apigold.base.full_names import lineage
+from apigold.base.text_tree import Node
+from apigold.engine.aliases import NamedGoldens
+from apigold.engine.golden_diff import GoldenDiff
+from apigold.sources.well_known import well_known_type
+from apigold.store import names
+from apigold.store.golden_format import declared_in
+from apigold.store.snapshot import Location, Subject
+
+
+def views_of(diff: GoldenDiff) -> tuple["GoldenView", "GoldenView"]:
+    # A file that uses what it reserves is judged even where the other side has the same.
+    judged_anew = [*diff.new.snapshot.reservation_conflicts, *diff.added, *diff.changed]
+    new_differing = {path: diff.new.stored_paths(path) for path in judged_anew}
+    return GoldenView(diff.old, diff.outdated, diff.new), GoldenView(diff.new, new_differing, diff.old)
+
+
+class GoldenView:
+    def __init__(self, own: NamedGoldens, differing: Mapping[str, list[str]], other: NamedGoldens) -> None:
+        """`differing` has, for each golden that differs, the stored copies that do."""
+        self._own, self._differing, self._other, self._snapshot = own, differing, other, own.snapshot
+        self.has_file_goldens, self.is_partial = own.snapshot.has_file_goldens, own.snapshot.partial
+
+    def preload(self, paths: Iterable[str]) -> None:
+        present = (path for path in paths if path in self._own.digests)
+        self._snapshot.preload(path for path in present if path in self._differing or self._reader(path) is self._own)
+
+    def body(self, path: str) -> Node | None:
+        if path not in self._own.digests:
+            return None
+        reader = self._reader(path)
+        stored = reader.stored_paths(path)[0]
+        # Another tool's file that two goldens folders both have was never looked at by the diff.
+        is_unexamined = self._other.snapshot.is_stored and path not in self._differing
+        if is_unexamined and self._snapshot.is_foreign(stored):
+            return None
+        return reader.snapshot.body(stored)
+
+    def differing_copies(self, path: str) -> list[Node]:
+        return [self._snapshot.body(stored) for stored in self._differing.get(path, ())]
+
+    def file_declaring(self, full_name: str) -> str | None:
+        other = self._other.snapshot
+        if not self._snapshot.is_stored or other.is_stored or other.partial:
+            return self._snapshot.file_declaring(full_name)
+        # The compiled side knows what the unchanged files declare, which saves reading their goldens.
+        if full_name in self._declared_in_differing:
+            return self._declared_in_differing[full_name]
+        file = other.file_declaring(full_name)
+        path = names.file_path(file or "")
+        return file if path in self._own.digests and path not in self._differing else None
+
+    def paths_using(self, full_name: str) -> Iterable[str]:
+        paths = sorted({self._real_paths.get(path, path) for path in self._snapshot.paths_using(full_name)})
+        paths = [path for path in paths if path in self._own.digests]
+        if self._snapshot.is_stored:
+            return paths
+        # A compiled schema knows only which files use the type, and gives all of their goldens.
+        self.preload(paths)
+        return [path for path in paths if f'.{full_name}"'.encode() in self._read(path)]
+
+    def well_known(self, full_name: str) -> Node | None:
+        return well_known_type(full_name)
+
+    def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
+        asked = {subject: subject._replace(symbol=self._stored_name(subject.symbol)) for subject in subjects}
+        found = self._snapshot.locate(set(asked.values())) if asked else {}
+        return {subject: found[stored] for subject, stored in asked.items() if stored in found}
+
+    def _read(self, path: str) -> bytes:
+        reader = self._reader(path)
+        return reader.snapshot.read(reader.stored_paths(path)[0])
+
+    def _reader(self, path: str) -> NamedGoldens:
+        """A stored golden is quicker to read than an equal one is to dump again."""
+        own, other = self._own, self._other
+        if other.snapshot.is_stored and not own.snapshot.is_stored and other.digests.get(path) == own.digests[path]:
+            return other
+        return own
+
+    def _stored_name(self, symbol: str) -> str:
+        """The symbol as its aliased golden spells it."""
+        if self._own.aliased:
+            for scope in lineage(symbol):
+                path = names.message_path(scope)
+                if stored := self._differing.get(path) or self._own.aliased.get(path):
+                    return names.subject_of(stored[0]) + symbol[len(scope) :]
+        return symbol
+
+    @cached_property
+    def _real_paths(self) -> dict[str, str]:
+        return {stored: path for path, copies in self._own.aliased.items() for stored in copies}
+
+    @cached_property
+    def _declared_in_differing(self) -> dict[str, str]:
+        paths = [path for path in self._differing if path.startswith(names.FILES)]
+        return {symbol: names.subject_of(path) for path in paths for symbol in declared_in(self._snapshot.body(path))}

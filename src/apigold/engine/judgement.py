@@ -1,0 +1,157 @@
+"""From a diff to rulings: the rules find the changes, and policy and the ledger say how much each matters."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from apigold.base.errors import ApigoldError
+from apigold.compare.change import Change
+from apigold.compare.whole import Question
+from apigold.engine.golden_diff import GoldenDiff
+from apigold.engine.golden_view import GoldenView, views_of
+from apigold.engine.policy import severity_of
+from apigold.ledger.acceptances import Acceptances, accepted_names
+from apigold.ledger.elements import Number
+from apigold.ledger.entries import (
+    EMPTY,
+    Entry,
+    Ledger,
+    RecordedStep,
+    Retired,
+    added_in,
+    following_renames,
+    last_retired,
+    merge,
+)
+from apigold.project.settings import Policy
+from apigold.rules.catalog import all_rules
+from apigold.rules.comparison import Comparison, compare
+from apigold.rules.declarations.reserved import RESERVED_NAME_USED, RESERVED_NUMBER_USED
+from apigold.rules.declarations.types import TYPE_ADDED
+from apigold.schema.index import Schema
+from apigold.store import names
+
+_RESERVATION_CONFLICTS = (RESERVED_NUMBER_USED.id, RESERVED_NAME_USED.id)
+
+
+class Ruling(NamedTuple):
+    change: Change
+    severity: str
+    accepted: str | None = None
+
+
+class Ledgers(NamedTuple):
+    """What the `branch` has beyond the `base` can accept a break. The `mainlines` may be ahead of the base."""
+
+    base: Ledger = EMPTY
+    branch: Ledger = EMPTY
+    mainlines: Ledger = EMPTY
+
+
+class Judgement(NamedTuple):
+    """`ledger` is what the rules were given, under the new names."""
+
+    diff: GoldenDiff
+    views: tuple[GoldenView, GoldenView]
+    old: Schema
+    new: Schema
+    comparison: Comparison
+    rulings: tuple[Ruling, ...]
+    ledger: Ledger
+
+    @property
+    def errors(self) -> list[Ruling]:
+        return [ruling for ruling in self.rulings if ruling.severity == "error"]
+
+    def accepting(self, reason: str) -> "Judgement":
+        accepted = (Ruling(r.change, "info", reason) if r.severity == "error" else r for r in self.rulings)
+        return self._replace(rulings=tuple(accepted))
+
+
+def judge(diff: GoldenDiff, policy: Policy, ledgers: Ledgers, only_what_differs: bool = False) -> Judgement:
+    """Unless `only_what_differs`, every type that ever retired a number is held against the ledger too."""
+    old_view, new_view = views = views_of(diff)
+    old, new = Schema(old_view, new_view), Schema(new_view, old_view)
+    conflicts = diff.new.snapshot.reservation_conflicts
+    is_first = not diff.old.digests  # Against no goldens at all, listing every type would say nothing.
+    paths = sorted(conflicts if is_first else {*diff.paths, *conflicts})
+    released: Ledger = merge(ledgers.base, _also_released(ledgers, old))
+    retiring = [] if only_what_differs else [owner for owner, entries in released.items() if last_retired(entries)]
+    for view in views:
+        view.preload([*paths, *map(names.message_path, retiring)])
+
+    accepted_ends = accepted_names(added_in(ledgers.branch, released))
+    renames = {name: str(end) for name, (end, _) in accepted_ends.items()}
+    namesakes = _Namesakes(diff.new.digests)
+    comparison = compare(Question(old, new, paths, released, retiring, renames, diff.new.snapshot.unguarded, namesakes))
+    released = following_renames(released, comparison.renames)
+
+    conflicting_files = {names.subject_of(path) for path in conflicts if path.startswith(names.FILES)}
+    court = _Court(old, new, policy, Acceptances(added_in(ledgers.branch, released), comparison.renames))
+    rulings = []
+    for change in comparison.changes:
+        if change.file in conflicting_files and change.rule in _RESERVATION_CONFLICTS:
+            rulings.append(Ruling(change, "error"))  # protoc refuses the file, whatever the settings say.
+        elif not (is_first and change.rule == TYPE_ADDED.id):
+            rulings.append(court.rule_on(change))
+    judgement = Judgement(diff, views, old, new, comparison, tuple(rulings), released)
+    if conflicting_files and not judgement.errors:
+        raise ApigoldError(f"{min(conflicting_files)}: does not compile: it uses a number or name that it reserves")
+    return judgement
+
+
+class _Court(NamedTuple):
+    old: Schema
+    new: Schema
+    policy: Policy
+    acceptances: Acceptances
+
+    def rule_on(self, change: Change) -> Ruling:
+        severity = self._severity(change)
+        if severity != "info" and (reason := self.acceptances.reason_for(change.steps, partial(self._passes, change))):
+            return Ruling(change, "info", reason)
+        return Ruling(change, severity)
+
+    def _severity(self, change: Change) -> str:
+        file = None
+        if self.policy.overrides and not change.former:
+            file = self.new.file(change.file) or self.old.file(change.file)
+        return severity_of(change, file.package if file else "", self.policy)
+
+    def _passes(self, change: Change, step: RecordedStep) -> bool:
+        """Whether a step on the way to this change, which nobody accepted, would pass today."""
+        rule = all_rules().get(step.rule)
+        if rule is None:
+            return False
+        return self._severity(change._replace(rule=rule.id, severity=rule.severity, breaks=step.breaks)) != "error"
+
+
+class _Namesakes:
+    """Finds the messages whose names end like a given one, the longest ending first."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = paths
+
+    def __call__(self, full_name: str) -> Iterator[str]:
+        parts = full_name.split(".")
+        for start in range(1, len(parts)):
+            ending = names.message_path("." + ".".join(parts[start:]))
+            yield from (names.subject_of(path) for path in self._messages if f".{path}".endswith(ending))
+
+    @cached_property
+    def _messages(self) -> list[str]:
+        return sorted(filter(names.is_message_path, self._paths), key=lambda path: (len(path), path))
+
+
+def _also_released(ledgers: Ledgers, old: Schema) -> Ledger:
+    """Those of a branch's new entries that are not its own doing."""
+
+    def is_released(owner: str, entry: Entry) -> bool:
+        if isinstance(entry, Retired):
+            is_on_a_mainline = entry in ledgers.mainlines.get(owner, ())
+            return entry.from_history or (is_on_a_mainline and not old.uses_number(owner, entry.number))
+        # `history` records every reuse in the log. One that the base does not have was made on the branch.
+        return entry.from_history and isinstance(entry.element, Number) and old.uses_number(owner, entry.element.value)
+
+    added = added_in(ledgers.branch, ledgers.base)
+    return {owner: tuple(entry for entry in entries if is_released(owner, entry)) for owner, entries in added.items()}

@@ -1,0 +1,41 @@
+"""A report, and all else that its renderings may show."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from apigold.base.results import Report
+
+Action = Literal["check", "update", "diff", "history"]
+# What only some renderings show, and so is worked out on request.
+Extra = Literal["views", "diffs"]
+
+
+class NumberSpan(NamedTuple):
+    first: int
+    last: int
+    state: Literal["live", "reserved", "retired", "conflict"]
+    label: str
+
+
+class TypeView(NamedTuple):
+    """A changed message or enum as .proto text, and its number line."""
+
+    name: str
+    old_lines: tuple[str, ...]
+    new_lines: tuple[str, ...]
+    numbers: tuple[NumberSpan, ...]
+
+
+class Outcome(NamedTuple):
+    """`source_lines` are by a finding's file and line. `compared` names the two sides of a diff."""
+
+    action: Action
+    report: Report
+    project: str
+    top_level: str | None = None
+    source_lines: Mapping[tuple[str, int], str] = {}
+    views: tuple[TypeView, ...] = ()
+    stale_diffs: Mapping[str, str] = {}
+    compared: tuple[str, ...] = ()
+    fixable: bool = False
+    acceptable: bool = True

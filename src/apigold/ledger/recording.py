@@ -1,0 +1,87 @@
+"""What an update appends to the ledger."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from apigold.base.breaks import Breaks
+from apigold.ledger.elements import FREE, RESERVED, USED, Element, Number, State
+from apigold.ledger.entries import (
+    Entry,
+    Ledger,
+    RecordedStep,
+    Retired,
+    Retirement,
+    Step,
+    added_in,
+    in_order,
+    last_retired,
+    last_states,
+)
+
+
+class Record(NamedTuple):
+    """A change that is going into the goldens. `reason` is empty unless it is an error that someone accepts."""
+
+    rule: str
+    steps: Sequence[Step]
+    breaks: Breaks
+    reason: str = ""
+
+
+def with_steps(ledger: Ledger, records: Iterable[Record]) -> Ledger:
+    """An accepted change is always recorded; any other only where a chain of acceptances may need it."""
+    additions: dict[str, list[Entry]] = {}
+    states: dict[str, dict[Element, State]] = {}
+    for record in records:
+        for step in record.steps:
+            if step.owner not in states:
+                states[step.owner] = _known_states(ledger.get(step.owner, ()))
+            if record.reason:
+                entry = RecordedStep(step.element, step.before, step.after, record.rule, record.reason)
+            elif _links_a_chain(step, record.breaks, states[step.owner].get(step.element)):
+                entry = RecordedStep(step.element, step.before, step.after, record.rule, "", record.breaks)
+            else:
+                continue
+            additions.setdefault(step.owner, []).append(entry)
+            states[step.owner][step.element] = step.after
+    return _appended(ledger, additions)
+
+
+def with_retirements(ledger: Ledger, retirements: Iterable[Retirement], base: Ledger) -> Ledger:
+    """`retirements` are what left since `base`. A number that the ledger has retired since then is left as it is."""
+    since_base = added_in(ledger, base)
+    additions: dict[str, list[Entry]] = {}
+    for owner, by_number in by_owner(retirements).items():
+        ever, lately = last_retired(ledger.get(owner, ())), last_retired(since_base.get(owner, ()))
+        for number, retired in by_number.items():
+            is_known = number in lately or (number in ever and ever[number].fact == retired.fact)
+            if not is_known:
+                additions.setdefault(owner, []).append(retired)
+    return _appended(ledger, additions)
+
+
+def by_owner(retirements: Iterable[Retirement]) -> dict[str, dict[int, Retired]]:
+    """The first retirement of each number."""
+    found: dict[str, dict[int, Retired]] = {}
+    for owner, retired in retirements:
+        found.setdefault(owner, {}).setdefault(retired.number, retired)
+    return found
+
+
+def _known_states(entries: Sequence[Entry]) -> dict[Element, State]:
+    states: dict[Element, State] = {Number(number): FREE for number in last_retired(entries)}
+    return states | last_states(entries)
+
+
+def _links_a_chain(step: Step, breaks: Breaks, last_state: State | None) -> bool:
+    """`last_state` is None for an element that the ledger does not know. Reserving never needs a step."""
+    if last_state is None:
+        changes_a_holder = isinstance(step.element, Number) and step.before != FREE and step.after != RESERVED
+        frees_a_name = (step.before, step.after) == (USED, FREE)
+        return bool(breaks) and (changes_a_holder or frees_a_name)
+    return last_state != step.after and (last_state, step.after) != (FREE, RESERVED)
+
+
+def _appended(ledger: Ledger, additions: Mapping[str, Sequence[Entry]]) -> Ledger:
+    grown = {owner: in_order((*ledger.get(owner, ()), *added)) for owner, added in additions.items()}
+    return {**ledger, **grown}

@@ -1,0 +1,1 @@
+"""A project: its settings, its config file, and what a run holds open."""

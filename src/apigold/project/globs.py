@@ -1,0 +1,39 @@
+"""The one dialect of globs, for import names, paths and symbols."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+
+def matches(name: str, globs: Sequence[str]) -> bool:
+    """`**` spans folders. A glob that matches a folder matches all below it, and `*_test.proto` at any depth."""
+    return any(pattern.match(name) for glob in globs for pattern in _compiled(glob))
+
+
+@cache
+def _compiled(glob: str) -> list[re.Pattern[str]]:
+    from wcmatch import glob as wcmatch
+
+    glob = glob.replace("\\", "/").removeprefix("./")
+    if "*" in glob and "/" not in glob:
+        glob = f"**/{glob}"
+    spellings = _with_whole_globstars(glob.rstrip("/"))
+    # Brackets are a set of characters, or just part of a name.
+    spellings += [spelling.replace("[", "[[]") for spelling in spellings if "[" in spelling]
+    spellings += [f"{spelling}/**" for spelling in spellings]
+    flags = wcmatch.GLOBSTAR | wcmatch.DOTGLOB | wcmatch.FORCEUNIX
+    return [re.compile(pattern) for pattern in wcmatch.translate(spellings, flags=flags, limit=0)[0]]
+
+
+def _with_whole_globstars(glob: str) -> list[str]:
+    """The library takes `**` only as a whole folder, so `api/**.proto` is spelled out."""
+    partial = re.search(r"(?<=[^/*])\*{2,}|\*{2,}(?=[^/*])", glob)
+    if partial is None:
+        return [glob]
+    head, tail = glob[: partial.start()], glob[partial.end() :]
+    spellings = [f"{head}*{tail}", f"{head}*/**/*{tail}"]
+    if head.endswith("/") or not head:
+        spellings = [f"{head}**/*{tail}"]
+    elif tail.startswith("/"):
+        spellings = [f"{head}*/**{tail}", f"{head}{tail[1:]}"]
+    return [whole for spelling in spellings for whole in _with_whole_globstars(spelling)]

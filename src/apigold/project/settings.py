@@ -1,0 +1,125 @@
+"""Every setting, each declared once.
+
+A member of a group below is a setting: its name is the API's option and, with dashes, the config's key. The config
+reader, the command line's parser, the API and the reference page all follow from these declarations.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple
+
+from apigold.base.results import DIRECTIONS, LEVELS
+from apigold.project import values
+from apigold.project.overrides import Override, read_overrides
+
+_ALL = ("check", "diff", "dump", "history", "init")
+_JUDGING = ("check", "diff", "init")
+
+
+class Spec(NamedTuple):
+    """How a setting is written. One with no `flags` is for the config file only; `commands` take the flags."""
+
+    read: values.Reader
+    help: str
+    flags: str = ""
+    metavar: str = ""
+    commands: tuple[str, ...] = _ALL
+
+
+class SchemaSettings(NamedTuple):
+    """Which files are the schema. Paths are absolute."""
+
+    sources: Annotated[tuple[str, ...], Spec(values.paths, "the schema; inferred if it is not set")] = ()
+    import_paths: Annotated[
+        tuple[str, ...],
+        Spec(values.paths, "also look up imports here; these files get no message goldens", "-I --import-path", "DIR"),
+    ] = ()
+    include: Annotated[
+        tuple[str, ...], Spec(values.strings, "guard only these files, by import name", "--include", "GLOB")
+    ] = ()
+    exclude: Annotated[tuple[str, ...], Spec(values.strings, "do not guard these files", "--exclude", "GLOB")] = ()
+
+
+class GoldenSettings(NamedTuple):
+    """Where the goldens are, and how they are matched with the schema."""
+
+    goldens: Annotated[str, Spec(values.path, "where the goldens live", "--goldens", "DIR")] = "goldens"
+    aliases: Annotated[
+        Mapping[str, str],
+        Spec(values.aliases, "goldens named PREFIX.X describe PACKAGE.X", "--alias", "GOLDEN_PREFIX=PACKAGE"),
+    ] = {}
+    existing_only: Annotated[
+        bool,
+        Spec(
+            values.switch, "check and refresh the goldens that exist, and create none", "--existing-only", "", _JUDGING
+        ),
+    ] = False
+
+
+class Policy(NamedTuple):
+    """How much each change matters."""
+
+    level: Annotated[
+        str, Spec(values.one_of(LEVELS), "fail on breaks up to this level", "--level", "wire|json|source", _JUDGING)
+    ] = "source"
+    direction: Annotated[
+        str,
+        Spec(
+            values.one_of((*DIRECTIONS, "both")),
+            "fail on data that is misread this way; backward is old data, new reader",
+            "--direction",
+            "backward|forward|both",
+            _JUDGING,
+        ),
+    ] = "both"
+    severity: Annotated[
+        Mapping[str, str], Spec(values.severities, '`error`, `warning` or `info`, by rule; `"*"` is every break')
+    ] = {}
+    overrides: Annotated[tuple[Override, ...], Spec(read_overrides, "other severities for a part of the schema")] = ()
+
+
+class GitSettings(NamedTuple):
+    against: Annotated[
+        str | None, Spec(values.git_ref, "judge against the merge base of REF and HEAD", "--against", "REF", ("check",))
+    ] = None
+
+
+class Settings(NamedTuple):
+    """`given_sources` were named for this run, and stand in for the project's own."""
+
+    project: str
+    config_file: str | None
+    given_sources: tuple[str, ...]
+    schema: SchemaSettings
+    store: GoldenSettings
+    policy: Policy
+    git: GitSettings
+
+
+GROUPS: dict[str, Any] = {"schema": SchemaSettings, "store": GoldenSettings, "policy": Policy, "git": GitSettings}
+
+
+class Setting(NamedTuple):
+    """One row of the table that the groups above amount to."""
+
+    name: str
+    group: str
+    default: Any
+    spec: Spec
+
+    @property
+    def key(self) -> str:
+        return self.name.replace("_", "-")
+
+    def value_in(self, settings: Settings) -> Any:
+        return getattr(getattr(settings, self.group), self.name)
+
+
+SETTINGS = {
+    name: Setting(name, group_name, group._field_defaults[name], annotation.__metadata__[0])
+    for group_name, group in GROUPS.items()
+    for name, annotation in group.__annotations__.items()
+}
+
+
+def settings_with_flags(command: str) -> list[Setting]:
+    return [setting for setting in SETTINGS.values() if setting.spec.flags and command in setting.spec.commands]

@@ -1,0 +1,27 @@
+"""The way in to the rules: two versions of a schema in, every change out."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from apigold.compare.change import Change
+from apigold.compare.whole import Question, SchemaPair
+from apigold.ledger.entries import Retirement
+from apigold.rules.checking import changes_in
+from apigold.rules.folding import folded
+from apigold.rules.replacement import compare_shapes
+
+
+class Comparison(NamedTuple):
+    """`renames` has the new names of types, and `moves` those of files."""
+
+    pair: SchemaPair
+    changes: tuple[Change, ...]
+    renames: Mapping[str, str]
+    moves: Mapping[str, str]
+    silent_retirements: tuple[Retirement, ...]  # Numbers that left with no change of their own.
+
+
+def compare(question: Question) -> Comparison:
+    pair = SchemaPair(question, compare_shapes)
+    changes = tuple(folded(changes_in(pair)))
+    return Comparison(pair, changes, pair.schemas.renames, pair.moves, pair.retirements_of_groups)

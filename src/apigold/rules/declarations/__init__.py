@@ -1,0 +1,1 @@
+"""Rules for whole types, services and files, and for what they reserve."""

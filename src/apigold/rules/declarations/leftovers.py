@@ -1,0 +1,130 @@
+"""The rule for whatever differs that no other rule claims."""
+
+import hashlib
+from collections.abc import Iterator
+
+from apigold.base.text_tree import Node, children, one_line, quote, scalar, scalars, without
+from apigold.compare.change import Change
+from apigold.compare.declarations import AddedFile, FilePair
+from apigold.compare.messages import FieldPair
+from apigold.compare.pair import trait_step
+from apigold.compare.services import ServicePair
+from apigold.compare.types import TypePair
+from apigold.ledger.elements import file_owner
+from apigold.ledger.entries import Step
+from apigold.rules.differences import differences
+from apigold.rules.rule import LAST_RESORT, LAYOUT, SPELLING, Rule
+from apigold.schema.build import is_map_entry
+from apigold.schema.model import Type
+from apigold.schema.proto_text import declaration
+
+_MEMBERS = ("field", "value", "method", "nested_type", "enum_type", "extension", "message", "service", "oneof_decl")
+_RANGES = ("reserved_range", "reserved_name", "extension_range")
+_IMPORTS = ("import", "import_public", "import_weak", "import_option")
+
+OTHER_CHANGE = Rule(
+    id="other-change",
+    severity="info",
+    summary="Something else differs: the order of declarations, imports, or another spelling of the same thing",
+    explanation="No golden changes without a finding that says why.",
+    remedy="",
+    before="message Order { int64 total = 1; int64 tax = 2; }",
+    after="message Order { int64 tax = 2; int64 total = 1; }",
+)
+
+
+@OTHER_CHANGE.checks(FieldPair)
+def field_respelled(pair: FieldPair) -> Iterator[Change]:
+    old, new = pair.old, pair.new
+    if old.node == new.node or pair.is_imported or old.options != new.options:
+        return
+    # These change along with something that is reported itself: a oneof's position, a renamed type.
+    echoes = ("number", "oneof_index", "type_name", "extendee")
+    if without(old.node, *echoes) == without(new.node, *echoes):
+        return
+    was, now = declaration(old), declaration(new)
+    if was != now or old.file.syntax == new.file.syntax:  # Otherwise the file's new syntax is all that changed.
+        steps = _steps(pair.message.symbol, f"{new.number} text", old.node, new.node)
+        yield pair.change(f"is spelled differently: `{was}` is now `{now}`", steps=steps, topic=SPELLING)
+
+
+@OTHER_CHANGE.checks(TypePair)
+def type_rearranged(pair: TypePair) -> Iterator[Change]:
+    old, new = pair.old, pair.new
+    if not pair.is_imported:
+        yield from _listed(pair, [*_rearrangements(old.node, new.node), *_range_spellings(old, new)], LAYOUT)
+    elif old.imported and not new.imported:
+        yield from _listed(pair, ["was only imported, and is now guarded"], None)
+    elif old.imported and old.file.node != new.file.node:
+        yield from _listed(pair, [f"is declared in another way in {new.file.name}, to the same effect"], LAST_RESORT)
+
+
+@OTHER_CHANGE.checks(ServicePair)
+def service_rearranged(pair: ServicePair) -> Iterator[Change]:
+    yield from _listed(pair, list(_rearrangements(pair.old.node, pair.new.node)), LAST_RESORT)
+
+
+@OTHER_CHANGE.checks(FilePair)
+def file_rearranged(pair: FilePair) -> Iterator[Change]:
+    old, new = pair.old, pair.new
+    remarks = list(_import_changes(pair))
+    if old.syntax != new.syntax:
+        was, now = (syntax.replace("EDITION_", "edition ") for syntax in (old.syntax, new.syntax))
+        remarks.insert(0, f"was {was}, and is now {now}")
+    for said in remarks:
+        yield pair.change(said, steps=_steps(pair.owner, "text", old.node, new.node), at="")
+    rest = [without(node, "syntax", "package", *_IMPORTS) for node in (old.node, new.node)]
+    for said in _rearrangements(*rest):
+        yield pair.change(said, steps=_steps(pair.owner, "text", *rest), at="")
+
+
+@OTHER_CHANGE.checks(AddedFile)
+def empty_file_added(pair: AddedFile) -> Iterator[Change]:
+    yield pair.change("was added", steps=_steps(file_owner(pair.file), "text", {}, pair.new.node))
+
+
+def _listed(pair: TypePair | ServicePair, remarks: list[str], topic: str | None) -> Iterator[Change]:
+    for said in remarks:
+        yield pair.change(said, steps=_steps(pair.symbol, "text", pair.old.node, pair.new.node), topic=topic)
+
+
+def _steps(owner: str, label: str, old: Node, new: Node) -> tuple[Step, ...]:
+    """The states are digests, since the difference has no shorter description."""
+    was, now = (hashlib.sha256(ascii(one_line(node)).encode()).hexdigest()[:12] for node in (old, new))
+    return (trait_step(owner, label, was, now),)
+
+
+def _rearrangements(old: Node, new: Node) -> Iterator[str]:
+    if any(_is_reordered(_member_names(old, key), _member_names(new, key)) for key in _MEMBERS):
+        yield "declares its members in another order"
+    judged = ("name", "options", *_MEMBERS, *_RANGES)
+    for difference in differences(without(old, *judged), without(new, *judged)):
+        yield f"had {difference.path} {difference.old}, and now has {difference.new}"
+
+
+def _is_reordered(old: list[str], new: list[str]) -> bool:
+    shared = set(old) & set(new)
+    return [name for name in old if name in shared] != [name for name in new if name in shared]
+
+
+def _member_names(node: Node, key: str) -> list[str]:
+    return scalars(node, key) or [scalar(member, "name") for member in children(node, key) if not is_map_entry(member)]
+
+
+def _range_spellings(old: Type, new: Type) -> Iterator[str]:
+    reserves_the_same = (old.reserved, old.reserved_names) == (new.reserved, new.reserved_names)
+    if reserves_the_same and any(old.node.get(key) != new.node.get(key) for key in ("reserved_range", "reserved_name")):
+        yield "spells its reservations differently"
+    was, now = ([without(span, "options") for span in children(t.node, "extension_range")] for t in (old, new))
+    if was != now:
+        yield "has other extension ranges"
+
+
+def _import_changes(pair: FilePair) -> Iterator[str]:
+    for kind in _IMPORTS:
+        before = [pair.moves.get(name, name) for name in scalars(pair.old.node, kind)]
+        after, statement = scalars(pair.new.node, kind), kind.replace("_", " ")
+        yield from (f"no longer has {statement} {quote(name)}" for name in before if name not in after)
+        yield from (f"now has {statement} {quote(name)}" for name in after if name not in before)
+        if before != after and sorted(before) == sorted(after):
+            yield "lists its imports in another order"

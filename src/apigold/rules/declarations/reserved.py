@@ -1,0 +1,163 @@
+"""Rules for reserved numbers and names, and for extension ranges."""
+
+from collections.abc import Iterator
+
+from apigold.base import intervals
+from apigold.base.breaks import JSON, SAFE, WIRE
+from apigold.base.full_names import simple_name
+from apigold.base.intervals import Intervals
+from apigold.compare.change import Change, Reservation
+from apigold.compare.messages import MessagePair
+from apigold.compare.pair import trait_step
+from apigold.compare.types import Claim, TypePair
+from apigold.ledger.elements import FREE, RESERVED, Number, NumberRange, State
+from apigold.ledger.entries import Step
+from apigold.rules.rule import DECLARATION, Rule
+from apigold.schema import proto_text
+from apigold.schema.model import MAX_FIELD_NUMBER, Type
+
+_MOST_SINGLE_STEPS = 64
+
+RESERVED_NUMBER_USED = Rule(
+    id="reserved-number-used",
+    severity="error",
+    summary="A field or enum value takes a reserved number",
+    explanation="The number was reserved because stored data or deployed code still uses it for something else.",
+    remedy="Keep the reservation, and take a free number.",
+    before="message Order { reserved 2; }",
+    after="message Order { bool gift = 2; }",
+    explains=DECLARATION,
+)
+
+
+@RESERVED_NUMBER_USED.checks(Claim)
+def number_used(claim: Claim) -> Iterator[Change]:
+    if not claim.takes_reserved_number:
+        return
+    numbering, number, short = claim.owner.numbering, claim.number, simple_name(claim.symbol)
+    if claim.takes_reserved_name:
+        said, breaks = f"takes number {number} and a name, which were reserved", WIRE | JSON
+        fix = f"keep `{numbering.reserving(number, claim.name)}` and give {short} another name and"
+    else:
+        said, breaks = f"takes number {number}, which was reserved", WIRE
+        fix = f"keep `{numbering.reserving(number, None)}` and give {short}"
+    yield claim.change(said, breaks, f"{fix} {numbering.free_number()}")
+
+
+RESERVED_NAME_USED = Rule(
+    id="reserved-name-used",
+    severity="error",
+    summary="A field or enum value takes a reserved name",
+    explanation="Stored JSON and text may still hold that name, with its former meaning.",
+    remedy="Keep the reservation, and choose another name.",
+    before='message Order { reserved "gift"; }',
+    after="message Order { bool gift = 2; }",
+    explains=DECLARATION,
+)
+
+
+@RESERVED_NAME_USED.checks(Claim)
+def name_used(claim: Claim) -> Iterator[Change]:
+    if claim.takes_reserved_name and not claim.takes_reserved_number:
+        fix = f"keep `{claim.owner.numbering.reserving(None, claim.name)}` and give {claim.name} another name"
+        yield claim.change("takes a name that was reserved", JSON, fix)
+
+
+RESERVED_REMOVED = Rule(
+    id="reserved-removed",
+    severity="error",
+    summary="A reservation is dropped or shrunk",
+    explanation="Nothing then stops the number or name from being used again. Splitting, merging or respelling "
+    "ranges is no change.",
+    remedy="Put the reservation back; `apigold --fix` does that.",
+    before="message Order { reserved 5 to 10; }",
+    after="message Order { reserved 5 to 9; }",
+    explains=DECLARATION,
+)
+
+
+@RESERVED_REMOVED.checks(TypePair)
+def reservation_removed(pair: TypePair) -> Iterator[Change]:
+    if lost := _only_reserved_by(pair.old, pair.new, pair):
+        breaks = (WIRE if lost.numbers else SAFE) | (JSON if lost.names else SAFE)
+        said, fix = f"no longer reserves {_listed(lost, pair)}", f"put back `{pair.numbering.spelled(lost)}`"
+        yield pair.change(said, breaks, fix, steps=_steps(lost, RESERVED, FREE, pair), reservation=lost)
+
+
+RESERVED_ADDED = Rule(
+    id="reserved-added",
+    severity="info",
+    summary="A free number or name is reserved",
+    explanation="It breaks nothing.",
+    remedy="",
+    before="message Order {}",
+    after="message Order { reserved 5; }",
+)
+
+
+@RESERVED_ADDED.checks(TypePair)
+def reservation_added(pair: TypePair) -> Iterator[Change]:
+    if gained := _only_reserved_by(pair.new, pair.old, pair):
+        yield pair.change(f"now reserves {_listed(gained, pair)}", steps=_steps(gained, FREE, RESERVED, pair))
+
+
+def _only_reserved_by(one: Type, other: Type, pair: TypePair) -> Reservation | None:
+    """Numbers and names that went to or came from a member are that member's change, and are left out."""
+    if (one.reserved, one.reserved_names) == (other.reserved, other.reserved_names):
+        return None
+    old, new = pair.numbering.old, pair.numbering.new
+    in_use = intervals.of_numbers(old.numbers | new.numbers)
+    numbers = intervals.minus(intervals.minus(one.reserved, other.reserved), in_use)
+    names = tuple(sorted(one.reserved_names - other.reserved_names - old.names - new.names))
+    return Reservation(pair.symbol, numbers, names) if numbers or names else None
+
+
+def _listed(reservation: Reservation, pair: TypePair) -> str:
+    numbers = intervals.spelled(reservation.numbers, proto_text.top_number(pair.new))
+    return ", ".join(filter(None, [numbers, *(f'"{name}"' for name in reservation.names)]))
+
+
+def _steps(reservation: Reservation, before: State, after: State, pair: TypePair) -> tuple[Step, ...]:
+    steps = [
+        Step(pair.symbol, Number(first) if first == last else NumberRange(first, last), before, after)
+        for first, last in _singly_if_few(reservation.numbers)
+    ]
+    return (*steps, *pair.numbering.steps((), reservation.names))
+
+
+def _singly_if_few(spans: Intervals) -> Intervals:
+    """A step for each number lets two accepted cuts of one range add up."""
+    if sum(last - first + 1 for first, last in spans) > _MOST_SINGLE_STEPS:
+        return spans
+    return tuple((number, number) for first, last in spans for number in range(first, last + 1))
+
+
+EXTENSION_RANGE_REMOVED = Rule(
+    id="extension-range-removed",
+    severity="error",
+    summary="An extension range is dropped or shrunk",
+    explanation="Other schemas may have extensions at those numbers, which are now free for fields.",
+    remedy="Put the range back.",
+    before='syntax = "proto2";\nmessage Order { extensions 100 to 199; }',
+    after='syntax = "proto2";\nmessage Order { extensions 100 to 149; }',
+    explains=DECLARATION,
+)
+
+
+@EXTENSION_RANGE_REMOVED.checks(MessagePair)
+def extension_range_removed(pair: MessagePair) -> Iterator[Change]:
+    if not (lost := intervals.minus(pair.old.extension_ranges, pair.new.extension_ranges)):
+        return
+    # An extension that became a field had to take its number out of the range, and is reported itself.
+    now_fields = [field.new.number for field in pair.fields if field.old.is_extension and not field.new.is_extension]
+    if not (lost := intervals.minus(lost, intervals.of_numbers(now_fields))):
+        return
+    listed = intervals.spelled(lost, MAX_FIELD_NUMBER)
+    fix = f"put back `extensions {listed};`"
+    if takers := [field.name for field in pair.new.fields if intervals.contains(lost, field.number)]:
+        fix += f", and give {', '.join(takers)} another number"
+    steps = tuple(
+        trait_step(pair.symbol, f"extensions {intervals.spelled((span,))}", "open", "closed")
+        for span in _singly_if_few(lost)
+    )
+    yield pair.change(f"no longer allows extensions at {listed}", WIRE, fix, steps=steps)

@@ -1,0 +1,125 @@
+"""Rules for RPCs."""
+
+from collections.abc import Iterator
+
+from apigold.base.breaks import SOURCE, WIRE
+from apigold.compare.change import Change
+from apigold.compare.compatibility import named_type_compatibility
+from apigold.compare.services import AddedMethod, MethodPair, RemovedMethod
+from apigold.rules.rule import DECLARATION, Rule
+from apigold.schema.model import Method
+from apigold.schema.proto_text import signature
+
+_TYPES = "message Query {}\nmessage Order {}\n"
+_GET = "service Shop { rpc Get(Query) returns (Order); }"
+_HOW_MUCH_PROMISED = {"IDEMPOTENT": 1, "NO_SIDE_EFFECTS": 2}
+
+RPC_REMOVED = Rule(
+    id="rpc-removed",
+    severity="error",
+    summary="An RPC is removed or renamed",
+    explanation="Its name is in the path of every call, so deployed callers get UNIMPLEMENTED.",
+    remedy="Keep it, with `option deprecated = true;`.",
+    before=_TYPES + _GET,
+    after=_TYPES + "service Shop {}",
+    about_calls=True,
+)
+
+
+@RPC_REMOVED.checks(RemovedMethod)
+def removed(pair: RemovedMethod) -> Iterator[Change]:
+    yield pair.change("was removed", WIRE | SOURCE, f"keep `{signature(pair.old)}` and mark it deprecated")
+
+
+RPC_TYPE_CHANGED = Rule(
+    id="rpc-type-changed",
+    severity="error",
+    summary="An RPC takes or returns another message",
+    explanation="Generated code changes. The two messages are then compared by structure, as for a field.",
+    remedy="Keep the RPC as it was, and add a new one.",
+    before=_TYPES + _GET,
+    after=_TYPES + "service Shop { rpc Get(Order) returns (Order); }",
+    explains=DECLARATION,
+)
+
+
+@RPC_TYPE_CHANGED.checks(MethodPair)
+def type_changed(pair: MethodPair) -> Iterator[Change]:
+    old, new = pair.old, pair.new
+    for verb, was, now in (("took", old.request, new.request), ("returned", old.response, new.response)):
+        if pair.schemas.new_name(was) == now:
+            continue
+        found = named_type_compatibility(was, now, None, pair.schemas)
+        said = f"{verb} {was}, and now {now}"
+        if found.reason:
+            said += f": {found.reason}"
+        steps = pair.steps() + found.steps
+        yield pair.change(
+            said, found.breaks | SOURCE, _add_instead(old), steps=steps, probes=found.probes, retires=found.retires
+        )
+
+
+def _add_instead(old: Method) -> str:
+    return f"keep `{signature(old)}` and add a new RPC beside it"
+
+
+RPC_STREAMING_CHANGED = Rule(
+    id="rpc-streaming-changed",
+    severity="error",
+    summary="An RPC starts or stops streaming",
+    explanation="The side that expects one message fails on none or several.",
+    remedy="Keep the RPC as it was, and add a new one.",
+    before=_TYPES + _GET,
+    after=_TYPES + "service Shop { rpc Get(Query) returns (stream Order); }",
+    about_calls=True,
+    explains=DECLARATION,
+)
+
+
+@RPC_STREAMING_CHANGED.checks(MethodPair)
+def streaming_changed(pair: MethodPair) -> Iterator[Change]:
+    was, now = _streams(pair.old), _streams(pair.new)
+    if was != now:
+        yield pair.change(f"streamed {was}, and now streams {now}", WIRE | SOURCE, _add_instead(pair.old))
+
+
+def _streams(method: Method) -> str:
+    if method.streams_requests:
+        return "requests and responses" if method.streams_responses else "requests"
+    return "responses" if method.streams_responses else "nothing"
+
+
+RPC_IDEMPOTENCY_WEAKENED = Rule(
+    id="rpc-idempotency-weakened",
+    severity="error",
+    summary="An RPC's `idempotency_level` promises less",
+    explanation="Deployed callers and proxies may still retry or cache it.",
+    remedy="Keep the level, and add a new RPC for the new behaviour.",
+    before=_TYPES + "service Shop { rpc Get(Query) returns (Order) { option idempotency_level = IDEMPOTENT; } }",
+    after=_TYPES + _GET,
+    about_calls=True,
+    explains=DECLARATION,
+)
+
+
+@RPC_IDEMPOTENCY_WEAKENED.checks(MethodPair)
+def idempotency_weakened(pair: MethodPair) -> Iterator[Change]:
+    was, now = pair.old.idempotency, pair.new.idempotency
+    if _HOW_MUCH_PROMISED.get(now, 0) < _HOW_MUCH_PROMISED.get(was, 0):
+        yield pair.change(f"was {was}, and is now {now}", WIRE, f"keep `option idempotency_level = {was};`")
+
+
+RPC_ADDED = Rule(
+    id="rpc-added",
+    severity="info",
+    summary="An RPC is added",
+    explanation="It breaks no caller.",
+    remedy="",
+    before=_TYPES + "service Shop {}",
+    after=_TYPES + _GET,
+)
+
+
+@RPC_ADDED.checks(AddedMethod)
+def added(pair: AddedMethod) -> Iterator[Change]:
+    yield pair.change("was added")

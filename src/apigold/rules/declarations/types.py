@@ -1,0 +1,205 @@
+"""Rules for whole messages, enums and services that come, go, move or are renamed."""
+
+from collections.abc import Iterator
+
+from apigold.base.breaks import JSON_BOTH, SOURCE, WIRE, WIRE_BOTH
+from apigold.base.full_names import parent_of, simple_name
+from apigold.base.text_tree import child, quote, scalar
+from apigold.compare.change import Change
+from apigold.compare.declarations import (
+    AddedDeclaration,
+    MovedDeclaration,
+    RemovedDeclaration,
+    RenamedType,
+    Unguarded,
+    retirements_of,
+)
+from apigold.compare.messages import MessagePair
+from apigold.compare.pair import trait_step
+from apigold.rules.rule import DECLARATION, Rule
+from apigold.schema.model import Enum, Message, Service, Type
+from apigold.schema.proto_text import keyword
+
+_SERVICE = "message Order {}\nservice Shop { rpc Get(Order) returns (Order); }"
+_DEPRECATE = "keep it, and mark it `option deprecated = true;`"
+
+MESSAGE_REMOVED = Rule(
+    id="message-removed",
+    severity="error",
+    summary="A message is removed",
+    explanation="Code that uses it no longer compiles. Its numbers go to the ledger, in case it is ever written again.",
+    remedy="Keep it, with `option deprecated = true;`.",
+    before="message Order {}\nmessage Refund { int64 amount = 1; }",
+    after="message Order {}",
+)
+
+
+@MESSAGE_REMOVED.checks(RemovedDeclaration)
+def message_removed(pair: RemovedDeclaration) -> Iterator[Change]:
+    if isinstance(pair.old, Message):
+        yield _type_removed(pair, pair.old)
+
+
+ENUM_REMOVED = Rule(
+    id="enum-removed",
+    severity="error",
+    summary="An enum is removed",
+    explanation="Code that uses it no longer compiles. Its numbers go to the ledger, in case it is ever written again.",
+    remedy="Keep it, with `option deprecated = true;`.",
+    before="message Order {}\nenum State { NEW = 0; }",
+    after="message Order {}",
+)
+
+
+@ENUM_REMOVED.checks(RemovedDeclaration)
+def enum_removed(pair: RemovedDeclaration) -> Iterator[Change]:
+    if isinstance(pair.old, Enum):
+        yield _type_removed(pair, pair.old)
+
+
+def _type_removed(pair: RemovedDeclaration, old: Type) -> Change:
+    fix = _DEPRECATE
+    if namesake := next(iter(pair.namesakes), None):
+        fix = f"if this golden describes {namesake}, pass `--alias {_alias(pair.symbol, namesake)}`; otherwise {fix}"
+    message = f"{keyword(old)} {pair.symbol} was removed"
+    return pair.change("", SOURCE, fix, message=message, retires=retirements_of(old, pair.schemas.old))
+
+
+def _alias(golden_name: str, real_name: str) -> str:
+    """An alias is between packages, so the enclosing messages that both names share are left off."""
+    prefix, package = parent_of(golden_name), parent_of(real_name)
+    while prefix and package and simple_name(prefix) == simple_name(package) and simple_name(prefix)[0].isupper():
+        prefix, package = parent_of(prefix), parent_of(package)
+    return f"{prefix}={package}"
+
+
+SERVICE_REMOVED = Rule(
+    id="service-removed",
+    severity="error",
+    summary="A service is removed or renamed",
+    explanation="Its name is in the path of every call, so deployed callers get UNIMPLEMENTED.",
+    remedy="Keep it, with `option deprecated = true;`.",
+    before=_SERVICE,
+    after="message Order {}",
+    about_calls=True,
+)
+
+
+@SERVICE_REMOVED.checks(RemovedDeclaration)
+def service_removed(pair: RemovedDeclaration) -> Iterator[Change]:
+    if isinstance(pair.old, Service):
+        yield pair.change("", WIRE | SOURCE, _DEPRECATE, message=f"service {pair.symbol} was removed")
+
+
+MESSAGE_RENAMED = Rule(
+    id="message-renamed",
+    severity="error",
+    summary="A message keeps its fields under a new name",
+    explanation="Code that uses it no longer compiles. Type names are in no encoding, except in the URL of an `Any`. "
+    "The fields and RPCs that follow the rename are not reported again.",
+    remedy="Keep the name.",
+    before="message Order { int64 total = 1; }",
+    after="message Purchase { int64 total = 1; }",
+)
+
+
+@MESSAGE_RENAMED.checks(RenamedType)
+def message_renamed(pair: RenamedType) -> Iterator[Change]:
+    if isinstance(pair.old, Message):
+        yield _type_renamed(pair)
+
+
+ENUM_RENAMED = Rule(
+    id="enum-renamed",
+    severity="error",
+    summary="An enum keeps its values under a new name",
+    explanation="Code that uses it no longer compiles. The fields that follow the rename are not reported again.",
+    remedy="Keep the name.",
+    before="enum State { NEW = 0; }",
+    after="enum Status { NEW = 0; }",
+)
+
+
+@ENUM_RENAMED.checks(RenamedType)
+def enum_renamed(pair: RenamedType) -> Iterator[Change]:
+    if isinstance(pair.old, Enum):
+        yield _type_renamed(pair)
+
+
+def _type_renamed(pair: RenamedType) -> Change:
+    was = pair.old.full_name
+    message, breaks = f"{keyword(pair.old)} {was} is now {pair.symbol}", SOURCE
+    if any(isinstance(inner, Message) and inner.extensions for inner in pair.schemas.old.with_nested(pair.old)):
+        message, breaks = f"{message}, which changes the JSON keys of the extensions in it", SOURCE | JSON_BOTH
+    return pair.change("", breaks, f"keep the name {was}", message=message, former=was)
+
+
+TYPE_MOVED = Rule(
+    id="type-moved",
+    severity="warning",
+    summary="A message, enum, service or extension moves to another file of its package",
+    explanation="No data changes. Whoever imports the old file, or a module generated from it, has to follow.",
+    remedy="Add `import public` of the new file to the old one.",
+    before="// file: order.proto\nmessage Order {}\nmessage Refund {}",
+    after="// file: order.proto\nmessage Order {}\n// file: refund.proto\nmessage Refund {}",
+)
+
+
+@TYPE_MOVED.checks(MovedDeclaration)
+def moved(pair: MovedDeclaration) -> Iterator[Change]:
+    fix = f"if others import {pair.old_file}, give it `import public {quote(pair.file)};`"
+    yield pair.change(f"moved from {pair.old_file} to {pair.file}", SOURCE, fix)
+
+
+TYPE_ADDED = Rule(
+    id="type-added",
+    severity="info",
+    summary="A message, enum or service is added",
+    explanation="It breaks nothing. Its members are not listed.",
+    remedy="",
+    before="message Order {}",
+    after=_SERVICE,
+)
+
+
+@TYPE_ADDED.checks(AddedDeclaration)
+def added(pair: AddedDeclaration) -> Iterator[Change]:
+    yield pair.change("", message=f"{keyword(pair.new)} {pair.symbol} was added")
+
+
+TYPE_UNGUARDED = Rule(
+    id="type-unguarded",
+    severity="info",
+    summary="A declaration or file still exists, but is now excluded or only imported",
+    explanation="Narrowing is not deleting: its golden is stale, and no number is retired.",
+    remedy="If that is not intended, check `sources`, `include` and `exclude`.",
+    before="// file: order.proto\nmessage Order {}\n// file: money.proto\nmessage Money {}",
+    after='// file: order.proto\nimport "money.proto";\nmessage Order {}\n'
+    "// file: imported/money.proto\nmessage Money {}",
+)
+
+
+@TYPE_UNGUARDED.checks(Unguarded)
+def unguarded(pair: Unguarded) -> Iterator[Change]:
+    yield pair.change("still exists, but is no longer guarded")
+
+
+MESSAGE_SET_CHANGED = Rule(
+    id="message-set-changed",
+    severity="error",
+    summary="A message starts or stops using the MessageSet wire format",
+    explanation="That format frames every extension differently.",
+    remedy="Keep the option as it was, and define a new message for the other format.",
+    before='syntax = "proto2";\nmessage Extras { option message_set_wire_format = true; extensions 4 to 100; }',
+    after='syntax = "proto2";\nmessage Extras { extensions 4 to 100; }',
+    explains=DECLARATION,
+)
+
+
+@MESSAGE_SET_CHANGED.checks(MessagePair)
+def message_set_changed(pair: MessagePair) -> Iterator[Change]:
+    option = "message_set_wire_format"
+    was, now = (scalar(child(message.node, "options"), option, "false") for message in (pair.old, pair.new))
+    if was != now:
+        said, fix = f"had {option} = {was}, and now has {now}", f"keep `option {option} = {was};`"
+        yield pair.change(said, WIRE_BOTH, fix, steps=(trait_step(pair.symbol, option, was, now),))

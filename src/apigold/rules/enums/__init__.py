@@ -1,0 +1,1 @@
+"""Rules for enums and their values."""

@@ -1,0 +1,208 @@
+"""Rules for enum values."""
+
+from collections.abc import Iterator
+
+from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE_BOTH, Breaks, data_breaks
+from apigold.compare.change import Change
+from apigold.compare.enums import AddedValue, MovedValue, RemovedValue, ReusedValueNumber, ValuePair
+from apigold.compare.types import Claim
+from apigold.rules.removal import left_free
+from apigold.rules.rule import ADDITION, Rule
+from apigold.schema.model import Enum
+
+_USER = "\nmessage Order { optional State state = 1; }"
+
+ENUM_VALUE_NUMBER_CHANGED = Rule(
+    id="enum-value-number-changed",
+    severity="error",
+    summary="An enum value moves to another number, or two swap theirs",
+    explanation="Binary data holds the number, so stored values read as something else.",
+    remedy="Put the number back. Values may be declared in any order.",
+    before="enum State { NEW = 0; PAID = 1; }" + _USER,
+    after="enum State { NEW = 0; PAID = 2; }" + _USER,
+)
+
+
+@ENUM_VALUE_NUMBER_CHANGED.checks(MovedValue)
+def number_changed(pair: MovedValue) -> Iterator[Change]:
+    old, new, name, was, now = pair.enum.old, pair.enum.new, pair.name, pair.old_number, pair.new_number
+    breaks = WIRE_BOTH | data_breaks("json", _is_misread(name, old, new), _is_misread(name, new, old))
+    if 0 in (was, now) and not old.closed:  # JSON leaves the default out, and so depends on which value is zero.
+        breaks |= JSON_BOTH
+    said, fix, left = f"moved from number {was} to {now}", f"restore `{name} = {was};`", [was]
+    if pair.partner:
+        said += f", swapping with {pair.partner}"
+        fix += f" and `{pair.partner} = {now};`"
+        left.append(now)
+    yield pair.change(said, breaks, fix, retires=pair.enum.retirements(left))
+
+
+def _is_misread(name: str, writer: Enum, reader: Enum) -> bool:
+    """JSON has a number's first name, which the reader may not know, or may know as another value."""
+    written = reader.by_name.get(writer.names_at[writer.by_name[name].number][0])
+    return written is None or written.number != reader.by_name[name].number
+
+
+ENUM_VALUE_NUMBER_REUSED = Rule(
+    id="enum-value-number-reused",
+    severity="error",
+    summary="An enum value takes a number that another value had",
+    explanation="Stored data still means the old value by it. The ledger remembers every number that left, so this is "
+    "caught however much later it happens.",
+    remedy="Leave existing values at their numbers, and give the new value a free one.",
+    before="enum State { NEW = 0; SENT = 1; }" + _USER,
+    after="enum State { NEW = 0; PAID = 1; SENT = 2; }" + _USER,
+    explains=(ADDITION,),
+)
+
+
+@ENUM_VALUE_NUMBER_REUSED.checks(ReusedValueNumber)
+def reused_at_once(pair: ReusedValueNumber) -> Iterator[Change]:
+    number, was = pair.number, pair.enum.old.names_at[pair.number][0]
+    kept = pair.numbering.reserving(number, was) if was in pair.gone else f"{was} = {number};"
+    fix = f"keep `{kept}` and give {pair.name} {pair.numbering.free_number()}"
+    breaks = BACKWARD | FORWARD | (SOURCE if pair.gone else SAFE)
+    yield pair.change(f"takes number {number}, which was {was}", breaks, fix, retires=pair.enum.retirements([number]))
+
+
+@ENUM_VALUE_NUMBER_REUSED.checks(Claim)
+def reused_later(claim: Claim) -> Iterator[Change]:
+    retired, numbering = claim.reuses, claim.owner.numbering
+    if retired is None or claim.field:
+        return
+    kept = numbering.reserving(claim.number, None if retired.name in numbering.new.names else retired.name)
+    said = f"takes number {claim.number}, which was {retired.name} until it was retired"
+    fix = f"keep `{kept}` and give {claim.name} {numbering.free_number()}"
+    yield claim.change(said, WIRE_BOTH, fix, steps=numbering.steps_filling(claim.number))
+
+
+ENUM_VALUE_RENAMED = Rule(
+    id="enum-value-renamed",
+    severity="error",
+    summary="A number is written under a new name, or loses an alias",
+    explanation="JSON holds the first name declared for a number, and breaks unless the other side knows that name.",
+    remedy="Keep the old name first, and add the new one after it with `option allow_alias = true;`.",
+    before="enum State { NEW = 0; PAID = 1; }" + _USER,
+    after="enum State { NEW = 0; SETTLED = 1; }" + _USER,
+)
+
+
+@ENUM_VALUE_RENAMED.checks(ValuePair)
+def renamed(pair: ValuePair) -> Iterator[Change]:
+    number, was, now = pair.number, pair.old_name, pair.name
+    if not (breaks := _renaming_breaks(pair)):
+        return
+    if was == now:
+        alias = pair.gone[0]
+        said, fix = f"was removed as an alias of {now}", f"keep `{alias} = {number};`"
+        yield pair.change(said, breaks, fix, symbol=f"{pair.enum.symbol}.{alias}", probes=())
+    else:
+        fix = f"keep `{was} = {number};` first, with `option allow_alias = true;` and `{now} = {number};` after it"
+        yield pair.change(f"(number {number}) was written as {was}", breaks, fix)
+
+
+def _renaming_breaks(pair: ValuePair) -> Breaks:
+    breaks = data_breaks("json", backward=pair.old_name in pair.gone, forward=pair.name in pair.fresh)
+    return breaks | SOURCE if pair.gone else breaks
+
+
+ENUM_VALUE_REMOVED = Rule(
+    id="enum-value-removed",
+    severity="error",
+    summary="An enum value is removed, and its number or name is left free, or a required field may hold it",
+    explanation="Nothing stops a later value from taking the number (wire) or the name (JSON).",
+    remedy="Reserve the number and the name; `apigold --fix` does that.",
+    before="enum State { NEW = 0; PAID = 1; }" + _USER,
+    after="enum State { NEW = 0; }" + _USER,
+)
+
+
+@ENUM_VALUE_REMOVED.checks(RemovedValue)
+def removed(pair: RemovedValue) -> Iterator[Change]:
+    if _is_retired(pair):
+        return
+    said, breaks, fix = f"(number {pair.number}) was removed", _removal_breaks(pair), None
+    if missing := pair.numbering.missing_reservation(pair.number, pair.gone):
+        unreserved, promises = left_free(missing)
+        said, breaks = f"{said} {unreserved}", breaks | promises
+        fix = f"add `{pair.numbering.spelled(missing)}` to {pair.enum.symbol}"
+    if pair.enum.new.closed and pair.enum.required_user:
+        said += f", so messages where {pair.enum.required_user} has it are rejected"
+        fix, missing = f"keep `{pair.name} = {pair.number} [deprecated = true];`", None
+    yield pair.change(said, breaks, fix, retires=pair.enum.retirements([pair.number]), reservation=missing)
+
+
+ENUM_VALUE_RETIRED = Rule(
+    id="enum-value-retired",
+    severity="warning",
+    summary="An enum value is removed, with its number and name reserved",
+    explanation="This is the safe way to remove a value. An open enum keeps the stored number; a closed one reads it "
+    "as unset.",
+    remedy="Make sure that no code uses the value, and for a closed enum that no stored data holds it.",
+    before="enum State { NEW = 0; PAID = 1; }" + _USER,
+    after='enum State { NEW = 0; reserved 1; reserved "PAID"; }' + _USER,
+)
+
+
+@ENUM_VALUE_RETIRED.checks(RemovedValue)
+def retired(pair: RemovedValue) -> Iterator[Change]:
+    if _is_retired(pair):
+        said = f"(number {pair.number}) was removed, and is reserved"
+        yield pair.change(said, _removal_breaks(pair), retires=pair.enum.retirements([pair.number]))
+
+
+def _is_retired(pair: RemovedValue) -> bool:
+    if pair.numbering.missing_reservation(pair.number, pair.gone):
+        return False
+    return not (pair.enum.new.closed and pair.enum.required_user)
+
+
+def _removal_breaks(pair: RemovedValue) -> Breaks:
+    return SOURCE | BACKWARD if pair.enum.new.closed else SOURCE
+
+
+CLOSED_ENUM_VALUE_ADDED = Rule(
+    id="closed-enum-value-added",
+    severity="warning",
+    summary="A value is added to a closed enum",
+    explanation="Old readers see the field as unset. It is an error where a required field has this type, since they "
+    "then reject the message.",
+    remedy="Update the readers before anything writes the new value.",
+    before='syntax = "proto2";\nenum State { NEW = 0; }' + _USER,
+    after='syntax = "proto2";\nenum State { NEW = 0; PAID = 1; }' + _USER,
+)
+
+
+@CLOSED_ENUM_VALUE_ADDED.checks(AddedValue)
+def added_to_closed_enum(pair: AddedValue) -> Iterator[Change]:
+    if not pair.enum.old.closed:
+        return
+    said, fix = f"was added as {pair.number} to a closed enum; old readers", "update all readers before writing it"
+    if required := pair.enum.required_user:
+        yield pair.change(f"{said} reject messages where {required} has it", FORWARD, fix, severity="error")
+    else:
+        yield pair.change(f"{said} read it as unset", FORWARD, fix)
+
+
+ENUM_VALUE_ADDED = Rule(
+    id="enum-value-added",
+    severity="info",
+    summary="A value is added to an open enum, or an alias after a value",
+    explanation="Old binary readers keep the number.",
+    remedy="",
+    before="enum State { NEW = 0; }",
+    after="enum State { NEW = 0; PAID = 1; }",
+)
+
+
+@ENUM_VALUE_ADDED.checks(AddedValue)
+def added(pair: AddedValue) -> Iterator[Change]:
+    if not pair.enum.old.closed:
+        yield pair.change(f"was added as {pair.number}", topic=ADDITION)
+
+
+@ENUM_VALUE_ADDED.checks(ValuePair)
+def alias_added(pair: ValuePair) -> Iterator[Change]:
+    if not _renaming_breaks(pair):
+        symbol = f"{pair.enum.symbol}.{pair.fresh[0]}"
+        yield pair.change(f"was added as an alias of {pair.name}", symbol=symbol, topic=ADDITION)

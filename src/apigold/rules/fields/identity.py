@@ -1,0 +1,122 @@
+"""Rules for a field that is in both versions: its number and its names."""
+
+from collections.abc import Iterator
+
+from apigold.base.breaks import SOURCE, WIRE_BOTH, Breaks, data_breaks
+from apigold.base.text_tree import quote
+from apigold.compare.change import Change
+from apigold.compare.messages import FieldPair
+from apigold.ledger.entries import Step
+from apigold.rules.rule import DECLARATION, Rule
+from apigold.schema.proto_text import declaration
+
+FIELD_NUMBER_CHANGED = Rule(
+    id="field-number-changed",
+    severity="error",
+    summary="A field or extension moves to another number, or two swap theirs",
+    explanation="Binary data knows a field only by its number, so its values are lost or land in another field. "
+    "Reserving the old number does not help.",
+    remedy="Put the number back. Fields may be declared in any order.",
+    before="message Order { int64 total = 1; int64 tax = 2; }",
+    after="message Order { int64 tax = 1; int64 total = 2; }",
+    explains=DECLARATION,
+)
+
+
+@FIELD_NUMBER_CHANGED.checks(FieldPair)
+def number_changed(pair: FieldPair) -> Iterator[Change]:
+    was, now = pair.old.number, pair.new.number
+    if was == now:
+        return
+    said, moved = f"moved from number {was} to {now}", [pair.old]
+    if partner := pair.message.moves.get((now, was)):
+        if now > was:  # A swap is reported once, on the field that has the lower number now.
+            return
+        said += f", swapping with {partner.new.name}"
+        moved.append(partner.old)
+    fix = "restore " + " and ".join(f"`{declaration(field)}`" for field in moved)
+    yield pair.change(said, WIRE_BOTH, fix, retires=tuple(map(pair.message.retirement, moved)))
+
+
+FIELD_RENAMED = Rule(
+    id="field-renamed",
+    severity="error",
+    summary="A number keeps its type under a new name",
+    explanation="JSON carries the name, unless `json_name` keeps each side's member readable by the other. A reused "
+    "number of the same type looks just like a rename, so this never drops below a warning.",
+    remedy="Keep the name, or keep JSON working with `json_name`. If the meaning is new, reserve the number and "
+    "take a free one.",
+    before="message Order { int64 total = 1; }",
+    after="message Order { int64 amount = 1; }",
+    explains=DECLARATION,
+    severity_if_unwatched="warning",
+)
+
+
+@FIELD_RENAMED.checks(FieldPair)
+def renamed(pair: FieldPair) -> Iterator[Change]:
+    old, new, numbering = pair.old, pair.new, pair.numbering
+    if old.is_extension and new.is_extension and pair.schemas.new_name(old.full_name) != new.full_name:
+        was, fix = old.full_name, f"keep the name {old.full_name}"
+    elif not old.is_extension and not new.is_extension and old.name != new.name:
+        was, fix = old.name, f"keep the name {old.name}"
+        if _json_breaks(pair):
+            fix += f", or keep JSON readable with `[json_name = {quote(old.json_name)}]`"
+        reserving = numbering.reserving(old.number, old.name)
+        fix += f"; if {new.name} is a new field, add `{reserving}` and give it {numbering.free_number(new)}"
+    else:
+        return
+    yield pair.change(f'(number {new.number}) was named "{was}"', _json_breaks(pair) | SOURCE, fix, steps=_steps(pair))
+
+
+FIELD_JSON_NAME_CHANGED = Rule(
+    id="field-json-name-changed",
+    severity="error",
+    summary="A field is written to JSON under another name",
+    explanation="A reader takes a field's JSON name and its own name, and ignores or rejects any other.",
+    remedy="Keep the old `json_name`.",
+    before="message Order { int64 total = 1; }",
+    after='message Order { int64 total = 1 [json_name = "sum"]; }',
+    explains=DECLARATION,
+)
+
+
+@FIELD_JSON_NAME_CHANGED.checks(FieldPair)
+def json_name_changed(pair: FieldPair) -> Iterator[Change]:
+    old, new = pair.old, pair.new
+    if old.json_name == new.json_name or old.name != new.name or old.is_extension or new.is_extension:
+        return
+    said = f"was {quote(old.json_name)} in JSON, and is now {quote(new.json_name)}"
+    yield pair.change(said, _json_breaks(pair), f"keep `[json_name = {quote(old.json_name)}]`", steps=_steps(pair))
+
+
+FIELD_EXTENSION_CHANGED = Rule(
+    id="field-extension-changed",
+    severity="error",
+    summary="A field becomes an extension, or an extension a field",
+    explanation="The bytes are the same, but JSON writes an extension as `[full.name]`, and generated code reaches it "
+    "another way.",
+    remedy="Keep the declaration where it was.",
+    before='syntax = "proto2";\nmessage Order { extensions 100; }\nextend Order { optional bool gift = 100; }',
+    after='syntax = "proto2";\nmessage Order { optional bool gift = 100; }',
+    explains=DECLARATION,
+)
+
+
+@FIELD_EXTENSION_CHANGED.checks(FieldPair)
+def extension_changed(pair: FieldPair) -> Iterator[Change]:
+    if pair.old.is_extension != pair.new.is_extension:
+        was, now = ("an extension", "a field") if pair.old.is_extension else ("a field", "an extension")
+        said, fix = f"was {was} of {pair.message.symbol}, and is now {now}", f"keep `{declaration(pair.old)}` {was}"
+        yield pair.change(said, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair))
+
+
+def _json_breaks(pair: FieldPair) -> Breaks:
+    old, new = pair.old, pair.new
+    return data_breaks("json", backward=old.json_name not in new.json_keys, forward=new.json_name not in old.json_keys)
+
+
+def _steps(pair: FieldPair) -> tuple[Step, ...]:
+    """Those of the number, and that of the name which the field gives up."""
+    names = [] if pair.old.is_extension else [pair.old.name]
+    return pair.numbering.steps([pair.old.number, pair.new.number], names)

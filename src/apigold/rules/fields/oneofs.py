@@ -1,0 +1,112 @@
+"""Rules for oneofs. What matters to data is which fields exclude each other, not what the oneof is called."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, Breaks
+from apigold.compare.change import Change, Probe
+from apigold.compare.messages import FieldPair, MessagePair
+from apigold.rules.rule import DECLARATION, Rule
+
+_MOST_NAMED_IN_A_FIX = 3
+
+ONEOF_FIELDS_JOINED = Rule(
+    id="oneof-fields-joined",
+    severity="error",
+    summary="Fields that could be set together now exclude each other",
+    explanation="A stored message that has both loses one in binary, and is rejected as JSON.",
+    remedy="Leave existing fields where they are, and put new ones in the oneof.",
+    before="message Order { string card = 1; string iban = 2; }",
+    after="message Order { oneof payment { string card = 1; string iban = 2; } }",
+    explains=DECLARATION,
+)
+
+
+@ONEOF_FIELDS_JOINED.checks(MessagePair)
+def fields_joined(pair: MessagePair) -> Iterator[Change]:
+    for oneof, members, (first, second) in _regroupings(pair, "new"):
+        message = f"{pair.symbol}: {first.new.name} and {second.new.name} now exclude each other, in oneof {oneof}"
+        yield _change(pair, members, message, BACKWARD, probes=(Probe((first.versions, second.versions)),))
+
+
+ONEOF_FIELDS_SPLIT = Rule(
+    id="oneof-fields-split",
+    severity="error",
+    summary="Fields that excluded each other can now be set together",
+    explanation="Old readers keep only one of them.",
+    remedy="Leave the fields in their oneof, and add a new field outside it.",
+    before="message Order { oneof payment { string card = 1; string iban = 2; } }",
+    after="message Order { oneof payment { string card = 1; } string iban = 2; }",
+    explains=DECLARATION,
+)
+
+
+@ONEOF_FIELDS_SPLIT.checks(MessagePair)
+def fields_split(pair: MessagePair) -> Iterator[Change]:
+    for oneof, members, (first, second) in _regroupings(pair, "old"):
+        names = f"{first.new.name} and {second.new.name}"
+        message = f"{pair.symbol}: {names} no longer exclude each other, as in oneof {oneof}"
+        yield _change(pair, members, message, FORWARD, probes=(Probe((first.versions, second.versions)),))
+
+
+ONEOF_CHANGED = Rule(
+    id="oneof-changed",
+    severity="error",
+    summary="A oneof is renamed, or a lone field moves into or out of one",
+    explanation="Data is unaffected, but generated code has accessors for each oneof.",
+    remedy="Keep the oneof as it was.",
+    before="message Order { oneof payment { string card = 1; } }",
+    after="message Order { oneof method { string card = 1; } }",
+    explains=DECLARATION,
+)
+
+
+@ONEOF_CHANGED.checks(MessagePair)
+def oneof_changed(pair: MessagePair) -> Iterator[Change]:
+    regrouped = {field for side in ("old", "new") for group in _regroupings(pair, side) for field in group.members}
+    moves: dict[tuple[str | None, str | None], list[FieldPair]] = {}
+    for field in pair.fields:
+        if field.old.oneof != field.new.oneof and field not in regrouped:
+            moves.setdefault((field.old.oneof, field.new.oneof), []).append(field)
+    for (was, now), members in moves.items():
+        if was and now:
+            symbol = f"{pair.symbol}.{now}"
+            yield _change(pair, members, f"{symbol} was named {was}", SOURCE, symbol=symbol)
+        else:
+            where = f"into oneof {now}" if now else f"out of oneof {was}"
+            yield _change(pair, members, f"{members[0].symbol} moved {where}", SOURCE)
+
+
+class _Regrouping(NamedTuple):
+    """A oneof of one version, and two of its members that are in no oneof together in the other."""
+
+    oneof: str
+    members: list[FieldPair]
+    example: tuple[FieldPair, FieldPair]
+
+
+def _regroupings(pair: MessagePair, side: str) -> Iterator[_Regrouping]:
+    oneofs: dict[str, list[tuple[FieldPair, str | None]]] = {}
+    for field in pair.fields:
+        own, other = (field.old, field.new) if side == "old" else (field.new, field.old)
+        if own.oneof:
+            oneofs.setdefault(own.oneof, []).append((field, other.oneof))
+    for oneof, members in oneofs.items():
+        first, its_other_oneof = members[0]
+        for field, other_oneof in members[1:]:
+            if other_oneof is None or other_oneof != its_other_oneof:
+                yield _Regrouping(oneof, [member for member, _ in members], (first, field))
+                break
+
+
+def _change(pair: MessagePair, members: list[FieldPair], message: str, breaks: Breaks, **others: Any) -> Change:
+    moved = [field for field in members if field.old.oneof != field.new.oneof]
+    places = [
+        f"{field.new.name} in `oneof {field.old.oneof}`" if field.old.oneof else f"{field.new.name} outside any oneof"
+        for field in moved[:_MOST_NAMED_IN_A_FIX]
+    ]
+    if len(moved) > len(places):
+        places.append("and so on")
+    others.setdefault("symbol", moved[0].symbol)
+    steps = pair.numbering.steps(field.new.number for field in moved)
+    return pair.change("", breaks | SOURCE, f"keep {', '.join(places)}", message=message, steps=steps, **others)

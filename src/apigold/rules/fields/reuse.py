@@ -1,0 +1,91 @@
+"""The rule for a field that takes the number of another."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SOURCE, WIRE_BOTH
+from apigold.base.full_names import default_json_name
+from apigold.compare.change import Change, FieldVersions, Probe
+from apigold.compare.messages import ReusedNumber
+from apigold.compare.types import Claim
+from apigold.ledger.entries import Retired
+from apigold.rules.rule import DECLARATION, Rule
+from apigold.schema.model import SCALARS, Field, Message
+from apigold.schema.proto_text import declaration, described, stored_type
+
+FIELD_NUMBER_REUSED = Rule(
+    id="field-number-reused",
+    severity="error",
+    summary="A field takes a number that another field had",
+    explanation="Stored data and deployed code still mean the old field by it. The ledger remembers every number that "
+    "left, so this is caught however much later it happens. Restoring the very same field is no break.",
+    remedy="Reserve the number, and give the new field a free one.",
+    before="message Order { int64 discount_cents = 4; }",
+    after="message Order { bool coupon = 4; }",
+    explains=DECLARATION,
+)
+
+
+@FIELD_NUMBER_REUSED.checks(ReusedNumber)
+def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
+    old, new, numbering = pair.old, pair.new, pair.numbering
+    if old.name in numbering.new.names or old.is_extension:
+        kept, freed_names = declaration(old), []
+    else:
+        kept, freed_names = numbering.reserving(old.number, old.name), [old.name]
+    yield pair.change(
+        f"takes number {new.number}, which was {described(old)}",
+        BACKWARD | FORWARD | SOURCE,
+        f"keep `{kept}` and give {new.name} {numbering.free_number(new)}",
+        steps=numbering.steps([new.number], freed_names),
+        # A field that only moved retires its old number in its own finding.
+        retires=(pair.message.retirement(old),) if pair.is_removed else (),
+    )
+
+
+@FIELD_NUMBER_REUSED.checks(Claim)
+def reused_later(claim: Claim) -> Iterator[Change]:
+    field, retired, numbering = claim.field, claim.reuses, claim.owner.numbering
+    if field is None or retired is None:
+        return
+    was_extension = "." in retired.name
+    kept = numbering.reserving(field.number, None if was_extension or retired.name == field.name else retired.name)
+    breaks = WIRE_BOTH
+    if default_json_name(retired.name) in field.json_keys and retired.type != stored_type(field):
+        breaks |= JSON_BOTH
+    assert isinstance(claim.owner.new, Message)
+    yield claim.change(
+        f'takes number {field.number}, which was "{retired.name}" ({retired.type}) until it was retired',
+        breaks,
+        f"keep `{kept}` and give {field.name} {numbering.free_number(field)}",
+        steps=numbering.steps_filling(field.number),
+        probes=_probes_from_ledger(claim.owner.new, retired, field),
+    )
+
+
+def _probes_from_ledger(message: Message, retired: Retired, field: Field) -> tuple[Probe, ...]:
+    """The ledger has all of a scalar field; of any other it has only the type's name."""
+    *labels, kind = retired.type.split(" ")
+    if "." in retired.name or kind not in SCALARS or labels not in ([], ["repeated"]):
+        return ()
+    former = field._replace(
+        name=retired.name,
+        json_name=default_json_name(retired.name),
+        is_extension=False,
+        kind=kind,
+        type_name="",
+        entry=None,
+        repeated=bool(labels),
+        required=False,
+        has_presence=not labels,
+        packed=False,
+        delimited=False,
+        default=None,
+        oneof=None,
+    )
+    others = tuple(
+        other for other in message.required_fields if field.number != other.number and other.name != former.name
+    )
+    return (
+        Probe((FieldVersions(replace(message, fields=(former, *others)), message, former, field),), unrelated=True),
+    )

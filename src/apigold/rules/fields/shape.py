@@ -1,0 +1,209 @@
+"""Rules for what a field holds: its type, its label, its default and its UTF-8 check."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE, WIRE_BOTH, Breaks, data_breaks
+from apigold.base.full_names import simple_name
+from apigold.base.text_tree import unescape
+from apigold.compare.change import Change
+from apigold.compare.messages import FieldPair
+from apigold.rules.rule import DECLARATION, Rule
+from apigold.schema.index import Schema
+from apigold.schema.model import Field
+from apigold.schema.proto_text import declaration, default_text, type_text
+
+FIELD_TYPE_CHANGED = Rule(
+    id="field-type-changed",
+    severity="error",
+    summary="A field, a map's key or value, or an extension has another type",
+    explanation="Data survives in one direction only if both types share an encoding and the reader's holds every "
+    "value of the writer's. A message or enum replaced by one with another name is compared with it by these same "
+    "rules, at any depth; one that cannot be resolved counts as breaking.",
+    remedy="Keep the field as it was, and add one of the new type under a new number.",
+    before="message Order { int64 total = 1; }",
+    after="message Order { int32 total = 1; }",
+    explains=DECLARATION,
+)
+
+
+@FIELD_TYPE_CHANGED.checks(FieldPair)
+def type_changed(pair: FieldPair) -> Iterator[Change]:
+    """`compare/compatibility.py` knows which types can read each other."""
+    if pair.has_same_type:
+        return
+    found = pair.compatibility
+    was, now = _type_texts(pair)
+    said = f"was {was}, and is now {now}"
+    if found.reason:
+        said += f": {found.reason}"
+    steps = pair.steps() + found.steps
+    yield pair.change(
+        said, found.breaks | SOURCE, _add_instead(pair), steps=steps, probes=found.probes, retires=found.retires
+    )
+
+
+def _type_texts(pair: FieldPair) -> tuple[str, str]:
+    """As short as they can be while they still differ."""
+    old, new = pair.old, pair.new
+    scope = "" if simple_name(old.value.type_name) == simple_name(new.value.type_name) else pair.symbol
+    was, now = (f"group {type_text(f, scope)}" if f.delimited else type_text(f, scope) for f in (old, new))
+    if was == now:
+        return f"{old.value.kind} {was}", f"{new.value.kind} {now}"
+    return was, now
+
+
+def _add_instead(pair: FieldPair) -> str:
+    number = pair.numbering.free_number(pair.new)
+    return f"keep `{declaration(pair.old)}` and add the new field under another name and {number}"
+
+
+FIELD_LABEL_CHANGED = Rule(
+    id="field-label-changed",
+    severity="error",
+    summary="A field becomes, or stops being, repeated, required or optional",
+    explanation="A singular reader keeps one element of a list, and none of a packed one. A reader that requires a "
+    "field rejects messages without it. Gaining or losing explicit presence changes only generated code. Features "
+    "count as labels.",
+    remedy="Keep the field as it was, and add one with the new label under a new number.",
+    before="message Order { repeated string notes = 1; }",
+    after="message Order { string notes = 1; }",
+    explains=DECLARATION,
+)
+
+
+@FIELD_LABEL_CHANGED.checks(FieldPair)
+def label_changed(pair: FieldPair) -> Iterator[Change]:
+    old, new = pair.old, pair.new
+    if breaks := _label_breaks(old, new):
+        fix = _add_instead(pair) if old.repeated != new.repeated else _keep_label(old, new)
+        yield pair.change(f"was {_label(old)}, and is now {_label(new)}", breaks, fix)
+
+
+def _label(field: Field) -> str:
+    if field.repeated:
+        return "repeated"
+    if field.required:
+        return "required"
+    return "optional" if field.has_presence else "singular with implicit presence"
+
+
+def _label_breaks(old: Field, new: Field) -> Breaks:
+    breaks = SAFE
+    if old.repeated != new.repeated:
+        breaks |= data_breaks("wire", backward=old.repeated, forward=new.repeated) | JSON_BOTH | SOURCE
+    if old.required != new.required:
+        breaks |= BACKWARD if new.required else FORWARD
+    # Presence that comes with a oneof, a message type or being an extension is part of that change.
+    if old.has_presence != new.has_presence and not any(
+        field.kind == "message" or field.oneof or field.is_extension for field in (old, new)
+    ):
+        breaks |= SOURCE
+    return breaks
+
+
+def _keep_label(old: Field, new: Field) -> str:
+    if old.file.syntax == new.file.syntax and old.node != new.node:
+        return f"restore `{declaration(old)}`"
+    if new.file.syntax.startswith("EDITION"):
+        presence = "LEGACY_REQUIRED" if old.required else "EXPLICIT" if old.has_presence else "IMPLICIT"
+        return f"add `[features.field_presence = {presence}]`"
+    if old.has_presence and not old.required:
+        return f"write `optional {type_text(new, new.full_name)} {new.name} = {new.number};`"
+    return f"{new.file.syntax} cannot express the old label; keep the old syntax, or use editions"
+
+
+FIELD_DEFAULT_CHANGED = Rule(
+    id="field-default-changed",
+    severity="error",
+    summary="A field's effective default is another value",
+    explanation="Defaults are not written, so every message that lacks the field changes its meaning.",
+    remedy="Keep the old default, and apply the new one in code.",
+    before='syntax = "proto2";\nmessage Order { optional int32 quantity = 1 [default = 1]; }',
+    after='syntax = "proto2";\nmessage Order { optional int32 quantity = 1; }',
+    explains=DECLARATION,
+)
+
+
+@FIELD_DEFAULT_CHANGED.checks(FieldPair)
+def default_changed(pair: FieldPair) -> Iterator[Change]:
+    old, new = pair.old, pair.new
+    if old.default is None and new.default is None and pair.has_same_type:
+        return  # An enum's first value may have changed, but that is reported once, on the enum.
+    if pair.compatibility.breaks >= WIRE_BOTH:
+        return  # Beside a type that cannot be read at all, its default is no news.
+    was, now = _default(old, pair.schemas.old), _default(new, pair.schemas.new)
+    if was is None or now is None or was.value == now.value:
+        return
+    if old.kind == "enum" and pair.has_same_type and was.text == now.text:
+        return  # The value has moved to another number, which is reported on the enum.
+    if old.kind != new.kind:
+        fix = _add_instead(pair)
+    else:
+        fix = f"keep the old default: `[default = {was.text}]`"
+        if new.file.syntax == "proto3":
+            fix += " (needs editions)"
+    breaks = WIRE if old.required and new.required else WIRE_BOTH | JSON_BOTH
+    yield pair.change(f"defaulted to {was.text}, and now defaults to {now.text}", breaks, fix)
+
+
+class _Default(NamedTuple):
+    value: object
+    text: str
+
+
+def _default(field: Field, schema: Schema) -> _Default | None:
+    if field.repeated or field.kind == "message":
+        return None
+    if field.kind == "enum":
+        enum = schema.enum(field.type_name)
+        value = enum and (enum.by_name.get(field.default) if field.default else enum.values[0])
+        if value:
+            return _Default(value.number, value.name)
+        return _Default(field.default, field.default or "its first value")
+    if field.kind in ("string", "bytes"):
+        text = field.default or ""
+        return _Default(unescape(text) if field.kind == "bytes" else text, default_text(field))
+    text = field.default or ("false" if field.kind == "bool" else "0")
+    return _Default(_number(text), text)
+
+
+def _number(text: str) -> object:
+    if text in ("false", "true"):
+        return text == "true"
+    if text.lstrip("-").isdigit():
+        return int(text)
+    try:
+        value = float(text)
+    except ValueError:
+        return text
+    return "nan" if math.isnan(value) else value  # As a float, it would not equal itself.
+
+
+FIELD_UTF8_CHANGED = Rule(
+    id="field-utf8-validation-changed",
+    severity="error",
+    summary="A string field starts or stops verifying UTF-8",
+    explanation="A reader that verifies fails the whole message on one invalid string. proto3 verifies, and proto2 "
+    "does not.",
+    remedy="Keep the old behaviour; in editions, `features.utf8_validation` sets it.",
+    before='syntax = "proto2";\nmessage Order { optional string note = 1; }',
+    after="message Order { optional string note = 1; }",
+    explains=DECLARATION,
+)
+
+
+@FIELD_UTF8_CHANGED.checks(FieldPair)
+def utf8_validation_changed(pair: FieldPair) -> Iterator[Change]:
+    old, new = pair.old, pair.new
+    parts = zip(old.entry.fields, new.entry.fields, strict=True) if old.entry and new.entry else [(old, new)]
+    strings = [(was, now) for was, now in parts if was.kind == now.kind == "string"]
+    starts = any(now.verifies_utf8 and not was.verifies_utf8 for was, now in strings)
+    stops = any(was.verifies_utf8 and not now.verifies_utf8 for was, now in strings)
+    if starts or stops:
+        said = f"{'now rejects' if starts else 'no longer rejects'} text that is not UTF-8"
+        fix = f"keep the old behaviour with `[features.utf8_validation = {'NONE' if starts else 'VERIFY'}]`"
+        if new.file.syntax.startswith("proto"):
+            fix += " (needs editions)"
+        yield pair.change(said, data_breaks("wire", backward=starts, forward=stops), fix)

@@ -1,0 +1,126 @@
+"""Rules for fields that come and go."""
+
+from collections.abc import Iterator
+
+from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, data_breaks
+from apigold.compare.change import Change, Probe
+from apigold.compare.messages import AddedField, RemovedField
+from apigold.rules.removal import left_free
+from apigold.rules.rule import ADDITION, Rule
+from apigold.schema.proto_text import declaration, described, type_text
+
+FIELD_REMOVED = Rule(
+    id="field-removed",
+    severity="error",
+    summary="A field or extension is removed, and its number or name is left free, or it was required",
+    explanation="Nothing stops a later field from taking the number (wire) or the name (JSON). Old readers reject "
+    "every message that lacks a required field, whatever is reserved.",
+    remedy="Reserve the number and the name; `apigold --fix` does that. Keep a required field.",
+    before="message Order { int64 total = 1; string note = 2; }",
+    after="message Order { int64 total = 1; }",
+)
+
+
+@FIELD_REMOVED.checks(RemovedField)
+def removed(pair: RemovedField) -> Iterator[Change]:
+    field = pair.old
+    if _is_retired(pair):
+        return
+    said, breaks, fix = _was_removed(pair), SOURCE, None
+    if missing := pair.numbering.missing_reservation(field.number, pair.names):
+        unreserved, promises = left_free(missing)
+        said, breaks = f"{said} {unreserved}", breaks | promises
+        fix = f"add `{pair.numbering.spelled(missing)}` to {pair.message.symbol}"
+    if field.is_extension and missing:  # A number inside an extension range cannot be reserved.
+        fix, missing = f"keep `{declaration(field)}` and mark it `[deprecated = true]`", None
+    elif field.required:
+        said, breaks = f"{said}, but old readers require it", breaks | FORWARD
+        fix, missing = f"keep `{declaration(field)}`", None
+    yield pair.change(said, breaks, fix, retires=(pair.message.retirement(field),), reservation=missing)
+
+
+FIELD_RETIRED = Rule(
+    id="field-retired",
+    severity="warning",
+    summary="A field is removed, with its number and name reserved",
+    explanation="This is the safe way to remove a field. Code that uses it no longer compiles.",
+    remedy="Make sure that no code uses the field.",
+    before="message Order { int64 total = 1; string note = 2; }",
+    after='message Order { int64 total = 1; reserved 2; reserved "note"; }',
+)
+
+
+@FIELD_RETIRED.checks(RemovedField)
+def retired(pair: RemovedField) -> Iterator[Change]:
+    if _is_retired(pair):
+        yield pair.change(
+            f"{_was_removed(pair)}, and is reserved", SOURCE, retires=(pair.message.retirement(pair.old),)
+        )
+
+
+def _is_retired(pair: RemovedField) -> bool:
+    return not pair.old.required and not pair.numbering.missing_reservation(pair.old.number, pair.names)
+
+
+def _was_removed(pair: RemovedField) -> str:
+    return f"({type_text(pair.old, pair.old.full_name)}, number {pair.old.number}) was removed"
+
+
+REQUIRED_FIELD_ADDED = Rule(
+    id="required-field-added",
+    severity="error",
+    summary="A required field is added to an existing message",
+    explanation="No stored message has it, so new readers reject them all.",
+    remedy="Make it optional, and check for it in code.",
+    before='syntax = "proto2";\nmessage Order {}',
+    after='syntax = "proto2";\nmessage Order { required string id = 1; }',
+    explains=(ADDITION,),
+)
+
+
+@REQUIRED_FIELD_ADDED.checks(AddedField)
+def required_added(pair: AddedField) -> Iterator[Change]:
+    if pair.new.required and pair.has_unused_number:
+        yield pair.change("is new and required, so no old message is valid", BACKWARD, "make it optional")
+
+
+FIELD_JSON_NAME_REUSED = Rule(
+    id="field-json-name-reused",
+    severity="error",
+    summary="A new field takes the JSON member of another",
+    explanation="Different field names can share a JSON name, as `gift_note` and `giftNote` do.",
+    remedy="Give the new field another name or `json_name`.",
+    before="message Order { string gift_note = 1; }",
+    after='message Order { reserved 1; reserved "gift_note"; bool wrap = 2 [json_name = "giftNote"]; }',
+    explains=(ADDITION,),
+)
+
+
+@FIELD_JSON_NAME_REUSED.checks(AddedField)
+def json_name_reused(pair: AddedField) -> Iterator[Change]:
+    field, old_fields = pair.new, pair.message.old.by_json_key
+    former = next((old_fields[key] for key in field.json_keys if key in old_fields), None)
+    if former is None or not pair.has_unused_number:
+        return
+    if breaks := data_breaks("json", former.json_name in field.json_keys, field.json_name in former.json_keys):
+        said, fix = f"takes the JSON member of {described(former)}", f"give {field.name} another name or json_name"
+        yield pair.change(said, breaks, fix, probes=(Probe((pair.message.versions(former, field),), unrelated=True),))
+
+
+FIELD_ADDED = Rule(
+    id="field-added",
+    severity="info",
+    summary="A field or extension is added",
+    explanation="Old binary readers skip it. A strict JSON parser rejects members that it does not know; that is no "
+    "finding.",
+    remedy="",
+    before="message Order {}",
+    after="message Order { string note = 1; }",
+)
+
+
+@FIELD_ADDED.checks(AddedField)
+def added(pair: AddedField) -> Iterator[Change]:
+    if pair.has_unused_number:
+        verb = "restored" if pair.new.number in pair.numbering.retired else "added"
+        yield pair.change(f"was {verb}: {declaration(pair.new)}", topic=ADDITION)

@@ -1,0 +1,1 @@
+"""Rules for options, and for the contracts that annotations state."""

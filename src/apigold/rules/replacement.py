@@ -1,0 +1,101 @@
+"""Comparing a type with the differently named one that replaced it: by the same rules, at any depth."""
+
+from collections import deque
+from typing import NamedTuple
+
+from apigold.base.breaks import BACKWARD, FORWARD, SAFE, has_level, without_level
+from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
+from apigold.compare.enums import ReplacedEnumPair
+from apigold.compare.messages import MessagePair
+from apigold.compare.numbering import Members
+from apigold.compare.pair import Schemas
+from apigold.compare.types import TypePair
+from apigold.ledger.entries import Retirement, Step
+from apigold.rules.checking import changes_in
+from apigold.schema.index import Schema
+from apigold.schema.model import Field, Message, Type
+
+_Path = tuple[FieldVersions, ...]
+
+
+class _Replacement(NamedTuple):
+    """Two types to compare, the field that has them, and the fields that lead to that field's message."""
+
+    old_type: str
+    new_type: str
+    field: FieldVersions | None
+    outer_path: _Path
+
+
+def compare_shapes(schemas: Schemas, old_type: str, new_type: str, field: FieldVersions | None) -> TypeCompatibility:
+    """A worklist, not recursion: types may refer to each other in cycles, and to any depth."""
+    pending = deque([_Replacement(old_type, new_type, field, ())])
+    visited: set[tuple[str, str, bool]] = set()
+    path: _Path = ()
+    total = _Total()
+
+    def compare_later(_: Schemas, old_inner: str, new_inner: str, via: FieldVersions | None) -> TypeCompatibility:
+        pending.append(_Replacement(old_inner, new_inner, via, path))
+        return TypeCompatibility()
+
+    deferring = Schemas(schemas.old, schemas.new, schemas.renames, {}, compare_later)
+    while pending:
+        old_name, new_name, via, path = pending.popleft()
+        # An enum's changes are graver in a required field, so that is another comparison.
+        key = (old_name, new_name, bool(via and via.new and via.new.required))
+        if key in visited:
+            continue
+        visited.add(key)
+        old = _resolved(schemas.old, old_name, via.old if via else None)
+        new = _resolved(schemas.new, new_name, via.new if via else None)
+        if old is None or new is None or type(old) is not type(new):
+            unknown = f"{old_name if old is None else new_name} is not known, so it cannot be compared"
+            return TypeCompatibility(total.breaks | BACKWARD | FORWARD, tuple(total.probes), unknown)
+        members = Members(old, schemas.old.extensions(old)), Members(new, schemas.new.extensions(new))
+        entries = schemas.ledger.get(old_name, ())
+        pair: TypePair
+        if isinstance(old, Message):
+            pair = MessagePair(*members, entries, deferring)
+            path = (*path, via) if via else path
+        else:
+            pair = ReplacedEnumPair(*members, entries, deferring).used_by(via)
+        total.add(pair, list(changes_in(pair, breaks_only=True)), path)
+    return total.compatibility()
+
+
+class _Total:
+    def __init__(self) -> None:
+        self.breaks = SAFE
+        self.probes: list[Probe] = []
+        self._steps: list[Step] = []
+        self._retires: list[Retirement] = []
+        self._wire_reason = self._json_reason = ""
+
+    def add(self, pair: TypePair, changes: list[Change], path: _Path) -> None:
+        if not pair.new.imported:
+            lost = [*pair.numbering.retired.values(), *(retired for c in changes for _, retired in c.retires)]
+            for retired in lost:
+                if retired.number not in pair.numbering.new.numbers:
+                    self._retires.append((pair.symbol, retired._replace(from_history=False)))
+        for change in changes:
+            # The generated code differs anyway, since the type has another name.
+            if not (breaks := without_level(change.breaks, "source")):
+                continue
+            self._steps += change.steps
+            if breaks - self.breaks:
+                self.probes += [probe._replace(path=path) for probe in change.probes]
+                if has_level(breaks, "wire"):
+                    self._wire_reason = self._wire_reason or change.message
+                else:
+                    self._json_reason = self._json_reason or change.message
+            self.breaks |= breaks
+
+    def compatibility(self) -> TypeCompatibility:
+        reason, steps = self._wire_reason or self._json_reason, tuple(dict.fromkeys(self._steps))
+        return TypeCompatibility(self.breaks, tuple(self.probes), reason, steps, tuple(self._retires))
+
+
+def _resolved(schema: Schema, name: str, field: Field | None) -> Type | None:
+    if field and field.entry and field.type_name == name:
+        return field.entry
+    return schema.message(name) or schema.enum(name)

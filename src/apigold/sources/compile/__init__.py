@@ -1,0 +1,1 @@
+"""From .proto files to descriptors with protoc, and from descriptors to goldens."""

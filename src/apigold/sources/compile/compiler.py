@@ -1,0 +1,157 @@
+"""Compiling .proto files from any tree: staging them for protoc, sharding the work, and wording its errors."""
+
+import math
+import os
+import re
+import shlex
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing
+from typing import TypeVar
+
+from google.protobuf import descriptor_pb2 as pb
+
+from apigold.base import limits
+from apigold.base.errors import ApigoldError
+from apigold.files import text
+from apigold.files.tree import digest_of, shown
+from apigold.project.workspace import Workspace
+from apigold.sources.compile import jobs
+from apigold.sources.compile.dumper import UPGRADE
+from apigold.sources.compile.protoc import CompileError, Problem
+from apigold.sources.compile.workers import run_in_workers
+from apigold.sources.dumped import FileDump, Span
+from apigold.sources.layout.import_hint import root_holding
+from apigold.sources.layout.import_path import ImportPath, scan_imports
+
+Result = TypeVar("Result")
+
+# Below this many bytes of source, starting workers costs more than it saves.
+PARALLEL_FROM_BYTES = 4 << 20
+# Bounds a worker's memory.
+SHARD_FILES = 400
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"{}<>"))
+
+
+class Compiler:
+    """protoc reads a private copy of each file, so it sees exactly the bytes that were hashed, in UTF-8."""
+
+    def __init__(self, import_path: ImportPath, workspace: Workspace, quiet: bool = False) -> None:
+        """`quiet` reports no progress, and does not search the disk for a missing import."""
+        self._import_path, self._workspace, self._quiet = import_path, workspace, quiet
+        self.digests_read: dict[str, str] = {}
+
+    def dump(self, names: Collection[str], guarded: Collection[str]) -> tuple[dict[str, FileDump], dict[str, bytes]]:
+        """The files, and the unguarded ones that they import; and the text of the guarded files' goldens by path."""
+        dumps: dict[str, FileDump] = {}
+        texts: dict[str, bytes] = {}
+        for shard_dumps, shard_texts in self._run(jobs.dump, names, guarded):
+            dumps |= {dump.name: dump for dump in shard_dumps}
+            texts |= shard_texts
+        return dumps, texts
+
+    def spans(self, names: Collection[str]) -> dict[str, dict[str, Span]]:
+        """For each file, where its symbols stand."""
+        return {name: spans for shard in self._run(jobs.locate, names) for name, spans in shard.items()}
+
+    def descriptors(self, names: Collection[str]) -> dict[str, pb.FileDescriptorProto]:
+        """The files and all that they import, with positions."""
+        files = (pb.FileDescriptorProto.FromString(data) for shard in self._run(jobs.describe, names) for data in shard)
+        return {file.name: file for file in files}
+
+    def _run(
+        self,
+        job: Callable[[str, Sequence[str], Collection[str]], Result],
+        names: Collection[str],
+        guarded: Collection[str] = (),
+    ) -> list[Result]:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        ordered, staged = sorted(names), set[str]()
+        with tempfile.TemporaryDirectory(prefix="apigold-") as stage:
+            first_bytes = self._stage(ordered[:SHARD_FILES], stage, staged)
+            parallel = cores > 1 and len(names) > 1 and (len(names) > SHARD_FILES or first_bytes > PARALLEL_FROM_BYTES)
+            size = min(SHARD_FILES, math.ceil(len(names) / (2 * cores))) if parallel else SHARD_FILES
+            shards = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+
+            def calls() -> Iterator[tuple[str, Sequence[str], Collection[str]]]:
+                for shard in shards:
+                    self._stage(shard, stage, staged)
+                    yield stage, shard, guarded
+
+            if parallel:
+                answers = run_in_workers(job, calls(), min(cores, len(shards)))
+            else:
+                answers = (job(*call) for call in calls())
+            results = []
+            try:
+                with closing(answers):  # type: ignore[type-var]
+                    for answer in answers:
+                        results.append(answer)
+                        if not self._quiet:
+                            self._workspace.progress("compiling", min(len(results) * size, len(names)), len(names))
+            except CompileError as error:
+                raise self._explained(error.args[0]) from None
+            return results
+
+    def _stage(self, names: Sequence[str], stage: str, staged: set[str]) -> int:
+        """Copies the files and all that they may import; returns how many bytes that took."""
+        pending, total = list(names), 0
+        while pending:
+            name = pending.pop()
+            if name in staged or (folder := self._import_path.folder_of(name)) is None:
+                continue
+            staged.add(name)
+            source = folder.read(name)
+            self.digests_read[name] = digest_of(source)
+            source = text.as_plain_utf8(source)
+            if _nests_too_deep(source):
+                raise ApigoldError(f"{folder.label(name)}: nested deeper than the limit of {limits.NESTING}")
+            path = os.path.join(stage, name)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "wb") as file:
+                total += file.write(source)
+            pending += scan_imports(source)
+        return total
+
+    def _explained(self, problems: list[Problem]) -> ApigoldError:
+        for problem in problems:
+            imported = re.match(r'Import "(.*)" was not found', problem.text)
+            if imported and self._import_path.folder_of(imported[1]) is None:
+                place = f"{self._import_path.label(problem.file)}:{problem.line}:{problem.column}"
+                return ApigoldError(f'{place}: import "{imported[1]}" was not found; {self._import_hint(imported[1])}')
+        first = next((problem for problem in problems if problem.line), problems[0])
+        folder = self._import_path.folder_of(first.file)
+        if folder is None:
+            return ApigoldError(f"{first.file}: {first.text}")
+        cause = first.text
+        if re.search(r"(?i)unknown edition|maximum supported edition|edition.* (?:later|newer) than", cause):
+            cause += f" If that edition exists, {UPGRADE}"
+        content = text.decode(folder.read(first.file))
+        for name in scan_imports(text.encode(content)):
+            if self.digests_read.get(name) == digest_of(b""):
+                cause += f" It imports {self._import_path.label(name)}, which is empty."
+        return text.unreadable(folder.label(first.file), content, first.line, cause, first.column)
+
+    def _import_hint(self, name: str) -> str:
+        if self._quiet:
+            return "it is in no import root"
+        roots = [folder.path for folder in self._import_path.roots]
+        root = root_holding(name, roots, self._workspace.top_level or self._workspace.project)
+        if root in roots:
+            return f"{shown(os.path.join(root, name))} is on disk, but not in git here"
+        if root:
+            return f"pass -I {shlex.quote(shown(root))} (`import-paths` in the config)"
+        return self._import_path.hint or "pass -I with the folder that it is relative to"
+
+
+def _nests_too_deep(source: bytes) -> bool:
+    """protoc can overflow its stack on a deeply nested option value, which deserves a better error than a crash."""
+    depth = 0
+    for bracket in source.translate(None, _NOT_BRACKETS):
+        depth = depth + 1 if bracket in b"{<" else max(depth - 1, 0)
+        if depth > limits.NESTING:
+            break
+    else:
+        return False
+    code = re.sub(rb"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""", b"", source, flags=re.DOTALL)
+    return code == source or _nests_too_deep(code)

@@ -1,0 +1,57 @@
+"""The work on one shard of staged files. Run as a module, it serves such jobs to a parent process."""
+
+import pickle
+import sys
+from collections.abc import Collection, Sequence
+
+from google.protobuf import descriptor_pb2 as pb
+
+from apigold.base.errors import ApigoldError
+from apigold.sources.compile.dumper import Dumper
+from apigold.sources.compile.positions import spans_of
+from apigold.sources.compile.protoc import CompileError, run_protoc
+from apigold.sources.compile.reserved_conflicts import compile_leniently
+from apigold.sources.dumped import FileDump, Span
+
+
+def dump(stage: str, shard: Sequence[str], guarded: Collection[str]) -> tuple[list[FileDump], dict[str, bytes]]:
+    """The shard's guarded files with their goldens, and the unguarded files that came along."""
+    files, refused = compile_leniently(stage, shard, with_positions=False)
+    if unguarded := sorted(name for name in refused if name not in guarded):
+        run_protoc([stage], unguarded, positions=False)  # No rule looks at these, so protoc's error stands.
+    dumper = Dumper(files, guarded)
+    dumps, texts = [outline for name, outline in dumper.outlines.items() if name not in guarded], {}
+    for name in shard:
+        if name in guarded:
+            summary, goldens = dumper.dump(name)
+            dumps.append(summary._replace(has_reservation_conflict=name in refused))
+            texts.update(goldens)
+    return dumps, texts
+
+
+def locate(stage: str, shard: Sequence[str], guarded: Collection[str]) -> dict[str, dict[str, Span]]:
+    files, _ = compile_leniently(stage, shard, with_positions=True)
+    return {name: spans_of(files[name]) for name in shard}
+
+
+def describe(stage: str, shard: Sequence[str], guarded: Collection[str]) -> list[bytes]:
+    files: Collection[pb.FileDescriptorProto] = run_protoc([stage], shard, positions=True).values()
+    return [file.SerializeToString() for file in files]
+
+
+def serve() -> None:
+    while True:
+        try:
+            job, arguments = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        try:
+            answer = job(*arguments)
+        except (ApigoldError, CompileError) as error:
+            answer = error
+        pickle.dump(answer, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    serve()

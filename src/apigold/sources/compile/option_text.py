@@ -1,0 +1,102 @@
+"""Printing options, with custom ones resolved from the schema's own files and from nothing else."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from google.protobuf import descriptor_pb2 as pb
+from google.protobuf import descriptor_pool, message_factory, text_format
+from google.protobuf.message import DecodeError, Message
+
+from apigold.base.errors import ApigoldError
+
+_DESCRIPTOR_PROTO = "google/protobuf/descriptor.proto"
+
+
+def pool_with_options(
+    files: Mapping[str, pb.FileDescriptorProto], defining: Iterable[str], descriptor_proto: bytes
+) -> descriptor_pool.DescriptorPool:
+    """A pool of the `defining` files and their imports. One with a missing import is left out."""
+    pool = descriptor_pool.DescriptorPool()
+    pool.AddSerializedFile(descriptor_proto)
+    added = {_DESCRIPTOR_PROTO: True}
+
+    def add(name: str) -> bool:
+        if name not in added:
+            added[name] = False
+            if name in files and all(map(add, files[name].dependency)):
+                try:
+                    pool.AddSerializedFile(files[name].SerializeToString())
+                except Exception as error:  # Each runtime raises its own kind.
+                    raise ApigoldError(f"{name}: the protobuf runtime refuses this file: {error}") from error
+                added[name] = True
+        return added[name]
+
+    message_factory.GetMessageClassesForFiles([name for name in defining if add(name)], pool)
+    return pool
+
+
+class OptionPrinter:
+    def __init__(self, files: Mapping[str, pb.FileDescriptorProto], defining: Iterable[str]) -> None:
+        self._files, self._defining = files, defining
+        self._printed: dict[tuple[type, bytes], tuple[str, bool]] = {}
+        self._no_types = descriptor_pool.DescriptorPool()  # So that an Any is never expanded.
+        self.met_undefined = False
+
+    def __call__(self, options: Message) -> str:
+        key = (type(options), options.SerializePartialToString())
+        if key not in self._printed:
+            self._printed[key] = self._print(options.DESCRIPTOR.full_name, key[1])
+        text, has_undefined = self._printed[key]
+        self.met_undefined |= has_undefined
+        return text
+
+    def _print(self, type_name: str, data: bytes) -> tuple[str, bool]:
+        options = message_factory.GetMessageClass(self._pool.FindMessageTypeByName(type_name))()
+        try:
+            options.MergeFromString(data)
+        except UnicodeDecodeError as error:
+            raise DecodeError(str(error)) from error
+        _strip_source_retention(options)
+        text = text_format.MessageToString(
+            options, as_utf8=True, descriptor_pool=self._no_types, print_unknown_fields=True
+        )
+        size = len(options.SerializePartialToString())
+        options.DiscardUnknownFields()
+        return text, len(options.SerializePartialToString()) < size
+
+    @cached_property
+    def _pool(self) -> descriptor_pool.DescriptorPool:
+        return pool_with_options(self._files, self._defining, pb.DESCRIPTOR.serialized_pb)
+
+
+def shape_options(options: Message) -> str:
+    """Only the options that decide how a type is encoded, for types that are merely imported."""
+    kept = ("message_set_wire_format", "packed", "allow_alias", "map_entry", "features")
+    bare = type(options)()
+    for field, value in options.ListFields():
+        if field.is_extension or field.name not in kept:
+            continue
+        if field.name != "features":
+            setattr(bare, field.name, value)
+            continue
+        for feature, choice in value.ListFields():
+            if not feature.is_extension and feature.GetOptions().retention != pb.FieldOptions.RETENTION_SOURCE:
+                setattr(getattr(bare, field.name), feature.name, choice)
+    return text_format.MessageToString(bare)
+
+
+def _strip_source_retention(message: Message) -> None:
+    """protoc's plain output and generated code lack these options, so no golden has them."""
+    for field, value in message.ListFields():
+        if field.GetOptions().retention == pb.FieldOptions.RETENTION_SOURCE:
+            if field.is_extension:
+                message.ClearExtension(field)  # type: ignore[arg-type]
+            else:
+                message.ClearField(field.name)
+        elif field.message_type is not None:
+            items = [value] if isinstance(value, Message) else value.values() if hasattr(value, "values") else value
+            for item in items:
+                if isinstance(item, Message):
+                    _strip_source_retention(item)
+            if field.full_name.startswith("google.protobuf.") and field.name == "features" and not value.ByteSize():
+                message.ClearField(field.name)

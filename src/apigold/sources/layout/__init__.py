@@ -1,0 +1,1 @@
+"""Where .proto files are, what their import names are, and where their imports are found."""
