@@ -40,14 +40,16 @@ def message_goldens(file: pb.FileDescriptorProto, option_text: OptionText) -> di
     return goldens
 
 
-def file_golden(file: pb.FileDescriptorProto, option_text: OptionText) -> str:
-    """All that the file's message goldens leave out."""
+def file_golden(file: pb.FileDescriptorProto, option_text: OptionText, nanopb_lines: Iterable[str] = ()) -> str:
+    """All that the file's message goldens leave out. The lines of its nanopb `.options` file count as its options."""
+    options = option_text(file.options) if file.HasField("options") else ""
+    options += "".join(f"[nanopb_options_file]: {quote(line)}\n" for line in nanopb_lines)
     kinds = dict.fromkeys(file.public_dependency, "_public") | dict.fromkeys(file.weak_dependency, "_weak")
     parts = [
         _file_facts(file),
         *(f"import{kinds.get(index, '')}: {quote(name)}\n" for index, name in enumerate(file.dependency)),
         *(f"import_option: {quote(name)}\n" for name in getattr(file, "option_dependency", ())),
-        _options(file, option_text),
+        _block("options", options) if options else "",
         *(f'message: "{message.name}"\n' for message in file.message_type),
         *(_block("enum_type", _enum(enum, option_text)) for enum in file.enum_type),
         *(_block("service", _service(service, option_text)) for service in file.service),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 LEVELS = ("wire", "json", "source")
 DIRECTIONS = ("backward", "forward")
+LANGUAGES = ("java", "go", "cpp", "csharp", "python", "typescript")
 SEVERITIES = ("error", "warning", "info")
 
 
@@ -36,6 +37,7 @@ class Finding:
     fix: str | None
     accepted: str | None
     witness: Witness | None
+    languages: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

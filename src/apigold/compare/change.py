@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from apigold.base.breaks import SAFE, Breaks
 from apigold.base.intervals import Intervals
+from apigold.base.results import Witness
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
 
@@ -49,6 +50,10 @@ class Change(NamedTuple):
     former: str | None = None  # For a rename, the old name: it is that name's users who break.
     scope: str = ""  # The message, enum or service in whose comparison it was found.
     topic: str | None = None  # What a harmless change is about, so that a graver one can explain it.
+    witness: Witness | None = None  # For a break that no round trip shows, such as a value that is no longer valid.
+    languages: tuple[str, ...] = ()  # Those whose generated code breaks.
+    is_source_watched: bool = True  # False if the project uses none of those languages.
+    severity_if_unwatched: str = "info"  # For a break beyond the project's level or outside its direction.
     # A check may set these two. If it does not, they are its rule's.
     severity: str = ""
     explains: tuple[str, ...] | None = None

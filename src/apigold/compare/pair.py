@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from apigold.base.breaks import SAFE, Breaks, damages_data
 from apigold.base.full_names import renamed
@@ -17,14 +17,27 @@ from apigold.schema.index import Schema
 ShapeComparer = Callable[["Schemas", str, str, FieldVersions | None], TypeCompatibility]
 
 
+class Preferences(NamedTuple):
+    """What the project has told the rules. `options` says, by an option's full name, how that may change."""
+
+    languages: tuple[str, ...] = ()
+    options: Mapping[str, str] = {}
+
+
 class Schemas:
     """The two versions as a whole, for questions that go beyond one pair. `ledger` is keyed by the new names."""
 
     def __init__(
-        self, old: Schema, new: Schema, renames: Mapping[str, str], ledger: Ledger, comparer: ShapeComparer
+        self,
+        old: Schema,
+        new: Schema,
+        renames: Mapping[str, str],
+        ledger: Ledger,
+        comparer: ShapeComparer,
+        preferences: Preferences,
     ) -> None:
         self.old, self.new, self.renames, self.ledger = old, new, renames, ledger
-        self._comparer = comparer
+        self.preferences, self._comparer = preferences, comparer
 
     def new_name(self, old_name: str) -> str:
         return renamed(old_name, self.renames)
@@ -46,6 +59,7 @@ class Pair:
     symbol: str
     file: str
     scope = ""
+    schemas: Schemas  # Set on every pair that has parts.
 
     def parts(self) -> Iterable["Pair"]:
         """The pairs inside this one."""
@@ -75,6 +89,7 @@ class OptionsPair(Pair):
     """The options of one element, where they differ. The ledger keeps its steps under `owner`, after `label`."""
 
     def __init__(self, of: Pair, owner: str, label: str, old: Node, new: Node, symbol: str | None = None) -> None:
+        self.schemas = of.schemas
         self.of, self.symbol, self.file, self.scope = of, symbol or of.symbol, of.file, of.scope
         self.old, self.new = child(old, "options"), child(new, "options")
         self._owner, self._label = owner, label

@@ -10,7 +10,7 @@ from apigold.compare.enums import EnumPair
 from apigold.compare.gathering import Gathered, gather
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
-from apigold.compare.pair import Pair, Schemas, ShapeComparer
+from apigold.compare.pair import Pair, Preferences, Schemas, ShapeComparer
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Ledger, Retirement, following_renames, last_retired
@@ -33,6 +33,7 @@ class Question(NamedTuple):
     still_existing: Callable[[Collection[str]], set[str]]
     # The new version's messages whose names end like this one.
     namesakes: Callable[[str], Iterable[str]]
+    preferences: Preferences
 
 
 class SchemaPair(Pair):
@@ -51,7 +52,9 @@ class SchemaPair(Pair):
         self._type_renames = renames.type_renames(gone, fresh, self._package_renames, question.accepted_renames)
 
         all_renames = self._package_renames | self._type_renames
-        self.schemas = Schemas(old, new, all_renames, following_renames(question.ledger, all_renames), comparer)
+        self.schemas = Schemas(
+            old, new, all_renames, following_renames(question.ledger, all_renames), comparer, question.preferences
+        )
         self._removed = {declared.full_name: declared for declared in _unmatched(self._old, new, all_renames)}
         self._gather_counterparts()
 

@@ -50,8 +50,8 @@ def _findings_of(judgement: Judgement, workspace: Workspace) -> tuple[tuple[Find
 
 
 def witness_for(ruling: Ruling, judgement: Judgement) -> Witness | None:
-    if not ruling.change.probes or not damages_data(ruling.change.breaks):
-        return None
+    if ruling.change.witness or not ruling.change.probes or not damages_data(ruling.change.breaks):
+        return ruling.change.witness
     return find_witness(ruling.change, judgement.old, judgement.new)
 
 
@@ -70,6 +70,7 @@ def finding_of(ruling: Ruling, place: Location | None, witness: Witness | None, 
         fix=change.fix,
         accepted=ruling.accepted,
         witness=witness,
+        languages=change.languages,
     )
 
 

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from apigold.base.full_names import lineage
-from apigold.base.text_tree import Node
+from apigold.base.text_tree import Node, scalar
 from apigold.engine.aliases import NamedGoldens
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.sources.well_known import well_known_type
 from apigold.store import names
 from apigold.store.golden_format import declared_in
-from apigold.store.snapshot import Location, Subject
+from apigold.store.snapshot import Location, Subject, types_named_in
 
 
 def views_of(diff: GoldenDiff) -> tuple["GoldenView", "GoldenView"]:
@@ -25,6 +25,8 @@ class GoldenView:
         """`differing` has, for each golden that differs, the stored copies that do."""
         self._own, self._differing, self._other, self._snapshot = own, differing, other, own.snapshot
         self.has_file_goldens, self.is_partial = own.snapshot.has_file_goldens, own.snapshot.partial
+        self._scanned: set[str] = set()
+        self._users: dict[str, set[str]] = {}
 
     def preload(self, paths: Iterable[str]) -> None:
         present = (path for path in paths if path in self._own.digests)
@@ -56,13 +58,28 @@ class GoldenView:
         return file if path in self._own.digests and path not in self._differing else None
 
     def paths_using(self, full_name: str) -> Iterable[str]:
-        paths = sorted({self._real_paths.get(path, path) for path in self._snapshot.paths_using(full_name)})
-        paths = [path for path in paths if path in self._own.digests]
-        if self._snapshot.is_stored:
-            return paths
-        # A compiled schema knows only which files use the type, and gives all of their goldens.
+        """Each group of goldens is scanned once, whichever of its types is asked for first."""
+        groups = self._snapshot.possible_users(full_name)
+        unscanned = groups.keys() - self._scanned
+        paths = {self._real_paths.get(path, path) for group in unscanned for path in groups[group]}
+        paths &= self._own.digests.keys()
         self.preload(paths)
-        return [path for path in paths if f'.{full_name}"'.encode() in self._read(path)]
+        for path in paths:
+            for used in types_named_in(self._read(path)):
+                self._users.setdefault(used, set()).add(path)
+        self._scanned |= unscanned
+        return sorted(self._users.get(full_name, ()))
+
+    def files_in(self, package: str) -> Iterable[str]:
+        other = self._other.snapshot
+        if not self._snapshot.is_stored or other.is_stored or other.partial:
+            found = list(self._snapshot.files_in(package))
+        else:
+            found = [name for name in other.files_in(package) if names.file_path(name) not in self._differing]
+            found += self._differing_files.get(package, ())
+        paths = [path for path in map(names.file_path, found) if path in self._own.digests]
+        self.preload(paths)
+        return sorted(map(names.subject_of, paths))
 
     def well_known(self, full_name: str) -> Node | None:
         return well_known_type(full_name)
@@ -95,6 +112,15 @@ class GoldenView:
     @cached_property
     def _real_paths(self) -> dict[str, str]:
         return {stored: path for path, copies in self._own.aliased.items() for stored in copies}
+
+    @cached_property
+    def _differing_files(self) -> dict[str, list[str]]:
+        """By package."""
+        packages: dict[str, list[str]] = {}
+        for path in self._differing:
+            if path.startswith(names.FILES):
+                packages.setdefault(scalar(self._snapshot.body(path), "package"), []).append(names.subject_of(path))
+        return packages
 
     @cached_property
     def _declared_in_differing(self) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.compare.change import Change
+from apigold.compare.pair import Preferences
 from apigold.compare.whole import Question
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.golden_view import GoldenView, views_of
@@ -82,8 +83,10 @@ def judge(diff: GoldenDiff, policy: Policy, ledgers: Ledgers, only_what_differs:
 
     accepted_ends = accepted_names(added_in(ledgers.branch, released))
     renames = {name: str(end) for name, (end, _) in accepted_ends.items()}
-    namesakes = _Namesakes(diff.new.digests)
-    comparison = compare(Question(old, new, paths, released, retiring, renames, diff.new.snapshot.unguarded, namesakes))
+    namesakes, preferences = _Namesakes(diff.new.digests), Preferences(policy.languages, policy.options)
+    comparison = compare(
+        Question(old, new, paths, released, retiring, renames, diff.new.snapshot.unguarded, namesakes, preferences)
+    )
     released = following_renames(released, comparison.renames)
 
     conflicting_files = {names.subject_of(path) for path in conflicts if path.startswith(names.FILES)}

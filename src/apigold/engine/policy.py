@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from apigold.base.breaks import Breaks
+from apigold.base.breaks import without_level
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import lineage
 from apigold.base.results import DIRECTIONS, LEVELS
@@ -32,8 +32,8 @@ def severity_of(change: Change, package: str, policy: Policy) -> str:
             severity = table[change.rule]
         elif change.breaks:
             severity = table.get("*", severity)
-    if change.breaks and severity != "info" and not _is_watched(change.breaks, policy):
-        return rule_named(change.rule).severity_if_unwatched
+    if change.breaks and severity != "info" and not _is_watched(change, policy):
+        return change.severity_if_unwatched
     return severity
 
 
@@ -50,7 +50,8 @@ def _selects(symbols: Sequence[str], change: Change, package: str) -> bool:
     return any(globs.matches(name, symbols) for scope in scopes if scope for name in (scope, f"{scope}."))
 
 
-def _is_watched(breaks: Breaks, policy: Policy) -> bool:
+def _is_watched(change: Change, policy: Policy) -> bool:
+    breaks = change.breaks if change.is_source_watched else without_level(change.breaks, "source")
     levels = LEVELS[: LEVELS.index(policy.level) + 1]
     directions = (None, *DIRECTIONS) if policy.direction == "both" else (None, policy.direction)
     return any(level in levels and direction in directions for level, direction in breaks)

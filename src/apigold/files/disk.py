@@ -14,7 +14,7 @@ from apigold.base import limits
 from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.files.cache import Cache
 from apigold.files.git import ignored_names
-from apigold.files.tree import Folder, Skip, Tree, digest_of, is_clutter, is_within, shown
+from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_clutter, is_within, shown
 
 _SECOND = 10**9
 _STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
@@ -40,7 +40,7 @@ class DiskFolder(Folder):
         self.path = path
         self._cache = cache
 
-    def listing(self, suffix: str, skip: Skip) -> dict[str, str]:
+    def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
         if not os.path.lexists(self.path):
             return {}
         try:
@@ -50,7 +50,7 @@ class DiskFolder(Folder):
         except OSError as error:
             raise self._unreadable(error) from error
 
-    def has_any(self, suffix: str) -> bool:
+    def has_any(self, suffix: Suffix) -> bool:
         try:
             return any(self._walk(suffix, "clutter"))
         except OSError as error:
@@ -77,7 +77,7 @@ class DiskFolder(Folder):
     def _unreadable(self, error: OSError) -> ApigoldError:
         return ApigoldError(f"{shown(error.filename or self.path)}: cannot read: {error.strerror}")
 
-    def _remembered_listing(self, suffix: str, skip: Skip) -> dict[str, str]:
+    def _remembered_listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
         started = time.time_ns()
         names: list[str] = []
         stamps = array("q")
@@ -105,7 +105,7 @@ class DiskFolder(Folder):
             self._cache.save(key, _encoded(names, known_digests, stamps))
         return dict(zip(names, known_digests, strict=True))
 
-    def _walk(self, suffix: str, skip: Skip) -> Iterator[tuple[list[str], Iterator[os.stat_result]]]:
+    def _walk(self, suffix: Suffix, skip: Skip) -> Iterator[tuple[list[str], Iterator[os.stat_result]]]:
         """Folder by folder. Links come last, and only lead where the walk has not been, so no file is seen twice."""
         ignored = ignored_names(self.path) if skip == "ignored" else frozenset()
         entered = [os.path.realpath(self.path)]
@@ -174,7 +174,7 @@ def _decoded(record: bytes | None) -> tuple[list[str], Any, Any]:
     return cells[:count], cells[count:], array("q", record[8 : 8 + 8 * count])
 
 
-def _is_twin(target: str, suffix: str, entered: list[str]) -> bool:
+def _is_twin(target: str, suffix: Suffix, entered: list[str]) -> bool:
     return target.endswith(suffix) and os.path.exists(target) and any(is_within(target, seen) for seen in entered)
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
 from apigold.files.git import Repository
-from apigold.files.tree import Folder, Skip, Tree, digest_of, is_clutter, is_within, relative
+from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_clutter, is_within, relative
 
 _LINK, _SUBMODULE = "120000", "160000"
 
@@ -62,10 +62,10 @@ class _GitFolder(Folder):
         self._tree, self._prefix = tree, prefix
         self._on_disk = tree.disk.folder(path)
 
-    def listing(self, suffix: str, skip: Skip) -> dict[str, str]:
+    def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
         return self._listing(suffix, skip, [os.path.realpath(self.path)])
 
-    def _listing(self, suffix: str, skip: Skip, entered: list[str]) -> dict[str, str]:
+    def _listing(self, suffix: Suffix, skip: Skip, entered: list[str]) -> dict[str, str]:
         """As on disk, a link only leads where the walk has not been."""
         blobs, mounts = self._contents
         found = {name: blob for name, blob in blobs.items() if name.endswith(suffix)}

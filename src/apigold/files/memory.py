@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from apigold.base import limits
-from apigold.files.tree import Folder, Skip
+from apigold.files.tree import Folder, Skip, Suffix
 
 
 class MemoryFolder(Folder):
@@ -11,7 +11,7 @@ class MemoryFolder(Folder):
         """`content_of` takes a digest."""
         self.path, self._digests, self._content_of = path, digests, content_of
 
-    def listing(self, suffix: str, skip: Skip) -> dict[str, str]:
+    def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
         return {name: digest for name, digest in self._digests.items() if name.endswith(suffix)}
 
     def digest(self, name: str) -> str | None:

@@ -9,6 +9,7 @@ from apigold.base import limits
 
 # "clutter" is hidden folders, virtualenvs and node_modules; "ignored" adds what git ignores.
 Skip = Literal["nothing", "clutter", "ignored"]
+Suffix = str | tuple[str, ...]
 
 
 class Folder(ABC):
@@ -17,7 +18,7 @@ class Folder(ABC):
     path: str
 
     @abstractmethod
-    def listing(self, suffix: str, skip: Skip) -> dict[str, str]:
+    def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
         """The digest of every file whose name ends in `suffix`."""
 
     @abstractmethod
@@ -27,7 +28,7 @@ class Folder(ABC):
     @abstractmethod
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes: ...
 
-    def has_any(self, suffix: str) -> bool:
+    def has_any(self, suffix: Suffix) -> bool:
         return bool(self.listing(suffix, "clutter"))
 
     def disk_path(self, name: str) -> str:

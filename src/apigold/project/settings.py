@@ -7,7 +7,7 @@ reader, the command line's parser, the API and the reference page all follow fro
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
-from apigold.base.results import DIRECTIONS, LEVELS
+from apigold.base.results import DIRECTIONS, LANGUAGES, LEVELS
 from apigold.project import values
 from apigold.project.overrides import Override, read_overrides
 
@@ -71,6 +71,20 @@ class Policy(NamedTuple):
             _JUDGING,
         ),
     ] = "both"
+    languages: Annotated[
+        tuple[str, ...],
+        Spec(
+            values.each_of(LANGUAGES),
+            "whose generated code matters; inferred if it is not set",
+            "--language",
+            "NAME",
+            _JUDGING,
+        ),
+    ] = ()
+    options: Annotated[
+        Mapping[str, str],
+        Spec(values.option_contracts, "by an option's name: `frozen`, `may-grow`, `may-shrink` or `free`"),
+    ] = {}
     severity: Annotated[
         Mapping[str, str], Spec(values.severities, '`error`, `warning` or `info`, by rule; `"*"` is every break')
     ] = {}

@@ -72,6 +72,25 @@ def one_of(choices: Sequence[str]) -> Reader:
     return read
 
 
+def each_of(choices: Sequence[str]) -> Reader:
+    def read(value: Any, origin: Origin) -> tuple[str, ...]:
+        return tuple(one_of(choices)(item, origin) for item in strings(value, origin))
+
+    return read
+
+
+def option_contracts(value: Any, origin: Origin) -> dict[str, str]:
+    """By the option's full name, which may be written in parentheses, or unquoted and so as nested tables."""
+    contracts: dict[str, str] = {}
+    for name, word in of_type(value, dict, origin).items():
+        plain_name = re.sub(r"[()]", "", name).removeprefix(".")
+        if isinstance(word, dict):
+            contracts |= {f"{plain_name}.{rest}": w for rest, w in option_contracts(word, origin.at(name)).items()}
+        else:
+            contracts[plain_name] = one_of(("frozen", "may-grow", "may-shrink", "free"))(word, origin.at(name))
+    return contracts
+
+
 def aliases(value: Any, origin: Origin) -> dict[str, str]:
     for prefix, package in of_type(value, dict, origin).items():
         if isinstance(package, dict):

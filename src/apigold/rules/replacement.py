@@ -38,7 +38,7 @@ def compare_shapes(schemas: Schemas, old_type: str, new_type: str, field: FieldV
         pending.append(_Replacement(old_inner, new_inner, via, path))
         return TypeCompatibility()
 
-    deferring = Schemas(schemas.old, schemas.new, schemas.renames, {}, compare_later)
+    deferring = Schemas(schemas.old, schemas.new, schemas.renames, {}, compare_later, schemas.preferences)
     while pending:
         old_name, new_name, via, path = pending.popleft()
         # An enum's changes are graver in a required field, so that is another comparison.

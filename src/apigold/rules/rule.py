@@ -43,7 +43,6 @@ class Rule:
     after: str
     explains: tuple[str, ...] = ()  # The topics that need no finding of their own beside one of this rule's.
     about_calls: bool = False  # Its breaks with no direction hit deployed callers, not the safety of numbers and names.
-    severity_if_unwatched: str = "info"  # For a break beyond the project's level or outside its direction.
     registered: list[tuple[type[Pair], Check[Any]]] = field(default_factory=list, compare=False)
 
     def checks(self, kind: type[AnyPair]) -> Callable[[Check[AnyPair]], Check[AnyPair]]:

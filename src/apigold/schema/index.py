@@ -7,7 +7,7 @@ from apigold.base.full_names import lineage, parent_of, qualified, simple_name
 from apigold.base.text_tree import Node, child, children, scalar, scalars
 from apigold.schema import build
 from apigold.schema.features import Features
-from apigold.schema.model import Enum, Field, File, Message, Service, Type
+from apigold.schema.model import Enum, Field, File, Message, Method, Service, Type
 from apigold.store import names
 
 _UNKNOWN_FILE = build.build_file("", {})
@@ -30,6 +30,8 @@ class Goldens(Protocol):
     def file_declaring(self, full_name: str) -> str | None: ...
 
     def paths_using(self, full_name: str) -> Iterable[str]: ...
+
+    def files_in(self, package: str) -> Iterable[str]: ...
 
     def well_known(self, full_name: str) -> Node | None: ...
 
@@ -95,11 +97,23 @@ class Schema:
         fields = (*parent.fields, *parent.extensions) if parent else ()
         return any(f.type_name == declared.full_name and scalar(f.node, "type") == "TYPE_GROUP" for f in fields)
 
-    def users(self, enum: str) -> Iterator[tuple[Message, Field]]:
-        for field in self._fields_near(enum):
-            owner = self.message(field.owner) if field.value.type_name == enum else None
+    def users(self, full_name: str) -> Iterator[tuple[Message, Field]]:
+        """The fields that have this message or enum, each with its message."""
+        for field in self._fields_near(full_name):
+            owner = self.message(field.owner) if field.value.type_name == full_name else None
             if owner and not (build.is_map_entry(owner.node) and self.message(parent_of(field.owner))):
                 yield owner, field
+
+    def methods_using(self, message: str) -> Iterator[Method]:
+        """The RPCs that take or return it."""
+        for path in self._goldens.paths_using(message):
+            if path.startswith(names.FILES) and (file := self.file(names.subject_of(path))):
+                methods = (method for service in services_of(file) for method in service.methods.values())
+                yield from (method for method in methods if message in (method.request, method.response))
+
+    def files_in(self, package: str) -> list[File]:
+        """The guarded files of a package."""
+        return [file for name in self._goldens.files_in(package) if (file := self.file(name))]
 
     def extensions(self, extendee: Type) -> list[Field]:
         if not isinstance(extendee, Message) or not extendee.extension_ranges:

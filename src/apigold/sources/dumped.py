@@ -19,7 +19,7 @@ class FileDump(NamedTuple):
     package: str
     symbols: list[str]
     extension_numbers: list[str]
-    enums_used: list[str]
+    types_used: list[str]
     goldens: dict[str, str]
     has_reservation_conflict: bool = False
 
@@ -53,8 +53,11 @@ class DumpedSchema(Snapshot):
             self._homes[package] = {name: d.name for d in self._packages.get(package, ()) for name in d.full_names()}
         return self._homes[package].get(full_name)
 
-    def paths_using(self, full_name: str) -> Iterable[str]:
-        return [path for dump in self._users.get(full_name, ()) for path in dump.goldens]
+    def files_in(self, package: str) -> Iterable[str]:
+        return [dump.name for dump in self._packages.get(package, ())]
+
+    def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
+        return {dump.name: dump.goldens for dump in self._users.get(full_name, ())}
 
     def unguarded(self, full_names: Collection[str]) -> set[str]:
         return declared_by((dump for dump in self.dumps.values() if not dump.goldens), full_names)
@@ -76,7 +79,7 @@ class DumpedSchema(Snapshot):
     def _users(self) -> dict[str, list[FileDump]]:
         users: dict[str, list[FileDump]] = {}
         for dump in self.dumps.values():
-            for used in {*dump.enums_used, *(number.rpartition(" ")[2] for number in dump.extension_numbers)}:
+            for used in {*dump.types_used, *(number.rpartition(" ")[2] for number in dump.extension_numbers)}:
                 users.setdefault(used, []).append(dump)
         return users
 

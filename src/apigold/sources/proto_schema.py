@@ -12,6 +12,7 @@ from apigold.base.full_names import simple_name
 from apigold.files import text
 from apigold.files.memory import MemoryFolder
 from apigold.project.workspace import Workspace
+from apigold.sources import nanopb
 from apigold.sources.dumped import DumpedSchema, FileDump, check_unique, declared_by, nearest_location, reachable
 from apigold.sources.layout.import_path import ImportPath
 from apigold.sources.layout.modules import Layout
@@ -31,6 +32,8 @@ class ProtoSchema(DumpedSchema):
         header_end = record.index(b"\n")
         self._index_end, known = record.index(b"\n", header_end + 1), json.loads(record[:header_end])
         changed = {name for name, digest in known.get("digests", {}).items() if digest != self._digest(name)}
+        for name, _ in known.get("options", {}).items() ^ layout.options_digests.items():
+            changed.add(name.removesuffix(nanopb.SUFFIX) + ".proto")
         if not changed and self._guarded == set(known.get("guarded", ())):
             cells = str(memoryview(record)[header_end + 1 : self._index_end], "utf-8", "surrogateescape").split("\0")
             self.digests, self.reservation_conflicts = (
@@ -109,7 +112,12 @@ class ProtoSchema(DumpedSchema):
             return
         digests = {name: self._digest(name) for name in self.dumps}
         header = json.dumps(
-            {"digests": digests, "guarded": list(self._guarded), "refused": list(self.reservation_conflicts)}
+            {
+                "digests": digests,
+                "options": self.layout.options_digests,
+                "guarded": list(self._guarded),
+                "refused": list(self.reservation_conflicts),
+            }
         )
         index = "\0".join(chain.from_iterable(self.digests.items()))
         if "\n" not in index:

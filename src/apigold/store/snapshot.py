@@ -54,8 +54,12 @@ class Snapshot(ABC):
         """The import name of the guarded file that has this top-level symbol."""
 
     @abstractmethod
-    def paths_using(self, full_name: str) -> Iterable[str]:
-        """At least those goldens that have a field of this enum, or extend this message."""
+    def files_in(self, package: str) -> Iterable[str]:
+        """The import names of the package's guarded files."""
+
+    @abstractmethod
+    def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
+        """At least those goldens that name the type in a field, an RPC or an `extend`, in groups with lasting names."""
 
     @abstractmethod
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
@@ -141,8 +145,11 @@ class StoredGoldens(Snapshot):
             self._declaring_files[package] = found
         return self._declaring_files[package].get(full_name)
 
-    def paths_using(self, full_name: str) -> Iterable[str]:
-        return self._users.get(full_name, ())
+    def files_in(self, package: str) -> Iterable[str]:
+        return map(names.subject_of, self._files_by_package.get(package, ()))
+
+    def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
+        return {"all": self.digests}
 
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
         located, outlines = {}, {}
@@ -175,18 +182,10 @@ class StoredGoldens(Snapshot):
                 packages.setdefault(found[1] if found else "", []).append(path)
         return packages
 
-    @cached_property
-    def _users(self) -> dict[str, set[str]]:
-        users: dict[str, set[str]] = {}
-        for path in self.digests:
-            for used in types_named_in(self.read(path)):
-                users.setdefault(used, set()).add(path)
-        return users
-
 
 def types_named_in(golden: bytes) -> list[str]:
     """The types that it uses or extends, found without parsing."""
-    return re.findall(r"""(?:type_name|extendee)\s*:\s*["']\.([\w.]+)""", text.decode(golden))
+    return re.findall(r"""(?:type_name|extendee|input_type|output_type)\s*:\s*["']\.([\w.]+)""", text.decode(golden))
 
 
 def _check_format(folder: Folder) -> bool:

@@ -80,8 +80,10 @@ ENUM_VALUE_RENAMED = Rule(
     id="enum-value-renamed",
     severity="error",
     summary="A number is written under a new name, or loses an alias",
-    explanation="JSON holds the first name declared for a number, and breaks unless the other side knows that name.",
-    remedy="Keep the old name first, and add the new one after it with `option allow_alias = true;`.",
+    explanation="JSON holds the first name declared for a number, and breaks unless the other side knows that name. A "
+    "reused number looks just like a rename, so that never drops below a warning.",
+    remedy="Keep the old name first, and add the new one after it with `option allow_alias = true;`. If the meaning "
+    "is new, reserve the number and take a free one.",
     before="enum State { NEW = 0; PAID = 1; }" + _USER,
     after="enum State { NEW = 0; SETTLED = 1; }" + _USER,
 )
@@ -98,7 +100,12 @@ def renamed(pair: ValuePair) -> Iterator[Change]:
         yield pair.change(said, breaks, fix, symbol=f"{pair.enum.symbol}.{alias}", probes=())
     else:
         fix = f"keep `{was} = {number};` first, with `option allow_alias = true;` and `{now} = {number};` after it"
-        yield pair.change(f"(number {number}) was written as {was}", breaks, fix)
+        change = pair.change(f"(number {number}) was written as {was}", breaks, fix)
+        if was in pair.gone and now in pair.fresh:  # A number that was given to a new value looks just the same.
+            reserving, free = pair.numbering.reserving(number, was), pair.numbering.free_number()
+            fix += f"; if {now} is a new value, add `{reserving}` and give it {free}"
+            change = change._replace(fix=fix, severity_if_unwatched="warning")
+        yield change
 
 
 def _renaming_breaks(pair: ValuePair) -> Breaks:

@@ -49,7 +49,6 @@ FIELD_RENAMED = Rule(
     before="message Order { int64 total = 1; }",
     after="message Order { int64 amount = 1; }",
     explains=DECLARATION,
-    severity_if_unwatched="warning",
 )
 
 
@@ -66,7 +65,8 @@ def renamed(pair: FieldPair) -> Iterator[Change]:
         fix += f"; if {new.name} is a new field, add `{reserving}` and give it {numbering.free_number(new)}"
     else:
         return
-    yield pair.change(f'(number {new.number}) was named "{was}"', _json_breaks(pair) | SOURCE, fix, steps=_steps(pair))
+    said = f'(number {new.number}) was named "{was}"'
+    yield pair.change(said, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair), severity_if_unwatched="warning")
 
 
 FIELD_JSON_NAME_CHANGED = Rule(

@@ -16,6 +16,7 @@ from apigold.base.errors import ApigoldError
 from apigold.files import text
 from apigold.files.tree import digest_of, shown
 from apigold.project.workspace import Workspace
+from apigold.sources import nanopb
 from apigold.sources.compile import jobs
 from apigold.sources.compile.dumper import UPGRADE
 from apigold.sources.compile.protoc import CompileError, Problem
@@ -111,6 +112,9 @@ class Compiler:
             with open(path, "wb") as file:
                 total += file.write(source)
             pending += scan_imports(source)
+            if (options := nanopb.options_name(name)) in self._import_path.options_files:
+                with open(os.path.join(stage, options), "wb") as file:
+                    file.write(self._import_path.options_files[options].read(options))
         return total
 
     def _explained(self, problems: list[Problem]) -> ApigoldError:

@@ -1,6 +1,6 @@
 """Dumping a set of descriptors, file by file, with the imported types that each file reaches."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 
 from google.protobuf import descriptor_pb2 as pb
@@ -33,14 +33,14 @@ class Dumper:
         self.files_defining_options = self._files_defining_options()
         self._options = OptionPrinter(files, self.files_defining_options)
 
-    def dump(self, name: str) -> tuple[FileDump, dict[str, bytes]]:
+    def dump(self, name: str, nanopb_lines: Sequence[str] = ()) -> tuple[FileDump, dict[str, bytes]]:
         """A guarded file's summary, and the text of its goldens by path."""
         file = self._files[name]
         self._options.met_undefined = False
         try:
             messages = descriptor_dump.message_goldens(file, self._options)
             goldens = {names.message_path(full_name): text for full_name, text in messages.items()}
-            goldens[names.file_path(name)] = descriptor_dump.file_golden(file, self._options)
+            goldens[names.file_path(name)] = descriptor_dump.file_golden(file, self._options, nanopb_lines)
         except DecodeError as error:
             raise ApigoldError(f"{name}: an option's value does not match its definition: {error}") from error
         if self._options.met_undefined and self._missing_imports(name):
@@ -51,9 +51,8 @@ class Dumper:
         reached, imported = self._reach(used, name)
         goldens |= {names.import_path(full_name): self._import_text(full_name) for full_name in imported}
         texts = {path: text.encode("utf-8", "surrogateescape") for path, text in goldens.items()}
-        enums = sorted(t for t in reached if isinstance(self._declaration(t), pb.EnumDescriptorProto))
         digests = {path: digest_of(data) for path, data in texts.items()}
-        return self.outlines[name]._replace(goldens=digests, enums_used=enums), texts
+        return self.outlines[name]._replace(goldens=digests, types_used=sorted(reached)), texts
 
     def _reach(self, type_names: set[str], user: str) -> tuple[set[str], list[str]]:
         """The types that are used directly or through imported types, and which of them are imported."""

@@ -1,5 +1,6 @@
 """The work on one shard of staged files. Run as a module, it serves such jobs to a parent process."""
 
+import os
 import pickle
 import sys
 from collections.abc import Collection, Sequence
@@ -7,6 +8,7 @@ from collections.abc import Collection, Sequence
 from google.protobuf import descriptor_pb2 as pb
 
 from apigold.base.errors import ApigoldError
+from apigold.sources import nanopb
 from apigold.sources.compile.dumper import Dumper
 from apigold.sources.compile.positions import spans_of
 from apigold.sources.compile.protoc import CompileError, run_protoc
@@ -23,10 +25,18 @@ def dump(stage: str, shard: Sequence[str], guarded: Collection[str]) -> tuple[li
     dumps, texts = [outline for name, outline in dumper.outlines.items() if name not in guarded], {}
     for name in shard:
         if name in guarded:
-            summary, goldens = dumper.dump(name)
+            summary, goldens = dumper.dump(name, _nanopb_lines(stage, name))
             dumps.append(summary._replace(has_reservation_conflict=name in refused))
             texts.update(goldens)
     return dumps, texts
+
+
+def _nanopb_lines(stage: str, name: str) -> list[str]:
+    path = os.path.join(stage, nanopb.options_name(name))
+    if not os.path.isfile(path):
+        return []
+    with open(path, "rb") as file:
+        return nanopb.option_lines(file.read())
 
 
 def locate(stage: str, shard: Sequence[str], guarded: Collection[str]) -> dict[str, dict[str, Span]]:

@@ -33,13 +33,23 @@ def scan_package(source: bytes) -> str:
 class ImportPath:
     """The schema's own files, then the roots in order, then well-known types, then installed packages."""
 
-    def __init__(self, roots: Sequence[Folder], disk: Tree, own: Mapping[str, Folder], hint: str = "") -> None:
-        self.roots, self.hint = roots, hint
+    def __init__(
+        self,
+        roots: Sequence[Folder],
+        disk: Tree,
+        own: Mapping[str, Folder],
+        hint: str = "",
+        options_files: Mapping[str, Folder] | None = None,
+    ) -> None:
+        """`options_files` are nanopb's, beside the schema's own files."""
+        self.roots, self.hint, self.options_files = roots, hint, options_files or {}
         self._disk, self._own = disk, own
         self._found: dict[str, tuple[Folder, str] | None] = {}
 
     def overlaid(self, folder: Folder, names: Iterable[str]) -> "ImportPath":
-        return ImportPath(self.roots, self._disk, {**self._own, **dict.fromkeys(names, folder)}, self.hint)
+        return ImportPath(
+            self.roots, self._disk, {**self._own, **dict.fromkeys(names, folder)}, self.hint, self.options_files
+        )
 
     def folder_of(self, name: str) -> Folder | None:
         if name in self._own:

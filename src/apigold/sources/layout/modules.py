@@ -8,6 +8,7 @@ from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.files.tree import Folder, Tree, is_within, relative
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace
+from apigold.sources import nanopb
 from apigold.sources.layout import buf_config, roots
 from apigold.sources.layout.buf_config import Module
 from apigold.sources.layout.import_path import ImportPath
@@ -22,6 +23,7 @@ class Layout(NamedTuple):
     source_roots: list[Folder]
     import_path: ImportPath
     subfolders: tuple[str, ...]  # The import name prefixes of folders that are only a part of the schema.
+    options_digests: dict[str, str]  # Of nanopb's .options files.
 
 
 def with_inferred_sources(wanted: SchemaSettings, tree: Tree, workspace: Workspace) -> SchemaSettings:
@@ -76,7 +78,13 @@ def lay_out(
     for path, root in file_roots.items():
         name = relative(path, root)
         listings.append((root, {name: by_path[root].digest(name) or ""}))
+        if digest := by_path[root].digest(nanopb.options_name(name)):
+            listings[-1][1][nanopb.options_name(name)] = digest
+    options_digests: dict[str, str] = {}
+    options_files: dict[str, Folder] = {}
     for root, listing in listings:
+        for name in [name for name in listing if name.endswith(nanopb.SUFFIX)]:
+            options_digests[name], options_files[name] = listing.pop(name), by_path[root]
         for name in listing.keys() & digests.keys():
             if listing[name] != digests[name]:
                 raise ApigoldError(f"{own[name].label(name)} and {by_path[root].label(name)} have one import name")
@@ -85,8 +93,14 @@ def lay_out(
     if not digests:
         raise NoSchemaError(f"no schema found in {', '.join(map(tree.label, folders))}")
     hint = _BUF_HINT if any(module.has_dependencies for module in modules + project_modules) else ""
-    import_path = ImportPath(list(by_path.values()), workspace.disk, own, hint)
-    return Layout(digests, [by_path[root] for root in dict.fromkeys(source_roots)], import_path, tuple(subfolders))
+    import_path = ImportPath(list(by_path.values()), workspace.disk, own, hint, options_files)
+    return Layout(
+        digests,
+        [by_path[root] for root in dict.fromkeys(source_roots)],
+        import_path,
+        tuple(subfolders),
+        options_digests,
+    )
 
 
 def _listing(module: Module, tree: Tree, all_roots: list[str]) -> dict[str, str]:
@@ -97,7 +111,7 @@ def _listing(module: Module, tree: Tree, all_roots: list[str]) -> dict[str, str]
         tuple(f"{relative(path, module.root)}/" for path in paths)
         for paths in ((*module.excludes, *deeper_roots), module.includes)
     )
-    listing = tree.folder(module.root).listing(".proto", "ignored")
+    listing = tree.folder(module.root).listing((".proto", nanopb.SUFFIX), "ignored")
     return {n: digest for n, digest in listing.items() if not n.startswith(left_out) and n.startswith(kept or "")}
 
 
