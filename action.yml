@@ -3,7 +3,10 @@ description: Judges a protobuf schema against the goldens of the base commit, an
 
 inputs:
   against:
-    description: The commit to judge against. By default the base of the pull request or merge queue entry, or the commit before the push.
+    description: What to judge against, split at white space. By default the base of the pull request or merge queue entry; for a push, the commit before it, or on a topic branch the default branch.
+    default: ""
+  also-against:
+    description: More to judge against beside that, such as `latest:v*` or `release/*`.
     default: ""
   working-directory:
     description: Where to run; the config is searched for upward from here.
@@ -41,6 +44,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         INPUT_AGAINST: ${{ inputs.against }}
+        INPUT_ALSO_AGAINST: ${{ inputs.also-against }}
         INPUT_ARGS: ${{ inputs.args }}
         PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
         MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}

@@ -1,57 +1,132 @@
 #!/usr/bin/env bash
-# Picks the base, fetches what a shallow clone lacks, and runs apigold. Every input arrives in the environment.
+# Picks the base, fetches what a shallow or partial clone lacks, and runs apigold. Every input arrives in the environment.
 set -euo pipefail
 
 apigold=$APIGOLD_HOME/bin/apigold
 [ -e "$apigold" ] || apigold=$APIGOLD_HOME/Scripts/apigold
+export GIT_TERMINAL_PROMPT=0
 
-# Prints the commit that a name stands for, fetching it if need be.
-resolve() {
-  local depth=()
-  if git rev-parse --verify --quiet --end-of-options "$1^{commit}"; then return; fi
-  if is_shallow; then depth=(--depth=1); fi
-  git fetch --quiet --no-tags ${depth[@]+"${depth[@]}"} --end-of-options origin "${1#origin/}" &&
-    git rev-parse --verify --quiet "FETCH_HEAD^{commit}"
+# In a container job the checkout belongs to another user. This trusts it for this step alone.
+trust_checkout() {
+  local top count=${GIT_CONFIG_COUNT:-0} folder
+  top=$(pwd -P)
+  while [ ! -e "$top/.git" ] && [ "$top" != "$(dirname "$top")" ]; do top=$(dirname "$top"); done
+  for folder in "$top" "$top/*"; do
+    export "GIT_CONFIG_KEY_$count=safe.directory" "GIT_CONFIG_VALUE_$count=$folder"
+    count=$((count + 1))
+  done
+  export GIT_CONFIG_COUNT=$count
+}
+
+fetch() {
+  local errors
+  errors=$(LC_ALL=C git -c fetch.recurseSubmodules=no fetch --quiet "$@" 2>&1) && return
+  if grep -qiE 'could not read (Username|Password)|Authentication failed|Permission denied|error: 40[13]|Repository not found' <<<"$errors"; then
+    echo "::error title=apigold::git has no credentials to fetch the base. Give actions/checkout fetch-depth: 0 and no filter, or keep its persist-credentials on, with the permission contents: read." >&2
+  fi
+  echo "git fetch: ${errors//$'\n'/ }" >&2
+  return 1
+}
+
+commit_of() {
+  GIT_NO_LAZY_FETCH=1 git rev-parse --verify --quiet --end-of-options "$1^{commit}"
 }
 
 is_shallow() {
   [ "$(git rev-parse --is-shallow-repository)" = true ]
 }
 
+# Prints the commit that a name stands for, fetching it if need be.
+resolve() {
+  local depth=()
+  if commit_of "$1"; then return; fi
+  if is_shallow; then depth=(--depth=1); fi
+  fetch --no-tags ${depth[@]+"${depth[@]}"} --end-of-options origin "${1#origin/}" && commit_of FETCH_HEAD
+}
+
 deepen_until_merge_base() {
   local step
   for step in --deepen=2 --deepen=50 --deepen=1000 --unshallow; do
     if ! is_shallow || git merge-base "$1" HEAD >/dev/null; then return; fi
-    git fetch --quiet --no-tags "$step" origin "$1" "$(git rev-parse HEAD)" || true
+    fetch --no-tags "$step" origin "$1" "$(git rev-parse HEAD)" || true
   done
 }
 
-if is_shallow && [[ ${INPUT_AGAINST:-} == *[~^]* ]]; then
-  git fetch --quiet --no-tags --unshallow origin "$(git rev-parse HEAD)"
-fi
+fetch_every_ref() {
+  local depth=()
+  if is_shallow; then depth=(--unshallow); fi
+  fetch --tags ${depth[@]+"${depth[@]}"} origin '+refs/heads/*:refs/remotes/origin/*' "$(git rev-parse HEAD)" || true
+}
 
-wanted=${INPUT_AGAINST:-${PULL_REQUEST_BASE:-${MERGE_GROUP_BASE:-}}}
-if [ -n "$wanted" ]; then
-  # If it cannot be had, apigold says so and fails.
-  base=$(resolve "$wanted") || base=$wanted
-elif [[ ${PUSH_BEFORE:-} =~ ^0*$ ]] || ! base=$(resolve "$PUSH_BEFORE"); then
-  # A new branch, a force push whose old tip is gone, or another kind of event.
-  base=$(resolve "origin/$DEFAULT_BRANCH") || base=origin/$DEFAULT_BRANCH
-fi
-if git rev-parse --verify --quiet --end-of-options "$base^{commit}" >/dev/null; then
-  deepen_until_merge_base "$base"
-fi
+# apigold never uses the network, so the files that it may read in these commits are fetched here, in one go.
+fetch_files_of() {
+  local commit wanted
+  git config --get-regexp '^remote\..*\.promisor$' >/dev/null || return 0
+  wanted=$(
+    for commit in "$@"; do git ls-tree -r --full-tree "$commit" || true; done |
+      grep -E '^120000 |^100[0-9]+ .*(\.(proto|pbtxt|options|pinned|toml|yaml|lock|mod|work|binpb|pb|desc|protoset)|_pb2\.py|FORMAT)"?$' |
+      awk '{ print $3 }' | sort -u
+  ) || return 0
+  wanted=$(comm -12 <(echo "$wanted") <(git rev-list --objects --no-walk --missing=print "$@" | sed -n 's/^?//p' | sort -u))
+  [ -n "$wanted" ] || return 0
+  GIT_CONFIG_PARAMETERS="'fetch.negotiationAlgorithm=noop'" fetch --no-tags --no-write-fetch-head --filter=blob:none --stdin origin <<<"$wanted" || true
+}
+
+# A push to a topic branch is judged as its pull request would be, and one to a lasting branch against the push before.
+is_lasting_branch() {
+  local branch=${GITHUB_REF:-refs/heads/$DEFAULT_BRANCH}
+  branch=${branch#refs/heads/}
+  [ "$branch" = "$DEFAULT_BRANCH" ] || [ "${GITHUB_REF_PROTECTED:-}" = true ] ||
+    [[ $branch =~ ^(main|master|trunk|(releases?|stable|maint|maintenance|support)([/_0-9-].*)?|v?[0-9]+(\.[0-9]+)*\.([0-9]+|x))$ ]]
+}
+
+base_of_event() {
+  local wanted=${PULL_REQUEST_BASE:-${MERGE_GROUP_BASE:-}}
+  if [ -n "$wanted" ]; then
+    resolve "$wanted" || echo "$wanted" # If it cannot be had, apigold says so and fails.
+  elif [[ ${PUSH_BEFORE:-} =~ ^0*$ ]] || ! is_lasting_branch || ! resolve "$PUSH_BEFORE"; then
+    # A topic branch, a new branch, a force push whose old tip is gone, or another kind of event.
+    resolve "origin/$DEFAULT_BRANCH" || echo "origin/$DEFAULT_BRANCH"
+  fi
+}
+
+trust_checkout
+read -r -d '' -a named <<<"${INPUT_AGAINST:-} ${INPUT_ALSO_AGAINST:-}" || true
+bases=() commits=(HEAD)
+if [ -z "${INPUT_AGAINST:-}" ]; then bases=("$(base_of_event)"); fi
+for name in ${named[@]+"${named[@]}"}; do
+  if [[ $name == *[*?[~^]* || $name == latest:* ]]; then
+    fetch_every_ref
+    bases+=("$name")
+    glob=${name#latest:}
+    while read -r commit; do commits+=("$commit"); done < <(git for-each-ref --format='%(objectname)' "refs/tags/$glob" "refs/remotes/origin/$glob")
+  else
+    bases+=("$(resolve "$name" || echo "$name")")
+  fi
+done
+for base in "${bases[@]}"; do
+  if commit=$(commit_of "$base"); then
+    deepen_until_merge_base "$commit"
+    commits+=("$commit")
+  fi
+done
 
 # The event's base can lag behind the branch that GitHub merged the pull request into.
 if [ -z "${INPUT_AGAINST:-}" ] && [ -n "${PULL_REQUEST_BASE:-}" ] && [[ ${GITHUB_REF:-} == refs/pull/*/merge ]] &&
-  [ "$(git rev-parse HEAD)" = "${GITHUB_SHA:-}" ] && merged_into=$(git rev-parse --verify --quiet "HEAD^1"); then
-  base=$merged_into
+  [ "$(git rev-parse HEAD)" = "${GITHUB_SHA:-}" ] && merged_into=$(commit_of "HEAD^1"); then
+  bases[0]=$merged_into
+  commits+=("$merged_into")
 fi
+
+for commit in "${commits[@]}"; do
+  while read -r base; do commits+=("$base"); done < <(git merge-base --all "$commit" HEAD || true)
+done
+fetch_files_of "${commits[@]}"
 
 read -r -d '' -a arguments <<<"${INPUT_ARGS:-}" || true
 summary=$(mktemp)
 status=0
-"$apigold" check ${arguments[@]+"${arguments[@]}"} --against="$base" --no-cache --format github \
+"$apigold" check ${arguments[@]+"${arguments[@]}"} "${bases[@]/#/--against=}" --no-cache --format github \
   --report "markdown=$summary" || status=$?
 if [ ! -s "$summary" ]; then
   echo "## apigold could not check: see the log" >"$summary"

@@ -10,7 +10,7 @@ BROKEN = "int32 total = 1; string note = 2;"
 
 def regenerate(project):
     shutil.rmtree(project / "goldens")
-    project.run("--update").expect(0)
+    project.run("--update", "--no-against").expect(0)
 
 
 def regenerate_keeping_ledger(project):

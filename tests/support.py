@@ -35,7 +35,7 @@ class Result(NamedTuple):
     err: str
 
     def expect(self, code, *phrases):
-        assert self.code == code, self.out + self.err
+        assert self.code == code or (code is None and self.code != 2), self.out + self.err
         assert "internal error" not in self.err and "Traceback" not in self.err, self.err
         for phrase in phrases:
             assert phrase in self.out + self.err

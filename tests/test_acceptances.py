@@ -2,7 +2,7 @@
 
 import pytest
 from branches import AGAINST, BROKEN, accept, regenerate_keeping_ledger
-from support import ORDER, proto
+from support import ORDER, ORDER_LEDGER, proto
 
 
 def test_an_acceptance_covers_no_later_change(branch):
@@ -152,3 +152,48 @@ def test_a_negative_range_is_recorded_by_its_ends_and_its_former_spelling_still_
     assert 'element: "-100 to -1"' in branch.read(ledger)
     branch.write(ledger, branch.read(ledger).replace("to -1", "to max"))
     branch.run(*AGAINST).expect(0, "unused")
+
+
+def test_breaks_are_accepted_one_at_a_time(branch):
+    branch.order("int32 total = 1; bytes note = 2;")
+    branch.run().expect(1, "add --only shop.Order.total")
+    branch.run("--update", "--accept", "typo", "--only", "shop.Order.totl").expect(2, "did you mean shop.Order.total?")
+    branch.run("--update", "--accept", "small", "--only", "*.total").expect(1, "wait for the other errors")
+    for flags in ((), AGAINST):
+        assert [finding["accepted"] for finding in branch.findings(*flags)] == [None, "small"]
+    branch.run("--update", "--accept", "binary", "--only", "field-type-*").expect(0)
+    assert [finding["accepted"] for finding in branch.findings(*AGAINST)] == ["small", "binary"]
+    assert "pending" not in branch.read(ORDER_LEDGER)
+
+
+def test_a_pending_acceptance_goes_if_its_change_is_taken_back(branch):
+    branch.order("int32 total = 1; bytes note = 2;")
+    branch.run("--update", "--accept", "small", "--only", "shop.Order.total").expect(1)
+    branch.order("int64 total = 1; string note = 2;")
+    branch.run("--update").expect(0)
+    branch.order(BROKEN)
+    branch.run().expect(1)
+
+
+@pytest.mark.parametrize("updated", [False, True])
+def test_an_acceptance_that_a_cherry_pick_drags_along_waives_nothing(branch, updated):
+    accept(branch, BROKEN)
+    branch.git("switch", "-qc", "backport", "main")
+    branch.git("checkout", "work", "--", ORDER_LEDGER)
+    if updated:
+        branch.run(*AGAINST, "--update").expect(0)
+    branch.commit()
+    branch.order(BROKEN)
+    if updated:
+        regenerate_keeping_ledger(branch)
+    branch.run(*AGAINST).expect(1)
+
+
+def test_lines_that_keeping_both_sides_repeats_waive_nothing(branch):
+    accept(branch, BROKEN)
+    accept(branch, "uint32 total = 1; string note = 2;")
+    branch.git("branch", "-f", "main")
+    whole = branch.read(ORDER_LEDGER)
+    branch.write(ORDER_LEDGER, whole * 3)
+    branch.run(*AGAINST, "--update").expect(0)
+    assert branch.read(ORDER_LEDGER) == whole

@@ -2,14 +2,18 @@
 
 import builtins
 import errno
+import glob
 import itertools
 import os
 import shutil
 import subprocess
+import sys
+import time
 
 import pytest
-from support import APIGOLD, files_in, proto
+from support import APIGOLD, PROTO2, files_in, proto, spawn
 
+import apigold
 from apigold.store import writer
 
 UPDATE = ("--update", "--accept", "intended")
@@ -85,3 +89,29 @@ def test_several_updates_at_once(shop, pending):
     rivals = [subprocess.Popen([*APIGOLD, *UPDATE, "-q"]) for _ in range(4)]
     assert [rival.wait() for rival in rivals] == [0] * 4
     assert files_in(shop / "goldens") == pending[1]
+
+
+def test_where_protoc_aborts_the_file_is_named_and_the_program_lives_on(shop):
+    options = "message R { required int32 a = 1; optional int32 b = 2; } extend google.protobuf.MessageOptions { optional R z = 50000; }"
+    shop.write(
+        "proto/z.proto",
+        proto(f'{PROTO2} import "google/protobuf/descriptor.proto"; {options} message A {{ option (z).b = 1; }}'),
+    )
+    with pytest.raises(apigold.ApigoldError, match=r"z\.proto"):
+        apigold.check(cache=False)
+    (shop / "proto/z.proto").unlink()
+    assert apigold.check(cache=False).status == "clean"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals, and a colon in a name")
+def test_a_cancelled_run_leaves_no_files_and_a_colon_in_their_folder_works(shop, tmp_path):
+    (scratch := tmp_path / "a:b").mkdir()
+    environment = {"TMPDIR": str(scratch)}
+    spawn(*APIGOLD, "--no-cache", env=environment).expect(0)
+    for number in range(500):
+        shop.write(f"proto/f{number}.proto", proto(f"message M{number} {{}}"))
+    with subprocess.Popen([*APIGOLD, "--no-cache"], env=os.environ | environment) as process:
+        while process.poll() is None and not glob.glob(f"{scratch}/*/f1.proto"):
+            time.sleep(0.005)
+        process.terminate()
+    assert process.returncode == 143 and not list(scratch.iterdir())

@@ -179,3 +179,36 @@ def test_no_descriptor_decides_a_path_outside_the_goldens(project, tmp_path, fil
     project.write("set.binpb", descriptor_pb2.FileDescriptorSet(file=[file]).SerializeToString())
     project.run("check", "set.binpb", "--update").expect(2, "set.binpb")
     assert list(files_in(tmp_path)) == ["project/set.binpb"]
+
+
+def test_every_spelling_of_text_format_reads_the_same(shop):
+    shop.order(
+        "optional int64 total = 1 [deprecated = true, jstype = JS_STRING]; E e = 16;", "enum E { Z = 0; N = -9; }"
+    )
+    shop.run("--update", "--accept", "new").expect(0)
+    respellings = {
+        "number: 16": "number: 0x10",
+        "number: -9": "number: - 011",
+        "label: LABEL_OPTIONAL": "label: 1",
+        "deprecated: true": "deprecated: t",
+        "jstype: JS_STRING": "jstype: 1",
+        "proto3_optional: true": "proto3_optional: True;",
+        '".shop.E"': "'.sh' # In two parts.\n '\\x6fp.E'",
+        'package: "shop"': "package: 'sh' 'op'",
+        "tf_proto {": "tf_proto # A comment.\n:\f{",
+    }
+    for path in (shop / "goldens").rglob("*.pbtxt"):
+        content = path.read_text()
+        for plain, other in respellings.items():
+            content = content.replace(plain, other)
+        path.write_text(content)
+    shop.run().expect(0)
+    shop.run("diff", "goldens", "proto").expect(0, "No changes")
+
+
+@pytest.mark.parametrize(
+    ("content", "name"), [(b"\x28\xb5\x2f\xfd\0", "zstd"), (b"file:\n  - name: a.proto\n", "YAML")]
+)
+def test_images_that_are_not_read_are_refused_by_name(project, content, name):
+    project.write("image", content)
+    project.run("check", "image").expect(2, name, ".binpb")

@@ -1,10 +1,12 @@
 """The hooks under the real pre-commit, a plain git hook, and the action's script."""
 
+import http.server
 import re
 import shlex
 import shutil
 import sys
 import sysconfig
+import threading
 from pathlib import Path
 
 import pytest
@@ -93,14 +95,15 @@ def runner(branch, tmp_path):
     """Runs the action's last step as the action declares it, in a shallow clone of the branch."""
     step = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"][-1]
     branch.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    branch.git("config", "uploadpack.allowFilter", "true")
     (tmp_path / "runner").mkdir()
     (tmp_path / "runner/apigold").symlink_to(Path(sysconfig.get_path("scripts")).parent)
 
-    def run(**inputs):
+    def run(*clone_flags, **inputs):
         clone, summary = tmp_path / "clone", tmp_path / "summary.md"
         shutil.rmtree(clone, ignore_errors=True)
         summary.write_text("")
-        branch.git("clone", "-q", "--depth=1", branch.root.as_uri(), clone)
+        branch.git("clone", "-q", "--depth=1", *clone_flags, branch.root.as_uri(), clone)
         env = dict.fromkeys(step["env"], "") | {"DEFAULT_BRANCH": "main", "RUNNER_TEMP": str(tmp_path / "runner")}
         env |= {"GITHUB_ACTION_PATH": str(REPOSITORY), "GITHUB_STEP_SUMMARY": str(summary), "GITHUB_ACTIONS": "true"}
         return spawn("bash", "-ec", step["run"], cwd=clone, env=env | inputs), summary.read_text()
@@ -129,6 +132,37 @@ def test_the_action_picks_and_fetches_the_base(branch, runner, tmp_path):
     runner(PULL_REQUEST_BASE=base, INPUT_ARGS="--level json\n--direction forward")[0].expect(0)
     result, summary = runner(INPUT_AGAINST="$(touch ran)", INPUT_ARGS="--exclude $(touch${IFS}ran)")
     assert result.code == 2 and "could not check" in summary and not list(tmp_path.rglob("ran"))
+
+
+def test_the_action_in_partial_clones_on_topic_branches_and_with_patterns(branch, runner):
+    base = branch.git("rev-parse", "main")
+    branch.git("tag", "v1")
+    branch.order(BROKEN)
+    regenerate(branch)
+    broken, _ = branch.commit(), branch.commit()
+    for flags in (["--filter=blob:none"], ["--filter=tree:0"], ["--filter=blob:none", "--sparse"]):
+        runner(*flags, PULL_REQUEST_BASE=base)[0].expect(1, "field-type-changed")
+    runner(PUSH_BEFORE=broken, GITHUB_REF="refs/heads/work")[0].expect(1)
+    runner(PUSH_BEFORE=broken, GITHUB_REF="refs/heads/release/1.x")[0].expect(0)
+    runner("--filter=blob:none", PUSH_BEFORE=broken, INPUT_ALSO_AGAINST="latest:v*")[0].expect(1, "since: v1")
+
+
+def test_the_action_says_when_it_has_no_credentials(branch, runner):
+    class Refusal(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(401)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Refusal) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        rewrite = f"url.http://127.0.0.1:{server.server_port}/.insteadOf"
+        settings = {
+            "GIT_CONFIG_COUNT": "1",
+            "GIT_CONFIG_KEY_0": rewrite,
+            "GIT_CONFIG_VALUE_0": "file:///",
+            "no_proxy": "*",
+        }
+        runner(PULL_REQUEST_BASE=branch.git("rev-parse", "main")[:-1] + "x", **settings)[0].expect(2, "no credentials")
+        server.shutdown()
 
 
 def test_no_expression_is_pasted_into_the_actions_shell():

@@ -52,3 +52,10 @@ def test_jars_give_the_goldens_and_findings_of_their_sources(project):
         assert files_in(project / f"{name}-goldens") == files_in(project / f"{name}.jar-goldens")
     (finding,) = project.findings("diff", "old.jar", "new.jar")
     assert finding["symbol"] == "shop.Order.total" and finding["witness"]
+
+
+def test_jars_in_a_war_are_read(project):
+    build(project, "old", "int64")
+    with zipfile.ZipFile(project / "app.war", "w") as war:
+        war.write(project / "old.jar", "WEB-INF/lib/shop.jar")
+    project.run("diff", "old", "app.war").expect(0, "No changes")

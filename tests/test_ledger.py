@@ -1,5 +1,6 @@
 import shutil
 
+import pytest
 from support import ORDER, ORDER_LEDGER, PROTO2, proto, summary
 
 REUSE = [("field-number-reused", "shop.Order.gift")]
@@ -95,3 +96,44 @@ def test_a_replacement_type_inherits_the_retired_numbers(project):
     use("Line", "bool a = 1; string c = 2;", "--level", "wire").expect(1, "until it was retired")
     use("Line", "bool a = 1; string c = 3;", "--update", "--accept", "renamed").expect(0)
     use("Line", "bool a = 1; string c = 3; string d = 2;").expect(1, "field-number-reused")
+
+
+@pytest.mark.parametrize("between", ["string remark = 2;", "", "map<string, bool> remark = 2;"])
+def test_a_former_name_that_returns_on_another_number(shop, between):
+    shop.order(f"int64 total = 1; {between}")
+    shop.run("--update", "--accept", "clearer").expect(0)
+    shop.order(f"int64 total = 1; {between} int32 note = 3;")
+    (finding,) = shop.findings()
+    assert (finding["rule"], finding["level"], finding["severity"]) == ("field-json-name-reused", "json", "error")
+    shop.run("--update", "--accept", "no JSON is stored").expect(0)
+    shop.run().expect(0)
+
+
+def test_an_enum_values_former_name(shop):
+    for values in ("PAID = 1;", "DONE = 1;"):
+        shop.order("int64 total = 1; string note = 2;", f"enum State {{ NEW = 0; {values} }}")
+        shop.run("--update", "--level", "wire").expect(0)
+    shop.order("int64 total = 1; string note = 2;", "enum State { NEW = 0; DONE = 1; PAID = 2; }")
+    assert errors(shop) == [("enum-value-number-changed", "shop.State.PAID")]
+
+
+def test_a_deprecated_fields_number_under_a_new_name_is_a_reuse(project):
+    found = project.diff(
+        "message M { string a = 1 [deprecated = true]; }", "message M { string b = 1; }", "--level", "wire"
+    )
+    assert [(finding["rule"], finding["severity"]) for finding in found] == [("field-number-reused", "error")]
+
+
+def test_an_enum_value_renamed_in_place_is_never_silent(project):
+    (finding,) = project.diff("enum E { Z = 0; A = 1; }", "enum E { Z = 0; B = 1; }", "--level", "wire")
+    assert finding["severity"] == "warning" and "reserved 1;" in finding["fix"]
+
+
+def test_a_wrapper_retires_nothing_in_the_types_that_did_not_change(project):
+    kept = "message Step { Meta meta = 1; bool done = 2; } message Meta { bool on = 1; }"
+    project.schema("proto", f"message Job {{ Step step = 1; }} {kept}")
+    project.run("--update").expect(0)
+    project.schema("proto", f"message Job {{ Stage step = 1; }} message Stage {{ Step step = 1; }} {kept}")
+    project.run("--update", "--accept", "stages").expect(0)
+    retiring = [path.name for path in (project / "goldens/ledger").iterdir() if "retired" in path.read_text()]
+    assert retiring == ["shop.-stage.pbtxt"]

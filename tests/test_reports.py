@@ -181,7 +181,23 @@ def test_sarif(hostile):
         assert rule["id"] == result["ruleId"] and rule["help"]["text"]
         assert re.fullmatch(r"[\w.%]+", uri) and unquote(uri) == HOSTILE_FILE
         assert not re.search(r"\]\(|[{}]", result["message"]["text"].replace("{{", "").replace("}}", ""))
-    assert [s["justification"] for result in run["results"] for s in result["suppressions"]] == [HOSTILE]
+        assert result["level"] == "error" and "primaryLocationLineHash" in result["partialFingerprints"]
+        region = result["locations"][0]["physicalLocation"]["region"]
+        assert region["endLine"] == region["startLine"] and region["endColumn"] > region["startColumn"]
+    assert len(run["results"]) == 3 and [accepted["reason"] for accepted in run["properties"]["accepted"]] == [HOSTILE]
+
+
+def test_github_gets_ten_annotations_of_a_kind_and_the_rest_is_counted(many):
+    printed = many("--format", "github")
+    assert len(re.findall(r"(?m)^::error ", printed)) == 10 and "Not annotated: 1990 more errors." in printed
+
+
+@pytest.mark.parametrize("flag", ["--no-cache", "--mistyped"])
+def test_a_run_that_could_not_check_leaves_no_earlier_report(shop, flag):
+    shop.run("--report", "html=r.html", "--report=junit=r.xml").expect(0)
+    shop.order("this does not compile")
+    shop.run("--report", "html=r.html", "--report=junit=r.xml", "--report", f"json={ORDER}", flag).expect(2)
+    assert not (shop / "r.html").exists() and not (shop / "r.xml").exists() and (shop / ORDER).exists()
 
 
 @pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="SARIF_SCHEMA names no copy of the 2.1.0 JSON schema")

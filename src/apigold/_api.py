@@ -28,11 +28,16 @@ def check(*sources: Path, staged: bool = False, **options: Any) -> Report:
         return checking.check(settings, workspace, Request(staged)).report
 
 
-def update(*sources: Path, accept: str | None = None, staged: bool = False, **options: Any) -> Report:
+def update(
+    *sources: Path, accept: str | None = None, only: Sequence[str] = (), staged: bool = False, **options: Any
+) -> Report:
     """Regenerate the goldens. With errors and no reason to `accept` them, it writes nothing and reports them."""
+    if only and accept is None:
+        raise ApigoldError("`only` needs `accept`")
+    acceptance = None if accept is None else updating.Acceptance(accept, [only] if isinstance(only, str) else only)
     settings, workspace = opened("check", sources, options, staged=staged)
     with workspace:
-        return updating.update(settings, workspace, Request(staged), accept).report
+        return updating.update(settings, workspace, Request(staged), acceptance).report
 
 
 def diff(old: Path, new: Path, **options: Any) -> Report:

@@ -12,7 +12,7 @@ from apigold.base.errors import ApigoldError
 from apigold.base.full_names import lineage
 from apigold.base.results import Report
 from apigold.commands.check import check
-from apigold.commands.update import update
+from apigold.commands.update import Acceptance, update
 from apigold.engine.evaluation import Request
 from apigold.project.workspace import Workspace
 from apigold.report import Style, render
@@ -21,7 +21,9 @@ from apigold.sources.layout.import_path import ImportPath
 from apigold.sources.readers import python_module
 from apigold.store import names
 
-_STYLE = Style(update_command="pytest --apigold-update", accept_flag="--apigold-accept", fix_command=None)
+_STYLE = Style(
+    update_command="pytest --apigold-update", accept_flag="--apigold-accept", fix_command=None, only_flag=None
+)
 
 
 class Guard:
@@ -36,7 +38,9 @@ class Guard:
             with workspace:
                 request = _request(subjects, settings.schema.import_paths, workspace)
                 if self._updating:
-                    outcome = update(settings, workspace, request, self._accept)
+                    outcome = update(
+                        settings, workspace, request, None if self._accept is None else Acceptance(self._accept)
+                    )
                 else:
                     outcome = check(settings, workspace, request)
         except ApigoldError as error:

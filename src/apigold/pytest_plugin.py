@@ -1,5 +1,8 @@
 """The `apigold` fixture. pytest loads this file in every run, so it imports nothing until a test asks for it."""
 
+# pytest before 7 has no `Parser` or `Config` to evaluate the annotations with.
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import pytest
@@ -20,10 +23,9 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture
-def apigold(pytestconfig: pytest.Config) -> "Guard":
+def apigold(pytestconfig: pytest.Config) -> Guard:
     """`apigold.check(*message_classes_or_modules, **options)` fails the test on a break or a stale golden."""
     from apigold._fixture import Guard
 
-    return Guard(
-        str(pytestconfig.rootpath), pytestconfig.getoption("apigold_update"), pytestconfig.getoption("apigold_accept")
-    )
+    root = getattr(pytestconfig, "rootpath", None) or getattr(pytestconfig, "rootdir", "")  # `rootpath` came in 6.1.
+    return Guard(str(root), pytestconfig.getoption("apigold_update"), pytestconfig.getoption("apigold_accept"))

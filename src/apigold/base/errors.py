@@ -11,6 +11,10 @@ class NoSchemaError(ApigoldError):
     """A source is missing, or holds no schema."""
 
 
+class CompileFailedError(ApigoldError):
+    """The .proto files could be read, but are no valid schema."""
+
+
 class UnreadableGoldenError(ApigoldError):
     """A golden or ledger file is damaged. `holder` is the snapshot that it belongs to."""
 

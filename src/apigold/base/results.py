@@ -1,7 +1,7 @@
 """What a run returns: the public result types."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 LEVELS = ("wire", "json", "source")
 DIRECTIONS = ("backward", "forward")
@@ -38,6 +38,7 @@ class Finding:
     accepted: str | None
     witness: Witness | None
     languages: tuple[str, ...] = ()
+    baseline: str | None = field(default=None, compare=False)  # The same edit is equal against any ref.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn
 
 from apigold import __version__
@@ -55,6 +56,7 @@ _WITH_A_SCHEMA = ("check", "diff", "dump", "history", "init")
 FLAGS = [
     Flag("--update", ("check", "history"), "write the goldens and the ledger; refuses while there are errors"),
     Flag("--accept", _CHECK, "with --update: take today's errors as intended", "REASON"),
+    Flag("--only", _CHECK, "with --accept: just the errors of this symbol, file or rule", "GLOB", repeatable=True),
     Flag("--no-against", _CHECK, "ignore the config's `against` in this run"),
     Flag("--staged", _CHECK, "judge git's index; against HEAD unless --against is set"),
     Flag("--hook", _CHECK, "--staged while git is making a commit, else the working tree"),
@@ -73,6 +75,7 @@ FLAGS = [
     Flag("-v --verbose", _EVERY, "also list compatible changes, and show how goldens are stale"),
 ]
 _BY_NAME = {name: flag for flag in reversed(FLAGS) for name in flag.names.split()}
+_NEVER_A_REPORT = (".proto", ".pbtxt", ".toml")
 _TOP_LEVEL_FLAGS = ("-h", "--help", "--version")
 
 
@@ -107,6 +110,17 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         raise ApigoldError(f"unknown flag {name}{did_you_mean(name, [*_BY_NAME, *_TOP_LEVEL_FLAGS])}")
     _check_combination(arguments, named)
     return arguments
+
+
+def report_files(argv: Sequence[str]) -> list[str]:
+    """The files that `--report` names, even on a command line that does not parse."""
+    reports = [
+        word.removeprefix("--report=")
+        for before, word in pairwise(["", *argv])
+        if before == "--report" or word.startswith("--report=")
+    ]
+    named = (report.partition("=") for report in reports)
+    return [file for format_name, _, file in named if format_name in FORMATS and not file.endswith(_NEVER_A_REPORT)]
 
 
 def _is_flag(word: str) -> bool:
@@ -197,6 +211,8 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
         raise ApigoldError("--against and --no-against contradict each other")
     if arguments.accept is not None and not arguments.update:
         raise ApigoldError("--accept needs --update")
+    if arguments.only and arguments.accept is None:
+        raise ApigoldError("--only needs --update --accept REASON")
     if arguments.fix and (arguments.staged or arguments.hook or arguments.accept is not None):
         raise ApigoldError("--fix edits the working tree, and cannot be combined with --staged, --hook or --accept")
     for report in arguments.report or ():
@@ -206,7 +222,7 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
             raise ApigoldError(f"--report {report} is not FORMAT=FILE, with one of {', '.join(FORMATS)}{hint}")
         if file == "-":
             raise ApigoldError(f"--report writes a file; for standard output, use --format {format_name}")
-        if file.endswith((".proto", ".pbtxt", ".toml")):
+        if file.endswith(_NEVER_A_REPORT):
             raise ApigoldError(f"--report {report}: a report is not written over a schema, a golden or a config")
     for alias in arguments.aliases or ():
         if "=" not in alias:

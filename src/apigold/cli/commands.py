@@ -14,7 +14,7 @@ from apigold.engine.evaluation import Request
 from apigold.engine.outcome import Extra, Outcome
 from apigold.files.git import is_committing
 from apigold.project.config import load_settings
-from apigold.project.settings import GitSettings, Settings, settings_with_flags
+from apigold.project.settings import Settings, settings_with_flags
 from apigold.project.workspace import Workspace
 from apigold.report import render
 from apigold.store.names import LEDGER
@@ -42,7 +42,7 @@ def run_command(arguments: Namespace) -> int:
         return 0
     for note in result.report.notes:
         streams.tell("note", note)
-    style = remedy.style_for(arguments, settings, result)
+    style = remedy.style_for(arguments, settings, result, workspace)
     colored = style._replace(color=streams.has_color(arguments.color))
     streams.show(render(arguments.format, result, colored), as_utf8=arguments.format != "text")
     for format_name, path in reports:
@@ -61,7 +61,7 @@ def _settings(arguments: Namespace) -> Settings:
         is_table = isinstance(setting.default, dict)
         chosen[setting.name] = dict(item.split("=", 1) for item in value) if is_table and value else value
     settings = load_settings(arguments.operands, arguments.config, chosen, staged=arguments.staged)
-    return settings._replace(git=GitSettings()) if arguments.no_against else settings
+    return settings._replace(git=settings.git._replace(against=())) if arguments.no_against else settings
 
 
 def _command(name: str) -> Any:
@@ -90,7 +90,10 @@ def _check(arguments: Namespace, settings: Settings, workspace: Workspace, extra
     fixed: Outcome | None = _command("fix")(settings, workspace, extras) if arguments.fix else None
     if not arguments.update:
         return fixed or check(settings, workspace, request, extras)
-    outcome: Outcome = _command("update")(settings, workspace, request, arguments.accept, extras)
+    from apigold.commands.update import Acceptance, update
+
+    accept = None if arguments.accept is None else Acceptance(arguments.accept, arguments.only or ())
+    outcome = update(settings, workspace, request, accept, extras)
     report = outcome.report
     if fixed:
         report = replace(report, rewritten=(*fixed.report.rewritten, *report.rewritten))

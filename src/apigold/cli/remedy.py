@@ -8,13 +8,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from apigold.engine.outcome import Outcome
-from apigold.files.git import Repository, is_committing
+from apigold.files.git import is_committing
 from apigold.files.tree import shown
 from apigold.project.settings import Settings, settings_with_flags
+from apigold.project.workspace import Workspace
 from apigold.report import Style
 
 
-def style_for(arguments: Namespace, settings: Settings, outcome: Outcome) -> Style:
+def style_for(arguments: Namespace, settings: Settings, outcome: Outcome, workspace: Workspace) -> Style:
     verbosity = 0
     if arguments.verbose or arguments.quiet:
         verbosity = 1 if arguments.verbose else -1
@@ -25,7 +26,7 @@ def style_for(arguments: Namespace, settings: Settings, outcome: Outcome) -> Sty
     on_disk = ["--no-against"] if arguments.no_against else []
     in_index = ["--staged", *on_disk]
     if arguments.staged and not settings.git.against and outcome.top_level:
-        on_disk = ["--against", Repository(outcome.top_level).base_of_commit()]
+        on_disk = [word for ref in workspace.refs.bases_of_commit() for word in ("--against", ref)]
     # `git commit -a` stages into an index of its own, which is gone by the time the remedy is run.
     index_lasts = os.path.basename(os.environ.get("GIT_INDEX_FILE", "index")) == "index"
     return style._replace(

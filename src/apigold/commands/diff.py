@@ -10,7 +10,7 @@ from apigold.engine.judgement import Ledgers, judge
 from apigold.engine.outcome import Extra, Outcome
 from apigold.files.tree import shown
 from apigold.project.settings import SchemaSettings, Settings
-from apigold.project.workspace import Workspace
+from apigold.project.workspace import Workspace, submodule_error
 from apigold.sources.load import load_schema
 from apigold.store.ledger_files import read_ledger
 from apigold.store.snapshot import Snapshot
@@ -26,12 +26,31 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
         new, old = _load_both(new_source, old_source, settings.schema, workspace)
     else:
         old, new = _load_both(old_source, new_source, settings.schema, workspace)
+    _check_submodules(workspace)
     differing = diff_goldens(old, new, Scope(settings.store.aliases, settings.store.existing_only))
     if settings.store.existing_only and differing.old.digests.keys().isdisjoint(differing.new.digests):
         raise ApigoldError("--existing-only, but no golden matches the schema")
     judgement = judge(differing, settings.policy, Ledgers(read_ledger(old), read_ledger(new)))
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
-    return outcome_of("diff", judgement, workspace, "views" in extras)._replace(compared=labels)
+    return outcome_of("diff", [judgement], workspace, "views" in extras)._replace(compared=labels)
+
+
+def _check_submodules(workspace: Workspace) -> None:
+    """A submodule that could not be read is no loss only if both sides have it at one commit."""
+    commits: dict[str, set[str]] = {}
+    trees = list(workspace.git_trees.values())
+    if len(trees) == 1 and trees[0].absent_submodules:  # The other side is the disk, which is where the index says.
+        entries = workspace.repository.entries(None, "")
+        commits = {
+            os.path.realpath(os.path.join(workspace.repository.top, entry.path)): {entry.id}
+            for entry in entries
+            if entry.mode == "160000"
+        }
+    for tree in trees:
+        for folder, commit in tree.absent_submodules.items():
+            commits.setdefault(folder, set()).add(commit)
+            if len(commits[folder]) > 1 and not (os.path.isdir(folder) and os.listdir(folder)):
+                raise submodule_error(folder)
 
 
 def _load_both(first: str, second: str, wanted: SchemaSettings, workspace: Workspace) -> tuple[Snapshot, Snapshot]:

@@ -27,6 +27,8 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
     if any(source == "-" or source.startswith("git:") for source in wanted.sources):
         raise ApigoldError("init needs a source that will still be there next time: a folder, a file or py:MODULE")
     settings = settings._replace(schema=wanted, given_sources=())
+    if workspace.top_level and (mainline := workspace.refs.mainline()):
+        settings = settings._replace(git=GitSettings(against=(mainline,)))
     if StoredGoldens(workspace.disk.folder(settings.store.goldens)).is_empty:
         outcome = update(settings._replace(git=GitSettings()), workspace, Request(), accept=None)
     else:
@@ -55,6 +57,8 @@ def _write_config(settings: Settings) -> None:
         value = setting.value_in(settings)
         if value == setting.default and setting.name not in _ALWAYS_WRITTEN:
             continue
+        if setting.name == "against" and len(value) == 1:
+            value = value[0]
         if isinstance(value, dict):
             tables += ["", f"[{setting.key}]", *(f"{spelled(key)} = {spelled(item)}" for key, item in value.items())]
         else:

@@ -1,49 +1,71 @@
 """`apigold --update`: bring the goldens and the ledger up to date, unless that would hide an error."""
 
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+import os
+import shlex
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from apigold.base.errors import ApigoldError, UnreadableGoldenError
+from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.base.results import Report
 from apigold.commands.check import checked, in_project, stale_goldens
+from apigold.compare.change import Change
 from apigold.engine import bookkeeping
-from apigold.engine.baseline import merge_parents
 from apigold.engine.evaluation import Evaluation, Request, evaluate
-from apigold.engine.findings import outcome_of
-from apigold.engine.judgement import Ledgers, judge
+from apigold.engine.ledger_update import updated_ledger
 from apigold.engine.notes import ignored_goldens, note
 from apigold.engine.outcome import Extra, Outcome
-from apigold.ledger.entries import Ledger, added_in, last_retired, merge
-from apigold.project.settings import Settings
+from apigold.engine.policy import is_named_by
+from apigold.files.tree import relative, shown
+from apigold.ledger.entries import EMPTY, added_in, last_retired
+from apigold.project.settings import GoldenSettings, Settings
 from apigold.project.workspace import Workspace
 from apigold.store import names, writer
 from apigold.store.golden_format import with_subject
-from apigold.store.ledger_files import changed_files, read_ledger
+from apigold.store.ledger_files import changed_files
 from apigold.store.snapshot import StoredGoldens
 
 
+class Acceptance(NamedTuple):
+    """`only` has globs for the symbols, files or rules to accept. With none, every error is accepted."""
+
+    reason: str
+    only: Sequence[str] = ()
+
+    def covers(self, change: Change) -> bool:
+        return not self.only or any(is_named_by(glob, change) for glob in self.only)
+
+
 def update(
-    settings: Settings, workspace: Workspace, request: Request, accept: str | None, extras: Collection[Extra] = ()
+    settings: Settings,
+    workspace: Workspace,
+    request: Request,
+    accept: Acceptance | None,
+    extras: Collection[Extra] = (),
 ) -> Outcome:
-    if accept is not None and not (accept := accept.strip()):
+    if accept and not (accept := accept._replace(reason=accept.reason.strip())).reason:
         raise ApigoldError("--accept needs a reason: it is what a reviewer reads, now and years from now")
     store = settings.store
     with writer.sole_writer(store.goldens):
         found = evaluate(settings, workspace, request, updating=True)
-        judgement, notes = found.verdict.judgement if found.verdict else None, found.notes
-        has_errors = bool(judgement and judgement.errors)
-        if has_errors and (accept is None or found.diff.new.snapshot.reservation_conflicts):
+        verdict, notes = found.verdict, found.notes
+        errors = [ruling.change for ruling in verdict.errors] if verdict else []
+        if errors and (accept is None or found.diff.new.snapshot.reservation_conflicts):
             return checked(found, store, workspace, extras)._replace(action="update")
-        if accept and not has_errors:
-            notes += ("there was no error to accept",)
-        own_ledger = found.verdict.own_ledger if found.verdict else {}
-        ledger = _updated_ledger(found, own_ledger, settings, workspace, accept)
+        if accept:
+            _check_globs(accept.only, errors)
+            if not all(map(accept.covers, errors)):
+                return _accept_some(found, accept, store, workspace, extras)
+            if not errors:
+                notes += ("there was no error to accept",)
+        own_ledger = verdict.own_ledger if verdict else EMPTY
+        ledger = updated_ledger(found, workspace, accept.reason if accept else None)
         contents = _golden_contents(found, store.existing_only) | changed_files(ledger, own_ledger, found.goldens)
         # Findings may point into goldens that are about to change, so they are placed first.
         outcome = Outcome("update", Report(), workspace.project, workspace.top_level)
-        if judgement:
-            outcome = outcome_of("update", judgement.accepting(accept or ""), workspace, "views" in extras)
+        if verdict:
+            verdict = verdict.accepting(accept.reason, accept.covers) if accept else verdict
+            outcome = verdict.outcome("update", workspace, "views" in extras)
         report = write(contents, found.goldens, workspace)
     lost = added_in(own_ledger, ledger)
     dropped = [f"{number} of {owner}" for owner, entries in lost.items() for number in last_retired(entries)]
@@ -55,9 +77,38 @@ def update(
     return outcome._replace(report=replace(report, findings=outcome.report.findings, notes=notes))
 
 
+def _check_globs(only: Sequence[str], errors: Sequence[Change]) -> None:
+    for glob in only:
+        if not any(is_named_by(glob, change) for change in errors):
+            symbols = sorted({change.symbol for change in errors})
+            hint = did_you_mean(glob, symbols) or (f"; the first is about {symbols[0]}" if symbols else "")
+            raise ApigoldError(f"--only {glob} matches no error{hint}")
+
+
+def _accept_some(
+    found: Evaluation, accept: Acceptance, store: GoldenSettings, workspace: Workspace, extras: Collection[Extra]
+) -> Outcome:
+    """The goldens stay as they are, since writing them would hide the other errors. Only the ledger is written."""
+    assert found.verdict
+    own_ledger = found.verdict.own_ledger
+    chosen = [ruling.change for ruling in found.verdict.errors if accept.covers(ruling.change)]
+    ledger = bookkeeping.with_pending_acceptances(own_ledger, chosen, accept.reason)
+    outcome = checked(
+        found._replace(verdict=found.verdict.accepting(accept.reason, accept.covers)), store, workspace, extras
+    )
+    written = write(changed_files(ledger, own_ledger, found.goldens), found.goldens, workspace)
+    report = replace(outcome.report, created=written.created, rewritten=written.rewritten)
+    return outcome._replace(action="update", report=report)
+
+
 def write(contents: Mapping[str, bytes | None], goldens: StoredGoldens, workspace: Workspace) -> Report:
     """None removes a file."""
     folder = goldens.folder.path
+    if workspace.disk.not_checked_out(
+        os.path.join(folder, path) for path in (*contents, names.FORMAT_FILE) if contents
+    ):
+        command = shlex.join(["git", "sparse-checkout", "add", relative(folder, workspace.repository.top)])
+        raise ApigoldError(f"{shown(folder)}: these goldens are outside the sparse checkout. Run: {command}")
     workspace.progress("writing", 0, 0)
     writer.write(folder, contents)
     kept = sorted(path for path, data in contents.items() if data is not None)
@@ -81,25 +132,3 @@ def _golden_contents(found: Evaluation, existing_only: bool) -> dict[str, bytes 
             data = schema.read(source)
             contents[stored] = data if stored == source else with_subject(data, names.subject_of(stored))
     return contents
-
-
-def _updated_ledger(
-    found: Evaluation, own: Ledger, settings: Settings, workspace: Workspace, reason: str | None
-) -> Ledger:
-    parents = list(map(read_ledger, merge_parents(settings.store.goldens, workspace))) if found.has_base else []
-    if found.verdict is None:
-        return merge(own, *parents)
-    judgement, ledger = found.verdict.judgement, own
-    if found.has_base and not found.diff.new.snapshot.partial and not _is_tag(settings.git.against, workspace):
-        # A part of the schema cannot tell what the rest retired, and a tag does not know what was released after it.
-        ledger = added_in(ledger, bookkeeping.unreleased_retirements(ledger, judgement))
-    ledger = merge(judgement.ledger, ledger, *parents)
-    if found.has_base and found.diff.paths and added_in(ledger, judgement.ledger):
-        with suppress(UnreadableGoldenError):
-            since_last_update = judge(found.diff, settings.policy, Ledgers())
-            ledger = bookkeeping.with_departures(ledger, since_last_update, judgement.ledger)
-    return bookkeeping.with_judgement(ledger, judgement, reason)
-
-
-def _is_tag(ref: str | None, workspace: Workspace) -> bool:
-    return bool(ref and workspace.repository.commit(f"refs/tags/{ref.removeprefix('refs/tags/')}"))

@@ -50,6 +50,7 @@ class Change(NamedTuple):
     former: str | None = None  # For a rename, the old name: it is that name's users who break.
     scope: str = ""  # The message, enum or service in whose comparison it was found.
     topic: str | None = None  # What a harmless change is about, so that a graver one can explain it.
+    baseline: str | None = None  # The ref that it is from, if that is not the one it was judged against.
     witness: Witness | None = None  # For a break that no round trip shows, such as a value that is no longer valid.
     languages: tuple[str, ...] = ()  # Those whose generated code breaks.
     is_source_watched: bool = True  # False if the project uses none of those languages.

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from apigold.compare.claims import Claim
 from apigold.compare.enums import EnumPair
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members, retired_field, retired_values
 from apigold.compare.pair import Pair, Schemas, options_pairs, trait_step
-from apigold.compare.types import Claim
 from apigold.ledger.elements import GONE, Holds, OwnName, file_owner
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.index import Schema, types_of
@@ -91,7 +91,7 @@ class NewType(Pair):
 
     def parts(self) -> Iterator[Pair]:
         new, entries = self.new, self.schemas.ledger.get(self.symbol, ())
-        if not (entries or new.reserved or new.reserved_names):
+        if not (entries or new.reserved or new.reserved_names or self.schemas.other_branches):
             return
         from_nothing: Pair
         if isinstance(new, Enum):

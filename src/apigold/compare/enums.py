@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from apigold.compare.change import FieldVersions, Probe
+from apigold.compare.claims import Claim
 from apigold.compare.numbering import retired_values
 from apigold.compare.pair import Pair
-from apigold.compare.types import Claim, TypePair
+from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Enum
 

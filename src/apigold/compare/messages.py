@@ -6,10 +6,11 @@ from functools import cached_property
 from apigold.base.breaks import has_level
 from apigold.base.text_tree import children, scalar
 from apigold.compare.change import FieldVersions, Probe, TypeCompatibility
+from apigold.compare.claims import Claim
 from apigold.compare.compatibility import field_compatibility, same_type
 from apigold.compare.numbering import retired_field
 from apigold.compare.pair import Pair, options_pairs
-from apigold.compare.types import Claim, TypePair
+from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
 
@@ -95,7 +96,8 @@ def _could_be_renamed(pair: "FieldPair") -> bool:
     old, new = pair.old, pair.new
     if old.name == new.name:
         return True
-    if old.repeated != new.repeated:
+    # Nobody renames what is on its way out, so a deprecated field's number was given away.
+    if old.repeated != new.repeated or scalar(old.options, "deprecated") == "true":
         return False
     if pair.has_same_type:
         return True

@@ -1,6 +1,6 @@
 """The numbers and names of one message or enum in both versions: who holds each, and which are safe to hand out."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from apigold.base import intervals
@@ -8,7 +8,7 @@ from apigold.base.full_names import default_json_name
 from apigold.base.text_tree import quote
 from apigold.compare.change import Reservation
 from apigold.ledger.elements import FREE, RESERVED, USED, Holds, Name, Number, State
-from apigold.ledger.entries import Entry, Retired, Retirement, Step, last_retired, last_states
+from apigold.ledger.entries import Entry, Retired, Retirement, Step, former_names, last_retired, last_states
 from apigold.schema import proto_text
 from apigold.schema.model import Enum, Field, Message, Type
 
@@ -31,6 +31,19 @@ class Members:
 
     def reserves(self, number: int) -> bool:
         return intervals.contains(self.owner.reserved, number)
+
+    def holder_of(self, number: int) -> Retired | None:
+        """The field or value, as the ledger would remember it."""
+        if number not in self.numbers:
+            return None
+        if isinstance(self.owner, Enum):
+            return Retired(number, self.owner.names_at[number][0], "")
+        return retired_field(self.fields[number])
+
+    def number_of(self, name: str) -> int | None:
+        if name not in self.names:
+            return None
+        return self.owner.by_name[name].number if isinstance(self.owner, Enum) else self.owner.by_json_key[name].number
 
     def number_state(self, number: int) -> State:
         if number not in self.numbers:
@@ -75,11 +88,15 @@ def retired_values(enum: Enum, owner: str, numbers: Iterable[int]) -> tuple[Reti
 
 
 class Numbering:
-    def __init__(self, old: Members, new: Members, entries: tuple[Entry, ...]) -> None:
-        """`entries` are the ledger's for this type."""
+    def __init__(
+        self, old: Members, new: Members, entries: tuple[Entry, ...], taken_elsewhere: Callable[[], Iterable[int]]
+    ) -> None:
+        """`entries` are the ledger's for this type. `taken_elsewhere` gives more numbers that are not free."""
         self.old, self.new, self.name = old, new, new.owner.full_name
         self.retired, self._recorded_states = last_retired(entries), last_states(entries)
+        self._entries = entries
         self._offered: dict[str | int, int | None] = {}
+        self._taken_elsewhere = taken_elsewhere
 
     def steps(self, numbers: Iterable[int], names: Iterable[str] = ()) -> tuple[Step, ...]:
         """For those of the numbers and names whose state differs."""
@@ -98,6 +115,25 @@ class Numbering:
         if is_new:
             return state == self.new.number_state(number)
         return isinstance(state, Holds)
+
+    def has_recorded(self, name: str, number: int) -> bool:
+        """Whether the ledger already has the name on this number."""
+        state = self._recorded_states.get(Number(number))
+        return isinstance(state, Holds) and name in state.names
+
+    def former_numbers(self, name: str) -> list[int]:
+        """Those that the ledger has seen under this name, or under one that JSON spells the same."""
+        return self._former_numbers.get(self._json_form(name), [])
+
+    @cached_property
+    def _former_numbers(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for name, number in former_names(self._entries):
+            found.setdefault(self._json_form(name), []).append(number)
+        return found
+
+    def _json_form(self, name: str) -> str:
+        return name if isinstance(self.new.owner, Enum) else default_json_name(name)
 
     def reserving(self, number: int | None, name: str | None) -> str:
         """The `reserved` statements for them."""
@@ -124,7 +160,7 @@ class Numbering:
 
     @cached_property
     def _free_numbers(self) -> Iterator[int]:
-        used = {*self.old.numbers, *self.new.numbers, *self.retired}
+        used = {*self.old.numbers, *self.new.numbers, *self.retired, *self._taken_elsewhere()}
         spans = [*intervals.of_numbers(used)]
         for owner in (self.old.owner, self.new.owner):
             spans += owner.reserved

@@ -1,6 +1,6 @@
 """What all pairs have in common."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -8,8 +8,9 @@ from apigold.base.breaks import SAFE, Breaks, damages_data
 from apigold.base.full_names import renamed
 from apigold.base.text_tree import Node, child
 from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
+from apigold.compare.numbering import Members
 from apigold.ledger.elements import Holds, Trait
-from apigold.ledger.entries import Ledger, Step
+from apigold.ledger.entries import Ledger, Retired, Step
 from apigold.schema.index import Schema
 
 # Compares an old type with the differently named one that took its place in a field or (None) in an RPC. The rules
@@ -24,6 +25,17 @@ class Preferences(NamedTuple):
     options: Mapping[str, str] = {}
 
 
+class OtherBranch(NamedTuple):
+    """A ref that has gone on without this branch.
+
+    What it has cannot be removed, but its numbers and names are taken.
+    """
+
+    name: str
+    members: Callable[[str, bool], list[Members]]  # A type's, in its goldens and sources; if true, with extensions.
+    retired: Callable[[str], Mapping[int, Retired]]
+
+
 class Schemas:
     """The two versions as a whole, for questions that go beyond one pair. `ledger` is keyed by the new names."""
 
@@ -35,7 +47,9 @@ class Schemas:
         ledger: Ledger,
         comparer: ShapeComparer,
         preferences: Preferences,
+        other_branches: Sequence[OtherBranch] = (),
     ) -> None:
+        self.other_branches = other_branches
         self.old, self.new, self.renames, self.ledger = old, new, renames, ledger
         self.preferences, self._comparer = preferences, comparer
 

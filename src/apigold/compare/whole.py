@@ -1,6 +1,6 @@
 """Two versions of a schema as one pair, whose parts are all the others."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from apigold.compare.enums import EnumPair
 from apigold.compare.gathering import Gathered, gather
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
-from apigold.compare.pair import Pair, Preferences, Schemas, ShapeComparer
+from apigold.compare.pair import OtherBranch, Pair, Preferences, Schemas, ShapeComparer
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Ledger, Retirement, following_renames, last_retired
@@ -34,6 +34,7 @@ class Question(NamedTuple):
     # The new version's messages whose names end like this one.
     namesakes: Callable[[str], Iterable[str]]
     preferences: Preferences
+    other_branches: Sequence[OtherBranch]
 
 
 class SchemaPair(Pair):
@@ -53,7 +54,13 @@ class SchemaPair(Pair):
 
         all_renames = self._package_renames | self._type_renames
         self.schemas = Schemas(
-            old, new, all_renames, following_renames(question.ledger, all_renames), comparer, question.preferences
+            old,
+            new,
+            all_renames,
+            following_renames(question.ledger, all_renames),
+            comparer,
+            question.preferences,
+            question.other_branches,
         )
         self._removed = {declared.full_name: declared for declared in _unmatched(self._old, new, all_renames)}
         self._gather_counterparts()

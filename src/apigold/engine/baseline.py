@@ -1,94 +1,148 @@
-"""What a branch is judged against: the goldens and ledger in git, at the merge base."""
+"""What a branch is judged against: the goldens, ledger and sources that git has at each merge base."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, NoSchemaError
-from apigold.files.tree import Tree, shown
-from apigold.project.settings import SchemaSettings
+from apigold.engine.former_folder import FormerFolder, find_former_folder
+from apigold.files.git_tree import GitTree
+from apigold.files.tree import Tree, is_within, shown
+from apigold.project.refs import Fork, Ref
+from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
 from apigold.sources.load import is_held_by_git, load_schema
-from apigold.store import names
 from apigold.store.snapshot import Snapshot, StoredGoldens
+
+
+class Tip(NamedTuple):
+    """A ref that has gone on without this branch. Nothing in it can be removed, but its numbers and names are taken."""
+
+    name: str
+    commit: str
+    snapshots: Callable[[], list[Snapshot]]  # Its goldens, then its sources. They are loaded only if a rule asks.
 
 
 class Baseline(NamedTuple):
     """`schema` is None where the base has none, and so nothing in it can break."""
 
+    name: str | None = None
+    commit: str = ""
     goldens: StoredGoldens | None = None
     schema: Snapshot | None = None
-    notes: tuple[str, ...] = ()
-    # The goldens are still where they were, so those that this schema lacks may be another project's.
-    is_shared: bool = False
+    tips: tuple[Tip, ...] = ()
+    is_shared: bool = False  # The goldens are still where they were, so those that this schema lacks may be another's.
 
 
-class BaselineFinder(NamedTuple):
-    """`today` is the schema being judged, and `here` the tree that it is in."""
+class BaselineFinder:
+    def __init__(
+        self, today: Snapshot, here: Tree, settings: Settings, workspace: Workspace, has_sources: bool
+    ) -> None:
+        """`today` is the schema being judged, and `here` the tree that it is in."""
+        self._today, self._here, self._workspace, self._has_sources = today, here, workspace, has_sources
+        self._folder, self._moved_from = settings.store.goldens, settings.git.moved_from
+        self._project, self._given, self._wanted = settings.project, settings.given_sources, settings.schema
+        self.notes: list[str] = []
 
-    today: Snapshot
-    here: Tree
-    goldens_folder: str
-    given_sources: Sequence[str]
-    wanted: SchemaSettings
-    workspace: Workspace
+    def find(self, forks: Sequence[Fork], damaged: Mapping[str, str]) -> list[Baseline]:
+        """`damaged` says, by commit, why its goldens cannot be used."""
+        self.notes = []
+        by_commit: dict[str, tuple[str, list[Ref]]] = {}
+        for fork in forks:
+            for commit in fork.merge_bases:
+                by_commit.setdefault(commit, (fork.name, []))[1].extend(fork.tips)
+        # A ref with a history of its own has no merge base, and is held against the first of the others.
+        for _, tips in islice(by_commit.values(), 1):
+            tips += [tip for fork in forks if not fork.merge_bases for tip in fork.tips]
+        found = []
+        for commit, (name, tips) in by_commit.items():
+            found += self._at(commit, name, tips, damaged.get(commit, ""))
+        return found or [Baseline()]
 
-    def find(self, ref: str, damage: str = "") -> Baseline:
-        """`damage` says why the base's goldens cannot be used."""
-        commit = self.workspace.repository.merge_base(ref)
-        if commit is None:
-            return Baseline()
-        tree = self.workspace.git_tree(commit, ref)
-        if not tree.holds(self.goldens_folder):
-            folder = shown(self.goldens_folder)
-            raise ApigoldError(f"{folder}: not in this git repository, so {ref} cannot have these goldens")
-        goldens = StoredGoldens(tree.folder(self.goldens_folder))
+    def _at(self, commit: str, name: str, refs: Sequence[Ref], damage: str) -> list[Baseline]:
+        tree = self._workspace.git_tree(commit, name)
+        if not tree.holds(self._folder):
+            raise ApigoldError(
+                f"{shown(self._folder)}: not in this git repository, so {name} cannot have these goldens"
+            )
+        goldens, is_shared = self._goldens_in(tree)
+        tips = tuple(self._tip(ref, goldens.folder.path) for ref in refs)
+        base = Baseline(name, commit, goldens, goldens, tips, is_shared)
         if not damage and not goldens.is_empty:
-            return Baseline(goldens, goldens)
-        if not damage and (former := _former_goldens_folder(commit, self.today, self.workspace)):
-            moved, is_shared = StoredGoldens(tree.folder(former)), not StoredGoldens(self.here.folder(former)).is_empty
-            return Baseline(moved, moved, (f"{ref} has these goldens in {shown(former)}",), is_shared)
-        if all(is_held_by_git(source, tree) for source in self.given_sources or self.wanted.sources):
-            with suppress(NoSchemaError):
-                compiled = load_schema(self.given_sources, tree, self.wanted, self.workspace)
-                cause = damage or f"{ref} has no goldens"
-                return Baseline(goldens, compiled, (f"{cause}, so its sources were compiled instead",))
+            sources = self._sources_in(tree, goldens.folder.path, only_what_differs=True)
+            if sources and sources.failures:
+                self.notes.append(f"{sources.failures[0]}; so for that file only the goldens of {name} count")
+            if sources and sources.lags(goldens):
+                return [base, base._replace(schema=sources)]
+            return [base]
+        if sources := self._sources_in(tree, self._folder, only_what_differs=False):
+            self.notes.append(f"{damage or f'{name} has no goldens'}, so its sources were compiled instead")
+            return [base._replace(schema=sources)]
         if damage:
             raise ApigoldError(
-                f"{damage}, and {ref} has no sources to compile instead; judge against an earlier commit"
+                f"{damage}, and {name} has no sources to compile instead; judge against an earlier commit"
             )
-        note = f"{ref} has neither goldens nor this schema, so only the branch's goldens count"
-        return Baseline(goldens, None, (note,))
+        self.notes.append(f"{name} has neither goldens nor this schema, so only the branch's goldens count")
+        return [base._replace(schema=None)]
+
+    def _goldens_in(self, tree: GitTree) -> tuple[StoredGoldens, bool]:
+        goldens = StoredGoldens(tree.folder(self._folder))
+        if not goldens.is_empty or self._moved_from == self._folder:
+            return goldens, False
+        former: FormerFolder | None
+        if self._moved_from:
+            former = FormerFolder(self._moved_from, not StoredGoldens(self._here.folder(self._moved_from)).is_empty)
+        else:
+            former = find_former_folder(self._today, self._folder, tree, self._here, self._project)
+        if former is None:
+            return goldens, False
+        moved = StoredGoldens(tree.folder(former.path))
+        if moved.is_empty:
+            raise ApigoldError(f"moved-from is {shown(former.path)}, but {tree.name} has no goldens there")
+        self.notes.append(f"{tree.name} has these goldens in {shown(former.path)}")
+        return moved, former.is_shared
+
+    def _tip(self, ref: Ref, folder_at_base: str) -> Tip:
+        tree = self._workspace.git_tree(ref.commit, ref.name)
+
+        @cache
+        def snapshots() -> list[Snapshot]:
+            folder = self._folder if tree.kind(self._folder) else folder_at_base
+            sources = self._sources_in(tree, folder, only_what_differs=True)
+            return [StoredGoldens(tree.folder(folder)), *([sources] if sources else [])]
+
+        return Tip(ref.name, ref.commit, snapshots)
+
+    def _sources_in(self, tree: Tree, goldens_folder: str, only_what_differs: bool) -> Snapshot | None:
+        paths = self._given or self._wanted.sources
+        if paths and not any(is_held_by_git(source, tree) for source in paths):
+            return None
+        if only_what_differs and not self._has_sources:
+            return None
+        wanted = self._wanted if self._given else self._moved_with(goldens_folder, tree)
+        today = self._today if only_what_differs else None
+        try:
+            return load_schema(self._given, tree, wanted, self._workspace, self._today.has_file, today)
+        except NoSchemaError:
+            return None
+
+    def _moved_with(self, goldens_folder: str, tree: Tree) -> SchemaSettings:
+        """If the whole project moved, its sources were where its goldens were."""
+        if goldens_folder == self._folder or any(map(tree.kind, self._wanted.sources)):
+            return self._wanted
+
+        def formerly(path: str) -> str:
+            if not is_within(path, self._project):
+                return path
+            return os.path.normpath(os.path.join(goldens_folder, os.path.relpath(path, self._folder)))
+
+        sources, import_paths = (
+            tuple(map(formerly, paths)) for paths in (self._wanted.sources, self._wanted.import_paths)
+        )
+        return self._wanted._replace(sources=sources, import_paths=import_paths)
 
 
-def merge_parents(folder: str, workspace: Workspace) -> list[StoredGoldens]:
-    """The goldens of each side of a merge in progress."""
-    others = workspace.repository.merge_heads()
-    commits = [workspace.repository.require_commit("HEAD"), *others] if others else []
-    return _goldens_at(commits, folder, workspace)
-
-
-def mainline_goldens(folder: str, workspace: Workspace) -> list[StoredGoldens]:
-    return _goldens_at(set(workspace.repository.mainlines().values()), folder, workspace)
-
-
-def _goldens_at(commits: Iterable[str], folder: str, workspace: Workspace) -> list[StoredGoldens]:
-    return [StoredGoldens(workspace.git_tree(commit, commit[:12]).folder(folder)) for commit in commits]
-
-
-def _former_goldens_folder(commit: str, today: Snapshot, workspace: Workspace) -> str | None:
-    """The folder of the commit that has most of this schema's message and file goldens."""
-    votes = Counter[str]()
-    for _, _, path in workspace.repository.entries(commit, ""):
-        parts = path.split("/") if path.endswith(names.SUFFIX) else []
-        for start in range(len(parts)):
-            is_inner = start > 0 and f"{parts[start - 1]}/" in (names.IMPORTS, names.LEDGER)
-            if (
-                not is_inner
-                and (name := "/".join(parts[start:])) in today.digests
-                and not name.startswith(names.IMPORTS)
-            ):
-                votes[os.path.join(workspace.repository.top, *parts[:start])] += 1
-    return next((folder for folder, _ in votes.most_common(1)), None)
+def goldens_at(commits: Iterable[str], folder: str, workspace: Workspace) -> list[StoredGoldens]:
+    return [StoredGoldens(workspace.git_tree(commit, commit[:12]).folder(folder)) for commit in dict.fromkeys(commits)]

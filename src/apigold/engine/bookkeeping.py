@@ -1,20 +1,67 @@
 """What the ledger must hold once a judgement's changes are in the goldens."""
 
+from collections.abc import Iterable, Sequence
+
+from apigold.base.breaks import SAFE
+from apigold.compare.change import Change
+from apigold.compare.numbering import Members
 from apigold.engine.judgement import Judgement
 from apigold.ledger import recording
-from apigold.ledger.entries import Entry, Ledger, Retired, Retirement, added_in, following_renames, merge, steps_in
+from apigold.ledger.elements import Holds, Number
+from apigold.ledger.entries import (
+    Entry,
+    Ledger,
+    RecordedStep,
+    Retired,
+    Retirement,
+    Step,
+    added_in,
+    following_renames,
+    merge,
+    steps_in,
+)
 from apigold.ledger.recording import Record
+from apigold.rules.declarations.leftovers import OTHER_CHANGE
 
 
-def with_judgement(ledger: Ledger, judgement: Judgement, reason: str | None) -> Ledger:
-    """With its steps and its retirements. Its errors are recorded as accepted for `reason`."""
-    records = [
-        Record(change.rule, change.steps, change.breaks, reason if reason and severity == "error" else "")
-        for change, severity, accepted in judgement.rulings
-        if not accepted
-    ]
-    ledger = recording.with_steps(following_renames(ledger, judgement.comparison.renames), records)
-    return with_retirements(ledger, judgement)
+def with_judgements(ledger: Ledger, judgements: Sequence[Judgement], reason: str | None) -> Ledger:
+    """With their steps and retirements. Their errors are recorded as accepted for `reason`."""
+    records, accepted = [], set()
+    for judgement in judgements:
+        ledger = following_renames(ledger, judgement.comparison.renames)
+        for change, severity, accepted_for in judgement.rulings:
+            if accepted_for:
+                accepted |= {(step.owner, step.element) for step in change.steps}
+            else:
+                records.append(
+                    Record(change.rule, change.steps, change.breaks, reason if reason and severity == "error" else "")
+                )
+    ledger = recording.with_steps(recording.with_pending_settled(ledger, accepted), records)
+    for judgement in judgements:
+        ledger = with_retirements(ledger, judgement)
+    return ledger
+
+
+def with_pending_acceptances(ledger: Ledger, changes: Iterable[Change], reason: str) -> Ledger:
+    return recording.with_steps(ledger, [Record(c.rule, c.steps, c.breaks, reason, pending=True) for c in changes])
+
+
+def with_strays_spent(ledger: Ledger, judgement: Judgement) -> Ledger:
+    """A cherry-pick can bring along the acceptance of a change that it does not bring. A step back spends it."""
+    records = []
+    for owner, entries in added_in(ledger, judgement.ledger).items():
+        by_number: dict[Number, list[RecordedStep]] = {}
+        for step in steps_in(entries):
+            if isinstance(step.element, Number) and not step.from_history:
+                by_number.setdefault(step.element, []).append(step)
+        if not by_number or (declared := judgement.new.type(owner)) is None:
+            continue
+        members = Members(declared, judgement.new.extensions(declared))
+        for number, steps in by_number.items():
+            start, end = steps[0].before, steps[-1].after
+            if start != end and isinstance(start, Holds) and members.number_state(number.value) == start:
+                records.append(Record(OTHER_CHANGE.id, [Step(owner, number, end, start)], SAFE))
+    return recording.with_steps(ledger, records)
 
 
 def with_retirements(ledger: Ledger, judgement: Judgement) -> Ledger:

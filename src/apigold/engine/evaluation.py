@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from apigold.base.errors import ApigoldError, UnreadableGoldenError
@@ -11,8 +11,9 @@ from apigold.engine.golden_diff import GoldenDiff, Scope, diff_goldens
 from apigold.engine.notes import unguarded_types
 from apigold.files.tree import Tree, shown
 from apigold.project.config import CONFIG_NAME
+from apigold.project.refs import Fork
 from apigold.project.settings import Policy, Settings
-from apigold.project.workspace import Workspace
+from apigold.project.workspace import Workspace, submodule_error
 from apigold.sources.load import load_schema
 from apigold.store import names
 from apigold.store.snapshot import Snapshot, StoredGoldens
@@ -35,7 +36,7 @@ class Evaluation(NamedTuple):
     goldens: StoredGoldens
     diff: GoldenDiff
     verdict: "Verdict | None"
-    has_base: bool
+    forks: Sequence[Fork]  # Empty if no base has this schema.
     notes: tuple[str, ...]
 
 
@@ -43,21 +44,28 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     tree = workspace.git_tree(None, "the index") if request.staged else workspace.disk
     goldens = own_goldens(settings.store.goldens, workspace.disk if updating else tree)
     schema = request.schema or _own_schema(goldens, tree, settings, workspace)
-    ref = settings.git.against or (workspace.repository.base_of_commit() if request.staged else None)
-    finder = BaselineFinder(schema, tree, settings.store.goldens, settings.given_sources, settings.schema, workspace)
-    base = finder.find(ref) if ref else Baseline()
+    against = settings.git.against or (workspace.refs.bases_of_commit() if request.staged else ())
+    forks = workspace.refs.forks(against) if against else []
+    finder = BaselineFinder(schema, tree, settings, workspace, has_sources=request.only is None)
     scope = Scope(settings.store.aliases, settings.store.existing_only, request.only)
     evaluator = _Evaluator(goldens, schema, scope, settings.policy, workspace, updating)
-    try:
-        return evaluator.against(base)
-    except UnreadableGoldenError as error:
-        if ref and error.holder is base.schema:
-            return evaluator.against(finder.find(ref, damage=str(error)))
-        if error.holder is not goldens or not workspace.top_level:
-            raise
-        hint = "If it is whole on disk, `git add` it. " if request.staged and not updating else ""
-        ref = ref or workspace.repository.base_of_commit()
-        raise ApigoldError(f"{error}. {hint}To write it again, run with `--update --against {ref}`") from error
+    damaged: dict[str, str] = {}
+    while True:
+        bases = finder.find(forks, damaged)
+        try:
+            found = evaluator.against(bases, forks)
+            return found._replace(notes=(*finder.notes, *found.notes))
+        except UnreadableGoldenError as error:
+            if commit := next((base.commit for base in bases if error.holder is base.schema), None):
+                if commit in damaged:
+                    raise
+                damaged[commit] = str(error)
+            elif error.holder is goldens and workspace.top_level:
+                hint = "If it is whole on disk, `git add` it. " if request.staged and not updating else ""
+                flags = " ".join(f"--against {ref}" for ref in against or workspace.refs.bases_of_commit())
+                raise ApigoldError(f"{error}. {hint}To write it again, run with `--update {flags}`") from error
+            else:
+                raise
 
 
 class _Evaluator(NamedTuple):
@@ -68,56 +76,64 @@ class _Evaluator(NamedTuple):
     workspace: Workspace
     updating: bool
 
-    def against(self, base: Baseline) -> Evaluation:
-        has_base = base.schema is not None
-        own_diff = diff_goldens(self.goldens, self.schema, self.scope, overwriting=self.updating and has_base)
+    def against(self, bases: Sequence[Baseline], forks: Sequence[Fork]) -> Evaluation:
+        with_schema = [base for base in bases if base.schema]
+        own_diff = diff_goldens(self.goldens, self.schema, self.scope, overwriting=self.updating and bool(with_schema))
         for path in own_diff.added:
             names.check_name(path)
-        notes = base.notes
+        notes: tuple[str, ...] = ()
         if self.scope.existing_only:
-            notes += unguarded_types(
-                own_diff, self.goldens.folder.path, may_be_empty=bool(base.schema and base.schema.is_stored)
-            )
-        verdict = self._verdict(self._diff_from(base, own_diff), base)
-        return Evaluation(self.goldens, own_diff, verdict, has_base, notes)
+            base_has_goldens = any(base.schema is base.goldens for base in with_schema)
+            notes = unguarded_types(own_diff, self.goldens.folder.path, may_be_empty=base_has_goldens)
+        diffs = [(base, self._diff_from(base, own_diff)) for base in with_schema or bases[:1]]
+        for _, diff in diffs:
+            self._check_submodules(diff)
+        return Evaluation(self.goldens, own_diff, self._verdict(own_diff, diffs), forks if with_schema else (), notes)
 
     def _diff_from(self, base: Baseline, own_diff: GoldenDiff) -> GoldenDiff:
         if base.schema is None:
             return own_diff
         scope = self.scope._replace(as_part=base.is_shared)
-        if not base.schema.is_stored and scope.existing_only:
-            scope = scope._replace(only=own_diff.old.digests.__contains__)
+        if not base.schema.is_stored:
+            only = own_diff.old.digests.__contains__ if scope.existing_only else scope.only
+            return diff_goldens(base.schema, self.schema, scope._replace(only=only))
         # An update's own diff passes over goldens that it cannot read, which a judgement must not.
         may_have_skipped = self.updating and own_diff.paths
-        if (
-            base.schema.is_stored
-            and base.schema.digests == self.goldens.digests
-            and not (base.is_shared or may_have_skipped)
-        ):
+        if base.schema.digests == self.goldens.digests and not base.is_shared and not may_have_skipped:
             return own_diff
         return diff_goldens(base.schema, self.schema, scope)
 
-    def _verdict(self, diff: GoldenDiff, base: Baseline) -> "Verdict | None":
-        ledgers = [stored.ledger_digests for stored in (self.goldens, base.goldens) if stored]
-        has_news = bool(diff.paths and diff.old.digests) or bool(self.schema.reservation_conflicts)
+    def _check_submodules(self, diff: GoldenDiff) -> None:
+        """The files of a submodule that is not checked out look removed."""
+        removed = [names.subject_of(path) for path in diff.removed if path.startswith(names.FILES)]
+        for folder in self.workspace.empty_submodules() if removed else ():
+            parts = folder.split(os.sep)
+            ways_in = tuple("/".join(parts[start:]) + "/" for start in range(1, len(parts)))
+            if any(name.startswith(ways_in) for name in removed):
+                raise submodule_error(folder)
+
+    def _verdict(self, own_diff: GoldenDiff, diffs: Sequence[tuple[Baseline, GoldenDiff]]) -> "Verdict | None":
+        ledgers = [self.goldens.ledger_digests, *(base.goldens.ledger_digests for base, _ in diffs if base.goldens)]
+        differs = any(diff.paths for _, diff in diffs)
+        has_news = any(diff.paths and diff.old.digests for _, diff in diffs) or bool(self.schema.reservation_conflicts)
         if not has_news and not any(ledgers):
             return None
-        if diff.paths or has_news or self.updating or ledgers[0] != ledgers[-1]:
-            return self._judged(diff, base)
+        if differs or has_news or self.updating or any(ledger != ledgers[0] for ledger in ledgers):
+            return self._judged(own_diff, diffs)
         # Nothing changed, so only the ledger could have something to say. That it has not is worth remembering.
         inputs = f"{self.scope[:2]!a}{self.policy!a}{ledgers!a}{''.join(self.schema.digests.values())}"
         key, state = ("quiet ledger", self.goldens.folder.path), hashlib.sha256(inputs.encode()).digest()
         if self.workspace.cache.load(key) == state:
             return None
-        verdict = self._judged(diff, base)
-        if not verdict.judgement.rulings:
+        verdict = self._judged(own_diff, diffs)
+        if not verdict.rulings and not verdict.stale_ledger_paths():
             self.workspace.cache.save(key, state)
         return verdict
 
-    def _judged(self, diff: GoldenDiff, base: Baseline) -> "Verdict":
+    def _judged(self, own_diff: GoldenDiff, diffs: Sequence[tuple[Baseline, GoldenDiff]]) -> "Verdict":
         from apigold.engine.verdict import verdict_on
 
-        return verdict_on(diff, self.goldens, base, self.policy, self.workspace, self.updating)
+        return verdict_on(self.goldens, own_diff, diffs, self.policy, self.workspace, self.updating)
 
 
 def own_goldens(folder: str, tree: Tree) -> StoredGoldens:

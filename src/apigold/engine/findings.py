@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from apigold.base.breaks import by_level, damages_data
 from apigold.base.results import LEVELS, SEVERITIES, Finding, Report, Witness
 from apigold.engine.judgement import Judgement, Ruling
-from apigold.engine.outcome import Action, Outcome
+from apigold.engine.outcome import Action, Outcome, TypeView
 from apigold.engine.views import type_views
 from apigold.files.tree import relative
 from apigold.project.workspace import Workspace
@@ -15,22 +15,45 @@ from apigold.witness.search import find_witness
 SourceLines = dict[tuple[str, int], str]
 
 
-def outcome_of(action: Action, judgement: Judgement, workspace: Workspace, with_views: bool) -> Outcome:
+def outcome_of(action: Action, judgements: Sequence[Judgement], workspace: Workspace, with_views: bool) -> Outcome:
     """`with_views` is for the reports that show both versions of each type."""
-    findings, lines = _findings_of(judgement, workspace)
+    findings: list[Finding] = []
+    lines: SourceLines = {}
+    views: dict[str, TypeView] = {}
+    for judgement in _each_change_once(judgements):
+        found, its_lines = _findings_of(judgement, workspace)
+        findings += found
+        lines |= its_lines
+        if with_views:
+            views = {view.name: view for view in type_views(judgement)} | views
+    errors = [ruling.change for judgement in judgements for ruling in judgement.errors]
     return Outcome(
         action,
-        Report(findings=findings),
+        Report(findings=gravest_first(findings)),
         workspace.project,
         workspace.top_level,
         lines,
-        type_views(judgement) if with_views else (),
-        fixable=action != "diff" and any(ruling.change.reservation for ruling in judgement.errors),
-        acceptable=not judgement.diff.new.snapshot.reservation_conflicts,
+        tuple(views.values()),
+        fixable=action != "diff" and any(change.reservation for change in errors),
+        acceptable=not judgements[0].diff.new.snapshot.reservation_conflicts,
+        baselines=tuple(dict.fromkeys(filter(None, (judgement.baseline for judgement in judgements)))),
     )
 
 
-def _findings_of(judgement: Judgement, workspace: Workspace) -> tuple[tuple[Finding, ...], SourceLines]:
+def _each_change_once(judgements: Sequence[Judgement]) -> Sequence[Judgement]:
+    """A change that several baselines show stays with the first under which it is gravest."""
+    if len(judgements) == 1:
+        return judgements
+    kept: dict[object, Ruling] = {}
+    for ruling in (ruling for judgement in judgements for ruling in judgement.rulings):
+        key = (ruling.change.rule, ruling.change.symbol, ruling.change.message)
+        if key not in kept or SEVERITIES.index(ruling.severity) < SEVERITIES.index(kept[key].severity):
+            kept[key] = ruling
+    chosen = set(map(id, kept.values()))
+    return [each._replace(rulings=tuple(r for r in each.rulings if id(r) in chosen)) for each in judgements]
+
+
+def _findings_of(judgement: Judgement, workspace: Workspace) -> tuple[list[Finding], SourceLines]:
     moves, new_name = judgement.comparison.moves, judgement.comparison.renames
     old_view, new_view = judgement.views
     changes = [ruling.change for ruling in judgement.rulings]
@@ -45,8 +68,10 @@ def _findings_of(judgement: Judgement, workspace: Workspace) -> tuple[tuple[Find
     places = [located.get(subject) or formerly.get(then[subject]) for subject in now]
     for done, (ruling, place) in enumerate(zip(judgement.rulings, places, strict=True)):
         workspace.progress("proving", done, len(places))
-        findings.append(finding_of(ruling, place, witness_for(ruling, judgement), workspace.project))
-    return gravest_first(findings), source_lines(places, workspace.project)
+        findings.append(
+            finding_of(ruling, place, witness_for(ruling, judgement), workspace.project, judgement.baseline)
+        )
+    return findings, source_lines(places, workspace.project)
 
 
 def witness_for(ruling: Ruling, judgement: Judgement) -> Witness | None:
@@ -55,7 +80,9 @@ def witness_for(ruling: Ruling, judgement: Judgement) -> Witness | None:
     return find_witness(ruling.change, judgement.old, judgement.new)
 
 
-def finding_of(ruling: Ruling, place: Location | None, witness: Witness | None, project: str) -> Finding:
+def finding_of(
+    ruling: Ruling, place: Location | None, witness: Witness | None, project: str, baseline: str | None = None
+) -> Finding:
     change, breaks = ruling.change, by_level(ruling.change.breaks)
     return Finding(
         rule=change.rule,
@@ -71,6 +98,7 @@ def finding_of(ruling: Ruling, place: Location | None, witness: Witness | None, 
         accepted=ruling.accepted,
         witness=witness,
         languages=change.languages,
+        baseline=change.baseline or baseline,
     )
 
 

@@ -1,12 +1,12 @@
 """From a diff to rulings: the rules find the changes, and policy and the ledger say how much each matters."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.compare.change import Change
-from apigold.compare.pair import Preferences
+from apigold.compare.pair import OtherBranch, Preferences
 from apigold.compare.whole import Question
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.golden_view import GoldenView, views_of
@@ -20,6 +20,7 @@ from apigold.ledger.entries import (
     RecordedStep,
     Retired,
     added_in,
+    following_recorded_renames,
     following_renames,
     last_retired,
     merge,
@@ -42,11 +43,11 @@ class Ruling(NamedTuple):
 
 
 class Ledgers(NamedTuple):
-    """What the `branch` has beyond the `base` can accept a break. The `mainlines` may be ahead of the base."""
+    """What the `branch` has beyond the `base` can accept a break. `releases` has retirements from beyond the base."""
 
     base: Ledger = EMPTY
     branch: Ledger = EMPTY
-    mainlines: Ledger = EMPTY
+    releases: Ledger = EMPTY
 
 
 class Judgement(NamedTuple):
@@ -59,17 +60,27 @@ class Judgement(NamedTuple):
     comparison: Comparison
     rulings: tuple[Ruling, ...]
     ledger: Ledger
+    baseline: str | None = None  # The ref, if it was judged against one.
 
     @property
     def errors(self) -> list[Ruling]:
         return [ruling for ruling in self.rulings if ruling.severity == "error"]
 
-    def accepting(self, reason: str) -> "Judgement":
-        accepted = (Ruling(r.change, "info", reason) if r.severity == "error" else r for r in self.rulings)
-        return self._replace(rulings=tuple(accepted))
+    def accepting(self, reason: str, is_chosen: Callable[[Change], bool]) -> "Judgement":
+        rulings = list(self.rulings)
+        for index, ruling in enumerate(rulings):
+            if ruling.severity == "error" and is_chosen(ruling.change):
+                rulings[index] = Ruling(ruling.change, "info", reason)
+        return self._replace(rulings=tuple(rulings))
 
 
-def judge(diff: GoldenDiff, policy: Policy, ledgers: Ledgers, only_what_differs: bool = False) -> Judgement:
+def judge(
+    diff: GoldenDiff,
+    policy: Policy,
+    ledgers: Ledgers,
+    others: Sequence[OtherBranch] = (),
+    only_what_differs: bool = False,
+) -> Judgement:
     """Unless `only_what_differs`, every type that ever retired a number is held against the ledger too."""
     old_view, new_view = views = views_of(diff)
     old, new = Schema(old_view, new_view), Schema(new_view, old_view)
@@ -77,6 +88,7 @@ def judge(diff: GoldenDiff, policy: Policy, ledgers: Ledgers, only_what_differs:
     is_first = not diff.old.digests  # Against no goldens at all, listing every type would say nothing.
     paths = sorted(conflicts if is_first else {*diff.paths, *conflicts})
     released: Ledger = merge(ledgers.base, _also_released(ledgers, old))
+    released = following_recorded_renames(released, lambda name: new.type(name) is not None)
     retiring = [] if only_what_differs else [owner for owner, entries in released.items() if last_retired(entries)]
     for view in views:
         view.preload([*paths, *map(names.message_path, retiring)])
@@ -85,7 +97,9 @@ def judge(diff: GoldenDiff, policy: Policy, ledgers: Ledgers, only_what_differs:
     renames = {name: str(end) for name, (end, _) in accepted_ends.items()}
     namesakes, preferences = _Namesakes(diff.new.digests), Preferences(policy.languages, policy.options)
     comparison = compare(
-        Question(old, new, paths, released, retiring, renames, diff.new.snapshot.unguarded, namesakes, preferences)
+        Question(
+            old, new, paths, released, retiring, renames, diff.new.snapshot.unguarded, namesakes, preferences, others
+        )
     )
     released = following_renames(released, comparison.renames)
 
@@ -151,8 +165,8 @@ def _also_released(ledgers: Ledgers, old: Schema) -> Ledger:
 
     def is_released(owner: str, entry: Entry) -> bool:
         if isinstance(entry, Retired):
-            is_on_a_mainline = entry in ledgers.mainlines.get(owner, ())
-            return entry.from_history or (is_on_a_mainline and not old.uses_number(owner, entry.number))
+            is_in_a_release = entry in ledgers.releases.get(owner, ())
+            return entry.from_history or (is_in_a_release and not old.uses_number(owner, entry.number))
         # `history` records every reuse in the log. One that the base does not have was made on the branch.
         return entry.from_history and isinstance(entry.element, Number) and old.uses_number(owner, entry.element.value)
 

@@ -39,3 +39,4 @@ class Outcome(NamedTuple):
     compared: tuple[str, ...] = ()
     fixable: bool = False
     acceptable: bool = True
+    baselines: tuple[str, ...] = ()  # The refs that it was judged against.

@@ -37,6 +37,14 @@ def severity_of(change: Change, package: str, policy: Policy) -> str:
     return severity
 
 
+def is_named_by(glob: str, change: Change) -> bool:
+    """Whether the glob is for the change's rule, its file, or its symbol or one around that."""
+    names = [change.rule, *lineage(change.symbol), *lineage(change.former or change.symbol)]
+    return any(globs.matches_whole(name, glob) for name in names) or (
+        glob.endswith(".proto") and globs.matches(change.file, [glob])
+    )
+
+
 def _selects(symbols: Sequence[str], change: Change, package: str) -> bool:
     scopes = lineage(package)
     if change.former or change.symbol != change.file:

@@ -1,46 +1,119 @@
-"""Judging a project against its base, with the ledgers of both. A run with nothing to judge never imports this."""
+"""Judging a project against its bases, with the ledgers of all. A run with nothing to judge never imports this."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from apigold.base.errors import UnreadableGoldenError
 from apigold.base.full_names import lineage
-from apigold.engine.baseline import Baseline, mainline_goldens
+from apigold.compare.change import Change
+from apigold.engine.baseline import Baseline
 from apigold.engine.bookkeeping import lacking_owners
 from apigold.engine.findings import outcome_of
 from apigold.engine.golden_diff import GoldenDiff
-from apigold.engine.judgement import Judgement, Ledgers, judge
+from apigold.engine.judgement import Judgement, Ledgers, Ruling, judge
+from apigold.engine.other_branches import other_branch, released_retirements
 from apigold.engine.outcome import Action, Outcome
-from apigold.ledger.entries import Ledger, added_in, last_retired, merge
+from apigold.ledger.entries import EMPTY, Ledger, added_in, last_retired, merge, without_pending
 from apigold.project.settings import Policy
 from apigold.project.workspace import Workspace
 from apigold.store.ledger_files import path_of, read_ledger
-from apigold.store.snapshot import StoredGoldens
+from apigold.store.snapshot import Snapshot, StoredGoldens
 
 
 class Verdict(NamedTuple):
-    judgement: Judgement
+    """One judgement for each baseline. `since_last_update` is that of the project's own goldens, if one was needed."""
+
+    judgements: tuple[Judgement, ...]
     own_ledger: Ledger
+    released: Ledger  # The retirements that the bases lack, but that some release has.
+    since_last_update: Judgement | None = None
+
+    @property
+    def rulings(self) -> list[Ruling]:
+        return [ruling for judgement in self.judgements for ruling in judgement.rulings]
+
+    @property
+    def errors(self) -> list[Ruling]:
+        return [ruling for ruling in self.rulings if ruling.severity == "error"]
+
+    def accepting(self, reason: str, is_chosen: Callable[[Change], bool]) -> "Verdict":
+        return self._replace(judgements=tuple(judgement.accepting(reason, is_chosen) for judgement in self.judgements))
 
     def stale_ledger_paths(self) -> list[str]:
-        return list(map(path_of, lacking_owners(self.own_ledger, self.judgement)))
+        owners = {owner for judgement in self.judgements for owner in lacking_owners(self.own_ledger, judgement)}
+        return sorted(map(path_of, owners))
 
     def outcome(self, action: Action, workspace: Workspace, with_views: bool) -> Outcome:
-        return outcome_of(action, self.judgement, workspace, with_views)
+        return outcome_of(action, self.judgements, workspace, with_views)
 
 
 def verdict_on(
-    diff: GoldenDiff, goldens: StoredGoldens, base: Baseline, policy: Policy, workspace: Workspace, updating: bool
+    goldens: StoredGoldens,
+    own_diff: GoldenDiff,
+    diffs: Sequence[tuple[Baseline, GoldenDiff]],
+    policy: Policy,
+    workspace: Workspace,
+    updating: bool,
 ) -> Verdict:
-    released = own = read_ledger(goldens, mend_conflicts=updating)
-    if base.goldens and base.goldens.ledger_digests != goldens.ledger_digests:
-        released = read_ledger(base.goldens, mend_conflicts=True, spares=own)
-    if base.is_shared:
-        schema = diff.new.snapshot
-        ours = [owner for owner in released if owner in own or any(map(schema.file_declaring, lineage(owner)))]
-        released = {owner: released[owner] for owner in ours}
-    if base.schema is None:
-        return Verdict(judge(diff, policy, Ledgers(merge(released, own))), own)
-    of_mainlines: Ledger = {}
-    if any(map(last_retired, added_in(own, released).values())):
-        stored = mainline_goldens(goldens.folder.path, workspace)
-        of_mainlines = merge(*(read_ledger(each, mend_conflicts=True, spares=own) for each in stored))
-    return Verdict(judge(diff, policy, Ledgers(released, own, of_mainlines)), own)
+    own = read_ledger(goldens, mend_conflicts=updating)
+    of_bases = [_ledger_of(base, goldens, own, diff.new.snapshot) for base, diff in diffs]
+    bases = [base for base, _ in diffs if base.schema]
+    retired_here = {
+        owner: added for ledger in of_bases for owner, added in added_in(own, ledger).items() if last_retired(added)
+    }
+    released = EMPTY
+    if bases and retired_here:
+        released = released_retirements(retired_here, bases, goldens.folder.path, own_diff.new, workspace)
+    judgements = []
+    for (base, diff), of_base in zip(diffs, of_bases, strict=True):
+        settled = without_pending(of_base) if base.schema else without_pending(merge(of_base, own))
+        ledgers = Ledgers(settled, own, released)
+        others = [other_branch(tip, diff.new) for tip in base.tips]
+        judgements.append(judge(diff, policy, ledgers, others)._replace(baseline=base.name if base.schema else None))
+    judgements = [_with_agreed_rivals(judgement, judgements) for judgement in judgements]
+    verdict = Verdict(tuple(judgements), own, released)
+    if not bases or not own_diff.paths or not any(added_in(own, j.ledger) for j in judgements):
+        return verdict
+    try:
+        since_last_update = judge(own_diff, policy, Ledgers(without_pending(own), own), only_what_differs=True)
+    except UnreadableGoldenError:
+        return verdict
+    if not workspace.refs.is_combining_commits:
+        judgements = [_without_stray_acceptances(judgement, since_last_update) for judgement in judgements]
+    return Verdict(tuple(judgements), own, released, since_last_update)
+
+
+def _ledger_of(base: Baseline, goldens: StoredGoldens, own: Ledger, today: Snapshot) -> Ledger:
+    if base.goldens is None or base.goldens.ledger_digests == goldens.ledger_digests:
+        return own
+    ledger = read_ledger(base.goldens, mend_conflicts=True, spares=own)
+    if not base.is_shared:
+        return ledger
+    ours = [owner for owner in ledger if owner in own or any(map(today.file_declaring, lineage(owner)))]
+    return {owner: ledger[owner] for owner in ours}
+
+
+def _with_agreed_rivals(judgement: Judgement, judgements: Sequence[Judgement]) -> Judgement:
+    """A ref can have several merge bases. What its tip has is a rival's only if all of them lack it."""
+    rulings = judgement.rulings
+    for sibling in judgements:
+        if sibling is not judgement and sibling.baseline == judgement.baseline:
+            rivals = {ruling.change.symbol for ruling in sibling.rulings if ruling.change.baseline}
+            rulings = tuple(r for r in rulings if not r.change.baseline or r.change.symbol in rivals)
+    return judgement._replace(rulings=rulings)
+
+
+def _without_stray_acceptances(judgement: Judgement, since_last_update: Judgement) -> Judgement:
+    """Accepting a break puts it in the goldens.
+
+    So if the project's own goldens do not have the break yet, the acceptance was made elsewhere, and came along with a
+    cherry-pick of something else.
+    """
+    new_errors = {(ruling.change.rule, ruling.change.steps) for ruling in since_last_update.errors}
+    rulings = tuple(
+        Ruling(ruling.change, "error")
+        if ruling.accepted and (ruling.change.rule, ruling.change.steps) in new_errors
+        else ruling
+        for ruling in judgement.rulings
+    )
+    return judgement._replace(rulings=rulings)

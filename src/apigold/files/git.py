@@ -1,13 +1,31 @@
-"""Asking git. Nothing here writes to a repository or reaches the network."""
+"""Running git, and reading its objects. Nothing here writes to a repository, or lets git reach the network."""
 
+import io
 import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
+from apigold.files.tree import shown
+
+_EMPTY_BLOBS = (
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
+_FETCH_EVERYTHING = "git fetch --refetch --no-filter"
+
+
+class GitEntry(NamedTuple):
+    """A file, link or submodule in a commit or the index. `id` is its blob's, or a submodule's commit."""
+
+    mode: str
+    id: str
+    path: str
 
 
 def find_top_level(start: str) -> str | None:
@@ -17,6 +35,15 @@ def find_top_level(start: str) -> str | None:
         if not child:
             return None
     return folder
+
+
+def git_folder(top: str) -> str:
+    """`.git`, or where that file points in a linked worktree or a submodule."""
+    path = os.path.join(top, ".git")
+    if not os.path.isfile(path):
+        return path
+    with open(path, "rb") as file:
+        return os.path.join(top, os.fsdecode(file.readline()).removeprefix("gitdir:").strip())
 
 
 def is_committing() -> bool:
@@ -38,142 +65,177 @@ def ignored_names(folder: str) -> frozenset[str]:
 
 
 class Repository:
-    def __init__(self, top: str) -> None:
-        self.top = top
-        self._blobs: subprocess.Popen[bytes] | None = None
+    def __init__(self, top: str, bare_folder: str | None = None) -> None:
+        """`bare_folder` holds the objects of a submodule that is not checked out at `top`."""
+        self.top, self._bare_folder = top, bare_folder
+        self._servers: dict[str, subprocess.Popen[bytes]] = {}
+        self._submodules: dict[str, Repository] = {}
 
     def ask(self, *arguments: str) -> str | None:
         """Git's output, or None if it said no."""
         code, output, _ = self._run(arguments)
-        return output if code == 0 else None
+        return os.fsdecode(output) if code == 0 else None
 
-    def run(self, *arguments: str) -> str:
-        code, output, errors = self._run(arguments)
-        if code:
-            raise ApigoldError(f"git {arguments[0]} failed in {self.top}: {errors.strip()}")
-        return output
+    def run(self, *arguments: str, given: str = "") -> str:
+        code, output, errors = self._run(arguments, given)
+        if code == 0:
+            return os.fsdecode(output)
+        if self._is_partial():
+            raise ApigoldError(f"{shown(self.top)}: this partial clone lacks older files. Run: {_FETCH_EVERYTHING}")
+        cause = re.sub(r"^(?:fatal|error): ", "", errors.strip().partition("\n")[0])
+        raise ApigoldError(
+            f"{shown(self.top)}: git cannot read this repository ({cause}). To find out why, run: git fsck"
+        )
 
     def commit(self, ref: str) -> str | None:
         found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         return found.strip() if found else None
 
-    def require_commit(self, ref: str) -> str:
-        if commit := self.commit(ref):
-            return commit
-        if ".." in ref:
-            raise ApigoldError(f"{ref} is a range; name one branch, tag or commit")
-        raise ApigoldError(f"git has no commit {ref} here. If the name is right, run: {self._fetch_command(ref)}")
-
-    def merge_heads(self) -> list[str]:
-        path = os.path.join(self.top, self.run("rev-parse", "--git-path", "MERGE_HEAD").strip())
-        if not os.path.exists(path):
-            return []
-        with open(path, encoding="ascii") as file:
-            return file.read().split()
-
-    def merge_base(self, ref: str) -> str | None:
-        """Where this branch left `ref`, counting a merge in progress. None before the first commit."""
-        head = self.commit("HEAD")
-        if head is None and ref == "HEAD":
-            return None
-        target = self.require_commit(ref)
-        base = self.ask("merge-base", target, head, *self.merge_heads()) if head else target
-        if base:
-            return base.strip()
-        if self.is_shallow():
-            raise ApigoldError(
-                f"this shallow clone lacks the commit where HEAD left {ref}. Run: {self._fetch_command(ref)}"
-            )
-        raise ApigoldError(f"HEAD and {ref} have no commit in common")
-
-    def mainlines(self) -> dict[str, str]:
-        """The commit of each local and remote branch that is, by its name, where releases are made."""
-        patterns = [
-            f"refs/{place}/{name}" for place in ("heads", "remotes/*") for name in ("main", "master", "trunk", "HEAD")
-        ]
-        listed = self.run("for-each-ref", "--format=%(refname) %(objectname)", *patterns).split()
-        return dict(zip(listed[::2], listed[1::2], strict=True))
-
-    def base_of_commit(self) -> str:
-        """What the commit in the making is judged against. When a mainline is being merged in, that is the release."""
-        merged = self.merge_heads()
-        own = (self.ask("symbolic-ref", "-q", "HEAD") or "").strip() if merged else ""
-        tips = [tip for ref, tip in self.mainlines().items() if ref != own] if len(merged) == 1 else []
-        is_released = any(self.ask("merge-base", "--is-ancestor", merged[0], tip) is not None for tip in tips)
-        return "MERGE_HEAD" if is_released else "HEAD"
-
     def is_shallow(self) -> bool:
         return self.run("rev-parse", "--is-shallow-repository").strip() == "true"
 
-    def entries(self, commit: str | None, prefix: str) -> Iterator[tuple[str, str, str]]:
-        """The mode, id and path of each file below `prefix`, in a commit or (None) in the index."""
+    def entries(self, commit: str | None, prefix: str) -> list[GitEntry]:
+        """What lies below `prefix`, in a commit or (None) in the index."""
         command = ("ls-tree", "-rz", commit) if commit else ("ls-files", "-sz")
+        found = []
         for record in self.run(*command, "--", prefix or ".").split("\0")[:-1]:
             facts, _, path = record.partition("\t")
             mode, second, third = facts.split(" ")
             if not commit and third != "0":
                 raise ApigoldError(f"{path}: not merged yet; resolve the conflict and `git add` it")
-            yield mode, third if commit else second, path
+            found.append(GitEntry(mode, third if commit else second, path))
+        if not commit and any(entry.id in _EMPTY_BLOBS for entry in found):
+            # `git add -N` puts an empty file in the index, but none in the commit.
+            intended = self._differing_from_index(prefix, "--ita-invisible-in-index", "--diff-filter=A")
+            found = [entry for entry in found if entry.path not in intended]
+        return found
 
-    def blob(self, blob_id: str, label: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
-        if self._blobs is None:
-            self._blobs = self._start(("cat-file", "--batch"), quiet=True)
-        assert self._blobs.stdin and self._blobs.stdout
-        self._blobs.stdin.write(blob_id.encode() + b"\n")
-        self._blobs.stdin.flush()
-        header = self._blobs.stdout.readline().split()
-        if len(header) != 3 or int(header[2]) > limit:
-            self.close()
-            limits.check_size(label, int(header[2]) if len(header) == 3 else 0, limit)
-            raise ApigoldError(f"{label}: this partial clone lacks the file. Run: git fetch --refetch --no-filter")
-        return self._blobs.stdout.read(int(header[2]) + 1)[:-1]
+    def entries_not_checked_out(self) -> list[GitEntry]:
+        """Those of the index that a sparse checkout leaves out."""
+        found = []
+        for record in self.run("ls-files", "-stz").split("\0"):
+            if record.startswith("S "):
+                facts, _, path = record.partition("\t")
+                _, mode, blob, _ = facts.split(" ")
+                found.append(GitEntry(mode, blob, path))
+        return found
+
+    def content(self, blob: str, path: str, label: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
+        """The file as a checkout would have it at `path`.
+
+        Under a filter such as LFS or git-crypt, that is not its blob.
+        """
+        stored = self.blob(blob, label, limit)
+        if not self._has_filter(path):
+            return stored
+        if self._unmodified.get(path) == blob:  # Reading the checked-out file is far quicker than running the filter.
+            with suppress(OSError), open(os.path.join(self.top, path), "rb") as file:
+                return file.read(limit + 1)
+        code, smudged, _ = self._run(("cat-file", "--filters", f"--path={path}", blob))
+        limits.check_size(label, len(smudged), limit)
+        return stored if code else smudged  # A blob that is older than the filter fails in it.
+
+    def blob(self, blob: str, label: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
+        answer = self._request(("cat-file", "--batch"), blob.encode() + b"\n")
+        header = answer.readline().split()
+        if len(header) == 3 and int(header[2]) <= limit:
+            return answer.read(int(header[2]) + 1)[:-1]
+        self.close()
+        limits.check_size(label, int(header[2]) if len(header) == 3 else 0, limit)
+        if self._is_partial():
+            raise ApigoldError(f"{label}: this partial clone lacks the file. Run: {_FETCH_EVERYTHING}")
+        raise ApigoldError(f"{label}: git has lost the file's content. To find out why, run: git fsck")
+
+    def submodule(self, path: str) -> "Repository | None":
+        """None if it was never cloned."""
+        if path not in self._submodules:
+            top, modules = os.path.join(self.top, path), os.path.join(git_folder(self.top), "modules", path)
+            if os.path.exists(os.path.join(top, ".git")):
+                self._submodules[path] = Repository(top)
+            elif os.path.isdir(modules):
+                self._submodules[path] = Repository(top, bare_folder=modules)
+        return self._submodules.get(path)
 
     def close(self) -> None:
-        if self._blobs is not None:
-            with self._blobs as process:
+        for submodule in self._submodules.values():
+            submodule.close()
+        while self._servers:
+            with suppress(OSError), self._servers.popitem()[1] as process:
                 process.kill()
-            self._blobs = None
 
-    def _fetch_command(self, ref: str) -> str:
-        remotes = self.run("remote").split()
-        name = re.split(r"[~^]", ref)[0].removeprefix("refs/remotes/")
-        remote, _, branch = name.partition("/")
-        if remote in remotes and branch:
-            wanted = [f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"]
-        else:
-            remote = "origin" if "origin" in remotes or not remotes else remotes[0]
-            if name in ("HEAD", "@") or (name != ref and self.commit(name)):
-                wanted = []
-            elif re.fullmatch(r"[0-9a-f]{40,64}", name) or self.commit(name):
-                wanted = [name]
-            else:
-                wanted = ["tag", name] if re.match(r"v?\d", name) else [f"{name}:{name}"]
-        return shlex.join(["git", "fetch", *(["--unshallow"] if self.is_shallow() else []), remote, *wanted])
+    def _is_partial(self) -> bool:
+        return self.ask("config", "--get-regexp", r"^remote\..*\.promisor$|^extensions\.partialclone$") is not None
 
-    def _run(self, arguments: tuple[str, ...]) -> tuple[int, str, str]:
-        with self._start(arguments, quiet=False) as process:
-            output, errors = process.communicate()
-        if b"dubious ownership" in errors or b"not a git repository" in errors:
-            raise ApigoldError(f"git refuses {self.top}: {errors.decode(errors='replace').strip()}")
-        return process.returncode, os.fsdecode(output), errors.decode(errors="replace")
+    def _has_filter(self, path: str) -> bool:
+        if not self._any_filter_is_set_up:
+            return False
+        answer, fields = self._request(("check-attr", "--stdin", "-z", "filter"), os.fsencode(path) + b"\0"), b""
+        while fields.count(b"\0") < 3 and (more := answer.read1()):
+            fields += more
+        return bool(fields) and fields.split(b"\0")[2] not in (b"unspecified", b"unset")
 
-    def _start(self, arguments: tuple[str, ...], quiet: bool) -> subprocess.Popen[bytes]:
-        # A hook's GIT_DIR would make git take any folder for the top level.
-        environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX")}
+    @cached_property
+    def _any_filter_is_set_up(self) -> bool:
+        return not self._bare_folder and self.ask("config", "--get-regexp", r"^filter\.") is not None
+
+    @cached_property
+    def _unmodified(self) -> dict[str, str]:
+        """The blob of each file that is on disk as the index has it."""
+        modified = self._differing_from_index("")
+        records = (record.partition("\t") for record in self.run("ls-files", "-sz").split("\0")[:-1])
+        return {path: facts.split(" ")[1] for facts, _, path in records if path not in modified}
+
+    def _differing_from_index(self, prefix: str, *options: str) -> set[str]:
+        return set(self.run("diff-files", "-z", "--name-only", *options, "--", prefix or ".").split("\0"))
+
+    def _request(self, command: tuple[str, ...], question: bytes) -> io.BufferedReader:
+        """Asks a git command that keeps running, and returns the stream with its answer."""
+        if command[0] not in self._servers:
+            self._servers[command[0]] = self._start(command, subprocess.DEVNULL)
+        server = self._servers[command[0]]
+        assert server.stdin and isinstance(server.stdout, io.BufferedReader)
+        with suppress(BrokenPipeError):  # Then its answer is empty, which the caller reports.
+            server.stdin.write(question)
+            server.stdin.flush()
+        return server.stdout
+
+    def _run(self, arguments: tuple[str, ...], given: str = "") -> tuple[int, bytes, str]:
+        with self._start(arguments, subprocess.PIPE) as process:
+            output, errors = process.communicate(os.fsencode(given))
+        if b"dubious ownership" in errors:
+            remedy = shlex.join(["git", "config", "--global", "--add", "safe.directory", self.top])
+            raise ApigoldError(f"{self.top} belongs to another user, so git refuses it. If you trust it, run: {remedy}")
+        if b"not a git repository" in errors:
+            raise ApigoldError(f"{shown(os.path.join(self.top, '.git'))}: git does not take this for a repository")
+        return process.returncode, output, errors.decode(errors="replace")
+
+    def _start(self, arguments: tuple[str, ...], errors: int) -> subprocess.Popen[bytes]:
+        # A hook's GIT_DIR would make git take any folder for the top level; the others change what a path means.
+        dropped = (
+            "GIT_DIR",
+            "GIT_WORK_TREE",
+            "GIT_PREFIX",
+            "GIT_GLOB_PATHSPECS",
+            "GIT_NOGLOB_PATHSPECS",
+            "GIT_ICASE_PATHSPECS",
+        )
+        environment = {name: value for name, value in os.environ.items() if name not in dropped}
         if find_top_level(os.getcwd()) != self.top:
             environment.pop("GIT_INDEX_FILE", None)
+        if self._bare_folder:
+            environment |= {"GIT_DIR": self._bare_folder, "GIT_WORK_TREE": self._bare_folder}
         environment |= {
             "GIT_ALLOW_PROTOCOL": "none",
             "GIT_NO_LAZY_FETCH": "1",
             "GIT_OPTIONAL_LOCKS": "0",
-            "GIT_LITERAL_PATHSPECS": "0" if arguments[0] in ("check-ignore", "log") else "1",
+            "GIT_FLUSH": "1" if arguments[0] == "check-attr" else "0",
+            "GIT_LITERAL_PATHSPECS": "0" if arguments[0] in ("check-ignore", "diff-tree") else "1",
             "LC_ALL": "C",
         }
-        errors = subprocess.DEVNULL if quiet else subprocess.PIPE
         try:
             return subprocess.Popen(
                 ["git", *arguments],
-                cwd=self.top,
+                cwd=self._bare_folder or self.top,
                 env=environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

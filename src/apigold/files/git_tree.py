@@ -1,15 +1,16 @@
-"""A commit or the index, read as folders. What git does not hold (submodules, ignored files) comes from disk."""
+"""A commit or the index, read as folders. What git does not hold, such as ignored files, comes from disk."""
 
 import contextlib
 import os
 import posixpath
+import shlex
 from functools import cached_property
 from typing import Literal
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
-from apigold.files.git import Repository
-from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_clutter, is_within, relative
+from apigold.files.git import GitEntry, Repository, git_folder
+from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_within, relative, shown, without_clutter
 
 _LINK, _SUBMODULE = "120000", "160000"
 
@@ -20,78 +21,104 @@ class GitTree(Tree):
     def __init__(self, repository: Repository, commit: str | None, name: str, disk: Tree) -> None:
         """`commit` None is the index; `name` is what errors call this tree."""
         self.repository, self.commit, self.name, self.disk = repository, commit, name, disk
-        self.is_commit = commit is not None
+        self.is_commit, self.identity = commit is not None, commit or ""
+        self.absent_submodules: dict[str, str] = {}
+        self._top = os.path.realpath(repository.top)
         self._folders: dict[str, Folder] = {}
+        self._holders: dict[str, GitTree | None] = {}
 
     def folder(self, path: str) -> Folder:
         if path not in self._folders:
-            prefix = self.name_in_git(path)
-            self._folders[path] = self.disk.folder(path) if prefix is None else _GitFolder(self, path, prefix)
+            holder = self._holder(os.path.realpath(path))
+            self._folders[path] = _GitFolder(self, holder, path) if holder else _OutsideFolder(self, path)
         return self._folders[path]
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
-        name = self.name_in_git(path)
-        if name is None:
+        holder = self._holder(os.path.realpath(path))
+        if holder is None:
             return self.disk.kind(path)
-        found = self.repository.ask("cat-file", "-t", f"{self.commit or ':0'}:{name}") if name else None
-        if found == "blob\n":
-            return "file"
-        if found == "tree\n" or not name or any(self.repository.entries(self.commit, name)):
-            return "folder"
-        return None
+        name = holder.name_in_git(path)
+        entries = holder.repository.entries(holder.commit, name) if name else None
+        if entries == []:
+            return None
+        return "file" if entries and entries[0].path == name and entries[0].mode != _SUBMODULE else "folder"
 
     def holds(self, path: str) -> bool:
-        return self.name_in_git(path) is not None
+        return self._holder(os.path.realpath(path)) is not None
 
-    def name_in_git(self, path: str) -> str | None:
-        """None for a path that belongs to no commit of this repository."""
-        real, top = os.path.realpath(path), os.path.realpath(self.repository.top)
-        if not is_within(real, top):
+    def name_in_git(self, path: str) -> str:
+        real = os.path.realpath(path)
+        return "" if real == self._top else relative(real, self._top)
+
+    def submodule(self, entry: GitEntry) -> "GitTree | None":
+        """The submodule as this tree has it. None if it was never cloned, or has no .proto file to miss."""
+        path = os.path.join(self._top, *entry.path.split("/"))
+        repository = self.repository.submodule(entry.path)
+        if repository and repository.commit(entry.id):
+            tree = GitTree(repository, entry.id, self.name, self.disk)
+            tree.is_commit, tree.absent_submodules = self.is_commit, self.absent_submodules
+            self._holders[path] = tree
+            return tree
+        if repository and os.path.isdir(path) and self.disk.folder(path).has_any(".proto"):
+            fetch = shlex.join(["git", "-C", shown(path), "fetch", "origin", entry.id])
+            raise ApigoldError(f"{shown(path)}: this submodule lacks the commit that {self.name} has. Run: {fetch}")
+        self.absent_submodules[path] = entry.id
+        return None
+
+    def _holder(self, real: str) -> "GitTree | None":
+        """This tree, or a submodule's. None for a path that belongs to no commit of this repository."""
+        if not is_within(real, self._top):
             return None
-        folder = real
-        while folder != top:
-            if os.path.exists(os.path.join(folder, ".git")):
-                return None
-            folder = os.path.dirname(folder)
-        return "" if real == top else relative(real, top)
+        folder = self._top
+        for part in self.name_in_git(real).split("/") if real != self._top else ():
+            folder = os.path.join(folder, part)
+            if folder not in self._holders and self._may_be_a_repository(folder):
+                name = self.name_in_git(folder)
+                entries = self.repository.entries(self.commit, name)
+                if entries and entries[0].path == name and entries[0].mode == _SUBMODULE:
+                    self._holders[folder] = self.submodule(entries[0])
+                else:  # Someone's own clone, unless this tree has plain files there.
+                    self._holders[folder] = self if entries else None
+            if (holder := self._holders.get(folder, self)) is not self:
+                return holder and holder._holder(real)
+        return self
+
+    def _may_be_a_repository(self, folder: str) -> bool:
+        in_modules = os.path.join(git_folder(self.repository.top), "modules", self.name_in_git(folder), "HEAD")
+        return os.path.exists(os.path.join(folder, ".git")) or os.path.exists(in_modules)
 
 
 class _GitFolder(Folder):
-    def __init__(self, tree: GitTree, path: str, prefix: str) -> None:
-        self.path = path
-        self._tree, self._prefix = tree, prefix
+    def __init__(self, tree: GitTree, holder: GitTree, path: str) -> None:
+        """`holder` is the tree itself, or that of the submodule in which the folder lies."""
+        self.path, self._tree, self._holder, self._prefix = path, tree, holder, holder.name_in_git(path)
         self._on_disk = tree.disk.folder(path)
 
     def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
-        return self._listing(suffix, skip, [os.path.realpath(self.path)])
+        return self.listing_within(suffix, skip, [os.path.realpath(self.path)])
 
-    def _listing(self, suffix: Suffix, skip: Skip, entered: list[str]) -> dict[str, str]:
+    def listing_within(self, suffix: Suffix, skip: Skip, entered: list[str]) -> dict[str, str]:
         """As on disk, a link only leads where the walk has not been."""
-        blobs, mounts = self._contents
+        blobs, links, submodules = self._contents
         found = {name: blob for name, blob in blobs.items() if name.endswith(suffix)}
-        for name, target in mounts.items():
+        inner_folders = {name: self._tree.folder(self.disk_path(name)) for name in submodules}
+        for name, target in links.items():
             is_seen = any(is_within(target, seen) or is_within(seen, target) for seen in entered)
             if is_seen and self._tree.holds(target):
                 continue
             if self._tree.kind(target) == "folder":
                 entered.append(target)
-                inner = self._tree.folder(target)
-                below = (
-                    inner._listing(suffix, skip, entered)
-                    if isinstance(inner, _GitFolder)
-                    else inner.listing(suffix, skip)
-                )
-                found |= {f"{name}/{path}": digest for path, digest in below.items()}
+                inner_folders[name] = self._tree.folder(target)
             elif name.endswith(suffix) and (digest := self.digest(name)):
                 found[name] = digest
-        if skip == "nothing":
-            return found
-        virtualenvs = tuple(name.removesuffix("pyvenv.cfg") for name in blobs if name.endswith("/pyvenv.cfg"))
-        return {
-            name: digest
-            for name, digest in found.items()
-            if not name.startswith(virtualenvs) and not any(map(is_clutter, name.split("/")[:-1]))
-        }
+        for name, inner in inner_folders.items():
+            below = (
+                inner.listing_within(suffix, skip, entered)
+                if isinstance(inner, _GitFolder)
+                else inner.listing(suffix, skip)
+            )
+            found |= {f"{name}/{path}": digest for path, digest in below.items()}
+        return found if skip == "nothing" else without_clutter(found, blobs)
 
     def digest(self, name: str) -> str | None:
         if blob := self._contents[0].get(name):
@@ -99,7 +126,9 @@ class _GitFolder(Folder):
         if mounted := self._mounted(name):
             return mounted[0].digest(mounted[1])
         digest = self._on_disk.digest(name)
-        ignored = digest and self._tree.repository.ask("check-ignore", "--", "./" + posixpath.join(self._prefix, name))
+        ignored = digest and self._holder.repository.ask(
+            "check-ignore", "--", "./" + posixpath.join(self._prefix, name)
+        )
         return digest if ignored else None
 
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
@@ -110,31 +139,79 @@ class _GitFolder(Folder):
         with contextlib.suppress(ApigoldError):
             if digest_of(data := self._on_disk.read(name, limit)) == blob:
                 return data
-        return self._tree.repository.blob(blob, self.label(name), limit)
+        return self._holder.repository.content(blob, posixpath.join(self._prefix, name), self.label(name), limit)
 
     def label(self, name: str) -> str:
         return f"{self._tree.name}:{super().label(name)}" if self._tree.is_commit else super().label(name)
 
     @cached_property
-    def _contents(self) -> tuple[dict[str, str], dict[str, str]]:
-        """The blob of each file, and where each link and submodule leads."""
-        blobs, mounts = {}, {}
+    def _contents(self) -> tuple[dict[str, str], dict[str, str], list[str]]:
+        """The blob of each file, where each link leads, and the submodules."""
+        blobs, links, submodules = {}, {}, []
+        repository = self._holder.repository
         start = len(self._prefix) + 1 if self._prefix else 0
-        for mode, blob, path in self._tree.repository.entries(self._tree.commit, self._prefix):
-            name = path[start:]
-            if mode == _LINK:
-                link = os.fsdecode(self._tree.repository.blob(blob, path))
-                mounts[name] = os.path.realpath(os.path.join(self._tree.repository.top, posixpath.dirname(path), link))
-            elif mode != _SUBMODULE:
-                blobs[name] = blob
-            elif os.path.exists(os.path.join(self.path, name, ".git")):
-                mounts[name] = self.disk_path(name)
-        return blobs, mounts
+        for entry in repository.entries(self._holder.commit, self._prefix):
+            name = entry.path[start:]
+            if entry.mode == _LINK:
+                target = os.fsdecode(repository.blob(entry.id, entry.path))
+                links[name] = os.path.realpath(os.path.join(repository.top, posixpath.dirname(entry.path), target))
+            elif entry.mode != _SUBMODULE:
+                blobs[name] = entry.id
+            elif self._holder.submodule(entry) and name:
+                submodules.append(name)
+        return blobs, links, submodules
 
     def _mounted(self, name: str) -> tuple[Folder, str] | None:
-        for mount, target in self._contents[1].items():
+        """For a name that leads through a link or into a submodule: the folder there, and the name in it."""
+        _, links, submodules = self._contents
+        for mount, target in (links | {mount: self.disk_path(mount) for mount in submodules}).items():
             if name == mount and not os.path.islink(target):
                 return self._tree.folder(os.path.dirname(target)), os.path.basename(target)
             if name.startswith(mount + "/"):
                 return self._tree.folder(target), name[len(mount) + 1 :]
         return None
+
+
+class _OutsideFolder(Folder):
+    """A folder that git does not hold. A link in it may still lead into the repository, as in a GOPATH."""
+
+    def __init__(self, tree: GitTree, path: str) -> None:
+        self.path, self._tree, self._on_disk = path, tree, tree.disk.folder(path)
+
+    def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
+        on_disk = self._on_disk.listing(suffix, skip)
+        folders = {posixpath.dirname(name) for name in on_disk}
+        ways_in = {way_in for folder in folders if (way_in := self._way_in(folder))}
+        found = {}
+        for name, digest in on_disk.items():
+            if name.startswith(tuple(f"{way_in}/" for way_in in ways_in)):
+                continue
+            if now := self.digest(name) if os.path.islink(self.disk_path(name)) else digest:
+                found[name] = now
+        for way_in in ways_in:
+            below = self._tree.folder(os.path.realpath(self.disk_path(way_in))).listing(suffix, skip)
+            found |= {f"{way_in}/{name}": digest for name, digest in below.items()}
+        return found
+
+    def digest(self, name: str) -> str | None:
+        folder, inner = self._home(name)
+        return folder.digest(inner)
+
+    def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
+        folder, inner = self._home(name)
+        return folder.read(inner, limit)
+
+    def _way_in(self, name: str) -> str | None:
+        """The shortest start of the name that is in the repository."""
+        parts = name.split("/")
+        starts = ("/".join(parts[:length]) for length in range(1, len(parts) + 1))
+        return next((start for start in starts if self._tree.holds(self.disk_path(start))), None)
+
+    def _home(self, name: str) -> tuple[Folder, str]:
+        way_in = self._way_in(name)
+        if way_in is None:
+            return self._on_disk, name
+        target = os.path.realpath(self.disk_path(way_in))
+        if way_in == name:
+            return self._tree.folder(os.path.dirname(target)), os.path.basename(target)
+        return self._tree.folder(target), name[len(way_in) + 1 :]

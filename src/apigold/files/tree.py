@@ -3,6 +3,7 @@
 import hashlib
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from apigold.base import limits
@@ -42,6 +43,7 @@ class Folder(ABC):
 class Tree(ABC):
     is_git = False
     is_commit = False
+    identity = ""  # For a commit, its id.
 
     @abstractmethod
     def folder(self, path: str) -> Folder:
@@ -53,6 +55,10 @@ class Tree(ABC):
     def holds(self, path: str) -> bool:
         """Whether the path is this tree's to answer for, and not passed on to the disk."""
         return True
+
+    def not_checked_out(self, paths: Iterable[str]) -> list[str]:
+        """Those of the files that a sparse checkout leaves out."""
+        return []
 
     def read(self, path: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
         return self.folder(os.path.dirname(path)).read(os.path.basename(path), limit)
@@ -68,6 +74,16 @@ def digest_of(data: bytes) -> str:
 
 def is_clutter(folder_name: str) -> bool:
     return folder_name.startswith(".") or folder_name == "node_modules"
+
+
+def without_clutter(digests: Mapping[str, str], all_names: Iterable[str]) -> dict[str, str]:
+    """For a listing that was not walked. `all_names` show where virtualenvs are."""
+    virtualenvs = tuple(name.removesuffix("pyvenv.cfg") for name in all_names if name.endswith("/pyvenv.cfg"))
+    return {
+        name: digest
+        for name, digest in digests.items()
+        if not name.startswith(virtualenvs) and not any(map(is_clutter, name.split("/")[:-1]))
+    }
 
 
 def is_within(path: str, folder: str) -> bool:

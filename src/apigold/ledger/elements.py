@@ -89,6 +89,13 @@ class Holds:
     def __str__(self) -> str:
         return self.text
 
+    @property
+    def names(self) -> list[str]:
+        """For what a number holds: the field's name, or the enum value's names."""
+        if value := re.fullmatch(r"([\w, ]+) = -?\d+", self.text):
+            return value[1].split(", ")
+        return re.sub(r"map<.*?>", "map", self.text).partition(",")[0].split()[-1:]
+
 
 State = Status | Holds
 

@@ -1,12 +1,12 @@
 """The ledger's entries, and how ledgers are ordered, compared and merged."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from apigold.base.breaks import SAFE, Breaks
 from apigold.base.full_names import renamed
-from apigold.ledger.elements import Element, Number, OwnName, State
+from apigold.ledger.elements import FREE, RESERVED, Element, Holds, Number, OwnName, State
 
 
 class Retired(NamedTuple):
@@ -36,7 +36,8 @@ class RecordedStep(NamedTuple):
     """A step as the ledger keeps it.
 
     One with a `reason` was accepted. One without was no error at the time, and only links a chain of acceptances. It
-    says what it `breaks`, since that may be an error under the settings of a later run.
+    says what it `breaks`, since that may be an error under the settings of a later run. A `pending` one was
+    accepted while other errors kept the goldens from being written.
     """
 
     element: Element
@@ -46,6 +47,7 @@ class RecordedStep(NamedTuple):
     reason: str
     breaks: Breaks = SAFE
     from_history: bool = False
+    pending: bool = False
 
     @property
     def fact(self) -> tuple[object, ...]:
@@ -107,8 +109,74 @@ def following_renames(ledger: Ledger, renames: Mapping[str, str]) -> Ledger:
     copies = {}
     for owner, entries in ledger.items():
         if (new_name := renamed(owner, renames)) != owner:
-            copies[new_name] = tuple(e for e in entries if isinstance(e, Retired) or e.element != OwnName())
+            copies[new_name] = _lasting(entries)
     return merge(ledger, copies) if copies else ledger
+
+
+def following_recorded_renames(ledger: Ledger, exists: Callable[[str], bool]) -> Ledger:
+    """One branch may retire a number while another renames its type. Once they are merged, the new name has it too."""
+    renames = {}
+    for step in (step for entries in ledger.values() for step in steps_in(entries)):
+        if step.element == OwnName() and isinstance(step.before, Holds) and isinstance(step.after, Holds):
+            renames[step.before.text] = step.after.text
+    copies: list[Ledger] = []
+    for owner, entries in ledger.items() if renames else ():
+        names = [owner]
+        while (
+            (name := renamed(names[-1], renames)) not in names and len(names) <= len(renames) and not exists(names[-1])
+        ):
+            names.append(name)
+        if len(names) > 1 and exists(names[-1]):
+            copies.append({names[-1]: _lasting(entries)})
+    return merge(ledger, *copies) if copies else ledger
+
+
+def _lasting(entries: Iterable[Entry]) -> tuple[Entry, ...]:
+    """Those that hold under any name."""
+    return tuple(entry for entry in entries if isinstance(entry, Retired) or entry.element != OwnName())
+
+
+def without_pending(ledger: Ledger) -> Ledger:
+    return {
+        owner: tuple(e for e in entries if isinstance(e, Retired) or not e.pending) for owner, entries in ledger.items()
+    }
+
+
+def without_repeats(entries: Iterable[Entry]) -> list[Entry]:
+    """Keeping both sides of a conflict repeats the lines that they share.
+
+    A number that really took one step twice is told apart by having returned to that step's start. Other elements can
+    return without a step, so theirs are all kept.
+    """
+    kept: list[Entry] = []
+    seen: set[Entry] = set()
+    states: dict[Element, State] = {}
+    last_retirements: dict[int, Retired] = {}
+    for entry in entries:
+        if isinstance(entry, Retired):
+            if last_retirements.get(entry.number) == entry:
+                continue
+            last_retirements[entry.number] = entry
+        elif isinstance(entry.element, Number):
+            if (
+                entry in seen
+                and isinstance(entry.after, Holds)
+                and states[entry.element] not in (entry.before, FREE, RESERVED)
+            ):
+                continue
+            states[entry.element] = entry.after
+        seen.add(entry)
+        kept.append(entry)
+    return kept
+
+
+def former_names(entries: Iterable[Entry]) -> Iterator[tuple[str, int]]:
+    """The names that were retired or renamed, each with the number that it had."""
+    for entry in entries:
+        if isinstance(entry, Retired):
+            yield entry.name, entry.number
+        elif isinstance(entry.element, Number) and isinstance(entry.before, Holds) and isinstance(entry.after, Holds):
+            yield from ((name, entry.element.value) for name in entry.before.names if name not in entry.after.names)
 
 
 def steps_in(entries: Iterable[Entry]) -> list[RecordedStep]:

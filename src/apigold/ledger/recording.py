@@ -1,10 +1,10 @@
 """What an update appends to the ledger."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from apigold.base.breaks import Breaks
-from apigold.ledger.elements import FREE, RESERVED, USED, Element, Number, State
+from apigold.ledger.elements import FREE, RESERVED, USED, Element, Holds, Number, OwnName, State, file_owner
 from apigold.ledger.entries import (
     Entry,
     Ledger,
@@ -26,22 +26,29 @@ class Record(NamedTuple):
     steps: Sequence[Step]
     breaks: Breaks
     reason: str = ""
+    pending: bool = False
 
 
 def with_steps(ledger: Ledger, records: Iterable[Record]) -> Ledger:
     """An accepted change is always recorded; any other only where a chain of acceptances may need it."""
     additions: dict[str, list[Entry]] = {}
     states: dict[str, dict[Element, State]] = {}
+    written: set[tuple[str, Entry]] = set()
     for record in records:
         for step in record.steps:
             if step.owner not in states:
                 states[step.owner] = _known_states(ledger.get(step.owner, ()))
             if record.reason:
-                entry = RecordedStep(step.element, step.before, step.after, record.rule, record.reason)
+                entry = RecordedStep(
+                    step.element, step.before, step.after, record.rule, record.reason, pending=record.pending
+                )
             elif _links_a_chain(step, record.breaks, states[step.owner].get(step.element)):
                 entry = RecordedStep(step.element, step.before, step.after, record.rule, "", record.breaks)
             else:
                 continue
+            if (step.owner, entry) in written:  # Two fields that trade numbers both have the step of each.
+                continue
+            written.add((step.owner, entry))
             additions.setdefault(step.owner, []).append(entry)
             states[step.owner][step.element] = step.after
     return _appended(ledger, additions)
@@ -58,6 +65,20 @@ def with_retirements(ledger: Ledger, retirements: Iterable[Retirement], base: Le
             if not is_known:
                 additions.setdefault(owner, []).append(retired)
     return _appended(ledger, additions)
+
+
+def with_pending_settled(ledger: Ledger, used: Collection[tuple[str, Element]]) -> Ledger:
+    """Pending acceptances become lasting where their change is going into the goldens, and are dropped elsewhere."""
+    settled = {}
+    for owner, entries in ledger.items():
+        kept: list[Entry] = []
+        for entry in entries:
+            if isinstance(entry, Retired) or not entry.pending:
+                kept.append(entry)
+            elif (owner, entry.element) in used:
+                kept.append(entry._replace(pending=False))
+        settled[owner] = tuple(kept)
+    return settled
 
 
 def by_owner(retirements: Iterable[Retirement]) -> dict[str, dict[int, Retired]]:
@@ -78,8 +99,14 @@ def _links_a_chain(step: Step, breaks: Breaks, last_state: State | None) -> bool
     if last_state is None:
         changes_a_holder = isinstance(step.element, Number) and step.before != FREE and step.after != RESERVED
         frees_a_name = (step.before, step.after) == (USED, FREE)
-        return bool(breaks) and (changes_a_holder or frees_a_name)
+        return bool(breaks) and (changes_a_holder or frees_a_name or _renames_a_type(step))
     return last_state != step.after and (last_state, step.after) != (FREE, RESERVED)
+
+
+def _renames_a_type(step: Step) -> bool:
+    """That is recorded so that what another branch retires under the old name can follow."""
+    is_rename = step.element == OwnName() and isinstance(step.before, Holds) and isinstance(step.after, Holds)
+    return is_rename and step.owner != file_owner(str(step.before))
 
 
 def _appended(ledger: Ledger, additions: Mapping[str, Sequence[Entry]]) -> Ledger:

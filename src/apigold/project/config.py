@@ -75,7 +75,7 @@ def _read(path: str) -> _Table | None:
 
 def _read_staged(path: str, on_disk: _Table) -> _Table:
     top = find_top_level(path)
-    in_index = Repository(top).ask("cat-file", "blob", f":0:{relative(path, top)}") if top else None
+    in_index = Repository(top).ask("cat-file", "--filters", f":0:{relative(path, top)}") if top else None
     if not in_index:
         return on_disk
     return _parsed(path, os.fsencode(in_index)) or {}

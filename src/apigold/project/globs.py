@@ -10,10 +10,13 @@ def matches(name: str, globs: Sequence[str]) -> bool:
     return any(pattern.match(name) for glob in globs for pattern in _compiled(glob))
 
 
+def matches_whole(name: str, glob: str) -> bool:
+    """For names that are no paths of files, and so have nothing below them."""
+    return any(pattern.match(name) for pattern in _translated(tuple(_with_whole_globstars(glob))))
+
+
 @cache
 def _compiled(glob: str) -> list[re.Pattern[str]]:
-    from wcmatch import glob as wcmatch
-
     glob = glob.replace("\\", "/").removeprefix("./")
     if "*" in glob and "/" not in glob:
         glob = f"**/{glob}"
@@ -21,6 +24,13 @@ def _compiled(glob: str) -> list[re.Pattern[str]]:
     # Brackets are a set of characters, or just part of a name.
     spellings += [spelling.replace("[", "[[]") for spelling in spellings if "[" in spelling]
     spellings += [f"{spelling}/**" for spelling in spellings]
+    return _translated(tuple(spellings))
+
+
+@cache
+def _translated(spellings: tuple[str, ...]) -> list[re.Pattern[str]]:
+    from wcmatch import glob as wcmatch
+
     flags = wcmatch.GLOBSTAR | wcmatch.DOTGLOB | wcmatch.FORCEUNIX
     return [re.compile(pattern) for pattern in wcmatch.translate(spellings, flags=flags, limit=0)[0]]
 

@@ -92,9 +92,24 @@ class Policy(NamedTuple):
 
 
 class GitSettings(NamedTuple):
+    """What the schema is judged against, besides the goldens beside it."""
+
     against: Annotated[
-        str | None, Spec(values.git_ref, "judge against the merge base of REF and HEAD", "--against", "REF", ("check",))
-    ] = None
+        tuple[str, ...],
+        Spec(
+            values.git_refs,
+            "judge against this branch, tag or commit, or `release/*`, or `latest:v*`",
+            "--against",
+            "REF",
+            ("check",),
+        ),
+    ] = ()
+    moved_from: Annotated[
+        str,
+        Spec(
+            values.path, "where the base has these goldens, if apigold cannot tell", "--moved-from", "DIR", ("check",)
+        ),
+    ] = ""
 
 
 class Settings(NamedTuple):

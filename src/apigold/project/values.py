@@ -56,10 +56,11 @@ def paths(value: Any, origin: Origin) -> tuple[str, ...]:
     return tuple(path(item, origin) for item in strings(value, origin))
 
 
-def git_ref(value: Any, origin: Origin) -> str:
-    if not of_type(value, str, origin).strip():
+def git_refs(value: Any, origin: Origin) -> tuple[str, ...]:
+    refs = (value,) if isinstance(value, str) else strings(value, origin)
+    if not all(ref.strip() for ref in refs):
         raise ApigoldError(f"{origin.label} is empty; it takes a git branch, tag or commit")
-    return str(value)
+    return refs
 
 
 def one_of(choices: Sequence[str]) -> Reader:

@@ -1,14 +1,18 @@
 """What one run holds open: the cache, git, and somewhere to report progress."""
 
 import os
+import shlex
 from collections.abc import Callable
+from functools import cached_property
 
 from apigold.base.errors import ApigoldError
 from apigold.files.cache import Cache, user_cache_folder
 from apigold.files.disk import DiskTree
 from apigold.files.git import Repository, find_top_level
 from apigold.files.git_tree import GitTree
-from apigold.files.tree import Tree, is_within, shown
+from apigold.files.sparse import SparseTree, is_sparse
+from apigold.files.tree import is_within, shown
+from apigold.project.refs import Refs
 
 Progress = Callable[[str, int, int], None]  # What is being done, how much is done, of how much (0: unknown).
 
@@ -22,8 +26,11 @@ class Workspace:
         # A pull request could plant a cache that lies in the checkout.
         in_checkout = self.top_level and is_within(os.path.realpath(folder), os.path.realpath(self.top_level))
         self.cache = Cache(folder if use_cache and not in_checkout else None)
-        self.disk = DiskTree(self.cache)
         self._repository = Repository(self.top_level) if self.top_level else None
+        self.disk = DiskTree(self.cache)
+        if self._repository and is_sparse(self._repository.top):
+            self.disk = SparseTree(self.cache, self._repository)
+        self.git_trees: dict[tuple[str | None, str], GitTree] = {}
 
     @property
     def repository(self) -> Repository:
@@ -31,9 +38,26 @@ class Workspace:
             raise ApigoldError(f"this needs git, but {shown(self.project)} is not in a git repository")
         return self._repository
 
-    def git_tree(self, commit: str | None, name: str) -> Tree:
+    @cached_property
+    def refs(self) -> Refs:
+        return Refs(self.repository)
+
+    def git_tree(self, commit: str | None, name: str) -> GitTree:
         """A commit, or with None the index."""
-        return GitTree(self.repository, commit, name, self.disk)
+        if (commit, name) not in self.git_trees:
+            self.git_trees[commit, name] = GitTree(self.repository, commit, name, self.disk)
+        return self.git_trees[commit, name]
+
+    def empty_submodules(self) -> list[str]:
+        """The folders of the submodules that are not checked out."""
+        if not self.top_level or not os.path.isfile(os.path.join(self.top_level, ".gitmodules")):
+            return []
+        listed = self.repository.ask("config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$") or ""
+        folders = [
+            os.path.normpath(os.path.join(self.top_level, record.partition("\n")[2]))
+            for record in listed.split("\0")[:-1]
+        ]
+        return [folder for folder in folders if os.path.isdir(folder) and not os.listdir(folder)]
 
     def __enter__(self) -> "Workspace":
         return self
@@ -41,3 +65,10 @@ class Workspace:
     def __exit__(self, *exception: object) -> None:
         if self._repository is not None:
             self._repository.close()
+
+
+def submodule_error(folder: str) -> ApigoldError:
+    command = shlex.join(["git", "submodule", "update", "--init", shown(folder)])
+    return ApigoldError(
+        f"{shown(folder)}: this submodule is not checked out, so its files cannot be judged. Run: {command}"
+    )

@@ -13,6 +13,7 @@ class Style(NamedTuple):
 
     update_command: str = "apigold --update"
     accept_flag: str = "--accept"
+    only_flag: str | None = "--only"
     fix_command: str | None = "apigold --fix"
     staged: bool = False
     color: bool = False

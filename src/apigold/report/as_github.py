@@ -4,27 +4,32 @@ from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
 
 _COMMANDS = {"error": "error", "warning": "warning", "accepted": "notice"}
+_MOST_OF_A_KIND = 10  # GitHub shows no more errors, warnings or notices for one step.
+_MOST_LOG_LINES = 200
 _DATA_ESCAPES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 _DATA, _PROPERTY = str.maketrans(_DATA_ESCAPES), str.maketrans(_DATA_ESCAPES | {":": "%3A", ",": "%2C"})
 
 
 def render(outcome: Outcome, style: Style) -> str:
-    lines = []
-    for finding in wording.with_stale(outcome, style):
-        if name := _COMMANDS.get(wording.kind_of(finding)):
-            file = wording.path_in_repository(finding, outcome)
-            properties = {
-                "file": file,
-                "line": finding.line,
-                "col": finding.column,
-                "title": f"apigold: {finding.rule}",
-            }
-            lines.append(command(name, wording.paragraph(finding), **properties))
-    closing = [
-        f"{wording.headline(outcome)}: {wording.tally(outcome.report)}.",
-        *(wording.next_step(outcome, style) or ()),
-    ]
-    return "".join(lines) + wording.inert(wording.printable(" ".join(closing))) + "\n"
+    findings, lines, left_out = wording.with_stale(outcome, style), [], []
+    for kind, name in _COMMANDS.items():
+        of_kind = [finding for finding in findings if wording.kind_of(finding) == kind]
+        for finding in of_kind[:_MOST_OF_A_KIND]:
+            place = {"file": wording.path_in_repository(finding, outcome), "line": finding.line, "col": finding.column}
+            lines.append(command(name, wording.paragraph(finding, outcome), **place, title=f"apigold: {finding.rule}"))
+        if rest := of_kind[_MOST_OF_A_KIND:]:
+            left_out.append(wording.counted(len(rest), f"more {name}"))
+            lines += [
+                _log_line(f"{f.file}:{f.line or 1}: {kind}: {f.message} [{f.rule}]") for f in rest[:_MOST_LOG_LINES]
+            ]
+    closing = [f"{wording.headline(outcome)}: {wording.tally(outcome.report)}."]
+    if left_out:
+        closing.append(f"Not annotated: {', '.join(left_out)}.")
+    return "".join(lines) + _log_line(" ".join([*closing, *(wording.next_step(outcome, style) or ())]))
+
+
+def _log_line(text: str) -> str:
+    return wording.inert(wording.printable(text)) + "\n"
 
 
 def command(name: str, message: str, **properties: str | int | None) -> str:

@@ -28,7 +28,7 @@ def render(outcome: Outcome, style: Style) -> str:
         else:
             body = ElementTree.SubElement(case, "system-out")
         # Jenkins and GitLab take this marker in a case's output for a file to attach.
-        body.text = wording.paragraph(finding).replace("[[ATTACHMENT", "[ [ATTACHMENT")
+        body.text = wording.paragraph(finding, outcome).replace("[[ATTACHMENT", "[ [ATTACHMENT")
     if not findings:  # Some viewers take a report with no case for a failure.
         ElementTree.SubElement(suite, "testcase", classname="apigold", name="no changes", time="0")
     ElementTree.indent(root)

@@ -19,7 +19,7 @@ def render(outcome: Outcome, style: Style) -> str:
     entries: dict[str, list[str]] = {kind: [] for kind in _KINDS}
     for finding in sorted(outcome.report.findings, key=lambda finding: _KINDS.index(wording.kind_of(finding))):
         if room > 0:
-            entry = str(macros.entry(finding, wording.path_in_repository(finding, outcome)))
+            entry = str(macros.entry(finding, outcome, wording.path_in_repository(finding, outcome)))
             room -= len(entry.encode())
         if room > 0:
             entries[wording.kind_of(finding)].append(entry)

@@ -24,12 +24,15 @@ _STALE = Rule(
 
 
 def render(outcome: Outcome, style: Style) -> str:
-    findings = wording.with_stale(outcome, style)
+    # GitHub ignores `suppressions`, and makes an alert of every result. So what passes is no result.
+    findings = [finding for finding in wording.with_stale(outcome, style) if finding.severity != "info"]
+    accepted = [finding for finding in outcome.report.findings if finding.accepted]
     known = all_rules() | {_STALE.id: _STALE}
     used = sorted({finding.rule for finding in findings})
     run = {
         "tool": {"driver": {"name": "apigold", "version": __version__, "rules": [_rule(known[rule]) for rule in used]}},
         "columnKind": "unicodeCodePoints",
+        "properties": {"accepted": [{"ruleId": f.rule, "symbol": f.symbol, "reason": f.accepted} for f in accepted]},
         "results": [
             _result(finding, used.index(finding.rule), fingerprint, outcome)
             for finding, fingerprint in zip(findings, wording.fingerprints(findings), strict=True)
@@ -53,9 +56,11 @@ def _rule(rule: Rule) -> dict[str, Any]:
 
 def _result(finding: Finding, rule_index: int, fingerprint: str, outcome: Outcome) -> dict[str, Any]:
     uri = quote(wording.path_in_repository(finding, outcome), errors="surrogateescape")
-    region = {"startLine": finding.line or 1} | ({"startColumn": finding.column} if finding.column else {})
+    line, column = finding.line or 1, finding.column or 1
+    end = max(len(outcome.source_lines.get((finding.file, line), "").rstrip()), column) + 1
+    region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": end}
     # In a SARIF message braces are placeholders, and `[text](target)` is a link.
-    text = wording.paragraph(finding).replace("{", "{{").replace("}", "}}").replace("](", "] (")
+    text = wording.paragraph(finding, outcome).replace("{", "{{").replace("}", "}}").replace("](", "] (")
     location = {
         "physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": region},
         "logicalLocations": [{"fullyQualifiedName": finding.symbol}],
@@ -66,7 +71,7 @@ def _result(finding: Finding, rule_index: int, fingerprint: str, outcome: Outcom
         "level": _LEVELS[finding.severity],
         "message": {"text": text},
         "locations": [location],
-        "partialFingerprints": {"apigold/v1": fingerprint},
-        "suppressions": [{"kind": "external", "justification": finding.accepted}] if finding.accepted else [],
+        "partialFingerprints": {"apigold/v1": fingerprint, "primaryLocationLineHash": f"{fingerprint[:16]}:1"},
+        "suppressions": [],
         "properties": {"breaks": finding.breaks},
     }

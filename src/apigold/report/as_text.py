@@ -63,7 +63,7 @@ class _Text:
 
     def details(self, finding: Finding) -> Iterator[str]:
         previous = None
-        for label, text in wording.details(finding):
+        for label, text in wording.details(finding, self.outcome):
             heading = "" if label == previous else label
             yield f"  {self.paint(f'{heading:<6}', 'bold')}  {printable(text)}"
             previous = label
@@ -94,6 +94,8 @@ class _Text:
         if step := wording.next_step(outcome, self.style):
             sentences += [step[0], self.paint(printable(step[1]), "bold")]
         yield " ".join(filter(None, sentences))
+        if self.style.verbosity >= 0 and (step := wording.one_at_a_time(outcome, self.style)):
+            yield f"{step[0]} {self.paint(printable(step[1]), 'bold')}"
 
     def tally(self) -> str:
         if self.outcome.action != "history":
@@ -107,7 +109,9 @@ class _Text:
         written = {"created": report.created, "rewritten": report.rewritten, "removed": report.removed}
         changes = ", ".join(f"{len(paths)} {verb}" for verb, paths in written.items() if paths)
         if report.status == "breaking":
-            return "Nothing was written." if action == "update" else ""
+            if action != "update":
+                return ""
+            return "The goldens wait for the other errors." if changes else "Nothing was written."
         if action == "diff":
             return "" if report.findings else "No changes."
         if action == "history" and report.stale:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -91,6 +92,14 @@ def next_step(outcome: Outcome, style: Style) -> tuple[str, str] | None:
     return "Run this, then `git add` the goldens:" if style.staged else "Run:", style.update_command
 
 
+def one_at_a_time(outcome: Outcome, style: Style) -> tuple[str, str] | None:
+    """With several errors: how to accept only the first."""
+    symbols = list(dict.fromkeys(finding.symbol for finding in outcome.report.findings if finding.severity == "error"))
+    if len(symbols) < 2 or outcome.action not in ("check", "update") or not outcome.acceptable or not style.only_flag:
+        return None
+    return "To accept one at a time, add", f"{style.only_flag} {shlex.quote(symbols[0])}"
+
+
 def breaks_lines(finding: Finding) -> list[str]:
     """Levels that fail the same way share a line."""
     from apigold.rules.catalog import rule_named
@@ -110,12 +119,18 @@ def data_text(witness: Witness) -> str:
 
 def proof(witness: Witness) -> str:
     writer, reader = ("old", "new") if witness.direction == "backward" else ("new", "old")
-    read = f"fails with a {witness.read}" if witness.read.startswith("parse error") else f"reads `{witness.read}`"
+    read = (
+        f"fails with a {witness.read}"
+        if witness.read.startswith(("parse error", "validation error"))
+        else f"reads `{witness.read}`"
+    )
     return f"{writer} code writes `{witness.written}` ({data_text(witness)}), {reader} code {read}"
 
 
-def details(finding: Finding) -> Iterator[tuple[str, str]]:
+def details(finding: Finding, outcome: Outcome) -> Iterator[tuple[str, str]]:
     """The labelled lines under a finding's message."""
+    if len(outcome.baselines) > 1 and finding.baseline and f" {finding.baseline} " not in finding.message:
+        yield "since", finding.baseline
     if finding.accepted:
         yield "reason", finding.accepted
     for line in breaks_lines(finding):
@@ -126,8 +141,10 @@ def details(finding: Finding) -> Iterator[tuple[str, str]]:
         yield "fix", finding.fix
 
 
-def paragraph(finding: Finding) -> str:
-    return "\n".join(map(printable, [finding.message, *(f"{label}: {text}" for label, text in details(finding))]))
+def paragraph(finding: Finding, outcome: Outcome) -> str:
+    return "\n".join(
+        map(printable, [finding.message, *(f"{label}: {text}" for label, text in details(finding, outcome))])
+    )
 
 
 def stale_sentence(path: str, style: Style) -> str:

@@ -72,7 +72,8 @@ class _Total:
         self._wire_reason = self._json_reason = ""
 
     def add(self, pair: TypePair, changes: list[Change], path: _Path) -> None:
-        if not pair.new.imported:
+        # A type that was there before has a past of its own, and takes over none.
+        if not pair.new.imported and pair.schemas.old.type(pair.schemas.old_name(pair.symbol)) is None:
             lost = [*pair.numbering.retired.values(), *(retired for c in changes for _, retired in c.retires)]
             for retired in lost:
                 if retired.number not in pair.numbering.new.numbers:

@@ -19,7 +19,7 @@ from apigold.sources.dumped import DumpedSchema, nearest_location
 from apigold.sources.layout.import_path import ImportPath
 from apigold.sources.layout.modules import Layout
 from apigold.sources.readers.source import Source
-from apigold.sources.selection import select
+from apigold.sources.selection import WELL_KNOWN, select
 from apigold.sources.validation import validate
 from apigold.store.snapshot import Location, Subject
 
@@ -45,6 +45,8 @@ def by_name(found: Iterable[FoundFile]) -> dict[str, FoundFile]:
         earlier = files.setdefault(file.descriptor.name, file)
         if earlier.is_import and not file.is_import:
             files[file.descriptor.name] = file
+        elif file.descriptor.name.startswith(WELL_KNOWN):
+            continue  # The libraries in one fat jar may each bring a runtime of their own.
         elif earlier is not file and not file.is_import and earlier.descriptor != file.descriptor:
             raise ApigoldError(f"{earlier.origin} and {file.origin} hold different versions of {file.descriptor.name}")
     return files

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 
 from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.files.disk import nearest_name
-from apigold.files.tree import Tree
+from apigold.files.tree import Tree, is_within
 from apigold.project.settings import SchemaSettings
-from apigold.project.workspace import Workspace
+from apigold.project.workspace import Workspace, submodule_error
 from apigold.sources.layout.modules import lay_out, with_inferred_sources
+from apigold.sources.other_version import OtherVersion
 from apigold.sources.proto_schema import ProtoSchema
 from apigold.sources.readers import open_source
 from apigold.sources.readers.source import Source
@@ -26,13 +27,20 @@ def load_schema(
     wanted: SchemaSettings,
     workspace: Workspace,
     is_known: IsKnown = lambda name: False,
+    today: Snapshot | None = None,
 ) -> Snapshot:
-    """The `given` sources, or else the project's. Files that were given one by one make a partial snapshot."""
+    """The `given` sources, or else the project's. Files that were given one by one make a partial snapshot.
+
+    For a commit, `today` is the same schema as it is now. Only the files that differ from it are then compiled.
+    """
     if any(path.startswith("git:") for path in given or wanted.sources):
         tree, given, wanted = _in_commit(given, wanted, workspace)
     for path in wanted.import_paths:
         if not tree.is_commit and workspace.disk.kind(path) != "folder":
             raise ApigoldError(f"{workspace.disk.label(path)}: the import path is no folder{nearest_name(path)}")
+    for folder in workspace.empty_submodules():
+        if not tree.is_commit and any(is_within(path, folder) for path in given or wanted.sources):
+            raise submodule_error(folder)
     is_inferred = not given and not wanted.sources
     if is_inferred:
         wanted = with_inferred_sources(wanted, tree, workspace)
@@ -50,10 +58,12 @@ def load_schema(
     layout = lay_out(folders, files, tree, wanted, workspace, is_known if given else None) if folders or files else None
     schema: Snapshot
     if layout and len(folders) + len(files) == len(sources):
-        roots = [folder.path for folder in layout.import_path.roots]
-        cache_key = ("schema", tree.is_commit, folders, files, roots, wanted.include, wanted.exclude)
+        cache_key = ("schema", tree.is_commit, folders, files, layout.roots, wanted.include, wanted.exclude)
         guarded = select(layout.digests, wanted.include, wanted.exclude, tree.is_commit)
-        schema = ProtoSchema(layout, guarded, workspace, cache_key)
+        if isinstance(today, ProtoSchema):
+            schema = OtherVersion(today, layout, guarded, workspace, tree.identity)
+        else:
+            schema = ProtoSchema(layout, guarded, workspace, cache_key)
     else:
         from apigold.sources.descriptor_schema import load_descriptors
 
@@ -91,7 +101,7 @@ def _in_commit(
     if not all(source.startswith("git:") for source in sources) or len({ref for ref, _, _ in parts}) > 1:
         raise ApigoldError("a git: source can only be combined with others from the same commit")
     ref, top = parts[0][0], workspace.repository.top
-    tree = workspace.git_tree(workspace.repository.require_commit(ref), ref)
+    tree = workspace.git_tree(workspace.refs.require_commit(ref), ref)
     paths = tuple(
         os.path.normpath(os.path.join(os.getcwd() if path.startswith(("./", "../")) else top, path))
         for _, colon, path in parts

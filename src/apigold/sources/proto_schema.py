@@ -89,7 +89,7 @@ class ProtoSchema(DumpedSchema):
     def goldens_if(self, edited: Mapping[str, bytes]) -> dict[str, bytes]:
         """The goldens that these files would have with this content."""
         drafts = MemoryFolder("", {name: name for name in edited}, edited.__getitem__)
-        dumps, texts = self._compiler_for(self.layout.import_path.overlaid(drafts, edited)).dump(edited, self._guarded)
+        dumps, texts = self.compiler_for(self.layout.import_path.overlaid(drafts, edited)).dump(edited, self._guarded)
         if refused := [dump.name for dump in dumps.values() if dump.has_reservation_conflict]:
             raise ApigoldError(f"{self.layout.import_path.label(refused[0])}: uses a number or name that it reserves")
         return texts
@@ -126,12 +126,12 @@ class ProtoSchema(DumpedSchema):
 
     @cached_property
     def _compiler(self) -> "Compiler":
-        return self._compiler_for(self.layout.import_path)
+        return self.compiler_for(self.layout.import_path)
 
-    def _compiler_for(self, import_path: ImportPath) -> "Compiler":
+    def compiler_for(self, import_path: ImportPath, quiet: bool = False) -> "Compiler":
         from apigold.sources.compile.compiler import Compiler
 
-        return Compiler(import_path, self._workspace)
+        return Compiler(import_path, self._workspace, quiet)
 
 
 def _with_importers(changed: set[str], dumps: Mapping[str, FileDump]) -> set[str]:

@@ -13,6 +13,7 @@ EDITIONS = ("EDITION_2023", "EDITION_2024")
 
 _NAME = re.compile(r'"[A-Za-z_]\w*"', re.ASCII)
 _TYPE_NAME = re.compile(r'"(?:\.[A-Za-z_]\w*)+"', re.ASCII)
+_GAP = r"(?:\s|#.*\n)*"
 _BOOL = re.compile("true|false")
 _VISIBILITY = re.compile("VISIBILITY_(?:UNSET|LOCAL|EXPORT)")
 _RANGE = Shape({"start": INTEGER, "end": INTEGER, "options": None}, required=("start", "end"))
@@ -93,7 +94,7 @@ def _body_of(path: str) -> tuple[str, Shape]:
 def is_foreign(path: str, data: bytes, expected: bool) -> bool:
     """Whether the file is someone else's. Where the schema expects a golden, only another kind of golden is."""
     content = text.decode(data)
-    if re.search(rf"(?m)^[^#\n]*?(?<![\w\"]){_body_of(path)[0]}\s*:?\s*[{{<]", content):
+    if re.search(rf"(?m)^[^#\n]*?(?<![\w\"]){_body_of(path)[0]}{_GAP}:?{_GAP}[{{<]", content):
         return False
     is_remnant = re.match(r"""\s*\Z|version https://git-lfs|path\b[^{]*\Z""", content)
     expected = expected or bool(is_remnant and re.search(r"(?:^|[./])-[a-z]|\.proto\.pbtxt$", path))
@@ -141,6 +142,24 @@ def read_golden(path: str, data: bytes, label: str) -> Node:
 def _drop_default_json_name(field: Node) -> None:
     if "json_name" in field and scalar(field, "json_name") == default_json_name(scalar(field, "name")):
         del field["json_name"]
+
+
+def strings_of(keys: str, golden: bytes) -> list[str]:
+    """The values of these keys (`a|b`) at any depth. A golden in the spelling that apigold writes is not parsed."""
+    content = text.decode(golden)
+    plain = re.findall(rf'(?m)^ *(?:{keys}): "([\w.]*)"\n(?! *["\'#])', content)
+    if len(plain) == len(re.findall(rf"\b(?:{keys})\b{_GAP}:", content)):
+        return plain
+    try:
+        pending = [parse(content, "", None)]
+    except ApigoldError:  # Whoever needs this golden reports the damage.
+        return plain
+    found = []
+    while pending:
+        node = pending.pop()
+        found += [value for key in keys.split("|") for value in scalars(node, key)]
+        pending += [inner for key in node if key != "options" for inner in children(node, key)]
+    return found
 
 
 def with_subject(golden: bytes, subject: str) -> bytes:

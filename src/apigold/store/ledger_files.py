@@ -5,24 +5,27 @@ from collections.abc import Iterable
 
 from apigold.base.breaks import Breaks
 from apigold.base.errors import ApigoldError
-from apigold.base.text_tree import Node, children, quote, scalar
+from apigold.base.text_tree import Node, children, quote, scalar, scalars
 from apigold.files import text
 from apigold.ledger import elements
-from apigold.ledger.entries import Entry, Ledger, RecordedStep, Retired, in_order, union
+from apigold.ledger.entries import Entry, Ledger, RecordedStep, Retired, in_order, union, without_repeats
 from apigold.store import names
 from apigold.store.snapshot import Snapshot
 from apigold.store.textproto import INTEGER, STRING, Shape, parse
 
-_HISTORY = {"from_history": re.compile("true")}
+_TRUE = re.compile("true")
+_HISTORY = {"from_history": _TRUE}
 _ALWAYS = ("element", "from", "to", "rule")
 _GRAMMAR = Shape(
     {
         "path": STRING,
         "retired": Shape({"number": INTEGER, "name": STRING, "type": STRING, **_HISTORY}, ("number", "name")),
-        "step": Shape({**dict.fromkeys((*_ALWAYS, "accepted", "breaks"), STRING), **_HISTORY}, _ALWAYS),
+        "step": Shape(
+            {**dict.fromkeys((*_ALWAYS, "accepted", "breaks"), STRING), **_HISTORY, "pending": _TRUE}, _ALWAYS
+        ),
     },
     required=("path",),
-    repeated=("retired", "step"),
+    repeated=("path", "retired", "step"),
 )
 _CONFLICT = re.compile(r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*?)^>{7}[^\n]*$")
 
@@ -61,9 +64,13 @@ def changed_files(ledger: Ledger, stored: Ledger, goldens: Snapshot) -> dict[str
     contents = {}
     for owner in {*ledger, *stored}:
         entries, path = in_order(ledger.get(owner, ())), path_of(owner)
-        if entries != stored.get(owner, ()) or (entries and _CONFLICT.search(text.decode(goldens.read(path)))):
+        if entries != stored.get(owner, ()) or (entries and _shows_a_merge(text.decode(goldens.read(path)))):
             contents[path] = _ledger_text(owner, entries) if entries else None
     return contents
+
+
+def _shows_a_merge(content: str) -> bool:
+    return bool(_CONFLICT.search(content)) or len(re.findall(r"(?m)^path\b", content)) > 1
 
 
 def _owner_of(path: str) -> str:
@@ -73,11 +80,14 @@ def _owner_of(path: str) -> str:
 
 def _parsed(path: str, content: str, label: str) -> list[Entry]:
     root = parse(content, label, _GRAMMAR)
-    if path_of(scalar(root, "path")) != path:
-        raise ApigoldError(f"{label}:1: `path` is {scalar(root, 'path')}, but the file name says {_owner_of(path)}")
+    # Keeping both sides of a conflict can repeat the line.
+    for owner in scalars(root, "path"):
+        if path_of(owner) != path:
+            raise ApigoldError(f"{label}:1: `path` is {owner}, but the file name says {_owner_of(path)}")
     if len(root) == 1:
         raise ApigoldError(f"{label}:1: the ledger file has no entry; it looks truncated")
-    return [*map(_retired, children(root, "retired")), *map(_step, children(root, "step"))]
+    entries: list[Entry] = [*map(_retired, children(root, "retired")), *map(_step, children(root, "step"))]
+    return without_repeats(entries)
 
 
 def _retired(node: Node) -> Retired:
@@ -87,7 +97,7 @@ def _retired(node: Node) -> Retired:
 def _step(node: Node) -> RecordedStep:
     element, before, after = elements.parse(scalar(node, "element"), scalar(node, "from"), scalar(node, "to"))
     rule, reason, breaks = scalar(node, "rule"), scalar(node, "accepted"), _parsed_breaks(scalar(node, "breaks"))
-    return RecordedStep(element, before, after, rule, reason, breaks, "from_history" in node)
+    return RecordedStep(element, before, after, rule, reason, breaks, "from_history" in node, "pending" in node)
 
 
 def _parsed_breaks(spelling: str) -> Breaks:
@@ -114,5 +124,7 @@ def _ledger_text(owner: str, entries: Iterable[Entry]) -> bytes:
         words += [f"{key}: {quote(value)}" for key, value in members.items() if value or key in _ALWAYS]
         if entry.from_history:
             words.append("from_history: true")
+        if isinstance(entry, RecordedStep) and entry.pending:
+            words.append("pending: true")
         lines.append(" ".join([*words, "}"]))
     return text.encode("\n".join(lines) + "\n")

@@ -68,6 +68,15 @@ class Snapshot(ABC):
     def preload(self, paths: Iterable[str]) -> None:  # noqa: B027
         """A hint that these are about to be read."""
 
+    def lags(self, goldens: "Snapshot") -> bool:
+        """Whether this schema may have something that its goldens lack."""
+        return not self.digests.items() <= goldens.digests.items()
+
+    @property
+    def failures(self) -> list[str]:
+        """The errors of the files that had to be left out."""
+        return []
+
     def has_file(self, import_name: str) -> bool:
         return names.file_path(import_name) in self.digests
 
@@ -176,16 +185,15 @@ class StoredGoldens(Snapshot):
         packages: dict[str, list[str]] = {}
         for path in self.digests:
             if path.startswith(names.FILES) and not self.is_foreign(path):
-                found = re.search(
-                    r"""(?m)^[^#\n]*?(?<![\w."])package\s*:\s*["']([\w.]*)""", text.decode(self.read(path))
-                )
-                packages.setdefault(found[1] if found else "", []).append(path)
+                found = golden_format.strings_of("package", self.read(path))
+                packages.setdefault(found[0] if found else "", []).append(path)
         return packages
 
 
 def types_named_in(golden: bytes) -> list[str]:
-    """The types that it uses or extends, found without parsing."""
-    return re.findall(r"""(?:type_name|extendee|input_type|output_type)\s*:\s*["']\.([\w.]+)""", text.decode(golden))
+    """The types that it uses or extends."""
+    found = golden_format.strings_of("type_name|extendee|input_type|output_type", golden)
+    return [name.removeprefix(".") for name in found]
 
 
 def _check_format(folder: Folder) -> bool:

@@ -12,6 +12,7 @@ from apigold.base import limits
 from apigold.base.errors import did_you_mean
 from apigold.base.text_tree import Node, quote, unescape
 from apigold.files import text as plain_text
+from apigold.store import spellings
 
 
 class Shape(NamedTuple):
@@ -52,6 +53,7 @@ class _Parser:
         self.end = len(self.tokens)
         self.tokens += ["", ""]
         self.position = 0
+        self._custom_depth = 0  # How many custom options the position is inside of.
 
     def node(self, shape: Shape | None, closer: str, depth: int) -> Node:
         if depth > limits.NESTING:
@@ -61,7 +63,7 @@ class _Parser:
             if key in (",", ";") and node:
                 continue
             if key == "[":
-                key = f"[{self._take()}{self._take()}"
+                key = self._bracketed_name()
             member = self._member(shape, key, node)
             values = node.setdefault(key, [])
             token = self._take()
@@ -80,6 +82,13 @@ class _Parser:
                 raise _Refusal(f"`{key}` is missing" + ("" if closer else "; the file looks truncated"))
         return node
 
+    def _bracketed_name(self) -> str:
+        """An extension's name, or the type of an Any. Space may stand between its parts."""
+        parts = []
+        while (token := self._take()) != "]":
+            parts.append(token)
+        return f"[{''.join(parts)}]"
+
     def _take(self, allowed_at_end: str | None = None) -> str:
         token = self.tokens[self.position]
         self.position += 1
@@ -89,7 +98,7 @@ class _Parser:
 
     def _member(self, shape: Shape | None, key: str, node: Node) -> Shape | re.Pattern[str] | None:
         if shape is None:
-            if not _WORD.fullmatch(key[1:-1] if key[0] + key[-1] == "[]" else key):
+            if not _WORD.fullmatch(key[1:-1].replace("/", ".") if key[0] + key[-1] == "[]" else key):
                 raise _Refusal(f"expected a name, found {key[:40]!r}")
             return None
         if key not in shape.members:
@@ -104,11 +113,20 @@ class _Parser:
         if token in _CLOSERS:
             if isinstance(member, re.Pattern):
                 raise _Refusal(f"`{key}` takes a plain value")
-            return self.node(member, _CLOSERS[token], depth + 1)
+            outer_depth = self._custom_depth
+            if key.startswith("["):
+                self._custom_depth += 1
+            inner = self.node(member, _CLOSERS[token], depth + 1)
+            self._custom_depth = outer_depth
+            return inner
         if token[0] in "\"'":
             token = self._string(token)
-        elif member is None and not _WORD.fullmatch(token):
-            raise _Refusal(f"expected a value for `{key}`, found {token[:40]!r}")
+        elif member is None or not (isinstance(member, re.Pattern) and member.fullmatch(token)):
+            if token == "-":  # Space may follow a sign.
+                token += self._take()
+            if member is None and not _WORD.fullmatch(token):
+                raise _Refusal(f"expected a value for `{key}`, found {token[:40]!r}")
+            token = spellings.canonical(token, key, is_custom=self._custom_depth > 0)
         if member is not None and not (isinstance(member, re.Pattern) and member.fullmatch(token)):
             if self.position == self.end and depth:
                 raise _Refusal("the file ends in the middle; it looks truncated")

@@ -30,7 +30,7 @@ from apigold.store.snapshot import Snapshot, StoredGoldens, Subject
 
 def history(settings: Settings, workspace: Workspace, updating: bool) -> Outcome:
     repository = workspace.repository
-    repository.require_commit("HEAD")
+    workspace.refs.require_commit("HEAD")
     if repository.is_shallow():
         raise ApigoldError("this shallow clone lacks most of its history. Run: git fetch --unshallow")
     refusal = "history reads .proto files, and this source is something else"

@@ -18,10 +18,11 @@ class Commit(NamedTuple):
 
 def commits_touching_protos(repository: Repository) -> list[Commit]:
     """Oldest first."""
-    log = repository.run(
-        *("log", "--first-parent", "-m", "--root", "--reverse", "--raw", "-z", "-M", "--no-abbrev", "--no-relative"),
-        *("--no-show-signature", "--no-follow", "--format=%H", "HEAD", "--", "*.proto"),
-    )
+    # Plumbing, because `git log` follows the user's settings for merges, encodings and more.
+    lines = repository.run("rev-list", "--first-parent", "--parents", "--reverse", "HEAD", "--").splitlines()
+    with_first_parents = "".join(" ".join(line.split()[:2]) + "\n" for line in lines)
+    options = ("--stdin", "--root", "-r", "-z", "-M", "-l0", "--no-abbrev")
+    log = repository.run("diff-tree", *options, "--", "*.proto", given=with_first_parents)
     commits: list[Commit] = []
     cells: Iterator[str] = iter(log.split("\0"))
     for cell in map(str.strip, cells):

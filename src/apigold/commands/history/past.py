@@ -77,7 +77,7 @@ class Past:
             steps = _steps_of_numbers(change)
             matters = severity == "error" or any(map(self._was_retired, steps))
             kept.append(Ruling(change._replace(steps=steps if matters else ()), severity))
-        self.ledger = bookkeeping.with_judgement(self.ledger, judgement._replace(rulings=tuple(kept)), reason)
+        self.ledger = bookkeeping.with_judgements(self.ledger, [judgement._replace(rulings=tuple(kept))], reason)
 
     def _was_retired(self, step: Step) -> bool:
         return step.element in [Number(number) for number in last_retired(self.ledger.get(step.owner, ()))]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, lru_cache
 
-from apigold.base.errors import ApigoldError
 from apigold.commands.history.git_log import Commit
 from apigold.files.memory import MemoryFolder
 from apigold.files.tree import Folder
@@ -28,9 +27,10 @@ class Replay:
     def __init__(self, is_own: Callable[[str], bool], todays_roots: Sequence[Folder], workspace: Workspace) -> None:
         """`todays_roots` supply the imports that a commit lacks."""
         self._is_own, self._todays_roots, self._workspace = cache(is_own), todays_roots, workspace
-        self._content_of = lru_cache(maxsize=4096)(lambda blob: workspace.repository.blob(blob, blob))
+        self._content_of = lru_cache(maxsize=4096)(self._read_blob)
         self._header_of = cache(lambda blob: roots.header_of(self._content_of(blob)))
         self._paths: dict[str, str] = {}
+        self._path_of_blob: dict[str, str] = {}
         self._headers: dict[str, roots.Header] = {}
         self._names: dict[str, str] = {}
         self._blobs: dict[str, str] = {}
@@ -41,6 +41,7 @@ class Replay:
 
     def apply(self, commit: Commit) -> str | None:
         """Moves `schema` on. Returns why, if some of the commit's files do not compile."""
+        self._path_of_blob |= {blob: path for path, blob in commit.blobs.items() if blob}
         self._paths = {
             path: blob for path, blob in {**self._paths, **commit.blobs}.items() if blob and path.endswith(".proto")
         }
@@ -71,23 +72,18 @@ class Replay:
         )
         return next((cause for name, cause in failures.items() if name in fresh), None)
 
+    def _read_blob(self, blob: str) -> bytes:
+        path = self._path_of_blob[blob]
+        return self._workspace.repository.content(blob, path, path)
+
     def _compile(self, files: Sequence[str], compiler: Compiler, own: Collection[str]) -> dict[str, str]:
-        """Halves the batch until the broken files stand alone."""
-        try:
-            dumps, texts = compiler.dump(files, own) if files else ({}, {})
-            if any(dump.has_reservation_conflict for dump in dumps.values()):
-                raise ApigoldError(f"{files[0]}: uses a number or name that it reserves")
-        except ApigoldError as error:
-            if len(files) > 1:
-                half = len(files) // 2
-                return self._compile(files[:half], compiler, own) | self._compile(files[half:], compiler, own)
-            self._broken.add(files[0])
-            return {files[0]: str(error)}
+        """Returns the error of each file that fails."""
+        dumps, texts, failures = compiler.dump_what_compiles(files, own)
         for dump in dumps.values():
             if dump.goldens:
                 # Importers are not compiled again, so their copies of imported types would go out of date.
                 goldens = {path: digest for path, digest in dump.goldens.items() if not path.startswith(names.IMPORTS)}
                 self._dumps[dump.name] = dump._replace(goldens=goldens)
                 self._texts[dump.name] = {path: texts[path] for path in goldens}
-        self._broken.difference_update(files)
-        return {}
+        self._broken = (self._broken - set(files)) | failures.keys()
+        return failures

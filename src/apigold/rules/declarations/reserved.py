@@ -7,9 +7,10 @@ from apigold.base.breaks import JSON, SAFE, WIRE
 from apigold.base.full_names import simple_name
 from apigold.base.intervals import Intervals
 from apigold.compare.change import Change, Reservation
+from apigold.compare.claims import Claim
 from apigold.compare.messages import MessagePair
 from apigold.compare.pair import trait_step
-from apigold.compare.types import Claim, TypePair
+from apigold.compare.types import TypePair
 from apigold.ledger.elements import FREE, RESERVED, Number, NumberRange, State
 from apigold.ledger.entries import Step
 from apigold.rules.rule import DECLARATION, Rule

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE_BOTH, Breaks, data_breaks
 from apigold.compare.change import Change
+from apigold.compare.claims import Claim
 from apigold.compare.enums import AddedValue, MovedValue, RemovedValue, ReusedValueNumber, ValuePair
-from apigold.compare.types import Claim
 from apigold.rules.removal import left_free
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import Enum

@@ -6,9 +6,10 @@ from dataclasses import replace
 from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SOURCE, WIRE_BOTH
 from apigold.base.full_names import default_json_name
 from apigold.compare.change import Change, FieldVersions, Probe
+from apigold.compare.claims import Claim
 from apigold.compare.messages import ReusedNumber
-from apigold.compare.types import Claim
 from apigold.ledger.entries import Retired
+from apigold.rules.disputes import number_taken
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import SCALARS, Field, Message
 from apigold.schema.proto_text import declaration, described, stored_type
@@ -18,7 +19,9 @@ FIELD_NUMBER_REUSED = Rule(
     severity="error",
     summary="A field takes a number that another field had",
     explanation="Stored data and deployed code still mean the old field by it. The ledger remembers every number that "
-    "left, so this is caught however much later it happens. Restoring the very same field is no break.",
+    "left, so this is caught however much later it happens. Restoring the very same field is no break. A deprecated "
+    "field's number under a new name is always a reuse, and so is a number that the branch being judged against has "
+    "given to another field.",
     remedy="Reserve the number, and give the new field a free one.",
     before="message Order { int64 discount_cents = 4; }",
     after="message Order { bool coupon = 4; }",
@@ -89,3 +92,14 @@ def _probes_from_ledger(message: Message, retired: Retired, field: Field) -> tup
     return (
         Probe((FieldVersions(replace(message, fields=(former, *others)), message, former, field),), unrelated=True),
     )
+
+
+@FIELD_NUMBER_REUSED.checks(Claim)
+def taken_on_another_branch(claim: Claim) -> Iterator[Change]:
+    if claim.field and claim.rival_for_number:
+        change = number_taken(claim, claim.rival_for_number)
+        if claim.rival_for_number.holder and isinstance(claim.owner.new, Message):
+            change = change._replace(
+                probes=_probes_from_ledger(claim.owner.new, claim.rival_for_number.holder, claim.field)
+            )
+        yield change

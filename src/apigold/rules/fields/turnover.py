@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, data_breaks
 from apigold.compare.change import Change, Probe
+from apigold.compare.claims import Claim
 from apigold.compare.messages import AddedField, RemovedField
+from apigold.rules.disputes import name_taken
 from apigold.rules.removal import left_free
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.proto_text import declaration, described, type_text
@@ -88,7 +90,8 @@ FIELD_JSON_NAME_REUSED = Rule(
     id="field-json-name-reused",
     severity="error",
     summary="A new field takes the JSON member of another",
-    explanation="Different field names can share a JSON name, as `gift_note` and `giftNote` do.",
+    explanation="Different field names can share a JSON name, as `gift_note` and `giftNote` do. The ledger remembers "
+    "former names, so one that returns on another number is caught too.",
     remedy="Give the new field another name or `json_name`.",
     before="message Order { string gift_note = 1; }",
     after='message Order { reserved 1; reserved "gift_note"; bool wrap = 2 [json_name = "giftNote"]; }',
@@ -105,6 +108,12 @@ def json_name_reused(pair: AddedField) -> Iterator[Change]:
     if breaks := data_breaks("json", former.json_name in field.json_keys, field.json_name in former.json_keys):
         said, fix = f"takes the JSON member of {described(former)}", f"give {field.name} another name or json_name"
         yield pair.change(said, breaks, fix, probes=(Probe((pair.message.versions(former, field),), unrelated=True),))
+
+
+@FIELD_JSON_NAME_REUSED.checks(Claim)
+def former_name_returns(claim: Claim) -> Iterator[Change]:
+    if claim.field:
+        yield from name_taken(claim)
 
 
 FIELD_ADDED = Rule(

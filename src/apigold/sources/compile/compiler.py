@@ -12,7 +12,7 @@ from typing import TypeVar
 from google.protobuf import descriptor_pb2 as pb
 
 from apigold.base import limits
-from apigold.base.errors import ApigoldError
+from apigold.base.errors import ApigoldError, CompileFailedError
 from apigold.files import text
 from apigold.files.tree import digest_of, shown
 from apigold.project.workspace import Workspace
@@ -51,6 +51,22 @@ class Compiler:
             texts |= shard_texts
         return dumps, texts
 
+    def dump_what_compiles(
+        self, names: Sequence[str], guarded: Collection[str]
+    ) -> tuple[dict[str, FileDump], dict[str, bytes], dict[str, str]]:
+        """Like `dump`, with the error of each file that fails. The batch is halved until those stand alone."""
+        try:
+            dumps, texts = self.dump(names, guarded) if names else ({}, {})
+            if any(dump.has_reservation_conflict for dump in dumps.values()):
+                raise CompileFailedError(f"{names[0]}: uses a number or name that it reserves")
+            return dumps, texts, {}
+        except CompileFailedError as error:
+            if len(names) == 1:
+                return {}, {}, {names[0]: str(error)}
+        first = self.dump_what_compiles(names[: len(names) // 2], guarded)
+        second = self.dump_what_compiles(names[len(names) // 2 :], guarded)
+        return first[0] | second[0], first[1] | second[1], first[2] | second[2]
+
     def spans(self, names: Collection[str]) -> dict[str, dict[str, Span]]:
         """For each file, where its symbols stand."""
         return {name: spans for shard in self._run(jobs.locate, names) for name, spans in shard.items()}
@@ -69,6 +85,8 @@ class Compiler:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         ordered, staged = sorted(names), set[str]()
         with tempfile.TemporaryDirectory(prefix="apigold-") as stage:
+            # Workers keep their own temporary files in here, so that they go even if a worker is killed.
+            scratch = tempfile.mkdtemp(prefix=".scratch-", dir=stage)
             first_bytes = self._stage(ordered[:SHARD_FILES], stage, staged)
             parallel = cores > 1 and len(names) > 1 and (len(names) > SHARD_FILES or first_bytes > PARALLEL_FROM_BYTES)
             size = min(SHARD_FILES, math.ceil(len(names) / (2 * cores))) if parallel else SHARD_FILES
@@ -80,7 +98,7 @@ class Compiler:
                     yield stage, shard, guarded
 
             if parallel:
-                answers = run_in_workers(job, calls(), min(cores, len(shards)))
+                answers = run_in_workers(job, calls(), min(cores, len(shards)), scratch)
             else:
                 answers = (job(*call) for call in calls())
             results = []
@@ -91,7 +109,7 @@ class Compiler:
                         if not self._quiet:
                             self._workspace.progress("compiling", min(len(results) * size, len(names)), len(names))
             except CompileError as error:
-                raise self._explained(error.args[0]) from None
+                raise CompileFailedError(str(self._explained(error.args[0]))) from None
             return results
 
     def _stage(self, names: Sequence[str], stage: str, staged: set[str]) -> int:
@@ -106,7 +124,7 @@ class Compiler:
             self.digests_read[name] = digest_of(source)
             source = text.as_plain_utf8(source)
             if _nests_too_deep(source):
-                raise ApigoldError(f"{folder.label(name)}: nested deeper than the limit of {limits.NESTING}")
+                raise CompileFailedError(f"{folder.label(name)}: nested deeper than the limit of {limits.NESTING}")
             path = os.path.join(stage, name)
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with open(path, "wb") as file:
@@ -141,6 +159,8 @@ class Compiler:
             return "it is in no import root"
         roots = [folder.path for folder in self._import_path.roots]
         root = root_holding(name, roots, self._workspace.top_level or self._workspace.project)
+        if root is None and (submodules := self._workspace.empty_submodules()):
+            return f"if it is in {shown(submodules[0])}, run: git submodule update --init --recursive"
         if root in roots:
             return f"{shown(os.path.join(root, name))} is on disk, but not in git here"
         if root:

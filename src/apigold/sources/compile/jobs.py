@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 from google.protobuf import descriptor_pb2 as pb
 
-from apigold.base.errors import ApigoldError
+from apigold.base.errors import ApigoldError, CompileFailedError
 from apigold.sources import nanopb
 from apigold.sources.compile.dumper import Dumper
 from apigold.sources.compile.positions import spans_of
@@ -21,7 +21,15 @@ def dump(stage: str, shard: Sequence[str], guarded: Collection[str]) -> tuple[li
     files, refused = compile_leniently(stage, shard, with_positions=False)
     if unguarded := sorted(name for name in refused if name not in guarded):
         run_protoc([stage], unguarded, positions=False)  # No rule looks at these, so protoc's error stands.
-    dumper = Dumper(files, guarded)
+    try:
+        return _dumped(Dumper(files, guarded), stage, shard, guarded, refused)
+    except ApigoldError as error:
+        raise CompileFailedError(str(error)) from error
+
+
+def _dumped(
+    dumper: Dumper, stage: str, shard: Sequence[str], guarded: Collection[str], refused: Collection[str]
+) -> tuple[list[FileDump], dict[str, bytes]]:
     dumps, texts = [outline for name, outline in dumper.outlines.items() if name not in guarded], {}
     for name in shard:
         if name in guarded:

@@ -7,6 +7,7 @@ import again, and a library can count on neither.
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import tempfile
@@ -20,8 +21,10 @@ from apigold.base.errors import ApigoldError
 Result = TypeVar("Result")
 
 
-def run_in_workers(job: Callable[..., Result], calls: Iterable[tuple[Any, ...]], count: int) -> Iterator[Result]:
-    """Results in order. Later calls are prepared while earlier ones run."""
+def run_in_workers(
+    job: Callable[..., Result], calls: Iterable[tuple[Any, ...]], count: int, scratch: str
+) -> Iterator[Result]:
+    """Results in order. Later calls are prepared while earlier ones run. `scratch` is for temporary files."""
     idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
 
     def call(arguments: tuple[Any, ...]) -> Result:
@@ -33,21 +36,22 @@ def run_in_workers(job: Callable[..., Result], calls: Iterable[tuple[Any, ...]],
 
     with ThreadPoolExecutor(count) as threads, ExitStack() as running:
         for _ in range(count):
-            idle.put(worker := _Worker())
+            idle.put(worker := _Worker(scratch))
             running.callback(worker.close)
         running.callback(threads.shutdown, wait=False, cancel_futures=True)
         yield from threads.map(call, calls)
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, scratch: str) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "apigold.sources.compile.jobs"],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TMPDIR": scratch},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
+            start_new_session=True,  # So that it can be ended together with its protoc.
         )
 
     def call(self, job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
@@ -66,4 +70,7 @@ class _Worker:
 
     def close(self) -> None:
         with suppress(OSError), self._log, self._process:
-            self._process.kill()
+            if sys.platform == "win32":
+                self._process.kill()
+            elif self._process.returncode is None:
+                os.killpg(self._process.pid, signal.SIGKILL)

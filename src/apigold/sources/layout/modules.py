@@ -25,6 +25,10 @@ class Layout(NamedTuple):
     subfolders: tuple[str, ...]  # The import name prefixes of folders that are only a part of the schema.
     options_digests: dict[str, str]  # Of nanopb's .options files.
 
+    @property
+    def roots(self) -> list[str]:
+        return [folder.path for folder in self.import_path.roots]
+
 
 def with_inferred_sources(wanted: SchemaSettings, tree: Tree, workspace: Workspace) -> SchemaSettings:
     """For a project that names no source."""

@@ -27,6 +27,8 @@ from apigold.store import names
 AddImports = Callable[[Iterable[pb.FileDescriptorProto]], Mapping[str, pb.FileDescriptorProto]]
 
 _TEXT_FORMAT = re.compile(r"(?:\s|#.*\n)*file\b")
+_YAML = re.compile(r"(?:\s|#.*\n|---)*file:[ \t]*\n\s*- ")
+_OTHER_FORMS = "have buf write it as .binpb, .json or .txtpb, gzipped or not"
 _BUF_FIELD = 8042
 _BUF_TYPES = {
     "BufFile": {"is_import": 1, "module_info": 2, "is_syntax_unspecified": 3, "unused_dependency": 4},
@@ -58,6 +60,8 @@ class DescriptorSet(Source):
 def _read(data: bytes, label: str, add_imports: AddImports) -> list[FoundFile]:
     if data.startswith(b"\x1f\x8b"):
         data = _gunzipped(data, label)
+    if data.startswith(b"\x28\xb5\x2f\xfd"):
+        raise ApigoldError(f"{label}: compressed with zstd, which apigold does not read; {_OTHER_FORMS}")
     files = _binary(data) or _binary(_from_text(text.decode(data), label, add_imports))
     if not files:
         raise NoSchemaError(f"{label}: no schema found: the descriptor set is empty")
@@ -92,6 +96,8 @@ def _is_buf_import(file: pb.FileDescriptorProto) -> bool:
 
 def _from_text(content: str, label: str, add_imports: AddImports) -> bytes:
     """Options are spelled by name, so a first, lenient pass finds their definitions for the second."""
+    if _YAML.match(content):
+        raise ApigoldError(f"{label}: a buf image in YAML, which apigold does not read; {_OTHER_FORMS}")
     is_json = content.lstrip().startswith("{")
     if not is_json and not _TEXT_FORMAT.match(content):
         raise text.unreadable(label, content, None, "not a descriptor set (binary, JSON or text), or a truncated one")

@@ -1,0 +1,78 @@
+"""A ref's tip as the rules see it. Nothing of it is read until they ask about a type."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+
+from apigold.base.errors import UnreadableGoldenError
+from apigold.compare.numbering import Members
+from apigold.compare.pair import OtherBranch
+from apigold.engine.aliases import NamedGoldens
+from apigold.engine.baseline import Baseline, Tip, goldens_at
+from apigold.engine.golden_view import GoldenView
+from apigold.ledger.entries import Entry, Ledger, Retired, last_retired, union
+from apigold.project.workspace import Workspace
+from apigold.schema.index import Schema
+from apigold.store import names
+from apigold.store.ledger_files import read_ledger
+from apigold.store.snapshot import Snapshot
+
+
+def other_branch(tip: Tip, today: NamedGoldens) -> OtherBranch:
+    @cache
+    def schemas() -> list[Schema]:
+        return [schema_beside(snapshot, today) for snapshot in tip.snapshots()]
+
+    def members(full_name: str, with_extensions: bool) -> Iterator[Members]:
+        for schema in schemas():
+            # A golden that is damaged there says nothing, and its sources are asked next.
+            with suppress(UnreadableGoldenError):
+                if (declared := schema.type(full_name)) and not declared.imported:
+                    yield Members(declared, schema.extensions(declared) if with_extensions else ())
+
+    @cache
+    def ledger() -> Ledger:
+        return read_ledger(tip.snapshots()[0], mend_conflicts=True)
+
+    return OtherBranch(
+        tip.name,
+        cache(lambda name, with_extensions: list(members(name, with_extensions))),
+        lambda name: last_retired(ledger().get(name, ())),
+    )
+
+
+def schema_beside(snapshot: Snapshot, today: NamedGoldens) -> Schema:
+    """For looking things up in another commit. What is the same as today is not read from it."""
+    differing = {path: [path] for path, digest in snapshot.digests.items() if today.digests.get(path) != digest}
+    differing = {
+        path: copies
+        for path, copies in differing.items()
+        if not path.startswith(names.FILES) or not snapshot.is_foreign(path)
+    }
+    return Schema(GoldenView(NamedGoldens(snapshot, snapshot.digests), differing, today))
+
+
+def released_retirements(
+    own: Ledger, bases: Sequence[Baseline], folder: str, today: NamedGoldens, workspace: Workspace
+) -> Ledger:
+    """Those of the project's retirements whose member a release line has or had, or a tag on this branch."""
+    releases = workspace.refs.releases_since(base.commit for base in bases)
+    commits = [ref.commit for ref in releases] + [tip.commit for base in bases for tip in base.tips]
+    found: dict[str, tuple[Entry, ...]] = {}
+    for goldens in goldens_at(commits, folder, workspace):
+        schema, ledger = schema_beside(goldens, today), read_ledger(goldens, mend_conflicts=True, spares=own)
+        for owner, entries in own.items():
+            known = [
+                entry for entry in entries if isinstance(entry, Retired) and _has_had(schema, ledger, owner, entry)
+            ]
+            found[owner] = union(found.get(owner, ()), known)
+    return found
+
+
+def _has_had(schema: Schema, ledger: Ledger, owner: str, retired: Retired) -> bool:
+    if retired in ledger.get(owner, ()):
+        return True
+    with suppress(UnreadableGoldenError):
+        if (declared := schema.type(owner)) and (holder := Members(declared).holder_of(retired.number)):
+            return holder.name == retired.name
+    return False

@@ -1,0 +1,207 @@
+"""Which commits `against` names, and where this branch left them."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from apigold.base.errors import ApigoldError
+from apigold.files.git import Repository, git_folder, is_committing
+from apigold.project import globs
+
+_MAINLINES = ("main", "master", "trunk")
+# By their names, branches from which releases are made.
+_RELEASE_BRANCH = re.compile(
+    r"(?:releases?|stable|maint|maintenance|support)(?:[/_-].*|\d.*)?|v?\d+(?:\.\d+)*\.(?:\d+|x)"
+)
+
+
+class Ref(NamedTuple):
+    """`name` is as people write it, and `plain_name` is that without a remote's."""
+
+    name: str
+    commit: str
+    plain_name: str = ""
+    is_tag: bool = False
+
+
+class Fork(NamedTuple):
+    """Where this branch left what one name stands for. `tips` have gone on without it."""
+
+    name: str
+    merge_bases: list[str]
+    tips: list[Ref]
+    is_tag: bool = False
+
+
+class Refs:
+    def __init__(self, repository: Repository) -> None:
+        self._git = repository
+
+    def forks(self, patterns: Sequence[str]) -> list[Fork]:
+        """None for `HEAD` before the first commit."""
+        found: dict[str, list[Ref]] = {}
+        for pattern in patterns:
+            if pattern.startswith("latest:") or re.search(r"[*?\[]", pattern):
+                for ref in self._matching(pattern):
+                    found.setdefault(ref.plain_name, []).append(ref)
+            elif pattern != "HEAD" or self._head:
+                found[pattern] = self._named(pattern)
+        return [self._fork(name, refs, is_required=name in patterns) for name, refs in found.items()]
+
+    def require_commit(self, name: str) -> str:
+        if commit := self._git.commit(name):
+            return commit
+        if name == "MERGE_HEAD" and self.merge_heads:
+            return self.merge_heads[0]
+        if ".." in name:
+            raise ApigoldError(f"{name} is a range; name one branch, tag or commit")
+        raise ApigoldError(f"git has no commit {name} here. If the name is right, run: {self._fetch_command(name)}")
+
+    @cached_property
+    def merge_heads(self) -> list[str]:
+        """The commits that are being merged into HEAD."""
+        with suppress(FileNotFoundError), open(os.path.join(git_folder(self._git.top), "MERGE_HEAD"), "rb") as file:
+            return file.read().decode().split()
+        # git runs pre-merge-commit before it writes that file, but has named each commit in the environment by then.
+        named = [name.removeprefix("GITHEAD_").lower() for name in os.environ if name.startswith("GITHEAD_")]
+        return [commit for commit in named if is_committing() and self._git.commit(commit)]
+
+    @property
+    def is_combining_commits(self) -> bool:
+        """Whether a merge, rebase or cherry-pick is under way, so that the goldens may be from either side."""
+        marks = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "SQUASH_MSG")
+        folder = git_folder(self._git.top)
+        return bool(self.merge_heads) or any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
+
+    def bases_of_commit(self) -> list[str]:
+        """What the commit in the making is judged against: HEAD, unless something released is being merged in."""
+        if not self.merge_heads:
+            return ["HEAD"]
+        own = (self._git.ask("symbolic-ref", "-q", "--short", "HEAD") or "").strip()
+        lines = [ref for ref in self.release_lines() if ref.name != own]
+        merged = {head: [ref for ref in lines if self._is_ancestor(head, ref.commit)] for head in self.merge_heads}
+        bases = ["MERGE_HEAD" if len(merged) == 1 else head for head, containing in merged.items() if containing]
+        is_a_pull = any(ref.plain_name == own for containing in merged.values() for ref in containing)
+        if not bases or (_is_release_line(own) and not is_a_pull):
+            bases.append("HEAD")
+        return bases
+
+    def mainline(self) -> str | None:
+        """The branch that work is merged into: the remote's default, or else one of the usual names."""
+        default = (self._git.ask("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or "").strip()
+        branches = {ref.plain_name for ref in self._all if not ref.is_tag}
+        candidates = [default.removeprefix("refs/remotes/origin/"), *_MAINLINES]
+        return next((name for name in candidates if name in branches), None)
+
+    def release_lines(self) -> list[Ref]:
+        return [ref for ref in self._all if not ref.is_tag and _is_release_line(ref.plain_name)]
+
+    def releases_since(self, bases: Iterable[str]) -> list[Ref]:
+        """The release lines, and the tags that this branch has and the bases lack."""
+        exclusions = [f"--no-merged={base}" for base in bases]
+        tags = self._git.run("for-each-ref", "--format=%(refname)", "--merged=HEAD", *exclusions, "refs/tags").split()
+        names = {tag.removeprefix("refs/tags/") for tag in tags}
+        return self.release_lines() + [ref for ref in self._all if ref.is_tag and ref.name in names]
+
+    @cached_property
+    def _head(self) -> str | None:
+        return self._git.commit("HEAD")
+
+    @cached_property
+    def _all(self) -> list[Ref]:
+        spelling = "--format=%(refname) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
+        refs = []
+        for line in self._git.run("for-each-ref", spelling, "refs/heads", "refs/remotes", "refs/tags").splitlines():
+            full_name, *_, kind, commit = line.split()  # An annotated tag has two more words, for what it tags.
+            _, place, name = full_name.split("/", 2)
+            if kind == "commit":
+                refs.append(Ref(name, commit, name.partition("/")[2] if place == "remotes" else name, place == "tags"))
+        return refs
+
+    def _named(self, name: str) -> list[Ref]:
+        """A branch counts together with the remote's, since either may be behind, and a CI checkout has only that."""
+        if name == "HEAD" and self._head:
+            return [Ref(name, self._head)]
+        refs = [ref for ref in self._all if ref.name in (name, f"origin/{name}", f"upstream/{name}")]
+        return refs or [Ref(name, self.require_commit(name), is_tag=name.startswith(("refs/tags/", "tags/")))]
+
+    def _matching(self, pattern: str) -> list[Ref]:
+        glob = pattern.removeprefix("latest:")
+        plain_glob = re.sub(r"^refs/(?:heads|remotes|tags)/", "", glob)
+        refs = [
+            ref
+            for ref in self._all
+            if ref.plain_name != "HEAD"
+            and any(globs.matches_whole(name, plain_glob) for name in (ref.name, ref.plain_name))
+        ]
+        if glob != pattern:
+            versions = {ref.plain_name: version for ref in refs if (version := _version(ref.plain_name))}
+            latest = max(versions, key=versions.__getitem__, default=None)
+            refs = [ref for ref in refs if ref.plain_name == latest]
+        if not refs:
+            fetch = "git fetch --tags --unshallow" if self._git.is_shallow() else "git fetch --tags"
+            raise ApigoldError(f"{pattern} matches no branch or tag here. If the pattern is right, run: {fetch}")
+        return refs
+
+    def _fork(self, name: str, refs: list[Ref], is_required: bool) -> Fork:
+        """A ref that a pattern matched may have a history of its own; then only its tip counts."""
+        bases: list[str] = []
+        tips = []
+        for ref in {ref.commit: ref for ref in reversed(refs)}.values():
+            found = [ref.commit]
+            if self._head and self._head != ref.commit:
+                found = (self._git.ask("merge-base", "--all", ref.commit, self._head, *self.merge_heads) or "").split()
+            bases += found
+            if ref.commit not in found:
+                tips.append(ref)
+        if not bases and self._git.is_shallow():
+            command = self._fetch_command(refs[0].name)
+            raise ApigoldError(f"this shallow clone lacks the commit where HEAD left {name}. Run: {command}")
+        if not bases and is_required:
+            raise ApigoldError(f"HEAD and {name} have no commit in common")
+        if len(set(bases)) > 1:
+            bases = self._git.run("merge-base", "--independent", *bases).split()
+        return Fork(name, sorted(set(bases)), tips, any(ref.is_tag for ref in refs))
+
+    def _is_ancestor(self, commit: str, of: str) -> bool:
+        return self._git.ask("merge-base", "--is-ancestor", commit, of) is not None
+
+    def _fetch_command(self, ref: str) -> str:
+        remotes = self._git.run("remote").split()
+        name = re.split(r"[~^]", ref)[0].removeprefix("refs/remotes/")
+        remote, _, branch = name.partition("/")
+        if remote in remotes and branch:
+            wanted = [f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"]
+        else:
+            remote = "origin" if "origin" in remotes or not remotes else remotes[0]
+            if name in ("HEAD", "@") or (name != ref and self._git.commit(name)):
+                wanted = []
+            elif re.fullmatch(r"[0-9a-f]{40,64}", name) or self._git.commit(name):
+                wanted = [name]
+            else:
+                wanted = ["tag", name] if re.match(r"v?\d", name) else [f"{name}:{name}"]
+        return shlex.join(["git", "fetch", *(["--unshallow"] if self._git.is_shallow() else []), remote, *wanted])
+
+
+def _is_release_line(branch: str) -> bool:
+    return branch in (*_MAINLINES, "HEAD") or bool(_RELEASE_BRANCH.fullmatch(branch))
+
+
+def _version(name: str) -> tuple[object, ...] | None:
+    """A key that sorts as semantic versions do, with a pre-release below its release."""
+    found = re.search(r"(?:^|[/_@-])[vV]?(\d+(?:\.\d+)*)(?:\.x)?([^/+]*)(?:\+.*)?$", name) or re.search(
+        r"(\d+(?:\.\d+)*)([^/+]*)", name
+    )
+    if found is None:
+        return None
+    numbers = [int(number) for number in found[1].split(".")]
+    while len(numbers) > 1 and numbers[-1] == 0:
+        numbers.pop()
+    pre_release = [
+        (0, int(word), "") if word.isdigit() else (1, 0, word) for word in re.findall(r"\d+|[A-Za-z]+", found[2])
+    ]
+    return numbers, not pre_release, pre_release

@@ -1,0 +1,47 @@
+"""Text format can spell one number, truth value or enum value in many ways. This gives the way that protobuf prints."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+
+_INTEGER = re.compile(r"(-?)(?:0[xX]([0-9a-fA-F]+)|0([0-7]+)|(\d{1,30}))")
+_FLOAT = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fF]?|-?(?i:inf|infinity|nan)")
+_TRUTHS = {
+    "true": "true",
+    "True": "true",
+    "t": "true",
+    "1": "true",
+    "false": "false",
+    "False": "false",
+    "f": "false",
+    "0": "false",
+}
+
+
+def canonical(token: str, key: str, is_custom: bool) -> str:
+    """A custom option's definition is not at hand, so there `1` or `t` stays what it is."""
+    if token in ("true", "false") or (token.isupper() and token[0].isalpha()):
+        return token
+    if integer := _INTEGER.fullmatch(token):
+        sign, hexadecimal, octal, decimal = integer.groups()
+        token = str(int(sign + hexadecimal, 16) if hexadecimal else int(sign + (octal or decimal), 8 if octal else 10))
+    elif _FLOAT.fullmatch(token):
+        return repr(float(token if token[-3:].lower() == "inf" else token.rstrip("fF")))
+    if is_custom or key.startswith("[") or key.isdigit():
+        return token.lower() if token in ("True", "False") else token
+    return _built_in_values().get(key, {}).get(token, token)
+
+
+@cache
+def _built_in_values() -> dict[str, Mapping[str, str]]:
+    """For each bool or enum field of descriptor.proto, by its name: the printed spelling of each other one."""
+    from google.protobuf import descriptor_pb2
+
+    values: dict[str, Mapping[str, str]] = {"from_history": _TRUTHS, "pending": _TRUTHS}
+    for message in descriptor_pb2.DESCRIPTOR.message_types_by_name.values():
+        for field in message.fields:
+            if field.enum_type:
+                values[field.name] = {str(value.number): value.name for value in field.enum_type.values}
+            elif field.type == field.TYPE_BOOL:
+                values[field.name] = _TRUTHS
+    return values

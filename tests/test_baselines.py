@@ -1,0 +1,189 @@
+"""What counts as the base: its sources, every merge base, the tips of refs, and patterns."""
+
+import shlex
+import sys
+
+import pytest
+from branches import AGAINST, BROKEN, accept, regenerate
+from support import APIGOLD, ORDER, ORDER_LEDGER, Project, proto, spawn, summary
+
+FIELDS = "int64 total = 1; string note = 2;"
+
+
+def errors(project, *arguments):
+    return [finding for finding in project.findings(*arguments) if finding["severity"] == "error"]
+
+
+def on(project, name, fields, beside="", start="main"):
+    """Commits this schema, with its goldens, on another branch."""
+    project.git("switch", "-qC", name, start)
+    project.order(fields, beside)
+    project.run("--update", "--no-against", "--accept", "intended").expect(0)
+    project.commit()
+    project.git("switch", "-q", "work")
+
+
+@pytest.mark.parametrize("cached", [False, True])
+def test_what_the_bases_sources_have_counts_where_its_goldens_lag(branch, cached):
+    branch.order(f"{FIELDS} bool gift = 3;")
+    branch.git("branch", "-f", "main", branch.commit())
+    branch.order(f"{FIELDS} string wrap = 3;")
+    branch.run("--update").expect(0)
+    if cached:
+        branch.run(*AGAINST)
+    assert summary(errors(branch, *AGAINST)) == [("field-number-reused", "shop.Order.wrap")]
+    branch.run(*AGAINST, "--update", "--accept", "never used").expect(0)
+    branch.run(*AGAINST).expect(0, "never used")
+
+
+def test_a_branch_can_mend_a_base_that_does_not_compile(branch):
+    branch.order("this does not compile")
+    branch.git("branch", "-f", "main", branch.commit())
+    branch.order(FIELDS)
+    branch.run(*AGAINST).expect(0, "only the goldens of main count")
+
+
+def test_every_merge_base_counts(branch):
+    for name in ("left", "right"):
+        branch.git("switch", "-qc", name, "main")
+        branch.write(f"proto/{name}.proto", proto(f"message {name.title()} {{ int64 n = 1; }}"))
+        branch.run("--update").expect(0)
+        branch.commit()
+    for name, first, second in (("main", "left", "right"), ("work", "right", "left")):
+        branch.git("switch", "-qC", name, first)
+        branch.git("merge", "-q", "--no-edit", second)
+    for name in ("left", "right"):
+        branch.write(f"proto/{name}.proto", proto(f"message {name.title()} {{ string n = 1; }}"))
+    regenerate(branch)
+    assert [finding["symbol"] for finding in errors(branch, *AGAINST)] == ["shop.Left.n", "shop.Right.n"]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "rule"),
+    [
+        ("bool gift = 3;", "string wrap = 3;", "field-number-reused"),
+        ("bool gift = 3;", "string gift = 3;", "field-number-reused"),
+        ("reserved 3;", "string wrap = 3;", "field-number-reused"),
+        ("bool gift = 3;", "bool gift = 4;", "field-json-name-reused"),
+        ("bool gift = 3;", "bool gift = 3;", None),
+        ("bool gift = 3;", "bool wrap = 4;", None),
+    ],
+)
+def test_what_the_tip_has_gained_is_taken(branch, theirs, ours, rule):
+    on(branch, "main", f"{FIELDS} {theirs}")
+    accept(branch, f"{FIELDS} {ours}")
+    assert [(f["rule"], f["baseline"]) for f in errors(branch, *AGAINST)] == ([(rule, "main")] if rule else [])
+    branch.run(*AGAINST, "--update", "--accept", "agreed").expect(0)
+    branch.run(*AGAINST).expect(0)
+
+
+def test_the_number_that_is_offered_is_free_on_the_tip_too(branch):
+    on(branch, "main", f"{FIELDS} bool gift = 3; bool card = 4;", "enum State { NEW = 0; PAID = 1; }")
+    branch.order(f"{FIELDS} string wrap = 3;", "enum State { NEW = 0; SENT = 1; }")
+    assert [finding["fix"] for finding in errors(branch, *AGAINST)] == [
+        "give wrap the free number 5",
+        "give SENT the free number 2",
+    ]
+
+
+def test_a_tip_whose_goldens_lag_counts_by_its_sources(branch):
+    branch.git("switch", "-q", "main")
+    branch.order(f"{FIELDS} bool gift = 3;")
+    branch.commit()
+    branch.git("switch", "-q", "work")
+    accept(branch, f"{FIELDS} string wrap = 3;")
+    branch.run(*AGAINST).expect(1, "which main has given to")
+
+
+def test_patterns_and_several_refs(branch):
+    for number, tag in enumerate(["v1.9.0", "v1.10.0-rc.2", "v1.10.0-rc.10", "v1.10.0", "very-old"], 3):
+        on(branch, f"release/{number}.x", f"{FIELDS} bool f{number} = {number};")
+        branch.git("tag", "-am", tag, tag, f"release/{number}.x")
+    accept(branch, FIELDS + "".join(f"string s{number} = {number};" for number in range(3, 8)))
+
+    def baselines(*refs):
+        return sorted(f["baseline"] for f in errors(branch, *(f"--against={ref}" for ref in refs)))
+
+    assert baselines("latest:v*") == ["v1.10.0"] and baselines("latest:v*-rc*") == ["v1.10.0-rc.10"]
+    assert baselines("release/[34].x", "main", "release/3.x") == ["release/3.x", "release/4.x"]
+    branch.write("apigold.toml", 'sources = ["proto"]\nagainst = ["main", "release/*"]')
+    assert len(baselines()) == 5
+    branch.run("--against", "w?x*").expect(2, "matches no branch or tag")
+
+
+def test_a_change_that_several_baselines_show_is_told_once(branch):
+    branch.git("tag", "v1")
+    branch.git("branch", "-f", "main", branch.commit())
+    branch.order(BROKEN)
+    assert branch.run(*AGAINST, "--against", "v1").expect(1, "1 error,").out.count("since   main") == 1
+
+
+def test_a_branchs_name_stands_for_the_remotes_too(branch, tmp_path):
+    branch.git("clone", "-q", "-b", "work", branch.root, tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    clone.order(BROKEN)
+    regenerate(clone)
+    clone.run(*AGAINST).expect(1)
+
+
+def test_init_judges_against_the_mainline(branch):
+    (branch / "apigold.toml").unlink()
+    branch.run("init").expect(0)
+    accept(branch, f"{FIELDS} bool gift = 3;")
+    branch.order(f"{FIELDS} string gift = 3;")
+    branch.run("--update").expect(0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the hook is a shell script")
+def test_a_merge_counts_before_git_writes_merge_head(branch):
+    on(branch, "main", f"{FIELDS} bool gift = 3;")
+    accept(branch, f"{FIELDS} string wrap = 3;")
+    branch.write(".git/hooks/pre-merge-commit", f"#!/bin/sh\nexec {shlex.join(APIGOLD)} --hook\n").chmod(0o755)
+    spawn("git", "merge", "-X", "ours", "--no-edit", "main", cwd=branch.root).expect(1, "field-number-reused")
+
+
+def test_a_new_project_is_not_judged_against_the_one_that_it_copies(branch):
+    copy = Project(branch / "copy")
+    copy.write("apigold.toml", 'sources = ["proto"]')
+    copy.order("bool other = 1;")
+    copy.run("--update").expect(0)
+    copy.run(*AGAINST).expect(0, "neither goldens nor this schema")
+
+
+def test_where_a_move_cannot_be_told_from_a_new_project_it_asks(branch):
+    branch.git("rm", "-rq", ".")
+    moved = Project(branch / "api")
+    moved.write("apigold.toml", 'sources = ["proto"]')
+    moved.write("proto/sale.proto", proto("package store; message Sale { bool done = 1; }"))
+    moved.run("--update").expect(0)
+    moved.run(*AGAINST).expect(2, "--moved-from ../goldens", "--moved-from goldens")
+    moved.run(*AGAINST, "--moved-from", "../goldens").expect(1, "message-removed")
+    moved.run(*AGAINST, "--moved-from", "goldens").expect(0)
+
+
+def test_a_retirement_on_a_release_branch_outlasts_an_update_against_main(branch):
+    accept(branch, f"{FIELDS} bool gift = 3;")
+    branch.git("tag", "v1.1")
+    accept(branch, FIELDS)
+    branch.run(*AGAINST, "--update").expect(0)
+    assert "retired {" in branch.read(ORDER_LEDGER)
+    branch.order(f"{FIELDS} string wrap = 3;")
+    branch.run(*AGAINST).expect(1, "field-number-reused")
+
+
+@pytest.mark.parametrize("level", ["source", "wire"])
+def test_a_retirement_follows_a_rename_that_another_branch_made(branch, level):
+    branch.write("apigold.toml", f'sources = ["proto"]\nlevel = "{level}"')
+    branch.git("branch", "-f", "main", branch.commit())
+    on(branch, "main", "int64 total = 1;")
+    branch.write(ORDER, branch.read(ORDER).replace("package shop", "package store"))
+    branch.run("--update", "--accept", "renamed").expect(0)
+    branch.commit()
+    spawn("git", "merge", "--no-commit", "main", cwd=branch.root)
+    branch.write(ORDER, proto("package store; message Order { int64 total = 1; }"))
+    branch.git("checkout", "HEAD", "--", "goldens/store.-order.pbtxt")
+    (branch / "goldens/shop.-order.pbtxt").unlink(missing_ok=True)
+    branch.write("goldens/store.-order.pbtxt", branch.run("dump", "--message", "store.Order").out)
+    branch.commit()
+    branch.write(ORDER, proto("package store; message Order { int64 total = 1; bool gift = 2; }"))
+    branch.run().expect(1, "field-number-reused")
