@@ -56,8 +56,8 @@ def find_former_folder(
     folders = " and ".join(shown(folder) for *_, folder in ranked[:3])
     raise ApigoldError(
         f"{base.name} has no goldens in {shown(own_folder)}, but has some in {folders} that are gone. "
-        f"If they were this project's, pass --moved-from {shlex.quote(shown(ranked[0][2]))}; if this project is new, pass "
-        f"--moved-from {shlex.quote(shown(own_folder))} (`moved-from` in the config)"
+        f"If they were this project's, pass --moved-from {shlex.quote(shown(ranked[0][2]))}; "
+        f"if this project is new, pass --moved-from {shlex.quote(shown(own_folder))} (`moved-from` in the config)"
     )
 
 
