@@ -124,7 +124,7 @@ class Project:
         first, *named = re.split(r"(?m)^\s*// file: (.+)$", text)
         files = dict(zip(named[::2], named[1::2], strict=True)) or {"schema.proto": first}
         for name, body in files.items():
-            self.write(f"{folder}/{name}", proto(body))
+            self.write(f"{folder}/{name}", proto(body) if name.endswith(".proto") else body)
 
     def order(self, fields, beside=""):
         lines = "".join(f"  {field.strip()};\n" for field in fields.split(";") if field.strip())

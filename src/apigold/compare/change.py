@@ -73,3 +73,4 @@ class TypeCompatibility(NamedTuple):
     reason: str = ""
     steps: tuple[Step, ...] = ()
     retires: tuple[Retirement, ...] = ()
+    witness: Witness | None = None  # That of the reason, if it came with one.

@@ -74,8 +74,8 @@ class RemovedDeclaration(Pair):
 class AddedDeclaration(Pair):
     """A message, enum or service that is not inside another new one."""
 
-    def __init__(self, new: Type | Service) -> None:
-        self.new, self.symbol, self.file = new, new.full_name, new.file.name
+    def __init__(self, new: Type | Service, schemas: Schemas) -> None:
+        self.new, self.symbol, self.file, self.schemas = new, new.full_name, new.file.name, schemas
 
     def steps(self) -> tuple[Step, ...]:
         return (Step(self.symbol, OwnName(), GONE, Holds(self.symbol)),)

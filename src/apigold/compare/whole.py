@@ -160,7 +160,7 @@ class SchemaPair(Pair):
             if not comparable and not new.imported:
                 yield declarations.NewType(members, schemas)
                 if is_changed and self._is_outermost_addition(new):
-                    yield declarations.AddedDeclaration(new)
+                    yield declarations.AddedDeclaration(new, schemas)
 
     def _services(self) -> Iterator[Pair]:
         fresh = {service.full_name: service for file in self._new.files.values() for service in services_of(file)}
@@ -171,7 +171,7 @@ class SchemaPair(Pair):
                 yield declarations.Unguarded(old.full_name, old.file.name)
             else:
                 yield declarations.RemovedDeclaration(old, self.schemas)
-        yield from map(declarations.AddedDeclaration, fresh.values())
+        yield from (declarations.AddedDeclaration(service, self.schemas) for service in fresh.values())
 
     def _other_file_changes(self) -> Iterator[Pair]:
         for name, old in self._old.files.items():

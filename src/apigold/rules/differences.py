@@ -1,5 +1,7 @@
 """Where two trees of text format differ, for the findings that only list what changed."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from apigold.base.text_tree import Node, one_line
@@ -17,14 +19,69 @@ class Difference(NamedTuple):
     new: str
 
 
-def differences(old: Node, new: Node) -> list[Difference]:
-    found = []
+class Description(NamedTuple):
+    """`said` starts with a path. `differences` are the same edit by position, which is how the ledger records it."""
+
+    key: str
+    said: str
+    differences: list[Difference]
+
+
+def described(old: Node, new: Node) -> Iterator[Description]:
+    """For people: a list's entries are known by their values, and not by their positions."""
     for key in dict.fromkeys([*old, *new]):
-        if key not in old or key not in new:
-            found.append(Difference(key, option_name(key), _spelled(old.get(key)), _spelled(new.get(key))))
-        elif old[key] != new[key]:
-            found += _inner_differences(key, {key: old[key]}, {key: new[key]})
-    return found
+        yield from _described(key, option_name(key), old.get(key), new.get(key))
+
+
+def _described(key: str, path: str, old: list[Any] | None, new: list[Any] | None) -> Iterator[Description]:
+    if old == new:
+        return
+    if old and new and _is_edited_in_place(old, new):
+        for index, (was, now) in enumerate(zip(old, new, strict=True)):
+            at = f"{path}[{index}]" if len(old) > 1 else path
+            for inner in dict.fromkeys([*was, *now]):
+                yield from _described(key, f"{at}.{option_name(inner)}", was.get(inner), now.get(inner))
+    elif old and new and len(old) + len(new) > 2:
+        positional = _inner_differences(key, {"": old}, {"": new})
+        yield Description(key, f"{path} {_list_edit(old, new)}", [d._replace(path=path + d.path) for d in positional])
+    else:
+        was, now = spelled(old), spelled(new)
+        yield Description(key, f"{path} was {was}, and is now {now}", [Difference(key, path, was, now)])
+
+
+def _is_edited_in_place(old: list[Any], new: list[Any]) -> bool:
+    """Whether these are as many messages as before, of which none has moved."""
+    if len(old) != len(new) or not all(isinstance(entry, dict) for entry in (*old, *new)):
+        return False
+    if len(old) == 1:
+        return True
+    edited = [(one_line(was), one_line(now)) for was, now in zip(old, new, strict=True) if was != now]
+    return {was for was, _ in edited}.isdisjoint(now for _, now in edited)
+
+
+def _list_edit(old: list[Any], new: list[Any]) -> str:
+    was, now = list(map(one_line, old)), list(map(one_line, new))
+    lost, gained = Counter(was) - Counter(now), Counter(now) - Counter(was)
+    kept_before, kept_after = _kept(was, now), _kept(now, was)
+    edits = []
+    if lost:
+        edits.append(f"lost {', '.join(lost.elements())}")
+    if gained:
+        is_put_first = bool(kept_after) and now[0] != kept_after[0] and now[gained.total() :] == kept_after
+        place = " at the start" if is_put_first else ""
+        edits.append(f"gained {', '.join(gained.elements())}{place}")
+    if kept_before != kept_after:
+        edits.append(f"is in another order: {spelled(old)} is now {spelled(new)}")
+    return ", and ".join(edits)
+
+
+def _kept(entries: list[str], others: list[str]) -> list[str]:
+    unmatched, kept = Counter(others), []
+    for entry in entries:
+        if unmatched[entry]:
+            unmatched[entry] -= 1
+            kept.append(entry)
+    return kept
 
 
 def _inner_differences(key: str, old: Node, new: Node) -> list[Difference]:
@@ -32,7 +89,7 @@ def _inner_differences(key: str, old: Node, new: Node) -> list[Difference]:
 
     found = DeepDiff(old, new, view="tree", threshold_to_diff_deeper=0)
     return sorted(
-        Difference(key, _path(level.path(output_format="list"), old, new), _spelled(level.t1), _spelled(level.t2))
+        Difference(key, _path(level.path(output_format="list"), old, new), spelled(level.t1), spelled(level.t2))
         for levels in found.values()
         for level in levels
     )
@@ -52,7 +109,7 @@ def _path(steps: list[str | int], *trees: Any) -> str:
     return path[1:]
 
 
-def _spelled(value: object) -> str:
+def spelled(value: object) -> str:
     if isinstance(value, list):
         return one_line(value[0]) if len(value) == 1 else f"[{', '.join(map(one_line, value))}]"
     return one_line(value) if isinstance(value, dict | str) else _UNSET

@@ -4,6 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 from apigold.base.breaks import BACKWARD, FORWARD, SAFE, has_level, without_level
+from apigold.base.results import Witness
 from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
 from apigold.compare.enums import ReplacedEnumPair
 from apigold.compare.messages import MessagePair
@@ -70,6 +71,7 @@ class _Total:
         self._steps: list[Step] = []
         self._retires: list[Retirement] = []
         self._wire_reason = self._json_reason = ""
+        self._witness: Witness | None = None
 
     def add(self, pair: TypePair, changes: list[Change], path: _Path) -> None:
         # A type that was there before has a past of its own, and takes over none.
@@ -86,14 +88,15 @@ class _Total:
             if breaks - self.breaks:
                 self.probes += [probe._replace(path=path) for probe in change.probes]
                 if has_level(breaks, "wire"):
-                    self._wire_reason = self._wire_reason or change.message
+                    if not self._wire_reason:
+                        self._wire_reason, self._witness = change.message, change.witness
                 else:
                     self._json_reason = self._json_reason or change.message
             self.breaks |= breaks
 
     def compatibility(self) -> TypeCompatibility:
         reason, steps = self._wire_reason or self._json_reason, tuple(dict.fromkeys(self._steps))
-        return TypeCompatibility(self.breaks, tuple(self.probes), reason, steps, tuple(self._retires))
+        return TypeCompatibility(self.breaks, tuple(self.probes), reason, steps, tuple(self._retires), self._witness)
 
 
 def _resolved(schema: Schema, name: str, field: Field | None) -> Type | None:

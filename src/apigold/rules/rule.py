@@ -41,6 +41,7 @@ class Rule:
     remedy: str
     before: str
     after: str
+    example_settings: str = ""  # What `apigold.toml` must say for the example to show the rule.
     explains: tuple[str, ...] = ()  # The topics that need no finding of their own beside one of this rule's.
     about_calls: bool = False  # Its breaks with no direction hit deployed callers, not the safety of numbers and names.
     registered: list[tuple[type[Pair], Check[Any]]] = field(default_factory=list, compare=False)

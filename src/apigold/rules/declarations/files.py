@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import JSON_BOTH, SOURCE, WIRE
-from apigold.base.text_tree import quote
+from apigold.base.text_tree import quote, scalars
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair, RemovedFile, RenamedPackage
-from apigold.ledger.elements import Holds, OwnName, file_owner
+from apigold.ledger.elements import ABSENT, PRESENT, Holds, OwnName, Trait, file_owner
 from apigold.ledger.entries import Step
 from apigold.rules.rule import Rule
+from apigold.schema.index import Schema, extensions_of, types_of
 
 FILE_MOVED = Rule(
     id="file-moved",
@@ -44,6 +45,60 @@ FILE_REMOVED = Rule(
 @FILE_REMOVED.checks(RemovedFile)
 def removed(pair: RemovedFile) -> Iterator[Change]:
     yield pair.change("was removed", SOURCE, "keep the file", at="")
+
+
+PUBLIC_IMPORT_REMOVED = Rule(
+    id="public-import-removed",
+    severity="error",
+    summary="A file no longer passes on what it had by `import public`",
+    explanation="A file that imports only this one can no longer name those types.",
+    remedy="Keep the `import public`.",
+    before='// file: money.proto\nmessage Money {}\n// file: order.proto\nimport public "money.proto";',
+    after='// file: money.proto\nmessage Money {}\n// file: order.proto\nimport "money.proto";',
+)
+
+
+@PUBLIC_IMPORT_REMOVED.checks(FilePair)
+def public_import_removed(pair: FilePair) -> Iterator[Change]:
+    for imported in scalars(pair.old.node, "import_public"):
+        name = pair.moves.get(imported, imported)
+        if name not in scalars(pair.new.node, "import_public") and _hides_something(pair, imported):
+            said, fix = import_lost("import public", name), f"keep `import public {quote(name)};`"
+            steps = (Step(pair.owner, Trait(f"import public {name}"), PRESENT, ABSENT),)
+            yield pair.change(said, SOURCE, fix, steps=steps, at="", explains=(said,))
+
+
+def import_lost(statement: str, name: str) -> str:
+    """Also the topic of the remark that only lists it."""
+    return f"no longer has {statement} {quote(name)}"
+
+
+def _hides_something(pair: FilePair, imported: str) -> bool:
+    """What was removed has its own finding, and what moved may be passed on from its new file."""
+    schemas, visible = pair.schemas, _passed_on(pair.new.name, pair.schemas.new)
+    for name in _passed_on(imported, schemas.old):
+        file = schemas.old.file(name)
+        if file is None:  # It is not guarded, so what it declares is not known.
+            if name not in visible:
+                return True
+            continue
+        for declared in (*types_of(file), *(extension.full_name for extension in extensions_of(file))):
+            home = schemas.new.file_declaring(schemas.new_name(declared))
+            if home and home.name not in visible:
+                return True
+    return False
+
+
+def _passed_on(name: str, schema: Schema) -> set[str]:
+    """The file, and those that an import of it brings along."""
+    found, pending = {name}, [name]
+    while pending:
+        file = schema.file(pending.pop())
+        for imported in scalars(file.node, "import_public") if file else ():
+            if imported not in found:
+                found.add(imported)
+                pending.append(imported)
+    return found
 
 
 PACKAGE_RENAMED = Rule(

@@ -12,7 +12,8 @@ from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.ledger.elements import file_owner
 from apigold.ledger.entries import Step
-from apigold.rules.differences import differences
+from apigold.rules.declarations.files import import_lost
+from apigold.rules.differences import described
 from apigold.rules.rule import LAST_RESORT, LAYOUT, SPELLING, Rule
 from apigold.schema.build import is_map_entry
 from apigold.schema.model import Type
@@ -72,7 +73,7 @@ def file_rearranged(pair: FilePair) -> Iterator[Change]:
         was, now = (syntax.replace("EDITION_", "edition ") for syntax in (old.syntax, new.syntax))
         remarks.insert(0, f"was {was}, and is now {now}")
     for said in remarks:
-        yield pair.change(said, steps=_steps(pair.owner, "text", old.node, new.node), at="")
+        yield pair.change(said, steps=_steps(pair.owner, "text", old.node, new.node), at="", topic=said)
     rest = [without(node, "syntax", "package", *_IMPORTS) for node in (old.node, new.node)]
     for said in _rearrangements(*rest):
         yield pair.change(said, steps=_steps(pair.owner, "text", *rest), at="")
@@ -98,8 +99,8 @@ def _rearrangements(old: Node, new: Node) -> Iterator[str]:
     if any(_is_reordered(_member_names(old, key), _member_names(new, key)) for key in _MEMBERS):
         yield "declares its members in another order"
     judged = ("name", "options", *_MEMBERS, *_RANGES)
-    for difference in differences(without(old, *judged), without(new, *judged)):
-        yield f"had {difference.path} {difference.old}, and now has {difference.new}"
+    for description in described(without(old, *judged), without(new, *judged)):
+        yield f": {description.said}"
 
 
 def _is_reordered(old: list[str], new: list[str]) -> bool:
@@ -124,7 +125,7 @@ def _import_changes(pair: FilePair) -> Iterator[str]:
     for kind in _IMPORTS:
         before = [pair.moves.get(name, name) for name in scalars(pair.old.node, kind)]
         after, statement = scalars(pair.new.node, kind), kind.replace("_", " ")
-        yield from (f"no longer has {statement} {quote(name)}" for name in before if name not in after)
+        yield from (import_lost(statement, name) for name in before if name not in after)
         yield from (f"now has {statement} {quote(name)}" for name in after if name not in before)
         if before != after and sorted(before) == sorted(after):
             yield "lists its imports in another order"

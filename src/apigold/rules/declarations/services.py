@@ -55,7 +55,13 @@ def type_changed(pair: MethodPair) -> Iterator[Change]:
             said += f": {found.reason}"
         steps = pair.steps() + found.steps
         yield pair.change(
-            said, found.breaks | SOURCE, _add_instead(old), steps=steps, probes=found.probes, retires=found.retires
+            said,
+            found.breaks | SOURCE,
+            _add_instead(old),
+            steps=steps,
+            probes=found.probes,
+            retires=found.retires,
+            witness=found.witness,
         )
 
 

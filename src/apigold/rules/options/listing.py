@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from apigold.compare.change import Change
 from apigold.compare.pair import OptionsPair
 from apigold.ledger.elements import Holds
-from apigold.rules.differences import differences
+from apigold.rules.differences import described
 from apigold.rules.rule import Rule
 
 OPTION_CHANGED = Rule(
@@ -13,7 +13,7 @@ OPTION_CHANGED = Rule(
     severity="info",
     summary="An option, built in or custom, is set, changed or removed",
     explanation="apigold cannot know what a custom option means, so it lists the path with its old and new value. "
-    "Raise the severity for the symbols where your options matter.",
+    "Name an option in `[options]` if it is a contract.",
     remedy="",
     before="message Order { string note = 1; }",
     after="message Order { string note = 1 [deprecated = true]; }",
@@ -22,6 +22,6 @@ OPTION_CHANGED = Rule(
 
 @OPTION_CHANGED.checks(OptionsPair)
 def option_changed(pair: OptionsPair) -> Iterator[Change]:
-    for key, path, was, now in differences(pair.old, pair.new):
-        steps = (pair.step(f"option {path}", Holds(was), Holds(now)),)
-        yield pair.change(f": option {path} was {was}, and is now {now}", steps=steps, topic=key)
+    for key, said, differences in described(pair.old, pair.new):
+        steps = tuple(pair.step(f"option {path}", Holds(was), Holds(now)) for _, path, was, now in differences)
+        yield pair.change(f": option {said}", steps=steps, topic=key)

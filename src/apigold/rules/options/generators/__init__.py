@@ -1,0 +1,1 @@
+"""The options of code generators that are not protobuf's own."""

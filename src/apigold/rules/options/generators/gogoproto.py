@@ -1,0 +1,218 @@
+"""Rules for gogoproto's options. Each is compared by its effect, so writing out a default changes nothing."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from apigold.base.breaks import JSON, SOURCE
+from apigold.base.full_names import simple_name
+from apigold.base.text_tree import Node, child, quote, scalar
+from apigold.compare.change import Change
+from apigold.compare.declarations import FilePair
+from apigold.compare.enums import EnumPair
+from apigold.compare.messages import FieldPair
+from apigold.compare.pair import OptionsPair, Pair, trait_step
+from apigold.compare.types import TypePair
+from apigold.ledger.elements import Holds
+from apigold.ledger.entries import Step
+from apigold.rules.options.generators.inheritance import types_in_both
+from apigold.rules.options.overruling import judged_options, leaving_out
+from apigold.rules.rule import Rule
+from apigold.schema.model import Field, Message, Type
+
+_PREFIX = "[gogoproto."
+_EXAMPLE = """// file: order.proto
+import "gogoproto/gogo.proto";
+message Order { string order_id = 1 [(gogoproto.%s) = "%s"]; }
+// file: gogoproto/gogo.proto
+syntax = "proto2"; package gogoproto; // A stand-in for gogoproto's file.
+import "google/protobuf/descriptor.proto";
+extend google.protobuf.FieldOptions { optional string customname = 65004; optional string jsontag = 65005; }"""
+
+
+class _Feature(NamedTuple):
+    """Something that is generated if any of the `options` is true, for the type or with `_all` for its file."""
+
+    what: str
+    options: tuple[str, ...]
+
+
+_ON_BY_DEFAULT = ("goproto_", "typedecl", "enumdecl")
+# The struct tags that name a key in stored data.
+_ENCODINGS = ("json", "yaml", "toml", "xml", "bson", "db", "mapstructure", "msgpack", "cbor")
+_OF_MESSAGES = (
+    _Feature("getters", ("goproto_getters",)),
+    _Feature("String()", ("goproto_stringer", "stringer")),
+    _Feature("GoString()", ("gostring",)),
+    _Feature("Equal()", ("equal",)),
+    _Feature("VerboseEqual()", ("verbose_equal",)),
+    _Feature("Compare()", ("compare",)),
+    _Feature("Marshal()", ("marshaler", "unsafe_marshaler")),
+    _Feature("Unmarshal()", ("unmarshaler", "unsafe_unmarshaler")),
+    _Feature("Size()", ("sizer",)),
+    _Feature("ProtoSize()", ("protosizer",)),
+    _Feature("Description()", ("description",)),
+    _Feature("GetValue() and SetValue()", ("onlyone",)),
+    _Feature("Face interface", ("face",)),
+    _Feature("NewPopulated function", ("populate",)),
+    _Feature("XXX_unrecognized", ("goproto_unrecognized",)),
+    _Feature("XXX_MessageName()", ("messagename",)),
+    _Feature("type declaration", ("typedecl",)),
+)
+_OF_ENUMS = (
+    _Feature("String()", ("goproto_enum_stringer", "enum_stringer")),
+    _Feature("type declaration", ("enumdecl",)),
+)
+# Those that give a field another Go type, each with its default.
+_OF_FIELD_TYPES = {
+    **dict.fromkeys(("customtype", "casttype", "castkey", "castvalue", "castrepeated"), ""),
+    **dict.fromkeys(("embed", "stdtime", "stdduration", "wktpointer"), "false"),
+    "nullable": "true",
+}
+
+GOGOPROTO_CODE_CHANGED = Rule(
+    id="gogoproto-code-changed",
+    severity="error",
+    summary="A gogoproto option changes a Go name or type, or takes away a generated method",
+    explanation="Go code that uses it no longer compiles. A file's `_all` options count for each of its types.",
+    remedy="Keep the option as it was.",
+    before=_EXAMPLE % ("customname", "OrderId"),
+    after=_EXAMPLE % ("customname", "OrderID"),
+)
+
+
+@GOGOPROTO_CODE_CHANGED.checks(OptionsPair)
+def member_changed(pair: OptionsPair) -> Iterator[Change]:
+    if not _has_options(pair.old, pair.new):
+        return
+    old, new = judged_options(pair)
+    if isinstance(pair.of, FieldPair):
+        field = pair.of.new
+        was, now = _field_effects(field, old), _field_effects(field, new)
+    elif isinstance(pair.of, EnumPair):
+        option = "enum_customname" if pair.symbol == pair.of.symbol else "enumvalue_customname"
+        was, now = ({option: _option(options, option, simple_name(pair.symbol))} for options in (old, new))
+    else:
+        return
+    for option in was:
+        if was[option] != now[option]:
+            before, after = was[option] or "not set", now[option] or "not set"
+            said = f"changes in Go: (gogoproto.{option}) was {before}, and is now {after}"
+            yield _go_break(pair, said, (option,), pair.step(f"gogoproto {option}", Holds(before), Holds(after)))
+
+
+@GOGOPROTO_CODE_CHANGED.checks(TypePair)
+def type_changed(pair: TypePair) -> Iterator[Change]:
+    """What only its file's options do to it is reported once, on the file."""
+    old, new = pair.old, pair.new
+    has_own_cause = old.node.get("options") != new.node.get("options") or old.file.name != new.file.name
+    if has_own_cause and not pair.is_imported:
+        for said, options in _losses(pair, old, new):
+            step = trait_step(pair.symbol, f"gogoproto {options[0]}", "as it was", said)
+            yield _go_break(pair, f"{said} in Go, by (gogoproto.{options[0]})", options, step)
+
+
+@GOGOPROTO_CODE_CHANGED.checks(FilePair)
+def file_changed(pair: FilePair) -> Iterator[Change]:
+    if pair.old.options == pair.new.options or not _has_options(pair.old.options, pair.new.options):
+        return
+    affected: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for old, new in types_in_both(pair):
+        if old.node.get("options") == new.node.get("options") and old.file.name == pair.old.name:
+            for loss in _losses(pair, old, new):
+                affected.setdefault(loss, []).append(new.full_name)
+    for (said, options), names in affected.items():
+        step = trait_step(pair.owner, f"gogoproto {options[0]}", "as it was", said)
+        who = names[0] if len(names) == 1 else f"each of {len(names)} types"
+        for_file = tuple(f"{option}_all" for option in options)
+        yield _go_break(pair, f": {who} {said} in Go, by (gogoproto.{for_file[0]})", for_file, step)._replace(at="")
+
+
+GOGOPROTO_TAG_CHANGED = Rule(
+    id="gogoproto-tag-changed",
+    severity="error",
+    summary="`(gogoproto.jsontag)` or `(gogoproto.moretags)` gives a field another key",
+    explanation="Go's `encoding/json`, and whatever reads another tag such as `yaml`, no longer finds the old key. "
+    "`omitempty` does not count.",
+    remedy="Keep the tag as it was.",
+    before=_EXAMPLE % ("jsontag", "order_id"),
+    after=_EXAMPLE % ("jsontag", "id"),
+    about_calls=True,
+    explains=("[gogoproto.jsontag]", "[gogoproto.moretags]"),
+)
+
+
+@GOGOPROTO_TAG_CHANGED.checks(OptionsPair)
+def tag_changed(pair: OptionsPair) -> Iterator[Change]:
+    if isinstance(pair.of, FieldPair) and _has_options(pair.old, pair.new):
+        old, new = judged_options(pair)
+        before, after = _tags(pair.of.old, old), _tags(pair.of.new, new)
+        for tag, was in before.items():
+            if after.get(tag) != was:
+                now = quote(after[tag]) if tag in after else "none"
+                said, fix = f"had the {tag} tag {quote(was)}, and now has {now}", f"keep the {tag} tag {quote(was)}"
+                yield pair.change(said, JSON, fix, steps=(pair.step(f"tag {tag}", Holds(quote(was)), Holds(now)),))
+
+
+def _has_options(*versions: Node) -> bool:
+    return any(key.startswith(_PREFIX) for options in versions for key in options)
+
+
+def _option(options: Node, name: str, default: str = "") -> str:
+    return scalar(options, f"{_PREFIX}{name}]") or default
+
+
+def _go_break(pair: Pair, said: str, options: tuple[str, ...], step: Step) -> Change:
+    languages = pair.schemas.preferences.languages
+    return pair.change(
+        said,
+        SOURCE,
+        f"keep (gogoproto.{options[0]}) as it was",
+        steps=(step,),
+        explains=tuple(f"{_PREFIX}{option}]" for option in options),
+        languages=("go",),
+        is_source_watched=not languages or "go" in languages,
+    )
+
+
+def _field_effects(field: Field, options: Node) -> dict[str, str]:
+    effects = {name: _option(options, name, default) for name, default in _OF_FIELD_TYPES.items()}
+    is_plain_pointer = field.file.syntax == "proto2" and not field.repeated and field.kind != "bytes"
+    if not (field.value.kind == "message" or is_plain_pointer or effects["customtype"]):
+        effects["nullable"] = "true"  # There is no pointer to take away.
+    go_name = re.sub(r"(?:^|_|(?<=[0-9]))([a-z])", lambda found: found[1].upper(), re.sub("^_", "X_", field.name))
+    return effects | {"customname": _option(options, "customname", go_name)}
+
+
+def _losses(pair: Pair, old: Type, new: Type) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Words for each, and the options that decide it."""
+    if not _has_options(child(old.node, "options"), child(new.node, "options"), old.file.options, new.file.options):
+        return
+    overruled = pair.schemas.preferences.options
+
+    def is_on(declared: Type, option: str) -> bool:
+        own, of_file = (leaving_out(child(n, "options"), overruled) for n in (declared.node, declared.file.node))
+        written = _option(own, option) or _option(of_file, f"{option}_all")
+        return written == "true" if written else option.startswith(_ON_BY_DEFAULT)
+
+    for what, options in _OF_MESSAGES if isinstance(new, Message) else _OF_ENUMS:
+        turned_off = tuple(option for option in options if is_on(old, option))
+        if turned_off and not any(is_on(new, option) for option in options):
+            yield f"loses its generated {what}", turned_off
+    prefix = "goproto_enum_prefix"
+    if not isinstance(new, Message) and is_on(old, prefix) != is_on(new, prefix):
+        yield f"{'gains' if is_on(new, prefix) else 'loses'} the prefix of its constants", (prefix,)
+
+
+def _tags(field: Field, options: Node) -> dict[str, str]:
+    """The field's struct tags, without what only decides whether an empty value is written."""
+    tags = {"json": _option(options, "jsontag", field.name)}
+    tags |= dict(re.findall(r'(\w+):"([^"]*)"', _option(options, "moretags")))
+    keys = {}
+    for tag, text in tags.items():
+        key, *flags = text.split(",")
+        if tag == "json" and not key:
+            key = _field_effects(field, options)["customname"]
+        if tag in _ENCODINGS and key != "-":  # A field that was never written has no key to lose.
+            keys[tag] = ",".join([key, *sorted(set(flags) - {"omitempty", "omitzero"})])
+    return keys

@@ -1,0 +1,1 @@
+"""Rules for the annotations of Google-style APIs, after the AIPs."""

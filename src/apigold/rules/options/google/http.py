@@ -1,0 +1,175 @@
+"""Rules for `google.api.http` (AIP-127)."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from apigold.base.breaks import JSON
+from apigold.base.text_tree import Node, child, children, one_line, scalar, without
+from apigold.compare.change import Change
+from apigold.compare.declarations import AddedDeclaration
+from apigold.compare.pair import OptionsPair, Pair, Schemas
+from apigold.compare.services import ServicePair
+from apigold.compare.usage import former_method
+from apigold.ledger.elements import ABSENT, PRESENT, Trait
+from apigold.ledger.entries import Step
+from apigold.rules.options.google.clients import host_of
+from apigold.rules.options.overruling import judged_options, leaving_out
+from apigold.rules.rule import Rule
+from apigold.schema.index import services_of
+from apigold.schema.model import Method, Service
+
+_HTTP = "[google.api.http]"
+_VERBS = ("get", "put", "post", "delete", "patch")
+_RPC = (
+    'import "google/api/annotations.proto";\nmessage Order { string id = 1; }\n'
+    "service Shop { rpc Get(Order) returns (Order) { %s} }"
+)
+_GET = 'option (google.api.http) = { get: "/v1/orders/%s" }; '
+
+HTTP_BINDING_REMOVED = Rule(
+    id="http-binding-removed",
+    severity="error",
+    summary="An RPC's `google.api.http` binding is removed or changed",
+    explanation="Deployed REST clients still use that verb, path and body.",
+    remedy="Keep the old binding among `additional_bindings`.",
+    before=_RPC % ('option (google.api.http) = { get: "/v1/orders/{id}" }; '),
+    after=_RPC % ('option (google.api.http) = { get: "/v1/order/{id}" }; '),
+    about_calls=True,
+    explains=(_HTTP,),
+)
+
+
+@HTTP_BINDING_REMOVED.checks(OptionsPair)
+def binding_removed(pair: OptionsPair) -> Iterator[Change]:
+    old, new = judged_options(pair)
+    kept = [_meaning(binding) for binding in _bindings(new)]
+    for binding in _bindings(old):
+        if _meaning(binding) not in kept:
+            text = one_line(binding)
+            fix = f"keep `additional_bindings {text}`" if kept else f"keep `option (google.api.http) = {text};`"
+            steps = (pair.step(f"http {text}", PRESENT, ABSENT),)
+            yield pair.change(f"lost its HTTP binding {text}", JSON, fix, steps=steps)
+
+
+HTTP_ROUTE_SHADOWED = Rule(
+    id="http-route-shadowed",
+    severity="error",
+    summary="A new HTTP binding matches requests that go to another RPC of the package",
+    explanation="Deployed REST clients may reach the new RPC instead. A new route that is only more general than the "
+    "old one passes, as does one on another `default_host`.",
+    remedy="Give the new binding a path of its own, or a custom verb such as `:search`.",
+    before=_RPC % (_GET % "{id}"),
+    after=_RPC % (_GET % "{id}" + "} rpc Newest(Order) returns (Order) { " + _GET % "newest"),
+    about_calls=True,
+    explains=(_HTTP,),
+)
+
+
+class _Route(NamedTuple):
+    """`segments` are literals, `*` and `**`. Only routes with one `target` can meet: a host, a verb, a custom verb."""
+
+    target: tuple[str, str, str]
+    segments: tuple[str, ...]
+    text: str
+    method: Method
+
+
+_ROUTES: WeakKeyDictionary[Schemas, dict[str, list[_Route]]] = WeakKeyDictionary()
+
+
+@HTTP_ROUTE_SHADOWED.checks(ServicePair)
+def route_added(pair: ServicePair) -> Iterator[Change]:
+    return _shadowing(pair, pair.new, pair.old)
+
+
+@HTTP_ROUTE_SHADOWED.checks(AddedDeclaration)
+def service_added(pair: AddedDeclaration) -> Iterator[Change]:
+    if isinstance(pair.new, Service):
+        yield from _shadowing(pair, pair.new, None)
+
+
+def _shadowing(pair: Pair, service: Service, former: Service | None) -> Iterator[Change]:
+    schemas = pair.schemas
+    for method in service.methods.values():
+        earlier = former.methods.get(method.name) if former else None
+        if earlier and earlier.node == method.node:
+            continue
+        for route in _routes(method, host_of(service), schemas):
+            if not _was_served(route, earlier, schemas) and (victim := next(_shadowed(route, service, schemas), None)):
+                said = (
+                    f"has the new route {route.text}, which takes requests from {victim.text} of {victim.method.name}"
+                )
+                steps = (Step(service.full_name, Trait(f"rpc {method.name} route {route.text}"), ABSENT, PRESENT),)
+                yield pair.change(said, JSON, "give it a path of its own", symbol=method.full_name, steps=steps)
+
+
+def _shadowed(route: _Route, service: Service, schemas: Schemas) -> Iterator[_Route]:
+    for other in _routes_in(service.file.package, schemas):
+        if other.target != route.target or other.method.full_name == route.method.full_name:
+            continue
+        # Routers prefer the more specific of two routes.
+        stays_preferred = _covers(route.segments, other.segments) and route.segments != other.segments
+        if stays_preferred or not _overlap(route.segments, other.segments):
+            continue
+        if _was_served(other, former_method(other.method, schemas), schemas):
+            yield other
+
+
+def _was_served(route: _Route, earlier: Method | None, schemas: Schemas) -> bool:
+    routes = _routes(earlier, route.target[0], schemas) if earlier else ()
+    return any((old.target, old.segments) == (route.target, route.segments) for old in routes)
+
+
+def _routes_in(package: str, schemas: Schemas) -> list[_Route]:
+    known = _ROUTES.setdefault(schemas, {})
+    if package not in known:
+        services = [service for file in schemas.new.files_in(package) for service in services_of(file)]
+        known[package] = [r for s in services for m in s.methods.values() for r in _routes(m, host_of(s), schemas)]
+    return known[package]
+
+
+def _routes(method: Method, host: str, schemas: Schemas) -> Iterator[_Route]:
+    for binding in _bindings(leaving_out(child(method.node, "options"), schemas.preferences.options)):
+        paths = {verb.upper(): scalar(binding, verb) for verb in _VERBS if verb in binding}
+        if custom := child(binding, "custom"):
+            paths[scalar(custom, "kind").upper()] = scalar(custom, "path")
+        for verb, path in paths.items():
+            bare = re.sub(r"\{[^=}]*(?:=([^}]*))?\}", lambda variable: variable[1] or "*", path)
+            segments, _, custom_verb = bare.partition(":")
+            yield _Route((host, verb, custom_verb), tuple(segments.split("/")), f"{verb} {path}", method)
+
+
+def _aligned(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Both with `**` spelled out as the segments that bring them to one length, if any can."""
+    length = max(len(first), len(second))
+
+    def stretched(segments: tuple[str, ...]) -> tuple[str, ...]:
+        if "**" not in segments:
+            return segments
+        at = segments.index("**")
+        return (*segments[:at], *["**"] * (length - len(segments) + 1), *segments[at + 1 :])
+
+    return stretched(first), stretched(second)
+
+
+def _overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    pairs = zip_longest(*_aligned(first, second))
+    return all(None not in (a, b) and (a == b or a in ("*", "**") or b in ("*", "**")) for a, b in pairs)
+
+
+def _covers(general: tuple[str, ...], specific: tuple[str, ...]) -> bool:
+    pairs = zip_longest(*_aligned(general, specific))
+    return all(a in (b, "**") or (a == "*" and b != "**") for a, b in pairs)
+
+
+def _bindings(options: Node) -> list[Node]:
+    rules = [rule for main in children(options, _HTTP) for rule in (main, *children(main, "additional_bindings"))]
+    return [without(rule, "additional_bindings", "selector") for rule in rules]
+
+
+def _meaning(binding: Node) -> str:
+    """In a path, `{name}` is short for `{name=*}`."""
+    return one_line(dict(sorted(binding.items()))).replace("=*}", "}")

@@ -1,0 +1,136 @@
+"""Rules for pagination (AIP-158), which is told by the names of the request's and the response's fields."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from apigold.base.breaks import SOURCE, WIRE
+from apigold.base.full_names import parent_of
+from apigold.base.text_tree import scalars
+from apigold.compare.change import Change
+from apigold.compare.messages import MessagePair
+from apigold.compare.pair import Pair, trait_step
+from apigold.compare.services import MethodPair
+from apigold.compare.usage import former_method
+from apigold.rules.rule import Rule
+from apigold.schema.index import Schema
+from apigold.schema.model import Field, File, Message, Method
+
+_TOKEN, _NEXT_TOKEN, _SIZES = "page_token", "next_page_token", ("page_size", "max_results")
+_EXAMPLE = """import "google/api/annotations.proto";
+message Query { %s }
+message Page { %s }
+service Shop { rpc List(Query) returns (Page) { option (google.api.http).get = "/v1/orders"; } }"""
+_REQUEST = "int32 page_size = 1; string page_token = 2;"
+_RESPONSE = "repeated string orders = 1; string next_page_token = 2;"
+
+
+class _Paging(NamedTuple):
+    """`items` is the response's first list. Client libraries make a pager of it if there is a size too."""
+
+    items: Field | None
+    has_tokens: bool
+    has_size: bool
+
+    @property
+    def paged(self) -> Field | None:
+        return self.items if self.has_tokens and self.has_size else None
+
+
+class _Rpc(NamedTuple):
+    method: Method
+    file: File
+    old: _Paging
+    new: _Paging
+
+    @property
+    def becomes_paginated(self) -> bool:
+        return bool(self.old.items and self.new.items) and self.new.has_tokens and not self.old.has_tokens
+
+
+PAGINATION_ADDED = Rule(
+    id="pagination-added",
+    severity="error",
+    summary="An RPC that returned a whole list gains `page_token` and `next_page_token`",
+    explanation="Deployed callers take the first page for everything. It is a warning in a package that imports none "
+    "of Google's annotations, where the server may still return everything to a caller that asks for no page.",
+    remedy="Add a new RPC that has pages.",
+    before=_EXAMPLE % ("", "repeated string orders = 1;"),
+    after=_EXAMPLE % (_REQUEST, _RESPONSE),
+    about_calls=True,
+)
+
+
+@PAGINATION_ADDED.checks(Pair)
+def pagination_added(pair: Pair) -> Iterator[Change]:
+    for rpc in _rpcs_affected_by(pair):
+        if rpc.becomes_paginated:
+            severity = "error" if _follows_aips(rpc.file, pair.schemas.new) else "warning"
+            said, fix = "returned everything, and now returns a page", "keep it whole, and add a new RPC that has pages"
+            yield pair.change(said, WIRE, fix, severity=severity, **_placed(rpc, "pagination", "none", "pages"))
+
+
+PAGINATION_CHANGED = Rule(
+    id="pagination-changed",
+    severity="error",
+    summary="In a Google-style API, an RPC's pager comes, goes, or is over another field",
+    explanation="Client libraries return a pager over the response's first repeated field, if the request has "
+    "`page_size` and `page_token` and the response has `next_page_token`.",
+    remedy="Keep those fields, and declare new lists after the first one.",
+    before=_EXAMPLE % (_REQUEST, _RESPONSE),
+    after=_EXAMPLE % (_REQUEST, f"repeated string warnings = 3; {_RESPONSE}"),
+)
+
+
+@PAGINATION_CHANGED.checks(Pair)
+def pagination_changed(pair: Pair) -> Iterator[Change]:
+    for rpc in _rpcs_affected_by(pair):
+        old, new = rpc.old.paged, rpc.new.paged
+        is_same = old is new or (old and new and (old.name == new.name or old.number == new.number))
+        if not is_same and not rpc.becomes_paginated and _follows_aips(rpc.file, pair.schemas.new):
+            was, now = (f"a pager over {field.name}" if field else "no pager" for field in (old, new))
+            said, fix = f"had {was}, and now has {now}", "keep the paging fields, and the first list, as they were"
+            yield pair.change(said, SOURCE, fix, **_placed(rpc, "pager", was, now))
+
+
+def _placed(rpc: _Rpc, label: str, was: str, now: str) -> dict[str, object]:
+    """The change is the RPC's, whichever of its messages showed it."""
+    step = trait_step(parent_of(rpc.method.full_name), f"rpc {rpc.method.name} {label}", was, now)
+    return {"symbol": rpc.method.full_name, "file": rpc.file.name, "steps": (step,)}
+
+
+def _rpcs_affected_by(pair: Pair) -> Iterator[_Rpc]:
+    methods = []
+    if isinstance(pair, MethodPair) and (pair.old.request, pair.old.response) != (pair.new.request, pair.new.response):
+        methods = [pair.new]
+    elif isinstance(pair, MessagePair) and _outline(pair.old) != _outline(pair.new):
+        is_same_message = pair.schemas.new_name(pair.old.full_name) == pair.symbol
+        methods = list(pair.schemas.new.methods_using(pair.symbol)) if is_same_message else []
+    for method in methods:
+        schemas = pair.schemas
+        former, file = former_method(method, schemas), schemas.new.file_declaring(method.full_name)
+        if former and file and not method.streams_responses:
+            yield _Rpc(method, file, _paging(former, schemas.old), _paging(method, schemas.new))
+
+
+def _outline(message: Message) -> tuple[set[str], int | None]:
+    """All that pagination can depend on."""
+    names = {field.name for field in message.fields}.intersection((_TOKEN, _NEXT_TOKEN, *_SIZES))
+    items = _first_list(message) if _NEXT_TOKEN in names else None
+    return names, items.number if items else None
+
+
+def _first_list(message: Message) -> Field | None:
+    return next((field for field in message.fields if field.repeated), None)
+
+
+def _paging(method: Method, schema: Schema) -> _Paging:
+    request, response = schema.message(method.request), schema.message(method.response)
+    if request is None or response is None:
+        return _Paging(None, has_tokens=False, has_size=False)
+    asked, given = _outline(request)[0], _outline(response)[0]
+    return _Paging(_first_list(response), _TOKEN in asked and _NEXT_TOKEN in given, not asked.isdisjoint(_SIZES))
+
+
+def _follows_aips(file: File, schema: Schema) -> bool:
+    imports = (name for other in schema.files_in(file.package) for name in scalars(other.node, "import"))
+    return any(name.startswith(("google/api/", "google/longrunning/")) for name in imports)

@@ -1,0 +1,167 @@
+"""Rules for resources and references to them (AIP-122, AIP-123). A resource belongs to its API, not to one file."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from apigold.base.breaks import SOURCE, WIRE
+from apigold.base.text_tree import Node, child, children, one_line, quote, scalar, scalars
+from apigold.compare.change import Change
+from apigold.compare.messages import FieldPair
+from apigold.compare.pair import OptionsPair
+from apigold.ledger.elements import ABSENT, PRESENT, Holds
+from apigold.rules.options.overruling import judged_options, leaving_out
+from apigold.rules.rule import Rule
+from apigold.schema.index import types_of
+
+_RESOURCES = ("[google.api.resource]", "[google.api.resource_definition]")
+_REFERENCE = "[google.api.resource_reference]"
+# Client generators know these without a definition.
+_COMMON = {
+    "cloudresourcemanager.googleapis.com/Project": ["projects/{project}"],
+    "cloudresourcemanager.googleapis.com/Folder": ["folders/{folder}"],
+    "cloudresourcemanager.googleapis.com/Organization": ["organizations/{organization}"],
+    "cloudbilling.googleapis.com/BillingAccount": ["billingAccounts/{billing_account}"],
+    "locations.googleapis.com/Location": ["projects/{project}/locations/{location}"],
+}
+_IMPORT = 'import "google/api/resource.proto";\n'
+_RESOURCE = _IMPORT + 'message Order { option (google.api.resource) = { type: "shop/Order" pattern: "%s" }; }'
+_REFERRING = _IMPORT + 'message Order { string origin = 1 [(google.api.resource_reference).type = "%s"]; }'
+
+RESOURCE_PATTERN_REMOVED = Rule(
+    id="resource-pattern-removed",
+    severity="error",
+    summary="A `google.api.resource` loses a pattern",
+    explanation="Client libraries generate a name helper for each pattern. A definition may move within its package.",
+    remedy="Keep the pattern, and add new ones after it.",
+    before=_RESOURCE % "orders/{order}",
+    after=_RESOURCE % "shops/{shop}/orders/{order}",
+    explains=_RESOURCES,
+)
+
+
+@RESOURCE_PATTERN_REMOVED.checks(OptionsPair)
+def pattern_removed(pair: OptionsPair) -> Iterator[Change]:
+    for resource, old, new in _versions(pair):
+        for pattern in sorted(set(_patterns(old)) - set(_patterns(new))):
+            said, fix = f"lost the pattern {quote(pattern)} of {resource}", f"keep `pattern: {quote(pattern)}`"
+            yield pair.change(said, SOURCE, fix, steps=(pair.step(f"pattern {pattern}", PRESENT, ABSENT),))
+
+
+RESOURCE_CHANGED = Rule(
+    id="resource-changed",
+    severity="error",
+    summary="A resource's patterns are in another order, a new one is not at the end, or its `name_field` changes",
+    explanation="Client libraries give the plain name helper to the first pattern, and some number the others.",
+    remedy="Keep the old patterns in their order, and add new ones after them.",
+    before=_RESOURCE % "orders/{order}",
+    after=_RESOURCE % 'shops/{shop}/orders/{order}" pattern: "orders/{order}',
+    explains=_RESOURCES,
+)
+
+
+@RESOURCE_CHANGED.checks(OptionsPair)
+def resource_changed(pair: OptionsPair) -> Iterator[Change]:
+    for resource, old, new in _versions(pair):
+        before, after = _patterns(old), _patterns(new)
+        if set(before) <= set(after) and after[: len(before)] != before:
+            was, now = (", ".join(map(quote, patterns)) for patterns in (before, after))
+            steps = (pair.step(f"patterns of {resource}", Holds(was), Holds(now)),)
+            said = f"had the patterns {was} of {resource}, and now has {now}"
+            yield pair.change(said, SOURCE, f"keep {was} first", steps=steps)
+        if not new and not before:
+            steps = (pair.step(f"resource {resource}", PRESENT, ABSENT),)
+            yield pair.change(f"no longer defines {resource}", SOURCE, "keep the definition", steps=steps)
+        if new and (was := _name_field(old[0])) != (now := _name_field(new[0])):
+            steps = (pair.step(f"name field of {resource}", Holds(was), Holds(now)),)
+            said = f"had the name of {resource} in `{was}`, and now in `{now}`"
+            yield pair.change(said, SOURCE, f"keep the name in `{was}`", steps=steps)
+
+
+RESOURCE_REFERENCE_CHANGED = Rule(
+    id="resource-reference-changed",
+    severity="error",
+    summary="A field's `google.api.resource_reference` names another resource, or is removed",
+    explanation="Callers send names of the old resource, and client libraries generate typed accessors for them. "
+    "`type` and `child_type` may replace each other where they come to the same patterns.",
+    remedy="Keep the reference, and add a field for the other resource.",
+    before=_REFERRING % "shop/Store",
+    after=_REFERRING % "shop/Warehouse",
+    about_calls=True,
+    explains=(_REFERENCE,),
+)
+
+
+@RESOURCE_REFERENCE_CHANGED.checks(OptionsPair)
+def reference_changed(pair: OptionsPair) -> Iterator[Change]:
+    old, new = (child(options, _REFERENCE) for options in judged_options(pair))
+    if not old or old == new or (not new and _is_own_name(pair, scalar(old, "type"))):
+        return
+    before, after = _referenced(pair, old), _referenced(pair, new)
+    if old.keys() != new.keys() and before and before <= after:
+        return
+    # Whatever callers sent is still a valid name if any name is, or if the patterns are all still there.
+    refuses_names = bool(new) and scalar(new, "type") != "*" and not (before and before <= after)
+    was, now = one_line(old), one_line(new) if new else "nothing"
+    yield pair.change(
+        f"referred to {was}, and now to {now}",
+        SOURCE | WIRE if refuses_names else SOURCE,
+        f"keep `(google.api.resource_reference) = {was}`",
+        steps=(pair.step("reference", Holds(was), Holds(now)),),
+    )
+
+
+def _versions(pair: OptionsPair) -> Iterator[tuple[str, list[Node], list[Node]]]:
+    """Each resource that was defined here, with its old definitions and its new ones, wherever those are."""
+    old, new = map(_defined_in, judged_options(pair))
+    for resource in dict.fromkeys(scalar(definition, "type") for definition in old):
+        before, here = _of_type(resource, old), _of_type(resource, new)
+        if before != here:
+            yield resource, before, here or _of_type(resource, _within_reach(pair))[:1]
+
+
+def _defined_in(options: Node) -> list[Node]:
+    return [definition for key in _RESOURCES for definition in children(options, key)]
+
+
+def _of_type(resource: str, definitions: Iterable[Node]) -> list[Node]:
+    return [definition for definition in definitions if scalar(definition, "type") == resource]
+
+
+def _patterns(definitions: list[Node]) -> list[str]:
+    return list(dict.fromkeys(pattern for definition in definitions for pattern in scalars(definition, "pattern")))
+
+
+def _name_field(definition: Node) -> str:
+    return scalar(definition, "name_field") or "name"
+
+
+def _within_reach(pair: OptionsPair) -> Iterator[Node]:
+    """The new version's definitions in the package, and in the files that it imports."""
+    schema, overruled = pair.schemas.new, pair.schemas.preferences.options
+    home = schema.file(pair.file)
+    files = schema.files_in(home.package) if home else []
+    imports = {name for file in files for key in ("import", "import_public") for name in scalars(file.node, key)}
+    for file in chain(files, filter(None, map(schema.file, sorted(imports - {file.name for file in files})))):
+        yield from _defined_in(leaving_out(file.options, overruled))
+        for outer in filter(None, map(schema.message, types_of(file))):
+            for declared in schema.with_nested(outer):
+                yield from _defined_in(leaving_out(child(declared.node, "options"), overruled))
+
+
+def _is_own_name(pair: OptionsPair, resource: str) -> bool:
+    """Whether the field holds the name of the resource that its message is, which needs no reference."""
+    if not isinstance(pair.of, FieldPair):
+        return False
+    definitions = _of_type(resource, _defined_in(child(pair.of.message.new.node, "options")))
+    return any(_name_field(definition) == pair.of.new.name for definition in definitions)
+
+
+def _referenced(pair: OptionsPair, reference: Node) -> set[str]:
+    """The patterns of the names that the field takes, without the names of their variables."""
+    resource = scalar(reference, "type") or scalar(reference, "child_type")
+    patterns = _COMMON.get(resource) or _patterns(_of_type(resource, _within_reach(pair)) if resource else [])
+    shapes = {re.sub(r"\{[^}]*\}", "*", pattern) for pattern in patterns}
+    if scalar(reference, "type"):
+        return shapes
+    return {re.sub(r"(^|/)[^/]+(/\*)?$", "", shape, count=1) for shape in shapes}

@@ -1,0 +1,125 @@
+"""The rule for the options that `[options]` declares to be contracts."""
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from apigold.base.breaks import WIRE
+from apigold.base.full_names import lineage, parent_of, simple_name
+from apigold.base.text_tree import Node, one_line, scalar
+from apigold.compare.change import Change
+from apigold.compare.pair import OptionsPair
+from apigold.ledger.elements import Holds
+from apigold.rules.differences import spelled
+from apigold.rules.options.overruling import leaving_out, names_inside, plain_name, values_at
+from apigold.rules.rule import Rule
+from apigold.schema.index import Schema, extensions_of
+from apigold.schema.model import Field
+
+_EXAMPLE = """import "google/protobuf/descriptor.proto";
+extend google.protobuf.FieldOptions { string column = 50000; }
+message Order { int64 total = 1 [(column) = "%s"]; }"""
+_PROMISES = {"frozen": "is frozen", "may-grow": "may only grow", "may-shrink": "may only shrink"}
+
+OPTION_CONTRACT_BROKEN = Rule(
+    id="option-contract-broken",
+    severity="error",
+    summary="An option changes in a way that `[options]` forbids",
+    explanation="The project has declared the option `frozen`, `may-grow` or `may-shrink`. A number grows by rising, "
+    "a list by gaining entries, a flag by becoming true, and a message member by member. The example has "
+    '`"shop.column" = "frozen"`.',
+    remedy="Keep the option as it was.",
+    before=_EXAMPLE % "total",
+    after=_EXAMPLE % "amount",
+    example_settings='[options]\n"shop.column" = "frozen"',
+    about_calls=True,
+)
+
+
+@OPTION_CONTRACT_BROKEN.checks(OptionsPair)
+def contract_broken(pair: OptionsPair) -> Iterator[Change]:
+    """nanopb's limits can be written in several places, so they are held to their contracts once they are merged."""
+    return broken_contracts(pair, skipped="nanopb")
+
+
+def broken_contracts(pair: OptionsPair, skipped: str | None = None) -> Iterator[Change]:
+    contracts = pair.schemas.preferences.options
+    for name, contract in contracts.items():
+        old, new = (_governed(options, name, contracts) for options in (pair.old, pair.new))
+        if contract == "free" or old == new or skipped in lineage(name):
+            continue
+        if contract != "frozen":
+            smaller, larger = (old, new) if contract == "may-grow" else (new, old)
+            if _Growth(pair.schemas.new, contract).holds(smaller, larger, _definition(name, pair.schemas.new)):
+                continue
+        was, now = spelled(old or None), spelled(new or None)
+        yield pair.change(
+            f": option {name} was {was}, and is now {now}, but it {_PROMISES[contract]}",
+            WIRE,
+            f"keep {name} as {was}" if old else f"leave {name} unset",
+            steps=(pair.step(f"contract {name}", Holds(was), Holds(now)),),
+            explains=tuple(key for key in (*pair.old, *pair.new) if plain_name(key) in lineage(name)),
+        )
+
+
+def _governed(options: Node, name: str, contracts: Mapping[str, str]) -> list[Any]:
+    """The option's values, without the members that have a contract of their own."""
+    return values_at(leaving_out(options, [f"{name}.{rest}" for rest in names_inside(name, contracts)]), name)
+
+
+class _Growth:
+    def __init__(self, schema: Schema, contract: str) -> None:
+        self._schema, self._contract = schema, contract
+
+    def holds(self, smaller: list[Any], larger: list[Any], definition: Field | None) -> bool:
+        """A golden does not say whether a lone value is a list of one, so the `definition` is asked if it is known."""
+        if (definition and definition.repeated) or len(smaller) > 1 or len(larger) > 1:
+            return set(map(one_line, smaller)) <= set(map(one_line, larger))
+        if {*map(one_line, smaller), *map(one_line, larger)} <= {"true", "false"}:
+            return smaller != ["true"] or larger == ["true"]
+        low, high = (_number(values[0]) if values else None for values in (smaller, larger))
+        if low is not None and high is not None:
+            return low <= high
+        if not smaller and high is not None:
+            # A limit that is not set may mean zero, or no limit. Only dropping one that may shrink suits both readings.
+            return self._contract == "may-shrink" and high >= 0
+        if smaller and not larger:
+            return False
+        if all(isinstance(value, dict) for value in (*smaller, *larger)):
+            inner: Node = smaller[0] if smaller else {}
+            outer: Node = larger[0] if larger else {}
+            keys = [key for key in (*inner, *outer) if inner.get(key) != outer.get(key)]
+            return all(
+                self.holds(inner.get(key, []), outer.get(key, []), _member(definition, key, self._schema))
+                for key in keys
+            )
+        return not smaller
+
+
+def _number(value: Node | str) -> Decimal | None:
+    """A duration or a time counts as its seconds."""
+    try:
+        if isinstance(value, str):
+            return None if (number := Decimal(value)).is_nan() else number
+        if value and value.keys() <= {"seconds", "nanos"}:
+            return Decimal(scalar(value, "seconds", "0")) + Decimal(scalar(value, "nanos", "0")).scaleb(-9)
+    except InvalidOperation:
+        pass
+    return None
+
+
+def _definition(name: str, schema: Schema) -> Field | None:
+    """The extension or the member of one that the name leads to, if a guarded file declares it."""
+    if "." in name and (member := _member(_definition(parent_of(name), schema), simple_name(name), schema)):
+        return member
+    extensions: tuple[Field, ...] = ()
+    if "." in name and (scope := schema.message(parent_of(name))):
+        extensions = scope.extensions
+    elif file := schema.file_declaring(name):
+        extensions = extensions_of(file)
+    return next((extension for extension in extensions if extension.full_name == name), None)
+
+
+def _member(definition: Field | None, key: str, schema: Schema) -> Field | None:
+    message = schema.message(definition.type_name) if definition and definition.type_name else None
+    return next((field for field in message.fields if field.name == key), None) if message else None

@@ -1,0 +1,1 @@
+"""Patterns as sets of strings, so that two of them can be compared."""

@@ -1,0 +1,134 @@
+"""The shortest string that matches some patterns, fails others and has a wanted length; or proof that none does."""
+
+import heapq
+import string
+from collections import deque
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+from apigold.base import intervals
+from apigold.base.intervals import Intervals
+from apigold.rules.options.regular.automaton import Automaton
+from apigold.rules.options.regular.syntax import UndecidedError
+
+UNBOUNDED = 2**64
+# An automaton, and whether the string must match it or must not.
+Demand = tuple[Automaton, bool]
+
+_MOST_WORK = 3_000_000
+_MOST_PREFIXES = 300_000
+_UTF8_WIDTHS = (((0, 0x7F),), ((0x80, 0x7FF),), ((0x800, 0xFFFF),))
+_READABLE = string.ascii_lowercase + string.digits + string.ascii_uppercase + string.punctuation + " é€😀"
+
+
+class _Graph(NamedTuple):
+    """All the automata run at once, from state 0. `distances` to an accepted string lack the states that have none."""
+
+    edges: list[list[tuple[str, int]]]
+    distances: dict[int, int]
+
+
+def shortest(demands: Sequence[Demand], alphabet: Intervals, lengths: Intervals, sizes: Intervals) -> str | None:
+    """`lengths` count characters, and `sizes` bytes of UTF-8."""
+    spans = [(length, size) for length, size in product(lengths, sizes) if _can_meet(0, 0, length, size)]
+    if not spans:
+        return None
+    graph = _explore(demands, _representatives(demands, alphabet))
+    found = (_walk(graph, length, size) for length, size in spans)
+    return next((text for text in found if text is not None), None)
+
+
+def _representatives(demands: Sequence[Demand], alphabet: Intervals) -> list[str]:
+    """One character for each set of them that no pattern and no length can tell apart."""
+    classes = [*_UTF8_WIDTHS, *{codes for automaton, _ in demands for codes in automaton.classes}]
+    edges = {edge for codes in (alphabet, *classes) for first, last in codes for edge in (first, last + 1)}
+    chosen: dict[tuple[bool, ...], str] = {}
+    for code in (*map(ord, _READABLE), *sorted(edges)):
+        if intervals.contains(alphabet, code):
+            chosen.setdefault(tuple(intervals.contains(codes, code) for codes in classes), chr(code))
+    return list(chosen.values())
+
+
+def _explore(demands: Sequence[Demand], characters: Sequence[str]) -> _Graph:
+    states = [tuple(automaton.start for automaton, _ in demands)]
+    numbers, work = {states[0]: 0}, 0
+    edges: list[list[tuple[str, int]]] = []
+    accepted = []
+    for number, state in enumerate(states):  # The list grows as states are found.
+        work += len(characters) * sum(map(len, state))
+        if work > _MOST_WORK:
+            raise UndecidedError
+        parts = list(zip(demands, state, strict=True))
+        if all(automaton.accepts(part) == must_match for (automaton, must_match), part in parts):
+            accepted.append(number)
+        targets: dict[tuple[int, int], str] = {}
+        for character in characters:
+            following = tuple(automaton.step(part, ord(character)) for (automaton, _), part in parts)
+            if all(part or not must_match for (_, must_match), part in zip(demands, following, strict=True)):
+                if following not in numbers:
+                    numbers[following] = len(states)
+                    states.append(following)
+                targets.setdefault((numbers[following], len(character.encode())), character)
+        edges.append([(character, target) for (target, _), character in targets.items()])
+    return _Graph(edges, _distances(edges, accepted))
+
+
+def _distances(edges: list[list[tuple[str, int]]], accepted: list[int]) -> dict[int, int]:
+    sources: dict[int, list[int]] = {}
+    for source, leaving in enumerate(edges):
+        for _, target in leaving:
+            sources.setdefault(target, []).append(source)
+    distances, pending = dict.fromkeys(accepted, 0), deque(accepted)
+    while pending:
+        target = pending.popleft()
+        for source in sources.get(target, ()):
+            if source not in distances:
+                distances[source] = distances[target] + 1
+                pending.append(source)
+    return distances
+
+
+def _can_meet(length: int, size: int, lengths: tuple[int, int], sizes: tuple[int, int], to_go: int = 0) -> bool:
+    """Whether at least `to_go` more characters, of one to four bytes each, can bring a prefix within both spans."""
+    fewest = max(to_go, lengths[0] - length, -((size - sizes[0]) // 4))
+    return fewest <= min(lengths[1] - length, sizes[1] - size)
+
+
+def _walk(graph: _Graph, lengths: tuple[int, int], sizes: tuple[int, int]) -> str | None:
+    """A* over prefixes, each known by its state, length and size, towards the fewest bytes."""
+    if 0 not in graph.distances:
+        return None
+    prefixes: list[tuple[int, str]] = [(0, "")]  # The index of a shorter prefix, and the character after it.
+    pending, seen = [(0, 0, 0, 0, 0)], set()
+    while pending:
+        _, negative_length, index, state, size = heapq.heappop(pending)
+        length = -negative_length
+        if graph.distances[state] == 0 and length >= lengths[0] and size >= sizes[0]:
+            return _spelled(prefixes, index)
+        # Past its lower bound, a count matters no more if it has no upper one.
+        key = (state, _relevant(length, lengths), _relevant(size, sizes))
+        if key in seen:
+            continue
+        seen.add(key)
+        if len(prefixes) > _MOST_PREFIXES:
+            raise UndecidedError
+        for character, target in graph.edges[state]:
+            grown, to_go = size + len(character.encode()), graph.distances.get(target)
+            if to_go is not None and _can_meet(length + 1, grown, lengths, sizes, to_go):
+                estimate = grown + max(to_go, lengths[0] - length - 1, sizes[0] - grown)
+                heapq.heappush(pending, (estimate, -length - 1, len(prefixes), target, grown))
+                prefixes.append((index, character))
+    return None
+
+
+def _relevant(count: int, span: tuple[int, int]) -> int:
+    return min(count, span[0]) if span[1] >= UNBOUNDED else count
+
+
+def _spelled(prefixes: list[tuple[int, str]], index: int) -> str:
+    characters = []
+    while index:
+        index, character = prefixes[index]
+        characters.append(character)
+    return "".join(reversed(characters))

@@ -1,0 +1,174 @@
+"""RE2's syntax, which both validators use, as a tree. What is not understood is refused, never guessed."""
+
+import re
+from typing import NamedTuple
+
+from apigold.base import intervals
+from apigold.base.intervals import Intervals
+
+ANY_CHARACTER: Intervals = ((0, 0x10FFFF),)
+
+_NAMED_CLASSES = {
+    "alnum": "09AZaz",
+    "alpha": "AZaz",
+    "ascii": "\0\x7f",
+    "blank": "\t\t  ",
+    "cntrl": "\0\x1f\x7f\x7f",
+    "digit": "09",
+    "graph": "!~",
+    "lower": "az",
+    "print": " ~",
+    "punct": "!/:@[`{~",
+    "space": "\t\r  ",
+    "upper": "AZ",
+    "word": "09AZ__az",
+    "xdigit": "09AFaf",
+    "d": "09",
+    "s": "\t\n\f\r  ",
+    "w": "09AZ__az",
+}
+_CONTROLS = {"a": "\a", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
+_REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
+# Unicode folds the long s and the Kelvin sign into ASCII letters.
+_ODD_CASES = {"s": "\u017f", "k": "\u212a"}
+_DEEPEST_GROUP = 50
+
+
+class UndecidedError(Exception):
+    """The question is beyond what apigold understands, or would take too long."""
+
+
+class Characters(NamedTuple):
+    codes: Intervals
+
+
+class Anchor(NamedTuple):
+    at_start: bool
+
+
+class Choice(NamedTuple):
+    """Each alternative is a sequence."""
+
+    alternatives: list[list["Regex"]]
+
+
+class Repeat(NamedTuple):
+    item: "Regex"
+    least: int
+    most: int | None
+
+
+Regex = Characters | Anchor | Choice | Repeat
+
+
+def literal(text: str) -> str:
+    """A pattern for just this text."""
+    return "".join(c if c.isascii() and c.isalnum() else f"\\x{{{ord(c):x}}}" for c in text)
+
+
+def parsed(pattern: str) -> Regex:
+    parser = _Parser(pattern)
+    tree = parser.choice(depth=0)
+    if parser.position < len(pattern):
+        raise UndecidedError
+    return tree
+
+
+class _Parser:
+    def __init__(self, pattern: str) -> None:
+        self._pattern, self.position = pattern, 0
+        flags = self._take(r"\(\?[is]+\)")
+        self._ignores_case, self._dot_matches_all = "i" in flags, "s" in flags
+
+    def choice(self, depth: int) -> Choice:
+        alternatives: list[list[Regex]] = [[]]
+        while self.position < len(self._pattern) and self._pattern[self.position] != ")":
+            if self._take(r"\|"):
+                alternatives.append([])
+            else:
+                alternatives[-1].append(self._repeated(self._atom(depth)))
+        return Choice(alternatives)
+
+    def _take(self, token: str) -> str:
+        found = re.compile(token, re.DOTALL).match(self._pattern, self.position)
+        if found is None:
+            return ""
+        self.position = found.end()
+        return found[0]
+
+    def _repeated(self, item: Regex) -> Regex:
+        operator = self._take(r"[*+?]|\{[0-9]{1,4}(,[0-9]{0,4})?\}")
+        if not operator:
+            return item
+        self._take(r"\?")  # Laziness changes where a match ends, not whether there is one.
+        if operator in _REPEATS:
+            return Repeat(item, *_REPEATS[operator])
+        bounds = operator[1:-1].split(",")
+        return Repeat(item, int(bounds[0]), int(bounds[-1]) if bounds[-1] else None)
+
+    def _atom(self, depth: int) -> Regex:
+        if self._take(r"\((\?:|\?P?<\w+>)?"):
+            if depth > _DEEPEST_GROUP:
+                raise UndecidedError
+            group = self.choice(depth + 1)
+            if not self._take(r"\)"):
+                raise UndecidedError
+            return group
+        if anchor := self._take(r"[$^]|\\[Az]"):
+            return Anchor(at_start=anchor in ("^", r"\A"))
+        if self._take(r"\."):
+            return Characters(ANY_CHARACTER if self._dot_matches_all else _other_than(((10, 10),)))
+        if opening := self._take(r"\[\^?"):
+            members = self._class_members()
+            return Characters(_other_than(members) if opening == "[^" else members)
+        if self._take(r"[*+?]|\{[0-9]"):
+            raise UndecidedError
+        if named := self._named_class(r"\\[dswDSW]"):
+            return Characters(named)
+        code = self._character()
+        return Characters(self._in_any_case(((code, code),)))
+
+    def _class_members(self) -> Intervals:
+        spans: list[tuple[int, int]] = []
+        while not (spans and self._take(r"\]")):
+            if named := self._named_class(r"\\[dswDSW]|\[:\^?[a-z]{4,6}:\]"):
+                spans += named
+                continue
+            first = self._character()
+            last = self._character() if self._take(r"-(?!\])") else first
+            spans += self._in_any_case(((first, last),))
+        return intervals.merged(spans)
+
+    def _named_class(self, token: str) -> Intervals:
+        if not (written := self._take(token)):
+            return ()
+        name = written.strip("\\[:^]")
+        if name.lower() not in _NAMED_CLASSES:
+            raise UndecidedError
+        ends = list(map(ord, _NAMED_CLASSES[name.lower()]))
+        codes = self._in_any_case(intervals.merged(zip(ends[::2], ends[1::2], strict=True)))
+        return _other_than(codes) if name.isupper() or "^" in written else codes
+
+    def _character(self) -> int:
+        if hexadecimal := self._take(r"\\x([0-9a-fA-F]{2}|\{[0-9a-fA-F]{1,6}\})"):
+            return int(hexadecimal[2:].strip("{}"), 16)
+        if octal := self._take(r"\\0[0-7]{0,2}"):
+            return int(octal[1:], 8)
+        if escape := self._take(r"\\[afnrtv -/:-@\[-`{-~]"):
+            return ord(_CONTROLS.get(escape[1], escape[1]))
+        if plain := self._take(r"[^\\]"):
+            return ord(plain)
+        raise UndecidedError
+
+    def _in_any_case(self, codes: Intervals) -> Intervals:
+        if not self._ignores_case:
+            return codes
+        if codes and codes[-1][1] > 0x7F:
+            raise UndecidedError
+        letters = (chr(code) for first, last in codes for code in range(first, last + 1))
+        cases = "".join(c + c.swapcase() + _ODD_CASES.get(c.lower(), "") for c in letters)
+        return intervals.of_numbers(map(ord, cases))
+
+
+def _other_than(codes: Intervals) -> Intervals:
+    return intervals.minus(ANY_CHARACTER, codes)

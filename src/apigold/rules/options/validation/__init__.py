@@ -1,0 +1,1 @@
+"""protovalidate and protoc-gen-validate. Options become constraints, and constraints are compared as sets of values."""

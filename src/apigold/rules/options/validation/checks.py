@@ -1,0 +1,154 @@
+"""Rules for protovalidate's and protoc-gen-validate's options."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+from weakref import WeakKeyDictionary
+
+from apigold.base.breaks import BACKWARD, WIRE
+from apigold.base.full_names import simple_name
+from apigold.base.text_tree import child
+from apigold.compare.change import Change
+from apigold.compare.messages import MessagePair
+from apigold.compare.numbering import Members
+from apigold.compare.pair import OptionsPair, Pair, trait_step
+from apigold.compare.types import TypePair
+from apigold.ledger.elements import Holds
+from apigold.ledger.entries import Step
+from apigold.rules.options.overruling import judged_options
+from apigold.rules.options.validation import cel
+from apigold.rules.options.validation.constraints import Case, Constraint, Each
+from apigold.rules.options.validation.examples import UNSET, Writer
+from apigold.rules.options.validation.reading import OPTIONS, FieldRules, MessageRules, has_rules, rules_of
+from apigold.rules.options.validation.tightening import Loss, losses_by_field, losses_of_message
+from apigold.rules.rule import ADDITION, Rule
+
+_PREDEFINED = "[buf.validate.predefined]"
+_FOUND: WeakKeyDictionary[Pair, list[Change]] = WeakKeyDictionary()
+_EXAMPLE = """// file: order.proto
+import "buf/validate/validate.proto";
+message Order { string coupon = 1 [(buf.validate.field).%s]; }
+// file: buf/validate/validate.proto
+syntax = "proto2"; package buf.validate; // A stand-in for protovalidate's file.
+import "google/protobuf/descriptor.proto";
+message StringRules { optional uint64 min_len = 2; }
+message FieldRules { optional StringRules string = 14; repeated string cel_expression = 29; }
+extend google.protobuf.FieldOptions { optional FieldRules field = 1159; }"""
+
+VALIDATION_TIGHTENED = Rule(
+    id="validation-tightened",
+    severity="error",
+    summary="A protovalidate or protoc-gen-validate rule refuses a message that was valid",
+    explanation="Stored records and deployed clients' calls fail validation. The sets of allowed values are compared, "
+    "so a looser rule, another spelling and a move between the two libraries all pass.",
+    remedy="Keep the rule as it was until no record or client has such a value. On a new field, let it be unset.",
+    before=_EXAMPLE % "string.min_len = 1",
+    after=_EXAMPLE % "string.min_len = 3",
+    explains=(*OPTIONS, ADDITION),
+)
+VALIDATION_MAYBE_TIGHTENED = Rule(
+    id="validation-maybe-tightened",
+    severity="error",
+    summary="A validation rule is new or changed, and cannot be shown to allow all that was valid",
+    explanation="apigold does not run CEL or read the clock, and gives up on a very large pattern or length. It has "
+    "neither a message that is now refused nor proof that there is none.",
+    remedy="Say it with standard rules, which can be compared; or make sure that nothing is refused, and accept it.",
+    before=_EXAMPLE % 'cel_expression = "this != this.upperAscii()"',
+    after=_EXAMPLE % 'cel_expression = "this == this.lowerAscii()"',
+    about_calls=True,
+    explains=(*OPTIONS, _PREDEFINED, ADDITION),
+)
+
+
+@VALIDATION_TIGHTENED.checks(TypePair)
+def tightened(pair: TypePair) -> Iterator[Change]:
+    return (change for change in _changes(pair) if change.witness)
+
+
+@VALIDATION_MAYBE_TIGHTENED.checks(TypePair)
+def maybe_tightened(pair: TypePair) -> Iterator[Change]:
+    return (change for change in _changes(pair) if not change.witness)
+
+
+@VALIDATION_MAYBE_TIGHTENED.checks(OptionsPair)
+def predefined_rule_changed(pair: OptionsPair) -> Iterator[Change]:
+    old, new = ([*cel.clauses_in(child(options, _PREDEFINED))] for options in judged_options(pair))
+    for clause in new:
+        if not any(earlier.alternatives <= clause.alternatives for earlier in old):
+            was, now = (Holds("; ".join(dict.fromkeys(c.rule for c in clauses)) or "none") for clauses in (old, new))
+            said = f"now stands for `{clause.rule}`, which may refuse old values wherever it is used"
+            yield pair.change(said, WIRE, "define a new rule beside it", steps=(pair.step("validation", was, now),))
+
+
+def _changes(pair: TypePair) -> list[Change]:
+    """One search serves both rules."""
+    if pair not in _FOUND:
+        messages = [pair] if isinstance(pair, MessagePair) else _users_of_lost_values(pair)
+        _FOUND[pair] = [change for message in messages for change in _changes_of_message(message)]
+    return _FOUND[pair]
+
+
+def _users_of_lost_values(pair: TypePair) -> Iterator[MessagePair]:
+    """`defined_only` refuses a number that the enum has lost, although the field's message is as it was."""
+    schemas, is_same_enum = pair.schemas, pair.schemas.new_name(pair.old.full_name) == pair.symbol
+    if not is_same_enum or pair.numbering.old.numbers <= pair.numbering.new.numbers:
+        return
+    for new in dict.fromkeys(owner for owner, _ in schemas.new.users(pair.symbol)):
+        if has_rules(new) and (old := schemas.old.message(schemas.old_name(new.full_name))):
+            yield MessagePair(Members(old), Members(new), (), schemas)
+
+
+def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
+    if pair.is_imported or not (has_rules(pair.old) or has_rules(pair.new)):
+        return
+    schemas, overruled = pair.schemas, pair.schemas.preferences.options
+    old_rules = cache(partial(rules_of, schema=schemas.old, overruled=overruled))
+    old, new = old_rules(pair.old), rules_of(pair.new, schemas.new, overruled)
+    writer = Writer(schemas.old, old_rules)
+
+    def change(symbol: str, loss: Loss, opening: str, victim: str, fix: str, step: Step) -> Change:
+        if loss.settings is None:
+            said = f"{opening} `{loss.rule}`, which may refuse {victim}"
+            return pair.change(said, WIRE, fix, symbol=symbol, steps=(step,))
+        witness = writer.witness(pair.old, loss.settings, f"validation error: {simple_name(symbol)}: {loss.rule}")
+        said = f"{opening} `{loss.rule}`, which refuses {victim}"
+        return pair.change(said, BACKWARD, fix, symbol=symbol, steps=(step,), witness=witness)
+
+    for now, loss in losses_by_field(old, new, schemas):
+        field, was = now.field, old.fields.get(now.field.number)
+        step = trait_step(pair.symbol, f"{field.number} validation", _field_state(was), _field_state(now))
+        if was is None:
+            fix = "let it be unset: do not require it, and make it `optional` or have its rules ignore the zero value"
+            yield change(field.full_name, loss, "is new, with", "every message that lacks it", fix, step)
+        else:
+            is_unset = loss.settings is not None and loss.settings[field.number] is UNSET
+            victim = "a message that lacks it" if is_unset else "values that were valid"
+            fix = f"keep its rules as they were ({_field_state(was)})"
+            yield change(field.full_name, loss, "is now held to", victim, fix, step)
+    for oneof, loss in losses_of_message(old, new):
+        step = trait_step(pair.symbol, "validation", _message_state(old), _message_state(new))
+        symbol, fix = f"{pair.symbol}.{oneof}" if oneof else pair.symbol, "keep its rules and fields as they were"
+        yield change(symbol, loss, "is now held to", "messages that were valid", fix, step)
+
+
+def _field_state(rules: FieldRules | None) -> str:
+    if rules is None:
+        return "no field"
+    described = [_described(constraint, rules.field.has_presence) for constraint in rules.constraints]
+    if rules.field.value.kind == "message" and not rules.descends:
+        described.append("not validated inside")
+    return "; ".join(sorted(set(described))) or "none"
+
+
+def _described(constraint: Constraint, has_presence: bool) -> str:
+    if isinstance(constraint.test, Each) and constraint.test.inner.cases == Case.OTHER:
+        return f"{constraint.rule} unless that is zero"
+    if constraint.cases == Case.OTHER:
+        return f"{constraint.rule} unless zero"
+    return f"{constraint.rule} if set" if has_presence and constraint.cases == Case.SET else constraint.rule
+
+
+def _message_state(rules: MessageRules) -> str:
+    groups = (
+        f"{group.rule} of {sorted(group.numbers)}" for group in rules.groups if group.needs_one or not group.oneof
+    )
+    return "; ".join(sorted({*groups, *(clause.rule for clause in rules.unread)})) or "none"

@@ -1,0 +1,169 @@
+"""A witness as a whole message: the value in question, and whatever else it takes to be valid."""
+
+import contextlib
+import struct
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from apigold.base.results import Witness
+from apigold.base.text_tree import quote
+from apigold.rules.options.regular.syntax import UndecidedError
+from apigold.rules.options.validation.domains import FLOATS, SECOND, SOME_MESSAGE, TEXTS, TIMES, Domain, Value, float_at
+from apigold.rules.options.validation.reading import FieldRules, MessageRules
+from apigold.rules.options.validation.search import valid_values
+from apigold.schema.index import Schema
+from apigold.schema.model import Field, Message
+
+UNSET = object()
+# Values by field number. A message's value may be settings of its own.
+Settings = dict[int, Value]
+
+_VARINT, _FIXED64, _LENGTH, _START_GROUP, _END_GROUP, _FIXED32 = range(6)
+_FIXED = {"float": "<f", "double": "<d", "fixed32": "<I", "sfixed32": "<i", "fixed64": "<Q", "sfixed64": "<q"}
+_DEEPEST, _LARGEST_FILLER = 20, 10_000
+
+
+class _Written(NamedTuple):
+    text: str
+    data: bytes
+
+
+def some_value(rules: FieldRules) -> Value:
+    """One that sets the field and is valid, or UNSET if none is found."""
+    with contextlib.suppress(UndecidedError):
+        for value in valid_values(rules.domain, rules.constraints):
+            if rules.field.has_presence or value != rules.domain.zero:
+                return value
+    return UNSET
+
+
+class Writer:
+    """Writes messages of one version, in text format and on the wire."""
+
+    def __init__(self, schema: Schema, rules_of: Callable[[Message], MessageRules]) -> None:
+        self._schema, self._rules_of = schema, rules_of
+        self._depth = 0
+        self._plain: dict[str, _Written] = {}
+
+    def witness(self, message: Message, settings: Settings, read: str, direction: str = "backward") -> Witness:
+        text, data = self._message(message, settings)
+        written = text or "# no field set"
+        return Witness(
+            encoding="wire", direction=direction, type=message.full_name, written=written, data=data.hex(), read=read
+        )
+
+    def _message(self, message: Message, settings: Settings) -> _Written:
+        rules = self._rules_of(message)
+        settings = _completed(settings, rules)
+        parts = [part for number in sorted(settings) for part in self._field(rules.fields[number], settings[number])]
+        return _joined(parts)
+
+    def _field(self, rules: FieldRules, value: Value) -> Iterator[_Written]:
+        field, domain = rules.field, rules.domain
+        if value is UNSET:
+            return
+        if field.entry:
+            for key, item in value:
+                entry = [self._one(field.key, domain.parts[0], key), self._one(field.value, domain.parts[1], item)]
+                yield _nested(field, _joined(entry))
+        elif field.repeated:
+            yield from (self._one(field, domain.parts[0], item) for item in value)
+        else:
+            yield self._one(field, domain, value)
+
+    def _one(self, field: Field, domain: Domain, value: Value) -> _Written:
+        if field.kind != "message":
+            enum = self._schema.enum(field.type_name) if field.type_name else None
+            written = _scalar(field.name, field.number, field.kind, value)
+            if enum and value in enum.names_at:
+                return written._replace(text=f"{field.name}: {enum.names_at[value][0]}")
+            return written
+        if domain.kind != "message":
+            return _nested(field, _joined(_well_known(domain.kind, value)))
+        message = self._schema.message(field.type_name)
+        if message is None:
+            return _nested(field, _joined([]))
+        return _nested(field, self._some(message) if value is SOME_MESSAGE else self._message(message, value))
+
+    def _some(self, message: Message) -> _Written:
+        """Rules can require a message inside itself, or more of them than can be shown. It is then left empty."""
+        name = message.full_name
+        if name not in self._plain and self._depth < _DEEPEST:
+            self._plain[name] = _joined([])
+            self._depth += 1
+            if len((written := self._message(message, {})).data) <= _LARGEST_FILLER:
+                self._plain[name] = written
+            self._depth -= 1
+        return self._plain.get(name, _joined([]))
+
+
+def _completed(settings: Settings, rules: MessageRules) -> Settings:
+    settings = dict(settings)
+    for number, of in rules.fields.items():
+        if number not in settings and (of.field.required or of.needs_value):
+            settings[number] = some_value(of)
+    for group in rules.groups:
+        taken = {number for number, value in settings.items() if value is not UNSET}
+        if not group.needs_one or group.numbers & taken:
+            continue
+        excluded = {number for other in rules.groups if other.numbers & taken for number in other.numbers}
+        # A scalar comes first, since it needs nothing more.
+        free = sorted(group.numbers - excluded - settings.keys(), key=lambda n: (rules.fields[n].field.type_name, n))
+        for number in free:
+            if (value := some_value(rules.fields[number])) is not UNSET:
+                settings[number] = value
+                break
+    return settings
+
+
+def _well_known(kind: str, value: Value) -> list[_Written]:
+    if kind == "field_mask":
+        return [_scalar("paths", 1, "string", path) for path in value]
+    if kind in TIMES:
+        seconds, nanos = divmod(value, SECOND)
+        if kind == "duration" and seconds < 0 and nanos:  # A duration's two parts have one sign.
+            seconds, nanos = seconds + 1, nanos - SECOND
+        members = [("seconds", 1, "int64", seconds), ("nanos", 2, "int32", nanos)]
+    else:
+        members = [("type_url", 1, "string", value) if kind == "any" else ("value", 1, kind, value)]
+    return [_scalar(*member) for member in members if member[-1]]
+
+
+def _scalar(name: str, number: int, kind: str, value: Value) -> _Written:
+    if kind in TEXTS:
+        raw = value.encode("latin-1" if kind == "bytes" else "utf-8")
+        return _Written(f"{name}: {quote(raw)}", _tag(number, _LENGTH) + _varint(len(raw)) + raw)
+    if kind in FLOATS:
+        value = float_at(value, kind)
+    text = f"{name}: {('false', 'true')[value] if kind == 'bool' else value}"
+    if kind in _FIXED:
+        raw = struct.pack(_FIXED[kind], value)
+        return _Written(text, _tag(number, _FIXED32 if len(raw) == 4 else _FIXED64) + raw)
+    if kind.startswith("sint"):
+        value = (value << 1) ^ (value >> 63)
+    return _Written(text, _tag(number, _VARINT) + _varint(value % 2**64))
+
+
+def _nested(field: Field, inner: _Written) -> _Written:
+    body = f"{{ {inner.text} }}" if inner.text else "{ }"
+    if not field.delimited:
+        return _Written(f"{field.name} {body}", _tag(field.number, _LENGTH) + _varint(len(inner.data)) + inner.data)
+    type_name = field.type_name.rpartition(".")[2]  # Text format calls a group by the name of its type.
+    name = type_name if type_name.lower() == field.name else field.name
+    return _Written(f"{name} {body}", _tag(field.number, _START_GROUP) + inner.data + _tag(field.number, _END_GROUP))
+
+
+def _joined(parts: list[_Written]) -> _Written:
+    return _Written(" ".join(part.text for part in parts), b"".join(part.data for part in parts))
+
+
+def _tag(number: int, wire_type: int) -> bytes:
+    return _varint(number << 3 | wire_type)
+
+
+def _varint(number: int) -> bytes:
+    data = bytearray()
+    while number > 0x7F:
+        data.append(number & 0x7F | 0x80)
+        number >>= 7
+    return bytes([*data, number])
