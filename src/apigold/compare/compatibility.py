@@ -147,7 +147,7 @@ def _reads_wire(writer: _Values, reader: _Values) -> bool:
 def _reads_json(writer: _Values, reader: _Values, as_keys: bool) -> bool:
     if as_keys and reader.kind == "string":  # JSON writes every map key as a string.
         return True
-    if writer.kind == reader.kind or (writer.kind, reader.kind) == ("float", "double"):
+    if writer.kind == reader.kind:  # Even a double misreads a float, which JSON rounds to as few digits as it can.
         return True
     if writer.kind not in _INTEGERS or "bool" in (writer.kind, reader.kind):
         return False

@@ -10,7 +10,7 @@ from apigold.engine.golden_diff import GoldenDiff
 from apigold.sources.well_known import well_known_type
 from apigold.store import names
 from apigold.store.golden_format import declared_in
-from apigold.store.snapshot import Location, Subject, types_named_in
+from apigold.store.snapshot import Location, Outline, Subject, types_named_in
 
 
 def views_of(diff: GoldenDiff) -> tuple["GoldenView", "GoldenView"]:
@@ -80,6 +80,9 @@ class GoldenView:
         paths = [path for path in map(names.file_path, found) if path in self._own.digests]
         self.preload(paths)
         return sorted(map(names.subject_of, paths))
+
+    def outlines(self) -> Iterable[Outline]:
+        return self._snapshot.outlines()
 
     def well_known(self, full_name: str) -> Node | None:
         return well_known_type(full_name)

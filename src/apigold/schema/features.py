@@ -6,28 +6,43 @@ from apigold.base.text_tree import Node, child, scalar
 
 Features = Mapping[str, str]
 
+# No schema sets this. A rule puts it among a field's features to have a witness read an open enum as Java or C++ does.
+READS_ENUM_AS_CLOSED = "reads enum as closed"
+
 _PROTO2 = {
     "field_presence": "EXPLICIT",
     "enum_type": "CLOSED",
     "repeated_field_encoding": "EXPANDED",
     "utf8_validation": "NONE",
     "message_encoding": "LENGTH_PREFIXED",
+    "default_symbol_visibility": "EXPORT_ALL",
+    "cpp.legacy_closed_enum": "true",
     "cpp.string_type": "STRING",
     "cpp.enum_name_uses_string_view": "false",
     "go.api_level": "API_OPEN",
+    "go.legacy_unmarshal_json_enum": "true",
     "go.strip_enum_prefix": "STRIP_ENUM_PREFIX_KEEP",
     "java.large_enum": "false",
+    "java.legacy_closed_enum": "true",
     "java.nest_in_file_class": "LEGACY",
     "java.use_old_outer_classname_default": "true",
     "java.utf8_validation": "DEFAULT",
 }
-_2023 = _PROTO2 | {"enum_type": "OPEN", "repeated_field_encoding": "PACKED", "utf8_validation": "VERIFY"}
+_2023 = _PROTO2 | {
+    "enum_type": "OPEN",
+    "repeated_field_encoding": "PACKED",
+    "utf8_validation": "VERIFY",
+    "cpp.legacy_closed_enum": "false",
+    "go.legacy_unmarshal_json_enum": "false",
+    "java.legacy_closed_enum": "false",
+}
 DEFAULTS = {
     "proto2": _PROTO2,
     "proto3": _2023 | {"field_presence": "IMPLICIT"},
     "EDITION_2023": _2023,
     "EDITION_2024": _2023
     | {
+        "default_symbol_visibility": "EXPORT_TOP_LEVEL",
         "cpp.string_type": "VIEW",
         "cpp.enum_name_uses_string_view": "true",
         "go.api_level": "API_OPAQUE",

@@ -9,6 +9,7 @@ from apigold.schema import build
 from apigold.schema.features import Features
 from apigold.schema.model import Enum, Field, File, Message, Method, Service, Type
 from apigold.store import names
+from apigold.store.snapshot import Outline
 
 _UNKNOWN_FILE = build.build_file("", {})
 
@@ -32,6 +33,10 @@ class Goldens(Protocol):
     def paths_using(self, full_name: str) -> Iterable[str]: ...
 
     def files_in(self, package: str) -> Iterable[str]: ...
+
+    def outlines(self) -> Iterable[Outline]: ...
+
+    def preload(self, paths: Iterable[str]) -> None: ...
 
     def well_known(self, full_name: str) -> Node | None: ...
 
@@ -114,6 +119,14 @@ class Schema:
     def files_in(self, package: str) -> list[File]:
         """The guarded files of a package."""
         return [file for name in self._goldens.files_in(package) if (file := self.file(name))]
+
+    def outlines(self) -> Iterable[Outline]:
+        """Of all guarded files. A compiled schema has them without reading a golden."""
+        return self._goldens.outlines()
+
+    def preload_files(self, import_names: Iterable[str]) -> None:
+        """A hint that these are about to be read."""
+        self._goldens.preload(map(names.file_path, import_names))
 
     def extensions(self, extendee: Type) -> list[Field]:
         if not isinstance(extendee, Message) or not extendee.extension_ranges:

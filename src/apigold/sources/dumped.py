@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import lineage, parent_of, qualified, simple_name
-from apigold.store.snapshot import Location, Snapshot, Subject
+from apigold.store.snapshot import Location, Outline, Snapshot, Subject
 
 Span = tuple[int, int, int, int]  # First line and column, then those just past the end; from 1, as protoc counts.
 
@@ -55,6 +55,9 @@ class DumpedSchema(Snapshot):
 
     def files_in(self, package: str) -> Iterable[str]:
         return [dump.name for dump in self._packages.get(package, ())]
+
+    def outlines(self) -> Iterable[Outline]:
+        return [Outline(dump.name, dump.package, dump.symbols) for dump in self.dumps.values() if dump.goldens]
 
     def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
         return {dump.name: dump.goldens for dump in self._users.get(full_name, ())}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, UnreadableGoldenError
 from apigold.base.full_names import lineage, parent_of, simple_name
-from apigold.base.text_tree import Node
+from apigold.base.text_tree import Node, children, scalar
 from apigold.files import text
 from apigold.files.tree import Folder
 from apigold.store import golden_format, names
@@ -29,6 +29,14 @@ class Location(NamedTuple):
     column: int
     source_line: str
     end: tuple[int, int] | None = None
+
+
+class Outline(NamedTuple):
+    """A guarded file's import name, its package, and the simple names that it declares there."""
+
+    file: str
+    package: str
+    names: Collection[str]
 
 
 class Snapshot(ABC):
@@ -64,6 +72,14 @@ class Snapshot(ABC):
     @abstractmethod
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
         """Where each subject, or failing that its nearest parent, is written."""
+
+    def outlines(self) -> Iterable[Outline]:
+        for path in self.digests:
+            if path.startswith(names.FILES) and not self.is_foreign(path):
+                body = self.body(path)
+                declared = [simple_name(name) for name in golden_format.declared_in(body)]
+                values = [scalar(v, "name") for enum in children(body, "enum_type") for v in children(enum, "value")]
+                yield Outline(names.subject_of(path), scalar(body, "package"), declared + values)
 
     def preload(self, paths: Iterable[str]) -> None:  # noqa: B027
         """A hint that these are about to be read."""

@@ -12,6 +12,7 @@ from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.message import Message as RuntimeMessage
 
 from apigold.base.full_names import parent_of, simple_name
+from apigold.schema.features import READS_ENUM_AS_CLOSED
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 
@@ -45,9 +46,9 @@ class Miniature:
             if (owner.full_name, field.number) not in self._added:
                 self._added.add((owner.full_name, field.number))
                 self._declare(owner.full_name, field)
-                self._include_type(field.value, with_members=False)
+                self._include_type(field, with_members=False)
             if with_members:
-                self._include_type(field.value, with_members=True)
+                self._include_type(field, with_members=True)
 
     def class_of(self, full_name: str) -> type[RuntimeMessage]:
         if (_FILE, None) not in self._added:
@@ -56,7 +57,8 @@ class Miniature:
             message_factory.GetMessageClassesForFiles([_FILE, *self._file.dependency], self.pool)
         return message_factory.GetMessageClass(self.pool.FindMessageTypeByName(full_name))
 
-    def _include_type(self, field: Field, with_members: bool) -> None:
+    def _include_type(self, user: Field, with_members: bool) -> None:
+        field = user.value
         if field.kind == "message":
             if (message := self.schema.message(field.type_name)) is None:
                 self._scope(field.type_name)
@@ -69,7 +71,8 @@ class Miniature:
             if not self._import(enum.file.name):
                 declared = self._container(enum.full_name).enum_type.add(name=simple_name(enum.full_name))
                 declared.value.extend(pb.EnumValueDescriptorProto(name=v.name, number=v.number) for v in enum.values)
-                declared.options.features.enum_type = _Features.CLOSED if enum.closed else _Features.OPEN
+                is_closed = enum.closed or READS_ENUM_AS_CLOSED in user.features
+                declared.options.features.enum_type = _Features.CLOSED if is_closed else _Features.OPEN
                 if len(enum.names_at) < len(enum.values):
                     declared.options.allow_alias = True
 

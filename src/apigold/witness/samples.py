@@ -10,7 +10,7 @@ from apigold.schema.model import Field, Message
 from apigold.witness.miniature import plain_members
 
 _INTEGERS = (300, -1, 1, 2**24 + 1, 2**31, 2**32, 2**53 + 1, 2**63, -(2**31) - 1)
-_PLAIN = {"bool": (True,), "float": (1.5,), "double": (1.5, 0.1, 1e300), "string": ("a",), "bytes": (b"a", b"\xff")}
+_PLAIN = {"bool": (True,), "float": (1.5, 0.1), "double": (1.5, 0.1, 1e300), "string": ("a",), "bytes": (b"a", b"\xff")}
 _MOST_ENUM_VALUES = 30
 _DEEPEST_REQUIRED = 20
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE_BOTH, Breaks, data_breaks
-from apigold.compare.change import Change
+from apigold.compare.change import Change, Probe
 from apigold.compare.claims import Claim
 from apigold.compare.enums import AddedValue, MovedValue, RemovedValue, ReusedValueNumber, ValuePair
+from apigold.rules.enums.closedness import closing_users
+from apigold.rules.languages.in_use import titles
 from apigold.rules.removal import left_free
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import Enum
@@ -133,8 +135,8 @@ def removed(pair: RemovedValue) -> Iterator[Change]:
         unreserved, promises = left_free(missing)
         said, breaks = f"{said} {unreserved}", breaks | promises
         fix = f"add `{pair.numbering.spelled(missing)}` to {pair.enum.symbol}"
-    if pair.enum.new.closed and pair.enum.required_user:
-        said += f", so messages where {pair.enum.required_user} has it are rejected"
+    if required := _rejecting_field(pair):
+        said += f", so messages where {required} has it are rejected"
         fix, missing = f"keep `{pair.name} = {pair.number} [deprecated = true];`", None
     yield pair.change(said, breaks, fix, retires=pair.enum.retirements([pair.number]), reservation=missing)
 
@@ -143,9 +145,9 @@ ENUM_VALUE_RETIRED = Rule(
     id="enum-value-retired",
     severity="warning",
     summary="An enum value is removed, with its number and name reserved",
-    explanation="This is the safe way to remove a value. An open enum keeps the stored number; a closed one reads it "
-    "as unset.",
-    remedy="Make sure that no code uses the value, and for a closed enum that no stored data holds it.",
+    explanation="This is the safe way to remove a value. An open enum keeps the number in binary data; a closed one "
+    "reads it as unset. Neither reads the name in stored JSON.",
+    remedy="Make sure that no code uses the value, and that no stored JSON holds it, nor for a closed enum any data.",
     before="enum State { NEW = 0; PAID = 1; }" + _USER,
     after='enum State { NEW = 0; reserved 1; reserved "PAID"; }' + _USER,
 )
@@ -161,11 +163,22 @@ def retired(pair: RemovedValue) -> Iterator[Change]:
 def _is_retired(pair: RemovedValue) -> bool:
     if pair.numbering.missing_reservation(pair.number, pair.gone):
         return False
-    return not (pair.enum.new.closed and pair.enum.required_user)
+    return not _rejecting_field(pair)
+
+
+def _rejecting_field(pair: RemovedValue) -> str | None:
+    """The full name of a required field that no longer reads the number."""
+    if pair.enum.new.closed:
+        return pair.enum.required_user
+    users = closing_users(pair.enum, is_old=False)
+    return next((user.field.full_name for user in users if user.field.required and user.is_certain), None)
 
 
 def _removal_breaks(pair: RemovedValue) -> Breaks:
-    return SOURCE | BACKWARD if pair.enum.new.closed else SOURCE
+    """Stored JSON has the name, which no enum reads any more."""
+    if pair.enum.new.closed or any(user.is_certain for user in closing_users(pair.enum, is_old=False)):
+        return SOURCE | BACKWARD
+    return SOURCE | data_breaks("json", backward=True, forward=False)
 
 
 CLOSED_ENUM_VALUE_ADDED = Rule(
@@ -173,7 +186,8 @@ CLOSED_ENUM_VALUE_ADDED = Rule(
     severity="warning",
     summary="A value is added to a closed enum",
     explanation="Old readers see the field as unset. It is an error where a required field has this type, since they "
-    "then reject the message.",
+    "then reject the message. Java and C++ take an open enum for closed in a proto2 message, and under "
+    "`legacy_closed_enum`.",
     remedy="Update the readers before anything writes the new value.",
     before='syntax = "proto2";\nenum State { NEW = 0; }' + _USER,
     after='syntax = "proto2";\nenum State { NEW = 0; PAID = 1; }' + _USER,
@@ -189,6 +203,24 @@ def added_to_closed_enum(pair: AddedValue) -> Iterator[Change]:
         yield pair.change(f"{said} reject messages where {required} has it", FORWARD, fix, severity="error")
     else:
         yield pair.change(f"{said} read it as unset", FORWARD, fix)
+
+
+@CLOSED_ENUM_VALUE_ADDED.checks(AddedValue)
+def added_to_enum_that_is_read_as_closed(pair: AddedValue) -> Iterator[Change]:
+    if not (users := closing_users(pair.enum, is_old=True)):
+        return
+    user = max(users, key=lambda user: (user.field.required and user.is_certain, user.field.required))
+    effect = "reject messages that have it" if user.field.required else "read it as unset"
+    readers = f"old {titles(user.languages)} readers"
+    yield pair.change(
+        f"was added as {pair.number}; {readers} take the enum for closed in {user.field.full_name}, and {effect}",
+        data_breaks("wire", backward=False, forward=True),
+        f"update all {titles(user.languages)} readers before writing it",
+        probes=(Probe((user.versions,), enum_numbers=(pair.number,)),),
+        languages=user.languages,
+        severity="error" if user.field.required and user.is_certain else "warning",
+        explains=(ADDITION,),
+    )
 
 
 ENUM_VALUE_ADDED = Rule(

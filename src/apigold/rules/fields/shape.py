@@ -9,6 +9,7 @@ from apigold.base.full_names import simple_name
 from apigold.base.text_tree import unescape
 from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
+from apigold.rules.languages.in_use import java_verifies
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.index import Schema
 from apigold.schema.model import Field
@@ -207,6 +208,8 @@ def utf8_validation_changed(pair: FieldPair) -> Iterator[Change]:
     strings = [(was, now) for was, now in parts if was.kind == now.kind == "string"]
     starts = any(now.verifies_utf8 and not was.verifies_utf8 for was, now in strings)
     stops = any(was.verifies_utf8 and not now.verifies_utf8 for was, now in strings)
+    if pair.schemas.preferences.languages == ("java",) and (old.entry or java_verifies(old) == java_verifies(new)):
+        return  # Java has a check of its own, and always verifies a map's strings.
     if starts or stops:
         said = f"{'now rejects' if starts else 'no longer rejects'} text that is not UTF-8"
         fix = f"keep the old behaviour with `[features.utf8_validation = {'NONE' if starts else 'VERIFY'}]`"

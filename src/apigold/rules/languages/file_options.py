@@ -7,8 +7,11 @@ from apigold.base.text_tree import scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
 from apigold.compare.pair import trait_step
-from apigold.rules.languages.java import outer_class
+from apigold.rules.languages.naming import csharp, go, java
+from apigold.rules.languages.naming.words import upper_first, without_suffix
 from apigold.rules.rule import Rule
+from apigold.schema.index import Schema
+from apigold.schema.model import File
 
 _PLAIN_DEFAULTS = {
     **dict.fromkeys(("go_package", "objc_class_prefix", "swift_prefix"), ""),
@@ -17,7 +20,14 @@ _PLAIN_DEFAULTS = {
     "cc_enable_arenas": "true",
     "optimize_for": "SPEED",
 }
-_NAMESPACE_SEPARATORS = {"csharp_namespace": ".", "php_namespace": "\\", "ruby_package": "::"}
+_LANGUAGE_OF = {
+    "go_package": "go",
+    "java_package": "java",
+    "java_outer_classname": "java",
+    "csharp_namespace": "csharp",
+}
+_GENERIC_SERVICES = {"cc_generic_services": "cpp", "java_generic_services": "java", "py_generic_services": "python"}
+_OPTIONS = tuple(dict.fromkeys((*_PLAIN_DEFAULTS, "php_namespace", "ruby_package", *_LANGUAGE_OF)))
 
 FILE_OPTION_CHANGED = Rule(
     id="file-option-changed",
@@ -34,14 +44,11 @@ FILE_OPTION_CHANGED = Rule(
 @FILE_OPTION_CHANGED.checks(FilePair)
 def option_changed(pair: FilePair) -> Iterator[Change]:
     old, new = pair.old, pair.new
-    for option in (*_PLAIN_DEFAULTS, *_NAMESPACE_SEPARATORS, "java_package", "java_outer_classname"):
+    for option in _OPTIONS:
         if old.options.get(option) == new.options.get(option):
             continue
-        if option == "java_outer_classname":
-            was, now = outer_class(old, pair.schemas.old), outer_class(new, pair.schemas.new)
-        else:
-            was, now = (scalar(file.options, option, _default(option, file.package)) for file in (old, new))
-        if was != now:
+        was, now = _value(option, old, pair.schemas.old), _value(option, new, pair.schemas.new)
+        if was != now and not _has_same_effect(option, old, new):
             before, after = (file.options.get(option, ["not set"])[-1] for file in (old, new))
             yield pair.change(
                 f": {option} was {before}, and is now {after}",
@@ -50,11 +57,45 @@ def option_changed(pair: FilePair) -> Iterator[Change]:
                 steps=(trait_step(pair.owner, option, was, now),),
                 at=f"option {option}",
                 explains=(option,),
+                languages=_languages(option, was, now),
             )
 
 
-def _default(option: str, package: str) -> str:
-    if option in _NAMESPACE_SEPARATORS:
-        words = ([word[:1].upper() + word[1:] for word in part.split("_")] for part in package.split("."))
-        return _NAMESPACE_SEPARATORS[option].join(map("".join, words))
-    return _PLAIN_DEFAULTS.get(option, package)
+def _value(option: str, file: File, schema: Schema) -> str:
+    """As it is written, or else what the generator takes instead."""
+    if option == "java_outer_classname":
+        return java.outer_class_of(file, schema)
+    defaults = {
+        "java_package": file.package,
+        "csharp_namespace": csharp.namespace_of(file),
+        "php_namespace": "\\".join(map(upper_first, file.package.split("."))),
+        "ruby_package": "::".join(map(_joined_words, file.package.split("."))),
+    }
+    return scalar(file.options, option, (_PLAIN_DEFAULTS | defaults)[option])
+
+
+def _joined_words(name: str) -> str:
+    return "".join(map(upper_first, name.split("_")))
+
+
+def _has_same_effect(option: str, old: File, new: File) -> bool:
+    if option == "go_package":
+        return (go.import_path(old), go.package_name(old)) == (go.import_path(new), go.package_name(new))
+    if option == "php_metadata_namespace":
+        return _php_metadata_namespace(old) == _php_metadata_namespace(new)
+    return option in _GENERIC_SERVICES and "service" not in old.node
+
+
+def _php_metadata_namespace(file: File) -> str:
+    folders = [_joined_words(folder.replace("-", "_")) for folder in without_suffix(file).split("/")[:-1]]
+    return scalar(file.options, "php_metadata_namespace", "\\".join(["GPBMetadata", *folders]))
+
+
+def _languages(option: str, was: str, now: str) -> tuple[str, ...]:
+    """None for the options of languages that are not modelled, and for those that today's generators ignore."""
+    if option == "optimize_for":
+        return ("cpp",) if now == "LITE_RUNTIME" else ()
+    if option in _GENERIC_SERVICES:
+        # gRPC's C++ generator refuses a file that has generic services.
+        return (_GENERIC_SERVICES[option],) if was == "true" or option == "cc_generic_services" else ()
+    return (_LANGUAGE_OF[option],) if option in _LANGUAGE_OF else ()

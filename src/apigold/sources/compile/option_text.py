@@ -86,8 +86,10 @@ def shape_options(options: Message) -> str:
 
 
 def _strip_source_retention(message: Message) -> None:
-    """protoc's plain output and generated code lack these options, so no golden has them."""
+    """protoc's plain output and generated code lack these options, so goldens have only the one that rules need."""
     for field, value in message.ListFields():
+        if field.full_name == "google.protobuf.FeatureSet.default_symbol_visibility":
+            continue
         if field.GetOptions().retention == pb.FieldOptions.RETENTION_SOURCE:
             if field.is_extension:
                 message.ClearExtension(field)  # type: ignore[arg-type]

@@ -1,0 +1,42 @@
+"""Where Java and C++ take an open enum for closed: in a proto2 message, and under `legacy_closed_enum`."""
+
+from typing import NamedTuple
+
+from apigold.compare.change import FieldVersions
+from apigold.compare.enums import EnumPair
+from apigold.rules.languages.in_use import is_certain, possible
+from apigold.schema.features import READS_ENUM_AS_CLOSED
+from apigold.schema.model import Field
+
+CLOSING_LANGUAGES = ("java", "cpp")
+
+
+class ClosingUser(NamedTuple):
+    """A field that drops undeclared numbers in these languages. `is_certain` says that one is known to be in use."""
+
+    field: Field
+    versions: FieldVersions
+    languages: tuple[str, ...]
+    is_certain: bool
+
+
+def closing_languages(field: Field) -> tuple[str, ...]:
+    return tuple(name for name in CLOSING_LANGUAGES if field.features[f"{name}.legacy_closed_enum"] == "true")
+
+
+def closing_users(pair: EnumPair, is_old: bool) -> list[ClosingUser]:
+    """Those in one version of an open enum, for the languages that may be in use."""
+    enum, found = pair.old if is_old else pair.new, []
+    if enum.closed or not possible(CLOSING_LANGUAGES, pair.schemas):
+        return []
+    for user in pair.users:
+        field = user.old if is_old else user.new
+        if field and (languages := possible(closing_languages(field), pair.schemas)):
+            versions = user._replace(old=as_closed(field)) if is_old else user._replace(new=as_closed(field))
+            found.append(ClosingUser(field, versions, languages, is_certain(languages, field.file.name, pair.schemas)))
+    return found
+
+
+def as_closed(field: Field) -> Field:
+    """For a witness, which runs on Python's runtime."""
+    return field._replace(features={**field.features, READS_ENUM_AS_CLOSED: "true"})

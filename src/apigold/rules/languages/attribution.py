@@ -1,0 +1,152 @@
+"""The step after the rules: each source break gets its languages, and a lost name that none explains a finding."""
+
+from collections.abc import Iterable, Iterator
+
+from apigold.base.breaks import SOURCE, damages_data, has_level, without_level
+from apigold.base.full_names import lineage
+from apigold.base.results import LANGUAGES
+from apigold.compare.change import Change
+from apigold.compare.whole import SchemaPair
+from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
+from apigold.ledger.entries import Step
+from apigold.rules.languages.clashes import JAVA_NAME_CLASH, NAME_CLASH, by_language
+from apigold.rules.languages.impact.differences import Impact
+from apigold.rules.languages.impact.edit import Edit, edit_of
+from apigold.rules.languages.in_use import TITLES, in_order, is_unlikely, severity_for
+from apigold.rules.rule import DECLARATION, Rule
+
+# The models see all that these rules' changes do to generated code. A source break of any other rule is in the
+# languages that the rule gives it, and if it gives none, in all.
+_MODELLED = frozenset(
+    """field-type-changed field-label-changed field-renamed enum-value-renamed enum-openness-changed oneof-changed
+    oneof-fields-joined oneof-fields-split message-renamed enum-renamed type-moved file-moved
+    package-renamed""".split()  # noqa: SIM905
+)
+# These always say which languages they break, so none means none of those that are modelled.
+_EXPLICIT = ("file-option-changed", "generated-code-changed")
+
+GENERATED_NAME_LOST = Rule(
+    id="generated-name-lost",
+    severity="error",
+    summary="Generated code loses a public identifier for a reason that no other rule covers",
+    explanation="A proto2 enum loses `UnmarshalJSON` in Go when its file moves to an edition, and a field loses its "
+    "`Default_` constant with its `default`. It is a warning unless the language is known to be in use.",
+    remedy="Set the option or feature that keeps the identifier.",
+    before='syntax = "proto2";\noption go_package = "example.com/shop";\nenum State { NEW = 0; }',
+    after='edition = "2023";\noption go_package = "example.com/shop";\noption features.enum_type = CLOSED;\n'
+    "enum State { NEW = 0; }",
+    explains=DECLARATION,
+)
+
+
+def with_languages(found: Iterable[Change], pair: SchemaPair) -> list[Change]:
+    changes, edit = list(found), edit_of(pair)
+    claims = _Claims(changes, edit)
+    changes = [_attributed(change, claims, edit) for change in changes]
+    changes += _unexplained(changes, claims, pair)
+    return [_as_watched(change, edit) for change in changes]
+
+
+class _Claims:
+    """Each lost or retyped identifier goes to the source break that is nearest around its element."""
+
+    def __init__(self, changes: list[Change], edit: Edit) -> None:
+        self._by_subject: dict[str, list[Impact]] = {_subject(c): [] for c in changes if _can_claim(c)}
+        self._by_file: dict[str, list[Impact]] = {}
+        self.unclaimed: dict[str, list[Impact]] = {}  # Lost from elements that still exist.
+        for impact in edit.impacts:
+            if impact.kind not in ("lost", "retyped"):
+                continue
+            around = [*lineage(impact.symbol), *lineage(impact.former)]
+            file = edit.file_of(impact.symbol)
+            if file:
+                self._by_file.setdefault(file.name, []).append(impact)
+                if impact.symbol == file.name:
+                    around = [file.name, file.package]
+            subjects = [scope for scope in around if scope in self._by_subject]
+            if subjects:
+                self._by_subject[max(subjects, key=len)].append(impact)
+            elif impact.kind == "lost" and impact.symbol in edit.new_symbols:
+                self.unclaimed.setdefault(impact.symbol, []).append(impact)
+
+    def of(self, change: Change) -> list[Impact]:
+        own = self._by_subject.get(_subject(change), [])
+        if change.symbol == change.file and change.languages:
+            return own + self._by_file.get(change.file, [])
+        return own
+
+
+def _can_claim(change: Change) -> bool:
+    return has_level(change.breaks, "source") and change.rule not in (JAVA_NAME_CLASH.id, NAME_CLASH.id)
+
+
+def _subject(change: Change) -> str:
+    """A change to a oneof is reported on one field, but reaches the oneof and the other fields too."""
+    return change.scope if change.rule.startswith("oneof-") else change.symbol
+
+
+def _attributed(change: Change, claims: _Claims, edit: Edit) -> Change:
+    if not _can_claim(change):
+        if damages_data(change.breaks) and (lost := claims.unclaimed.pop(change.symbol, None)):
+            languages = in_order({*change.languages, *(impact.language for impact in lost)})
+            return change._replace(breaks=change.breaks | SOURCE, languages=languages)
+        return change
+    impacts = claims.of(change)
+    if change.languages or change.rule in _EXPLICIT:
+        languages = change.languages
+    elif change.rule in _MODELLED and edit.is_complete and (impacts or _is_modelled(change, edit)):
+        languages = in_order({impact.language for impact in impacts})
+    else:
+        return change._replace(languages=LANGUAGES)
+    if change.breaks != SOURCE:
+        breaks = change.breaks if languages else without_level(change.breaks, "source")
+        return change._replace(languages=languages, breaks=breaks)
+    examples = by_language(impact for impact in impacts if impact.language in languages)
+    if examples and languages != LANGUAGES:
+        return change._replace(languages=languages, message=f"{change.message}. {examples}")
+    return change._replace(languages=languages)
+
+
+def _is_modelled(change: Change, edit: Edit) -> bool:
+    """An imported type is not."""
+    return _subject(change) in edit.old_symbols and _subject(change) in edit.new_symbols
+
+
+def _unexplained(changes: list[Change], claims: _Claims, pair: SchemaPair) -> Iterator[Change]:
+    """One finding for each file, language and setting."""
+    edit = edit_of(pair)
+    explained = {
+        (c.file, language) for c in changes if c.symbol == c.file and _can_claim(c) for language in c.languages
+    }
+    groups: dict[tuple[str, str, str], list[Impact]] = {}
+    for impact in (impact for impacts in claims.unclaimed.values() for impact in impacts):
+        if (file := edit.file_of(impact.symbol)) and (file.name, impact.language) not in explained:
+            groups.setdefault((file.name, impact.language, impact.kept_by), []).append(impact)
+    for (name, language, kept_by), impacts in groups.items():
+        first, others = impacts[0], f" (and so for {len(impacts) - 1} more)" if len(impacts) > 1 else ""
+        owners = [file_owner(name) if impact.symbol == name else impact.symbol for impact in impacts]
+        yield pair.change(
+            f"loses generated code{others}. {by_language([first])}",
+            SOURCE,
+            f"keep it with `{kept_by}`" if kept_by else "keep the declaration as it was",
+            symbol=first.symbol,
+            file=name,
+            steps=tuple(Step(owner, Trait(f"{TITLES[language]} identifier"), PRESENT, ABSENT) for owner in owners),
+            languages=(language,),
+            rule=GENERATED_NAME_LOST.id,
+            explains=GENERATED_NAME_LOST.explains,
+            severity=severity_for([language], name, pair.schemas),
+        )
+
+
+def _as_watched(change: Change, edit: Edit) -> Change:
+    if not has_level(change.breaks, "source"):
+        return change
+    if named := edit.schemas.preferences.languages:
+        is_used = not set(named).isdisjoint(change.languages)
+        return change if is_used else change._replace(is_source_watched=False)
+    # Options are only a hint, so they can lower an error to a warning, but never to silence.
+    is_only_source = change.breaks == SOURCE and change.severity == "error"
+    if is_only_source and is_unlikely(change.languages, change.file, edit.schemas):
+        return change._replace(severity="warning")
+    return change

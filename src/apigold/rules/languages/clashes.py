@@ -1,0 +1,118 @@
+"""Rules for names that meet in generated code, so that it fails to compile or calls something else by a new name."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from apigold.base.breaks import SOURCE
+from apigold.base.full_names import lineage, simple_name
+from apigold.compare.change import Change
+from apigold.compare.pair import Pair
+from apigold.compare.whole import SchemaPair
+from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
+from apigold.ledger.entries import Step
+from apigold.rules.languages.impact.differences import Impact
+from apigold.rules.languages.impact.edit import Edit, edit_of
+from apigold.rules.languages.impact.free_names import free_name
+from apigold.rules.languages.in_use import TITLES, in_order, severity_for
+from apigold.rules.rule import DECLARATION, Rule
+
+_MOST_NAMES_OFFERED = 25  # Trying one costs as much as modelling its file.
+
+JAVA_NAME_CLASH = Rule(
+    id="java-name-clash",
+    severity="error",
+    summary="A name clashes with one that protoc generates for Java",
+    explanation="The generated code does not compile, as with `foo_bytes` beside a string `foo`. Or protoc renames "
+    "what was there: the accessors of a repeated `foo` beside `foo_count`, or the file's class beside a type of its "
+    "name. It is a warning unless Java is known to be in use.",
+    remedy="Choose another name.",
+    before='option java_package = "com.shop";\nmessage Order { repeated string items = 1; }',
+    after='option java_package = "com.shop";\nmessage Order { repeated string items = 1; int32 items_count = 2; }',
+    explains=DECLARATION,
+)
+
+
+@JAVA_NAME_CLASH.checks(SchemaPair)
+def clashes_in_java(pair: SchemaPair) -> Iterator[Change]:
+    return _clashes(pair, lambda language: language == "java")
+
+
+NAME_CLASH = Rule(
+    id="name-clash",
+    severity="error",
+    summary="A name clashes with one that is generated for Go, C++, C#, Python or TypeScript",
+    explanation="The generated code does not compile, as with `has_note` beside an optional `note` in C++. Or the "
+    "generator renames what was there: Go's `Total` below `get_total`, or in TypeScript every member of an enum once "
+    "one lacks the shared prefix. It is a warning unless such a language is known to be in use.",
+    remedy="Choose another name.",
+    before='option go_package = "example.com/shop";\nmessage Order { int64 total = 1; }',
+    after='option go_package = "example.com/shop";\nmessage Order { bool get_total = 2; int64 total = 1; }',
+    explains=DECLARATION,
+)
+
+
+@NAME_CLASH.checks(SchemaPair)
+def clashes_in_other_languages(pair: SchemaPair) -> Iterator[Change]:
+    return _clashes(pair, lambda language: language != "java")
+
+
+def _clashes(pair: SchemaPair, is_wanted: Callable[[str], bool]) -> Iterator[Change]:
+    edit = edit_of(pair)
+    by_culprit: dict[str, list[Impact]] = {}
+    for impact in edit.impacts:
+        if impact.kind in ("clash", "displaced") and is_wanted(impact.language):
+            by_culprit.setdefault(_culprit(impact, edit), []).append(impact)
+    for count, (culprit, impacts) in enumerate(by_culprit.items()):
+        yield _change(pair, culprit, impacts, edit, offers_name=count < _MOST_NAMES_OFFERED)
+
+
+def _culprit(impact: Impact, edit: Edit) -> str:
+    """Of the two elements, the one that came or went. Otherwise the longer name, which is built on the other."""
+
+    def blame(symbol: str) -> tuple[bool, bool, bool, int, str]:
+        came_or_went = (symbol in edit.old_symbols) != (symbol in edit.new_symbols)
+        was_renamed = symbol in edit.renamed_symbols
+        return came_or_went, was_renamed, symbol not in edit.units, len(simple_name(symbol)), symbol
+
+    if impact.rival and impact.symbol in lineage(impact.rival):  # A type's own members met one of its fields.
+        return impact.rival
+    if impact.rival in lineage(impact.symbol):
+        return impact.symbol
+    return max(filter(None, (impact.rival, impact.symbol)), key=blame)
+
+
+def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_name: bool) -> Change:
+    file = edit.file_of(culprit)
+    file_name, languages = file.name if file else "", in_order({impact.language for impact in impacts})
+    is_file = culprit == file_name
+    rivals = [symbol for impact in impacts for symbol in (impact.symbol, impact.rival) if symbol not in ("", culprit)]
+    if culprit not in edit.new_symbols:
+        said, fix = "is gone, which renames other generated code", f"keep {simple_name(culprit)}"
+        if kept_by := next((impact.kept_by for impact in impacts if impact.kept_by), ""):
+            fix = f"set `option {kept_by};`"
+    else:
+        said = f"clashes with {rivals[0]} in generated code" if rivals else "does not compile in generated code"
+        fix = f"give {culprit if is_file else simple_name(culprit)} another name"
+        if culprit in edit.old_symbols and culprit not in edit.renamed_symbols:
+            fix = "undo what brought the two together, since either's name is in use" if rivals else fix
+        elif offers_name and not is_file and (name := free_name(culprit, edit)):
+            fix += f", such as `{name}`"
+    owner = file_owner(culprit) if is_file else culprit
+    return pair.change(
+        f"{said}. {by_language(impacts)}",
+        SOURCE,
+        fix,
+        symbol=culprit,
+        file=file_name,
+        steps=tuple(Step(owner, Trait(f"{TITLES[language]} name clash"), ABSENT, PRESENT) for language in languages),
+        languages=languages,
+        severity=severity_for(languages, file_name, edit.schemas),
+        at="" if is_file else None,
+    )
+
+
+def by_language(impacts: Iterable[Impact]) -> str:
+    """The first of each language."""
+    first: dict[str, str] = {}
+    for impact in impacts:
+        first.setdefault(impact.language, impact.text)
+    return "; ".join(f"{TITLES[language]}: {first[language]}" for language in in_order(first))

@@ -1,0 +1,1 @@
+"""What an edit does to generated identifiers: one comparison for all languages."""

@@ -1,0 +1,216 @@
+"""Which declarations to model: those that an edit touches, and those whose names theirs can meet."""
+
+import posixpath
+from collections.abc import Collection, Iterable, Iterator
+
+from apigold.base.full_names import parent_of, qualified, simple_name
+from apigold.base.text_tree import Node, children, scalar, scalars
+from apigold.compare import declarations
+from apigold.compare.messages import MessagePair
+from apigold.compare.pair import Pair
+from apigold.compare.services import ServicePair
+from apigold.compare.types import TypePair
+from apigold.compare.whole import SchemaPair
+from apigold.rules.languages.naming.unit import Unit
+from apigold.schema.index import Schema
+from apigold.schema.model import File, Service, Type
+
+# Files of other packages and folders can share a Go or Java package too. Of those, only so many are looked at.
+_MOST_NAMESAKES = 8
+
+
+class _Side:
+    """The chosen top-level names in each file of one version."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self.chosen: dict[str, set[str]] = {}
+
+    def add(self, file: File | None, names: Iterable[str] = ()) -> None:
+        if file and self.schema.file(file.name):
+            self.chosen.setdefault(file.name, set()).update(names)
+
+    def add_outermost(self, declared: Type | Service) -> None:
+        package = declared.file.package
+        self.add(declared.file, [declared.full_name.removeprefix(f"{package}." if package else "").partition(".")[0]])
+
+    def add_symbol(self, full_name: str) -> None:
+        self.add(self.schema.file_declaring(full_name), [simple_name(full_name)])
+
+    def add_whole(self, file: File | None) -> None:
+        self.add(file, names_in(file) if file else ())
+
+    def files(self) -> list[File]:
+        return [file for name in self.chosen if (file := self.schema.file(name))]
+
+    def symbols(self) -> list[str]:
+        return [qualified(file.package, name) for file in self.files() for name in self.chosen[file.name]]
+
+    def lacking_goldens(self) -> set[str]:
+        """The chosen messages that their file lists, but that nothing describes."""
+        listed = (
+            qualified(file.package, name)
+            for file in self.files()
+            for name in scalars(file.node, "message")
+            if name in self.chosen[file.name]
+        )
+        return {name for name in listed if not self.schema.message(name)}
+
+    def units(self, left_out: Collection[str]) -> Iterator[Unit]:
+        for file in self.files():
+            chosen = self.chosen[file.name]
+            names = [qualified(file.package, name) for name in scalars(file.node, "message") if name in chosen]
+            messages = [self.schema.message(name) for name in names if name not in left_out]
+            yield Unit(file, self.schema, [message for message in messages if message], frozenset(chosen))
+
+
+class Selection:
+    """`old_members` and `new_members` are the types and services whose own scopes are worth comparing."""
+
+    def __init__(self, pair: SchemaPair) -> None:
+        self._pair, self._schemas = pair, pair.schemas
+        self._old, self._new = _Side(pair.schemas.old), _Side(pair.schemas.new)
+        self._former_files = {now: was for was, now in pair.moves.items()}
+        self.old_members: list[Type | Service] = []
+        self.new_members: list[Type | Service] = []
+        self.moved: list[declarations.MovedDeclaration] = []
+        for part in pair.parts():
+            self._take(part)
+        self._mirror()
+
+    def units(self) -> tuple[list[Unit], list[Unit]]:
+        schemas, old, new = self._schemas, self._old.lacking_goldens(), self._new.lacking_goldens()
+        left_out = {*old, *new, *map(schemas.new_name, old), *map(schemas.old_name, new)}
+        return list(self._old.units(left_out)), list(self._new.units(left_out))
+
+    def widen(self, changed_names: dict[str, set[str]], whole_files: Iterable[str]) -> bool:
+        """Adds what can meet the identifiers that came or went in each file, and says whether there was any.
+
+        Every generator builds an identifier around the name of a top-level declaration or of its file. So only a name
+        that is part of the identifier, case and underscores aside, can clash with it or give way to it.
+        """
+        before = self._size()
+        for name in whole_files:
+            self._new.add_whole(self._new.schema.file(name))
+        related = self._related(changed_names)
+        self._new.schema.preload_files(related)
+        for name, found in related.items():
+            if file := self._new.schema.file(name):
+                enums = [enum for enum in children(file.node, "enum_type") if not found.isdisjoint(_values_of(enum))]
+                self._new.add(file, found.intersection(names_in(file)) | {scalar(enum, "name") for enum in enums})
+        if self._size() == before:
+            return False
+        self._mirror()
+        return True
+
+    def _related(self, changed_names: dict[str, set[str]]) -> dict[str, set[str]]:
+        """The names in each file that are worth modelling."""
+        in_package: dict[str, str] = {}
+        in_folder: dict[str, str] = {}
+        homes: dict[str, str] = {}
+        for name, identifiers in changed_names.items():
+            if file := self._new.schema.file(name) or self._old.schema.file(name):
+                text, folder = _folded(" ".join(identifiers)), posixpath.dirname(name)
+                in_package[file.package] = f"{in_package.get(file.package, '')} {text}"
+                in_folder[folder] = f"{in_folder.get(folder, '')} {text}"
+                homes |= dict.fromkeys(identifiers, name)
+        related: dict[str, set[str]] = {}
+        namesakes: dict[str, list[str]] = {}
+        for name, package, names in self._new.schema.outlines():
+            folder, _, base_name = name.rpartition("/")
+            for text in filter(None, {in_package.get(package), in_folder.get(folder)}):
+                found = {declared for declared in names if _folded(declared) in text}
+                if found or _folded(base_name.removesuffix(".proto")) in text:
+                    related.setdefault(name, set()).update(found)
+            for declared in homes.keys() & names:
+                namesakes.setdefault(declared, []).append(name)
+        for declared, files in namesakes.items():
+            by_nearness = sorted((-len(posixpath.commonprefix([name, homes[declared]])), name) for name in files)
+            for _, name in by_nearness[:_MOST_NAMESAKES]:
+                related.setdefault(name, set()).add(declared)
+        return related
+
+    def _take(self, part: Pair) -> None:
+        if isinstance(part, MessagePair):
+            for field in part.numbering.new.fields.values():
+                if field.is_extension:  # Its file may be new, and declare nothing else.
+                    self._new.add(field.file)
+        if isinstance(part, ServicePair) or (isinstance(part, TypePair) and not part.is_imported):
+            if _may_differ(part.old, part.new):
+                self._take_versions(part.old, part.new)
+        elif isinstance(part, declarations.NewType) or (
+            isinstance(part, declarations.AddedDeclaration) and isinstance(part.new, Service)
+        ):
+            self._take_versions(None, part.new)
+        elif isinstance(part, declarations.RemovedDeclaration):
+            self._old.add_outermost(part.old)
+        elif isinstance(part, declarations.MovedDeclaration):
+            self.moved.append(part)
+            self._old.add_symbol(part.symbol)
+        elif isinstance(part, declarations.AddedFile):
+            self._new.add(part.new)
+        elif isinstance(part, declarations.FilePair):
+            self._take_file(part.old, part.new)
+
+    def _take_versions(self, old: Type | Service | None, new: Type | Service) -> None:
+        if old:
+            self.old_members.append(old)
+            self._old.add_outermost(old)
+        self.new_members.append(new)
+        self._new.add_outermost(new)
+
+    def _take_file(self, old: File, new: File) -> None:
+        if (old.name, old.package, old.syntax, old.options) != (new.name, new.package, new.syntax, new.options):
+            self._old.add_whole(old)
+            self._new.add_whole(new)
+            return
+        was, now = ({scalar(node, "name"): node for node in children(f.node, "extension")} for f in (old, new))
+        if differing := [name for name in was | now if was.get(name) != now.get(name)]:
+            self._old.add(old, differing)
+            self._new.add(new, differing)
+
+    def _mirror(self) -> None:
+        """What is modelled in one version must be in the other, or it would seem to have come or gone."""
+        old, new = self._old, self._new
+        for name in list(new.chosen):
+            if not old.schema.file(self._former_files.get(name, name)):
+                new.add_whole(new.schema.file(name))
+        for symbol in new.symbols():
+            old.add_symbol(self._schemas.old_name(symbol))
+        for symbol in old.symbols():
+            if parent_of(renamed := self._schemas.new_name(symbol)) == _package_of(renamed, new.schema):
+                new.add_symbol(renamed)
+        for name in list(new.chosen):
+            old.add(old.schema.file(self._former_files.get(name, name)))
+        for name in list(old.chosen):
+            new.add(new.schema.file(self._pair.moves.get(name, name)))
+
+    def _size(self) -> int:
+        return sum(1 + len(names) for names in self._new.chosen.values())
+
+
+def names_in(file: File) -> list[str]:
+    """The simple names of its top-level declarations."""
+    others = [
+        scalar(node, "name") for key in ("enum_type", "service", "extension") for node in children(file.node, key)
+    ]
+    return scalars(file.node, "message") + others
+
+
+def _package_of(full_name: str, schema: Schema) -> str | None:
+    file = schema.file_declaring(full_name)
+    return file.package if file else None
+
+
+def _may_differ(old: Type | Service, new: Type | Service) -> bool:
+    if old.node != new.node or old.full_name != new.full_name:
+        return True
+    return old.file.features != new.file.features or old.file.options != new.file.options
+
+
+def _values_of(enum: Node) -> list[str]:
+    return [scalar(value, "name") for value in children(enum, "value")]
+
+
+def _folded(text: str) -> str:
+    return text.lower().replace("_", "").replace("-", "").replace(".", "")

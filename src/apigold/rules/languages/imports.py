@@ -1,0 +1,150 @@
+"""Rules for imports that shape generated code."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from apigold.base.breaks import SOURCE
+from apigold.base.text_tree import quote
+from apigold.compare.change import Change
+from apigold.compare.declarations import FilePair
+from apigold.compare.whole import SchemaPair
+from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
+from apigold.ledger.entries import Step
+from apigold.rules.languages.impact.edit import edit_of
+from apigold.rules.languages.impact.imports import COMPILED, PUBLIC, imports_of, reaches
+from apigold.rules.languages.naming.go import import_path
+from apigold.rules.languages.naming.python import module_of
+from apigold.rules.rule import Rule
+from apigold.schema.index import Schema
+from apigold.schema.model import File
+
+_MONEY = "// file: money.proto\nmessage Money {}\n// file: order.proto\n"
+
+PUBLIC_IMPORT_REMOVED = Rule(
+    id="public-import-removed",
+    severity="warning",
+    summary="A file no longer passes on another's declarations with `import public`",
+    explanation="Its Python module loses them, and so does its Go package if theirs is another. So does any `.proto` "
+    "file that relied on it.",
+    remedy="Keep the import public.",
+    before=_MONEY + 'import public "money.proto";\nmessage Order { Money total = 1; }',
+    after=_MONEY + 'import "money.proto";\nmessage Order { Money total = 1; }',
+)
+
+
+@PUBLIC_IMPORT_REMOVED.checks(FilePair)
+def public_import_removed(pair: FilePair) -> Iterator[Change]:
+    schema = pair.schemas.new
+    for former in imports_of(pair.old, PUBLIC):
+        name = pair.moves.get(former, former)
+        imported = schema.file(name)
+        if name in imports_of(pair.new, PUBLIC) or (pair.schemas.old.file(former) and not imported):
+            continue  # A file that is gone is reported itself.
+        losses = {}
+        if not imported or _go_package(imported) != _go_package(pair.new):
+            losses["go"] = f"Go: `{_go_package(pair.new)}` loses its aliases"
+        if not reaches(pair.new, name, PUBLIC, schema):
+            losses["python"] = f"Python: `{module_of(pair.new)}` loses its names"
+        if losses:
+            yield pair.change(
+                f"no longer passes on {name}. {'; '.join(losses.values())}",
+                SOURCE,
+                f"keep `import public {quote(name)};`",
+                steps=(Step(pair.owner, Trait(f"import public {name}"), PRESENT, ABSENT),),
+                languages=tuple(losses),
+                at="",
+            )
+
+
+def _go_package(file: File) -> str:
+    return import_path(file) or file.package
+
+
+_ORDERS, _USERS = (f'option go_package = "example.com/{name}";\n' for name in ("orders", "users"))
+_CYCLE = (
+    f"// file: state.proto\n{_ORDERS}enum State {{ NEW = 0; }}\n"
+    f'// file: order.proto\nimport "user.proto";\n{_ORDERS}message Order {{ User buyer = 1; }}\n// file: user.proto\n'
+)
+
+GO_IMPORT_CYCLE = Rule(
+    id="go-import-cycle",
+    severity="error",
+    summary="Go packages come to import each other",
+    explanation="protoc refuses only a cycle of files. Go refuses one of packages, and a package may have many files.",
+    remedy="Move what both packages need to a third.",
+    before=f"{_CYCLE}{_USERS}message User {{}}",
+    after=f'{_CYCLE}import "state.proto";\n{_USERS}message User {{ State last = 1; }}',
+)
+
+
+@GO_IMPORT_CYCLE.checks(SchemaPair)
+def go_import_cycle(pair: SchemaPair) -> Iterator[Change]:
+    old, new = _GoPackages(pair.schemas.old), _GoPackages(pair.schemas.new)
+    formerly = {file.new.name: file.old for file in pair.files}
+    added = [unit.file for unit in edit_of(pair).units.values() if not pair.schemas.old.file(unit.file.name)]
+    reported: set[frozenset[str]] = set()
+    for file in {file.name: file for file in (*added, *(part.new for part in pair.files))}.values():
+        was = formerly.get(file.name)
+        is_in_same_package = was is not None and import_path(was) == import_path(file)
+        known = imports_of(was, COMPILED) if was and is_in_same_package else []
+        for name in imports_of(file, COMPILED) if import_path(file) else ():
+            if name in known or not (cycle := new.cycle(file, name)) or frozenset(cycle) in reported:
+                continue
+            reported.add(frozenset(cycle))
+            if not old.has_cycle(cycle, [*new.files_on(cycle)]):
+                yield pair.change(
+                    f"imports {name}, which closes a cycle of packages. Go: `{'` imports `'.join(cycle)}`",
+                    SOURCE,
+                    "move what both packages need to a third",
+                    symbol=file.name,
+                    file=file.name,
+                    steps=(Step(file_owner(file.name), Trait(f"Go import cycle {name}"), ABSENT, PRESENT),),
+                    languages=("go",),
+                    at="",
+                )
+
+
+class _GoPackages:
+    """Which Go package imports which. A package's files are looked for in the protobuf packages of those met so far."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._visited: set[str] = set()
+        self._files: dict[str, list[File]] = {}
+        self._imports: dict[str, set[str]] = {}
+
+    def cycle(self, file: File, imported_name: str) -> list[str]:
+        """The packages from the file's, through the imported one's, back to the file's."""
+        start, imported = import_path(file), self._schema.file(imported_name)
+        if imported is None or import_path(imported) in ("", start):
+            return []
+        self._visit(imported)
+        paths = [[start, import_path(imported)]]
+        seen = {import_path(imported)}
+        for path in paths:
+            for package in sorted(self._imports.get(path[-1], set()) - seen):
+                if package == start:
+                    return [*path, start]
+                seen.add(package)
+                paths.append([*path, package])
+        return []
+
+    def files_on(self, cycle: list[str]) -> Iterator[str]:
+        return (file.name for package in cycle for file in self._files.get(package, ()))
+
+    def has_cycle(self, cycle: list[str], files: list[str]) -> bool:
+        for file in filter(None, map(self._schema.file, files)):
+            self._visit(file)
+        return all(later in self._imports.get(earlier, ()) for earlier, later in pairwise(cycle))
+
+    def _visit(self, start: File) -> None:
+        pending = [start.package]
+        while pending:
+            if (package := pending.pop()) in self._visited:
+                continue
+            self._visited.add(package)
+            for file in self._schema.files_in(package):
+                imported = [found for found in map(self._schema.file, imports_of(file, COMPILED)) if found]
+                self._files.setdefault(import_path(file), []).append(file)
+                self._imports.setdefault(import_path(file), set()).update(filter(None, map(import_path, imported)))
+                pending += [found.package for found in imported]

@@ -1,0 +1,1 @@
+"""The identifiers that each language's generator writes. `docs/languages.md` names the generators and versions."""

@@ -1,0 +1,81 @@
+"""What a model is given: a file, and those of its declarations that matter to the edit."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from apigold.base.full_names import parent_of, simple_name
+from apigold.base.text_tree import children, scalar
+from apigold.schema import build
+from apigold.schema.index import Schema, extensions_of
+from apigold.schema.model import Enum, Field, File, Message, Service, Type
+
+
+class Unit:
+    def __init__(self, file: File, schema: Schema, messages: list[Message], chosen: Collection[str]) -> None:
+        """`messages` are top-level ones. `chosen` has the simple names of the file's other declarations to take."""
+        self.file, self.schema, self.messages, self.chosen = file, schema, messages, chosen
+
+    @cached_property
+    def types(self) -> list[Type]:
+        """Nested ones too, in the order in which generators meet them. Map entries are left out."""
+        found = [inner for message in self.messages for inner in _with_nested(message)]
+        for node in children(self.file.node, "enum_type"):
+            if (name := scalar(node, "name")) in self.chosen:
+                found.append(build.build_enum(self.full_name(name), node, self.file, self.file.features, False))
+        return found
+
+    @cached_property
+    def services(self) -> list[Service]:
+        nodes = children(self.file.node, "service")
+        return [build.build_service(node, self.file) for node in nodes if scalar(node, "name") in self.chosen]
+
+    @cached_property
+    def extensions(self) -> list[Field]:
+        """Those at the top level."""
+        return [extension for extension in extensions_of(self.file) if extension.name in self.chosen]
+
+    @property
+    def top_level_types(self) -> list[Type]:
+        return [declared for declared in self.types if self.is_top_level(declared.full_name)]
+
+    def is_top_level(self, full_name: str) -> bool:
+        return parent_of(full_name) == self.file.package
+
+    def full_name(self, name: str) -> str:
+        return f"{self.file.package}.{name}" if self.file.package else name
+
+    def relative(self, full_name: str) -> str:
+        """Without the package."""
+        return full_name[len(self.file.package) + 1 :] if self.file.package else full_name
+
+
+def _with_nested(message: Message) -> Iterator[Type]:
+    yield message
+    for node in children(message.node, "nested_type"):
+        if not build.is_map_entry(node):
+            name = f"{message.full_name}.{scalar(node, 'name')}"
+            yield from _with_nested(build.build_message(name, node, message.file, message.features, False))
+    yield from nested_enums(message)
+
+
+def nested_enums(message: Message) -> Iterator[Enum]:
+    for node in children(message.node, "enum_type"):
+        name = f"{message.full_name}.{scalar(node, 'name')}"
+        yield build.build_enum(name, node, message.file, message.features, False)
+
+
+def oneofs_of(message: Message) -> dict[str, list[Field]]:
+    oneofs: dict[str, list[Field]] = {}
+    for field in message.fields:
+        if field.oneof:
+            oneofs.setdefault(field.oneof, []).append(field)
+    return oneofs
+
+
+def group_or_field_name(field: Field) -> str:
+    """Java and C# name a group's accessors after its message, which keeps the capitals."""
+    if field.delimited and parent_of(field.type_name) == parent_of(field.full_name):
+        group = simple_name(field.type_name)
+        if group.lower() == field.name:
+            return group
+    return field.name

@@ -1,0 +1,72 @@
+"""The rule for types that other files can no longer use."""
+
+from collections.abc import Iterator
+
+from apigold.base.breaks import SOURCE
+from apigold.base.full_names import parent_of
+from apigold.base.results import LANGUAGES
+from apigold.base.text_tree import child, scalar
+from apigold.compare.change import Change
+from apigold.compare.pair import trait_step
+from apigold.compare.types import TypePair
+from apigold.compare.whole import SchemaPair
+from apigold.rules.rule import Rule
+from apigold.schema.model import Type
+
+_FEATURE = "default_symbol_visibility"
+
+DEFAULT_VISIBILITY_NARROWED = Rule(
+    id="default-visibility-narrowed",
+    severity="warning",
+    summary="A file's edition or `default_symbol_visibility` makes its types local",
+    explanation="protoc then refuses any other file that uses them. Edition 2024 makes nested types local. Generated "
+    "code, plain descriptor sets and older goldens do not record the feature, so this is an error only where both "
+    "versions are known.",
+    remedy="Set the feature to its old value, or write `export` before the types that others use.",
+    before='edition = "2023";\nmessage Order { message Line {} }',
+    after='edition = "2024";\nmessage Order { message Line {} }',
+    explains=("features",),
+)
+
+
+@DEFAULT_VISIBILITY_NARROWED.checks(SchemaPair)
+def default_visibility_narrowed(schema: SchemaPair) -> Iterator[Change]:
+    by_file: dict[str, list[TypePair]] = {}
+    for pair in (pair for pair in schema.types if isinstance(pair, TypePair) and not pair.is_imported):
+        if is_hidden(pair.old, pair.new) and not is_keyword_edit(pair):
+            by_file.setdefault(pair.file, []).append(pair)
+    for file, pairs in by_file.items():
+        first, others = pairs[0], f" and {len(pairs) - 1} more" if len(pairs) > 1 else ""
+        yield schema.change(
+            f"makes {first.symbol}{others} local, so no other file can use {'them' if others else 'it'}",
+            SOURCE,
+            f"set `option features.{_FEATURE} = {first.old.features[_FEATURE]};`, or write `export` before each",
+            symbol=file,
+            file=file,
+            steps=tuple(trait_step(pair.symbol, "visibility", "export", "local") for pair in pairs),
+            languages=LANGUAGES,
+            severity="error" if _is_default_known(first.old) and _is_default_known(first.new) else "warning",
+            at="",
+        )
+
+
+def is_hidden(old: Type, new: Type) -> bool:
+    return _is_exported(old) and not _is_exported(new)
+
+
+def is_keyword_edit(pair: TypePair) -> bool:
+    """Whether `export` or `local` was written or taken away."""
+    return pair.old.node.get("visibility") != pair.new.node.get("visibility")
+
+
+def _is_exported(declared: Type) -> bool:
+    written = scalar(declared.node, "visibility", "VISIBILITY_UNSET")
+    if written != "VISIBILITY_UNSET":
+        return written == "VISIBILITY_EXPORT"
+    default = declared.features[_FEATURE]
+    is_top_level = parent_of(declared.full_name) == declared.file.package
+    return default == "EXPORT_ALL" or (default == "EXPORT_TOP_LEVEL" and is_top_level)
+
+
+def _is_default_known(declared: Type) -> bool:
+    return declared.file.syntax != "EDITION_2024" or _FEATURE in child(declared.file.options, "features")
