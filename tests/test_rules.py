@@ -119,7 +119,7 @@ def test_one_edit_is_one_finding(project, before, after, expected):
         ("fixed32", "sfixed32", BOTH, BOTH),
         ("string", "bytes", ["forward"], BOTH),
         ("bool", "uint32", ["forward"], BOTH),
-        ("float", "double", BOTH, ["forward"]),
+        ("float", "double", BOTH, BOTH),
         ("State", "int32", None, ["backward"]),
         ("Item", "bytes", ["forward"], BOTH),
         ("google.protobuf.Int32Value", "int32", BOTH, None),

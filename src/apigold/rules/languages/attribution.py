@@ -102,7 +102,7 @@ def _attributed(change: Change, claims: _Claims, edit: Edit) -> Change:
         breaks = change.breaks if languages else without_level(change.breaks, "source")
         return change._replace(languages=languages, breaks=breaks)
     examples = by_language(impact for impact in impacts if impact.language in languages)
-    if examples and languages != LANGUAGES:
+    if examples and languages != LANGUAGES and change.rule != "file-moved":  # That plainly renames what is generated.
         return change._replace(languages=languages, message=f"{change.message}. {examples}")
     return change._replace(languages=languages)
 
