@@ -7,8 +7,12 @@ from apigold.project.workspace import Progress, Workspace
 
 def open_project(settings: Settings, use_cache: bool, progress: Progress | None = None) -> Workspace:
     """Also checks the rule ids in the config, which the layer that reads it cannot know."""
-    if settings.policy.severity or settings.policy.overrides:
+    workspace, policy = Workspace(settings.project, use_cache, progress), settings.policy
+    rule_ids = sorted({*policy.severity, *(rule for entry in policy.overrides for rule in entry.severity)} - {"*"})
+    # Importing the rules is slow, so it is remembered that these exist.
+    if rule_ids and workspace.cache.load(("known rules", rule_ids)) is None:
         from apigold.engine.policy import check_rule_ids
 
-        check_rule_ids(settings.policy, shown(settings.config_file or ""))
-    return Workspace(settings.project, use_cache, progress)
+        check_rule_ids(policy, shown(settings.config_file or ""))
+        workspace.cache.save(("known rules", rule_ids), b"")
+    return workspace

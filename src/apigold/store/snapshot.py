@@ -93,6 +93,10 @@ class Snapshot(ABC):
         """The errors of the files that had to be left out."""
         return []
 
+    def source_path(self, import_name: str) -> str | None:
+        """Where the .proto file lies, if the schema was compiled from such files."""
+        return None
+
     def has_file(self, import_name: str) -> bool:
         return names.file_path(import_name) in self.digests
 

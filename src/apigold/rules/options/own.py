@@ -6,12 +6,12 @@ from typing import Any
 
 from apigold.base.breaks import WIRE
 from apigold.base.full_names import lineage, parent_of, simple_name
+from apigold.base.option_paths import leaving_out, names_inside, plain_name, values_at
 from apigold.base.text_tree import Node, one_line, scalar
 from apigold.compare.change import Change
 from apigold.compare.pair import OptionsPair
 from apigold.ledger.elements import Holds
 from apigold.rules.differences import spelled
-from apigold.rules.options.overruling import leaving_out, names_inside, plain_name, values_at
 from apigold.rules.rule import Rule
 from apigold.schema.index import Schema, extensions_of
 from apigold.schema.model import Field

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from apigold.base.breaks import JSON, SOURCE
 from apigold.base.full_names import simple_name
+from apigold.base.option_paths import leaving_out
 from apigold.base.text_tree import Node, child, quote, scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
@@ -16,7 +17,7 @@ from apigold.compare.types import TypePair
 from apigold.ledger.elements import Holds
 from apigold.ledger.entries import Step
 from apigold.rules.options.generators.inheritance import types_in_both
-from apigold.rules.options.overruling import judged_options, leaving_out
+from apigold.rules.options.overruling import judged_options
 from apigold.rules.rule import Rule
 from apigold.schema.model import Field, Message, Type
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from apigold.base.option_paths import leaving_out
 from apigold.base.text_tree import Node, child, scalar, scalars
-from apigold.rules.options.overruling import leaving_out
 from apigold.rules.options.validation.constraints import Case, Constraint, Each, Length, Within
 from apigold.rules.options.validation.domains import domain_of
 from apigold.rules.options.validation.reading import FieldRules

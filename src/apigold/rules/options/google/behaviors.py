@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import WIRE
+from apigold.base.option_paths import leaving_out
 from apigold.base.text_tree import child, scalar, scalars
 from apigold.compare.change import Change
 from apigold.compare.messages import AddedField, FieldPair
@@ -10,7 +11,7 @@ from apigold.compare.pair import OptionsPair
 from apigold.compare.usage import BEHAVIOR, Usage, usage_of
 from apigold.ledger.elements import ABSENT, PRESENT, Holds, Trait
 from apigold.ledger.entries import Step
-from apigold.rules.options.overruling import judged_options, leaving_out
+from apigold.rules.options.overruling import judged_options
 from apigold.rules.rule import ADDITION, Rule
 
 _INFO = "[google.api.field_info]"

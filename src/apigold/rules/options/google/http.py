@@ -7,6 +7,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from apigold.base.breaks import JSON
+from apigold.base.option_paths import leaving_out
 from apigold.base.text_tree import Node, child, children, one_line, scalar, without
 from apigold.compare.change import Change
 from apigold.compare.declarations import AddedDeclaration
@@ -16,7 +17,7 @@ from apigold.compare.usage import former_method
 from apigold.ledger.elements import ABSENT, PRESENT, Trait
 from apigold.ledger.entries import Step
 from apigold.rules.options.google.clients import host_of
-from apigold.rules.options.overruling import judged_options, leaving_out
+from apigold.rules.options.overruling import judged_options
 from apigold.rules.rule import Rule
 from apigold.schema.index import services_of
 from apigold.schema.model import Method, Service

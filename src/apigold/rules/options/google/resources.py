@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from apigold.base.breaks import SOURCE, WIRE
+from apigold.base.option_paths import leaving_out
 from apigold.base.text_tree import Node, child, children, one_line, quote, scalar, scalars
 from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
 from apigold.compare.pair import OptionsPair
 from apigold.ledger.elements import ABSENT, PRESENT, Holds
-from apigold.rules.options.overruling import judged_options, leaving_out
+from apigold.rules.options.overruling import judged_options
 from apigold.rules.rule import Rule
 from apigold.schema.index import types_of
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from apigold.base.option_paths import leaving_out
 from apigold.base.text_tree import Node, child, children, one_line, scalar, scalars, without
-from apigold.rules.options.overruling import leaving_out
 from apigold.rules.options.validation import cel
 from apigold.rules.options.validation.constraints import Case, Constraint, Each, Matches, Never, unknown
 from apigold.rules.options.validation.domains import Domain, Value, default_of, domain_of
