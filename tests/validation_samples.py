@@ -12,6 +12,7 @@ _TEXTS = [
     *("https://example.com/", "00000000-0000-0000-0000-000000000000", "0" * 32),
 ]
 _PATTERNS = ("^[a-z]+$", "^[a-z]*$", "^[a-z0-9]+$", "^a", "b$", "^(ab)*$", "^.{2,3}$", "(?i)^a+$", r"^\\w+$", "a|1")
+_PATTERNS += (r"^\\p{L}+$", r"^[\\p{Ll}\\pN]*$", r"\\P{Lu}")
 _FORMATS = ("email", "hostname", "ip", "ipv4", "ipv6", "address", "uri", "uri_ref", "uuid", "tuuid", "ip_prefix")
 _FORMATS += ("ip_with_prefixlen", "host_and_port")
 

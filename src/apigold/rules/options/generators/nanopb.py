@@ -11,7 +11,14 @@ from apigold.compare.messages import FieldPair, MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import OptionsPair, Pair, trait_step
 from apigold.rules.options.generators.inheritance import types_in_both
-from apigold.rules.options.generators.nanopb_limits import FILE_KEYS, OF_FIELD, has_options, limits_of, options_of
+from apigold.rules.options.generators.nanopb_limits import (
+    FILE_KEYS,
+    OF_FIELD,
+    has_options,
+    is_ignored,
+    limits_of,
+    options_of,
+)
 from apigold.rules.options.own import OPTION_CONTRACT_BROKEN, broken_contracts
 from apigold.rules.options.validation.examples import Writer
 from apigold.rules.options.validation.reading import FieldRules, no_rules
@@ -28,7 +35,7 @@ shop.Label.title max_size:%d"""
 NANOPB_LIMIT_LOWERED = Rule(
     id="nanopb-limit-lowered",
     severity="error",
-    summary="A nanopb field holds less than it did: `max_size`, `max_length`, `max_count`, `int_size`, or a fixed size",
+    summary="A nanopb field holds less: by `max_size`, `max_length`, `max_count`, `int_size`, a fixed size or `type`",
     explanation="The decoder refuses the whole message if one value does not fit. Limits count wherever they are "
     "written: on the field, its message or its file, or in the `.options` file.",
     remedy="Keep the limit as it was.",
@@ -89,6 +96,13 @@ def _fields_in(pair: Pair) -> Iterator[FieldPair]:
 
 def _overflows(pair: FieldPair, direction: str) -> Iterator[Change]:
     schemas, overruled = pair.schemas, pair.schemas.preferences.options
+    was_ignored = is_ignored(pair.message.old, pair.old, overruled)
+    if was_ignored or is_ignored(pair.message.new, pair.new, overruled):
+        if direction == "backward" and not was_ignored:
+            steps = (trait_step(pair.message.symbol, f"{pair.new.number} nanopb", "decoded", "ignored"),)
+            said, breaks = "is now FT_IGNORE in nanopb, so its values are dropped", data_breaks("wire", True, False)
+            yield pair.change(said, breaks, "keep its nanopb `type` as it was", steps=steps, probes=())
+        return
     old = _Version(pair.message.old, limits_of(pair.message.old, pair.old, schemas.old, overruled), schemas.old)
     new = _Version(pair.message.new, limits_of(pair.message.new, pair.new, schemas.new, overruled), schemas.new)
     writer, reader = (old, new) if direction == "backward" else (new, old)

@@ -34,10 +34,7 @@ def has_options(message: Message) -> bool:
 
 
 def limits_of(message: Message, field: Field, schema: Schema, overruled: Collection[str]) -> FieldRules:
-    def judged(owner: Message, member: Field) -> Node:
-        return child(leaving_out({OF_FIELD: [options_of(owner, member)]}, overruled), OF_FIELD)
-
-    domain, options = domain_of(field, schema), judged(message, field)
+    domain, options = domain_of(field, schema), _judged_options(message, field, overruled)
     limits = []
     if _has_storage(field, options):
         limits = list(_limits_of_value(field, options))
@@ -46,7 +43,7 @@ def limits_of(message: Message, field: Field, schema: Schema, overruled: Collect
             limits += _limits_of_count(field, options)
     if field.entry and _has_storage(field, options):
         for part, member in enumerate(field.entry.fields):
-            if _has_storage(member, inner := judged(field.entry, member)):
+            if _has_storage(member, inner := _judged_options(field.entry, member, overruled)):
                 found = _limits_of_value(member, inner)
                 limits += [Constraint(f"{member.name} {c.rule}", Each(c, domain.parts[part].zero, part)) for c in found]
     return FieldRules(field, domain, domain.zero, tuple(limits))
@@ -96,6 +93,15 @@ def _allocation(field: Field, options: Node) -> str:
     lacks_size = field.kind in ("string", "bytes") and _max_size(field, options) is None
     lacks_count = field.repeated and _size(options, "max_count") is None
     return _TYPES.get(fallback, fallback) if lacks_size or lacks_count else "FT_STATIC"
+
+
+def is_ignored(message: Message, field: Field, overruled: Collection[str]) -> bool:
+    """Whether the field is left out of the generated code."""
+    return _allocation(field, _judged_options(message, field, overruled)) == "FT_IGNORE"
+
+
+def _judged_options(message: Message, field: Field, overruled: Collection[str]) -> Node:
+    return child(leaving_out({OF_FIELD: [options_of(message, field)]}, overruled), OF_FIELD)
 
 
 def _has_storage(field: Field, options: Node) -> bool:

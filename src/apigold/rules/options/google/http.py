@@ -47,6 +47,7 @@ HTTP_BINDING_REMOVED = Rule(
 def binding_removed(pair: OptionsPair) -> Iterator[Change]:
     old, new = judged_options(pair)
     kept = [_meaning(binding) for binding in _bindings(new)]
+    kept += [meaning.replace("**}", "*}").replace("=*}", "}") for meaning in kept]  # `**` takes all that `*` did.
     for binding in _bindings(old):
         if _meaning(binding) not in kept:
             text = one_line(binding)
@@ -59,8 +60,8 @@ HTTP_ROUTE_SHADOWED = Rule(
     id="http-route-shadowed",
     severity="error",
     summary="A new HTTP binding matches requests that go to another RPC of the package",
-    explanation="Deployed REST clients may reach the new RPC instead. A new route that is only more general than the "
-    "old one passes, as does one on another `default_host`.",
+    explanation="Deployed REST clients may reach the new RPC instead. A new route passes if it is the more general "
+    "where the two first differ, if it is on another `default_host`, or if it is the same RPC in another service.",
     remedy="Give the new binding a path of its own, or a custom verb such as `:search`.",
     before=_RPC % (_GET % "{id}"),
     after=_RPC % (_GET % "{id}" + "} rpc Newest(Order) returns (Order) { " + _GET % "newest"),
@@ -100,23 +101,25 @@ def _shadowing(pair: Pair, service: Service, former: Service | None) -> Iterator
             continue
         for route in _routes(method, host_of(service), schemas):
             if not _was_served(route, earlier, schemas) and (victim := next(_shadowed(route, service, schemas), None)):
-                said = (
-                    f"has the new route {route.text}, which takes requests from {victim.text} of {victim.method.name}"
-                )
+                loser = f"{victim.text} of {victim.method.full_name}"
+                said = f"has the new route {route.text}, which takes requests from {loser}"
                 steps = (Step(service.full_name, Trait(f"rpc {method.name} route {route.text}"), ABSENT, PRESENT),)
                 yield pair.change(said, JSON, "give it a path of its own", symbol=method.full_name, steps=steps)
 
 
 def _shadowed(route: _Route, service: Service, schemas: Schemas) -> Iterator[_Route]:
     for other in _routes_in(service.file.package, schemas):
-        if other.target != route.target or other.method.full_name == route.method.full_name:
+        if other.target != route.target or _is_same_call(other.method, route.method):
             continue
-        # Routers prefer the more specific of two routes.
-        stays_preferred = _covers(route.segments, other.segments) and route.segments != other.segments
-        if stays_preferred or not _overlap(route.segments, other.segments):
+        if not _overlap(route.segments, other.segments) or _is_preferred(other.segments, route.segments):
             continue
         if _was_served(other, former_method(other.method, schemas), schemas):
             yield other
+
+
+def _is_same_call(first: Method, second: Method) -> bool:
+    """Two services may offer one RPC, as when it is moving from one to the other."""
+    return (first.name, first.request, first.response) == (second.name, second.request, second.response)
 
 
 def _was_served(route: _Route, earlier: Method | None, schemas: Schemas) -> bool:
@@ -161,9 +164,10 @@ def _overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     return all(None not in (a, b) and (a == b or a in ("*", "**") or b in ("*", "**")) for a, b in pairs)
 
 
-def _covers(general: tuple[str, ...], specific: tuple[str, ...]) -> bool:
-    pairs = zip_longest(*_aligned(general, specific))
-    return all(a in (b, "**") or (a == "*" and b != "**") for a, b in pairs)
+def _is_preferred(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """Routers go from the left, and take a literal before `*`, and `*` before `**`."""
+    generality = {"*": 1, "**": 2}
+    return [generality.get(segment, 0) for segment in first] < [generality.get(segment, 0) for segment in second]
 
 
 def _bindings(options: Node) -> list[Node]:

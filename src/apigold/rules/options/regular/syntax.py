@@ -1,6 +1,9 @@
 """RE2's syntax, which both validators use, as a tree. What is not understood is refused, never guessed."""
 
 import re
+import unicodedata
+from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from apigold.base import intervals
@@ -140,6 +143,9 @@ class _Parser:
         return intervals.merged(spans)
 
     def _named_class(self, token: str) -> Intervals:
+        if category := self._take(r"\\[pP]([A-Z]|\{[A-Z][a-z]?\})"):
+            codes = self._in_any_case(_of_category(category[2:].strip("{}")))
+            return _other_than(codes) if category[1] == "P" else codes
         if not (written := self._take(token)):
             return ()
         name = written.strip("\\[:^]")
@@ -168,6 +174,24 @@ class _Parser:
         letters = (chr(code) for first, last in codes for code in range(first, last + 1))
         cases = "".join(c + c.swapcase() + _ODD_CASES.get(c.lower(), "") for c in letters)
         return intervals.of_numbers(map(ord, cases))
+
+
+def _of_category(name: str) -> Intervals:
+    """A general category of Unicode, such as `L` or `Lu`. RE2 puts the unassigned characters in none."""
+    spans = [span for category, span in _category_spans() if category.startswith(name) and category != "Cn"]
+    if not spans:
+        raise UndecidedError
+    return intervals.merged(spans)
+
+
+@cache
+def _category_spans() -> list[tuple[str, tuple[int, int]]]:
+    spans, first = [], 0
+    for category, run in groupby(map(unicodedata.category, map(chr, range(0x110000)))):
+        length = len(list(run))
+        spans.append((category, (first, first + length - 1)))
+        first += length
+    return spans
 
 
 def _other_than(codes: Intervals) -> Intervals:

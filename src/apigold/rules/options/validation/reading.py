@@ -15,6 +15,7 @@ from apigold.schema.model import Field, Message
 
 _FIELD, _ONEOF, _MESSAGE = "[buf.validate.field]", "[buf.validate.oneof]", "[buf.validate.message]"
 _PGV_FIELD, _PGV_ONEOF = "[validate.rules]", "[validate.required]"
+_PGV_REQUIRING = ("message", "any", "duration", "timestamp")  # Each has a `required`, which works on any message.
 _PGV_SWITCHES = ("[validate.disabled]", "[validate.ignored]")
 OPTIONS = (_FIELD, _ONEOF, _MESSAGE, _PGV_FIELD, _PGV_ONEOF, *_PGV_SWITCHES)
 
@@ -149,7 +150,7 @@ def _protoc_gen_validate(rules: Node, of: FieldRules) -> list[Constraint]:
     else:
         cases = Case.ANY
     constraints = _only_in(cases, _of_value(rules, of.domain, is_pgv=True))
-    is_required = any(scalar(child(rules, key), "required") == "true" for key in ("message", of.domain.kind))
+    is_required = any(scalar(child(rules, key), "required") == "true" for key in _PGV_REQUIRING)
     return [_REQUIRED, *constraints] if is_required and not is_guarded and not field.repeated else constraints
 
 
@@ -163,7 +164,8 @@ def _of_value(rules: Node, domain: Domain, is_pgv: bool) -> Iterator[Constraint]
     for clause in cel.clauses_in(rules):
         yield from cel.constraints_of(clause, domain)
     for key, written in without(rules, domain.kind, *_GENERAL).items():  # Rules for another type.
-        yield unknown(f"{key} = {one_line(written[-1])}")
+        if key not in _PGV_REQUIRING or without(written[-1], "required"):
+            yield unknown(f"{key} = {one_line(written[-1])}")
     for (key, part), inner_domain in zip(_PARTS.get(domain.kind, {}).items(), domain.parts, strict=False):
         inner_rules = child(typed, key)
         if _is_ignored(inner_rules):

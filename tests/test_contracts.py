@@ -1,0 +1,200 @@
+"""Edits to annotations, by family. A table's rows are judged in one run, each in a package of its own."""
+
+import pytest
+from support import PROTO2
+
+# Stand-ins: the rules go by the options' names, so these declare only what the rows use.
+LIBRARIES = f"""
+// file: imported/validate.proto
+{PROTO2} package validate; import "google/protobuf/descriptor.proto";
+message Text {{ optional uint64 min_len = 1; optional uint64 max_len = 2; optional bool ignore_empty = 3; }}
+message Number {{ optional int32 gt = 1; optional int32 gte = 2; }}
+message Inner {{ optional bool required = 1; optional bool skip = 2; }}
+message Rules {{
+  optional Text string = 1; optional Number int32 = 2; optional Inner message = 3; optional Inner any = 4;
+}}
+extend google.protobuf.FieldOptions {{ optional Rules rules = 50001; }}
+extend google.protobuf.OneofOptions {{ optional bool required = 50001; }}
+extend google.protobuf.MessageOptions {{ optional bool disabled = 50001; }}
+// file: imported/buf.proto
+{PROTO2} package buf.validate; import "google/protobuf/descriptor.proto"; import "validate.proto";
+message Rules {{ optional .validate.Text string = 1; optional bool required = 2; optional Ignore ignore = 3; }}
+enum Ignore {{ IGNORE_UNSPECIFIED = 0; IGNORE_IF_ZERO_VALUE = 1; }}
+extend google.protobuf.FieldOptions {{ optional Rules field = 50002; }}
+// file: imported/gogo.proto
+{PROTO2} package gogoproto; import "google/protobuf/descriptor.proto";
+extend google.protobuf.FieldOptions {{
+  optional bool nullable = 50003; optional string customname = 50004; optional string jsontag = 50005;
+  optional string moretags = 50006; optional string casttype = 50007;
+}}
+extend google.protobuf.MessageOptions {{ optional bool goproto_getters = 50002; optional bool equal = 50003; }}
+extend google.protobuf.FileOptions {{ optional bool goproto_getters_all = 50001; optional bool equal_all = 50002; }}
+// file: imported/own.proto
+package acme; import "google/protobuf/descriptor.proto";
+message Limits {{ int32 most = 1; string hint = 2; }}
+extend google.protobuf.FieldOptions {{
+  int32 max_len = 50010; int32 min_len = 50011; repeated string roles = 50012; Limits limits = 50013;
+}}
+"""
+_GOOGLE = ("annotations", "client", "field_behavior", "resource")
+IMPORTS = "".join(f'import "{name}.proto"; ' for name in ("validate", "buf", "gogo", "own"))
+IMPORTS += "".join(f'import "google/api/{name}.proto"; ' for name in _GOOGLE)
+
+
+def field(template, *options):
+    return [template.replace("[]", f"[{each}]" if each else "") for each in options]
+
+
+def option(template, *values):
+    return [template.replace("@", value) for value in values]
+
+
+TEXT, NUMBER, HELD = (f"message M {{ {kind} my_x = 1 []; }}" for kind in ("string", "int32", "M"))
+PGV, BUF = "(validate.rules)", "(buf.validate.field)"
+VALIDATION = [
+    (*field(NUMBER, f"{PGV}.int32.gt = 0", f"{PGV}.int32.gte = 1"), None),
+    (*field(NUMBER, f"{PGV}.int32.gte = 0", f"{PGV}.int32.gt = 0"), "validation-tightened"),
+    (*field(HELD, "", f"{PGV}.message.required = true"), "validation-tightened"),
+    (*field(HELD, f"{PGV}.message.required = true", f"{BUF}.required = true"), None),
+    (*field(HELD, f"{PGV}.message.required = true", f"{PGV}.any.required = true"), None),
+    (*field(TEXT, f"{PGV}.string.min_len = 1", f"{BUF}.required = true"), None),
+    (*field(TEXT, f"{PGV}.string = {{ min_len: 2 ignore_empty: true }}", f"{BUF}.string.min_len = 2"), "validation-tightened"),
+    (*field(TEXT, f"{PGV}.string = {{ min_len: 2 ignore_empty: true }}", f"{BUF} = {{ ignore: IGNORE_IF_ZERO_VALUE string {{ min_len: 2 }} }}"), None),
+    (*option("message M { oneof o { @ bool a = 1; } }", "", "option (validate.required) = true;"), "validation-tightened"),
+    (*option(f"message M {{ option (validate.disabled) = true; string x = 1 [{PGV}.string.max_len = @]; }}", "9", "1"), None),
+]  # fmt: skip
+
+BEHAVIOR = "(google.api.field_behavior) = "
+SENT = "message Q { string x = 1 []; } message A {} service S { rpc Do(Q) returns (A); }"
+RETURNED = "message Q {} message I { string x = 1 []; } message A { I i = 1; } service S { rpc Do(Q) returns (A); }"
+RPC = "message M { string id = 1; } service S { rpc Get(M) returns (M) { @ } }"
+ROUTE = 'option (google.api.http).%s = "/v1/%s";'
+BESIDE = ROUTE % ("get", "m/{id}") + " } rpc New(M) returns (M) { "
+SIGNATURE = 'option (google.api.method_signature) = "%s";'
+RESOURCE = 'message M { option (google.api.resource) = { type: "x/M" @ }; }'
+SERVICE = "service S { option (google.api.@; }"
+LIST = "message Q { %s } message A { repeated bool all = 1; %s } service S { rpc List(Q) returns (A); }"
+GOOGLE = [
+    (*field(SENT, "", BEHAVIOR + "REQUIRED"), "field-behavior-tightened"),
+    (*field(RETURNED, "", BEHAVIOR + "REQUIRED"), None),
+    (*field(RETURNED, "", BEHAVIOR + "INPUT_ONLY"), "field-behavior-changed"),
+    (*field(SENT, BEHAVIOR + "OUTPUT_ONLY", f"{BEHAVIOR}IMMUTABLE, {BEHAVIOR}OUTPUT_ONLY"), None),
+    (*field(SENT, BEHAVIOR + "OUTPUT_ONLY", BEHAVIOR + "OPTIONAL"), "field-behavior-changed"),
+    (*field(SENT, BEHAVIOR + "OUTPUT_ONLY", BEHAVIOR + "IDENTIFIER"), None),
+    (*field(SENT, BEHAVIOR + "IDENTIFIER", ""), "field-behavior-changed"),
+    (*field(SENT, BEHAVIOR + "IMMUTABLE", ""), None),
+    (*option(RPC, ROUTE % ("get", "{id}"), ROUTE % ("get", "{id=*}")), None),
+    (*option(RPC, ROUTE % ("get", "{id=m/*}"), ROUTE % ("get", "{id=m/**}")), None),
+    (*option(RPC, ROUTE % ("get", "{id=m/**}"), ROUTE % ("get", "{id=m/*}")), "http-binding-removed"),
+    (*option(RPC, ROUTE % ("get", "m"), ROUTE % ("get", "m") + " } } service T { rpc Get(M) returns (M) { " + ROUTE % ("get", "m")), None),
+    (*option(RPC, ROUTE % ("get", "{id}"), ROUTE % ("post", "{id}")), "http-binding-removed"),
+    (*option(RPC, ROUTE % ("get", "m/{id}"), BESIDE + ROUTE % ("get", "m/new")), "http-route-shadowed"),
+    (*option(RPC, ROUTE % ("get", "m/{id}"), BESIDE + ROUTE % ("get", "{id}/new")), None),
+    (*option(RPC, ROUTE % ("get", "m/{id}"), BESIDE + ROUTE % ("post", "m/new")), None),
+    (*option(RPC, ROUTE % ("get", "m/{id}"), BESIDE + ROUTE % ("get", "m/{id}:new")), None),
+    (*option(RPC, SIGNATURE % "id", SIGNATURE % "" + SIGNATURE % "id"), "method-signatures-reordered"),
+    (*option(RPC, SIGNATURE % "id", SIGNATURE % "id" + SIGNATURE % ""), None),
+    (*option(RESOURCE, 'pattern: "a/{a}"', 'pattern: ["b/{b}", "a/{a}"]'), "resource-changed"),
+    (*option(RESOURCE, 'pattern: "a/{a}"', 'pattern: ["a/{a}", "b/{b}"]'), None),
+    (option(RESOURCE, 'pattern: "a/{a}"')[0], 'option (google.api.resource_definition) = { type: "x/M" pattern: "a/{a}" }; message M {}', None),
+    (*field(TEXT, "", '(google.api.resource_reference).type = "x/M"'), None),
+    (*field(TEXT, '(google.api.resource_reference).type = "x/M"', ""), "resource-reference-changed"),
+    (*option(SERVICE, 'default_host) = "a.example"', 'default_host) = "a.example:443"'), None),
+    (*option(SERVICE, 'oauth_scopes) = "a,b"', 'oauth_scopes) = "c, b, a"'), None),
+    (LIST % ("", ""), LIST % ("string page_token = 1;", "string next_page_token = 2;"), "pagination-added"),
+]  # fmt: skip
+
+GOGOPROTO = [
+    (*field(HELD, "", "(gogoproto.nullable) = false"), "gogoproto-code-changed"),
+    (*field(TEXT, "", "(gogoproto.nullable) = false"), None),
+    (*field(TEXT, "", '(gogoproto.customname) = "MyX"'), None),
+    (*field(TEXT, '(gogoproto.casttype) = "Id"', ""), "gogoproto-code-changed"),
+    (*field(TEXT, "", '(gogoproto.jsontag) = "my_x"'), None),
+    (*field(TEXT, "", '(gogoproto.jsontag) = "-"'), "gogoproto-tag-changed"),
+    (*field(TEXT, "(gogoproto.moretags) = 'yaml:\"a\"'", "(gogoproto.moretags) = 'yaml:\"b\"'"), "gogoproto-tag-changed"),
+    ("message M {}", "option (gogoproto.goproto_getters_all) = false; message M {}", "gogoproto-code-changed"),
+    ("option (gogoproto.equal_all) = true; message M {}", "message M { option (gogoproto.equal) = true; }", None),
+]  # fmt: skip
+
+OWN_SETTINGS = """[options]
+"acme.max_len" = "may-grow"
+"(acme.min_len)" = "may-shrink"
+acme.roles = "may-grow"
+"acme.limits" = "frozen"
+"acme.limits.hint" = "free"
+"validate.rules" = "free"
+"google.api.field_behavior" = "frozen"
+"""
+BROKEN = "option-contract-broken"
+OWN = [
+    (*field(TEXT, "(acme.max_len) = 9", "(acme.max_len) = 10"), None),
+    (*field(TEXT, "(acme.max_len) = 10", "(acme.max_len) = 9"), BROKEN),
+    (*field(TEXT, "(acme.min_len) = 10", "(acme.min_len) = 9"), None),
+    (*field(TEXT, "", "(acme.min_len) = 9"), BROKEN),
+    (*field(TEXT, '(acme.roles) = "a"', '(acme.roles) = "b", (acme.roles) = "a"'), None),
+    (*field(TEXT, '(acme.roles) = "a"', '(acme.roles) = "b"'), BROKEN),
+    (*field(TEXT, '(acme.limits) = { most: 1 hint: "a" }', "(acme.limits).most = 1"), None),
+    (*field(TEXT, "(acme.limits).most = 1", "(acme.limits).most = 2"), BROKEN),
+    (*field(TEXT, "", f"{PGV}.string.min_len = 3"), None),
+    (*field(TEXT, BEHAVIOR + "REQUIRED", ""), BROKEN),
+]
+
+
+@pytest.mark.parametrize(
+    ("rows", "settings"),
+    [(VALIDATION, ""), (GOOGLE, ""), (GOGOPROTO, ""), (OWN, OWN_SETTINGS)],
+    ids=["validation", "google", "gogoproto", "own"],
+)
+def test_a_tightening_is_an_error_and_nothing_else_is(project, rows, settings):
+    project.write("apigold.toml", settings)
+    project.schema(".", LIBRARIES)
+    sides = [
+        "".join(f"// file: p{n}.proto\npackage p{n}; {IMPORTS}\n{row[side]}\n" for n, row in enumerate(rows))
+        for side in (0, 1)
+    ]
+    found = [finding for finding in project.diff(*sides, "-I", "imported") if finding["severity"] != "info"]
+    expected = [(f"p{n}", "error", rule) for n, (*_, rule) in enumerate(rows) if rule]
+    assert sorted((f["symbol"].split(".")[0], f["severity"], f["rule"]) for f in found) == sorted(expected)
+
+
+def test_pagination_is_a_warning_without_googles_annotations(project):
+    found = project.diff(LIST % ("", ""), LIST % ("string page_token = 1;", "string next_page_token = 2;"))
+    assert [finding["severity"] for finding in found if finding["rule"] == "pagination-added"] == ["warning"]
+
+
+def test_nanopb_limits_in_an_options_file(project):
+    schema = """// file: m.proto
+    message M { string cut = 1; string same = 2; repeated int32 few = 3; int32 small = 4; bytes more = 5; bool off = 6; }
+    // file: m.options
+    """
+    before = "shop.M.* max_size:16 max_count:4"
+    after = """shop.M.* max_size:16 max_count:3
+    *.cut max_size:15  # the terminator counts
+    *.same max_length:15
+    *.small int_size:IS_8
+    *.off type:FT_IGNORE
+    *.more max_size:17"""
+    found = {f["symbol"]: f for f in project.diff(schema + before, schema + after) if f["severity"] != "info"}
+    lowered = dict.fromkeys(("shop.M.cut", "shop.M.few", "shop.M.small", "shop.M.off"), "nanopb-limit-lowered")
+    assert {name: finding["rule"] for name, finding in found.items()} == lowered | {
+        "shop.M.more": "nanopb-limit-raised"
+    }
+    assert found["shop.M.cut"]["witness"]["written"] == f'cut: "{"a" * 15}"'
+
+
+@pytest.mark.parametrize(("imports", "is_error"), [("", True), ('import public "b.proto";', False)])
+def test_a_public_import_may_go_if_another_passes_it_on(project, imports, is_error):
+    others = '\n// file: b.proto\nimport public "c.proto";\n// file: c.proto\nmessage C {}'
+    found = project.diff('// file: a.proto\nimport public "c.proto";' + others, f"// file: a.proto\n{imports}{others}")
+    assert [f["rule"] for f in found if f["severity"] == "error"] == ["public-import-removed"] * is_error
+
+
+@pytest.mark.parametrize(
+    ("after", "said"),
+    [("cab", 'gained "c" at the start'), ("abc", 'gained "c"'), ("b", 'lost "a"'), ("ba", "is in another order")],
+)
+def test_what_is_said_of_a_list_is_true(project, after, said):
+    project.schema(".", LIBRARIES)
+    options = (", ".join(f'(acme.roles) = "{role}"' for role in roles) for roles in ("ab", after))
+    (finding,) = project.diff(*field('import "own.proto"; ' + TEXT, *options), "-I", "imported")
+    assert f"option (acme.roles) {said}" in finding["message"]
