@@ -60,7 +60,7 @@ def test_text(broken):
         "  breaks  wire and json: old data read by new code, new data read by old code",
         "          source: code that uses the generated API",
         "  proof   old code writes `total: 300` (08 ac 02), new code reads `coupon: true`",
-        '  fix     keep `reserved 1; reserved "total";` and give coupon the free number 4',
+        '  fix     give coupon the free number 4, and add `reserved 1; reserved "total";`',
         "",
     ]
     broken.run().expect(1, "1 error, 0 warnings, 1 compatible change. Intended?")
@@ -144,9 +144,10 @@ def test_markdown_keeps_user_text_as_text(hostile):
 
 
 def test_html_keeps_user_text_as_text_and_loads_nothing(hostile):
-    page = Tags(hostile("--format", "html"))
-    assert page.tags.count("script") == 1 and not {"img", "i", "a", "link"}.intersection(page.tags)
-    assert not {"src", "href", "onerror"} & page.attributes and "</script><img src=x" in page.text
+    page = Tags(html := hostile("--format", "html"))
+    assert set(re.findall(r'href="(.)', html)) == {"#"}
+    assert page.tags.count("script") == 1 and not {"img", "i", "link"}.intersection(page.tags)
+    assert not {"src", "onerror"} & page.attributes and "</script><img src=x" in page.text
 
 
 def test_github_commands(hostile):
@@ -230,4 +231,4 @@ def test_backticks_in_a_name_stay_where_they_are(project):
     html = MarkdownIt("commonmark").render(project.run("diff", "old", "new", "--format", "markdown").expect(1).out)
     assert "a`b`c.proto moved to d`.proto" in html
     assert "was &quot;x`y&quot; in JSON, and is now &quot;`z`&quot;" in html
-    assert "keep <code>[json_name = &quot;x`y&quot;]</code>" in html
+    assert "restore <code>[json_name = &quot;x`y&quot;]</code>" in html

@@ -23,7 +23,7 @@ class Witness:
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One edit to the schema. `breaks` maps each broken level to the directions in which data fails."""
+    """What happened to one symbol. `breaks` maps each broken level to the directions in which data fails."""
 
     rule: str
     severity: str
@@ -39,6 +39,18 @@ class Finding:
     witness: Witness | None
     languages: tuple[str, ...] = ()
     baseline: str | None = field(default=None, compare=False)  # The same edit is equal against any ref.
+    edit: str = ""  # The findings of one edit share this key.
+    is_cause: bool = True  # The edit's other findings follow from this one, and its `fix` is for them all.
+    package: str = ""
+    former: str | None = None  # The symbol's old name, if it had another.
+    kind: str | None = None  # `addition` or `deprecation`.
+
+    @property
+    def is_breaking(self) -> bool:
+        """Whether it calls for a major release. A warning about an addition only asks for care in rolling it out."""
+        if self.severity == "warning":
+            return bool(self.breaks) and self.kind != "addition"
+        return self.severity == "error" or bool(self.accepted)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +70,15 @@ class Report:
         if any(finding.severity == "error" for finding in self.findings):
             return "breaking"
         return "stale" if self.stale else "clean"
+
+    @property
+    def bump(self) -> str:
+        """The part of a semantic version that these findings raise: `major`, `minor`, `patch` or `none`."""
+        if any(finding.is_breaking for finding in self.findings):
+            return "major"
+        if any(finding.kind or finding.breaks for finding in self.findings):
+            return "minor"
+        return "patch" if self.findings else "none"
 
     @property
     def exit_code(self) -> int:

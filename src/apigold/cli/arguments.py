@@ -56,11 +56,12 @@ _WITH_A_SCHEMA = ("check", "diff", "dump", "history", "init")
 FLAGS = [
     Flag("--update", ("check", "history"), "write the goldens and the ledger; refuses while there are errors"),
     Flag("--accept", _CHECK, "with --update: take today's errors as intended", "REASON"),
-    Flag("--only", _CHECK, "with --accept: just the errors of this symbol, file or rule", "GLOB", repeatable=True),
+    Flag("--only", _CHECK, "with --accept: just the edits of this symbol, file or rule", "GLOB", repeatable=True),
     Flag("--no-against", _CHECK, "ignore the config's `against` in this run"),
     Flag("--staged", _CHECK, "judge git's index; against HEAD unless --against is set"),
     Flag("--hook", _CHECK, "--staged while git is making a commit, else the working tree"),
     Flag("--fix", _CHECK, "add the missing `reserved` statements to the .proto files"),
+    Flag("--since", ("history",), "read only the commits after this one", "REF"),
     Flag("--message", ("dump",), "the message to print", "FULL.NAME"),
     *(_flag_of(setting) for setting in SETTINGS.values() if setting.spec.flags),
     Flag("--format", _REPORTING, f"for stdout: {', '.join(FORMATS)}", "FORMAT", choices=FORMATS),

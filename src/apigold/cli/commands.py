@@ -40,6 +40,10 @@ def run_command(arguments: Namespace) -> int:
     if isinstance(result, str):
         streams.show(result, as_utf8=True)
         return 0
+    if "views" in extras and not result.runs:
+        from apigold.engine.runs import run_of
+
+        result = result._replace(runs=(run_of(result, settings, arguments.staged),))
     for note in result.report.notes:
         streams.tell("note", note)
     style = remedy.style_for(arguments, settings, result, workspace)
@@ -77,7 +81,7 @@ def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras:
         case "dump":
             result = _command("dump")(arguments.message, settings, workspace)
         case "history":
-            result = _command("history")(settings, workspace, bool(arguments.update))
+            result = _command("history")(settings, workspace, bool(arguments.update), arguments.since)
         case "init":
             result = _command("init")(settings, workspace)
         case _:

@@ -43,6 +43,8 @@ def _same_project(arguments: Namespace, given_sources: Sequence[str]) -> list[st
     if arguments.command == "history" or arguments.operands:
         words.append("history" if arguments.command == "history" else "check")
         words += given_sources if in_hook else arguments.operands
+    if arguments.since:
+        words += ["--since", arguments.since]
     if arguments.config:
         words += ["--config", os.path.abspath(arguments.config) if in_hook else arguments.config]
     for setting in settings_with_flags(arguments.command):

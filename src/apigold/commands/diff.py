@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Collection
+from dataclasses import replace
 
 from apigold.base.errors import ApigoldError
 from apigold.engine.findings import outcome_of
 from apigold.engine.golden_diff import Scope, diff_goldens
 from apigold.engine.judgement import Ledgers, judge
 from apigold.engine.outcome import Extra, Outcome
-from apigold.files.tree import shown
+from apigold.files.tree import Tree, is_within, shown
+from apigold.ledger.entries import Ledger, without_pending
 from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace, submodule_error
 from apigold.sources.load import load_schema
 from apigold.store.ledger_files import read_ledger
-from apigold.store.snapshot import Snapshot
+from apigold.store.snapshot import Snapshot, StoredGoldens
 
 
 def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
@@ -30,9 +32,32 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
     differing = diff_goldens(old, new, Scope(settings.store.aliases, settings.store.existing_only))
     if settings.store.existing_only and differing.old.digests.keys().isdisjoint(differing.new.digests):
         raise ApigoldError("--existing-only, but no golden matches the schema")
-    judgement = judge(differing, settings.policy, Ledgers(read_ledger(old), read_ledger(new)))
+    ledgers, notes = Ledgers(read_ledger(old), read_ledger(new)), []
+    if not old.is_stored and not new.is_stored:
+        try:
+            ledgers = _ledgers_in_git(settings, workspace)
+        except ApigoldError as error:  # Without acceptances, every break stays an error.
+            notes.append(f"accepted breaks are shown as errors, since the ledger cannot be read: {error}")
+    judgement = judge(differing, settings.policy, ledgers)
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
-    return outcome_of("diff", [judgement], workspace, "views" in extras)._replace(compared=labels)
+    outcome = outcome_of("diff", [judgement], workspace, "views" in extras)
+    return outcome._replace(report=replace(outcome.report, notes=tuple(notes)), compared=labels)
+
+
+def _ledgers_in_git(settings: Settings, workspace: Workspace) -> Ledgers:
+    """The project's ledger at a commit, and at another or on disk. What it gained in between has the reasons."""
+    old_source, new_source = settings.given_sources
+    if not old_source.startswith("git:") or not is_within(settings.store.goldens, workspace.repository.top):
+        return Ledgers()
+
+    def ledger_beside(source: str) -> Ledger:
+        tree: Tree = workspace.disk
+        if source.startswith("git:"):
+            ref = source.split(":")[1]
+            tree = workspace.git_tree(workspace.refs.require_commit(ref), ref)
+        return read_ledger(StoredGoldens(tree.folder(settings.store.goldens)))
+
+    return Ledgers(without_pending(ledger_beside(old_source)), ledger_beside(new_source))
 
 
 def _check_submodules(workspace: Workspace) -> None:

@@ -2,9 +2,9 @@
 
 import os
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.base.results import Report
@@ -18,6 +18,7 @@ from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.policy import is_named_by
 from apigold.files.tree import relative, shown
 from apigold.ledger.entries import EMPTY, added_in, last_retired
+from apigold.project import globs
 from apigold.project.settings import GoldenSettings, Settings
 from apigold.project.workspace import Workspace
 from apigold.store import names, writer
@@ -25,15 +26,15 @@ from apigold.store.golden_format import with_subject
 from apigold.store.ledger_files import changed_files
 from apigold.store.snapshot import StoredGoldens
 
+if TYPE_CHECKING:
+    from apigold.engine.judgement import Ruling
+
 
 class Acceptance(NamedTuple):
     """`only` has globs for the symbols, files or rules to accept. With none, every error is accepted."""
 
     reason: str
     only: Sequence[str] = ()
-
-    def covers(self, change: Change) -> bool:
-        return not self.only or any(is_named_by(glob, change) for glob in self.only)
 
 
 def update(
@@ -53,9 +54,9 @@ def update(
         if errors and (accept is None or found.diff.new.snapshot.reservation_conflicts):
             return checked(found, store, workspace, extras)._replace(action="update")
         if accept:
-            _check_globs(accept.only, errors)
-            if not all(map(accept.covers, errors)):
-                return _accept_some(found, accept, store, workspace, extras)
+            is_chosen = _chosen_by(accept.only, verdict.rulings if verdict else ())
+            if not all(map(is_chosen, errors)):
+                return _accept_some(found, accept.reason, is_chosen, store, workspace, extras)
             if not errors:
                 notes += ("there was no error to accept",)
         own_ledger = verdict.own_ledger if verdict else EMPTY
@@ -64,7 +65,7 @@ def update(
         # Findings may point into goldens that are about to change, so they are placed first.
         outcome = Outcome("update", Report(), workspace.project, workspace.top_level)
         if verdict:
-            verdict = verdict.accepting(accept.reason, accept.covers) if accept else verdict
+            verdict = verdict.accepting(accept.reason, is_chosen) if accept else verdict
             outcome = verdict.outcome("update", workspace, "views" in extras)
         report = write(contents, found.goldens, workspace)
     lost = added_in(own_ledger, ledger)
@@ -77,25 +78,40 @@ def update(
     return outcome._replace(report=replace(report, findings=outcome.report.findings, notes=notes))
 
 
-def _check_globs(only: Sequence[str], errors: Sequence[Change]) -> None:
+def _chosen_by(only: Sequence[str], rulings: Sequence["Ruling"]) -> Callable[[Change], bool]:
+    """To name a part of an edit is to choose all of it. But a rule's name does not reach up to a graver cause."""
+    errors = [ruling.change for ruling in rulings if ruling.severity == "error"]
+    failing_edits = {change.edit for change in errors}
+    edits: set[str] = set()
+    parts: set[tuple[str, str]] = set()
     for glob in only:
-        if not any(is_named_by(glob, change) for change in errors):
+        named = [r.change for r in rulings if r.change.edit in failing_edits and is_named_by(glob, r.change)]
+        if not named:
             symbols = sorted({change.symbol for change in errors})
             hint = did_you_mean(glob, symbols) or (f"; the first is about {symbols[0]}" if symbols else "")
             raise ApigoldError(f"--only {glob} matches no error{hint}")
+        for change in named:
+            if change.joined_by and globs.matches_whole(change.rule, glob):
+                parts.add((change.edit, change.rule))
+            else:
+                edits.add(change.edit)
+    return lambda change: not only or change.edit in edits or (change.edit, change.rule) in parts
 
 
 def _accept_some(
-    found: Evaluation, accept: Acceptance, store: GoldenSettings, workspace: Workspace, extras: Collection[Extra]
+    found: Evaluation,
+    reason: str,
+    is_chosen: Callable[[Change], bool],
+    store: GoldenSettings,
+    workspace: Workspace,
+    extras: Collection[Extra],
 ) -> Outcome:
     """The goldens stay as they are, since writing them would hide the other errors. Only the ledger is written."""
     assert found.verdict
     own_ledger = found.verdict.own_ledger
-    chosen = [ruling.change for ruling in found.verdict.errors if accept.covers(ruling.change)]
-    ledger = bookkeeping.with_pending_acceptances(own_ledger, chosen, accept.reason)
-    outcome = checked(
-        found._replace(verdict=found.verdict.accepting(accept.reason, accept.covers)), store, workspace, extras
-    )
+    chosen = [ruling.change for ruling in found.verdict.errors if is_chosen(ruling.change)]
+    ledger = bookkeeping.with_pending_acceptances(own_ledger, chosen, reason)
+    outcome = checked(found._replace(verdict=found.verdict.accepting(reason, is_chosen)), store, workspace, extras)
     written = write(changed_files(ledger, own_ledger, found.goldens), found.goldens, workspace)
     report = replace(outcome.report, created=written.created, rewritten=written.rewritten)
     return outcome._replace(action="update", report=report)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from apigold.base.breaks import SAFE, Breaks
 from apigold.base.intervals import Intervals
 from apigold.base.results import Witness
+from apigold.compare.ties import NO_TIES, Link, Ties
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
 
@@ -55,6 +56,12 @@ class Change(NamedTuple):
     languages: tuple[str, ...] = ()  # Those whose generated code breaks.
     is_source_watched: bool = True  # False if the project uses none of those languages.
     severity_if_unwatched: str = "info"  # For a break beyond the project's level or outside its direction.
+    old_symbol: str = ""  # For a member that had another name, its old full name.
+    kind: str | None = None  # `addition` or `deprecation`.
+    ties: Ties = NO_TIES
+    # `rules/grouping.py` sets these two: the key of its edit, and unless it is the cause, how it came to be in that.
+    edit: str = ""
+    joined_by: Link | None = None
     # A check may set these two. If it does not, they are its rule's.
     severity: str = ""
     explains: tuple[str, ...] | None = None

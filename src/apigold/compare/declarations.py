@@ -1,17 +1,23 @@
 """Pairs for whole files, packages and declarations that come, go, move or are renamed."""
 
+import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from apigold.base.full_names import simple_name
+from apigold.compare.change import Change
 from apigold.compare.claims import Claim
 from apigold.compare.enums import EnumPair
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members, retired_field, retired_values
-from apigold.compare.pair import Pair, Schemas, options_pairs, trait_step
+from apigold.compare.pair import Pair, Schemas, file_option_ties, options_pairs, trait_step
+from apigold.compare.ties import NO_TIES, Ties, dropped, dropping, handed_down, needed, needing, repackaged, respelled
+from apigold.compare.uses import types_used_by
 from apigold.ledger.elements import GONE, Holds, OwnName, file_owner
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.index import Schema, types_of
 from apigold.schema.model import Enum, File, Service, Type
+from apigold.schema.proto_text import syntax_statement
 
 
 class FilePair(Pair):
@@ -24,6 +30,25 @@ class FilePair(Pair):
 
     def parts(self) -> list[Pair]:
         return options_pairs(self, self.owner, "", self.old.node, self.new.node)
+
+    def ties(self, change: Change) -> Ties:
+        if not change.breaks:
+            return NO_TIES
+        if change.steps and change.steps[0].element == OwnName():
+            folders = posixpath.dirname(self.old.name), posixpath.dirname(self.new.name)
+            ties = NO_TIES.following(repackaged(self.file), "move back {}", self.file)
+            if folders[0] == folders[1]:
+                return ties
+            return ties.sharing(respelled("folders", *folders), "likewise for {}", self.old.name)
+        return file_option_ties(change)
+
+    def syntax_ties(self) -> Ties:
+        """For the change of syntax or edition, from which a change to any declaration may follow."""
+        fix = f"restore `{syntax_statement(self.old)}`"
+        if self.new.syntax.startswith("EDITION"):
+            fix += ", or set the features that keep the old behaviour"
+        ties = Ties(causes=(handed_down(self.file),), fix=fix)
+        return ties.sharing(("syntax", self.old.syntax, self.new.syntax))
 
 
 class RemovedFile(Pair):
@@ -59,6 +84,9 @@ class RenamedPackage(Pair):
                 steps.append(Step(file_owner(new.name), OwnName(), Holds(name), Holds(self._renames[name])))
         return tuple(steps)
 
+    def ties(self, change: Change) -> Ties:
+        return NO_TIES.causing(repackaged(new.name) for _, new in self.files)
+
 
 class RemovedDeclaration(Pair):
     """A message, enum or service. `namesakes` are messages that the golden may describe under an alias."""
@@ -70,15 +98,39 @@ class RemovedDeclaration(Pair):
     def steps(self) -> tuple[Step, ...]:
         return (Step(self.symbol, OwnName(), Holds(self.symbol), GONE),)
 
+    def ties(self, change: Change) -> Ties:
+        """It goes with its package, or else with its last user, or else with its file. A service leads."""
+        file, new = self.old.file, self.schemas.new
+        is_service = isinstance(self.old, Service)
+        is_file_gone = bool(file.name) and new.has_files and new.file(file.name) is None
+        if is_file_gone and file.package and not new.is_partial and not self.schemas.has_package(file.package):
+            ties = Ties(is_secondary=not is_service, extent=f", with all of package {file.package}")
+            return ties.sharing(("package gone", file.package), "restore the rest of {}", f"package {file.package}")
+        ties = dropping(types_used_by(self.old, self.schemas.old))._replace(is_secondary=not is_service)
+        ties = ties.following(dropped(self.symbol), "restore {}", simple_name(self.symbol))
+        if not is_file_gone:
+            return ties
+        ties = ties.following(("file gone", file.name), "restore the rest of {}", file.name)
+        if is_service or "service" not in file.node:
+            ties = ties.causing([("file gone", file.name)])
+        return ties._replace(extent=f", with {file.name}")
+
 
 class AddedDeclaration(Pair):
     """A message, enum or service that is not inside another new one."""
+
+    kind = "addition"
 
     def __init__(self, new: Type | Service, schemas: Schemas) -> None:
         self.new, self.symbol, self.file, self.schemas = new, new.full_name, new.file.name, schemas
 
     def steps(self) -> tuple[Step, ...]:
         return (Step(self.symbol, OwnName(), GONE, Holds(self.symbol)),)
+
+    def ties(self, change: Change) -> Ties:
+        if change.breaks:
+            return NO_TIES
+        return needing(types_used_by(self.new, self.schemas.new)).following(needed(self.symbol))
 
 
 class NewType(Pair):
@@ -109,6 +161,10 @@ class RenamedType(Pair):
     def steps(self) -> tuple[Step, ...]:
         return (Step(self.old.full_name, OwnName(), Holds(self.old.full_name), Holds(self.symbol)),)
 
+    def ties(self, change: Change) -> Ties:
+        """An enum's values are often prefixed with its name."""
+        return NO_TIES.causing([respelled(self.symbol, simple_name(self.old.full_name), simple_name(self.symbol))])
+
 
 class MovedDeclaration(Pair):
     """A top-level declaration that is in another file of its package."""
@@ -118,6 +174,9 @@ class MovedDeclaration(Pair):
 
     def steps(self) -> tuple[Step, ...]:
         return (trait_step(self.symbol, "file", self.old_file, self.file),)
+
+    def ties(self, change: Change) -> Ties:
+        return NO_TIES.sharing(("moved", self.old_file, self.file))
 
 
 class Unguarded(Pair):

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from apigold.compare.change import FieldVersions, Probe
+from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.claims import Claim
 from apigold.compare.numbering import retired_values
 from apigold.compare.pair import Pair
+from apigold.compare.ties import NO_TIES, Ties, respelled
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Enum
@@ -113,6 +114,9 @@ class MovedValue(Pair):
     def probes(self) -> tuple[Probe, ...]:
         return self.enum.probes_of((self.old_number, self.new_number))
 
+    def ties(self, change: Change) -> Ties:
+        return self.enum.numbering.ties_of_move(self.name, self.old_number, self.new_number, bool(self.partner))
+
 
 class _NumberChange(Pair):
     """`gone` are the number's names that left the enum, and `fresh` those that are new to it."""
@@ -120,6 +124,7 @@ class _NumberChange(Pair):
     def __init__(self, enum: EnumPair, number: int, name: str, gone: list[str], fresh: list[str]) -> None:
         self.enum, self.numbering, self.number, self.name = enum, enum.numbering, number, name
         self.gone, self.fresh = gone, fresh
+        self.old_symbol = f"{enum.old.full_name}.{gone[0]}" if gone else ""
         self.symbol, self.file, self.scope = f"{enum.symbol}.{name}", enum.file, enum.scope
 
     def steps(self) -> tuple[Step, ...]:
@@ -131,6 +136,8 @@ class _NumberChange(Pair):
 
 class AddedValue(_NumberChange):
     """A new name on a number that nothing had, reserved or retired."""
+
+    kind = "addition"
 
 
 class RemovedValue(_NumberChange):
@@ -145,9 +152,19 @@ class ValuePair(_NumberChange):
         """The first name, which is what JSON holds."""
         return self.enum.old.names_at[self.number][0]
 
+    def ties(self, change: Change) -> Ties:
+        """Values that all get another prefix are one edit."""
+        if self.old_name == self.name:
+            return NO_TIES
+        fact = respelled(self.enum.symbol, self.old_name, self.name)
+        return Ties(is_secondary=True).sharing(fact, "restore {}", f"`{self.old_name} = {self.number}`")
+
 
 class ReusedValueNumber(_NumberChange):
     """A number that passes to another value, while the old one moves or the new one comes from elsewhere."""
 
     def probes(self) -> tuple[Probe, ...]:
         return self.enum.probes_of((self.number,), unrelated=True)
+
+    def ties(self, change: Change) -> Ties:
+        return self.numbering.ties_of_taking(self.number)

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from apigold.base.breaks import has_level
-from apigold.base.text_tree import children, scalar
-from apigold.compare.change import FieldVersions, Probe, TypeCompatibility
+from apigold.base.text_tree import children, scalar, without
+from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
 from apigold.compare.claims import Claim
 from apigold.compare.compatibility import field_compatibility, same_type
 from apigold.compare.numbering import retired_field
 from apigold.compare.pair import Pair, options_pairs
+from apigold.compare.ties import NO_TIES, Ties, dropping, handed_down, needing
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
@@ -116,7 +117,7 @@ class FieldPair(_FieldChange):
 
     def __init__(self, message: MessagePair, old: Field, new: Field) -> None:
         super().__init__(message, new)
-        self.old, self.new = old, new
+        self.old, self.new, self.old_symbol = old, new, old.full_name
 
     @property
     def versions(self) -> FieldVersions:
@@ -148,6 +149,30 @@ class FieldPair(_FieldChange):
     def probes(self) -> tuple[Probe, ...]:
         return (Probe((self.versions,)),)
 
+    def ties(self, change: Change) -> Ties:
+        """Whatever else differs goes with a new type, whose fix restores the whole declaration, or with the file."""
+        ties = NO_TIES.following(("retyped", self.symbol))
+        return ties.following(handed_down(self.file)) if self._differs_only_by_its_file else ties
+
+    def ties_of_new_type(self) -> Ties:
+        """A message or enum that is replaced by one other in many fields is one edit."""
+        was, now = self.old.value.type_name, self.new.value.type_name
+        ties = dropping([was]).causing([("retyped", self.symbol)])
+        if was and now and was != now:
+            # Packages that have nothing to do with each other all use the well-known types.
+            scope = self.new.file.package if was.startswith("google.protobuf.") else ""
+            return ties.sharing(("replaced", scope, was, now), "likewise for {}", self.symbol)
+        return ties
+
+    @property
+    def _differs_only_by_its_file(self) -> bool:
+        old, new = self.old, self.new
+        if old.file.syntax == new.file.syntax:
+            return old.node == new.node
+        # Each syntax has its own way to write, or to do without, a label, a default and packing.
+        was, now = ((f.name, f.json_name, f.repeated, without(f.options, "features", "packed")) for f in (old, new))
+        return was == now and self.has_same_type
+
 
 class RemovedField(_FieldChange):
     """A field that is gone, and whose number nothing took."""
@@ -165,9 +190,14 @@ class RemovedField(_FieldChange):
     def probes(self) -> tuple[Probe, ...]:
         return (Probe((self.message.versions(self.old, None),)),)
 
+    def ties(self, change: Change) -> Ties:
+        return dropping([self.old.value.type_name])
+
 
 class AddedField(_FieldChange):
     """A field that is none of the old ones."""
+
+    kind = "addition"
 
     def __init__(self, message: MessagePair, new: Field) -> None:
         super().__init__(message, new)
@@ -184,6 +214,9 @@ class AddedField(_FieldChange):
     def probes(self) -> tuple[Probe, ...]:
         return (Probe((self.message.versions(None, self.new),)),)
 
+    def ties(self, change: Change) -> Ties:
+        return NO_TIES if change.breaks else needing([self.new.value.type_name])
+
 
 class ReusedNumber(_FieldChange):
     """Two different fields that have one number. The old one was removed, or moved to another number."""
@@ -191,6 +224,11 @@ class ReusedNumber(_FieldChange):
     def __init__(self, message: MessagePair, old: Field, new: Field, is_removed: bool) -> None:
         super().__init__(message, new)
         self.old, self.new, self.is_removed = old, new, is_removed
+        self.old_symbol = old.full_name if is_removed else ""
+
+    def ties(self, change: Change) -> Ties:
+        ties = self.numbering.ties_of_taking(self.new.number)
+        return ties.causing(dropping([self.old.value.type_name]).causes) if self.is_removed else ties
 
     def probes(self) -> tuple[Probe, ...]:
         return (Probe((self.message.versions(self.old, self.new),), unrelated=True),)

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from apigold.base.breaks import SAFE, Breaks, damages_data
 from apigold.base.full_names import renamed
-from apigold.base.text_tree import Node, child
+from apigold.base.text_tree import Node, child, scalar
 from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
 from apigold.compare.numbering import Members
+from apigold.compare.ties import NO_TIES, Ties, handed_down, repackaged, respelled
 from apigold.ledger.elements import Holds, Trait
 from apigold.ledger.entries import Ledger, Retired, Step
 from apigold.schema.index import Schema
@@ -52,12 +53,20 @@ class Schemas:
         self.other_branches = other_branches
         self.old, self.new, self.renames, self.ledger = old, new, renames, ledger
         self.preferences, self._comparer = preferences, comparer
+        self.compared_shapes: dict[tuple[str, str], TypeCompatibility] = {}  # The comparer's memory.
+        self._has_package: dict[str, bool] = {}
 
     def new_name(self, old_name: str) -> str:
         return renamed(old_name, self.renames)
 
     def old_name(self, new_name: str) -> str:
         return renamed(new_name, self._reversed_renames)
+
+    def has_package(self, package: str) -> bool:
+        """Whether the new version guards any file of it."""
+        if package not in self._has_package:
+            self._has_package[package] = bool(self.new.files_in(package))
+        return self._has_package[package]
 
     def compare_shapes(self, old_type: str, new_type: str, field: FieldVersions | None) -> TypeCompatibility:
         return self._comparer(self, old_type, new_type, field)
@@ -72,7 +81,8 @@ class Pair:
 
     symbol: str
     file: str
-    scope = ""
+    scope = old_symbol = ""
+    kind: str | None = None  # That of its changes, for release notes.
     schemas: Schemas  # Set on every pair that has parts.
 
     def parts(self) -> Iterable["Pair"]:
@@ -87,6 +97,10 @@ class Pair:
         """Where a witness is looked for, unless the check says otherwise."""
         return ()
 
+    def ties(self, change: Change) -> Ties:
+        """How a change of this pair belongs with others, unless the check says otherwise."""
+        return NO_TIES
+
     def change(self, said: str, breaks: Breaks = SAFE, fix: str | None = None, **members: Any) -> Change:
         """`said` follows the symbol in the message. `members` are any others of `Change`."""
         members.setdefault("symbol", self.symbol)
@@ -96,7 +110,9 @@ class Pair:
             members["steps"] = self.steps()
         if "probes" not in members and damages_data(breaks):
             members["probes"] = self.probes()
-        return Change(breaks=breaks, fix=fix, scope=self.scope, **members)
+        members.setdefault("kind", self.kind)
+        change = Change(breaks=breaks, fix=fix, scope=self.scope, old_symbol=self.old_symbol, **members)
+        return change if "ties" in members else change._replace(ties=self.ties(change))
 
 
 class OptionsPair(Pair):
@@ -114,7 +130,25 @@ class OptionsPair(Pair):
     def change(self, said: str, breaks: Breaks = SAFE, fix: str | None = None, **members: Any) -> Change:
         if self.symbol == self.file:
             members.setdefault("at", "")
+        if members.get("topic") == "deprecated" and scalar(self.new, "deprecated") == "true":
+            members["kind"] = "deprecation"
         return super().change(said, breaks, fix, **members)
+
+    def ties(self, change: Change) -> Ties:
+        if self.symbol != self.file:
+            return NO_TIES
+        ties = file_option_ties(change)
+        if change.topic == "features":
+            return ties.causing([handed_down(self.file)])._replace(fix="restore the file's `features`")
+        return ties
+
+
+def file_option_ties(change: Change) -> Ties:
+    """One option that is changed in the same way in many files is one edit, and goes with a new package name."""
+    ties = NO_TIES.following(repackaged(change.file), "restore the options of {}", change.file)
+    for _, option, before, after in change.steps[:1]:
+        ties = ties.sharing(respelled(str(option), str(before), str(after)), "likewise in {}", change.file)
+    return ties
 
 
 def options_pairs(of: Pair, owner: str, label: str, old: Node, new: Node, symbol: str | None = None) -> list[Pair]:

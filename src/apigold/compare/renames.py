@@ -1,14 +1,13 @@
-"""Which old file, package and type is which new one, so that one rename or move is one finding."""
+"""Which old file and package is which new one, so that one rename or move is one finding."""
 
 import posixpath
-from collections import ChainMap, Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 
-from apigold.base.full_names import in_renamed_scope, parent_of, qualified, renamed, simple_name
+from apigold.base.full_names import qualified, simple_name
 from apigold.schema.index import Schema
-from apigold.schema.model import Enum, File, Type
+from apigold.schema.model import File
 from apigold.store.golden_format import declared_in
 
 Item = TypeVar("Item")
@@ -37,7 +36,7 @@ def pair_files(
         return posixpath.basename(file.name), frozenset(map(simple_name, symbols))
 
     rest = [file for file in gone if file.name not in pairs]
-    moved = _unique_pairs(rest, fresh.values(), lambda f: contents(f, new_schema), lambda f: contents(f, old_schema))
+    moved = unique_pairs(rest, fresh.values(), lambda f: contents(f, new_schema), lambda f: contents(f, old_schema))
     # A package that is replaced by several later versions was not renamed to the one that a few files resemble most.
     left, arrived = Counter(file.package for file in rest), Counter((was.package, now.package) for was, now in moved)
     return pairs | {
@@ -57,53 +56,7 @@ def package_renames(old: File, new: File, old_schema: Schema, new_schema: Schema
     }
 
 
-def type_renames(
-    gone: Collection[Type], fresh: Collection[Type], known: Mapping[str, str], accepted: Mapping[str, str]
-) -> dict[str, str]:
-    """Types that keep their members, and either their scope or their simple name.
-
-    Outer types are matched first.
-    """
-    by_name = {declared.full_name: declared for declared in fresh}
-    found: dict[str, str] = {}
-    so_far = ChainMap(found, dict(known))
-    for declared in sorted(gone, key=lambda declared: declared.full_name.count(".")) if accepted else ():
-        end = accepted.get(declared.full_name) or accepted.get(in_renamed_scope(declared.full_name, so_far), "")
-        successor = by_name.get(end) or by_name.get(in_renamed_scope(end, so_far))
-        if (
-            successor
-            and type(successor) is type(declared)
-            and successor.full_name != renamed(declared.full_name, so_far)
-        ):
-            found[declared.full_name] = successor.full_name
-    # A golden with no file may be named after an alias, and is better reported with that hint.
-    gone = [declared for declared in gone if declared.file.name]
-    for depth in sorted({declared.full_name.count(".") for declared in gone}):
-        for clue in ("scope", "package", "file"):
-            renames = {**known, **found}
-            taken = {renamed(declared.full_name, renames) for declared in gone}
-            olds = [t for t in gone if t.full_name.count(".") == depth and renamed(t.full_name, renames) not in by_name]
-            news = [declared for declared in fresh if declared.full_name not in taken]
-            pairs = _unique_pairs(olds, news, partial(_likeness, clue, renames), partial(_likeness, clue, {}))
-            found |= {was.full_name: now.full_name for was, now in pairs if _members(was) or clue == "scope"}
-    return found
-
-
-def _likeness(clue: str, renames: Mapping[str, str], declared: Type) -> Hashable:
-    """A name and members alone are too little: unrelated packages have their `ListSessionsResponse`."""
-    if clue == "scope":
-        return parent_of(renamed(declared.full_name, renames)), _members(declared)
-    home = declared.file.package if clue == "package" else posixpath.basename(declared.file.name)
-    return home, simple_name(declared.full_name), _members(declared)
-
-
-def _members(declared: Type) -> frozenset[tuple[object, ...]]:
-    if isinstance(declared, Enum):
-        return frozenset((value.name, value.number) for value in declared.values)
-    return frozenset((field.name, field.number, field.kind, field.repeated) for field in declared.fields)
-
-
-def _unique_pairs(
+def unique_pairs(
     old: Iterable[Item], new: Iterable[Item], old_key: Callable[[Item], Hashable], new_key: Callable[[Item], Hashable]
 ) -> list[tuple[Item, Item]]:
     groups: dict[Hashable, tuple[list[Item], list[Item]]] = {}

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from apigold.compare.change import Change
 from apigold.compare.pair import Pair, Schemas, options_pairs
+from apigold.compare.ties import NO_TIES, Ties, dropping, needing
 from apigold.ledger import elements
 from apigold.ledger.elements import GONE, Holds, State
 from apigold.ledger.entries import Step
@@ -44,17 +46,29 @@ class MethodPair(_MethodChange):
     def parts(self) -> list[Pair]:
         return options_pairs(self, self.service.symbol, f"rpc {self.name}", self.old.node, self.new.node)
 
+    def ties_of_signature(self, lost_types: list[str]) -> Ties:
+        """All that changes in a signature is one edit, with one fix."""
+        return dropping(lost_types).sharing(("signature", self.symbol))
+
 
 class RemovedMethod(_MethodChange):
     def __init__(self, service: ServicePair, old: Method) -> None:
         super().__init__(service, old.name)
         self.old = old
 
+    def ties(self, change: Change) -> Ties:
+        return dropping(self.old.types)
+
 
 class AddedMethod(_MethodChange):
+    kind = "addition"
+
     def __init__(self, service: ServicePair, new: Method) -> None:
         super().__init__(service, new.name)
         self.new = new
+
+    def ties(self, change: Change) -> Ties:
+        return NO_TIES if change.breaks else needing(self.new.types)
 
 
 def _state(method: Method | None) -> State:

@@ -12,7 +12,9 @@ from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import OtherBranch, Pair, Preferences, Schemas, ShapeComparer
 from apigold.compare.services import ServicePair
+from apigold.compare.type_renames import type_renames
 from apigold.compare.types import TypePair
+from apigold.compare.uses import Uses
 from apigold.ledger.entries import Ledger, Retirement, following_renames, last_retired
 from apigold.schema.index import Schema, services_of
 from apigold.schema.model import Enum, Field, File, Message, Type
@@ -50,7 +52,10 @@ class SchemaPair(Pair):
         gone = [declared for declared in unmatched if not self._is_unguarded(declared.full_name)]
         fresh = _unmatched(self._new, old, {now: was for was, now in self._package_renames.items()})
         self.came_or_went = gone + fresh
-        self._type_renames = renames.type_renames(gone, fresh, self._package_renames, question.accepted_renames)
+        self._type_renames: dict[str, str] = {}
+        if gone and fresh:
+            uses = Uses(self._old, self._new)
+            self._type_renames = type_renames(gone, fresh, uses, self._package_renames, question.accepted_renames)
 
         all_renames = self._package_renames | self._type_renames
         self.schemas = Schemas(

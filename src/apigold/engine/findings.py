@@ -1,14 +1,18 @@
 """Rulings as findings: each with its place in the source, and a witness where data fails."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 from apigold.base.breaks import by_level, damages_data
 from apigold.base.results import LEVELS, SEVERITIES, Finding, Report, Witness
+from apigold.compare.change import Change
 from apigold.engine.judgement import Judgement, Ruling
 from apigold.engine.outcome import Action, Outcome, TypeView
 from apigold.engine.views import type_views
 from apigold.files.tree import relative
 from apigold.project.workspace import Workspace
+from apigold.rules.grouping import fix_of_edit
 from apigold.store.snapshot import Location, Subject
 from apigold.witness.search import find_witness
 
@@ -56,7 +60,8 @@ def _each_change_once(judgements: Sequence[Judgement]) -> Sequence[Judgement]:
 def _findings_of(judgement: Judgement, workspace: Workspace) -> tuple[list[Finding], SourceLines]:
     moves, new_name = judgement.comparison.moves, judgement.comparison.renames
     old_view, new_view = judgement.views
-    changes = [ruling.change for ruling in judgement.rulings]
+    rulings = with_fixes_of_edits(judgement.rulings)
+    changes = [ruling.change for ruling in rulings]
     now = [
         Subject(moves.get(c.file, c.file), new_name.get(c.symbol, c.symbol) if c.at is None else c.at) for c in changes
     ]
@@ -66,12 +71,38 @@ def _findings_of(judgement: Judgement, workspace: Workspace) -> tuple[list[Findi
     formerly = old_view.locate([then[subject] for subject in now if subject not in located])
     findings = []
     places = [located.get(subject) or formerly.get(then[subject]) for subject in now]
-    for done, (ruling, place) in enumerate(zip(judgement.rulings, places, strict=True)):
+    for done, (ruling, place) in enumerate(zip(rulings, places, strict=True)):
         workspace.progress("proving", done, len(places))
-        findings.append(
-            finding_of(ruling, place, witness_for(ruling, judgement), workspace.project, judgement.baseline)
-        )
+        finding = finding_of(ruling, place, witness_for(ruling, judgement), workspace.project, judgement.baseline)
+        findings.append(_with_names(finding, ruling.change, judgement))
     return findings, source_lines(places, workspace.project)
+
+
+def with_fixes_of_edits(rulings: Sequence[Ruling]) -> list[Ruling]:
+    """Each cause gets the fix for those of its edit's changes that do not pass."""
+    failing: dict[str, list[Change]] = {}
+    for ruling in rulings:
+        if ruling.change.joined_by and ruling.severity != "info":
+            failing.setdefault(ruling.change.edit, []).append(ruling.change)
+    completed = []
+    for ruling in rulings:
+        change = ruling.change
+        if not change.joined_by and change.edit in failing:
+            cause = change._replace(fix=None) if ruling.accepted else change
+            change = change._replace(fix=fix_of_edit(cause, failing[change.edit]))
+        elif not change.joined_by and not change.breaks and ruling.severity == "info":
+            change = change._replace(fix=None)
+        completed.append(ruling._replace(change=change))
+    return completed
+
+
+def _with_names(finding: Finding, change: Change, judgement: Judgement) -> Finding:
+    """With its package and its former name."""
+    file = judgement.new.file(change.file) or judgement.old.file(change.file)
+    # An imported type's file has no golden. By convention, a package is in lower case and a type is not.
+    package = file.package if file else ".".join(takewhile(str.islower, change.symbol.split(".")[:-1]))
+    former = change.former or change.old_symbol or judgement.comparison.pair.schemas.old_name(change.symbol)
+    return replace(finding, package=package, former=None if former == change.symbol else former)
 
 
 def witness_for(ruling: Ruling, judgement: Judgement) -> Witness | None:
@@ -99,6 +130,9 @@ def finding_of(
         witness=witness,
         languages=change.languages,
         baseline=change.baseline or baseline,
+        edit=change.edit,
+        is_cause=change.joined_by is None,
+        kind=change.kind,
     )
 
 

@@ -13,17 +13,26 @@ Extra = Literal["views", "diffs"]
 class NumberSpan(NamedTuple):
     first: int
     last: int
-    state: Literal["live", "reserved", "retired", "conflict"]
+    state: Literal["live", "reserved", "retired", "conflict", "free"]
     label: str
+    is_open_ended: bool = False  # It reaches the highest number that there is.
 
 
 class TypeView(NamedTuple):
-    """A changed message or enum as .proto text, and its number line."""
+    """A changed declaration, or a file's header, as .proto text. Only messages and enums have `numbers`."""
 
     name: str
     old_lines: tuple[str, ...]
     new_lines: tuple[str, ...]
     numbers: tuple[NumberSpan, ...]
+
+
+class Run(NamedTuple):
+    """What was compared with what. `settings` are by their keys in the config."""
+
+    old: str
+    new: str
+    settings: Mapping[str, str]
 
 
 class Outcome(NamedTuple):
@@ -40,3 +49,5 @@ class Outcome(NamedTuple):
     fixable: bool = False
     acceptable: bool = True
     baselines: tuple[str, ...] = ()  # The refs that it was judged against.
+    runs: tuple[Run, ...] = ()
+    bygone: frozenset[str] = frozenset()  # For `history`: the edits whose reused numbers have left again.

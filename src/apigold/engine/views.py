@@ -1,17 +1,18 @@
-"""What only the HTML report shows: changed types side by side, and their number lines."""
+"""What only the HTML report shows: what changed side by side, and their number lines."""
 
 from collections.abc import Collection, Iterator, Mapping
 
 from apigold.base import intervals
 from apigold.base.breaks import has_level
-from apigold.compare.declarations import NewType, RemovedDeclaration
+from apigold.compare.declarations import AddedDeclaration, NewType, RemovedDeclaration
+from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.engine.judgement import Judgement
 from apigold.engine.outcome import NumberSpan, TypeView
 from apigold.ledger.elements import Element, Holds, Number
 from apigold.ledger.entries import Retired, last_retired
-from apigold.schema.model import Enum, Service, Type
-from apigold.schema.proto_text import lines_of
+from apigold.schema.model import Enum, Message, Service, Type
+from apigold.schema.proto_text import header_of, lines_of, lines_of_service, syntax_statement, top_number
 
 
 def type_views(judgement: Judgement) -> tuple[TypeView, ...]:
@@ -21,21 +22,36 @@ def type_views(judgement: Judgement) -> tuple[TypeView, ...]:
             if isinstance(step.after, Holds) and has_level(change.breaks, "wire"):
                 conflicts.setdefault(step.owner, set()).add(step.element)
     views = {}
-    for name, old, new in _reported_types(judgement):
-        numbers = _number_line(old, new, last_retired(judgement.ledger.get(name, ())), conflicts.get(name, ()))
-        views[name] = TypeView(name, tuple(lines_of(old) if old else ()), tuple(lines_of(new) if new else ()), numbers)
+    for name, old, new in _reported(judgement):
+        numbers: tuple[NumberSpan, ...] = ()
+        if not isinstance(old, Service) and not isinstance(new, Service):
+            numbers = _number_line(old, new, last_retired(judgement.ledger.get(name, ())), conflicts.get(name, ()))
+        with_syntax = bool(old and new and old.file.syntax != new.file.syntax)
+        views[name] = TypeView(name, _lines(old, with_syntax), _lines(new, with_syntax), numbers)
+    symbols = {change.symbol for change in judgement.comparison.changes}
+    for pair in judgement.comparison.pair.files:
+        if pair.symbol in symbols and (was := header_of(pair.old)) != (now := header_of(pair.new)):
+            views[pair.symbol] = TypeView(pair.symbol, tuple(was), tuple(now), ())
     return tuple(views.values())
 
 
-def _reported_types(judgement: Judgement) -> Iterator[tuple[str, Type | None, Type | None]]:
-    scopes = {change.scope for change in judgement.comparison.changes}
+def _reported(judgement: Judgement) -> Iterator[tuple[str, Type | Service | None, Type | Service | None]]:
+    scopes = {name for change in judgement.comparison.changes for name in (change.scope, change.symbol)}
     for pair in judgement.comparison.pair.parts():
-        if isinstance(pair, RemovedDeclaration) and not isinstance(pair.old, Service):
+        if isinstance(pair, RemovedDeclaration):
             yield pair.symbol, pair.old, None
-        elif isinstance(pair, TypePair) and pair.scope in scopes:
+        elif isinstance(pair, TypePair | ServicePair) and pair.symbol in scopes:
             yield pair.symbol, pair.old, pair.new
-        elif isinstance(pair, NewType) and pair.scope in scopes:
+        elif isinstance(pair, NewType | AddedDeclaration) and pair.symbol in scopes:
             yield pair.symbol, None, pair.new
+
+
+def _lines(declared: Type | Service | None, with_syntax: bool) -> tuple[str, ...]:
+    """A declaration can change its meaning with its file's syntax, and stay the same to the letter."""
+    if declared is None:
+        return ()
+    lines = lines_of_service(declared) if isinstance(declared, Service) else lines_of(declared)
+    return (syntax_statement(declared.file), *lines) if with_syntax else tuple(lines)
 
 
 def _number_line(
@@ -55,7 +71,24 @@ def _number_line(
             label = f"was {name}, {'reserved' if intervals.contains(reserved, number) else 'not reserved'}"
             spans.append(NumberSpan(number, number, "retired", label))
     rest = intervals.minus(reserved, intervals.of_numbers([*live, *former]))
-    return tuple(sorted(spans + [NumberSpan(first, last, "reserved", "") for first, last in rest]))
+    spans += [NumberSpan(first, last, "reserved", "") for first, last in rest]
+    if new is None:
+        return tuple(sorted(spans))
+    if isinstance(new, Message):
+        for_extensions = intervals.minus(new.extension_ranges, _covered(spans))
+        spans += [NumberSpan(first, last, "reserved", "for extensions") for first, last in for_extensions]
+    spans += _free_spans(new, _covered(spans))
+    return tuple(sorted(span._replace(is_open_ended=span.last == top_number(new)) for span in spans))
+
+
+def _free_spans(declared: Type, taken: intervals.Intervals) -> list[NumberSpan]:
+    lowest = 1 if isinstance(declared, Message) else min(declared.names_at)
+    free = intervals.minus(((lowest, top_number(declared)),), taken)
+    return [NumberSpan(first, last, "free", "") for first, last in free]
+
+
+def _covered(spans: list[NumberSpan]) -> intervals.Intervals:
+    return intervals.merged((span.first, span.last) for span in spans)
 
 
 def _holders(declared: Type | None) -> dict[int, str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apigold.engine.outcome import Outcome
 
-FORMATS = ("text", "json", "markdown", "html", "sarif", "junit", "github", "gitlab")
+FORMATS = ("text", "json", "markdown", "changelog", "html", "sarif", "junit", "github", "gitlab")
 
 
 class Style(NamedTuple):

@@ -2,6 +2,7 @@
 
 from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
+from apigold.report.edits import edits_of
 
 _COMMANDS = {"error": "error", "warning": "warning", "accepted": "notice"}
 _MOST_OF_A_KIND = 10  # GitHub shows no more errors, warnings or notices for one step.
@@ -11,18 +12,19 @@ _DATA, _PROPERTY = str.maketrans(_DATA_ESCAPES), str.maketrans(_DATA_ESCAPES | {
 
 
 def render(outcome: Outcome, style: Style) -> str:
-    findings, lines, left_out = wording.with_stale(outcome, style), [], []
+    edits, lines, left_out = wording.with_stale(outcome, style), [], []
     for kind, name in _COMMANDS.items():
-        of_kind = [finding for finding in findings if wording.kind_of(finding) == kind]
-        for finding in of_kind[:_MOST_OF_A_KIND]:
+        of_kind = [edit for edit in edits if edit.verdict == kind]
+        for edit in of_kind[:_MOST_OF_A_KIND]:
+            finding = edit.lead
             place = {"file": wording.path_in_repository(finding, outcome), "line": finding.line, "col": finding.column}
-            lines.append(command(name, wording.paragraph(finding, outcome), **place, title=f"apigold: {finding.rule}"))
-        if rest := of_kind[_MOST_OF_A_KIND:]:
+            lines.append(command(name, wording.paragraph(edit, outcome), **place, title=f"apigold: {finding.rule}"))
+        if rest := [edit.lead for edit in of_kind[_MOST_OF_A_KIND:]]:
             left_out.append(wording.counted(len(rest), f"more {name}"))
             lines += [
                 _log_line(f"{f.file}:{f.line or 1}: {kind}: {f.message} [{f.rule}]") for f in rest[:_MOST_LOG_LINES]
             ]
-    closing = [f"{wording.headline(outcome)}: {wording.tally(outcome.report)}."]
+    closing = [f"{wording.headline(outcome)}: {wording.tally(edits_of(outcome.report.findings))}."]
     if left_out:
         closing.append(f"Not annotated: {', '.join(left_out)}.")
     return "".join(lines) + _log_line(" ".join([*closing, *(wording.next_step(outcome, style) or ())]))

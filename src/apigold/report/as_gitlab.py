@@ -4,25 +4,32 @@ import json
 
 from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
+from apigold.report.edits import Edit
 
 _SEVERITIES = {"error": "critical", "warning": "minor", "accepted": "info"}
 
 
 def render(outcome: Outcome, style: Style) -> str:
-    findings = wording.with_stale(outcome, style)
+    edits = wording.with_stale(outcome, style)
     issues = [
         {
             "type": "issue",
-            "check_name": finding.rule,
-            "description": wording.printable(
-                f"{finding.message} (accepted: {finding.accepted})" if finding.accepted else finding.message
-            ),
+            "check_name": edit.lead.rule,
+            "description": wording.printable(_description(edit)),
             "categories": ["Compatibility"],
-            "severity": _SEVERITIES[wording.kind_of(finding)],
+            "severity": _SEVERITIES[edit.verdict],
             "fingerprint": fingerprint,
-            "location": {"path": wording.path_in_repository(finding, outcome), "lines": {"begin": finding.line or 1}},
+            "location": {
+                "path": wording.path_in_repository(edit.lead, outcome),
+                "lines": {"begin": edit.lead.line or 1},
+            },
         }
-        for finding, fingerprint in zip(findings, wording.fingerprints(findings), strict=True)
-        if wording.kind_of(finding) in _SEVERITIES
+        for edit, fingerprint in zip(edits, wording.fingerprints(edit.lead for edit in edits), strict=True)
+        if edit.verdict in _SEVERITIES
     ]
     return json.dumps(issues, indent=2) + "\n"
+
+
+def _description(edit: Edit) -> str:
+    said = "; ".join([edit.lead.message, *(text for _, text in wording.echoes(edit))])
+    return f"{said} (accepted: {edit.lead.accepted})" if edit.lead.accepted else said

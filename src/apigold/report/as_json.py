@@ -9,4 +9,5 @@ from apigold.report import Style
 def render(outcome: Outcome, style: Style) -> str:
     report = outcome.report
     findings = [vars(finding) | {"witness": finding.witness and vars(finding.witness)} for finding in report.findings]
-    return json.dumps({"version": 1, "status": report.status, **vars(report), "findings": findings}, indent=2) + "\n"
+    verdict = {"status": report.status, "bump": None if outcome.action == "history" else report.bump}
+    return json.dumps({"version": 1, **verdict, **vars(report), "findings": findings}, indent=2) + "\n"

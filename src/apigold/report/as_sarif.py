@@ -8,10 +8,12 @@ from apigold import __version__
 from apigold.base.results import Finding
 from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
+from apigold.report.edits import Edit
 from apigold.rules.catalog import all_rules
 from apigold.rules.rule import Rule
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
+_MOST_RELATED = 100
 _STALE = Rule(
     id=wording.STALE_RULE,
     severity="error",
@@ -25,17 +27,17 @@ _STALE = Rule(
 
 def render(outcome: Outcome, style: Style) -> str:
     # GitHub ignores `suppressions`, and makes an alert of every result. So what passes is no result.
-    findings = [finding for finding in wording.with_stale(outcome, style) if finding.severity != "info"]
+    edits = [edit for edit in wording.with_stale(outcome, style) if edit.lead.severity != "info"]
     accepted = [finding for finding in outcome.report.findings if finding.accepted]
     known = all_rules() | {_STALE.id: _STALE}
-    used = sorted({finding.rule for finding in findings})
+    used = sorted({edit.lead.rule for edit in edits})
     run = {
         "tool": {"driver": {"name": "apigold", "version": __version__, "rules": [_rule(known[rule]) for rule in used]}},
         "columnKind": "unicodeCodePoints",
         "properties": {"accepted": [{"ruleId": f.rule, "symbol": f.symbol, "reason": f.accepted} for f in accepted]},
         "results": [
-            _result(finding, used.index(finding.rule), fingerprint, outcome)
-            for finding, fingerprint in zip(findings, wording.fingerprints(findings), strict=True)
+            _result(edit, used.index(edit.lead.rule), fingerprint, outcome)
+            for edit, fingerprint in zip(edits, wording.fingerprints(edit.lead for edit in edits), strict=True)
         ],
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -54,24 +56,36 @@ def _rule(rule: Rule) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding, rule_index: int, fingerprint: str, outcome: Outcome) -> dict[str, Any]:
-    uri = quote(wording.path_in_repository(finding, outcome), errors="surrogateescape")
-    line, column = finding.line or 1, finding.column or 1
-    end = max(len(outcome.source_lines.get((finding.file, line), "").rstrip()), column) + 1
-    region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": end}
-    # In a SARIF message braces are placeholders, and `[text](target)` is a link.
-    text = wording.paragraph(finding, outcome).replace("{", "{{").replace("}", "}}").replace("](", "] (")
-    location = {
-        "physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": region},
-        "logicalLocations": [{"fullyQualifiedName": finding.symbol}],
-    }
+def _result(edit: Edit, rule_index: int, fingerprint: str, outcome: Outcome) -> dict[str, Any]:
+    finding = edit.lead
+    related = [
+        {"id": number, **_location(other, outcome), "message": _message(wording.printable(other.message))}
+        for number, other in enumerate(edit.others[:_MOST_RELATED])
+    ]
     return {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": _LEVELS[finding.severity],
-        "message": {"text": text},
-        "locations": [location],
+        "message": _message(wording.paragraph(edit, outcome)),
+        "locations": [_location(finding, outcome)],
+        "relatedLocations": related,
         "partialFingerprints": {"apigold/v1": fingerprint, "primaryLocationLineHash": f"{fingerprint[:16]}:1"},
         "suppressions": [],
         "properties": {"breaks": finding.breaks},
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """In a SARIF message braces are placeholders, and `[text](target)` is a link."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
+
+
+def _location(finding: Finding, outcome: Outcome) -> dict[str, Any]:
+    uri = quote(wording.path_in_repository(finding, outcome), errors="surrogateescape")
+    line, column = finding.line or 1, finding.column or 1
+    end = max(len(outcome.source_lines.get((finding.file, line), "").rstrip()), column) + 1
+    region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": end}
+    return {
+        "physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": region},
+        "logicalLocations": [{"fullyQualifiedName": finding.symbol}],
     }

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from apigold.base.results import Finding
 from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
-from apigold.report.wording import counted, kind_of, printable
+from apigold.report.edits import Edit, edits_of
+from apigold.report.wording import counted, printable
 
-_MOST_FINDINGS, _MOST_PATHS, _SUMMARY_FROM, _WIDEST_SOURCE = 200, 20, 20, 160
+_MOST_EDITS, _MOST_PATHS, _SUMMARY_FROM, _WIDEST_SOURCE = 200, 20, 20, 160
 _COLORS = {"error": "1;31", "warning": "1;33", "accepted": "1;32", "info": "1;36", "+": "32", "-": "31", "@": "36"}
 _COLORS |= {"bold": "1", "faint": "2"}
 
@@ -22,35 +23,49 @@ def render(outcome: Outcome, style: Style) -> str:
 class _Text:
     def __init__(self, outcome: Outcome, style: Style) -> None:
         self.outcome, self.report, self.style = outcome, outcome.report, style
+        self.edits = edits_of(outcome.report.findings)
 
     def lines(self) -> Iterator[str]:
         verbosity = self.style.verbosity
-        kinds = {-1: ("error",), 0: ("error", "warning", "accepted")}.get(verbosity)
-        listed = [f for f in self.report.findings if kinds is None or kind_of(f) in kinds]
-        shown = listed if verbosity > 0 else listed[:_MOST_FINDINGS]
-        files = {file: place for place, file in enumerate(dict.fromkeys(finding.file for finding in shown))}
-        for finding in sorted(shown, key=lambda finding: files[finding.file]):
-            yield self.heading(finding)
-            if verbosity >= 0 and kind_of(finding) != "compatible":
-                yield from (*self.excerpt(finding), *self.details(finding), "")
-        if shown and verbosity > 0 and kind_of(shown[-1]) == "compatible":
-            yield ""
+        verdicts = {-1: ("error",), 0: ("error", "warning", "accepted")}.get(verbosity)
+        listed = [edit for edit in self.edits if verdicts is None or edit.verdict in verdicts]
+        if verbosity <= 0:
+            listed = [edit for edit in listed if edit.lead.edit not in self.outcome.bygone]
+        shown = listed if verbosity > 0 else listed[:_MOST_EDITS]
+        yield from self.told(shown)
         if len(listed) > len(shown):
             yield from (f"... and {len(listed) - len(shown)} more; -v lists them all", "")
         if len(listed) > _SUMMARY_FROM:
-            for number, severity, rule in wording.by_rule(self.report.findings):
-                yield f"{number:>7}  {self.paint(f'{severity:<7}', severity)}  {rule}"
+            for number, verdict, rule in wording.by_rule(self.edits):
+                yield f"{number:>7}  {self.paint(f'{verdict:<10}', verdict)}  {rule}"
             yield ""
         if verbosity >= 0:
             yield from self.paths()
         yield from self.closing()
 
-    def heading(self, finding: Finding) -> str:
+    def told(self, edits: Sequence[Edit]) -> Iterator[str]:
+        """A file's edits stand together, but for those that are over and done with."""
+        files = {file: place for place, file in enumerate(dict.fromkeys(edit.lead.file for edit in edits))}
+        ordered = sorted(edits, key=lambda edit: (edit.lead.edit in self.outcome.bygone, files[edit.lead.file]))
+        for edit in ordered:
+            yield self.heading(edit)
+            if edit.verdict == "compatible":
+                yield from self.details(edit)
+            elif self.style.verbosity >= 0:
+                yield from (*self.excerpt(edit.lead), *self.details(edit), "")
+        if ordered and ordered[-1].verdict == "compatible":
+            yield ""
+
+    def heading(self, edit: Edit) -> str:
+        finding = edit.lead
         file = self.here(finding.file) if finding.line else printable(finding.file)
         place = file + "".join(f":{number}" for number in (finding.line, finding.column) if number)
         label = "accepted" if finding.accepted else finding.severity
         rule = self.paint(f"[{finding.rule}]", "faint")
-        return f"{self.paint(place + ':', 'bold')} {self.paint(label + ':', label)} {printable(finding.message)} {rule}"
+        said = printable(finding.message)
+        if edit.others and self.style.verbosity < 0:
+            said += f" (with {counted(len(edit.others), 'more finding')})"
+        return f"{self.paint(place + ':', 'bold')} {self.paint(label + ':', label)} {said} {rule}"
 
     def excerpt(self, finding: Finding) -> Iterator[str]:
         source = self.outcome.source_lines.get((finding.file, finding.line or 0), "")
@@ -61,9 +76,10 @@ class _Text:
             yield f"{self.paint(f'{finding.line:>7} |', 'faint')} {before}{rest}"
             yield f"{self.paint('        |', 'faint')} {' ' * len(before)}{self.paint('^', finding.severity)}"
 
-    def details(self, finding: Finding) -> Iterator[str]:
+    def details(self, edit: Edit) -> Iterator[str]:
         previous = None
-        for label, text in wording.details(finding, self.outcome):
+        echoes = wording.echoes(edit, None) if self.style.verbosity > 0 else wording.echoes(edit)
+        for label, text in (*echoes, *wording.details(edit, self.outcome)):
             heading = "" if label == previous else label
             yield f"  {self.paint(f'{heading:<6}', 'bold')}  {printable(text)}"
             previous = label
@@ -99,10 +115,15 @@ class _Text:
 
     def tally(self) -> str:
         if self.outcome.action != "history":
-            return wording.tally(self.report)
-        kinds = [kind_of(finding) for finding in self.report.findings]
-        unrecorded = kinds.count("error")
-        return f"{counted(unrecorded + kinds.count('accepted'), 'reuse')}, {unrecorded} of them not in the ledger"
+            return wording.tally(self.edits)
+        reuses = [edit for edit in self.edits if edit.verdict in ("error", "accepted")]
+        unrecorded = sum(edit.verdict == "error" for edit in reuses)
+        said = f"{counted(len(reuses), 'reuse')}, {unrecorded} of them not in the ledger"
+        if bygone := sum(edit.lead.edit in self.outcome.bygone for edit in reuses):
+            said += f". {len(reuses) - bygone} still live, and {bygone} gone from the schema since"
+            if self.style.verbosity <= 0:
+                said += ", which -v lists"
+        return said
 
     def state(self) -> str:
         action, report = self.outcome.action, self.report

@@ -5,12 +5,13 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from apigold.base.results import Finding, Report, Witness
+from apigold.base.results import DIRECTIONS, Finding, Witness
 from apigold.engine.outcome import Outcome
 from apigold.files.tree import relative
 from apigold.report import Style
+from apigold.report.edits import VERDICTS, Edit, edits_of, verdict_of
 
 STALE_RULE = "golden-stale"
 _DIRECTIONS = {"backward": "old data read by new code", "forward": "new data read by old code"}
@@ -20,6 +21,7 @@ _OF_PROMISES = {
 }
 _OF_CALLS = {"wire": "calls from deployed clients", "json": "calls from deployed REST clients"}
 _LONGEST_DATA = 96
+_MOST_ECHOES = 8
 
 
 def printable(text: str) -> str:
@@ -40,30 +42,17 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def kind_of(finding: Finding) -> str:
-    """`error`, `warning`, `accepted`, `unwatched` (a break that the settings let pass) or `compatible`."""
-    if finding.severity != "info":
-        return finding.severity
-    if finding.accepted:
-        return "accepted"
-    return "unwatched" if finding.breaks else "compatible"
+def tally(edits: Iterable[Edit]) -> str:
+    verdicts = Counter(edit.verdict for edit in edits)
+    parts = [counted(verdicts["error"], "error"), counted(verdicts["warning"], "warning")]
+    parts += [counted(verdicts[word], f"{word} break") for word in ("accepted", "ignored") if verdicts[word]]
+    return ", ".join([*parts, counted(verdicts["compatible"], "compatible change")])
 
 
-def tally(report: Report) -> str:
-    kinds = Counter(map(kind_of, report.findings))
-    parts = [counted(kinds["error"], "error"), counted(kinds["warning"], "warning")]
-    if kinds["accepted"]:
-        parts.append(counted(kinds["accepted"], "accepted break"))
-    if kinds["unwatched"]:
-        parts.append(counted(kinds["unwatched"], "ignored break"))
-    return ", ".join([*parts, counted(kinds["compatible"], "compatible change")])
-
-
-def by_rule(findings: Iterable[Finding]) -> list[tuple[int, str, str]]:
-    """How many, the severity and the rule; errors first."""
-    counts = Counter((finding.severity, finding.rule) for finding in findings)
-    order = {"error": 0, "warning": 1, "info": 2}
-    return sorted(((n, *key) for key, n in counts.items()), key=lambda row: (order[row[1]], -row[0], row[2]))
+def by_rule(edits: Iterable[Edit]) -> list[tuple[int, str, str]]:
+    """How many, the verdict and the rule; errors first."""
+    counts = Counter((edit.verdict, edit.lead.rule) for edit in edits)
+    return sorted(((n, *key) for key, n in counts.items()), key=lambda row: (VERDICTS.index(row[1]), -row[0], row[2]))
 
 
 def headline(outcome: Outcome) -> str:
@@ -72,6 +61,8 @@ def headline(outcome: Outcome) -> str:
         return "Numbers were reused" if outcome.action == "history" else "Breaking changes"
     if report.status == "stale":
         return "No errors, but the goldens are stale"
+    if any(finding.accepted for finding in report.findings):
+        return "Numbers were reused, all recorded" if outcome.action == "history" else "Breaking changes, all accepted"
     if any(finding.breaks for finding in report.findings):
         return "No errors"
     return "No breaking changes" if report.findings else "No changes"
@@ -94,20 +85,22 @@ def next_step(outcome: Outcome, style: Style) -> tuple[str, str] | None:
 
 def one_at_a_time(outcome: Outcome, style: Style) -> tuple[str, str] | None:
     """With several errors: how to accept only the first."""
-    symbols = list(dict.fromkeys(finding.symbol for finding in outcome.report.findings if finding.severity == "error"))
+    symbols = list(dict.fromkeys(e.lead.symbol for e in edits_of(outcome.report.findings) if e.verdict == "error"))
     if len(symbols) < 2 or outcome.action not in ("check", "update") or not outcome.acceptable or not style.only_flag:
         return None
     return "To accept one at a time, add", f"{style.only_flag} {shlex.quote(symbols[0])}"
 
 
-def breaks_lines(finding: Finding) -> list[str]:
+def breaks_lines(edit: Edit) -> list[str]:
     """Levels that fail the same way share a line."""
     from apigold.rules.catalog import rule_named
 
     levels: dict[str, list[str]] = {}
-    for level, directions in finding.breaks.items():
-        undirected = _OF_CALLS if rule_named(finding.rule).about_calls else _OF_PROMISES
-        victims = ", ".join(map(_DIRECTIONS.__getitem__, directions))
+    for level in edit.levels:
+        breaking = [finding for finding in edit.findings if level in finding.breaks]
+        directions = {direction for finding in breaking for direction in finding.breaks[level]}
+        undirected = _OF_CALLS if rule_named(breaking[0].rule).about_calls else _OF_PROMISES
+        victims = ", ".join(_DIRECTIONS[direction] for direction in DIRECTIONS if direction in directions)
         levels.setdefault(victims or undirected.get(level, "code that uses the generated API"), []).append(level)
     return [f"{' and '.join(names)}: {victims}" for victims, names in levels.items()]
 
@@ -127,24 +120,41 @@ def proof(witness: Witness) -> str:
     return f"{writer} code writes `{witness.written}` ({data_text(witness)}), {reader} code {read}"
 
 
-def details(finding: Finding, outcome: Outcome) -> Iterator[tuple[str, str]]:
-    """The labelled lines under a finding's message."""
-    if len(outcome.baselines) > 1 and finding.baseline and f" {finding.baseline} " not in finding.message:
-        yield "since", finding.baseline
-    if finding.accepted:
-        yield "reason", finding.accepted
-    for line in breaks_lines(finding):
+def reasons(edit: Edit) -> list[str]:
+    return list(dict.fromkeys(finding.accepted for finding in edit.findings if finding.accepted))
+
+
+def echoes(edit: Edit, most: int | None = _MOST_ECHOES) -> Iterator[tuple[str, str]]:
+    """A labelled line for each of the edit's other findings."""
+    shown: Sequence[Finding] = edit.others
+    if most is not None and len(shown) > most + 1:
+        shown = shown[:most]
+    for finding in shown:
+        verdict = "" if verdict_of(finding) == edit.verdict else f"{verdict_of(finding)}: "
+        rule = "" if finding.rule == edit.lead.rule else f" [{finding.rule}]"
+        yield ("cause", finding.message) if finding.is_cause else ("also", f"{verdict}{finding.message}{rule}")
+    if left_out := len(edit.others) - len(shown):
+        yield "also", f"... and {left_out} more"
+
+
+def details(edit: Edit, outcome: Outcome) -> Iterator[tuple[str, str]]:
+    """The labelled lines that say what the edit as a whole breaks, and what to do."""
+    lead = edit.lead
+    if len(outcome.baselines) > 1 and lead.baseline and f" {lead.baseline} " not in lead.message:
+        yield "since", lead.baseline
+    for reason in reasons(edit) if lead.accepted else ():
+        yield "reason", reason
+    for line in breaks_lines(edit):
         yield "breaks", line
-    if finding.witness:
-        yield "proof", proof(finding.witness)
-    if finding.fix and not finding.accepted:
-        yield "fix", finding.fix
+    if witness := edit.witness:
+        yield "proof", proof(witness)
+    if fix := edit.fix:
+        yield "fix", fix
 
 
-def paragraph(finding: Finding, outcome: Outcome) -> str:
-    return "\n".join(
-        map(printable, [finding.message, *(f"{label}: {text}" for label, text in details(finding, outcome))])
-    )
+def paragraph(edit: Edit, outcome: Outcome) -> str:
+    labelled = (f"{label}: {text}" for label, text in (*echoes(edit), *details(edit, outcome)))
+    return "\n".join(map(printable, [edit.lead.message, *labelled]))
 
 
 def stale_sentence(path: str, style: Style) -> str:
@@ -169,10 +179,10 @@ def fingerprints(findings: Iterable[Finding]) -> Iterator[str]:
         yield hashlib.sha256(ascii((*key, seen[key])).encode()).hexdigest()[:32]
 
 
-def with_stale(outcome: Outcome, style: Style) -> list[Finding]:
+def with_stale(outcome: Outcome, style: Style) -> list[Edit]:
     """For formats that have only results: a stale golden fails the check, so it must be one of them."""
     if outcome.report.status != "stale":
-        return list(outcome.report.findings)
+        return edits_of(outcome.report.findings)
     stale = [
         Finding(
             rule=STALE_RULE,
@@ -190,4 +200,4 @@ def with_stale(outcome: Outcome, style: Style) -> list[Finding]:
         )
         for path in outcome.report.stale
     ]
-    return [*stale, *outcome.report.findings]
+    return edits_of([*stale, *outcome.report.findings])

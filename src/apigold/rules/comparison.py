@@ -8,6 +8,7 @@ from apigold.compare.whole import Question, SchemaPair
 from apigold.ledger.entries import Retirement
 from apigold.rules.checking import changes_in
 from apigold.rules.folding import folded
+from apigold.rules.grouping import grouped
 from apigold.rules.languages.attribution import with_languages
 from apigold.rules.replacement import compare_shapes
 
@@ -24,5 +25,5 @@ class Comparison(NamedTuple):
 
 def compare(question: Question) -> Comparison:
     pair = SchemaPair(question, compare_shapes)
-    changes = tuple(folded(with_languages(changes_in(pair), pair)))
+    changes = tuple(grouped(folded(with_languages(changes_in(pair), pair))))
     return Comparison(pair, changes, pair.schemas.renames, pair.moves, pair.retirements_of_groups)

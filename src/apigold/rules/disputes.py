@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import JSON, WIRE, WIRE_BOTH
-from apigold.base.full_names import simple_name
 from apigold.compare.change import Change
 from apigold.compare.claims import Claim, Rival
 
@@ -15,8 +14,7 @@ def number_taken(claim: Claim, rival: Rival) -> Change:
     else:
         described = f'"{holder.name}" ({holder.type})' if holder.type else holder.name
         said, breaks = f"takes number {claim.number}, which {rival.branch} has given to {described}", WIRE_BOTH
-    fix = f"give {simple_name(claim.symbol)} {numbering.free_number(claim.field)}"
-    return claim.change(said, breaks, fix, steps=numbering.steps_filling(claim.number), baseline=rival.branch)
+    return claim.change(said, breaks, claim.way_off, steps=numbering.steps_filling(claim.number), baseline=rival.branch)
 
 
 def name_taken(claim: Claim) -> Iterator[Change]:

@@ -1,4 +1,4 @@
-"""One edit, one finding: dropping what another change already says."""
+"""Dropping what another change already says."""
 
 from collections.abc import Iterable
 

@@ -1,7 +1,9 @@
-"""What the rules for a removed field and for a removed enum value both say."""
+"""What the rules for removals have in common."""
 
 from apigold.base.breaks import JSON, SAFE, WIRE, Breaks
+from apigold.base.text_tree import Node
 from apigold.compare.change import Reservation
+from apigold.schema.model import is_deprecated
 
 
 def left_free(missing: Reservation) -> tuple[str, Breaks]:
@@ -14,3 +16,10 @@ def left_free(missing: Reservation) -> tuple[str, Breaks]:
         words.append("name")
         breaks |= JSON
     return f"without reserving its {' and '.join(words)}", breaks
+
+
+def restoring(what: str, *declarations: Node) -> str:
+    """Advice for something that cannot go without a break. `declarations` are its own, and any around it."""
+    if any(map(is_deprecated, declarations)):
+        return f"restore {what}, or accept the removal if its users have had time to move on"
+    return f"restore {what} and mark it deprecated"

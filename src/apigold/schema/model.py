@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from apigold.base.full_names import parent_of, qualified
 from apigold.base.intervals import Intervals
 from apigold.base.text_tree import Node, child, scalar
 from apigold.schema.features import Features
@@ -94,6 +95,10 @@ class Message:
         return {field.number: field for field in self.fields}
 
     @cached_property
+    def by_name(self) -> Mapping[str, Field]:
+        return {field.name: field for field in self.fields}
+
+    @cached_property
     def by_json_key(self) -> Mapping[str, Field]:
         return {key: field for field in self.fields for key in field.json_keys}
 
@@ -133,8 +138,16 @@ class Enum:
             names.setdefault(value.number, []).append(value.name)
         return names
 
+    @cached_property
+    def highest_number(self) -> int:
+        return max(self.names_at)
+
 
 Type = Message | Enum
+
+
+def is_deprecated(declared: Node) -> bool:
+    return scalar(child(declared, "options"), "deprecated") == "true"
 
 
 class Method(NamedTuple):
@@ -145,6 +158,14 @@ class Method(NamedTuple):
     streams_requests: bool
     streams_responses: bool
     node: Node
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        """The full names of its request and response, and of those that a long-running operation ends in."""
+        operation = child(child(self.node, "options"), "[google.longrunning.operation_info]")
+        named = filter(None, (scalar(operation, member) for member in ("response_type", "metadata_type")))
+        package = parent_of(parent_of(self.full_name))
+        return self.request, self.response, *(n.lstrip(".") if "." in n else qualified(package, n) for n in named)
 
     @property
     def idempotency(self) -> str:

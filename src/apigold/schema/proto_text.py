@@ -5,7 +5,7 @@ from itertools import groupby
 
 from apigold.base import intervals
 from apigold.base.full_names import default_json_name, lineage, simple_name
-from apigold.base.text_tree import Node, child, children, one_line, quote, scalar
+from apigold.base.text_tree import Node, child, children, one_line, quote, scalar, scalars
 from apigold.schema.model import MAX_ENUM_NUMBER, MAX_FIELD_NUMBER, Enum, Field, File, Method, Service, Type
 
 
@@ -95,6 +95,31 @@ def lines_of(owner: Type) -> list[str]:
         body += [f"extend {extension.owner} {{ {declaration(extension)} }}" for extension in owner.extensions]
     body += reservations(owner.file, intervals.spelled(owner.reserved, top_number(owner)), sorted(owner.reserved_names))
     return [f"{keyword(owner)} {simple_name(owner.full_name)} {{", *(f"  {line}" for line in body), "}"]
+
+
+def syntax_statement(file: File) -> str:
+    if file.syntax.startswith("EDITION"):
+        return f'edition = "{file.syntax.removeprefix("EDITION_")}";'
+    return f'syntax = "{file.syntax}";'
+
+
+def header_of(file: File) -> list[str]:
+    """What a file says before its declarations."""
+    lines = [syntax_statement(file), f"package {file.package};"] if file.package else [syntax_statement(file)]
+    for key in ("import", "import_public", "import_weak", "import_option"):
+        lines += [f"{key.replace('_', ' ')} {quote(name)};" for name in scalars(file.node, key)]
+    return lines + [f"option {setting};" for setting in _settings(file.node)]
+
+
+def lines_of_service(service: Service) -> list[str]:
+    body = [f"option {setting};" for setting in _settings(service.node)]
+    for method in service.methods.values():
+        line = signature(method).replace(f"{service.file.package}.", "") if service.file.package else signature(method)
+        if options := [f"  option {setting};" for setting in _settings(method.node)]:
+            body += [line.removesuffix(";") + " {", *options, "}"]
+        else:
+            body.append(line)
+    return [f"service {simple_name(service.full_name)} {{", *(f"  {line}" for line in body), "}"]
 
 
 def option_name(key: str) -> str:

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import lineage, renamed
-from apigold.base.results import Report
+from apigold.base.results import SEVERITIES, Report
 from apigold.commands.check import in_project
-from apigold.commands.history.git_log import commits_touching_protos, following_moves
+from apigold.commands.history.git_log import Commit, commits_touching_protos, following_moves
 from apigold.commands.history.past import Event, Past
 from apigold.commands.history.replay import Replay
 from apigold.commands.update import write
@@ -28,14 +28,14 @@ from apigold.store.ledger_files import changed_files, path_of, read_ledger
 from apigold.store.snapshot import Snapshot, StoredGoldens, Subject
 
 
-def history(settings: Settings, workspace: Workspace, updating: bool) -> Outcome:
-    repository = workspace.repository
+def history(settings: Settings, workspace: Workspace, updating: bool, since: str | None = None) -> Outcome:
     workspace.refs.require_commit("HEAD")
-    if repository.is_shallow():
-        raise ApigoldError("this shallow clone lacks most of its history. Run: git fetch --unshallow")
+    commits = commits_touching_protos(workspace.repository, since and workspace.refs.require_commit(since))
     refusal = "history reads .proto files, and this source is something else"
     today = load_proto_files(settings.given_sources, settings.schema, workspace, refusal)
-    past, notes = _read_log(today, settings.schema, workspace)
+    past, notes = _read_log(commits, today, settings.schema, workspace)
+    if since:
+        notes += (f"numbers that were freed before {since} were not looked for",)
 
     found = {owner: tuple(e._replace(from_history=True) for e in entries) for owner, entries in past.ledger.items()}
     folder = settings.store.goldens
@@ -57,13 +57,16 @@ def history(settings: Settings, workspace: Workspace, updating: bool) -> Outcome
         finding_of(_ruling(event, missing), place, event.witness, settings.project)
         for event, place in zip(past.events, places, strict=True)
     ]
-    report = replace(report, findings=gravest_first(findings), notes=notes)
-    return Outcome("history", report, settings.project, workspace.top_level, source_lines(places, settings.project))
+    bygone = frozenset(finding.edit for finding in findings) - {e.change.edit for e in past.events if e.is_live}
+    live_first = sorted(gravest_first(findings), key=lambda f: (SEVERITIES.index(f.severity), f.edit in bygone))
+    report, lines = replace(report, findings=tuple(live_first), notes=notes), source_lines(places, settings.project)
+    return Outcome("history", report, settings.project, workspace.top_level, lines, bygone=bygone)
 
 
-def _read_log(today: ProtoSchema, wanted: SchemaSettings, workspace: Workspace) -> tuple[Past, tuple[str, ...]]:
+def _read_log(
+    commits: list[Commit], today: ProtoSchema, wanted: SchemaSettings, workspace: Workspace
+) -> tuple[Past, tuple[str, ...]]:
     """What the log shows, and notes on how much of it could be read."""
-    commits = commits_touching_protos(workspace.repository)
     is_own = following_moves(commits, _own_paths(today, wanted, workspace.repository.top))
     replay, past, failures = Replay(is_own, today.layout.import_path.roots, workspace), Past(), []
     for done, commit in enumerate(commits):

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from apigold.base.errors import ApigoldError
 from apigold.files.git import Repository
 from apigold.files.tree import is_clutter
 
@@ -16,14 +17,19 @@ class Commit(NamedTuple):
     moves: dict[str, str]
 
 
-def commits_touching_protos(repository: Repository) -> list[Commit]:
-    """Oldest first."""
+def commits_touching_protos(repository: Repository, since: str | None = None) -> list[Commit]:
+    """Oldest first. After the commit `since`, the first is the one they start from, with all its files."""
     # Plumbing, because `git log` follows the user's settings for merges, encodings and more.
-    lines = repository.run("rev-list", "--first-parent", "--parents", "--reverse", "HEAD", "--").splitlines()
+    span = f"{since}..HEAD" if since else "HEAD"
+    lines = repository.run("rev-list", "--first-parent", "--parents", "--reverse", span, "--").splitlines()
+    # The oldest commit's first parent, which is not `since` itself if that lies on a side branch.
+    start = lines[0].split()[1:2] if lines else [repository.run("rev-parse", "HEAD").strip()]
+    if not start and repository.is_shallow():
+        raise ApigoldError("this shallow clone lacks most of its history. Run: git fetch --unshallow")
     with_first_parents = "".join(" ".join(line.split()[:2]) + "\n" for line in lines)
     options = ("--stdin", "--root", "-r", "-z", "-M", "-l0", "--no-abbrev")
     log = repository.run("diff-tree", *options, "--", "*.proto", given=with_first_parents)
-    commits: list[Commit] = []
+    commits = [_whole(commit, repository) for commit in start]
     cells: Iterator[str] = iter(log.split("\0"))
     for cell in map(str.strip, cells):
         if cell.startswith(":"):
@@ -33,11 +39,20 @@ def commits_touching_protos(repository: Repository) -> list[Commit]:
                 commits[-1].blobs.setdefault(path, None)
                 commits[-1].moves[(moved := next(cells))] = path
                 path = moved
-            if not any(map(is_clutter, path.split("/")[:-1])):
+            if not _is_in_clutter(path):
                 commits[-1].blobs[path] = blob if mode.startswith("100") else None
         elif cell:
             commits.append(Commit(cell, {}, {}))
     return commits
+
+
+def _whole(commit: str, repository: Repository) -> Commit:
+    files = (entry for entry in repository.entries(commit, "") if entry.mode.startswith("100"))
+    return Commit(commit, {f.path: f.id for f in files if f.path.endswith(".proto") and not _is_in_clutter(f.path)}, {})
+
+
+def _is_in_clutter(path: str) -> bool:
+    return any(map(is_clutter, path.split("/")[:-1]))
 
 
 def following_moves(commits: list[Commit], is_own: Callable[[str], bool]) -> Callable[[str], bool]:

@@ -22,16 +22,21 @@ _MOVES = (FIELD_NUMBER_CHANGED.id, ENUM_VALUE_NUMBER_CHANGED.id)
 
 
 class Event(NamedTuple):
-    """A number that left, or, with the step by which it was `taken`, one that was reused."""
+    """A number that left, or, with the step by which it was `taken`, one that was reused.
+
+    A reuse `is_live` while its taker still has the number.
+    """
 
     change: Change
     taken: Step | None = None
     witness: Witness | None = None
+    is_live: bool = False
 
 
 class Past:
     def __init__(self) -> None:
         self._freed_in: dict[tuple[str, Element], str] = {}
+        self._live: dict[tuple[str, Element], list[int]] = {}  # By a reused number, its places in `events`.
         self.ledger: Ledger = {}
         self.renames: dict[str, str] = {}
         self.events: list[Event] = []
@@ -43,15 +48,20 @@ class Past:
         judgement = judge(diff, Policy(), Ledgers(self.ledger), only_what_differs=True)
         if renames := judgement.comparison.renames:
             self._freed_in |= {(renamed(owner, renames), n): was for (owner, n), was in self._freed_in.items()}
+            self._live = {(renamed(owner, renames), n): places for (owner, n), places in self._live.items()}
             self.renames = {old: renamed(new, renames) for old, new in self.renames.items()} | dict(renames)
+        for owner, retired in (retirement for ruling in judgement.rulings for retirement in ruling.change.retires):
+            self._live.pop((owner, Number(retired.number)), None)
         reusing = {ruling.change.symbol for ruling in judgement.rulings if ruling.change.rule in _REUSES}
         rulings = []
         for ruling in judgement.rulings:
-            change = ruling.change
+            change = ruling.change._replace(edit=f"{ruling.change.edit}@{commit}")
             is_reuse = change.rule in _REUSES or (change.symbol not in reusing and _displaces_another(change))
             rulings.append(Ruling(change, "error" if is_reuse else "info"))
             if is_reuse:
-                self.events.append(self._reuse(change, commit, witness_for(ruling, judgement)))
+                taken = _steps_of_numbers(change)[-1]
+                self._live.setdefault((taken.owner, taken.element), []).append(len(self.events))
+                self.events.append(self._reuse(change, taken, commit, witness_for(ruling, judgement)))
             elif change.retires:
                 self.events.append(Event(change._replace(message=f"{change.message} (in {commit})", fix=None)))
         for ruling in judgement.rulings:
@@ -63,9 +73,15 @@ class Past:
         judgement = judge(diff_goldens(head, head, Scope()), Policy(), Ledgers(self.ledger))
         rulings = [Ruling(ruling.change, "error") for ruling in judgement.rulings]
         self._record(judgement, rulings, "in use when the history was read")
+        live = {place for places in self._live.values() for place in places}
+        for place, event in enumerate(self.events):
+            if place in live:
+                self.events[place] = event._replace(is_live=True)
+            elif event.taken:
+                change = event.change._replace(message=f"{event.change.message}, and has given it up since")
+                self.events[place] = event._replace(change=change)
 
-    def _reuse(self, change: Change, commit: str, witness: Witness | None) -> Event:
-        taken = _steps_of_numbers(change)[-1]
+    def _reuse(self, change: Change, taken: Step, commit: str, witness: Witness | None) -> Event:
         freed = commit if isinstance(taken.before, Holds) else self._freed_in.get((taken.owner, taken.element), commit)
         message = f"{change.message} (freed in {freed}, taken in {commit})"
         return Event(change._replace(message=message, fix=None), taken, witness)

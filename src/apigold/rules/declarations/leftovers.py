@@ -68,11 +68,11 @@ def service_rearranged(pair: ServicePair) -> Iterator[Change]:
 @OTHER_CHANGE.checks(FilePair)
 def file_rearranged(pair: FilePair) -> Iterator[Change]:
     old, new = pair.old, pair.new
-    remarks = list(_import_changes(pair))
     if old.syntax != new.syntax:
         was, now = (syntax.replace("EDITION_", "edition ") for syntax in (old.syntax, new.syntax))
-        remarks.insert(0, f"was {was}, and is now {now}")
-    for said in remarks:
+        steps = _steps(pair.owner, "text", old.node, new.node)
+        yield pair.change(f"was {was}, and is now {now}", steps=steps, at="", ties=pair.syntax_ties())
+    for said in _import_changes(pair):
         yield pair.change(said, steps=_steps(pair.owner, "text", old.node, new.node), at="", topic=said)
     rest = [without(node, "syntax", "package", *_IMPORTS) for node in (old.node, new.node)]
     for said in _rearrangements(*rest):

@@ -38,11 +38,12 @@ def number_used(claim: Claim) -> Iterator[Change]:
     numbering, number, short = claim.owner.numbering, claim.number, simple_name(claim.symbol)
     if claim.takes_reserved_name:
         said, breaks = f"takes number {number} and a name, which were reserved", WIRE | JSON
-        fix = f"keep `{numbering.reserving(number, claim.name)}` and give {short} another name and"
+        way_off = f"give {short} another name and {numbering.free_number(claim.field)}"
+        fix = f"{way_off}, and {numbering.reserving_again(number, claim.name)}"
     else:
         said, breaks = f"takes number {number}, which was reserved", WIRE
-        fix = f"keep `{numbering.reserving(number, None)}` and give {short}"
-    yield claim.change(said, breaks, f"{fix} {numbering.free_number()}")
+        fix = f"{claim.way_off}, and {numbering.reserving_again(number, None)}"
+    yield claim.change(said, breaks, fix)
 
 
 RESERVED_NAME_USED = Rule(
@@ -60,7 +61,7 @@ RESERVED_NAME_USED = Rule(
 @RESERVED_NAME_USED.checks(Claim)
 def name_used(claim: Claim) -> Iterator[Change]:
     if claim.takes_reserved_name and not claim.takes_reserved_number:
-        fix = f"keep `{claim.owner.numbering.reserving(None, claim.name)}` and give {claim.name} another name"
+        fix = f"give {claim.name} another name, and {claim.owner.numbering.reserving_again(None, claim.name)}"
         yield claim.change("takes a name that was reserved", JSON, fix)
 
 

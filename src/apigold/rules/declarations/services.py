@@ -6,6 +6,7 @@ from apigold.base.breaks import SOURCE, WIRE
 from apigold.compare.change import Change
 from apigold.compare.compatibility import named_type_compatibility
 from apigold.compare.services import AddedMethod, MethodPair, RemovedMethod
+from apigold.rules.removal import restoring
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import Method
 from apigold.schema.proto_text import signature
@@ -28,7 +29,8 @@ RPC_REMOVED = Rule(
 
 @RPC_REMOVED.checks(RemovedMethod)
 def removed(pair: RemovedMethod) -> Iterator[Change]:
-    yield pair.change("was removed", WIRE | SOURCE, f"keep `{signature(pair.old)}` and mark it deprecated")
+    fix = restoring(f"`{signature(pair.old)}`", pair.old.node, pair.service.old.node)
+    yield pair.change("was removed", WIRE | SOURCE, fix)
 
 
 RPC_TYPE_CHANGED = Rule(
@@ -62,11 +64,12 @@ def type_changed(pair: MethodPair) -> Iterator[Change]:
             probes=found.probes,
             retires=found.retires,
             witness=found.witness,
+            ties=pair.ties_of_signature([was]),
         )
 
 
 def _add_instead(old: Method) -> str:
-    return f"keep `{signature(old)}` and add a new RPC beside it"
+    return f"restore `{signature(old)}` and add a new RPC beside it"
 
 
 RPC_STREAMING_CHANGED = Rule(
@@ -86,7 +89,8 @@ RPC_STREAMING_CHANGED = Rule(
 def streaming_changed(pair: MethodPair) -> Iterator[Change]:
     was, now = _streams(pair.old), _streams(pair.new)
     if was != now:
-        yield pair.change(f"streamed {was}, and now streams {now}", WIRE | SOURCE, _add_instead(pair.old))
+        said = f"streamed {was}, and now streams {now}"
+        yield pair.change(said, WIRE | SOURCE, _add_instead(pair.old), ties=pair.ties_of_signature([]))
 
 
 def _streams(method: Method) -> str:
@@ -112,7 +116,7 @@ RPC_IDEMPOTENCY_WEAKENED = Rule(
 def idempotency_weakened(pair: MethodPair) -> Iterator[Change]:
     was, now = pair.old.idempotency, pair.new.idempotency
     if _HOW_MUCH_PROMISED.get(now, 0) < _HOW_MUCH_PROMISED.get(was, 0):
-        yield pair.change(f"was {was}, and is now {now}", WIRE, f"keep `option idempotency_level = {was};`")
+        yield pair.change(f"was {was}, and is now {now}", WIRE, f"restore `option idempotency_level = {was};`")
 
 
 RPC_ADDED = Rule(

@@ -16,12 +16,12 @@ from apigold.compare.declarations import (
 )
 from apigold.compare.messages import MessagePair
 from apigold.compare.pair import trait_step
+from apigold.rules.removal import restoring
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import Enum, Message, Service, Type
 from apigold.schema.proto_text import keyword
 
 _SERVICE = "message Order {}\nservice Shop { rpc Get(Order) returns (Order); }"
-_DEPRECATE = "keep it, and mark it `option deprecated = true;`"
 
 MESSAGE_REMOVED = Rule(
     id="message-removed",
@@ -58,7 +58,7 @@ def enum_removed(pair: RemovedDeclaration) -> Iterator[Change]:
 
 
 def _type_removed(pair: RemovedDeclaration, old: Type) -> Change:
-    fix = _DEPRECATE
+    fix = restoring("it", old.node, old.file.node)
     if namesake := next(iter(pair.namesakes), None):
         fix = f"if this golden describes {namesake}, pass `--alias {_alias(pair.symbol, namesake)}`; otherwise {fix}"
     message = f"{keyword(old)} {pair.symbol} was removed"
@@ -88,15 +88,21 @@ SERVICE_REMOVED = Rule(
 @SERVICE_REMOVED.checks(RemovedDeclaration)
 def service_removed(pair: RemovedDeclaration) -> Iterator[Change]:
     if isinstance(pair.old, Service):
-        yield pair.change("", WIRE | SOURCE, _DEPRECATE, message=f"service {pair.symbol} was removed")
+        yield pair.change(
+            "",
+            WIRE | SOURCE,
+            restoring("it", pair.old.node, pair.old.file.node),
+            message=f"service {pair.symbol} was removed",
+        )
 
 
 MESSAGE_RENAMED = Rule(
     id="message-renamed",
     severity="error",
-    summary="A message keeps its fields under a new name",
+    summary="A message has a new name, or a new place",
     explanation="Code that uses it no longer compiles. Type names are in no encoding, except in the URL of an `Any`. "
-    "The fields and RPCs that follow the rename are not reported again.",
+    "It is a rename if the message's users now have a new one that keeps at least half of its fields, or if it had no "
+    "users and the new one has the same fields. Those users are not reported again.",
     remedy="Keep the name.",
     before="message Order { int64 total = 1; }",
     after="message Purchase { int64 total = 1; }",
@@ -112,7 +118,7 @@ def message_renamed(pair: RenamedType) -> Iterator[Change]:
 ENUM_RENAMED = Rule(
     id="enum-renamed",
     severity="error",
-    summary="An enum keeps its values under a new name",
+    summary="An enum has a new name, or a new place",
     explanation="Code that uses it no longer compiles. The fields that follow the rename are not reported again.",
     remedy="Keep the name.",
     before="enum State { NEW = 0; }",
@@ -131,7 +137,7 @@ def _type_renamed(pair: RenamedType) -> Change:
     message, breaks = f"{keyword(pair.old)} {was} is now {pair.symbol}", SOURCE
     if any(isinstance(inner, Message) and inner.extensions for inner in pair.schemas.old.with_nested(pair.old)):
         message, breaks = f"{message}, which changes the JSON keys of the extensions in it", SOURCE | JSON_BOTH
-    return pair.change("", breaks, f"keep the name {was}", message=message, former=was)
+    return pair.change("", breaks, f"restore the name {was}", message=message, former=was)
 
 
 TYPE_MOVED = Rule(
@@ -201,5 +207,6 @@ def message_set_changed(pair: MessagePair) -> Iterator[Change]:
     option = "message_set_wire_format"
     was, now = (scalar(child(message.node, "options"), option, "false") for message in (pair.old, pair.new))
     if was != now:
-        said, fix = f"had {option} = {was}, and now has {now}", f"keep `option {option} = {was};`"
+        said = f"had {option} = {was}, and now has {now}"
+        fix = f"restore `option {option} = true;`" if was == "true" else f"remove `option {option}`"
         yield pair.change(said, WIRE_BOTH, fix, steps=(trait_step(pair.symbol, option, was, now),))

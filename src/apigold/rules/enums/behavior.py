@@ -6,6 +6,7 @@ from apigold.base.breaks import BACKWARD, FORWARD, SOURCE
 from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.enums import EnumPair
 from apigold.compare.pair import trait_step
+from apigold.compare.ties import NO_TIES, handed_down
 from apigold.rules.rule import DECLARATION, Rule
 
 ENUM_OPENNESS_CHANGED = Rule(
@@ -31,7 +32,9 @@ def openness_changed(pair: EnumPair) -> Iterator[Change]:
         fix += " (needs editions)"
     breaks = (BACKWARD if pair.new.closed else FORWARD) | SOURCE
     steps = (trait_step(pair.symbol, "openness", was, now),)
-    yield pair.change(f"was {was}, and is now {now}", breaks, fix, steps=steps, probes=pair.probes_of())
+    is_inherited = pair.old.node.get("options") == pair.new.node.get("options")
+    ties = NO_TIES.following(handed_down(pair.file)) if is_inherited else NO_TIES
+    yield pair.change(f"was {was}, and is now {now}", breaks, fix, steps=steps, probes=pair.probes_of(), ties=ties)
 
 
 ENUM_DEFAULT_CHANGED = Rule(

@@ -8,7 +8,7 @@ from apigold.compare.claims import Claim
 from apigold.compare.enums import AddedValue, MovedValue, RemovedValue, ReusedValueNumber, ValuePair
 from apigold.rules.enums.closedness import closing_users
 from apigold.rules.languages.in_use import titles
-from apigold.rules.removal import left_free
+from apigold.rules.removal import left_free, restoring
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import Enum
 
@@ -36,6 +36,7 @@ def number_changed(pair: MovedValue) -> Iterator[Change]:
         said += f", swapping with {pair.partner}"
         fix += f" and `{pair.partner} = {now};`"
         left.append(now)
+    fix += pair.enum.numbering.freeing([was])
     yield pair.change(said, breaks, fix, retires=pair.enum.retirements(left))
 
 
@@ -61,8 +62,12 @@ ENUM_VALUE_NUMBER_REUSED = Rule(
 @ENUM_VALUE_NUMBER_REUSED.checks(ReusedValueNumber)
 def reused_at_once(pair: ReusedValueNumber) -> Iterator[Change]:
     number, was = pair.number, pair.enum.old.names_at[pair.number][0]
-    kept = pair.numbering.reserving(number, was) if was in pair.gone else f"{was} = {number};"
-    fix = f"keep `{kept}` and give {pair.name} {pair.numbering.free_number()}"
+    fix = pair.numbering.way_off(pair.name)  # A value that only moved is put back by the fix of its own finding.
+    if pair.gone == pair.enum.old.names_at[number]:
+        # An open enum cannot do without a value for zero.
+        is_needed = (number == 0 and not pair.enum.new.closed) or (pair.enum.new.closed and pair.enum.required_user)
+        keeping = f"restore `{was} = {number};`" if is_needed else pair.numbering.reserving_again(number, was)
+        fix += f", and {keeping}"
     breaks = BACKWARD | FORWARD | (SOURCE if pair.gone else SAFE)
     yield pair.change(f"takes number {number}, which was {was}", breaks, fix, retires=pair.enum.retirements([number]))
 
@@ -72,9 +77,9 @@ def reused_later(claim: Claim) -> Iterator[Change]:
     retired, numbering = claim.reuses, claim.owner.numbering
     if retired is None or claim.field:
         return
-    kept = numbering.reserving(claim.number, None if retired.name in numbering.new.names else retired.name)
+    reserving = numbering.reserving_again(claim.number, None if retired.name in numbering.new.names else retired.name)
     said = f"takes number {claim.number}, which was {retired.name} until it was retired"
-    fix = f"keep `{kept}` and give {claim.name} {numbering.free_number()}"
+    fix = f"{claim.way_off}, and {reserving}"
     yield claim.change(said, WIRE_BOTH, fix, steps=numbering.steps_filling(claim.number))
 
 
@@ -98,14 +103,15 @@ def renamed(pair: ValuePair) -> Iterator[Change]:
         return
     if was == now:
         alias = pair.gone[0]
-        said, fix = f"was removed as an alias of {now}", f"keep `{alias} = {number};`"
+        said, fix = f"was removed as an alias of {now}", f"restore `{alias} = {number};`"
         yield pair.change(said, breaks, fix, symbol=f"{pair.enum.symbol}.{alias}", probes=())
     else:
-        fix = f"keep `{was} = {number};` first, with `option allow_alias = true;` and `{now} = {number};` after it"
+        fix = f"declare `{was} = {number};` first, with `option allow_alias = true;` and `{now} = {number};` after it"
         change = pair.change(f"(number {number}) was written as {was}", breaks, fix)
         if was in pair.gone and now in pair.fresh:  # A number that was given to a new value looks just the same.
             reserving, free = pair.numbering.reserving(number, was), pair.numbering.free_number()
-            fix += f"; if {now} is a new value, add `{reserving}` and give it {free}"
+            if number != 0 or pair.enum.new.closed:
+                fix += f"; if {now} is a new value, add `{reserving}` and give it {free}"
             change = change._replace(fix=fix, severity_if_unwatched="warning")
         yield change
 
@@ -137,7 +143,8 @@ def removed(pair: RemovedValue) -> Iterator[Change]:
         fix = f"add `{pair.numbering.spelled(missing)}` to {pair.enum.symbol}"
     if required := _rejecting_field(pair):
         said += f", so messages where {required} has it are rejected"
-        fix, missing = f"keep `{pair.name} = {pair.number} [deprecated = true];`", None
+        fix = restoring(f"`{pair.name} = {pair.number};`", pair.enum.old.by_name[pair.name].node)
+        fix, missing = fix + pair.numbering.freeing([pair.number]), None
     yield pair.change(said, breaks, fix, retires=pair.enum.retirements([pair.number]), reservation=missing)
 
 
@@ -244,4 +251,4 @@ def added(pair: AddedValue) -> Iterator[Change]:
 def alias_added(pair: ValuePair) -> Iterator[Change]:
     if not _renaming_breaks(pair):
         symbol = f"{pair.enum.symbol}.{pair.fresh[0]}"
-        yield pair.change(f"was added as an alias of {pair.name}", symbol=symbol, topic=ADDITION)
+        yield pair.change(f"was added as an alias of {pair.name}", symbol=symbol, topic=ADDITION, kind="addition")

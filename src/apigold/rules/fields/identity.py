@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import SOURCE, WIRE_BOTH, Breaks, data_breaks
+from apigold.base.full_names import default_json_name
 from apigold.base.text_tree import quote
 from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
@@ -34,8 +35,9 @@ def number_changed(pair: FieldPair) -> Iterator[Change]:
             return
         said += f", swapping with {partner.new.name}"
         moved.append(partner.old)
-    fix = "restore " + " and ".join(f"`{declaration(field)}`" for field in moved)
-    yield pair.change(said, WIRE_BOTH, fix, retires=tuple(map(pair.message.retirement, moved)))
+    fix = "restore " + " and ".join(f"`{declaration(field)}`" for field in moved) + pair.numbering.freeing([was])
+    ties = pair.numbering.ties_of_move(pair.new.name, was, now, is_swap=bool(partner))
+    yield pair.change(said, WIRE_BOTH, fix, retires=tuple(map(pair.message.retirement, moved)), ties=ties)
 
 
 FIELD_RENAMED = Rule(
@@ -56,13 +58,16 @@ FIELD_RENAMED = Rule(
 def renamed(pair: FieldPair) -> Iterator[Change]:
     old, new, numbering = pair.old, pair.new, pair.numbering
     if old.is_extension and new.is_extension and pair.schemas.new_name(old.full_name) != new.full_name:
-        was, fix = old.full_name, f"keep the name {old.full_name}"
+        was, fix = old.full_name, f"restore the name {old.full_name}"
     elif not old.is_extension and not new.is_extension and old.name != new.name:
-        was, fix = old.name, f"keep the name {old.name}"
+        was, fix = old.name, f"restore the name {old.name}"
+        if old.name in numbering.new.owner.reserved_names:
+            fix += " and drop its reservation"
         if _json_breaks(pair):
             fix += f", or keep JSON readable with `[json_name = {quote(old.json_name)}]`"
         reserving = numbering.reserving(old.number, old.name)
-        fix += f"; if {new.name} is a new field, add `{reserving}` and give it {numbering.free_number(new)}"
+        if not old.required and old.name not in numbering.new.owner.reserved_names:
+            fix += f"; if {new.name} is a new field, add `{reserving}` and give it {numbering.free_number(new)}"
     else:
         return
     said = f'(number {new.number}) was named "{was}"'
@@ -87,7 +92,9 @@ def json_name_changed(pair: FieldPair) -> Iterator[Change]:
     if old.json_name == new.json_name or old.name != new.name or old.is_extension or new.is_extension:
         return
     said = f"was {quote(old.json_name)} in JSON, and is now {quote(new.json_name)}"
-    yield pair.change(said, _json_breaks(pair), f"keep `[json_name = {quote(old.json_name)}]`", steps=_steps(pair))
+    is_default = old.json_name == default_json_name(old.name)
+    fix = "remove its `json_name`" if is_default else f"restore `[json_name = {quote(old.json_name)}]`"
+    yield pair.change(said, _json_breaks(pair), fix, steps=_steps(pair))
 
 
 FIELD_EXTENSION_CHANGED = Rule(
@@ -107,7 +114,10 @@ FIELD_EXTENSION_CHANGED = Rule(
 def extension_changed(pair: FieldPair) -> Iterator[Change]:
     if pair.old.is_extension != pair.new.is_extension:
         was, now = ("an extension", "a field") if pair.old.is_extension else ("a field", "an extension")
-        said, fix = f"was {was} of {pair.message.symbol}, and is now {now}", f"keep `{declaration(pair.old)}` {was}"
+        said, fix = (
+            f"was {was} of {pair.message.symbol}, and is now {now}",
+            f"restore `{declaration(pair.old)}` as {was}",
+        )
         yield pair.change(said, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair))
 
 

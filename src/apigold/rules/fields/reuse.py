@@ -32,14 +32,16 @@ FIELD_NUMBER_REUSED = Rule(
 @FIELD_NUMBER_REUSED.checks(ReusedNumber)
 def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
     old, new, numbering = pair.old, pair.new, pair.numbering
-    if old.name in numbering.new.names or old.is_extension:
-        kept, freed_names = declaration(old), []
-    else:
-        kept, freed_names = numbering.reserving(old.number, old.name), [old.name]
+    fix = numbering.way_off(new.name, new)  # A field that only moved is put back by the fix of its own finding.
+    freed_names = [] if old.name in numbering.new.names or old.is_extension else [old.name]
+    if pair.is_removed and (old.is_extension or old.required):
+        fix += f", and restore `{declaration(old)}`"
+    elif pair.is_removed:
+        fix += f", and {numbering.reserving_again(old.number, old.name)}"
     yield pair.change(
         f"takes number {new.number}, which was {described(old)}",
         BACKWARD | FORWARD | SOURCE,
-        f"keep `{kept}` and give {new.name} {numbering.free_number(new)}",
+        fix,
         steps=numbering.steps([new.number], freed_names),
         # A field that only moved retires its old number in its own finding.
         retires=(pair.message.retirement(old),) if pair.is_removed else (),
@@ -52,7 +54,10 @@ def reused_later(claim: Claim) -> Iterator[Change]:
     if field is None or retired is None:
         return
     was_extension = "." in retired.name
-    kept = numbering.reserving(field.number, None if was_extension or retired.name == field.name else retired.name)
+    fix = claim.way_off
+    if not field.is_extension:  # A number inside an extension range cannot be reserved.
+        name = None if was_extension or retired.name in numbering.new.names else retired.name
+        fix += f", and {numbering.reserving_again(field.number, name)}"
     breaks = WIRE_BOTH
     if default_json_name(retired.name) in field.json_keys and retired.type != stored_type(field):
         breaks |= JSON_BOTH
@@ -60,7 +65,7 @@ def reused_later(claim: Claim) -> Iterator[Change]:
     yield claim.change(
         f'takes number {field.number}, which was "{retired.name}" ({retired.type}) until it was retired',
         breaks,
-        f"keep `{kept}` and give {field.name} {numbering.free_number(field)}",
+        fix,
         steps=numbering.steps_filling(field.number),
         probes=_probes_from_ledger(claim.owner.new, retired, field),
     )

@@ -48,6 +48,7 @@ def type_changed(pair: FieldPair) -> Iterator[Change]:
         probes=found.probes,
         retires=found.retires,
         witness=found.witness,
+        ties=pair.ties_of_new_type(),
     )
 
 
@@ -63,7 +64,7 @@ def _type_texts(pair: FieldPair) -> tuple[str, str]:
 
 def _add_instead(pair: FieldPair) -> str:
     number = pair.numbering.free_number(pair.new)
-    return f"keep `{declaration(pair.old)}` and add the new field under another name and {number}"
+    return f"restore `{declaration(pair.old)}` and add the new field under another name and {number}"
 
 
 FIELD_LABEL_CHANGED = Rule(
@@ -147,8 +148,10 @@ def default_changed(pair: FieldPair) -> Iterator[Change]:
         return  # The value has moved to another number, which is reported on the enum.
     if old.kind != new.kind:
         fix = _add_instead(pair)
+    elif old.default is None and pair.has_same_type:
+        fix = "remove its `default`"
     else:
-        fix = f"keep the old default: `[default = {was.text}]`"
+        fix = f"give it the old default: `[default = {was.text}]`"
         if new.file.syntax == "proto3":
             fix += " (needs editions)"
     breaks = WIRE if old.required and new.required else WIRE_BOTH | JSON_BOTH

@@ -7,7 +7,7 @@ from apigold.compare.change import Change, Probe
 from apigold.compare.claims import Claim
 from apigold.compare.messages import AddedField, RemovedField
 from apigold.rules.disputes import name_taken
-from apigold.rules.removal import left_free
+from apigold.rules.removal import left_free, restoring
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.proto_text import declaration, described, type_text
 
@@ -34,10 +34,10 @@ def removed(pair: RemovedField) -> Iterator[Change]:
         said, breaks = f"{said} {unreserved}", breaks | promises
         fix = f"add `{pair.numbering.spelled(missing)}` to {pair.message.symbol}"
     if field.is_extension and missing:  # A number inside an extension range cannot be reserved.
-        fix, missing = f"keep `{declaration(field)}` and mark it `[deprecated = true]`", None
+        fix, missing = restoring(f"`{declaration(field)}`", field.node), None
     elif field.required:
         said, breaks = f"{said}, but old readers require it", breaks | FORWARD
-        fix, missing = f"keep `{declaration(field)}`", None
+        fix, missing = f"restore `{declaration(field)}`{pair.numbering.freeing([field.number])}", None
     yield pair.change(said, breaks, fix, retires=(pair.message.retirement(field),), reservation=missing)
 
 

@@ -1,0 +1,33 @@
+"""Release notes for the API's users, in Markdown: no rules, paths or fixes, and nothing that they would not notice."""
+
+from apigold.base.results import Finding
+from apigold.engine.outcome import Outcome
+from apigold.report import Style
+from apigold.report.edits import Edit, edits_of
+from apigold.report.templating import environment
+
+_BREAKING, _DEPRECATIONS, _ADDITIONS, _OTHER = _SECTIONS = (
+    "Breaking changes",
+    "Deprecations",
+    "Additions",
+    "Other changes",
+)
+
+
+def render(outcome: Outcome, style: Style) -> str:
+    grouped: dict[tuple[str, str], list[Finding]] = {}
+    for finding in outcome.report.findings:
+        if section := _section_of(finding):
+            grouped.setdefault((finding.package, section), []).append(finding)
+    packages: dict[str, dict[str, list[Edit]]] = {}
+    for package, section in sorted(grouped, key=lambda key: (key[0], _SECTIONS.index(key[1]))):
+        packages.setdefault(package, {})[section] = edits_of(grouped[package, section])
+    return environment().get_template("changelog.md.j2").render(outcome=outcome, packages=packages)
+
+
+def _section_of(finding: Finding) -> str | None:
+    if finding.is_breaking:
+        return _BREAKING
+    if finding.kind:
+        return _ADDITIONS if finding.kind == "addition" else _DEPRECATIONS
+    return _OTHER if finding.breaks else None

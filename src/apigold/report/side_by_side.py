@@ -1,0 +1,59 @@
+"""Laying out a view for the HTML report: its two versions in rows, and its number line in cells."""
+
+import difflib
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from apigold.engine.outcome import NumberSpan, TypeView
+
+_CONTEXT_LINES, _FOLD_FROM_LINES, _FOLD_FROM_CELLS, _SHORTEST_FOLD = 3, 30, 60, 4
+
+
+class Row(NamedTuple):
+    """`state` is `same`, `changed` or `folded`. A version that lacks the line has None."""
+
+    state: str
+    old: str | None
+    new: str | None
+
+
+class Cell(NamedTuple):
+    state: str
+    numbers: str
+    label: str
+
+
+def rows_of(view: TypeView) -> list[Row]:
+    old, new = view.old_lines, view.new_lines
+    folds = max(len(old), len(new)) > _FOLD_FROM_LINES
+    found = []
+    for tag, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        pairs = zip_longest(old[old_start:old_end], new[new_start:new_end])
+        rows = [Row("same" if tag == "equal" else "changed", *pair) for pair in pairs]
+        if tag == "equal" and folds and (hidden := len(rows) - 2 * _CONTEXT_LINES) > 1:
+            rows[_CONTEXT_LINES:-_CONTEXT_LINES] = [Row("folded", *[f"{hidden} unchanged lines"] * 2)]
+        found += rows
+    return found
+
+
+def cells_of(spans: Sequence[NumberSpan]) -> list[Cell]:
+    """On a long line, only numbers that are in use and have nothing between them are folded."""
+    runs: list[list[NumberSpan]] = []
+    for span in spans:
+        if len(spans) > _FOLD_FROM_CELLS and runs and span.state == runs[-1][-1].state == "live":
+            runs[-1].append(span)
+        else:
+            runs.append([span])
+    cells = []
+    for run in runs:
+        if len(run) >= _SHORTEST_FOLD:
+            run = [NumberSpan(run[0].first, run[-1].last, "live", f"{len(run)} in use")]
+        cells += [Cell(span.state, _numbers(span), span.label) for span in run]
+    return cells
+
+
+def _numbers(span: NumberSpan) -> str:
+    if span.first == span.last:
+        return str(span.first)
+    return f"{span.first} and up" if span.is_open_ended else f"{span.first} to {span.last}"
