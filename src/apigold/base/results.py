@@ -44,6 +44,7 @@ class Finding:
     package: str = ""
     former: str | None = None  # The symbol's old name, if it had another.
     kind: str | None = None  # `addition` or `deprecation`.
+    decided_by: str | None = None  # The setting that gave it its severity, if any did.
 
     @property
     def is_breaking(self) -> bool:

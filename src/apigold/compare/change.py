@@ -62,6 +62,7 @@ class Change(NamedTuple):
     # `rules/grouping.py` sets these two: the key of its edit, and unless it is the cause, how it came to be in that.
     edit: str = ""
     joined_by: Link | None = None
+    decided_by: str | None = None  # The setting that makes it a break; once it is ruled on, that gave its severity.
     # A check may set these two. If it does not, they are its rule's.
     severity: str = ""
     explains: tuple[str, ...] | None = None

@@ -20,10 +20,15 @@ ShapeComparer = Callable[["Schemas", str, str, FieldVersions | None], TypeCompat
 
 
 class Preferences(NamedTuple):
-    """What the project has told the rules. `options` says, by an option's full name, how that may change."""
+    """What the project has told the rules. `options` says, by an option's full name, how that may change.
+
+    `uses` are all that `used-as` names. `declaring_use` gives the override that names one for an old type or field.
+    """
 
     languages: tuple[str, ...] = ()
     options: Mapping[str, str] = {}
+    uses: frozenset[str] = frozenset()
+    declaring_use: Callable[[str, str], str | None] = lambda use, old_name: None
 
 
 class OtherBranch(NamedTuple):

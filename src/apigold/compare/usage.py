@@ -45,6 +45,16 @@ def usage_of(message: str, schemas: Schemas) -> Usage:
     return Usage(is_sent, is_returned) if is_sent or is_returned else Usage(True, True)
 
 
+def lasting_holders(type_name: str, schemas: Schemas) -> Iterator[tuple[Field, Field]]:
+    """The old and the new version of each field that has this message or enum in both. The name is the new one."""
+    old_name = schemas.old_name(type_name)
+    for owner, new in schemas.new.users(type_name):
+        if (old_owner := schemas.old.message(schemas.old_name(owner.full_name))) is None:
+            continue
+        fields = schemas.old.extensions(old_owner) if new.is_extension else old_owner.fields
+        yield from ((old, new) for old in fields if old.number == new.number and old.value.type_name == old_name)
+
+
 def service_named(full_name: str, schema: Schema) -> Service | None:
     file = schema.file_declaring(full_name)
     return next((service for service in services_of(file) if service.full_name == full_name), None) if file else None

@@ -133,6 +133,7 @@ def finding_of(
         edit=change.edit,
         is_cause=change.joined_by is None,
         kind=change.kind,
+        decided_by=None if ruling.accepted else change.decided_by,
     )
 
 

@@ -1,23 +1,24 @@
 """From a diff to rulings: the rules find the changes, and policy and the ledger say how much each matters."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.compare.change import Change
 from apigold.compare.pair import OtherBranch, Preferences
 from apigold.compare.whole import Question
+from apigold.engine.court import Court
+from apigold.engine.court import Ruling as Ruling
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.golden_view import GoldenView, views_of
-from apigold.engine.policy import severity_of
+from apigold.engine.overrides.selection import Selector
 from apigold.ledger.acceptances import Acceptances, accepted_names
 from apigold.ledger.elements import Number
 from apigold.ledger.entries import (
     EMPTY,
     Entry,
     Ledger,
-    RecordedStep,
     Retired,
     added_in,
     following_recorded_renames,
@@ -26,7 +27,6 @@ from apigold.ledger.entries import (
     merge,
 )
 from apigold.project.settings import Policy
-from apigold.rules.catalog import all_rules
 from apigold.rules.comparison import Comparison, compare
 from apigold.rules.declarations.reserved import RESERVED_NAME_USED, RESERVED_NUMBER_USED
 from apigold.rules.declarations.types import TYPE_ADDED
@@ -34,12 +34,6 @@ from apigold.schema.index import Schema
 from apigold.store import names
 
 _RESERVATION_CONFLICTS = (RESERVED_NUMBER_USED.id, RESERVED_NAME_USED.id)
-
-
-class Ruling(NamedTuple):
-    change: Change
-    severity: str
-    accepted: str | None = None
 
 
 class Ledgers(NamedTuple):
@@ -95,7 +89,10 @@ def judge(
 
     accepted_ends = accepted_names(added_in(ledgers.branch, released))
     renames = {name: str(end) for name, (end, _) in accepted_ends.items()}
-    namesakes, preferences = _Namesakes(diff.new.digests), Preferences(policy.languages, policy.options)
+    selector = Selector(policy.overrides, old, (diff.old.snapshot, diff.new.snapshot))
+    uses = frozenset(use for entry in policy.overrides for use in entry.used_as)
+    preferences = Preferences(policy.languages, policy.options, uses, selector.declaring_use)
+    namesakes = _Namesakes(diff.new.digests)
     comparison = compare(
         Question(
             old, new, paths, released, retiring, renames, diff.new.snapshot.unguarded, namesakes, preferences, others
@@ -104,43 +101,17 @@ def judge(
     released = following_renames(released, comparison.renames)
 
     conflicting_files = {names.subject_of(path) for path in conflicts if path.startswith(names.FILES)}
-    court = _Court(old, new, policy, Acceptances(added_in(ledgers.branch, released), comparison.renames))
+    court = Court(comparison, policy, selector, Acceptances(added_in(ledgers.branch, released), comparison.renames))
     rulings = []
     for change in comparison.changes:
         if change.file in conflicting_files and change.rule in _RESERVATION_CONFLICTS:
             rulings.append(Ruling(change, "error"))  # protoc refuses the file, whatever the settings say.
         elif not (is_first and change.rule == TYPE_ADDED.id):
-            rulings.append(court.rule_on(change))
+            rulings += court.rulings_on(change)
     judgement = Judgement(diff, views, old, new, comparison, tuple(rulings), released)
     if conflicting_files and not judgement.errors:
         raise ApigoldError(f"{min(conflicting_files)}: does not compile: it uses a number or name that it reserves")
     return judgement
-
-
-class _Court(NamedTuple):
-    old: Schema
-    new: Schema
-    policy: Policy
-    acceptances: Acceptances
-
-    def rule_on(self, change: Change) -> Ruling:
-        severity = self._severity(change)
-        if severity != "info" and (reason := self.acceptances.reason_for(change.steps, partial(self._passes, change))):
-            return Ruling(change, "info", reason)
-        return Ruling(change, severity)
-
-    def _severity(self, change: Change) -> str:
-        file = None
-        if self.policy.overrides and not change.former:
-            file = self.new.file(change.file) or self.old.file(change.file)
-        return severity_of(change, file.package if file else "", self.policy)
-
-    def _passes(self, change: Change, step: RecordedStep) -> bool:
-        """Whether a step on the way to this change, which nobody accepted, would pass today."""
-        rule = all_rules().get(step.rule)
-        if rule is None:
-            return False
-        return self._severity(change._replace(rule=rule.id, severity=rule.severity, breaks=step.breaks)) != "error"
 
 
 class _Namesakes:

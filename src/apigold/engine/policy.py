@@ -1,16 +1,24 @@
 """How much a change matters to this project: severities, level and direction."""
 
-import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from apigold.base.breaks import without_level
+from apigold.base.breaks import Breaks, without_level
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import lineage
-from apigold.base.results import DIRECTIONS, LEVELS
+from apigold.base.results import LEVELS
 from apigold.compare.change import Change
 from apigold.project import globs
+from apigold.project.overrides import Override
 from apigold.project.settings import Policy
-from apigold.rules.catalog import rule_named
+from apigold.rules.catalog import all_rules, rule_named
+
+
+class Decision(NamedTuple):
+    """`by` is the setting that decided, or None where the rule's own severity stands."""
+
+    severity: str
+    by: str | None = None
 
 
 def check_rule_ids(policy: Policy, config_label: str) -> None:
@@ -23,20 +31,6 @@ def check_rule_ids(policy: Policy, config_label: str) -> None:
                 raise ApigoldError(f"{config_label}: {key}: {error}") from error
 
 
-def severity_of(change: Change, package: str, policy: Policy) -> str:
-    """`package` is that of the change's file, so that an override for a package covers its files too."""
-    severity = change.severity
-    overriding = [entry.severity for entry in policy.overrides if _selects(entry.symbols, change, package)]
-    for table in (policy.severity, *overriding):
-        if change.rule in table:
-            severity = table[change.rule]
-        elif change.breaks:
-            severity = table.get("*", severity)
-    if change.breaks and severity != "info" and not _is_watched(change, policy):
-        return change.severity_if_unwatched
-    return severity
-
-
 def is_named_by(glob: str, change: Change) -> bool:
     """Whether the glob is for the change's rule, its file, or its symbol or one around that."""
     names = [change.rule, *lineage(change.symbol), *lineage(change.former or change.symbol)]
@@ -45,21 +39,48 @@ def is_named_by(glob: str, change: Change) -> bool:
     )
 
 
-def _selects(symbols: Sequence[str], change: Change, package: str) -> bool:
-    scopes = lineage(package)
-    if change.former or change.symbol != change.file:
-        scopes += lineage(change.former or change.symbol)
-    else:
-        # The name of a file at the root looks like a symbol's, so only a glob that is written for files matches it.
-        for_files = [glob for glob in symbols if "/" in change.file or glob == "*" or glob.endswith(".proto")]
-        if globs.matches(change.file, [re.sub(r"\*+", "**", glob) for glob in for_files]):
-            return True
-    # With the dot, `shop.*` selects the package `shop` itself too.
-    return any(globs.matches(name, symbols) for scope in scopes if scope for name in (scope, f"{scope}."))
+def decision_on(change: Change, policy: Policy, overrides: Sequence[Override]) -> Decision:
+    """`overrides` are those that select the change. For each setting, the last that has it wins."""
+    decision = Decision(change.severity, change.decided_by)
+    for prefix, table in (("", policy.severity), *((f"{entry.label}: ", entry.severity) for entry in overrides)):
+        if change.rule in table:
+            decision = Decision(table[change.rule], f'{prefix}severity.{change.rule} = "{table[change.rule]}"')
+        elif change.breaks and "*" in table:
+            decision = Decision(table["*"], f'{prefix}severity."*" = "{table["*"]}"')
+    if not change.breaks or decision.severity == "info":
+        return decision
+    scope = _Scope(policy.level, f'level = "{policy.level}"', policy.direction, f'direction = "{policy.direction}"')
+    own_scope = scope
+    for entry in overrides:
+        if entry.level:
+            scope = scope._replace(level=entry.level, level_from=f'{entry.label}: level = "{entry.level}"')
+        if entry.direction:
+            setting = f'{entry.label}: direction = "{entry.direction}"'
+            scope = scope._replace(direction=entry.direction, direction_from=setting)
+    if excuse := scope.excuse_for(change):
+        return Decision(change.severity_if_unwatched, excuse)
+    if decision.by is None and (lifted := own_scope.excuse_for(change)):  # An override is stricter than the project.
+        return decision._replace(by=scope.level_from if lifted == own_scope.level_from else scope.direction_from)
+    return decision
 
 
-def _is_watched(change: Change, policy: Policy) -> bool:
-    breaks = change.breaks if change.is_source_watched else without_level(change.breaks, "source")
-    levels = LEVELS[: LEVELS.index(policy.level) + 1]
-    directions = (None, *DIRECTIONS) if policy.direction == "both" else (None, policy.direction)
-    return any(level in levels and direction in directions for level, direction in breaks)
+class _Scope(NamedTuple):
+    """Which breaks are watched, and the settings that say so."""
+
+    level: str
+    level_from: str
+    direction: str
+    direction_from: str
+
+    def excuse_for(self, change: Change) -> str | None:
+        """The setting under which none of the change's breaks is watched."""
+        breaks: Breaks = change.breaks if change.is_source_watched else without_level(change.breaks, "source")
+        if not breaks:
+            return "languages"
+        levels = LEVELS if all_rules()[change.rule].at_any_level else LEVELS[: LEVELS.index(self.level) + 1]
+        directions = {direction for level, direction in breaks if level in levels}
+        if not directions:
+            return self.level_from
+        if self.direction != "both" and directions.isdisjoint((None, self.direction)):
+            return self.direction_from
+        return None

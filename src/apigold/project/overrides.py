@@ -1,22 +1,66 @@
 """The config's `[[overrides]]`: other settings for a part of the schema."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from apigold.base.errors import ApigoldError
+from apigold.base.results import DIRECTIONS, LEVELS
 from apigold.project import values
+
+USES = ("any", "text", "field-mask", "strict-json")
+
+
+class Mark(NamedTuple):
+    """An option by its dotted name. With no `value`, any but `false` will do."""
+
+    option: str
+    value: str | None = None
+
+    def __str__(self) -> str:
+        return self.option if self.value is None else f"{self.option} = {self.value}"
 
 
 class Override(NamedTuple):
-    symbols: tuple[str, ...]
-    severity: Mapping[str, str]
+    """It selects what all of its selectors do; one that is None was not written. `folder` is the config file's."""
+
+    label: str
+    folder: str
+    symbols: tuple[str, ...] | None = None
+    files: tuple[str, ...] | None = None
+    marked: tuple[Mark, ...] | None = None
+    severity: Mapping[str, str] = {}
+    level: str | None = None
+    direction: str | None = None
+    used_as: tuple[str, ...] = ()
 
 
-_KEYS: dict[str, values.Reader] = {"symbols": values.strings, "severity": values.severities}
+def _marks(value: Any, origin: values.Origin) -> tuple[Mark, ...]:
+    marks = []
+    for written in values.strings(value, origin):
+        name, has_value, wanted = written.partition("=")
+        option = re.sub(r"[()]", "", name).strip().removeprefix(".")
+        if not re.fullmatch(r"\w+(\.\w+)*", option):
+            raise ApigoldError(f"{origin.label}: {written!r} is not an option's full name, or NAME = VALUE")
+        marks.append(Mark(option, wanted.strip().strip("\"'") if has_value else None))
+    return tuple(marks)
+
+
+_SELECTORS: dict[str, values.Reader] = {"symbols": values.strings, "files": values.strings, "marked": _marks}
+_SETTINGS: dict[str, values.Reader] = {
+    "severity": values.severities,
+    "level": values.one_of(LEVELS),
+    "direction": values.one_of((*DIRECTIONS, "both")),
+    "used-as": values.each_of(USES),
+}
 
 
 def read_overrides(value: Any, origin: values.Origin) -> tuple[Override, ...]:
-    entries = [values.table(entry, _KEYS, origin) for entry in values.of_type(value, list, origin)]
-    if any(len(entry) != len(_KEYS) for entry in entries):
-        raise ApigoldError(f"{origin.label}: each entry needs both symbols and severity")
-    return tuple(Override(**entry) for entry in entries)
+    overrides = []
+    for number, entry in enumerate(values.of_type(value, list, origin), 1):
+        members = values.table(entry, _SELECTORS | _SETTINGS, origin)
+        for keys in (_SELECTORS, _SETTINGS):
+            if keys.keys().isdisjoint(entry):
+                raise ApigoldError(f"{origin.label}: entry {number} needs at least one of {', '.join(keys)}")
+        overrides.append(Override(f"overrides #{number}", origin.folder, **members))
+    return tuple(overrides)

@@ -79,7 +79,9 @@ class _Text:
     def details(self, edit: Edit) -> Iterator[str]:
         previous = None
         echoes = wording.echoes(edit, None) if self.style.verbosity > 0 else wording.echoes(edit)
-        for label, text in (*echoes, *wording.details(edit, self.outcome)):
+        settings = dict.fromkeys(finding.decided_by for finding in (edit.lead, *edit.others))
+        decisions = [("set by", setting) for setting in settings if setting and self.style.verbosity > 0]
+        for label, text in (*echoes, *wording.details(edit, self.outcome), *decisions):
             heading = "" if label == previous else label
             yield f"  {self.paint(f'{heading:<6}', 'bold')}  {printable(text)}"
             previous = label

@@ -11,6 +11,7 @@ from apigold.rules.folding import folded
 from apigold.rules.grouping import grouped
 from apigold.rules.languages.attribution import with_languages
 from apigold.rules.replacement import compare_shapes
+from apigold.rules.uses.joining import with_uses_joined
 
 
 class Comparison(NamedTuple):
@@ -25,5 +26,5 @@ class Comparison(NamedTuple):
 
 def compare(question: Question) -> Comparison:
     pair = SchemaPair(question, compare_shapes)
-    changes = tuple(grouped(folded(with_languages(changes_in(pair), pair))))
+    changes = tuple(grouped(with_uses_joined(folded(with_languages(changes_in(pair), pair)))))
     return Comparison(pair, changes, pair.schemas.renames, pair.moves, pair.retirements_of_groups)

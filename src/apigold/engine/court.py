@@ -1,0 +1,55 @@
+"""Ruling on each change: the settings give its severity, and the ledger may have accepted it."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from apigold.compare.change import Change
+from apigold.engine.overrides.elements import ChangedElements
+from apigold.engine.overrides.holders import on_stable_holder
+from apigold.engine.overrides.selection import Selector
+from apigold.engine.policy import Decision, decision_on
+from apigold.ledger.acceptances import Acceptances
+from apigold.ledger.entries import RecordedStep
+from apigold.project.settings import Policy
+from apigold.rules.catalog import all_rules
+from apigold.rules.comparison import Comparison
+
+
+class Ruling(NamedTuple):
+    change: Change
+    severity: str
+    accepted: str | None = None
+
+
+class Court:
+    def __init__(self, comparison: Comparison, policy: Policy, selector: Selector, acceptances: Acceptances) -> None:
+        self._schemas, self._policy = comparison.pair.schemas, policy
+        self._selector, self._acceptances = selector, acceptances
+        self._elements = ChangedElements(self._schemas, comparison.moves)
+
+    def rulings_on(self, change: Change) -> Iterator[Ruling]:
+        """Its own, and one for the stable field that holds its type, if overrides make that graver."""
+        yield self._ruling(change)
+        if not any(entry.severity or entry.level or entry.direction for entry in self._policy.overrides):
+            return
+        if held := on_stable_holder(change, self._schemas, lambda moved: self._decision(moved).severity):
+            yield self._ruling(held)
+
+    def _ruling(self, change: Change) -> Ruling:
+        severity, decided_by = self._decision(change)
+        if severity != "info" and (reason := self._acceptances.reason_for(change.steps, partial(self._passes, change))):
+            return Ruling(change, "info", reason)
+        return Ruling(change._replace(decided_by=decided_by), severity)
+
+    def _decision(self, change: Change) -> Decision:
+        overrides = self._selector.selecting(self._elements.of(change)) if self._policy.overrides else []
+        return decision_on(change, self._policy, overrides)
+
+    def _passes(self, change: Change, step: RecordedStep) -> bool:
+        """Whether a step on the way to this change, which nobody accepted, would pass today."""
+        rule = all_rules().get(step.rule)
+        if rule is None:
+            return False
+        earlier = change._replace(rule=rule.id, severity=rule.severity, breaks=step.breaks)
+        return self._decision(earlier).severity != "error"

@@ -1,0 +1,1 @@
+"""Which parts of a schema the config's `[[overrides]]` reach."""

@@ -1,0 +1,39 @@
+"""Whether one selector of an override matches a name, a file or some options."""
+
+import re
+from collections.abc import Sequence
+
+from apigold.base.full_names import lineage
+from apigold.base.option_paths import values_at
+from apigold.base.text_tree import Node, scalars
+from apigold.files.tree import relative
+from apigold.project import globs
+from apigold.project.overrides import Mark
+
+
+def matches_symbol(symbols: Sequence[str], full_name: str) -> bool:
+    """It, or anything around it."""
+    return any(matches_scope(symbols, scope) for scope in lineage(full_name) if scope)
+
+
+def matches_scope(symbols: Sequence[str], scope: str) -> bool:
+    """With the dot, `shop.*` selects the package `shop` itself too."""
+    return globs.matches(scope, symbols) or globs.matches(f"{scope}.", symbols)
+
+
+def matches_file_as_symbol(symbols: Sequence[str], import_name: str) -> bool:
+    """The name of a file at the root looks like a symbol's, so only a glob that is written for files matches it."""
+    for_files = [glob for glob in symbols if "/" in import_name or glob == "*" or glob.endswith(".proto")]
+    return globs.matches(import_name, [re.sub(r"\*+", "**", glob) for glob in for_files])
+
+
+def matches_path(files: Sequence[str], path: str | None, project: str) -> bool:
+    """For globs that are written from the project's folder, and not as imports are."""
+    return path is not None and globs.matches(relative(path, project), files)
+
+
+def has_mark(options: Node, mark: Mark) -> bool:
+    values = values_at(options, mark.option)
+    if mark.value is None:
+        return any(value != "false" for value in values)
+    return mark.value in scalars({"": [value for value in values if isinstance(value, str)]}, "")

@@ -1,0 +1,81 @@
+"""Which overrides select an element."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+
+from apigold.base.full_names import lineage
+from apigold.engine.overrides import matching
+from apigold.engine.overrides.elements import Element, old_element
+from apigold.project import globs
+from apigold.project.overrides import Override
+from apigold.schema.index import Schema
+from apigold.store import names
+from apigold.store.snapshot import Snapshot
+
+
+class Selector:
+    def __init__(self, overrides: Sequence[Override], old: Schema, snapshots: Sequence[Snapshot]) -> None:
+        """`snapshots` are asked where the source files lie."""
+        self._overrides, self._old, self._snapshots = overrides, old, snapshots
+        self._paths: dict[str, list[str]] = {}
+
+    def selecting(self, elements: Sequence[Element]) -> list[Override]:
+        """Those that select all of the elements, in the config's order."""
+        return [entry for entry in self._overrides if all(self._selects(entry, element) for element in elements)]
+
+    def declaring_use(self, use: str, old_name: str) -> str | None:
+        """The label of the override which says that a type or a field is used in this way."""
+        entries = [entry for entry in self._overrides if use in entry.used_as]
+        if not entries:
+            return None
+        element = old_element(old_name, self._old)
+        if use == "any":
+            # An `Any` names only the outermost message, so naming one says nothing of those nested in it.
+            scopes = [scope for scope in lineage(old_name) if scope == old_name or not self._old.message(scope)]
+            entries = [e for e in entries if e.symbols is None or any(globs.matches(s, e.symbols) for s in scopes)]
+        return next((entry.label for entry in entries if self._selects(entry, element)), None)
+
+    def _selects(self, entry: Override, element: Element) -> bool:
+        if entry.symbols is not None and not _has_name(element, entry.symbols):
+            return False
+        if entry.files is not None and not self._is_among(element.file, entry.files, entry.folder):
+            return False
+        if entry.marked is None:
+            return True
+        return any(matching.has_mark(options, mark) for options in element.options for mark in entry.marked)
+
+    def _is_among(self, file: str, files: Sequence[str], project: str) -> bool:
+        if not file:
+            return False
+        if file not in self._paths:
+            self._paths[file] = [path for side in self._snapshots if (path := side.source_path(file))]
+        paths: Sequence[str | None] = [*self._paths[file]] or [self._former_path(file)]
+        return globs.matches(file, files) or any(matching.matches_path(files, path, project) for path in paths)
+
+    def _former_path(self, file: str) -> str | None:
+        """Goldens do not say where a file was. One that is gone lay under the root of its nearest neighbours."""
+        folder = file
+        while folder:
+            folder = os.path.dirname(folder)
+            if roots := self._roots_by_folder.get(folder):
+                return os.path.join(min(roots), file) if len(roots) == 1 else None
+        return None
+
+    @cached_property
+    def _roots_by_folder(self) -> dict[str, set[str]]:
+        """For each folder of import names, the roots that have files in it or below it."""
+        found: dict[str, set[str]] = {}
+        for side in self._snapshots:
+            for name in (names.subject_of(path) for path in side.digests if path.startswith(names.FILES)):
+                if path := side.source_path(name):
+                    root, parts = path[: -len(name)], name.split("/")
+                    for depth in range(len(parts)):
+                        found.setdefault("/".join(parts[:depth]), set()).add(root)
+        return found
+
+
+def _has_name(element: Element, symbols: Sequence[str]) -> bool:
+    if element.is_file and matching.matches_file_as_symbol(symbols, element.file):
+        return True
+    return any(matching.matches_symbol(symbols, name) for name in element.names)

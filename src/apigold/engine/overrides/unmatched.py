@@ -1,0 +1,139 @@
+"""Notes on the selectors of `[[overrides]]` and the names in `[options]` that match nothing, as a misspelt one does."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from apigold.base.errors import ApigoldError
+from apigold.base.full_names import qualified
+from apigold.base.option_paths import values_at
+from apigold.base.text_tree import Node, child, children, scalar
+from apigold.engine.golden_diff import GoldenDiff
+from apigold.engine.overrides import matching
+from apigold.files.cache import Cache
+from apigold.project import globs
+from apigold.project.overrides import Mark
+from apigold.project.settings import Policy
+from apigold.store import names
+from apigold.store.snapshot import Snapshot
+
+# A glob like this is a standing rule for packages that need not exist yet.
+_FOR_UNSTABLE_PACKAGES = re.compile(r"\*.*(alpha|beta|test|unstable|development)|(alpha|beta).*\*")
+_DECLARATIONS = ("field", "oneof_decl", "extension", "nested_type", "enum_type", "value", "service", "method")
+_BATCH = 2000  # Goldens to dump at once, so that an early match spares the rest.
+
+
+class _Wanted(NamedTuple):
+    """One glob, mark or option, under its key in the config."""
+
+    label: str
+    key: str
+    text: str
+    mark: Mark | None = None
+    folder: str = ""
+
+    @property
+    def note(self) -> str:
+        if self.key == "options":
+            return f'options: "{self.text}" is set on nothing in the schema'
+        return f'{self.label}: {self.key} "{self.text}" matches nothing in the schema'
+
+    @property
+    def words(self) -> list[bytes]:
+        """A golden can match only if it or its name has them all."""
+        if self.key == "options" and self.text.startswith("nanopb."):
+            return [b"[nanopb"]
+        literal = self.mark.option if self.mark else re.sub(r"\[.*\]", "*", self.text)
+        return re.findall(rb"\w+", literal.encode())
+
+
+def unmatched_settings(policy: Policy, diff: GoldenDiff, cache: Cache) -> tuple[str, ...]:
+    """What the old side lacks is remembered, so that only the goldens that differ are looked at in each run."""
+    wanted, old, new = list(_wanted(policy)), diff.old.snapshot, diff.new.snapshot
+    if not wanted or (new.partial and (old.partial or not diff.old.digests)):
+        return ()
+    key = ("unmatched settings", policy.overrides, sorted(policy.options))
+    state = hashlib.sha256("".join(diff.old.digests.values()).encode("utf-8", "replace")).hexdigest()
+    known = json.loads(cache.load(key) or b"{}")
+    if state not in known:
+        stored = [path for real in diff.old.digests for path in diff.old.stored_paths(real)]
+        known = {state: [each.note for each in _lacking(wanted, old, stored, new)]}
+        cache.save(key, json.dumps(known).encode())
+    wanted = [each for each in wanted if each.note in known[state]]
+    differing = [path for real in (*diff.added, *diff.changed) for path in diff.new.stored_paths(real)]
+    return tuple(each.note for each in _lacking(wanted, new, differing, new) if not _is_aliased(each, diff))
+
+
+def _wanted(policy: Policy) -> Iterator[_Wanted]:
+    for name in policy.options:
+        yield _Wanted("options", "options", name)
+    for entry in policy.overrides:
+        for glob in entry.symbols or ():
+            if not _FOR_UNSTABLE_PACKAGES.search(glob):
+                yield _Wanted(entry.label, "symbols", glob)
+        yield from (_Wanted(entry.label, "files", glob, folder=entry.folder) for glob in entry.files or ())
+        yield from (_Wanted(entry.label, "marked", str(mark), mark) for mark in entry.marked or ())
+
+
+def _is_aliased(wanted: _Wanted, diff: GoldenDiff) -> bool:
+    """Such goldens are stored under other names than the schema's, which are those that the config uses."""
+    return wanted.key == "symbols" and any(_matches_name(wanted, path, diff.new.snapshot) for path in diff.old.aliased)
+
+
+def _lacking(wanted: Sequence[_Wanted], snapshot: Snapshot, paths: Sequence[str], sources: Snapshot) -> list[_Wanted]:
+    """The goldens' names settle most. Only for the rest are they read, and only those parsed that have the words."""
+    left = [each for each in wanted if not any(_matches_name(each, path, sources) for path in paths)]
+    by_file, left = [each for each in left if each.key == "files"], [each for each in left if each.key != "files"]
+    for start in range(0, len(paths), _BATCH):
+        if not left:
+            break
+        snapshot.preload(paths[start : start + _BATCH])
+        words = {each: each.words for each in left}
+        for path in paths[start : start + _BATCH]:
+            text = snapshot.read(path) + names.subject_of(path).encode("utf-8", "replace")
+            if candidates := [each for each in left if all(word in text for word in words[each])]:
+                declared = list(_declared_in(snapshot, path))
+                left = [each for each in left if each not in candidates or not _matches_any(each, declared)]
+    return [each for each in wanted if each in by_file or each in left]
+
+
+def _matches_name(wanted: _Wanted, path: str, sources: Snapshot) -> bool:
+    is_file = path.startswith(names.FILES)
+    if wanted.key == "symbols":
+        match = matching.matches_file_as_symbol if is_file else matching.matches_symbol
+        return match([wanted.text], names.subject_of(path))
+    if wanted.key != "files" or not is_file:
+        return False
+    name = names.subject_of(path)
+    if globs.matches(name, [wanted.text]):
+        return True
+    return matching.matches_path([wanted.text], sources.source_path(name), wanted.folder)
+
+
+def _matches_any(wanted: _Wanted, declared: Iterable[tuple[str, Node]]) -> bool:
+    if wanted.key == "symbols":
+        return any(matching.matches_symbol([wanted.text], name) for name, _ in declared)
+    if wanted.mark:
+        return any(matching.has_mark(options, wanted.mark) for _, options in declared)
+    if wanted.text.partition(".")[0] == "nanopb":  # Its options are inherited, under other names.
+        return True
+    return any(values_at(options, wanted.text) for _, options in declared)
+
+
+def _declared_in(snapshot: Snapshot, path: str) -> Iterator[tuple[str, Node]]:
+    """Each full name in a golden, with its options."""
+    try:
+        body = {} if snapshot.is_foreign(path) else snapshot.body(path)
+    except ApigoldError:  # Whatever needs this golden reports it.
+        return
+    if path.startswith(names.FILES):
+        pending = [(scalar(body, "package"), body)]
+    else:
+        pending = [(names.subject_of(path), child(body, "descriptor"))]
+    while pending:
+        name, node = pending.pop()
+        yield name, child(node, "options")
+        for key in _DECLARATIONS:
+            pending += [(qualified(name, scalar(member, "name")), member) for member in children(node, key)]

@@ -1,0 +1,183 @@
+"""Rules for the names of fields and enum values, where text format, a field mask or a strict JSON reader meets them."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from apigold.base.breaks import BACKWARD, Breaks, data_breaks
+from apigold.compare.change import Change
+from apigold.compare.messages import FieldPair
+from apigold.compare.numbering import Members
+from apigold.compare.pair import Pair, Schemas
+from apigold.compare.types import TypePair
+from apigold.rules.rule import ADDITION, Rule
+from apigold.rules.uses.reach import Use, declared_use, leads_inside, use_beginning_at, use_of
+from apigold.rules.uses.spellings import Spelling, unread
+from apigold.schema.model import Field
+
+_SETTINGS = '[[overrides]]\nsymbols = ["shop.Order"]\nused-as = ["%s"]'
+_MASKED = """import "google/protobuf/field_mask.proto";
+message Order { string %s = 1; }
+message UpdateOrderRequest { Order order = 1; google.protobuf.FieldMask update_mask = 2; }
+service Shop { rpc UpdateOrder(UpdateOrderRequest) returns (Order); }"""
+
+TEXT_NAME_LOST = Rule(
+    id="text-name-lost",
+    severity="error",
+    summary='A field or enum value loses its name, in or below a message with `used-as = ["text"]`',
+    explanation="Text format holds names and no numbers, and ignores `json_name`. A file that has the old name is "
+    "refused, or loses the value.",
+    remedy="Keep the name until no file has it. An enum value can keep it as an alias.",
+    before="message Order { int32 retry_count = 1; }",
+    after='message Order { int32 retries = 1 [json_name = "retryCount"]; }',
+    example_settings=_SETTINGS % "text",
+    at_any_level=True,
+)
+FIELD_MASK_PATH_LOST = Rule(
+    id="field-mask-path-lost",
+    severity="error",
+    summary="A field that a `FieldMask` can name is renamed or removed",
+    explanation="A mask holds field names, in binary too, and a server refuses a path that it cannot resolve. This "
+    'holds for a message beside a `FieldMask` in a request, and for one with `used-as = ["field-mask"]`.',
+    remedy="Keep the field under its name, with `[deprecated = true]`.",
+    before=_MASKED % "note",
+    after=_MASKED % "remark",
+    at_any_level=True,
+)
+STRICT_JSON_NAME_UNKNOWN = Rule(
+    id="strict-json-name-unknown",
+    severity="error",
+    summary='A field or enum value comes, goes or is renamed, in or below a message with `used-as = ["strict-json"]`',
+    explanation="A reader that refuses unknown names fails on old JSON that has a removed one (backward), and an old "
+    "reader fails on a new one (forward).",
+    remedy="Keep the old names. Update every reader before anything writes a new one, and then accept the change.",
+    before="message Order {}",
+    after="message Order { string note = 1; }",
+    example_settings=_SETTINGS % "strict-json",
+    explains=(ADDITION,),
+    at_any_level=True,
+)
+
+# For each use: what its data breaks are, what it says of a lost name, and how it says where the use begins.
+_LOSSES = {
+    "text": (BACKWARD, "text format no longer reads {}", "is kept as text"),
+    "field-mask": (BACKWARD, "a field mask's path to {} no longer resolves", "is named in masks"),
+    "strict-json": (data_breaks("json", True, False), "a strict reader refuses old JSON with {}", "is read strictly"),
+}
+
+
+class _Mismatch(NamedTuple):
+    """One number's name that the new version does not read, or that the old one does not, or both."""
+
+    lost: Spelling | None
+    gained: Spelling | None
+
+
+@TEXT_NAME_LOST.checks(Pair)
+def text_name_lost(pair: Pair) -> Iterator[Change]:
+    return _changes("text", pair)
+
+
+@FIELD_MASK_PATH_LOST.checks(Pair)
+def mask_path_lost(pair: Pair) -> Iterator[Change]:
+    return _changes("field-mask", pair)
+
+
+@STRICT_JSON_NAME_UNKNOWN.checks(Pair)
+def strict_json_name_unknown(pair: Pair) -> Iterator[Change]:
+    return _changes("strict-json", pair)
+
+
+def _changes(use: str, pair: Pair) -> Iterator[Change]:
+    if isinstance(pair, TypePair) and _is_judged(use, pair):
+        yield from _in_type(use, pair)
+    elif isinstance(pair, FieldPair) and _is_judged(use, pair.message):
+        yield from _below_field(use, pair)
+
+
+def _is_judged(use: str, pair: TypePair) -> bool:
+    """A type and another that replaces it are compared from the field that has them, by `_below_field`."""
+    is_possible = use == "field-mask" or use in pair.schemas.preferences.uses
+    return is_possible and pair.schemas.new_name(pair.old.full_name) == pair.symbol
+
+
+def _in_type(use: str, pair: TypePair) -> Iterator[Change]:
+    numbering, schemas = pair.numbering, pair.schemas
+    mismatches = _mismatches(use, numbering.old, numbering.new)
+    of_type = use_of(use, pair.symbol, schemas) if mismatches else None
+    for mismatch in mismatches:
+        spelling = mismatch.lost or mismatch.gained
+        assert spelling
+        setting = declared_use(use, f"{pair.old.full_name}.{spelling.name}", schemas)
+        if not (found := Use(pair.symbol, setting) if setting else of_type):
+            continue
+        symbol, file = f"{pair.symbol}.{spelling.name}", pair.file
+        successor = numbering.new.holder_of(spelling.number)
+        if successor and successor.name not in numbering.old.names:
+            symbol = f"{pair.symbol}.{successor.name}"
+        if (field := numbering.new.fields.get(spelling.number, spelling.field)) and field.is_extension:
+            symbol, file = field.full_name, field.file.name
+        steps = numbering.steps([spelling.number], [spelling.name] if mismatch.lost else [])
+        said, breaks, fix = _described(use, mismatch)
+        said += _origin(use, found, pair.symbol)
+        yield pair.change(said, breaks, fix, symbol=symbol, file=file, steps=steps, decided_by=found.setting)
+
+
+def _below_field(use: str, pair: FieldPair) -> Iterator[Change]:
+    """The field has another type, or a mask can no longer go on through it."""
+    old, new, schemas = pair.old, pair.new, pair.schemas
+    if not leads_inside(use, old) or (pair.has_same_type and leads_inside(use, new)):
+        return
+    mismatches = list(_between_types(use, old, new, schemas))
+    if not mismatches:
+        return
+    if found := use_beginning_at(use, old, new, schemas) or use_of(use, pair.message.symbol, schemas):
+        descriptions = [_described(use, mismatch) for mismatch in mismatches]
+        breaks = frozenset[tuple[str, str | None]]().union(*(breaks for _, breaks, _ in descriptions))
+        said = f"has another type{descriptions[0][0]}{_origin(use, found, pair.message.symbol)}"
+        steps = pair.steps() + pair.compatibility.steps
+        yield pair.change(said, breaks, "keep the type", steps=steps, probes=(), decided_by=found.setting)
+
+
+def _between_types(use: str, old_field: Field, new_field: Field, schemas: Schemas) -> Iterator[_Mismatch]:
+    """At any depth. Fields are matched by name, as the data does it."""
+    pending, seen = deque([(old_field, new_field)]), set()
+    while pending:
+        was, now = pending.popleft()
+        names = was.value.type_name, now.value.type_name if leads_inside(use, now) else ""
+        if names in seen or not names[0] or schemas.new_name(names[0]) == names[1] or not leads_inside(use, was):
+            continue
+        seen.add(names)
+        old, new = schemas.old.type(names[0]), schemas.new.type(names[1]) if names[1] else None
+        if old is None or (use == "strict-json" and old.full_name.startswith("google.protobuf.")):
+            continue
+        if new is None or type(new) is not type(old):
+            yield from (_Mismatch(spelling, None) for spelling in unread(use, Members(old), None))
+            continue
+        old_members, new_members = Members(old), Members(new)
+        yield from _mismatches(use, old_members, new_members)
+        by_name = {field.name: field for field in new_members.fields.values()}
+        pending += [(field, by_name[field.name]) for field in old_members.fields.values() if field.name in by_name]
+
+
+def _mismatches(use: str, old: Members, new: Members) -> list[_Mismatch]:
+    gained = {spelling.number: spelling for spelling in unread(use, new, old)} if use == "strict-json" else {}
+    lost = [_Mismatch(spelling, gained.pop(spelling.number, None)) for spelling in unread(use, old, new)]
+    return lost + [_Mismatch(None, spelling) for spelling in gained.values()]
+
+
+def _described(use: str, mismatch: _Mismatch) -> tuple[str, Breaks, str]:
+    """What to say, what breaks, and the fix."""
+    lost, gained = mismatch
+    forward = data_breaks("json", backward=False, forward=gained is not None)
+    if lost is None:
+        assert gained
+        return f': an old strict reader refuses JSON with "{gained.written}"', forward, "update all readers first"
+    breaks, words, _ = _LOSSES[use]
+    return ": " + words.format(f'"{lost.written}"'), breaks | forward, f"keep the name {lost.written}"
+
+
+def _origin(use: str, found: Use, type_name: str) -> str:
+    if found.setting is None:
+        return f" (in {found.origin})"
+    return "" if found.origin == type_name else f" (inside {found.origin}, which {_LOSSES[use][2]})"

@@ -1,0 +1,62 @@
+"""The rule for messages that are packed in a `google.protobuf.Any`."""
+
+from collections.abc import Iterator
+
+from apigold.base.breaks import BACKWARD, FORWARD, Breaks
+from apigold.compare.change import Change
+from apigold.compare.declarations import RemovedDeclaration
+from apigold.compare.pair import Pair, Schemas
+from apigold.compare.whole import SchemaPair
+from apigold.ledger.elements import Holds, OwnName
+from apigold.ledger.entries import Step
+from apigold.rules.rule import Rule
+from apigold.rules.uses.reach import declared_use
+from apigold.schema.model import Message
+
+ANY_TYPE_NAME_CHANGED = Rule(
+    id="any-type-name-changed",
+    severity="error",
+    summary='A message with `used-as = ["any"]` is renamed, moved to another package or removed',
+    explanation="An `Any` stores the message's full name in its type URL, and is unpacked only as a message of that "
+    "name.",
+    remedy="Keep the message under its old name for as long as any data holds it.",
+    before="message Paid { int64 cents = 1; }",
+    after="message Settled { int64 cents = 1; }",
+    example_settings='[[overrides]]\nsymbols = ["shop.*"]\nused-as = ["any"]',
+    at_any_level=True,
+)
+
+
+@ANY_TYPE_NAME_CHANGED.checks(SchemaPair)
+def renamed(pair: SchemaPair) -> Iterator[Change]:
+    """Types that are renamed alone, and those that go with their package."""
+    schemas = pair.schemas
+    for old_name, new_name in schemas.renames.items() if "any" in schemas.preferences.uses else ():
+        old, new = schemas.old.message(old_name), schemas.new.message(new_name)
+        if old is None or new is None:
+            continue
+        steps = (Step(old_name, OwnName(), Holds(old_name), Holds(new_name)),)
+        for name, setting in _packed_in(old, schemas):
+            now = schemas.new_name(name)
+            change = _lost(pair, name, f"is now {now}", BACKWARD | FORWARD, setting)
+            yield change._replace(symbol=now, file=new.file.name, former=name, steps=steps)
+
+
+@ANY_TYPE_NAME_CHANGED.checks(RemovedDeclaration)
+def removed(pair: RemovedDeclaration) -> Iterator[Change]:
+    if isinstance(pair.old, Message):
+        for name, setting in _packed_in(pair.old, pair.schemas):
+            yield _lost(pair, name, "was removed", BACKWARD, setting)._replace(symbol=name)
+
+
+def _packed_in(outer: Message, schemas: Schemas) -> Iterator[tuple[str, str]]:
+    """The first that is packed, of a message and those nested in it. They all share its fate."""
+    for inner in schemas.old.with_nested(outer):
+        if isinstance(inner, Message) and (setting := declared_use("any", inner.full_name, schemas)):
+            yield inner.full_name, setting
+            return
+
+
+def _lost(pair: Pair, name: str, fate: str, breaks: Breaks, setting: str) -> Change:
+    message = f"{name} {fate}, so an Any that holds it can no longer be unpacked"
+    return pair.change("", breaks, f"keep the message {name}", message=message, decided_by=setting)
