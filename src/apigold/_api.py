@@ -6,10 +6,8 @@ from typing import Any
 
 from apigold.base.errors import ApigoldError
 from apigold.base.results import Finding, Report, Witness
-from apigold.commands import check as checking
-from apigold.commands import diff as diffing
 from apigold.commands import dump as dumping
-from apigold.commands import open_project
+from apigold.commands import open_project, projects
 from apigold.commands import update as updating
 from apigold.engine.evaluation import Request
 from apigold.project.config import load_settings
@@ -25,7 +23,7 @@ def check(*sources: Path, staged: bool = False, **options: Any) -> Report:
     """Compare the schema with the goldens. Writes nothing in the project."""
     settings, workspace = opened("check", sources, options, staged=staged)
     with workspace:
-        return checking.check(settings, workspace, Request(staged)).report
+        return projects.check_each(settings, workspace, Request(staged)).report
 
 
 def update(
@@ -37,14 +35,14 @@ def update(
     acceptance = None if accept is None else updating.Acceptance(accept, [only] if isinstance(only, str) else only)
     settings, workspace = opened("check", sources, options, staged=staged)
     with workspace:
-        return updating.update(settings, workspace, Request(staged), acceptance).report
+        return projects.update_each(settings, workspace, Request(staged), acceptance).report
 
 
 def diff(old: Path, new: Path, **options: Any) -> Report:
     """Compare any two sources."""
     settings, workspace = opened("diff", (old, new), options)
     with workspace:
-        return diffing.diff(settings, workspace).report
+        return projects.diff_each(settings, workspace).report
 
 
 def dump(*sources: Path, message: str, **options: Any) -> str:

@@ -14,10 +14,12 @@ from apigold.base.results import Report
 from apigold.commands.check import check
 from apigold.commands.update import Acceptance, update
 from apigold.engine.evaluation import Request
+from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace
 from apigold.report import Style, render
 from apigold.sources.descriptor_schema import DescriptorSchema, by_name
 from apigold.sources.layout.import_path import ImportPath
+from apigold.sources.layout.modules import import_folders
 from apigold.sources.readers import python_module
 from apigold.store import names
 
@@ -36,7 +38,7 @@ class Guard:
         try:
             settings, workspace = opened("check", (), options, self._root)
             with workspace:
-                request = _request(subjects, settings.schema.import_paths, workspace)
+                request = _request(subjects, settings.schema, workspace)
                 if self._updating:
                     outcome = update(
                         settings, workspace, request, None if self._accept is None else Acceptance(self._accept)
@@ -50,7 +52,7 @@ class Guard:
         return outcome.report
 
 
-def _request(subjects: Sequence[type | ModuleType], import_paths: Sequence[str], workspace: Workspace) -> Request:
+def _request(subjects: Sequence[type | ModuleType], wanted: SchemaSettings, workspace: Workspace) -> Request:
     """Partial, so that a run of some tests never prunes the goldens of others."""
     if not subjects:
         raise ApigoldError("name at least one message class or module")
@@ -65,7 +67,7 @@ def _request(subjects: Sequence[type | ModuleType], import_paths: Sequence[str],
     whole_files = {file.descriptor.name for file in found if not file.is_import}
     files = by_name(found + python_module.with_dependencies([message.file for message in messages], "the test"))
     guarded = sorted(name for name, file in files.items() if not file.is_import)
-    import_path = ImportPath([workspace.disk.folder(path) for path in import_paths], workspace.disk, {})
+    import_path = ImportPath(import_folders(wanted, workspace.disk), {})
     schema = DescriptorSchema([file.descriptor for file in files.values()], guarded, import_path, workspace)
     schema.partial = True
     chosen = {message.full_name for message in messages}

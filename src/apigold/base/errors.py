@@ -15,6 +15,10 @@ class CompileFailedError(ApigoldError):
     """The .proto files could be read, but are no valid schema."""
 
 
+class MissingImportError(CompileFailedError):
+    """Some imports are in no import root and no dependency."""
+
+
 class UnreadableGoldenError(ApigoldError):
     """A golden or ledger file is damaged. `holder` is the snapshot that it belongs to."""
 

@@ -3,13 +3,15 @@
 import importlib
 import os
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from apigold.base.errors import ApigoldError
 from apigold.cli import remedy, streams
 from apigold.commands import open_project
-from apigold.commands.check import check, in_project
+from apigold.commands.check import in_project
+from apigold.commands.projects import check_each, diff_each, for_each, update_each
 from apigold.engine.evaluation import Request
 from apigold.engine.outcome import Extra, Outcome
 from apigold.files.git import is_committing
@@ -17,6 +19,7 @@ from apigold.project.config import load_settings
 from apigold.project.settings import Settings, settings_with_flags
 from apigold.project.workspace import Workspace
 from apigold.report import render
+from apigold.report.wording import inert, printable
 from apigold.store.names import LEDGER
 
 
@@ -55,7 +58,15 @@ def run_command(arguments: Namespace) -> int:
         from apigold.cli.snippets import snippets
 
         streams.show(snippets(settings.project, settings.config_file, workspace.top_level), as_utf8=False)
+    if result.summary:
+        _show_summary(result.summary, bool(arguments.quiet))
     return result.report.exit_code
+
+
+def _show_summary(lines: Sequence[str], quiet: bool) -> None:
+    """What was left out is worth a word even in a quiet run."""
+    shown_lines = [line for line in lines if line.startswith("left out")] if quiet else ["", *lines]
+    streams.show("".join(f"{inert(printable(line))}\n" for line in shown_lines), as_utf8=False)
 
 
 def _settings(arguments: Namespace) -> Settings:
@@ -64,8 +75,10 @@ def _settings(arguments: Namespace) -> Settings:
         value = getattr(arguments, setting.name)
         is_table = isinstance(setting.default, dict)
         chosen[setting.name] = dict(item.split("=", 1) for item in value) if is_table and value else value
-    settings = load_settings(arguments.operands, arguments.config, chosen, staged=arguments.staged)
-    return settings._replace(git=settings.git._replace(against=())) if arguments.no_against else settings
+    if arguments.no_against:
+        chosen["against"] = []
+    adopting = arguments.command == "init"
+    return load_settings(arguments.operands, arguments.config, chosen, staged=arguments.staged, adopting=adopting)
 
 
 def _command(name: str) -> Any:
@@ -77,11 +90,14 @@ def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras:
     result: Outcome | str
     match arguments.command:
         case "diff":
-            result = _command("diff")(settings, workspace, extras)
+            result = diff_each(settings, workspace, extras)
         case "dump":
             result = _command("dump")(arguments.message, settings, workspace)
         case "history":
-            result = _command("history")(settings, workspace, bool(arguments.update), arguments.since)
+            result = for_each(
+                settings,
+                lambda project: _command("history")(project, workspace, bool(arguments.update), arguments.since),
+            )
         case "init":
             result = _command("init")(settings, workspace)
         case _:
@@ -91,19 +107,19 @@ def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras:
 
 def _check(arguments: Namespace, settings: Settings, workspace: Workspace, extras: list[Extra]) -> Outcome:
     request = Request(arguments.staged)
-    fixed: Outcome | None = _command("fix")(settings, workspace, extras) if arguments.fix else None
+    fixed = for_each(settings, lambda project: _command("fix")(project, workspace, extras)) if arguments.fix else None
     if not arguments.update:
-        return fixed or check(settings, workspace, request, extras)
-    from apigold.commands.update import Acceptance, update
+        return fixed or check_each(settings, workspace, request, extras)
+    from apigold.commands.update import Acceptance
 
     accept = None if arguments.accept is None else Acceptance(arguments.accept, arguments.only or ())
-    outcome = update(settings, workspace, request, accept, extras)
+    outcome = update_each(settings, workspace, request, accept, extras)
     report = outcome.report
     if fixed:
         report = replace(report, rewritten=(*fixed.report.rewritten, *report.rewritten))
     if arguments.staged and is_committing() and not report.exit_code:
         # pre-commit notices a tracked file that a hook changed, but not a new one, so the index is checked again.
-        staged = check(settings, workspace, request).report
+        staged = check_each(settings, workspace, request).report
         if staged.exit_code:
             # If no golden is stale, what the index lacks is an acceptance.
             unstaged = staged.stale or in_project([LEDGER], settings.store.goldens, settings.project)

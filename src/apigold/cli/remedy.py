@@ -53,8 +53,14 @@ def _same_project(arguments: Namespace, given_sources: Sequence[str]) -> list[st
             words.append(flag)
         elif given:
             for value in [given] if isinstance(given, str) else given:
-                words += [flag, os.path.abspath(value) if in_hook and setting.spec.metavar == "DIR" else value]
+                words += [flag, _absolute(value) if in_hook and setting.spec.metavar.endswith("DIR") else value]
     return words
+
+
+def _absolute(written: str) -> str:
+    """Of `DIR` or `PREFIX=DIR`."""
+    prefix, equals, folder = written.partition("=")
+    return f"{prefix}={os.path.abspath(folder)}" if equals and not os.path.isdir(written) else os.path.abspath(written)
 
 
 def _program() -> list[str]:

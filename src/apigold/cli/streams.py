@@ -27,7 +27,9 @@ def show(text: str, as_utf8: bool) -> None:
 
 def tell(kind: str, message: str) -> None:
     with contextlib.suppress(OSError):
-        _write(sys.stderr, inert(f"apigold: {kind}: {printable(message)}") + "\n", as_utf8=False)
+        # An error that lists several causes has an indented line for each.
+        lines = f"apigold: {kind}: {message}".split("\n  ")
+        _write(sys.stderr, "\n  ".join(inert(printable(line)) for line in lines) + "\n", as_utf8=False)
 
 
 def flush() -> None:

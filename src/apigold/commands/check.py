@@ -42,7 +42,7 @@ def checked(found: Evaluation, store: GoldenSettings, workspace: Workspace, extr
 
 
 def stale_goldens(found: Evaluation, existing_only: bool) -> list[str]:
-    stale = [*chain.from_iterable(found.diff.outdated.values()), *found.diff.added]
+    stale = [*chain.from_iterable(found.diff.outdated.values()), *found.diff.added, *found.pins]
     if not found.goldens.has_format_file and not existing_only:
         stale.append(names.FORMAT_FILE)
     return stale

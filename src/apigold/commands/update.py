@@ -21,7 +21,7 @@ from apigold.ledger.entries import EMPTY, added_in, last_retired
 from apigold.project import globs
 from apigold.project.settings import GoldenSettings, Settings
 from apigold.project.workspace import Workspace
-from apigold.store import names, writer
+from apigold.store import names, pins, writer
 from apigold.store.golden_format import with_subject
 from apigold.store.ledger_files import changed_files
 from apigold.store.snapshot import StoredGoldens
@@ -54,7 +54,7 @@ def update(
         if errors and (accept is None or found.diff.new.snapshot.reservation_conflicts):
             return checked(found, store, workspace, extras)._replace(action="update")
         if accept:
-            is_chosen = _chosen_by(accept.only, verdict.rulings if verdict else ())
+            is_chosen = chosen_by(accept.only, verdict.rulings if verdict else ())
             if not all(map(is_chosen, errors)):
                 return _accept_some(found, accept.reason, is_chosen, store, workspace, extras)
             if not errors:
@@ -78,14 +78,13 @@ def update(
     return outcome._replace(report=replace(report, findings=outcome.report.findings, notes=notes))
 
 
-def _chosen_by(only: Sequence[str], rulings: Sequence["Ruling"]) -> Callable[[Change], bool]:
+def chosen_by(only: Sequence[str], rulings: Sequence["Ruling"]) -> Callable[[Change], bool]:
     """To name a part of an edit is to choose all of it. But a rule's name does not reach up to a graver cause."""
     errors = [ruling.change for ruling in rulings if ruling.severity == "error"]
-    failing_edits = {change.edit for change in errors}
     edits: set[str] = set()
     parts: set[tuple[str, str]] = set()
     for glob in only:
-        named = [r.change for r in rulings if r.change.edit in failing_edits and is_named_by(glob, r.change)]
+        named = named_by(glob, rulings)
         if not named:
             symbols = sorted({change.symbol for change in errors})
             hint = did_you_mean(glob, symbols) or (f"; the first is about {symbols[0]}" if symbols else "")
@@ -96,6 +95,12 @@ def _chosen_by(only: Sequence[str], rulings: Sequence["Ruling"]) -> Callable[[Ch
             else:
                 edits.add(change.edit)
     return lambda change: not only or change.edit in edits or (change.edit, change.rule) in parts
+
+
+def named_by(glob: str, rulings: Sequence["Ruling"]) -> list[Change]:
+    """The parts of failing edits that the glob names."""
+    failing_edits = {ruling.change.edit for ruling in rulings if ruling.severity == "error"}
+    return [r.change for r in rulings if r.change.edit in failing_edits and is_named_by(glob, r.change)]
 
 
 def _accept_some(
@@ -126,9 +131,9 @@ def write(contents: Mapping[str, bytes | None], goldens: StoredGoldens, workspac
         command = shlex.join(["git", "sparse-checkout", "add", relative(folder, workspace.repository.top)])
         raise ApigoldError(f"{shown(folder)}: these goldens are outside the sparse checkout. Run: {command}")
     workspace.progress("writing", 0, 0)
+    existed = {*goldens.digests, *goldens.ledger_digests, *pins.stored_pins(folder, workspace.disk)}
     writer.write(folder, contents)
     kept = sorted(path for path, data in contents.items() if data is not None)
-    existed = {*goldens.digests, *goldens.ledger_digests}
     return Report(
         created=in_project([path for path in kept if path not in existed], folder, workspace.project),
         rewritten=in_project([path for path in kept if path in existed], folder, workspace.project),
@@ -147,4 +152,4 @@ def _golden_contents(found: Evaluation, existing_only: bool) -> dict[str, bytes 
         for stored in diff.changed.get(path, [path]):
             data = schema.read(source)
             contents[stored] = data if stored == source else with_subject(data, names.subject_of(stored))
-    return contents
+    return contents | dict(found.pins)

@@ -44,6 +44,7 @@ class BaselineFinder:
         self._today, self._here, self._workspace, self._has_sources = today, here, workspace, has_sources
         self._folder, self._moved_from = settings.store.goldens, settings.git.moved_from
         self._project, self._given, self._wanted = settings.project, settings.given_sources, settings.schema
+        self._name = settings.name
         self.notes: list[str] = []
 
     def find(self, forks: Sequence[Fork], damaged: Mapping[str, str]) -> list[Baseline]:
@@ -95,7 +96,9 @@ class BaselineFinder:
         if self._moved_from:
             former = FormerFolder(self._moved_from, not StoredGoldens(self._here.folder(self._moved_from)).is_empty)
         else:
-            former = find_former_folder(self._today, self._folder, tree, self._here, self._project)
+            # The projects of one config share its folder, so only for the top one does that say whose goldens are.
+            project = self._folder if self._name else self._project
+            former = find_former_folder(self._today, self._folder, tree, self._here, project)
         if former is None:
             return goldens, False
         moved = StoredGoldens(tree.folder(former.path))
@@ -138,10 +141,10 @@ class BaselineFinder:
                 return path
             return os.path.normpath(os.path.join(goldens_folder, os.path.relpath(path, self._folder)))
 
-        sources, import_paths = (
-            tuple(map(formerly, paths)) for paths in (self._wanted.sources, self._wanted.import_paths)
+        return self._wanted._replace(
+            sources=tuple(map(formerly, self._wanted.sources)),
+            import_paths=tuple(root._replace(folder=formerly(root.folder)) for root in self._wanted.import_paths),
         )
-        return self._wanted._replace(sources=sources, import_paths=import_paths)
 
 
 def goldens_at(commits: Iterable[str], folder: str, workspace: Workspace) -> list[StoredGoldens]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from apigold.base.errors import ApigoldError, UnreadableGoldenError
@@ -12,10 +12,10 @@ from apigold.engine.notes import unguarded_types
 from apigold.files.tree import Tree, shown
 from apigold.project.config import CONFIG_NAME
 from apigold.project.refs import Fork
-from apigold.project.settings import Policy, Settings
+from apigold.project.settings import GoldenSettings, Policy, Settings
 from apigold.project.workspace import Workspace, submodule_error
 from apigold.sources.load import load_schema
-from apigold.store import names
+from apigold.store import names, pins
 from apigold.store.snapshot import Snapshot, StoredGoldens
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class Evaluation(NamedTuple):
     verdict: "Verdict | None"
     forks: Sequence[Fork]  # Empty if no base has this schema.
     notes: tuple[str, ...]
+    pins: Mapping[str, bytes | None] = {}  # Those to write, or with None to remove.
 
 
 def evaluate(settings: Settings, workspace: Workspace, request: Request, updating: bool) -> Evaluation:
@@ -54,7 +55,8 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
         bases = finder.find(forks, damaged)
         try:
             found = evaluator.against(bases, forks)
-            return found._replace(notes=(*finder.notes, *found.notes))
+            stale_pins = _stale_pins(schema, settings.store, workspace.disk if updating else tree)
+            return found._replace(notes=(*schema.notes, *finder.notes, *found.notes), pins=stale_pins)
         except UnreadableGoldenError as error:
             if commit := next((base.commit for base in bases if error.holder is base.schema), None):
                 if commit in damaged:
@@ -134,6 +136,15 @@ class _Evaluator(NamedTuple):
         from apigold.engine.verdict import verdict_on
 
         return verdict_on(self.goldens, own_diff, diffs, self.policy, self.workspace, self.updating)
+
+
+def _stale_pins(schema: Snapshot, store: GoldenSettings, tree: Tree) -> dict[str, bytes | None]:
+    wanted = schema.pins()
+    if wanted is None or store.existing_only:
+        return {}
+    changed = pins.changed_pins(wanted, store.goldens, tree)
+    # A part of the schema does not show what the rest imports.
+    return {path: data for path, data in changed.items() if data or not schema.partial}
 
 
 def own_goldens(folder: str, tree: Tree) -> StoredGoldens:

@@ -35,10 +35,10 @@ def unguarded_types(diff: GoldenDiff, folder: str, may_be_empty: bool) -> tuple[
 
 
 def ignored_goldens(folder: str) -> tuple[str, ...]:
-    own = (names.FILES, names.IMPORTS, names.LEDGER)
+    own = (names.FILES, names.IMPORTS, names.LEDGER, names.PINS)
     ignored = [
         name or "all"
         for name in ignored_names(folder)
-        if not name or name.endswith(names.SUFFIX) or f"{name}/".startswith(own)
+        if not name or name.endswith((names.SUFFIX, names.PIN_SUFFIX)) or f"{name}/".startswith(own)
     ]
     return note(f"git ignores goldens in {shown(folder)}, so they cannot be committed", ignored, most=3)

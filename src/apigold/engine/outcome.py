@@ -49,5 +49,6 @@ class Outcome(NamedTuple):
     fixable: bool = False
     acceptable: bool = True
     baselines: tuple[str, ...] = ()  # The refs that it was judged against.
+    summary: tuple[str, ...] = ()  # For `init`: what is guarded, and what is not.
     runs: tuple[Run, ...] = ()
     bygone: frozenset[str] = frozenset()  # For `history`: the edits whose reused numbers have left again.

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from apigold.engine.outcome import Outcome, Run
 from apigold.files.tree import relative
 from apigold.project.settings import SETTINGS, Settings
+from apigold.project.values import ImportRoot
 
 # A verdict cannot be read without these, so they are given even at their defaults.
 _ALWAYS_GIVEN = ("level", "direction")
@@ -12,6 +13,8 @@ _ALWAYS_GIVEN = ("level", "direction")
 
 def run_of(outcome: Outcome, settings: Settings, staged: bool) -> Run:
     def spelled(value: object) -> str:
+        if isinstance(value, ImportRoot):
+            return (f"{value.prefix}=" if value.prefix else "") + spelled(value.folder)
         if isinstance(value, tuple) and hasattr(value, "_asdict"):
             value = {name.replace("_", "-"): member for name, member in value._asdict().items() if member}
         if isinstance(value, Mapping):

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from apigold.files.disk import DiskTree
 from apigold.files.git import Repository, find_top_level
 from apigold.files.tree import relative, shown
 from apigold.project import values
-from apigold.project.settings import GROUPS, SETTINGS, Settings
+from apigold.project.settings import GROUPS, SETTINGS, Policy, Settings
 from apigold.project.values import Origin
 
 CONFIG_NAME = "apigold.toml"
@@ -21,32 +22,92 @@ CONFIG_NAME = "apigold.toml"
 _Table = dict[str, Any]
 _BY_KEY = {setting.key: setting for setting in SETTINGS.values()}
 _ACTIONS = ("update", "accept", "fix", "staged")
+_PROJECTS = "projects"
+# What an entry of `[[projects]]` takes from the top level. The rest is about the top project's own files.
+_INHERITED = {*Policy._fields, "against"}
 
 
 def load_settings(
-    sources: Sequence[str], config: str | None, chosen: Mapping[str, Any], here: str = "", staged: bool = False
+    sources: Sequence[str],
+    config: str | None,
+    chosen: Mapping[str, Any],
+    here: str = "",
+    staged: bool = False,
+    adopting: bool = False,
 ) -> Settings:
-    """`chosen` holds settings by name, and wins over the file; None is no choice. `staged` reads git's index."""
+    """`chosen` holds settings by name, and wins over the file; None is no choice. `staged` reads git's index.
+
+    With no config, the project is the git top level, or the current folder if sources are named. When `adopting`,
+    named sources leave it at the top level too, unless there are goldens here already.
+    """
     here = here or os.getcwd()
     config_file, table = _read_named(values.path(config, Origin("config", here))) if config else _search(here)
     if config_file:
         project = os.path.dirname(config_file)
         if staged:
             table = _read_staged(config_file, table)
-        found = _checked(table, project, f"{shown(config_file)}: ")
     else:
-        project = here if sources else find_top_level(here) or here
-        found = {}
-    choices = {SETTINGS[name].key: value for name, value in chosen.items() if value is not None}
-    for name, value in _checked(choices, here, "").items():
-        # A flag replaces the config's value, but adds to a table.
-        found[name] = found.get(name, {}) | value if isinstance(value, dict) else value
-    found.setdefault("goldens", os.path.join(project, SETTINGS["goldens"].default))
+        starts_here = sources and (not adopting or os.path.isdir(os.path.join(here, SETTINGS["goldens"].default)))
+        project = here if starts_here else find_top_level(here) or here
+    flags = _checked({SETTINGS[name].key: value for name, value in chosen.items() if value is not None}, here, "")
+    given = values.paths(list(sources), Origin("SOURCE", here))
+    return _settings(table, flags, project, config_file)._replace(given_sources=given)
+
+
+def settings_in(content: str, config_file: str) -> Settings:
+    """For a config that is not written yet."""
+    return _settings(_parsed(config_file, text.encode(content)) or {}, {}, os.path.dirname(config_file), config_file)
+
+
+def _settings(table: _Table, flags: _Table, project: str, config_file: str | None) -> Settings:
+    label = f"{shown(config_file)}: " if config_file else ""
+    top = _checked({key: value for key, value in table.items() if key != _PROJECTS}, project, label)
+    top.setdefault("goldens", os.path.join(project, SETTINGS["goldens"].default))
+    settings = _grouped(_overlaid(top, flags), project, config_file)
+
+    inherited = {name: value for name, value in top.items() if name in _INHERITED}
+    shared_flags = {name: value for name, value in flags.items() if name not in ("goldens", "moved_from")}
+    origin = Origin(label + _PROJECTS, project)
+    others: list[Settings] = []
+    for entry in values.of_type(table.get(_PROJECTS, []), list, origin):
+        name = _name_of(values.of_type(entry, dict, origin.entry), origin)
+        own = _checked(
+            {key: value for key, value in entry.items() if key != "name"}, project, f"{origin.label}.{name}: "
+        )
+        if not own.get("sources"):
+            raise ApigoldError(f"{origin.label}: {name} needs sources")
+        own.setdefault("goldens", os.path.join(settings.store.goldens, _PROJECTS, name))
+        own["overrides"] = (*inherited.get("overrides", ()), *own.get("overrides", ()))
+        others.append(
+            _grouped(_overlaid(_overlaid(inherited, own), shared_flags), project, config_file)._replace(name=name)
+        )
+    folders = Counter(each.store.goldens for each in (settings, *others))
+    if shared := [folder for folder, count in folders.items() if count > 1]:
+        raise ApigoldError(f"{origin.label}: two projects have one goldens folder, {shown(shared[0])}")
+    return settings._replace(others=tuple(others))
+
+
+def _name_of(entry: _Table, origin: Origin) -> str:
+    name = entry.get("name")
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
+        raise ApigoldError(f"{origin.entry.label} needs a name, of letters, digits, dots and dashes")
+    return name
+
+
+def _overlaid(under: _Table, over: _Table) -> _Table:
+    """A value replaces the one under it, but a table adds to it."""
+    return under | {
+        name: under.get(name, {}) | value if isinstance(value, dict) else value for name, value in over.items()
+    }
+
+
+def _grouped(found: _Table, project: str, config_file: str | None) -> Settings:
+    found = found | {"goldens_folder": found["goldens"]}
     groups = {
         group_name: group(**{name: found[name] for name in group._fields if name in found})
         for group_name, group in GROUPS.items()
     }
-    return Settings(project, config_file, values.paths(list(sources), Origin("SOURCE", here)), **groups)
+    return Settings(project, config_file, (), **groups)
 
 
 def _search(start: str) -> tuple[str | None, _Table]:
@@ -110,7 +171,7 @@ def _checked(table: Mapping[str, Any], folder: str, prefix: str) -> _Table:
         if key in _ACTIONS:
             raise ApigoldError(f"{prefix}{key} is an action, not a setting; pass --{key} instead")
         if key not in _BY_KEY:
-            raise ApigoldError(f"{prefix}unknown key {key}{did_you_mean(key, _BY_KEY)}")
+            raise ApigoldError(f"{prefix}unknown key {key}{did_you_mean(key, [*_BY_KEY, _PROJECTS])}")
         setting = _BY_KEY[key]
         found[setting.name] = setting.spec.read(value, Origin(prefix + key, folder))
     return found

@@ -30,13 +30,19 @@ class SchemaSettings(NamedTuple):
 
     sources: Annotated[tuple[str, ...], Spec(values.paths, "the schema; inferred if it is not set")] = ()
     import_paths: Annotated[
-        tuple[str, ...],
-        Spec(values.paths, "also look up imports here; these files get no message goldens", "-I --import-path", "DIR"),
+        tuple[values.ImportRoot, ...],
+        Spec(values.import_roots, "also look up imports here", "-I --import-path", "[PREFIX=]DIR"),
     ] = ()
     include: Annotated[
         tuple[str, ...], Spec(values.strings, "guard only these files, by import name", "--include", "GLOB")
     ] = ()
-    exclude: Annotated[tuple[str, ...], Spec(values.strings, "do not guard these files", "--exclude", "GLOB")] = ()
+    exclude: Annotated[
+        tuple[str, ...],
+        Spec(values.strings, "do not guard these files, by import name or by path", "--exclude", "GLOB"),
+    ] = ()
+    # These two are no settings. The goldens' folder has the pins, and `init` pins even what no lock file names.
+    goldens_folder: str = ""
+    pins_everything: bool = False
 
 
 class GoldenSettings(NamedTuple):
@@ -113,7 +119,11 @@ class GitSettings(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """`given_sources` were named for this run, and stand in for the project's own."""
+    """`given_sources` were named for this run, and stand in for the project's own.
+
+    `project` is the config's folder. The config's top level is a project with no `name`, and `others` are its
+    `[[projects]]`.
+    """
 
     project: str
     config_file: str | None
@@ -122,6 +132,12 @@ class Settings(NamedTuple):
     store: GoldenSettings
     policy: Policy
     git: GitSettings
+    name: str = ""
+    others: tuple["Settings", ...] = ()
+
+    @property
+    def projects(self) -> list["Settings"]:
+        return [self._replace(others=()), *self.others]
 
 
 GROUPS: dict[str, Any] = {"schema": SchemaSettings, "store": GoldenSettings, "policy": Policy, "git": GitSettings}
@@ -147,6 +163,7 @@ SETTINGS = {
     name: Setting(name, group_name, group._field_defaults[name], annotation.__metadata__[0])
     for group_name, group in GROUPS.items()
     for name, annotation in group.__annotations__.items()
+    if hasattr(annotation, "__metadata__")
 }
 
 

@@ -25,6 +25,13 @@ class Origin(NamedTuple):
         return self._replace(label=f"{self.label}: each entry")
 
 
+class ImportRoot(NamedTuple):
+    """A folder on the import path. With a `prefix`, its files' import names start with that."""
+
+    folder: str
+    prefix: str = ""
+
+
 Reader = Callable[[Any, Origin], Any]
 
 
@@ -54,6 +61,18 @@ def path(value: Any, origin: Origin) -> str:
 
 def paths(value: Any, origin: Origin) -> tuple[str, ...]:
     return tuple(path(item, origin) for item in strings(value, origin))
+
+
+def import_roots(value: Any, origin: Origin) -> tuple[ImportRoot, ...]:
+    """Each is `DIR` or `PREFIX=DIR`. As with protoc, a folder that has `=` in its name is still a folder."""
+    roots = []
+    for written in strings(value, origin):
+        prefix, equals, folder = written.partition("=")
+        if equals and not os.path.isdir(path(written, origin)):
+            roots.append(ImportRoot(path(folder, origin), prefix.strip("/")))
+        else:
+            roots.append(ImportRoot(path(written, origin)))
+    return tuple(roots)
 
 
 def git_refs(value: Any, origin: Origin) -> tuple[str, ...]:

@@ -48,16 +48,18 @@ class Workspace:
             self.git_trees[commit, name] = GitTree(self.repository, commit, name, self.disk)
         return self.git_trees[commit, name]
 
-    def empty_submodules(self) -> list[str]:
-        """The folders of the submodules that are not checked out."""
+    @cached_property
+    def submodules(self) -> list[str]:
+        """Their folders."""
         if not self.top_level or not os.path.isfile(os.path.join(self.top_level, ".gitmodules")):
             return []
         listed = self.repository.ask("config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$") or ""
-        folders = [
-            os.path.normpath(os.path.join(self.top_level, record.partition("\n")[2]))
-            for record in listed.split("\0")[:-1]
-        ]
-        return [folder for folder in folders if os.path.isdir(folder) and not os.listdir(folder)]
+        paths = [record.partition("\n")[2] for record in listed.split("\0")[:-1]]
+        return [os.path.normpath(os.path.join(self.top_level, path)) for path in paths]
+
+    def empty_submodules(self) -> list[str]:
+        """The folders of the submodules that are not checked out."""
+        return [folder for folder in self.submodules if os.path.isdir(folder) and not os.listdir(folder)]
 
     def __enter__(self) -> "Workspace":
         return self

@@ -17,7 +17,7 @@ from apigold.sources.compile.dumper import Dumper
 from apigold.sources.compile.positions import spans_of
 from apigold.sources.dumped import DumpedSchema, nearest_location
 from apigold.sources.layout.import_path import ImportPath
-from apigold.sources.layout.modules import Layout
+from apigold.sources.layout.modules import Layout, import_folders
 from apigold.sources.readers.source import Source
 from apigold.sources.selection import WELL_KNOWN, select
 from apigold.sources.validation import validate
@@ -103,9 +103,7 @@ def load_descriptors(
     sources: Sequence[Source], layout: Layout | None, tree: Tree, wanted: SchemaSettings, workspace: Workspace
 ) -> DescriptorSchema:
     """For sources of which some are no .proto files. `layout` has those that are."""
-    import_path = (
-        layout.import_path if layout else ImportPath(list(map(tree.folder, wanted.import_paths)), workspace.disk, {})
-    )
+    import_path = layout.import_path if layout else ImportPath(import_folders(wanted, tree), {})
     workspace.progress("reading", 0, 0)
     found = [file for source in sources for file in source.descriptors(import_path, workspace)]
     if layout:

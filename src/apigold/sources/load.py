@@ -3,17 +3,19 @@
 import os
 from collections.abc import Callable, Sequence
 
-from apigold.base.errors import ApigoldError, NoSchemaError
+from apigold.base.errors import ApigoldError, MissingImportError, NoSchemaError
 from apigold.files.disk import nearest_name
 from apigold.files.tree import Tree, is_within
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace, submodule_error
+from apigold.sources.dependencies.checkouts import origin_of_import_path
 from apigold.sources.layout.modules import lay_out, with_inferred_sources
 from apigold.sources.other_version import OtherVersion
 from apigold.sources.proto_schema import ProtoSchema
 from apigold.sources.readers import open_source
 from apigold.sources.readers.source import Source
 from apigold.sources.selection import select
+from apigold.store import pins
 from apigold.store.snapshot import Snapshot
 
 # Whether the other side of the comparison has this import name. It lets a single file or a subfolder be given the
@@ -35,12 +37,75 @@ def load_schema(
     """
     if any(path.startswith("git:") for path in given or wanted.sources):
         tree, given, wanted = _in_commit(given, wanted, workspace)
-    for path in wanted.import_paths:
-        if not tree.is_commit and workspace.disk.kind(path) != "folder":
-            raise ApigoldError(f"{workspace.disk.label(path)}: the import path is no folder{nearest_name(path)}")
+    _check_import_paths(tree, wanted, workspace)
     for folder in workspace.empty_submodules():
         if not tree.is_commit and any(is_within(path, folder) for path in given or wanted.sources):
             raise submodule_error(folder)
+    try:
+        return _loaded(given, tree, wanted, workspace, is_known, today)
+    except MissingImportError:
+        if wanted.sources and not given:
+            raise
+        if found := _discovered(given or (workspace.project,), tree, wanted, workspace):
+            schema = _loaded((), tree, found, workspace, is_known, today)
+            schema.has_inferred_roots = True
+            return schema
+        raise
+
+
+def load_both(first: str, second: str, wanted: SchemaSettings, workspace: Workspace) -> tuple[Snapshot, Snapshot]:
+    """The two sides of a diff, with their files named alike."""
+    loaded = load_schema([first], workspace.disk, wanted, workspace)
+    if second.endswith(".proto"):
+        return loaded, load_schema([second], workspace.disk, wanted, workspace, loaded.has_file)
+    other = load_schema([second], workspace.disk, wanted, workspace)
+    if loaded.has_inferred_roots and not other.has_inferred_roots:
+        return loaded, _named_like(loaded, other, second, wanted, workspace)
+    if other.has_inferred_roots and not loaded.has_inferred_roots:
+        return _named_like(other, loaded, first, wanted, workspace), other
+    return loaded, other
+
+
+def _named_like(
+    model: Snapshot, schema: Snapshot, source: str, wanted: SchemaSettings, workspace: Workspace
+) -> Snapshot:
+    """A folder that happens to compile as it is gets inferred roots too, if the other side's names call for that."""
+    if not isinstance(schema, ProtoSchema) or any(map(model.has_file, schema.layout.digests)):
+        return schema
+    tree: Tree = workspace.disk
+    given: Sequence[str] = [source]
+    if source.startswith("git:"):
+        tree, given, wanted = _in_commit(given, wanted, workspace)
+    found = _discovered(given, tree, wanted, workspace) if given else None
+    return _loaded((), tree, found, workspace, model.has_file, None) if found else schema
+
+
+def _discovered(
+    folders: Sequence[str], tree: Tree, wanted: SchemaSettings, workspace: Workspace
+) -> SchemaSettings | None:
+    """Where nobody has said what the roots are, they are looked for as `init` would."""
+    from apigold.sources.discovery import sole_project
+
+    return sole_project(folders, tree, wanted, workspace)
+
+
+def _check_import_paths(tree: Tree, wanted: SchemaSettings, workspace: Workspace) -> None:
+    """One that a fresh clone lacks may be missing, where pins stand in for it."""
+    for path in (root.folder for root in wanted.import_paths):
+        if tree.is_commit or workspace.disk.kind(path) == "folder":
+            continue
+        if not (pins.stored_pins(wanted.goldens_folder, tree) and origin_of_import_path(path, tree, workspace)):
+            raise NoSchemaError(f"{workspace.disk.label(path)}: the import path is no folder{nearest_name(path)}")
+
+
+def _loaded(
+    given: Sequence[str],
+    tree: Tree,
+    wanted: SchemaSettings,
+    workspace: Workspace,
+    is_known: IsKnown,
+    today: Snapshot | None,
+) -> Snapshot:
     is_inferred = not given and not wanted.sources
     if is_inferred:
         wanted = with_inferred_sources(wanted, tree, workspace)
@@ -59,7 +124,7 @@ def load_schema(
     schema: Snapshot
     if layout and len(folders) + len(files) == len(sources):
         cache_key = ("schema", tree.is_commit, folders, files, layout.roots, wanted.include, wanted.exclude)
-        guarded = select(layout.digests, wanted.include, wanted.exclude, tree.is_commit)
+        guarded = select(layout.digests, wanted.include, layout.exclude, tree.is_commit)
         if isinstance(today, ProtoSchema):
             schema = OtherVersion(today, layout, guarded, workspace, tree.identity)
         else:
@@ -68,6 +133,7 @@ def load_schema(
         from apigold.sources.descriptor_schema import load_descriptors
 
         schema = load_descriptors(sources, layout, tree, wanted, workspace)
+    schema.has_inferred_roots = is_inferred
     if given:
         schema.subfolders = layout.subfolders if layout else ()
         schema.partial = bool(schema.subfolders) or any(source.is_part for source in sources)

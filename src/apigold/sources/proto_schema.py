@@ -1,13 +1,14 @@
 """A schema in .proto files. Only what changed since the last run, and what imports it, is compiled."""
 
 import json
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from apigold.base.errors import ApigoldError
+from apigold.base.errors import ApigoldError, CompileFailedError
 from apigold.base.full_names import simple_name
 from apigold.files import text
 from apigold.files.memory import MemoryFolder
@@ -16,6 +17,7 @@ from apigold.sources import nanopb
 from apigold.sources.dumped import DumpedSchema, FileDump, check_unique, declared_by, nearest_location, reachable
 from apigold.sources.layout.import_path import ImportPath
 from apigold.sources.layout.modules import Layout
+from apigold.store.pins import Pin
 from apigold.store.snapshot import Location, Subject
 
 if TYPE_CHECKING:
@@ -31,7 +33,8 @@ class ProtoSchema(DumpedSchema):
         self._record = record = workspace.cache.load(cache_key) or b"{}\n\n[]"
         header_end = record.index(b"\n")
         self._index_end, known = record.index(b"\n", header_end + 1), json.loads(record[:header_end])
-        changed = {name for name, digest in known.get("digests", {}).items() if digest != self._digest(name)}
+        self.notes, self._files = layout.notes, known.get("digests", {})
+        changed = {name for name, digest in self._files.items() if not self._is_unchanged(name, digest)}
         for name, _ in known.get("options", {}).items() ^ layout.options_digests.items():
             changed.add(name.removesuffix(nanopb.SUFFIX) + ".proto")
         if not changed and self._guarded == set(known.get("guarded", ())):
@@ -47,6 +50,7 @@ class ProtoSchema(DumpedSchema):
         dumps = _in_use(dumps | self._dump(self._guarded - dumps.keys()), self._guarded)
         check_unique(dumps.values())
         super().__init__(dumps, self._texts)
+        self._files = dumps
         self._remember(cache_key)
 
     @cached_property
@@ -72,11 +76,21 @@ class ProtoSchema(DumpedSchema):
 
     def unguarded(self, full_names: Collection[str]) -> set[str]:
         """Excluded files are not compiled as a rule, for they may be broken; those that mention a name are tried."""
-        found = super().unguarded(full_names)
+        listings = [(root, root.listing(".proto", "ignored")) for root in self.layout.source_roots]
+        # A copy, such as `buf export` makes, still has what was deleted from the original.
+        copies = tuple(
+            root.disk_path(folder) + os.sep for root, listing in listings for folder in _copies(listing, self._guarded)
+        )
+
+        def is_original(name: str) -> bool:
+            folder = self.layout.import_path.folder_of(name)
+            return not (folder and folder.disk_path(name).startswith(copies))
+
+        imported = [dump for dump in self.dumps.values() if not dump.goldens and is_original(dump.name)]
+        found = declared_by(imported, full_names)
         wanted = {simple_name(name).encode() for name in full_names if name not in found}
-        listed = [(root, root.listing(".proto", "ignored")) for root in self.layout.source_roots if wanted]
-        for root, name in [(root, name) for root, listing in listed for name in listing if name not in self.dumps]:
-            if self.layout.import_path.folder_of(name) is not root:
+        for root, name in [(root, name) for root, listing in listings for name in listing if name not in self.dumps]:
+            if not wanted or self.layout.import_path.folder_of(name) is not root or not is_original(name):
                 continue
             found |= {name} & set(full_names)
             if wanted.intersection(re.findall(rb"\w+", text.as_plain_utf8(root.read(name)))):
@@ -86,6 +100,15 @@ class ProtoSchema(DumpedSchema):
                     continue
         return found
 
+    def source_path(self, import_name: str) -> str | None:
+        folder = self.layout.import_path.folder_of(import_name)
+        return folder.disk_path(import_name) if folder else None
+
+    def pins(self) -> Mapping[str, Pin]:
+        find = self.layout.import_path.folder_of
+        imported = {name: folder for name in self._files.keys() - self.layout.digests.keys() if (folder := find(name))}
+        return self.layout.dependencies.pins_of(imported)
+
     def goldens_if(self, edited: Mapping[str, bytes]) -> dict[str, bytes]:
         """The goldens that these files would have with this content."""
         drafts = MemoryFolder("", {name: name for name in edited}, edited.__getitem__)
@@ -93,6 +116,12 @@ class ProtoSchema(DumpedSchema):
         if refused := [dump.name for dump in dumps.values() if dump.has_reservation_conflict]:
             raise ApigoldError(f"{self.layout.import_path.label(refused[0])}: uses a number or name that it reserves")
         return texts
+
+    def _is_unchanged(self, name: str, digest: str) -> bool:
+        try:
+            return digest == self._digest(name)
+        except CompileFailedError:  # Its pin is outdated, which matters only if the file is still imported.
+            return False
 
     def _digest(self, name: str) -> str | None:
         return self.layout.digests.get(name) or self.layout.import_path.digest(name)
@@ -132,6 +161,16 @@ class ProtoSchema(DumpedSchema):
         from apigold.sources.compile.compiler import Compiler
 
         return Compiler(import_path, self._workspace, quiet)
+
+
+def _copies(listing: Iterable[str], guarded: Collection[str]) -> set[str]:
+    """The folders in which a guarded file's import name stands again."""
+    found: set[str] = set()
+    for name in listing:
+        if name not in guarded:
+            parts = name.split("/")
+            found.update("/".join(parts[:cut]) for cut in range(1, len(parts)) if "/".join(parts[cut:]) in guarded)
+    return found
 
 
 def _with_importers(changed: set[str], dumps: Mapping[str, FileDump]) -> set[str]:

@@ -12,6 +12,7 @@ from apigold.base.text_tree import Node, children, scalar
 from apigold.files import text
 from apigold.files.tree import Folder
 from apigold.store import golden_format, names
+from apigold.store.pins import Pin
 
 
 class Subject(NamedTuple):
@@ -50,6 +51,8 @@ class Snapshot(ABC):
     # Whether these are files that someone keeps, and so may be in any spelling, damaged, or not apigold's.
     is_stored = False
     ledger_digests: Mapping[str, str] = {}
+    has_inferred_roots = False
+    notes: tuple[str, ...] = ()
 
     @abstractmethod
     def read(self, path: str) -> bytes: ...
@@ -95,6 +98,10 @@ class Snapshot(ABC):
 
     def source_path(self, import_name: str) -> str | None:
         """Where the .proto file lies, if the schema was compiled from such files."""
+        return None
+
+    def pins(self) -> Mapping[str, Pin] | None:
+        """By import name, the files that are to be kept beside the goldens. None for a source that has no say."""
         return None
 
     def has_file(self, import_name: str) -> bool:

@@ -129,7 +129,8 @@ def _moves_left(folder: str, stage: str) -> list[tuple[int, str, bool]]:
         with open(f"{stage}/{_PLAN}", "rb") as file:
             plan = json.loads(file.read(limits.DESCRIPTOR_SET_BYTES))
         for index, (path, old, new) in enumerate(plan):
-            if not is_plain_relative(path) or not (path.endswith(names.SUFFIX) or path == names.FORMAT_FILE):
+            is_ours = path.endswith((names.SUFFIX, names.PIN_SUFFIX)) or path == names.FORMAT_FILE
+            if not is_plain_relative(path) or not is_ours:
                 return []
             if (found := _digest_at(f"{folder}/{path}")) != new:
                 if found != old or _digest_at(f"{stage}/{index}") != new:

@@ -18,6 +18,7 @@ from apigold.engine.outcome import Outcome
 from apigold.files.tree import is_within, relative
 from apigold.ledger.elements import Holds
 from apigold.ledger.entries import Ledger, added_since, last_retired, steps_in
+from apigold.project import globs
 from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
 from apigold.sources.load import load_proto_files
@@ -67,8 +68,8 @@ def _read_log(
     commits: list[Commit], today: ProtoSchema, wanted: SchemaSettings, workspace: Workspace
 ) -> tuple[Past, tuple[str, ...]]:
     """What the log shows, and notes on how much of it could be read."""
-    is_own = following_moves(commits, _own_paths(today, wanted, workspace.repository.top))
-    replay, past, failures = Replay(is_own, today.layout.import_path.roots, workspace), Past(), []
+    is_own = following_moves(commits, _own_paths(today, wanted, workspace.repository.top, workspace.project))
+    replay, past, failures = Replay(is_own, today.layout.import_path, workspace), Past(), []
     for done, commit in enumerate(commits):
         workspace.progress("reading history", done, len(commits))
         before = replay.schema
@@ -114,20 +115,25 @@ def _woven(own: Ledger, missing: Ledger, found: Ledger) -> Ledger:
     return woven
 
 
-def _own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str) -> Callable[[str], bool]:
+def _own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str, project: str) -> Callable[[str], bool]:
     """By today's layout. A file that exists but is not guarded was left out on purpose."""
-    roots = sorted((os.path.realpath(root.path) for root in today.layout.import_path.roots), key=len, reverse=True)
-    own_roots = {os.path.realpath(root.path) for root in today.layout.source_roots}
+    roots = sorted((os.path.realpath(root.path) for root in today.layout.source_roots), key=len, reverse=True)
+    import_roots = [os.path.realpath(root.folder) for root in wanted.import_paths if not root.prefix]
+    excluded_paths = [glob for glob in wanted.exclude if glob not in today.layout.exclude]
 
     def is_own(path: str) -> bool:
         place = os.path.normpath(os.path.join(os.path.realpath(top), path))
         root = next((root for root in roots if is_within(place, root)), None)
-        if root is None or root not in own_roots:
+        if root is None:
             return False
         name = relative(place, root)
         if today.has_file(name):
             return True
-        return not today.partial and not os.path.exists(place) and is_selected(name, wanted.include, wanted.exclude)
+        only_serves_imports = any(is_within(place, other) and not is_within(root, other) for other in import_roots)
+        if today.partial or only_serves_imports or os.path.exists(place):
+            return False
+        is_excluded_by_path = globs.matches(relative(place, os.path.realpath(project)), excluded_paths)
+        return is_selected(name, wanted.include, wanted.exclude) and not is_excluded_by_path
 
     return is_own
 

@@ -1,16 +1,17 @@
 """The schema as each commit left it. Only the files that a commit changed are compiled."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 
 from apigold.commands.history.git_log import Commit
 from apigold.files.memory import MemoryFolder
-from apigold.files.tree import Folder
+from apigold.files.tree import Folder, relative
 from apigold.project.workspace import Workspace
 from apigold.sources.compile.compiler import Compiler
 from apigold.sources.dumped import DumpedSchema, FileDump, reachable
 from apigold.sources.layout import roots
-from apigold.sources.layout.import_path import ImportPath
+from apigold.sources.layout.import_path import ImportPath, forwarding
 from apigold.sources.selection import WELL_KNOWN
 from apigold.store import names
 from apigold.store.snapshot import Location, Subject
@@ -24,9 +25,9 @@ class PastSchema(DumpedSchema):
 class Replay:
     """A file that does not compile keeps its last good state, and is tried again when it or an import changes."""
 
-    def __init__(self, is_own: Callable[[str], bool], todays_roots: Sequence[Folder], workspace: Workspace) -> None:
-        """`todays_roots` supply the imports that a commit lacks."""
-        self._is_own, self._todays_roots, self._workspace = cache(is_own), todays_roots, workspace
+    def __init__(self, is_own: Callable[[str], bool], today: ImportPath, workspace: Workspace) -> None:
+        """`today` supplies the imports that a commit lacks."""
+        self._is_own, self._today, self._workspace = cache(is_own), today, workspace
         self._content_of = lru_cache(maxsize=4096)(self._read_blob)
         self._header_of = cache(lambda blob: roots.header_of(self._content_of(blob)))
         self._paths: dict[str, str] = {}
@@ -63,14 +64,22 @@ class Replay:
         for name in self._dumps.keys() - own:
             del self._dumps[name], self._texts[name]
         folder = MemoryFolder("", blobs, self._content_of)
-        compiler = Compiler(
-            ImportPath([folder, *self._todays_roots], self._workspace.disk, {}), self._workspace, quiet=True
-        )
+        second_names = self._second_names(set(chain.from_iterable(imports.values())) - blobs.keys(), folder)
+        compiler = Compiler(ImportPath([folder, *self._today.roots], second_names), self._workspace, quiet=True)
         failures = self._compile(sorted(fresh | retried), compiler, own)
         self.schema = PastSchema(
             dict(self._dumps), {p: data for texts in self._texts.values() for p, data in texts.items()}
         )
         return next((cause for name, cause in failures.items() if name in fresh), None)
+
+    def _second_names(self, imported: Iterable[str], folder: Folder) -> dict[str, Folder]:
+        """Those that today lead to one of the schema's own files lead to that file as the commit has it."""
+        found = {}
+        for name in imported:
+            original = self._today.original_of(name)
+            if original and (own_name := self._names.get(relative(original, self._workspace.repository.top))):
+                found[name] = forwarding(name, own_name, folder)[0]
+        return found
 
     def _read_blob(self, blob: str) -> bytes:
         path = self._path_of_blob[blob]

@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import shlex
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
@@ -12,9 +11,9 @@ from typing import TypeVar
 from google.protobuf import descriptor_pb2 as pb
 
 from apigold.base import limits
-from apigold.base.errors import ApigoldError, CompileFailedError
+from apigold.base.errors import CompileFailedError, MissingImportError
 from apigold.files import text
-from apigold.files.tree import digest_of, shown
+from apigold.files.tree import digest_of
 from apigold.project.workspace import Workspace
 from apigold.sources import nanopb
 from apigold.sources.compile import jobs
@@ -22,8 +21,9 @@ from apigold.sources.compile.dumper import UPGRADE
 from apigold.sources.compile.protoc import CompileError, Problem
 from apigold.sources.compile.workers import run_in_workers
 from apigold.sources.dumped import FileDump, Span
-from apigold.sources.layout.import_hint import root_holding
-from apigold.sources.layout.import_path import ImportPath, scan_imports
+from apigold.sources.layout import import_hint
+from apigold.sources.layout.import_path import ImportPath
+from apigold.sources.layout.scanning import scan_imports
 
 Result = TypeVar("Result")
 
@@ -109,7 +109,7 @@ class Compiler:
                         if not self._quiet:
                             self._workspace.progress("compiling", min(len(results) * size, len(names)), len(names))
             except CompileError as error:
-                raise CompileFailedError(str(self._explained(error.args[0]))) from None
+                raise self._explained(error.args[0], names) from None
             return results
 
     def _stage(self, names: Sequence[str], stage: str, staged: set[str]) -> int:
@@ -135,16 +135,19 @@ class Compiler:
                     file.write(self._import_path.options_files[options].read(options))
         return total
 
-    def _explained(self, problems: list[Problem]) -> ApigoldError:
+    def _explained(self, problems: list[Problem], names: Collection[str]) -> CompileFailedError:
         for problem in problems:
             imported = re.match(r'Import "(.*)" was not found', problem.text)
             if imported and self._import_path.folder_of(imported[1]) is None:
                 place = f"{self._import_path.label(problem.file)}:{problem.line}:{problem.column}"
-                return ApigoldError(f'{place}: import "{imported[1]}" was not found; {self._import_hint(imported[1])}')
+                if self._quiet:
+                    return MissingImportError(f'{place}: import "{imported[1]}" was not found; it is in no import root')
+                missing = import_hint.missing_imports(names, self._import_path) or {imported[1]: [place]}
+                return MissingImportError(import_hint.explained(missing, self._import_path, self._workspace))
         first = next((problem for problem in problems if problem.line), problems[0])
         folder = self._import_path.folder_of(first.file)
         if folder is None:
-            return ApigoldError(f"{first.file}: {first.text}")
+            return CompileFailedError(f"{first.file}: {first.text}")
         cause = first.text
         if re.search(r"(?i)unknown edition|maximum supported edition|edition.* (?:later|newer) than", cause):
             cause += f" If that edition exists, {UPGRADE}"
@@ -152,20 +155,9 @@ class Compiler:
         for name in scan_imports(text.encode(content)):
             if self.digests_read.get(name) == digest_of(b""):
                 cause += f" It imports {self._import_path.label(name)}, which is empty."
-        return text.unreadable(folder.label(first.file), content, first.line, cause, first.column)
-
-    def _import_hint(self, name: str) -> str:
-        if self._quiet:
-            return "it is in no import root"
-        roots = [folder.path for folder in self._import_path.roots]
-        root = root_holding(name, roots, self._workspace.top_level or self._workspace.project)
-        if root is None and (submodules := self._workspace.empty_submodules()):
-            return f"if it is in {shown(submodules[0])}, run: git submodule update --init --recursive"
-        if root in roots:
-            return f"{shown(os.path.join(root, name))} is on disk, but not in git here"
-        if root:
-            return f"pass -I {shlex.quote(shown(root))} (`import-paths` in the config)"
-        return self._import_path.hint or "pass -I with the folder that it is relative to"
+        return CompileFailedError(
+            str(text.unreadable(folder.label(first.file), content, first.line, cause, first.column))
+        )
 
 
 def _nests_too_deep(source: bytes) -> bool:

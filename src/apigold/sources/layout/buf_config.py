@@ -1,11 +1,11 @@
-"""The roots and excludes that a buf.yaml or buf.work.yaml names. Its dependencies are never fetched."""
+"""The roots and excludes that a buf.yaml or buf.work.yaml names."""
 
 import os
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from apigold.base.errors import ApigoldError
-from apigold.files import text
-from apigold.files.tree import Tree
+from apigold.files.documents import laid_out_as, read_yaml
+from apigold.files.tree import Tree, is_within
 
 FILE_NAMES = ("buf.work.yaml", "buf.yaml")
 
@@ -16,7 +16,12 @@ class Module(NamedTuple):
     root: str
     includes: tuple[str, ...] = ()
     excludes: tuple[str, ...] = ()
-    has_dependencies: bool = False
+    named_in: str = ""  # The buf configuration, if there is one.
+    breaking: Mapping[str, Any] = {}  # Its `breaking:` section.
+
+    def holds(self, path: str) -> bool:
+        is_included = any(is_within(path, folder) for folder in self.includes or (self.root,))
+        return is_included and not any(is_within(path, folder) for folder in self.excludes)
 
     def named_from(self, outer: str) -> "Module":
         """The same files, with import names that start at an enclosing folder."""
@@ -27,29 +32,23 @@ def modules_in(folder: str, tree: Tree) -> list[Module]:
     """The folder itself, where it has no buf configuration."""
     for name in FILE_NAMES:
         if tree.folder(folder).digest(name):
-            import yaml
-
             path = os.path.join(folder, name)
-            content, label = text.decode(tree.read(path)), tree.label(path)
-            try:
-                return _modules(yaml.safe_load(content) or {}, folder, tree)
-            except yaml.YAMLError as error:
-                mark = getattr(error, "problem_mark", None)
-                cause = getattr(error, "problem", None) or str(error)
-                raise text.unreadable(label, content, mark.line + 1 if mark else None, cause) from error
-            except (AttributeError, TypeError, RecursionError) as error:
-                raise ApigoldError(f"{label}: not laid out as a buf configuration") from error
+            with laid_out_as("a buf configuration", tree.label(path)):
+                return _modules(read_yaml(tree, path) or {}, path, tree)
     return [Module(folder)]
 
 
-def _modules(config: dict[str, Any], folder: str, tree: Tree) -> list[Module]:
+def _modules(config: dict[str, Any], file: str, tree: Tree) -> list[Module]:
+    folder = os.path.dirname(file)
+
     def paths(relative: list[str] | None) -> tuple[str, ...]:
         if isinstance(relative, str):
             raise TypeError
         return tuple(os.path.normpath(os.path.join(folder, path)) for path in relative or ())
 
     if "directories" in config:
-        return [module for path in paths(config["directories"]) if path != folder for module in modules_in(path, tree)]
+        inner = [module for path in paths(config["directories"]) if path != folder for module in modules_in(path, tree)]
+        return [module._replace(named_in=module.named_in or file) for module in inner]
     build = config.get("build") or {}
     listed = config.get("modules") or [{**build, "path": root} for root in build.get("roots") or ["."]]
     return [
@@ -57,7 +56,8 @@ def _modules(config: dict[str, Any], folder: str, tree: Tree) -> list[Module]:
             paths([module.get("path", ".")])[0],
             paths(module.get("includes")),
             paths(module.get("excludes")),
-            bool(config.get("deps")),
+            file,
+            module.get("breaking") or config.get("breaking") or {},
         )
         for module in listed
     ]

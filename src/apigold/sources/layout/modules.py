@@ -5,25 +5,33 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, NoSchemaError
+from apigold.files.prefixed import under_prefix
 from apigold.files.tree import Folder, Tree, is_within, relative
+from apigold.project import globs
 from apigold.project.settings import SchemaSettings
+from apigold.project.values import ImportRoot
 from apigold.project.workspace import Workspace
 from apigold.sources import nanopb
+from apigold.sources.dependencies.resolver import Dependencies
 from apigold.sources.layout import buf_config, roots
 from apigold.sources.layout.buf_config import Module
 from apigold.sources.layout.import_path import ImportPath
+from apigold.sources.layout.listing import own_files, split_excludes
 
-_BUF_HINT = "buf.yaml's deps are never fetched: run `buf export . -o DIR` and pass `-I DIR`"
+_Listing = tuple[Folder, dict[str, str]]  # A root, and the digests of its files by import name.
 
 
 class Layout(NamedTuple):
-    """`digests` has every .proto that the sources name, before `include` and `exclude`."""
+    """`digests` has every .proto that the sources name, before `include` and what is left of `exclude`."""
 
     digests: dict[str, str]
     source_roots: list[Folder]
     import_path: ImportPath
     subfolders: tuple[str, ...]  # The import name prefixes of folders that are only a part of the schema.
     options_digests: dict[str, str]  # Of nanopb's .options files.
+    dependencies: Dependencies
+    exclude: Sequence[str]  # The globs that are about import names. Those about paths have been applied.
+    notes: tuple[str, ...]
 
     @property
     def roots(self) -> list[str]:
@@ -33,8 +41,8 @@ class Layout(NamedTuple):
 def with_inferred_sources(wanted: SchemaSettings, tree: Tree, workspace: Workspace) -> SchemaSettings:
     """For a project that names no source."""
     found, vendored = _inferred_roots(workspace.project, tree, workspace)
-    sources = [root for root in found if root not in wanted.import_paths] or found
-    return wanted._replace(sources=tuple(sources), import_paths=(*wanted.import_paths, *vendored))
+    sources = [root for root in found if ImportRoot(root) not in wanted.import_paths] or found
+    return wanted._replace(sources=tuple(sources), import_paths=(*wanted.import_paths, *map(ImportRoot, vendored)))
 
 
 def _inferred_roots(project: str, tree: Tree, workspace: Workspace) -> tuple[list[str], list[str]]:
@@ -74,49 +82,74 @@ def lay_out(
         path: _root_of_file(path, project_roots, tree, wanted, is_known or (lambda name: False)) for path in files
     }
     source_roots = [*(module.root for module in modules), *file_roots.values(), *project_roots]
-    by_path = {root: tree.folder(root) for root in (*source_roots, *wanted.import_paths)}
+    by_path = {root: tree.folder(root) for root in source_roots}
 
-    digests: dict[str, str] = {}
-    own: dict[str, Folder] = {}
-    listings = [(module.root, _listing(module, tree, list(by_path))) for module in modules]
+    listings, notes = [], []
+    for module in modules:
+        listing, its_notes = own_files(module, by_path, tree, wanted, workspace)
+        listings.append((by_path[module.root], listing))
+        notes += its_notes
     for path, root in file_roots.items():
         name = relative(path, root)
-        listings.append((root, {name: by_path[root].digest(name) or ""}))
+        listings.append((by_path[root], {name: by_path[root].digest(name) or ""}))
         if digest := by_path[root].digest(nanopb.options_name(name)):
             listings[-1][1][nanopb.options_name(name)] = digest
-    options_digests: dict[str, str] = {}
-    options_files: dict[str, Folder] = {}
-    for root, listing in listings:
-        for name in [name for name in listing if name.endswith(nanopb.SUFFIX)]:
-            options_digests[name], options_files[name] = listing.pop(name), by_path[root]
-        for name in listing.keys() & digests.keys():
-            if listing[name] != digests[name]:
-                raise ApigoldError(f"{own[name].label(name)} and {by_path[root].label(name)} have one import name")
-        digests |= listing
-        own |= dict.fromkeys(listing, by_path[root])
-    if not digests:
+    if not any(listing for _, listing in listings):
         raise NoSchemaError(f"no schema found in {', '.join(map(tree.label, folders))}")
-    hint = _BUF_HINT if any(module.has_dependencies for module in modules + project_modules) else ""
-    import_path = ImportPath(list(by_path.values()), workspace.disk, own, hint, options_files)
+    exclude = _drop_excluded_paths(listings, wanted.exclude, workspace.project)
+    digests, own = _merged(listings)
+    options_files = {name: own.pop(name) for name in [name for name in own if name.endswith(nanopb.SUFFIX)]}
+    options_digests = {name: digests.pop(name) for name in options_files}
+    if not digests:
+        cause = ": every file is excluded" if wanted.exclude else ""
+        raise NoSchemaError(f"no schema found in {', '.join(map(tree.label, [*folders, *files]))}{cause}")
+    dependencies = Dependencies(lambda: (root.disk_path(name) for name, root in own.items()), tree, wanted, workspace)
+    import_roots = [*by_path.values(), *import_folders(wanted, tree), dependencies]
     return Layout(
         digests,
-        [by_path[root] for root in dict.fromkeys(source_roots)],
-        import_path,
+        list(by_path.values()),
+        ImportPath(import_roots, own, options_files),
         tuple(subfolders),
         options_digests,
+        dependencies,
+        exclude,
+        tuple(notes),
     )
 
 
-def _listing(module: Module, tree: Tree, all_roots: list[str]) -> dict[str, str]:
-    if tree.kind(module.root) != "folder":
-        raise NoSchemaError(f"{tree.label(module.root)}: no such folder")
-    deeper_roots = [root for root in all_roots if root != module.root and is_within(root, module.root)]
-    left_out, kept = (
-        tuple(f"{relative(path, module.root)}/" for path in paths)
-        for paths in ((*module.excludes, *deeper_roots), module.includes)
-    )
-    listing = tree.folder(module.root).listing((".proto", nanopb.SUFFIX), "ignored")
-    return {n: digest for n, digest in listing.items() if not n.startswith(left_out) and n.startswith(kept or "")}
+def import_folders(wanted: SchemaSettings, tree: Tree) -> list[Folder]:
+    return [under_prefix(root.prefix, tree.folder(root.folder)) for root in wanted.import_paths]
+
+
+def _drop_excluded_paths(listings: Sequence[_Listing], exclude: Sequence[str], project: str) -> list[str]:
+    """Returns the globs that are left."""
+    if not exclude:
+        return []
+    paths: dict[str, tuple[dict[str, str], str]] = {}
+    for root, listing in listings:
+        start = "" if root.path == project else relative(root.path, project) + "/"
+        paths |= {start + name: (listing, name) for name in listing}
+    by_name, by_path = split_excludes(exclude, [name for _, name in paths.values()], paths)
+    for path, (listing, name) in paths.items() if by_path else ():
+        if globs.matches(path, by_path):
+            del listing[name]
+    return by_name
+
+
+def _merged(listings: Sequence[_Listing]) -> tuple[dict[str, str], dict[str, Folder]]:
+    """The digest and the root of each file."""
+    digests: dict[str, str] = {}
+    homes: dict[str, Folder] = {}
+    for root, listing in listings:
+        for name in listing.keys() & digests.keys():
+            if listing[name] != digests[name]:
+                raise ApigoldError(
+                    f"{homes[name].label(name)} and {root.label(name)} have one import name; "
+                    "exclude one by its path, or give it a `[[projects]]` entry of its own"
+                )
+        digests |= listing
+        homes |= dict.fromkeys(listing, root)
+    return digests, homes
 
 
 def _enclosing_root(
@@ -147,13 +180,17 @@ def _ancestors(path: str) -> list[str]:
 
 def _under_import_path(module: Module, tree: Tree, wanted: SchemaSettings, workspace: Workspace) -> Module:
     """With `proto/shop -I proto`, files that import one another as `shop/...` must be named so."""
-    for outer in wanted.import_paths:
+    for outer in _plain_roots(wanted):
         if outer != module.root and is_within(module.root, outer):
             folder, prefix = tree.folder(module.root), relative(module.root, outer) + "/"
             headers = roots.read_headers(folder, folder.listing(".proto", "ignored"), workspace.cache)
             if "" in roots.infer_roots({prefix + name: header for name, header in headers.items()}):
                 return module.named_from(outer)
     return module
+
+
+def _plain_roots(wanted: SchemaSettings) -> list[str]:
+    return [root.folder for root in wanted.import_paths if not root.prefix]
 
 
 def _root_of_file(
@@ -163,7 +200,7 @@ def _root_of_file(
     for candidates in (
         [root for root in ancestors if root in project_roots],
         [root for root in reversed(ancestors) if is_known(relative(path, root))],
-        [root for root in wanted.import_paths if root in ancestors],
+        [root for root in _plain_roots(wanted) if root in ancestors],
     ):
         if candidates:
             return candidates[0]

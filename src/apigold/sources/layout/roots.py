@@ -9,9 +9,9 @@ from typing import NamedTuple
 from apigold.files import text
 from apigold.files.cache import Cache
 from apigold.files.tree import Folder
-from apigold.sources.layout.import_path import scan_imports, scan_package
+from apigold.sources.layout.scanning import scan_imports, scan_package
 
-_VENDOR_FOLDERS = {"third_party", "third-party", "thirdparty", "3rdparty", "vendor"}
+_VENDOR_FOLDERS = {"third_party", "third-party", "thirdparty", "3rdparty", "vendor", "vendored", "deps", "imported"}
 
 
 class Header(NamedTuple):
@@ -36,7 +36,7 @@ def read_headers(folder: Folder, digests: Mapping[str, str], cache: Cache) -> di
     return {name: by_digest[digest] for name, digest in digests.items()}
 
 
-def infer_roots(headers: Mapping[str, Header]) -> list[str]:
+def infer_roots(headers: Mapping[str, Header], known: Iterable[str] = ()) -> list[str]:
     """Each root as a prefix of the files' paths: empty, or ending in a slash. A file is in its deepest root."""
     by_base_name: dict[str, list[str]] = {}
     for path in headers:
@@ -51,7 +51,7 @@ def infer_roots(headers: Mapping[str, Header]) -> list[str]:
         if roots:
             votes[max(roots, key=lambda root: (importer.startswith(root), -len(root), root))] += 1
 
-    found = set(votes)
+    found = {*votes, *known}
     homeless = [path for path in headers if root_of(path, found) is None]
     found.update(root for path in homeless if (root := _root_by_package(path, headers[path].package)) is not None)
     if homeless := [path for path in homeless if root_of(path, found) is None]:

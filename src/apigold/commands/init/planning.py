@@ -1,0 +1,70 @@
+"""From what was discovered to a config whose projects all compile."""
+
+import itertools
+import re
+from collections.abc import Collection
+from itertools import chain
+
+from apigold.base.errors import CompileFailedError, MissingImportError
+from apigold.commands.init.buf_policy import policy_of
+from apigold.commands.init.config_text import Table, as_written
+from apigold.files.tree import Tree, relative
+from apigold.project.workspace import Workspace
+from apigold.sources.compile.compiler import Compiler
+from apigold.sources.discovery import Discovery, Project
+from apigold.sources.layout.modules import lay_out
+from apigold.sources.load import load_schema
+from apigold.sources.selection import select
+
+_PLAIN_FOLDERS = {".", "src", "main", "proto", "protos", "protobuf"}
+
+
+def compiling_projects(discovery: Discovery, workspace: Workspace) -> list[Project]:
+    """Leaves out the few files that do not compile. If they are more, the error has every project's cause."""
+    discovery.leave_out_unresolved()
+    while True:
+        projects, errors, is_hopeless = discovery.projects(), [], False
+        broken: dict[str, str] = {}
+        for project in projects:
+            try:
+                load_schema((), workspace.disk, project.schema, workspace)
+            except CompileFailedError as error:
+                errors.append(str(error))
+                is_hopeless |= isinstance(error, MissingImportError)
+                if not is_hopeless:
+                    broken |= _failures(project, workspace)
+        if not errors:
+            return projects
+        if is_hopeless or not discovery.leave_out_broken(broken):
+            raise CompileFailedError("\n  ".join(dict.fromkeys(errors)))
+
+
+def _failures(project: Project, workspace: Workspace) -> dict[str, str]:
+    """Why each file fails, by its path."""
+    layout = lay_out(project.schema.sources, (), workspace.disk, project.schema, workspace, None)
+    guarded = select(layout.digests, project.schema.include, layout.exclude, is_past=False)
+    _, _, failures = Compiler(layout.import_path, workspace, quiet=True).dump_what_compiles(guarded, guarded)
+    folders = {name: layout.import_path.folder_of(name) for name in failures}
+    return {folder.disk_path(name): f"not compiling ({failures[name]})" for name, folder in folders.items() if folder}
+
+
+def entry_for(project: Project, top: str, tree: Tree) -> tuple[Table, list[str]]:
+    """A project's keys in the config, and notes."""
+    schema = project.schema
+    written = {
+        "sources": schema.sources,
+        "import-paths": schema.import_paths,
+        "include": schema.include,
+        "exclude": schema.exclude,
+    }
+    policy, notes = policy_of(project, tree)
+    return {key: as_written(value, top) for key, value in written.items() if value} | policy, notes
+
+
+def name_for(project: Project, top: str, taken: Collection[str]) -> str:
+    """After the last folder in its path that says something."""
+    folders = relative(project.schema.sources[0], top).split("/")
+    stem = next((name for name in reversed(folders) if name not in _PLAIN_FOLDERS), "schema")
+    stem = re.sub(r"[^a-z0-9_-]+", "-", stem.lower()).strip("-") or "schema"
+    candidates = chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(name for name in candidates if name not in taken)

@@ -1,0 +1,134 @@
+"""Running a command over every project of a config, for one report and one exit code."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from apigold.base.errors import ApigoldError
+from apigold.base.results import SEVERITIES, Finding, Report
+from apigold.commands.check import check, checked
+from apigold.engine.evaluation import Request, evaluate
+from apigold.engine.outcome import Extra, Outcome
+from apigold.files.tree import is_within, relative, shown
+from apigold.project import globs
+from apigold.project.settings import Settings
+from apigold.project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from apigold.commands.update import Acceptance
+
+_PATH_LISTS = ("stale", "created", "rewritten", "removed", "notes")
+
+
+def for_each(settings: Settings, run: Callable[[Settings], Outcome]) -> Outcome:
+    return merged([run(project) for project in chosen_projects(settings)])
+
+
+def check_each(settings: Settings, workspace: Workspace, request: Request, extras: Collection[Extra] = ()) -> Outcome:
+    return for_each(settings, lambda project: check(project, workspace, request, extras))
+
+
+def chosen_projects(settings: Settings) -> list[Settings]:
+    """A source that was named for this run is judged by the projects that it belongs to."""
+    if not settings.others or not settings.given_sources:
+        return list(settings.projects)
+    chosen, homeless = [], list(settings.given_sources)
+    for project in settings.projects:
+        sources = project.schema.sources
+        covering = [given for given in settings.given_sources if any(is_within(source, given) for source in sources)]
+        parts = [given for given in settings.given_sources if _is_part(given, project)]
+        if sources and all(any(is_within(source, given) for given in covering) for source in sources):
+            chosen.append(project._replace(given_sources=()))
+        elif own := (*parts, *(source for source in sources if any(is_within(source, g) for g in covering))):
+            chosen.append(project._replace(given_sources=tuple(dict.fromkeys(own))))
+        homeless = [given for given in homeless if given not in (*covering, *parts)]
+    if homeless and chosen:
+        raise ApigoldError(f"{shown(homeless[0])}: belongs to no project of {shown(settings.config_file or '')}")
+    return chosen or [settings]
+
+
+def _is_part(path: str, project: Settings) -> bool:
+    is_excluded = globs.matches(relative(path, project.project), project.schema.exclude)
+    return not is_excluded and any(is_within(path, source) for source in project.schema.sources)
+
+
+def update_each(
+    settings: Settings,
+    workspace: Workspace,
+    request: Request,
+    accept: "Acceptance | None",
+    extras: Collection[Extra] = (),
+) -> Outcome:
+    """Like the update of one project, it writes nothing while there are errors that nobody accepts."""
+    from apigold.commands.update import chosen_by, named_by, update
+
+    projects = chosen_projects(settings)
+    if len(projects) == 1:
+        return update(projects[0], workspace, request, accept, extras)
+    found = [evaluate(project, workspace, request, updating=True) for project in projects]
+    failing = [each.verdict.rulings if each.verdict and each.verdict.errors else [] for each in found]
+    if accept is None and any(failing):
+        outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
+        return merged(outcomes)._replace(action="update")
+    if accept:
+        chosen_by(accept.only, list(chain.from_iterable(failing)))  # Each glob must match in some project.
+    outcomes = []
+    for project, rulings in zip(projects, failing, strict=True):
+        its_acceptance = accept
+        if accept and any(failing):
+            only = [glob for glob in accept.only if named_by(glob, rulings)]
+            its_acceptance = accept._replace(only=only) if only or (rulings and not accept.only) else None
+        outcomes.append(update(project, workspace, request, its_acceptance, extras))
+    return merged(outcomes)
+
+
+def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
+    """Two whole commits are compared project by project. Any other sources stand for themselves."""
+    from apigold.commands.diff import diff
+
+    if not all(re.fullmatch("git:[^:]+", source) for source in settings.given_sources):
+        return diff(settings, workspace, extras)
+    old_ref = settings.given_sources[0].removeprefix("git:")
+    old = workspace.git_tree(workspace.refs.require_commit(old_ref), old_ref)
+    outcomes = [diff(settings, workspace, extras)]
+    for project in settings.others:
+        if any(map(old.kind, project.schema.sources)):
+            outcomes.append(diff(project._replace(given_sources=settings.given_sources), workspace, extras))
+        else:
+            outcomes.append(
+                outcomes[0]._replace(report=Report(notes=(f"{old_ref} has no project {project.name} yet",)))
+            )
+    return merged(outcomes)
+
+
+def merged(outcomes: Sequence[Outcome]) -> Outcome:
+    """A file that two projects guard gives each of its findings once."""
+    if len(outcomes) == 1:
+        return outcomes[0]
+    reports = [outcome.report for outcome in outcomes]
+    findings: dict[object, Finding] = {}
+    for index, report in enumerate(reports):
+        for finding in report.findings:
+            key = (finding.rule, finding.symbol, finding.file, finding.line, finding.message, finding.severity)
+            findings.setdefault(key, replace(finding, edit=_own_key(finding.edit, index)))
+    lists: dict[str, Any] = {
+        name: tuple(dict.fromkeys(item for report in reports for item in getattr(report, name))) for name in _PATH_LISTS
+    }
+    gravest_first = sorted(findings.values(), key=lambda finding: SEVERITIES.index(finding.severity))
+    return outcomes[0]._replace(
+        report=Report(findings=tuple(gravest_first), **lists),
+        source_lines={place: line for outcome in outcomes for place, line in outcome.source_lines.items()},
+        views=tuple({view.name: view for outcome in reversed(outcomes) for view in outcome.views}.values()),
+        stale_diffs={path: diff for outcome in outcomes for path, diff in outcome.stale_diffs.items()},
+        bygone=frozenset(_own_key(edit, index) for index, outcome in enumerate(outcomes) for edit in outcome.bygone),
+        fixable=any(outcome.fixable for outcome in outcomes),
+        acceptable=all(outcome.acceptable for outcome in outcomes),
+        baselines=tuple(dict.fromkeys(name for outcome in outcomes for name in outcome.baselines)),
+    )
+
+
+def _own_key(edit: str, project_index: int) -> str:
+    """Two projects may have the same edit, each in a file of its own."""
+    return f"{project_index}:{edit}" if project_index else edit

@@ -1,0 +1,1 @@
+"""Finding imports where the project's own build finds them, with no network."""

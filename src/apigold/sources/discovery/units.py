@@ -1,0 +1,76 @@
+"""Sorting a repository's .proto files into units: a buf configuration's files, or those below one import root."""
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from apigold.files.tree import Tree, is_within, relative
+from apigold.sources.dependencies.dependency import folders_above
+from apigold.sources.discovery.inventory import Inventory
+from apigold.sources.layout import buf_config, roots
+from apigold.sources.layout.buf_config import Module
+
+_TEST_DATA = re.compile(r"(?:^|/)(?:test[-_]?data|(?:test[-_]?|__)?fixtures(?:__)?|src/\w*[tT]est\w*)/")
+_BUILD_ROOT = re.compile(r"(?:^|/)src/\w+/proto(?:buf)?/")  # Maven's and Gradle's.
+
+
+class Unit(NamedTuple):
+    """`source` is its entry in `sources`, and `names` has each file's import name by its path."""
+
+    source: str
+    modules: tuple[Module, ...]
+    names: dict[str, str]
+
+    @property
+    def is_buf(self) -> bool:
+        return any(module.named_in for module in self.modules)
+
+    def with_only(self, paths: Iterable[str]) -> "Unit":
+        return self._replace(names={path: self.names[path] for path in paths})
+
+
+def somebody_elses(path: str, scope: str, submodules: Sequence[str]) -> str:
+    """Why the file is no part of the project's own schema, if its place says so."""
+    place = relative(path, scope)
+    if any(is_within(path, folder) and not is_within(scope, folder) for folder in submodules):
+        return "in a submodule"
+    if roots.is_vendored(posixpath.dirname(place)):
+        return "vendored"
+    return "test data" if _TEST_DATA.search(place) else ""
+
+
+def unit_of(source: str, paths: Iterable[str], tree: Tree) -> Unit:
+    """With those of the files that the source holds."""
+    modules = tuple(buf_config.modules_in(source, tree))
+    deepest_last = sorted(modules, key=lambda module: len(module.root))
+    names = {path: relative(path, module.root) for path in paths for module in deepest_last if module.holds(path)}
+    return Unit(source, modules, names)
+
+
+def buf_units(scope: str, paths: Collection[str], tree: Tree) -> list[Unit]:
+    """Outer configurations come first, and take the modules that they list."""
+    folder = tree.folder(scope)
+    units: list[Unit] = []
+    rest = set(paths)
+    for name in folders_above(relative(path, scope) for path in paths):
+        source = folder.disk_path(name)
+        is_configured = any(folder.digest(posixpath.join(name, file)) for file in buf_config.FILE_NAMES)
+        if is_configured and (unit := unit_of(source, sorted(rest), tree)).names:
+            units.append(unit)
+            rest -= unit.names.keys()
+    return units
+
+
+def inferred_units(scope: str, paths: Collection[str], inventory: Inventory) -> list[Unit]:
+    places = {relative(path, scope): path for path in paths}
+    headers = {place: roots.Header(*inventory.outline(path)[:2]) for place, path in places.items()}
+    conventional = {place[: found.end()] for place in places if (found := _BUILD_ROOT.search(place))}
+    found_roots = roots.infer_roots(headers, conventional)
+    units: dict[str, Unit] = {}
+    for place, path in places.items():
+        root = roots.root_of(place, found_roots) or ""
+        source = os.path.normpath(os.path.join(scope, root))
+        units.setdefault(root, Unit(source, (Module(source),), {})).names[path] = place.removeprefix(root)
+    return list(units.values())

@@ -1,0 +1,66 @@
+"""Pins: copies of the imported files that the repository does not hold, kept beside the goldens.
+
+A pin is the file itself, with a last line that says where it came from. That line comes last so that the others keep
+their numbers, and the suffix keeps buf, Bazel and `**/*.proto` from taking the pin for one of the project's files.
+"""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from apigold.base.errors import ApigoldError
+from apigold.files import text
+from apigold.files.tree import Folder, Tree
+from apigold.store import names
+
+_LAST_LINE = re.compile(rb'(?s)(.*)^// Pinned by apigold from ("[^\n]*") at version ("[^\n]*")\n*', re.MULTILINE)
+
+
+class Pin(NamedTuple):
+    origin: str
+    version: str  # Empty where nothing states one.
+    source: bytes
+
+
+def path_of(import_name: str) -> str:
+    return names.PINS + import_name + names.PIN_SUFFIX
+
+
+def pin_text(pin: Pin) -> bytes:
+    last_line = f"// Pinned by apigold from {json.dumps(pin.origin)} at version {json.dumps(pin.version)}\n"
+    return pin.source + (b"" if pin.source.endswith(b"\n") else b"\n") + last_line.encode()
+
+
+def read_pin(goldens: Folder, import_name: str) -> Pin | None:
+    path = path_of(import_name)
+    if goldens.digest(path) is None:
+        return None
+    content = text.decode(goldens.read(path))
+    found = _LAST_LINE.fullmatch(text.encode(content))
+    if found and not re.search(text.CONFLICT_MARKER, content):
+        with suppress(ValueError):
+            return Pin(json.loads(found[2]), json.loads(found[3]), found[1])
+    cause = "the pin lacks its last line, which says where it came from"
+    error = text.unreadable(goldens.label(path), content, content.count("\n") + 1, cause)
+    raise ApigoldError(f"{error}. Restore it from git's history, or delete it and run --update")
+
+
+def stored_pins(goldens_folder: str, tree: Tree) -> list[str]:
+    """Their paths in the goldens folder."""
+    folder = tree.folder(os.path.join(goldens_folder, names.PINS.rstrip("/")))
+    return [names.PINS + name for name in folder.listing(names.PIN_SUFFIX, "nothing")]
+
+
+def changed_pins(wanted: Mapping[str, Pin], goldens_folder: str, tree: Tree) -> dict[str, bytes | None]:
+    """What to write, or with None remove, so that the stored pins are the `wanted` ones."""
+    contents = {path_of(name): pin_text(pin) for name, pin in wanted.items()}
+    changed: dict[str, bytes | None] = dict(contents)
+    for path in stored_pins(goldens_folder, tree):
+        if path not in contents:
+            changed[path] = None
+        elif text.as_plain_utf8(tree.folder(goldens_folder).read(path)) == contents[path]:
+            del changed[path]
+    return changed

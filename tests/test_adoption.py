@@ -1,0 +1,270 @@
+"""`init` on the layouts that real repositories have."""
+
+import json
+import tomllib
+
+import pytest
+from support import Project, files_in, proto, summary
+
+from apigold.project.buf_rules import BUF_RULES
+from apigold.rules.catalog import all_rules
+
+
+@pytest.fixture
+def repository(project):
+    project.git("init", "-qb", "main")
+    return project
+
+
+def config(project):
+    return tomllib.loads(project.read("apigold.toml"))
+
+
+def message(project, path, name="Order", package="shop", imports=()):
+    lines = "".join(f'import "{imported}";' for imported in imports)
+    project.write(path, proto(f"package {package}; {lines} message {name} {{ int64 n = 1; }}"))
+
+
+def assert_guarded(project, *paths):
+    project.commit()
+    project.run().expect(0)
+    for path in paths:
+        before = project.read(path)
+        project.write(path, before.replace("int64 n", "string n"))
+        assert [finding["file"] for finding in project.findings() if finding["severity"] == "error"] == [path]
+        project.write(path, before)
+
+
+def test_maven_modules_import_one_another_and_tests_are_left_out(repository):
+    message(repository, "core/src/main/proto/core.proto", "Core")
+    message(repository, "web/src/main/proto/web.proto", "Web", imports=["core.proto"])
+    message(repository, "web/src/test/proto/web.proto", "Web")
+    repository.run("init").expect(0, "guards    2 files", "left out  1 file, test data: web/src/test")
+    assert config(repository)["sources"] == ["core/src/main/proto", "web/src/main/proto"]
+    assert_guarded(repository, "core/src/main/proto/core.proto", "web/src/main/proto/web.proto")
+
+
+def test_a_file_may_be_imported_under_two_names(repository):
+    message(repository, "api/pb/rpc.proto", "Rpc")
+    message(repository, "api/pb/raft.proto", "Raft", imports=["rpc.proto"])
+    message(repository, "server/lease.proto", "Lease", imports=["store/api/pb/rpc.proto", "store/api/pb/raft.proto"])
+    repository.run("init").expect(0, "guards    3 files")
+    assert config(repository)["import-paths"] == ["store=."]
+    assert_guarded(repository, "api/pb/rpc.proto", "api/pb/raft.proto", "server/lease.proto")
+
+
+def test_copies_are_recognised_and_variants_become_projects(repository):
+    for folder in ("protos", "src/cart/proto", "src/ads/proto"):
+        message(repository, f"{folder}/shop/order.proto")
+    repository.write("src/ads/proto/shop/order.proto", repository.read("protos/shop/order.proto") + "message Ad {}")
+    repository.write("protos/shop/order.in.proto", "package {NAME};")
+    repository.run("init").expect(0, "as the project ads", "the same as in protos/shop", "a template")
+    assert config(repository)["projects"] == [{"name": "ads", "sources": ["src/ads/proto"]}]
+    assert_guarded(repository, "protos/shop/order.proto", "src/ads/proto/shop/order.proto")
+
+
+def test_variants_in_one_folder_keep_their_importers(repository):
+    for variant in ("full", "lite"):
+        repository.write(f"m/{variant}.proto", proto(f"message Model {{ int64 n = 1; bool {variant} = 2; }}"))
+        message(repository, f"m/ops_{variant}.proto", "Ops", imports=[f"m/{variant}.proto"])
+    repository.run("init").expect(0)
+    assert len(config(repository)["projects"]) == 1
+    assert_guarded(repository, "m/full.proto", "m/lite.proto", "m/ops_full.proto", "m/ops_lite.proto")
+
+
+@pytest.mark.parametrize(
+    "clash",
+    [
+        "enum {name} {{ UNKNOWN = 0; }}",
+        'import "google/protobuf/descriptor.proto"; extend google.protobuf.FieldOptions {{ bool {name} = 50001; }}',
+    ],
+)
+def test_enum_values_and_extension_numbers_clash_too(repository, clash):
+    for name in "ab":
+        repository.write(f"{name}/{name}.proto", proto(clash.format(name=name)))
+    repository.run("init").expect(0, "as the project b")
+
+
+def test_a_few_broken_files_are_left_out_by_name_but_not_many(repository):
+    message(repository, "api/order.proto")
+    repository.write("api/cart.proto", proto("message Cart { Nothing n = 1; }"))
+    repository.run("init").expect(2, "api/cart.proto")
+    assert not (repository / "goldens").exists()
+    (repository / "api/cart.proto").rename(repository / "api/cart_example.proto")
+    message(repository, "examples/hello.proto", "Hello", imports=["gone.proto"])
+    repository.run("init").expect(0, "not compiling", "cart_example.proto", 'needs "gone.proto"')
+    assert_guarded(repository, "api/order.proto")
+
+
+def test_an_import_root_inside_the_sources_stays_guarded(repository):
+    message(repository, "api/core/store.proto", "Put")
+    message(repository, "api/core/log.proto", "Entry", imports=["store.proto"])
+    repository.run("init", ".").expect(0, "guards    2 files")
+    assert_guarded(repository, "api/core/store.proto", "api/core/log.proto")
+
+
+def test_goldens_made_without_an_inner_import_root_stay_current(shop):
+    message(shop, "proto/lib/other.proto", "Other")
+    shop.run("-I", "proto/lib").expect(0, "proto/lib only serves imports")
+
+
+@pytest.mark.parametrize("folder", ["deps", "exported"])
+def test_an_exported_copy_hides_no_deletion(repository, folder):
+    for prefix in ("", f"{folder}/"):
+        message(repository, f"{prefix}shop/order.proto")
+        message(repository, f"{prefix}shop/refund.proto", "Refund")
+    repository.run("init", ".", "-I", folder).expect(0)
+    (repository / "shop/refund.proto").unlink()
+    repository.run().expect(1, "message-removed")
+
+
+def test_exclude_takes_paths(project):
+    message(project, "a/order.proto")
+    message(project, "b/order.proto", "Other")
+    project.run("check", "a", "b").expect(2, "one import name")
+    project.run("check", "a", "b", "--exclude", "b", "--update").expect(0, "shop.-order.pbtxt")
+
+
+def test_diff_infers_roots(project):
+    for side in ("before", "after"):
+        message(project, f"{side}/src/shop/a.proto", "A", imports=["shop/b.proto"])
+        message(project, f"{side}/src/shop/b.proto", "B")
+    message(project, "bare/src/shop/b.proto", "B")
+    project.write("after/src/shop/b.proto", proto("message B { string n = 1; }"))
+    assert summary(project.findings("diff", "before", "after")) == [("field-type-changed", "shop.B.n")]
+    assert summary(project.findings("diff", "bare", "before")) == [("type-added", "shop.A")]
+
+
+def test_bufs_breaking_section_is_carried_over(repository):
+    section = {
+        "use": ["WIRE_JSON"],
+        "except": ["FIELD_SAME_JSON_NAME", "FIELD_NO_DELETE_UNLESS_NAME_RESERVED"],
+        "ignore": ["proto/lab"],
+        "ignore_only": {"FIELD_SAME_NAME": ["proto/loose"]},
+        "ignore_unstable_packages": True,
+    }
+    repository.write("buf.yaml", json.dumps({"version": "v2", "modules": [{"path": "proto"}], "breaking": section}))
+    packages = ("shop.v1", "shop.v2beta1", "lab", "loose")
+    for package in packages:
+        message(repository, f"proto/{package}/order.proto", package=package)
+    repository.run("init").expect(0, "FIELD_NO_DELETE_UNLESS_NAME_RESERVED has no equivalent")
+    assert (config(repository)["level"], config(repository)["severity"]) == (
+        "json",
+        {"field-json-name-changed": "info"},
+    )
+    repository.commit()
+    for package in packages:
+        repository.write(f"proto/{package}/order.proto", proto(f"package {package}; message Order {{ int64 m = 1; }}"))
+    assert [f["file"] for f in repository.findings() if f["severity"] == "error"] == ["proto/shop.v1/order.proto"]
+
+
+def test_each_buf_module_keeps_its_own_level(repository):
+    for name, category in (("a", "WIRE"), ("b", "FILE")):
+        repository.write(f"{name}/buf.yaml", f"version: v1\nbreaking: {{use: [{category}]}}")
+        message(repository, f"{name}/{name}/order.proto", package=name)
+    repository.run("init").expect(0)
+    for name in "ab":
+        repository.write(f"{name}/{name}/order.proto", proto(f"package {name}; message Order {{ int64 m = 1; }}"))
+    assert [f["file"] for f in repository.findings() if f["severity"] == "error"] == ["b/b/order.proto"]
+
+
+def test_bufs_rule_names_lead_to_ours(project):
+    assert {ours for rule in BUF_RULES.values() for ours in rule.ours} <= set(all_rules())
+    project.run("rules", "FIELD_SAME_TYPE").expect(0, "field-type-changed")
+    project.run("rules", "FILE_SAME_SYNTAX").expect(0, "no rule")
+    project.run("rules", "FIELD_SAME_TYP").expect(2, "FIELD_SAME_TYPE")
+
+
+def test_what_proto_lock_holds_and_the_sources_lost_is_retired(repository):
+    inner = {"name": "Line", "maps": [{"key_type": "string", "field": {"id": 3, "name": "tags", "type": "bool"}}]}
+    definition = {
+        "package": {"name": "shop"},
+        "enums": [{"name": "Order.State", "enum_fields": [{"name": "NEW"}, {"name": "PAID", "integer": 1}]}],
+        "messages": [{"name": "Order", "fields": [{"id": 2, "name": "note", "type": "string"}], "messages": [inner]}],
+    }
+    repository.write("proto.lock", json.dumps({"definitions": [{"protopath": "order.proto", "def": definition}]}))
+    repository.write("order.proto", proto("message Order { message Line {} enum State { NEW = 0; } }"))
+    repository.run("init").expect(0, "2 of shop.Order")
+    repository.commit()
+    repository.run().expect(0)
+    reusing = "message Order { bool b = 2; message Line { bool c = 3; } enum State { NEW = 0; SENT = 1; } }"
+    repository.write("order.proto", proto(reusing))
+    assert [f["rule"] for f in repository.findings()].count("field-number-reused") == 2
+    repository.run().expect(1, "enum-value-number-reused")
+
+
+@pytest.fixture
+def two(repository):
+    """Two projects that both have a `shop.Order`."""
+    message(repository, "billing/order.proto")
+    message(repository, "search/order.proto")
+    repository.run("init", "billing").expect(0)
+    Project(repository / "search").run("init").expect(0, "as the project search")
+    repository.commit()
+    repository.git("switch", "-qc", "work")
+    return repository
+
+
+def test_a_run_at_the_top_covers_every_project(two):
+    assert_guarded(two, "billing/order.proto", "search/order.proto")
+    two.write("search/order.proto", proto("message Order { string n = 1; }"))
+    two.run("check", "billing/order.proto").expect(0)
+    two.run("check", "search/order.proto").expect(1)
+    two.git("add", "-A")
+    two.run("--staged").expect(1)
+    two.run("diff", "git:main", f"git:{two.commit()}").expect(1, "search/order.proto")
+
+
+def test_init_adds_no_project_twice(two):
+    before = files_in(two.root)
+    two.run("init", "search").expect(0, "left as it is")
+    assert files_in(two.root) == before
+
+
+def test_an_update_writes_no_project_while_one_has_errors(two):
+    two.write("billing/order.proto", proto("message Order { int64 n = 1; bool more = 2; }"))
+    two.write("search/order.proto", proto("message Order { string n = 1; }"))
+    before = files_in(two.root)
+    two.run("--update").expect(1)
+    two.run("--update", "--accept", "Why", "--only", "nothing").expect(2, "matches no error")
+    assert files_in(two.root) == before
+    result = two.run("--update", "--accept", "Why", "--only", "shop.Order.n").expect(0)
+    assert "no error to accept" not in result.err
+    two.run().expect(0)
+
+
+def test_a_new_project_is_not_judged_by_a_namesakes_goldens(two):
+    two.write("ads/order.proto", proto("message Order { string n = 1; }"))
+    two.run("init", "ads").expect(0)
+    two.run("--against", "main").expect(0)
+
+
+def test_a_project_is_added_to_pyproject_as_it_was_saved(repository):
+    repository.write("pyproject.toml", '\ufeff[tool.apigold]\r\nsources = ["a"]')
+    message(repository, "a/order.proto")
+    message(repository, "b/order.proto")
+    repository.run("--update").expect(0)
+    repository.run("init", "b").expect(0)
+    assert repository.read("pyproject.toml").startswith('\ufeff[tool.apigold]\r\nsources = ["a"]\r\n')
+    assert_guarded(repository, "a/order.proto", "b/order.proto")
+
+
+@pytest.mark.parametrize(
+    "entry, said",
+    [
+        ('sources = ["proto"]', "needs a name"),
+        ('name = "a"', "needs sources"),
+        ('name = "../a"\nsources = ["proto"]', "name"),
+        ('name = "a"\nsources = ["proto"]\ngoldens = "goldens"', "one goldens folder"),
+        ('name = "a"\nsorces = ["proto"]', "did you mean sources"),
+    ],
+)
+def test_a_wrong_project_entry_names_the_config(shop, entry, said):
+    shop.write("apigold.toml", f'sources = ["proto"]\n[[projects]]\n{entry}\n')
+    shop.run().expect(2, "apigold.toml", said)
+
+
+def test_a_missing_buf_module_names_buf_yaml(project):
+    message(project, "proto/order.proto")
+    project.write("buf.yaml", "version: v2\nmodules: [{path: PROTO}]")
+    project.run().expect(2, "buf.yaml", "did you mean proto")
