@@ -10,7 +10,7 @@ def test_example_gives_its_rule_at_its_severity(project, rule):
         project.write("apigold.toml", rule.example_settings)
     findings = project.diff(rule.before, rule.after, *["-I", "after/imported"] * ("imported/" in rule.after))
     assert rule.severity in [finding["severity"] for finding in findings if finding["rule"] == rule.id]
-    for finding in [] if rule.at_any_level else findings:
+    for finding in findings:
         assert finding["line"]
         assert bool(finding["witness"]) == any(finding["breaks"].values()) or rule.id == "message-set-changed"
         assert finding["fix"] or finding["severity"] != "error"

@@ -27,6 +27,7 @@ def errors(project, use, symbols, before, after):
 def test_any_holds_the_full_name(project, symbols, after, expected):
     found = errors(project, "any", symbols, "message Paid { int64 n = 1; message Line { bool b = 1; } }", after)
     assert list(found) == expected
+    assert all("shop.Paid" in finding["witness"]["written"] for finding in found.values())
     assert all(finding["decided_by"] == 'overrides #1: used-as = ["any"]' for finding in found.values())
 
 
@@ -68,6 +69,7 @@ def test_a_backward_error_is_where_the_real_parser_refuses_old_data(project, use
         except (text_format.ParseError, json_format.ParseError):
             refused.add(f"M{number}")
     assert len(refused) > 4
+    assert all(finding["witness"]["read"].startswith("parse error") for finding in found.values())
     assert {name.split(".")[1] for name, finding in found.items() if "backward" in finding["breaks"]["json"]} == refused
 
 

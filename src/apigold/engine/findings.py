@@ -15,6 +15,7 @@ from apigold.project.workspace import Workspace
 from apigold.rules.grouping import fix_of_edit
 from apigold.store.snapshot import Location, Subject
 from apigold.witness.search import find_witness
+from apigold.witness.uses import TRIALS, find_witness_of_use
 
 SourceLines = dict[tuple[str, int], str]
 
@@ -108,7 +109,8 @@ def _with_names(finding: Finding, change: Change, judgement: Judgement) -> Findi
 def witness_for(ruling: Ruling, judgement: Judgement) -> Witness | None:
     if ruling.change.witness or not ruling.change.probes or not damages_data(ruling.change.breaks):
         return ruling.change.witness
-    return find_witness(ruling.change, judgement.old, judgement.new)
+    find = find_witness_of_use if ruling.change.rule in TRIALS else find_witness
+    return find(ruling.change, judgement.old, judgement.new)
 
 
 def finding_of(

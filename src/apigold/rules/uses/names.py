@@ -1,19 +1,16 @@
 """Rules for the names of fields and enum values, where text format, a field mask or a strict JSON reader meets them."""
 
-from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from apigold.base.breaks import BACKWARD, Breaks, data_breaks
 from apigold.compare.change import Change
+from apigold.compare.enums import EnumPair
 from apigold.compare.messages import FieldPair
-from apigold.compare.numbering import Members
-from apigold.compare.pair import Pair, Schemas
+from apigold.compare.pair import Pair
 from apigold.compare.types import TypePair
 from apigold.rules.rule import ADDITION, Rule
+from apigold.rules.uses.mismatches import Mismatch, between_types, mismatches_between, probes_of_number
 from apigold.rules.uses.reach import Use, declared_use, leads_inside, use_beginning_at, use_of
-from apigold.rules.uses.spellings import Spelling, unread
-from apigold.schema.model import Field
 
 _SETTINGS = '[[overrides]]\nsymbols = ["shop.Order"]\nused-as = ["%s"]'
 _MASKED = """import "google/protobuf/field_mask.proto";
@@ -66,13 +63,6 @@ _LOSSES = {
 }
 
 
-class _Mismatch(NamedTuple):
-    """One number's name that the new version does not read, or that the old one does not, or both."""
-
-    lost: Spelling | None
-    gained: Spelling | None
-
-
 @TEXT_NAME_LOST.checks(Pair)
 def text_name_lost(pair: Pair) -> Iterator[Change]:
     return _changes("text", pair)
@@ -103,11 +93,10 @@ def _is_judged(use: str, pair: TypePair) -> bool:
 
 def _in_type(use: str, pair: TypePair) -> Iterator[Change]:
     numbering, schemas = pair.numbering, pair.schemas
-    mismatches = _mismatches(use, numbering.old, numbering.new)
+    mismatches = mismatches_between(use, numbering.old, numbering.new)
     of_type = use_of(use, pair.symbol, schemas) if mismatches else None
     for mismatch in mismatches:
-        spelling = mismatch.lost or mismatch.gained
-        assert spelling
+        spelling = mismatch.spelling
         setting = declared_use(use, f"{pair.old.full_name}.{spelling.name}", schemas)
         if not (found := Use(pair.symbol, setting) if setting else of_type):
             continue
@@ -120,7 +109,12 @@ def _in_type(use: str, pair: TypePair) -> Iterator[Change]:
         steps = numbering.steps([spelling.number], [spelling.name] if mismatch.lost else [])
         said, breaks, fix = _described(use, mismatch)
         said += _origin(use, found, pair.symbol)
-        yield pair.change(said, breaks, fix, symbol=symbol, file=file, steps=steps, decided_by=found.setting)
+        if isinstance(pair, EnumPair):
+            probes = pair.probes_of((spelling.number,))
+        else:
+            probes = probes_of_number(spelling.number, numbering.old, numbering.new)
+        change = pair.change(said, breaks, fix, symbol=symbol, file=file, steps=steps, probes=probes)
+        yield change._replace(decided_by=found.setting)
 
 
 def _below_field(use: str, pair: FieldPair) -> Iterator[Change]:
@@ -128,45 +122,19 @@ def _below_field(use: str, pair: FieldPair) -> Iterator[Change]:
     old, new, schemas = pair.old, pair.new, pair.schemas
     if not leads_inside(use, old) or (pair.has_same_type and leads_inside(use, new)):
         return
-    mismatches = list(_between_types(use, old, new, schemas))
+    mismatches = list(between_types(use, old, new, schemas))
     if not mismatches:
         return
     if found := use_beginning_at(use, old, new, schemas) or use_of(use, pair.message.symbol, schemas):
-        descriptions = [_described(use, mismatch) for mismatch in mismatches]
+        descriptions = [_described(use, mismatch) for mismatch, _ in mismatches]
         breaks = frozenset[tuple[str, str | None]]().union(*(breaks for _, breaks, _ in descriptions))
         said = f"has another type{descriptions[0][0]}{_origin(use, found, pair.message.symbol)}"
         steps = pair.steps() + pair.compatibility.steps
-        yield pair.change(said, breaks, "keep the type", steps=steps, probes=(), decided_by=found.setting)
+        probes = mismatches[0][1] or pair.probes()
+        yield pair.change(said, breaks, "keep the type", steps=steps, probes=probes, decided_by=found.setting)
 
 
-def _between_types(use: str, old_field: Field, new_field: Field, schemas: Schemas) -> Iterator[_Mismatch]:
-    """At any depth. Fields are matched by name, as the data does it."""
-    pending, seen = deque([(old_field, new_field)]), set()
-    while pending:
-        was, now = pending.popleft()
-        names = was.value.type_name, now.value.type_name if leads_inside(use, now) else ""
-        if names in seen or not names[0] or schemas.new_name(names[0]) == names[1] or not leads_inside(use, was):
-            continue
-        seen.add(names)
-        old, new = schemas.old.type(names[0]), schemas.new.type(names[1]) if names[1] else None
-        if old is None or (use == "strict-json" and old.full_name.startswith("google.protobuf.")):
-            continue
-        if new is None or type(new) is not type(old):
-            yield from (_Mismatch(spelling, None) for spelling in unread(use, Members(old), None))
-            continue
-        old_members, new_members = Members(old), Members(new)
-        yield from _mismatches(use, old_members, new_members)
-        by_name = {field.name: field for field in new_members.fields.values()}
-        pending += [(field, by_name[field.name]) for field in old_members.fields.values() if field.name in by_name]
-
-
-def _mismatches(use: str, old: Members, new: Members) -> list[_Mismatch]:
-    gained = {spelling.number: spelling for spelling in unread(use, new, old)} if use == "strict-json" else {}
-    lost = [_Mismatch(spelling, gained.pop(spelling.number, None)) for spelling in unread(use, old, new)]
-    return lost + [_Mismatch(None, spelling) for spelling in gained.values()]
-
-
-def _described(use: str, mismatch: _Mismatch) -> tuple[str, Breaks, str]:
+def _described(use: str, mismatch: Mismatch) -> tuple[str, Breaks, str]:
     """What to say, what breaks, and the fix."""
     lost, gained = mismatch
     forward = data_breaks("json", backward=False, forward=gained is not None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, Breaks
-from apigold.compare.change import Change
+from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.declarations import RemovedDeclaration
 from apigold.compare.pair import Pair, Schemas
 from apigold.compare.whole import SchemaPair
@@ -59,4 +59,6 @@ def _packed_in(outer: Message, schemas: Schemas) -> Iterator[tuple[str, str]]:
 
 def _lost(pair: Pair, name: str, fate: str, breaks: Breaks, setting: str) -> Change:
     message = f"{name} {fate}, so an Any that holds it can no longer be unpacked"
-    return pair.change("", breaks, f"keep the message {name}", message=message, decided_by=setting)
+    old, new = pair.schemas.old.message(name), pair.schemas.new.message(pair.schemas.new_name(name))
+    probes = (Probe((FieldVersions(old, new or old, None, None),)),) if old else ()
+    return pair.change("", breaks, f"keep the message {name}", message=message, probes=probes, decided_by=setting)
