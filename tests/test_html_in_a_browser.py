@@ -1,55 +1,214 @@
-import html
-import json
-import os
+"""The HTML report, used as a reviewer would use it."""
+
 import re
 import shutil
 
 import pytest
-from support import spawn
+from support import EDITION_2023, PROTO2
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+FLAGS = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
 
-# The report is driven from a page around it, so that its own content security policy stays in force.
-DRIVER = """<iframe src="report.html" width="1000" height="800"></iframe><pre></pre><script>
-document.querySelector("iframe").onload = (event) => {
-  const page = event.target.contentDocument, seen = {};
-  const shown = () => [...page.querySelectorAll("article")].filter((node) => node.checkVisibility()).length;
-  seen.all = shown();
-  page.querySelector("[name=level][value=wire]").click();
-  seen.withoutWire = shown();
-  page.querySelector("[name=level][value=wire]").click();
-  page.dispatchEvent(new KeyboardEvent("keydown", { key: "/" }));
-  page.activeElement.value = "COUPON reused";
-  page.activeElement.dispatchEvent(new Event("input", { bubbles: true }));
-  seen.searched = page.querySelector("output").textContent;
-  seen.numbers = [...page.querySelectorAll(".numbers li")].map((cell) => cell.className);
-  seen.background = getComputedStyle(page.body).backgroundColor;
-  seen.loaded = event.target.contentWindow.performance.getEntriesByType("resource").length;
-  document.querySelector("pre").textContent = JSON.stringify(seen);
-};</script>"""
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+
+BEFORE = """
+// file: shop.proto
+message Order { int64 total = 1; string note = 2; Limits limits = 3; bool spare = 5; }
+message Limits { int32 low = 1; }
+message Cart { bool a = 1; bool b = 2; }
+// file: bank.proto
+package bank; message Loan { int64 sum = 1; }
+"""
+AFTER = """
+// file: shop.proto
+message Order { int32 total = 1; string remark = 2; Bounds limits = 3; reserved 5 to 9; reserved "spare"; bool gift = 11; }
+message Bounds { int32 low = 1; }
+message Cart { bool x = 1; bool a = 2; bool b = 3; }
+// file: bank.proto
+package bank; message Loan { string sum = 1; }
+"""
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-@pytest.mark.parametrize(
-    ("scheme", "background"), [(1, "rgb(246, 247, 249)"), (0, "rgb(13, 17, 23)")], ids=["light", "dark"]
-)
-def test_filters_search_and_the_number_line(shop, tmp_path, scheme, background):
-    shop.order('bool coupon = 1; reserved 2; reserved "note"; bool gift = 4; reserved 5 to 9;')
-    shop.run("--report", "html=report.html").expect(1)
-    flags = [
-        *FLAGS.split(),
-        f"--user-data-dir={tmp_path / 'profile'}",
-        f"--blink-settings=preferredColorScheme={scheme}",
-    ]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    page = shop.write("driver.html", DRIVER).as_uri()
-    dom = spawn(CHROMIUM, *flags, "--allow-file-access-from-files", "--dump-dom", page, timeout=120).out
-    assert json.loads(html.unescape(re.search(r"<pre>(.+?)</pre>", dom)[1])) == {
-        "all": 4,
-        "withoutWire": 3,
-        "searched": "1 of 4 shown",
-        "numbers": ["conflict", "retired", "free", "live", "reserved"],
-        "background": background,
-        "loaded": 0,
-    }
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS.split())
+
+
+@pytest.fixture
+def page(browser):
+    """It fails the test if a script does, or if the report's own policy blocks anything."""
+    complaints = []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: complaints.append(error))
+        page.on("console", lambda message: complaints.append(message.text))
+        yield page
+    assert not complaints
+
+
+@pytest.fixture
+def opened(project, page):
+    def open_diff(before=BEFORE, after=AFTER, *flags):
+        project.schema("before", before)
+        project.schema("after", after)
+        project.run("diff", "before", "after", "--report", "html=report.html", *flags).expect(None)
+        page.goto((project / "report.html").as_uri())
+        return page
+
+    return open_diff
+
+
+def shown(page):
+    """The last part of each visible edit's symbol."""
+    names = page.locator("article:visible").evaluate_all("(nodes) => nodes.map((node) => node.dataset.names)")
+    return sorted(listed.split()[0].rpartition(".")[2] for listed in names)
+
+
+def box(page, name, value):
+    return page.locator(f'[name={name}][value="{value}"]')
+
+
+def counts(page, name):
+    pairs = "(boxes) => boxes.map((box) => [box.value, +box.parentNode.querySelector('.total').textContent])"
+    return dict(page.locator(f"[name={name}]:visible").evaluate_all(pairs))
+
+
+def sent_to_a_colleague(page, address):
+    other = page.context.new_page()
+    other.goto(address)
+    return other
+
+
+@pytest.mark.parametrize("link", ["article:has-text('Loan.sum') a", "li:has-text('Cart.b moved') a"])
+def test_a_link_opens_on_a_finding(opened, link):
+    page = opened()
+    page.locator(link).click()
+    other = sent_to_a_colleague(page, page.url)
+    target = other.locator(":target")
+    assert link.split("'")[1] in target.inner_text()
+    assert 0 <= target.bounding_box()["y"] < other.viewport_size["height"]
+
+
+def test_a_link_opens_on_a_filtered_view(opened):
+    page = opened()
+    box(page, "level", "wire").check()
+    page.fill("#search", "shop.order")
+    assert page.locator("#view").evaluate("(link) => link.href") == page.url
+    other = sent_to_a_colleague(page, page.url)
+    assert shown(other) == ["total"] and box(other, "level", "wire").is_checked()
+
+
+def test_the_worst_packages_and_rules_come_first_and_each_is_a_filter(opened):
+    page = opened()
+    assert list(counts(page, "package").items()) == [("shop", 7), ("bank", 1)]
+    assert next(iter(counts(page, "rule").items())) == ("field-type-changed", 2)
+    box(page, "rule", "field-type-changed").check()
+    assert shown(page) == ["sum", "total"]
+    box(page, "package", "bank").check()
+    assert shown(page) == ["sum"]
+
+
+def test_controls_and_list_agree_after_back(opened, project):
+    page = opened()
+    box(page, "verdict", "warning").check()
+    page.fill("#search", "spare")
+    page.goto(project.write("elsewhere.html", "<p>Elsewhere").as_uri())
+    page.go_back()
+    assert shown(page) == ["spare"] and box(page, "verdict", "warning").is_checked()
+    assert page.input_value("#search") == "spare"
+
+
+def test_counts_follow_and_an_empty_result_can_be_cleared(opened):
+    page = opened()
+    page.keyboard.press("/")
+    page.keyboard.type("BANK")
+    assert counts(page, "level") == {"wire": 1, "json": 1, "source": 1, "compatible": 0}
+    assert (counts(page, "package"), counts(page, "verdict")["error"]) == ({"bank": 1}, 1)
+    assert page.inner_text("#count") == "1 of 8 shown" and not page.is_visible("#nothing")
+    box(page, "level", "compatible").check()
+    assert shown(page) == [] and "No finding matches" in page.inner_text("#nothing")
+    page.click("#nothing button")
+    assert len(shown(page)) == 8 and page.input_value("#search") == "" and not page.is_visible("#nothing")
+
+
+def test_search_knows_full_names_and_old_names(opened):
+    page = opened()
+    for query, found in ((".shop.Order.remark", "remark"), ("shop.Order.note", "remark"), ("shop.Limits", "Bounds"), ("shop.Cart.b", "x")):  # fmt: skip
+        page.fill("#search", query)
+        assert shown(page) == [found]
+
+
+def test_a_tile_has_all_that_breaks_its_level(opened):
+    page = opened()
+    assert counts(page, "level") == {"wire": 3, "json": 4, "source": 6, "compatible": 2}
+    box(page, "level", "source").check()
+    assert shown(page) == ["Bounds", "remark", "spare", "sum", "total", "x"]
+
+
+def test_it_says_what_was_compared_and_how(opened, project):
+    project.write("apigold.toml", '[severity]\nfield-retired = "error"\n')
+    said = opened(BEFORE, AFTER, "--level", "json").inner_text(".run")
+    for words in ("Compared before with after", "level = json", "direction = both", "field-retired = error"):
+        assert words in said
+
+
+def test_a_folded_number_line_shows_the_free_numbers(opened):
+    others = " ".join(f"bool f{number} = {number};" for number in range(2, 101) if number != 47)
+    cells = opened(*(f"message M {{ {kind} a = 1; {others} }}" for kind in ("bool", "string"))).locator(".numbers li")
+    assert cells.evaluate_all("(cells) => cells.map((cell) => `${cell.firstChild.textContent}: ${cell.className}`)") == [
+        "1: conflict", "2 to 46: live", "47: free", "48 to 100: live", "101 and up: free",
+    ]  # fmt: skip
+
+
+def test_accepted_breaks_do_not_look_clean(branch, page):
+    branch.order("int32 total = 1; string note = 2;")
+    branch.run("--update", "--accept", "Totals are small").expect(0)
+    branch.run("--against", "main", "--report", "html=report.html").expect(0)
+    page.goto((branch / "report.html").as_uri())
+    header = page.inner_text("header")
+    assert "Breaking changes, all accepted" in header and "Totals are small" in header
+    assert "Compared main with the working tree" in header
+
+
+@pytest.mark.parametrize("field", ["", "string a = 1;"], ids=["harmless", "breaking"])
+def test_a_change_of_syntax_shows_both_lines(opened, field):
+    page = opened(
+        f"{PROTO2} message M {{ {field and 'optional ' + field} }}", f"{EDITION_2023} message M {{ {field} }}"
+    )
+    assert (page.inner_text("del"), page.inner_text("ins")) == (PROTO2, EDITION_2023)
+
+
+def test_one_word_for_a_harmless_change(opened):
+    page = opened()
+    assert page.locator("article:has-text('gift') .badge").inner_text() == "compatible"
+    assert not re.search(r"\binfo\b", page.inner_text("body"))
+
+
+def test_old_is_beside_new_or_on_a_phone_above_it(opened):
+    page = opened()
+    old, new = (page.locator(side).first for side in (".old", ".new"))
+    assert old.bounding_box()["y"] == new.bounding_box()["y"]
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert old.bounding_box()["y"] + old.bounding_box()["height"] <= new.bounding_box()["y"]
+    assert old.bounding_box()["width"] > 300 and page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_long_report_builds_a_view_when_it_is_opened(opened):
+    page = opened(
+        *(" ".join(f"message M{n} {{ {label} bool a = 1; }}" for n in range(60)) for label in ("", "optional"))
+    )
+    last = page.locator("section").last
+    assert last.locator("ins").count() == 0
+    last.locator("summary").click()
+    assert last.locator("ins").text_content().strip() == "optional bool a = 1;"
+
+
+def test_it_loads_nothing_and_follows_the_colour_scheme(opened):
+    page = opened()
+    assert page.evaluate("performance.getEntriesByType('resource').length") == 0
+    for scheme, background in (("light", "rgb(246, 247, 249)"), ("dark", "rgb(13, 17, 23)")):
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == background

@@ -13,6 +13,7 @@ from apigold.compare.pair import Schemas
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.rules.checking import changes_in
+from apigold.rules.enums.closedness import closing_languages
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message, Type
 
@@ -29,6 +30,30 @@ class _Replacement(NamedTuple):
 
 
 def compare_shapes(schemas: Schemas, old_type: str, new_type: str, field: FieldVersions | None) -> TypeCompatibility:
+    """Two types are compared once, however many fields go from one to the other."""
+    sides = [side for side in (field.old, field.new) if side] if field else []
+    if any(_bears_on_its_type(side, (old_type, new_type)) for side in sides):
+        return _compared(schemas, old_type, new_type, field)
+    is_enum = schemas.old.enum(old_type) is not None
+    if (old_type, new_type) not in schemas.compared_shapes:
+        schemas.compared_shapes[old_type, new_type] = _compared(schemas, old_type, new_type, field if is_enum else None)
+    found = schemas.compared_shapes[old_type, new_type]
+    if field is None:
+        return found
+    # A witness starts at the field: an enum's value is put into it, and a message's members are reached through it.
+    if is_enum:
+        return found._replace(probes=tuple(probe._replace(leaves=(field,)) for probe in found.probes))
+    return found._replace(probes=tuple(probe._replace(path=(field, *probe.path)) for probe in found.probes))
+
+
+def _bears_on_its_type(field: Field, compared: tuple[str, str]) -> bool:
+    """A map's entry is the field's own, and what an enum's change does depends on how the field reads it."""
+    if field.entry and field.type_name in compared:
+        return True
+    return field.value.kind == "enum" and (field.required or bool(closing_languages(field)))
+
+
+def _compared(schemas: Schemas, old_type: str, new_type: str, field: FieldVersions | None) -> TypeCompatibility:
     """A worklist, not recursion: types may refer to each other in cycles, and to any depth."""
     pending = deque([_Replacement(old_type, new_type, field, ())])
     visited: set[tuple[str, str, bool]] = set()

@@ -5,7 +5,7 @@ edition-2023 file, with their features written out. Packages become enclosing me
 """
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from google.protobuf import descriptor_pb2 as pb
 from google.protobuf import descriptor_pool, message_factory
@@ -30,7 +30,9 @@ class UnknownTypeError(Exception):
 
 
 class Miniature:
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, enum_numbers: Mapping[str, Collection[int]]) -> None:
+        """An enum that `enum_numbers` names is cut down to those."""
+        self._enum_numbers = enum_numbers
         self.schema, self.pool = schema, descriptor_pool.DescriptorPool()
         self._file = pb.FileDescriptorProto(name=_FILE, syntax="editions", edition=pb.EDITION_2023)
         self._file.options.features.json_format = _Features.LEGACY_BEST_EFFORT
@@ -70,10 +72,12 @@ class Miniature:
                 raise UnknownTypeError(field.type_name)
             if not self._import(enum.file.name):
                 declared = self._container(enum.full_name).enum_type.add(name=simple_name(enum.full_name))
-                declared.value.extend(pb.EnumValueDescriptorProto(name=v.name, number=v.number) for v in enum.values)
+                numbers = dict.fromkeys([enum.values[0].number, *self._enum_numbers.get(enum.full_name, enum.names_at)])
+                values = [(name, number) for number in numbers for name in enum.names_at.get(number, ())]
+                declared.value.extend(pb.EnumValueDescriptorProto(name=name, number=number) for name, number in values)
                 is_closed = enum.closed or READS_ENUM_AS_CLOSED in user.features
                 declared.options.features.enum_type = _Features.CLOSED if is_closed else _Features.OPEN
-                if len(enum.names_at) < len(enum.values):
+                if len({number for _, number in values}) < len(values):
                     declared.options.allow_alias = True
 
     def _import(self, file_name: str) -> bool:

@@ -1,12 +1,14 @@
 """Values worth trying in a field, plain ones first, and putting them into a runtime message."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message as RuntimeMessage
 
+from apigold.compare.change import Probe
 from apigold.schema.index import Schema
-from apigold.schema.model import Field, Message
+from apigold.schema.model import Enum, Field, Message
 from apigold.witness.miniature import plain_members
 
 _INTEGERS = (300, -1, 1, 2**24 + 1, 2**31, 2**32, 2**53 + 1, 2**63, -(2**31) - 1)
@@ -47,9 +49,7 @@ def _values(field: Field, schema: Schema, enum_numbers: Sequence[int]) -> Iterat
     if field.kind == "message":
         yield from (Members(filled=True), Members(filled=False))
     elif enum := schema.enum(field.type_name) if field.kind == "enum" else None:
-        declared = sorted(list(enum.names_at)[:_MOST_ENUM_VALUES], key=lambda number: number == enum.values[0].number)
-        undeclared = [] if enum.closed else [max(enum.names_at) % (2**31 - 1) + 1, 300, -1]
-        yield from dict.fromkeys([n for n in enum_numbers if n in enum.names_at] + declared + undeclared)
+        yield from _numbers_of(enum, enum_numbers)
     elif field.kind in _PLAIN:
         yield from _PLAIN[field.kind]
         if field.kind == "string" and not field.verifies_utf8:
@@ -60,6 +60,32 @@ def _values(field: Field, schema: Schema, enum_numbers: Sequence[int]) -> Iterat
             range(2**bits) if field.kind.startswith(("u", "fixed")) else range(-(2 ** (bits - 1)), 2 ** (bits - 1))
         )
         yield from (number for number in _INTEGERS if number in fitting)
+
+
+def _numbers_of(enum: Enum, enum_numbers: Sequence[int]) -> list[int]:
+    declared = sorted(islice(enum.names_at, _MOST_ENUM_VALUES), key=lambda number: number == enum.values[0].number)
+    undeclared = [] if enum.closed else [enum.highest_number % (2**31 - 1) + 1, 300, -1]
+    return list(dict.fromkeys([n for n in enum_numbers if n in enum.names_at] + declared + undeclared))
+
+
+def numbers_in_play(probe: Probe, old: Schema, new: Schema) -> dict[str, set[int]]:
+    """For a probe of enum fields: by enum, all the numbers that a sample or a default can be written or read as.
+
+    The other values can be left out of the runtime's classes. A large enum would else be rebuilt for each finding.
+    """
+    enums, names = [], set()
+    for leaf in probe.leaves:
+        for field, owner, schema in ((leaf.old, leaf.old_owner, old), (leaf.new, leaf.new_owner, new)):
+            if field is None:
+                continue
+            if (enum := schema.enum(field.value.type_name) if field.value.kind == "enum" else None) is None:
+                return {}
+            enums.append(enum)
+            names |= {other.default for other in (field, *owner.required_fields) if other.default}
+    numbers = {number for enum in enums for number in _numbers_of(enum, probe.enum_numbers)}
+    names |= {name for enum in enums for number in numbers for name in enum.names_at.get(number, ())}
+    numbers |= {enum.by_name[name].number for enum in enums for name in names if name in enum.by_name}
+    return {enum.full_name: numbers for enum in enums}
 
 
 def content_of(message: RuntimeMessage, field: Field) -> Any:

@@ -1,7 +1,7 @@
 """Trying messages on the real runtime until one is misread. Nothing here predicts: it encodes, decodes and looks."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from google.protobuf import json_format, text_format
@@ -28,11 +28,11 @@ class _Place(NamedTuple):
 class _Party:
     """One version's classes for a probe."""
 
-    def __init__(self, probe: Probe, schema: Schema, is_old: bool) -> None:
+    def __init__(self, probe: Probe, schema: Schema, is_old: bool, enum_numbers: Mapping[str, Collection[int]]) -> None:
         def place(field: FieldVersions, old: bool) -> _Place:
             return _Place(field.old_owner, field.old) if old else _Place(field.new_owner, field.new)
 
-        self.schema, self.miniature = schema, Miniature(schema)
+        self.schema, self.miniature = schema, Miniature(schema, enum_numbers)
         self.path, self.leaves = ([place(field, is_old) for field in fields] for fields in (probe.path, probe.leaves))
         for fields, with_members in ((probe.leaves, True), (probe.path, False)):
             for field in fields:
@@ -77,7 +77,8 @@ def find_witness(change: Change, old: Schema, new: Schema) -> Witness | None:
     parties = []
     for probe in change.probes[:_MOST_PROBES]:
         try:
-            parties.append((probe, _Party(probe, old, is_old=True), _Party(probe, new, is_old=False)))
+            numbers = samples.numbers_in_play(probe, old, new)
+            parties.append((probe, _Party(probe, old, True, numbers), _Party(probe, new, False, numbers)))
         except Exception:  # Each runtime refuses descriptors in its own way; the finding then stands alone.
             continue
     for encoding in ("wire", "json"):
