@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from apigold.base.full_names import simple_name
 from apigold.compare.change import Change
 from apigold.compare.numbering import Members, retired_field
 from apigold.compare.pair import OtherBranch, Pair
-from apigold.compare.ties import Ties
+from apigold.compare.ties import Ties, taking
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retired, Step
 from apigold.schema.model import Enum, Field
@@ -45,17 +44,11 @@ class Claim(Pair):
         return self.owner.numbering.steps([self.number], [self.name] if self.name else [])
 
     def ties(self, change: Change) -> Ties:
-        """A member that was moved onto the number is settled by moving it back."""
-        ties = self.owner.numbering.ties_of_taking(self.number)
-        return ties._replace(is_secondary=True) if self.has_moved else ties
-
-    @property
-    def has_moved(self) -> bool:
-        return self.name is not None and self.owner.numbering.moved_from(self.name) is not None
-
-    @property
-    def way_off(self) -> str:
-        return self.owner.numbering.way_off(simple_name(self.symbol), self.field)
+        """A member that came by the number or the name through a move or a rename is settled by undoing that."""
+        numbering, ties = self.owner.numbering, taking(self.owner.symbol, self.number)
+        if self.number in numbering.old.numbers or (self.name and numbering.moved_from(self.name) is not None):
+            return ties._replace(causes=())
+        return ties
 
     def _find_dispute(self, is_new: bool) -> bool:
         numbering, number, name = self.owner.numbering, self.number, self.name

@@ -7,7 +7,7 @@ from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.claims import Claim
 from apigold.compare.numbering import retired_values
 from apigold.compare.pair import Pair
-from apigold.compare.ties import NO_TIES, Ties, respelled
+from apigold.compare.ties import NO_TIES, Ties, number_of, respelled, taking
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Enum
@@ -114,9 +114,6 @@ class MovedValue(Pair):
     def probes(self) -> tuple[Probe, ...]:
         return self.enum.probes_of((self.old_number, self.new_number))
 
-    def ties(self, change: Change) -> Ties:
-        return self.enum.numbering.ties_of_move(self.name, self.old_number, self.new_number, bool(self.partner))
-
 
 class _NumberChange(Pair):
     """`gone` are the number's names that left the enum, and `fresh` those that are new to it."""
@@ -157,7 +154,8 @@ class ValuePair(_NumberChange):
         if self.old_name == self.name:
             return NO_TIES
         fact = respelled(self.enum.symbol, self.old_name, self.name)
-        return Ties(is_secondary=True).sharing(fact, "restore {}", f"`{self.old_name} = {self.number}`")
+        ties = Ties(causes=(number_of(self.scope, self.number),), is_secondary=True)
+        return ties.sharing(fact, "restore {}", f"`{self.old_name} = {self.number}`")
 
 
 class ReusedValueNumber(_NumberChange):
@@ -167,4 +165,4 @@ class ReusedValueNumber(_NumberChange):
         return self.enum.probes_of((self.number,), unrelated=True)
 
     def ties(self, change: Change) -> Ties:
-        return self.numbering.ties_of_taking(self.number)
+        return taking(self.scope, self.number)

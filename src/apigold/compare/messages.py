@@ -10,7 +10,7 @@ from apigold.compare.claims import Claim
 from apigold.compare.compatibility import field_compatibility, same_type
 from apigold.compare.numbering import retired_field
 from apigold.compare.pair import Pair, options_pairs
-from apigold.compare.ties import NO_TIES, Ties, dropping, handed_down, needing
+from apigold.compare.ties import NO_TIES, Ties, dropping, handed_down, needing, number_of, redeclared, taking
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
@@ -150,14 +150,20 @@ class FieldPair(_FieldChange):
         return (Probe((self.versions,)),)
 
     def ties(self, change: Change) -> Ties:
-        """Whatever else differs goes with a new type, whose fix restores the whole declaration, or with the file."""
-        ties = NO_TIES.following(("retyped", self.symbol))
+        """Whatever else differs goes with a new type or label, or with the file."""
+        ties = NO_TIES.following(redeclared(self.symbol))
+        if self.old.name != self.new.name:
+            ties = ties.causing([number_of(self.scope, self.new.number)])
+        return ties.following(handed_down(self.file)) if self._differs_only_by_its_file else ties
+
+    def ties_of_new_label(self) -> Ties:
+        ties = Ties(is_secondary=True).sharing(redeclared(self.symbol))
         return ties.following(handed_down(self.file)) if self._differs_only_by_its_file else ties
 
     def ties_of_new_type(self) -> Ties:
         """A message or enum that is replaced by one other in many fields is one edit."""
         was, now = self.old.value.type_name, self.new.value.type_name
-        ties = dropping([was]).causing([("retyped", self.symbol)])
+        ties = dropping([was]).causing([redeclared(self.symbol)])
         if was and now and was != now:
             # Packages that have nothing to do with each other all use the well-known types.
             scope = self.new.file.package if was.startswith("google.protobuf.") else ""
@@ -227,7 +233,7 @@ class ReusedNumber(_FieldChange):
         self.old_symbol = old.full_name if is_removed else ""
 
     def ties(self, change: Change) -> Ties:
-        ties = self.numbering.ties_of_taking(self.new.number)
+        ties = taking(self.scope, self.new.number)
         return ties.causing(dropping([self.old.value.type_name]).causes) if self.is_removed else ties
 
     def probes(self) -> tuple[Probe, ...]:

@@ -8,7 +8,6 @@ from apigold.base import intervals
 from apigold.base.full_names import default_json_name
 from apigold.base.text_tree import quote
 from apigold.compare.change import Reservation
-from apigold.compare.ties import NO_TIES, Ties
 from apigold.ledger.elements import FREE, RESERVED, USED, Holds, Name, Number, State
 from apigold.ledger.entries import Entry, Retired, Retirement, Step, former_names, last_retired, last_states
 from apigold.schema import proto_text
@@ -156,39 +155,9 @@ class Numbering:
         was = self.old.number_of(name)
         return None if was == self.new.number_of(name) else was
 
-    def way_off(self, name: str, field: Field | None = None) -> str:
-        """Advice for a member that is on a number which is not its to have."""
-        if not (field and field.is_extension) and (was := self.moved_from(name)) is not None:
-            return f"put {name} back on number {was}"
-        advice = f"give {name} {self.free_number(field)}"
-        return f"make {name} optional, {advice}" if field and field.required and name not in self.old.names else advice
-
-    def reserving_again(self, number: int | None, name: str | None) -> str:
-        """Advice that leaves the number and the name reserved. It says "keep" only of what the file has."""
-        lacking_number = None if number is None or self.new.reserves(number) else number
-        lacking_name = None if name in self.new.owner.reserved_names else name
-        if lacking := self.reserving(lacking_number, lacking_name):
-            return f"add `{lacking}`"
-        return f"keep `{self.reserving(number, name)}`"
-
-    def freeing(self, numbers: Iterable[int]) -> str:
-        """Words to end advice that puts members back on these numbers, since the edit may have reserved them."""
-        reserved = [str(number) for number in numbers if self.new.reserves(number)]
-        return f", and drop the reservation of {' and '.join(reserved)}" if reserved else ""
-
-    def ties_of_move(self, name: str, was: int, now: int, is_swap: bool) -> Ties:
-        """A move goes with those of its neighbours, and with whatever else has one of its two numbers."""
-        run = ("run", self.name, bisect(self._unmoved_numbers, was))
-        ties = Ties(is_secondary=True)
-        for fact in (run, ("number", self.name, was), ("number", self.name, now)):
-            if is_swap or self.new.reserves(was):  # The number alone is not enough, so its own fix is given.
-                ties = ties.sharing(fact, "{}")
-            else:
-                ties = ties.sharing(fact, "restore {}", f"`{name} = {was}`")
-        return ties
-
-    def ties_of_taking(self, number: int) -> Ties:
-        return NO_TIES.sharing(("number", self.name, number), "{}")
+    def run_of(self, old_number: int) -> int:
+        """Members that moved have the same run if none that stayed lay between them."""
+        return bisect(self._unmoved_numbers, old_number)
 
     @cached_property
     def _unmoved_numbers(self) -> list[int]:

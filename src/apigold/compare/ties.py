@@ -16,7 +16,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 class Link(NamedTuple):
     """What the edit's fix adds for a change that follows this fact: `advice`, with the `item` in a list at its `{}`.
 
-    There is no advice where the cause's own fix settles it.
+    With no item, it is the change's own fix. There is no advice where the cause's own fix settles it.
     """
 
     fact: Fact
@@ -61,6 +61,20 @@ def needing(type_names: Iterable[str]) -> Ties:
 
 def needed(type_name: str) -> Fact:
     return "needed", type_name
+
+
+def number_of(owner: str, number: int) -> Fact:
+    """The number passes from one member of a message or enum to another."""
+    return "number", owner, number
+
+
+def taking(owner: str, number: int) -> Ties:
+    return NO_TIES.sharing(number_of(owner, number), "{}")
+
+
+def redeclared(field_name: str) -> Fact:
+    """The field changes so that the fix is to restore its whole declaration."""
+    return "redeclared", field_name
 
 
 def handed_down(file_name: str) -> Fact:

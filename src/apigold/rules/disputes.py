@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from apigold.base.breaks import JSON, WIRE, WIRE_BOTH
 from apigold.compare.change import Change
 from apigold.compare.claims import Claim, Rival
+from apigold.rules import advice
 
 
 def number_taken(claim: Claim, rival: Rival) -> Change:
@@ -14,7 +15,9 @@ def number_taken(claim: Claim, rival: Rival) -> Change:
     else:
         described = f'"{holder.name}" ({holder.type})' if holder.type else holder.name
         said, breaks = f"takes number {claim.number}, which {rival.branch} has given to {described}", WIRE_BOTH
-    return claim.change(said, breaks, claim.way_off, steps=numbering.steps_filling(claim.number), baseline=rival.branch)
+    return claim.change(
+        said, breaks, advice.way_off_claim(claim), steps=numbering.steps_filling(claim.number), baseline=rival.branch
+    )
 
 
 def name_taken(claim: Claim) -> Iterator[Change]:

@@ -30,9 +30,9 @@ class UnknownTypeError(Exception):
 
 
 class Miniature:
-    def __init__(self, schema: Schema, enum_numbers: Mapping[str, Collection[int]]) -> None:
+    def __init__(self, schema: Schema, enum_numbers: Mapping[str, Collection[int]] | None = None) -> None:
         """An enum that `enum_numbers` names is cut down to those."""
-        self._enum_numbers = enum_numbers
+        self._enum_numbers = enum_numbers or {}
         self.schema, self.pool = schema, descriptor_pool.DescriptorPool()
         self._file = pb.FileDescriptorProto(name=_FILE, syntax="editions", edition=pb.EDITION_2023)
         self._file.options.features.json_format = _Features.LEGACY_BEST_EFFORT

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from apigold.base import intervals
 from apigold.base.breaks import JSON, SAFE, WIRE
-from apigold.base.full_names import simple_name
 from apigold.base.intervals import Intervals
 from apigold.compare.change import Change, Reservation
 from apigold.compare.claims import Claim
@@ -13,6 +12,7 @@ from apigold.compare.pair import trait_step
 from apigold.compare.types import TypePair
 from apigold.ledger.elements import FREE, RESERVED, Number, NumberRange, State
 from apigold.ledger.entries import Step
+from apigold.rules import advice
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema import proto_text
 from apigold.schema.model import MAX_FIELD_NUMBER, Type
@@ -35,14 +35,11 @@ RESERVED_NUMBER_USED = Rule(
 def number_used(claim: Claim) -> Iterator[Change]:
     if not claim.takes_reserved_number:
         return
-    numbering, number, short = claim.owner.numbering, claim.number, simple_name(claim.symbol)
     if claim.takes_reserved_name:
-        said, breaks = f"takes number {number} and a name, which were reserved", WIRE | JSON
-        way_off = f"give {short} another name and {numbering.free_number(claim.field)}"
-        fix = f"{way_off}, and {numbering.reserving_again(number, claim.name)}"
+        said, breaks = f"takes number {claim.number} and a name, which were reserved", WIRE | JSON
     else:
-        said, breaks = f"takes number {number}, which was reserved", WIRE
-        fix = f"{claim.way_off}, and {numbering.reserving_again(number, None)}"
+        said, breaks = f"takes number {claim.number}, which was reserved", WIRE
+    fix = f"{advice.way_off_claim(claim)}, and {advice.reserving(claim.owner.numbering, claim.number, None)}"
     yield claim.change(said, breaks, fix)
 
 
@@ -61,7 +58,7 @@ RESERVED_NAME_USED = Rule(
 @RESERVED_NAME_USED.checks(Claim)
 def name_used(claim: Claim) -> Iterator[Change]:
     if claim.takes_reserved_name and not claim.takes_reserved_number:
-        fix = f"give {claim.name} another name, and {claim.owner.numbering.reserving_again(None, claim.name)}"
+        fix = f"give {claim.name} another name, and {advice.reserving(claim.owner.numbering, None, claim.name)}"
         yield claim.change("takes a name that was reserved", JSON, fix)
 
 

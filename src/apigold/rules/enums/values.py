@@ -6,6 +6,7 @@ from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE
 from apigold.compare.change import Change, Probe
 from apigold.compare.claims import Claim
 from apigold.compare.enums import AddedValue, MovedValue, RemovedValue, ReusedValueNumber, ValuePair
+from apigold.rules import advice
 from apigold.rules.enums.closedness import closing_users
 from apigold.rules.languages.in_use import titles
 from apigold.rules.removal import left_free, restoring
@@ -36,8 +37,9 @@ def number_changed(pair: MovedValue) -> Iterator[Change]:
         said += f", swapping with {pair.partner}"
         fix += f" and `{pair.partner} = {now};`"
         left.append(now)
-    fix += pair.enum.numbering.freeing([was])
-    yield pair.change(said, breaks, fix, retires=pair.enum.retirements(left))
+    fix += advice.after_moving_back(pair.enum.numbering, was, now)
+    ties = advice.ties_of_move(pair.enum.numbering, name, was, now, is_swap=bool(pair.partner))
+    yield pair.change(said, breaks, fix, retires=pair.enum.retirements(left), ties=ties)
 
 
 def _is_misread(name: str, writer: Enum, reader: Enum) -> bool:
@@ -62,11 +64,13 @@ ENUM_VALUE_NUMBER_REUSED = Rule(
 @ENUM_VALUE_NUMBER_REUSED.checks(ReusedValueNumber)
 def reused_at_once(pair: ReusedValueNumber) -> Iterator[Change]:
     number, was = pair.number, pair.enum.old.names_at[pair.number][0]
-    fix = pair.numbering.way_off(pair.name)  # A value that only moved is put back by the fix of its own finding.
+    fix = advice.way_off(
+        pair.numbering, pair.name
+    )  # A value that only moved is put back by the fix of its own finding.
     if pair.gone == pair.enum.old.names_at[number]:
         # An open enum cannot do without a value for zero.
         is_needed = (number == 0 and not pair.enum.new.closed) or (pair.enum.new.closed and pair.enum.required_user)
-        keeping = f"restore `{was} = {number};`" if is_needed else pair.numbering.reserving_again(number, was)
+        keeping = f"restore `{was} = {number};`" if is_needed else advice.reserving(pair.numbering, number, was)
         fix += f", and {keeping}"
     breaks = BACKWARD | FORWARD | (SOURCE if pair.gone else SAFE)
     yield pair.change(f"takes number {number}, which was {was}", breaks, fix, retires=pair.enum.retirements([number]))
@@ -77,9 +81,9 @@ def reused_later(claim: Claim) -> Iterator[Change]:
     retired, numbering = claim.reuses, claim.owner.numbering
     if retired is None or claim.field:
         return
-    reserving = numbering.reserving_again(claim.number, None if retired.name in numbering.new.names else retired.name)
+    reserving = advice.reserving(numbering, claim.number, None if retired.name in numbering.new.names else retired.name)
     said = f"takes number {claim.number}, which was {retired.name} until it was retired"
-    fix = f"{claim.way_off}, and {reserving}"
+    fix = f"{advice.way_off_claim(claim)}, and {reserving}"
     yield claim.change(said, WIRE_BOTH, fix, steps=numbering.steps_filling(claim.number))
 
 
@@ -106,14 +110,23 @@ def renamed(pair: ValuePair) -> Iterator[Change]:
         said, fix = f"was removed as an alias of {now}", f"restore `{alias} = {number};`"
         yield pair.change(said, breaks, fix, symbol=f"{pair.enum.symbol}.{alias}", probes=())
     else:
-        fix = f"declare `{was} = {number};` first, with `option allow_alias = true;` and `{now} = {number};` after it"
-        change = pair.change(f"(number {number}) was written as {was}", breaks, fix)
-        if was in pair.gone and now in pair.fresh:  # A number that was given to a new value looks just the same.
-            reserving, free = pair.numbering.reserving(number, was), pair.numbering.free_number()
-            if number != 0 or pair.enum.new.closed:
-                fix += f"; if {now} is a new value, add `{reserving}` and give it {free}"
-            change = change._replace(fix=fix, severity_if_unwatched="warning")
-        yield change
+        # A number that was given to a new value looks just the same.
+        could_be_reuse = was in pair.gone and now in pair.fresh
+        fix, if_unwatched = _keeping_the_name(pair, could_be_reuse), "warning" if could_be_reuse else "info"
+        yield pair.change(f"(number {number}) was written as {was}", breaks, fix, severity_if_unwatched=if_unwatched)
+
+
+def _keeping_the_name(pair: ValuePair, could_be_reuse: bool) -> str:
+    numbering, number, was, now = pair.numbering, pair.number, pair.old_name, pair.name
+    freeing = advice.freeing(numbering, number, was)
+    if advice.is_reserved(numbering, now):
+        return f"restore the name {was}{freeing}, and {advice.reserving(numbering, None, now)}"
+    fix = f"declare `{was} = {number};` first, with `option allow_alias = true;` and `{now} = {number};` after it"
+    fix += freeing
+    if could_be_reuse and (number != 0 or pair.enum.new.closed):  # An open enum cannot reserve zero.
+        fix += f"; if {now} is a new value, give it {numbering.free_number()}"
+        fix += f" and {advice.reserving(numbering, number, was)}"
+    return fix
 
 
 def _renaming_breaks(pair: ValuePair) -> Breaks:
@@ -144,7 +157,7 @@ def removed(pair: RemovedValue) -> Iterator[Change]:
     if required := _rejecting_field(pair):
         said += f", so messages where {required} has it are rejected"
         fix = restoring(f"`{pair.name} = {pair.number};`", pair.enum.old.by_name[pair.name].node)
-        fix, missing = fix + pair.numbering.freeing([pair.number]), None
+        fix, missing = fix + advice.freeing(pair.numbering, pair.number, pair.name), None
     yield pair.change(said, breaks, fix, retires=pair.enum.retirements([pair.number]), reservation=missing)
 
 

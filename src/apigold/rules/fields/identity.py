@@ -8,6 +8,7 @@ from apigold.base.text_tree import quote
 from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
 from apigold.ledger.entries import Step
+from apigold.rules import advice
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.proto_text import declaration
 
@@ -35,8 +36,12 @@ def number_changed(pair: FieldPair) -> Iterator[Change]:
             return
         said += f", swapping with {partner.new.name}"
         moved.append(partner.old)
-    fix = "restore " + " and ".join(f"`{declaration(field)}`" for field in moved) + pair.numbering.freeing([was])
-    ties = pair.numbering.ties_of_move(pair.new.name, was, now, is_swap=bool(partner))
+    fix = (
+        "restore "
+        + " and ".join(f"`{declaration(field)}`" for field in moved)
+        + advice.after_moving_back(pair.numbering, was, now)
+    )
+    ties = advice.ties_of_move(pair.numbering, pair.new.name, was, now, is_swap=bool(partner))
     yield pair.change(said, WIRE_BOTH, fix, retires=tuple(map(pair.message.retirement, moved)), ties=ties)
 
 
@@ -56,22 +61,28 @@ FIELD_RENAMED = Rule(
 
 @FIELD_RENAMED.checks(FieldPair)
 def renamed(pair: FieldPair) -> Iterator[Change]:
-    old, new, numbering = pair.old, pair.new, pair.numbering
+    old, new = pair.old, pair.new
     if old.is_extension and new.is_extension and pair.schemas.new_name(old.full_name) != new.full_name:
         was, fix = old.full_name, f"restore the name {old.full_name}"
     elif not old.is_extension and not new.is_extension and old.name != new.name:
-        was, fix = old.name, f"restore the name {old.name}"
-        if old.name in numbering.new.owner.reserved_names:
-            fix += " and drop its reservation"
-        if _json_breaks(pair):
-            fix += f", or keep JSON readable with `[json_name = {quote(old.json_name)}]`"
-        reserving = numbering.reserving(old.number, old.name)
-        if not old.required and old.name not in numbering.new.owner.reserved_names:
-            fix += f"; if {new.name} is a new field, add `{reserving}` and give it {numbering.free_number(new)}"
+        was, fix = old.name, _keeping_the_name(pair)
     else:
         return
     said = f'(number {new.number}) was named "{was}"'
     yield pair.change(said, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair), severity_if_unwatched="warning")
+
+
+def _keeping_the_name(pair: FieldPair) -> str:
+    old, new, numbering = pair.old, pair.new, pair.numbering
+    fix = f"restore the name {old.name}{advice.freeing(numbering, old.number, old.name)}"
+    if advice.is_reserved(numbering, new.name):
+        return f"{fix}, and {advice.reserving(numbering, None, new.name)}"
+    if _json_breaks(pair):
+        fix += f", or keep JSON readable with `[json_name = {quote(old.json_name)}]`"
+    if not old.required:  # Old readers cannot do without a required field.
+        fix += f"; if {new.name} is a new field, give it {numbering.free_number(new)}"
+        fix += f" and {advice.reserving(numbering, old.number, old.name)}"
+    return fix
 
 
 FIELD_JSON_NAME_CHANGED = Rule(

@@ -9,6 +9,7 @@ from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.claims import Claim
 from apigold.compare.messages import ReusedNumber
 from apigold.ledger.entries import Retired
+from apigold.rules import advice
 from apigold.rules.disputes import number_taken
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import SCALARS, Field, Message
@@ -32,12 +33,12 @@ FIELD_NUMBER_REUSED = Rule(
 @FIELD_NUMBER_REUSED.checks(ReusedNumber)
 def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
     old, new, numbering = pair.old, pair.new, pair.numbering
-    fix = numbering.way_off(new.name, new)  # A field that only moved is put back by the fix of its own finding.
+    fix = advice.way_off(numbering, new.name, new)  # A field that only moved is put back by the fix of its own finding.
     freed_names = [] if old.name in numbering.new.names or old.is_extension else [old.name]
     if pair.is_removed and (old.is_extension or old.required):
         fix += f", and restore `{declaration(old)}`"
     elif pair.is_removed:
-        fix += f", and {numbering.reserving_again(old.number, old.name)}"
+        fix += f", and {advice.reserving(numbering, old.number, old.name)}"
     yield pair.change(
         f"takes number {new.number}, which was {described(old)}",
         BACKWARD | FORWARD | SOURCE,
@@ -54,10 +55,10 @@ def reused_later(claim: Claim) -> Iterator[Change]:
     if field is None or retired is None:
         return
     was_extension = "." in retired.name
-    fix = claim.way_off
+    fix = advice.way_off_claim(claim)
     if not field.is_extension:  # A number inside an extension range cannot be reserved.
         name = None if was_extension or retired.name in numbering.new.names else retired.name
-        fix += f", and {numbering.reserving_again(field.number, name)}"
+        fix += f", and {advice.reserving(numbering, field.number, name)}"
     breaks = WIRE_BOTH
     if default_json_name(retired.name) in field.json_keys and retired.type != stored_type(field):
         breaks |= JSON_BOTH

@@ -9,6 +9,7 @@ from apigold.base.full_names import simple_name
 from apigold.base.text_tree import unescape
 from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
+from apigold.rules import advice
 from apigold.rules.languages.in_use import java_verifies
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.index import Schema
@@ -64,7 +65,9 @@ def _type_texts(pair: FieldPair) -> tuple[str, str]:
 
 def _add_instead(pair: FieldPair) -> str:
     number = pair.numbering.free_number(pair.new)
-    return f"restore `{declaration(pair.old)}` and add the new field under another name and {number}"
+    new = "an optional field" if pair.new.required else "the new field"
+    restored = f"restore `{declaration(pair.old)}`{advice.freeing(pair.numbering, pair.old.number, pair.old.name)}"
+    return f"{restored} and add {new} under another name and {number}"
 
 
 FIELD_LABEL_CHANGED = Rule(
@@ -86,7 +89,7 @@ def label_changed(pair: FieldPair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     if breaks := _label_breaks(old, new):
         fix = _add_instead(pair) if old.repeated != new.repeated else _keep_label(old, new)
-        yield pair.change(f"was {_label(old)}, and is now {_label(new)}", breaks, fix)
+        yield pair.change(f"was {_label(old)}, and is now {_label(new)}", breaks, fix, ties=pair.ties_of_new_label())
 
 
 def _label(field: Field) -> str:

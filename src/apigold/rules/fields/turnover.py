@@ -6,6 +6,7 @@ from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, data_breaks
 from apigold.compare.change import Change, Probe
 from apigold.compare.claims import Claim
 from apigold.compare.messages import AddedField, RemovedField
+from apigold.rules import advice
 from apigold.rules.disputes import name_taken
 from apigold.rules.removal import left_free, restoring
 from apigold.rules.rule import ADDITION, Rule
@@ -37,7 +38,7 @@ def removed(pair: RemovedField) -> Iterator[Change]:
         fix, missing = restoring(f"`{declaration(field)}`", field.node), None
     elif field.required:
         said, breaks = f"{said}, but old readers require it", breaks | FORWARD
-        fix, missing = f"restore `{declaration(field)}`{pair.numbering.freeing([field.number])}", None
+        fix, missing = f"restore `{declaration(field)}`{advice.freeing(pair.numbering, field.number, field.name)}", None
     yield pair.change(said, breaks, fix, retires=(pair.message.retirement(field),), reservation=missing)
 
 
