@@ -39,6 +39,7 @@ EDITS = {
     "a package": (in_files("package p; message MNAME {}", "ab") + in_files("message K {}", "k"), in_files("message K {}", "k"), [("message-removed", 2)]),
     "a type and a label": ("message M { int64 a = 1; }", "message M { repeated string a = 1; }", [("field-type-changed", 2)]),
     "a type replaced everywhere": ("message A { bool a = 1; } message B { string b = 1; } message M { A x = 1; A y = 2; }", "message B { string b = 1; } message M { B x = 1; B y = 2; }", [("field-type-changed", 3)]),
+    "types hoisted together": ("message M { message A { bool a = 1; } enum B { Z = 0; } A a = 1; B b = 2; }", "message A { bool a = 1; } enum B { Z = 0; } message M { A a = 1; B b = 2; }", [("message-renamed", 2)]),
     "a package and its options": ('package a; option go_package = "x.test/a"; message M {}', 'package b; option go_package = "x.test/b"; message M {}', [("package-renamed", 2)]),
     "a syntax": (f"{PROTO2} enum E {{ Z = 0; }} message M {{ optional string a = 1; required bool b = 2; }}", "enum E { Z = 0; } message M { optional string a = 1; optional bool b = 2; }", [("other-change", 4)]),
     "a file's features": (f"{EDITION_2023} message M {{ string a = 1; string b = 2; }}", f"{EDITION_2023} option features.utf8_validation = NONE; message M {{ string a = 1; string b = 2; }}", [("option-changed", 3)]),
@@ -103,6 +104,14 @@ def test_the_fix_leaves_out_what_the_settings_let_pass(project):
     project.run("diff", "before", "after", "--level", "wire").expect(1, "to shop.M\n")
 
 
+def test_a_rule_with_many_findings_does_not_crowd_out_the_others(project):
+    project.schema(
+        "old", f"message M {{ {' '.join(f'bool f{n} = {n};' for n in range(1, 251))} }} message N {{ bool a = 1; }}"
+    )
+    project.schema("new", "message M {} message N { optional bool a = 1; }")
+    project.run("diff", "old", "new").expect(1, "error: shop.N.a", "and 51 more")
+
+
 TRIP = "message Trip { From from = 1; To to = 2; } message From { string city = 1; } message To { string city = 1; }"
 # The old schema, the new one, and the new name of each renamed type.
 RENAMES = {
@@ -117,6 +126,7 @@ RENAMES = {
     "not a twin": ("message M { A a = 1; } message A { bool a = 1; }", "message M {} message N { X x = 7; } message X { bool a = 1; }", {}),
     "nor what only a twin uses": ("message M { A a = 1; } message A { B b = 1; } message B { bool c = 1; }", "message M {} message X { Y b = 1; } message Y { bool c = 1; }", {}),
     "not a twin that the users passed over": ("message M { A a = 1; } message A { bool a = 1; }", "message M { X a = 1; } message X { bool a = 1; bool b = 2; } message Twin { bool a = 1; }", {"A": "X"}),
+    "not a namesake in a later version": (in_files("package v1; message M { A a = 1; } message A { bool a = 1; }", ["v1/a"]), in_files("package v2; message A { bool a = 1; }", ["v2/a"]), {}),
     "not a type of other members": ("message M { A a = 1; } message A { bool a = 1; }", "message M { X a = 1; } message X { string b = 1; }", {}),
 }  # fmt: skip
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from apigold.compare.change import Change
 from apigold.compare.numbering import Members, retired_field
 from apigold.compare.pair import OtherBranch, Pair
-from apigold.compare.ties import Ties, taking
+from apigold.compare.ties import NO_TIES, Ties, number_of, taking
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retired, Step
 from apigold.schema.model import Enum, Field
@@ -45,10 +45,11 @@ class Claim(Pair):
 
     def ties(self, change: Change) -> Ties:
         """A member that came by the number or the name through a move or a rename is settled by undoing that."""
-        numbering, ties = self.owner.numbering, taking(self.owner.symbol, self.number)
-        if self.number in numbering.old.numbers or (self.name and numbering.moved_from(self.name) is not None):
-            return ties._replace(causes=())
-        return ties
+        numbering = self.owner.numbering
+        if self.name and numbering.moved_from(self.name) is not None:
+            return NO_TIES.following(number_of(self.scope, self.number))
+        ties = taking(self.scope, self.number)
+        return ties._replace(causes=()) if self.number in numbering.old.numbers else ties
 
     def _find_dispute(self, is_new: bool) -> bool:
         numbering, number, name = self.owner.numbering, self.number, self.name

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from apigold.base.full_names import simple_name
+from apigold.base.full_names import parent_of, simple_name
 from apigold.compare.change import Change
 from apigold.compare.claims import Claim
 from apigold.compare.enums import EnumPair
@@ -162,8 +162,11 @@ class RenamedType(Pair):
         return (Step(self.old.full_name, OwnName(), Holds(self.old.full_name), Holds(self.symbol)),)
 
     def ties(self, change: Change) -> Ties:
-        """An enum's values are often prefixed with its name."""
-        return NO_TIES.causing([respelled(self.symbol, simple_name(self.old.full_name), simple_name(self.symbol))])
+        was, now = self.old.full_name, self.symbol
+        if simple_name(was) == simple_name(now):
+            return NO_TIES.sharing(("rehoused", parent_of(was), parent_of(now)), "likewise for {}", simple_name(was))
+        # An enum's values are often prefixed with its name.
+        return NO_TIES.causing([respelled(now, simple_name(was), simple_name(now))])
 
 
 class MovedDeclaration(Pair):

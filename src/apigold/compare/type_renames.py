@@ -57,10 +57,10 @@ class _Matching:
                 news = [declared for name, declared in self._fresh.items() if name not in self._taken]
                 keys = partial(_likeness, clue, self._so_far), partial(_likeness, clue, {})
                 for was, now in unique_pairs(olds, news, *keys):
-                    if clue == "scope":
-                        guesses.append(was.full_name)
                     if clue == "scope" or _members(was):
                         self._match(was.full_name, now.full_name)
+                        if clue != "package":  # One name and one shape in one package are proof enough.
+                            guesses.append(was.full_name)
         self._drop_twins(guesses)
         self._follow_users(self._gone)
 

@@ -1,12 +1,13 @@
 """For a terminal or a log: findings as a compiler shows them."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from apigold.base.results import Finding
 from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
-from apigold.report.edits import Edit, edits_of
+from apigold.report.edits import VERDICTS, Edit, edits_of
 from apigold.report.wording import counted, printable
 
 _MOST_EDITS, _MOST_PATHS, _SUMMARY_FROM, _WIDEST_SOURCE = 200, 20, 20, 160
@@ -20,6 +21,16 @@ def render(outcome: Outcome, style: Style) -> str:
     return "".join(f"{wording.inert(line)}\n" for line in _Text(outcome, style).lines())
 
 
+def _some_of_each_rule(edits: Sequence[Edit]) -> list[Edit]:
+    """As many as fit, the gravest first. Within a verdict the rules take turns, so that none crowds out the others."""
+    seen: Counter[tuple[str, str]] = Counter()
+    turns = []
+    for place, edit in enumerate(edits):
+        seen[edit.verdict, edit.lead.rule] += 1
+        turns.append((VERDICTS.index(edit.verdict), seen[edit.verdict, edit.lead.rule], place))
+    return [edits[place] for place in sorted(place for *_, place in sorted(turns)[:_MOST_EDITS])]
+
+
 class _Text:
     def __init__(self, outcome: Outcome, style: Style) -> None:
         self.outcome, self.report, self.style = outcome, outcome.report, style
@@ -31,7 +42,7 @@ class _Text:
         listed = [edit for edit in self.edits if verdicts is None or edit.verdict in verdicts]
         if verbosity <= 0:
             listed = [edit for edit in listed if edit.lead.edit not in self.outcome.bygone]
-        shown = listed if verbosity > 0 else listed[:_MOST_EDITS]
+        shown = listed if verbosity > 0 else _some_of_each_rule(listed)
         yield from self.told(shown)
         if len(listed) > len(shown):
             yield from (f"... and {len(listed) - len(shown)} more; -v lists them all", "")

@@ -55,7 +55,7 @@ def after_moving_back(numbering: Numbering, was: int, now: int) -> str:
 def ties_of_move(numbering: Numbering, name: str, was: int, now: int, is_swap: bool) -> Ties:
     """A move goes with those of its neighbours, and with whatever else has one of its two numbers."""
     advice, item = "restore {}", f"`{name} = {was}`"
-    if is_swap or numbering.new.reserves(was):
+    if is_swap or numbering.new.reserves(was) or numbering.old.reserves(now):
         advice, item = "{}", ""  # The number alone is not enough, so its own fix is given.
     ties, owner = Ties(is_secondary=True), numbering.name
     for fact in (("run", owner, numbering.run_of(was)), number_of(owner, was), number_of(owner, now)):

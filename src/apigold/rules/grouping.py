@@ -2,11 +2,12 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from apigold.compare.change import Change
 from apigold.compare.ties import Fact, Link
 
-_MOST_ITEMS_IN_A_FIX = 6
+_LONGEST_LIST = 120
 
 
 def grouped(changes: Sequence[Change]) -> list[Change]:
@@ -55,7 +56,7 @@ def fix_of_edit(cause: Change, followers: Iterable[Change]) -> str | None:
         link = follower.joined_by
         if link and link.advice and _subject(follower) != _subject(cause):
             items.setdefault(link.advice, {})[link.item or follower.fix or follower.symbol] = None
-    parts = [advice.replace("{}", _listed(list(named))) for advice, named in items.items()]
+    parts = [_advice_for(advice, list(named)) for advice, named in items.items()]
     return "; ".join(filter(None, [cause.fix, *parts])) or None
 
 
@@ -64,7 +65,13 @@ def _subject(change: Change) -> tuple[str, str]:
     return change.symbol, change.scope or change.rule
 
 
-def _listed(items: list[str]) -> str:
-    if len(items) > _MOST_ITEMS_IN_A_FIX + 1:
-        items = [*items[:_MOST_ITEMS_IN_A_FIX], f"the other {len(items) - _MOST_ITEMS_IN_A_FIX}"]
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+def _advice_for(advice: str, items: list[str]) -> str:
+    """A long list is cut short, since a report names every finding anyway."""
+    is_list_of_fixes = advice == "{}"
+    room = _LONGEST_LIST * (4 if is_list_of_fixes else 1)
+    fitting = max(sum(length <= room for length in accumulate(map(len, items))), 1)
+    if (rest := len(items) - fitting) > 1:
+        items = [*items[:fitting], f"likewise for {rest} more" if is_list_of_fixes else f"{rest} more"]
+    if is_list_of_fixes:
+        return "; ".join(items)
+    return advice.replace("{}", items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}")

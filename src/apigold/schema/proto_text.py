@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from apigold.base import intervals
-from apigold.base.full_names import default_json_name, lineage, simple_name
+from apigold.base.full_names import default_json_name, lineage, parent_of, simple_name
 from apigold.base.text_tree import Node, child, children, one_line, quote, scalar, scalars
 from apigold.schema.model import MAX_ENUM_NUMBER, MAX_FIELD_NUMBER, Enum, Field, File, Method, Service, Type
 
@@ -57,9 +57,12 @@ def default_text(field: Field) -> str:
     return {"string": quote(text), "bytes": f'"{text}"'}.get(field.kind, text)
 
 
-def signature(method: Method) -> str:
-    request = f"stream {method.request}" if method.streams_requests else method.request
-    response = f"stream {method.response}" if method.streams_responses else method.response
+def signature(method: Method, as_written: bool = False) -> str:
+    """`as_written` leaves the service's own package out of the names."""
+    prefix = f"{parent_of(parent_of(method.full_name))}." if as_written else ""
+    request, response = method.request.removeprefix(prefix), method.response.removeprefix(prefix)
+    request = f"stream {request}" if method.streams_requests else request
+    response = f"stream {response}" if method.streams_responses else response
     return f"rpc {method.name}({request}) returns ({response});"
 
 
@@ -114,7 +117,7 @@ def header_of(file: File) -> list[str]:
 def lines_of_service(service: Service) -> list[str]:
     body = [f"option {setting};" for setting in _settings(service.node)]
     for method in service.methods.values():
-        line = signature(method).replace(f"{service.file.package}.", "") if service.file.package else signature(method)
+        line = signature(method, as_written=True)
         if options := [f"  option {setting};" for setting in _settings(method.node)]:
             body += [line.removesuffix(";") + " {", *options, "}"]
         else:

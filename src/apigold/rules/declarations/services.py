@@ -29,7 +29,7 @@ RPC_REMOVED = Rule(
 
 @RPC_REMOVED.checks(RemovedMethod)
 def removed(pair: RemovedMethod) -> Iterator[Change]:
-    fix = restoring(f"`{signature(pair.old)}`", pair.old.node, pair.service.old.node)
+    fix = restoring(f"`{signature(pair.old, as_written=True)}`", pair.old.node, pair.service.old.node)
     yield pair.change("was removed", WIRE | SOURCE, fix)
 
 
@@ -69,7 +69,7 @@ def type_changed(pair: MethodPair) -> Iterator[Change]:
 
 
 def _add_instead(old: Method) -> str:
-    return f"restore `{signature(old)}` and add a new RPC beside it"
+    return f"restore `{signature(old, as_written=True)}` and add a new RPC beside it"
 
 
 RPC_STREAMING_CHANGED = Rule(
