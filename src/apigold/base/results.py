@@ -22,6 +22,24 @@ class Witness:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RecordPlace:
+    """`index` counts from 0. Records may be private, so only a verbose run has the `value` that is hurt."""
+
+    file: str
+    index: int
+    value: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Records:
+    """What the stored data says of a change. `first` is the first damaged record."""
+
+    read: int
+    damaged: int
+    first: RecordPlace | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     """What happened to one symbol. `breaks` maps each broken level to the directions in which data fails."""
 
@@ -39,6 +57,7 @@ class Finding:
     witness: Witness | None
     languages: tuple[str, ...] = ()
     baseline: str | None = field(default=None, compare=False)  # The same edit is equal against any ref.
+    records: Records | None = None  # None if no stored data reaches its type.
     edit: str = ""  # The findings of one edit share this key.
     is_cause: bool = True  # The edit's other findings follow from this one, and its `fix` is for them all.
     package: str = ""

@@ -78,7 +78,9 @@ def _settings(arguments: Namespace) -> Settings:
     if arguments.no_against:
         chosen["against"] = []
     adopting = arguments.command == "init"
-    return load_settings(arguments.operands, arguments.config, chosen, staged=arguments.staged, adopting=adopting)
+    settings = load_settings(arguments.operands, arguments.config, chosen, staged=arguments.staged, adopting=adopting)
+    top, *others = (each._replace(shows_values=bool(arguments.verbose)) for each in settings.projects)
+    return top._replace(others=tuple(others))
 
 
 def _command(name: str) -> Any:

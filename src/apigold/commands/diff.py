@@ -10,6 +10,7 @@ from apigold.engine.golden_diff import Scope, diff_goldens
 from apigold.engine.judgement import Ledgers, judge
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import unmatched_settings
+from apigold.engine.stored_data import find_data
 from apigold.files.tree import Tree, is_within, shown
 from apigold.ledger.entries import Ledger, without_pending
 from apigold.project.settings import SchemaSettings, Settings
@@ -40,7 +41,8 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
         except ApigoldError as error:  # Without acceptances, every break stays an error.
             notes.append(f"accepted breaks are shown as errors, since the ledger cannot be read: {error}")
     notes += unmatched_settings(settings.policy, differing, workspace.cache)
-    judgement = judge(differing, settings.policy, ledgers)
+    data = find_data(settings, workspace, [old, new]) if settings.stored.data else None
+    judgement = judge(differing, settings.policy, ledgers, data=data)
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
     outcome = outcome_of("diff", [judgement], workspace, "views" in extras)
     return outcome._replace(report=replace(outcome.report, notes=tuple(notes)), compared=labels)

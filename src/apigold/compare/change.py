@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from apigold.base.breaks import SAFE, Breaks
 from apigold.base.intervals import Intervals
-from apigold.base.results import Witness
+from apigold.base.results import Records, Witness
 from apigold.compare.ties import NO_TIES, Link, Ties
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
@@ -63,6 +63,7 @@ class Change(NamedTuple):
     edit: str = ""
     joined_by: Link | None = None
     decided_by: str | None = None  # The setting that makes it a break; once it is ruled on, that gave its severity.
+    records: Records | None = None  # Set once the stored data has been read.
     # A check may set these two. If it does not, they are its rule's.
     severity: str = ""
     explains: tuple[str, ...] | None = None

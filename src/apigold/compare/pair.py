@@ -29,6 +29,8 @@ class Preferences(NamedTuple):
     options: Mapping[str, str] = {}
     uses: frozenset[str] = frozenset()
     declaring_use: Callable[[str, str], str | None] = lambda use, old_name: None
+    # By message, the numbers that its stored records hold as unknown fields, each with a file that has it.
+    stored_numbers: Mapping[str, Mapping[int, str]] = {}
 
 
 class OtherBranch(NamedTuple):

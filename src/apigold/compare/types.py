@@ -27,6 +27,7 @@ class TypePair(Pair):
         return self.old.imported or self.new.imported
 
     def _taken_elsewhere(self) -> Iterator[int]:
+        yield from self.schemas.preferences.stored_numbers.get(self.symbol, ())
         for branch in self.schemas.other_branches:
             yield from branch.retired(self.symbol)
             for members in branch.members(self.symbol, False):

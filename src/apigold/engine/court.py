@@ -43,6 +43,8 @@ class Court:
         return Ruling(change._replace(decided_by=decided_by), severity)
 
     def _decision(self, change: Change) -> Decision:
+        if change.records and change.records.damaged:
+            return Decision("error")  # The settings say which risks to take, and this is no longer a risk.
         overrides = self._selector.selecting(self._elements.of(change)) if self._policy.overrides else []
         return decision_on(change, self._policy, overrides)
 

@@ -19,6 +19,7 @@ from apigold.store import names, pins
 from apigold.store.snapshot import Snapshot, StoredGoldens
 
 if TYPE_CHECKING:
+    from apigold.data.stored import StoredData
     from apigold.engine.verdict import Verdict
 
 
@@ -49,7 +50,12 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     forks = workspace.refs.forks(against) if against else []
     finder = BaselineFinder(schema, tree, settings, workspace, has_sources=request.only is None)
     scope = Scope(settings.store.aliases, settings.store.existing_only, request.only)
-    evaluator = _Evaluator(goldens, schema, scope, settings.policy, workspace, updating)
+    data = None
+    if settings.stored.data and (goldens.digests or forks):  # The first goldens change nothing.
+        from apigold.engine.stored_data import find_data
+
+        data = find_data(settings, workspace, [goldens, schema], request.staged)
+    evaluator = _Evaluator(goldens, schema, scope, settings.policy, workspace, updating, data)
     damaged: dict[str, str] = {}
     while True:
         bases = finder.find(forks, damaged)
@@ -77,6 +83,7 @@ class _Evaluator(NamedTuple):
     policy: Policy
     workspace: Workspace
     updating: bool
+    data: "StoredData | None"
 
     def against(self, bases: Sequence[Baseline], forks: Sequence[Fork]) -> Evaluation:
         with_schema = [base for base in bases if base.schema]
@@ -135,7 +142,7 @@ class _Evaluator(NamedTuple):
     def _judged(self, own_diff: GoldenDiff, diffs: Sequence[tuple[Baseline, GoldenDiff]]) -> "Verdict":
         from apigold.engine.verdict import verdict_on
 
-        return verdict_on(self.goldens, own_diff, diffs, self.policy, self.workspace, self.updating)
+        return verdict_on(self.goldens, own_diff, diffs, self.policy, self.workspace, self.updating, self.data)
 
 
 def _stale_pins(schema: Snapshot, store: GoldenSettings, tree: Tree) -> dict[str, bytes | None]:

@@ -131,6 +131,7 @@ def finding_of(
         accepted=ruling.accepted,
         witness=witness,
         languages=change.languages,
+        records=change.records,
         baseline=change.baseline or baseline,
         edit=change.edit,
         is_cause=change.joined_by is None,

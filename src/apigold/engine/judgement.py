@@ -8,6 +8,7 @@ from apigold.base.errors import ApigoldError
 from apigold.compare.change import Change
 from apigold.compare.pair import OtherBranch, Preferences
 from apigold.compare.whole import Question
+from apigold.data.stored import StoredData
 from apigold.engine.court import Court
 from apigold.engine.court import Ruling as Ruling
 from apigold.engine.golden_diff import GoldenDiff
@@ -74,6 +75,7 @@ def judge(
     ledgers: Ledgers,
     others: Sequence[OtherBranch] = (),
     only_what_differs: bool = False,
+    data: StoredData | None = None,
 ) -> Judgement:
     """Unless `only_what_differs`, every type that ever retired a number is held against the ledger too."""
     old_view, new_view = views = views_of(diff)
@@ -93,11 +95,14 @@ def judge(
     uses = frozenset(use for entry in policy.overrides for use in entry.used_as)
     preferences = Preferences(policy.languages, policy.options, uses, selector.declaring_use)
     namesakes = _Namesakes(diff.new.digests)
-    comparison = compare(
-        Question(
-            old, new, paths, released, retiring, renames, diff.new.snapshot.unguarded, namesakes, preferences, others
-        )
+    question = Question(
+        old, new, paths, released, retiring, renames, diff.new.snapshot.unguarded, namesakes, preferences, others
     )
+    comparison = compare(question)
+    if data and not is_first:
+        from apigold.data.evidence import with_records
+
+        comparison = with_records(comparison, question, data)
     released = following_renames(released, comparison.renames)
 
     conflicting_files = {names.subject_of(path) for path in conflicts if path.startswith(names.FILES)}

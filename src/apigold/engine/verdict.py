@@ -6,6 +6,7 @@ from typing import NamedTuple
 from apigold.base.errors import UnreadableGoldenError
 from apigold.base.full_names import lineage
 from apigold.compare.change import Change
+from apigold.data.stored import StoredData
 from apigold.engine.baseline import Baseline
 from apigold.engine.bookkeeping import lacking_owners
 from apigold.engine.findings import outcome_of
@@ -13,6 +14,7 @@ from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.judgement import Judgement, Ledgers, Ruling, judge
 from apigold.engine.other_branches import other_branch, released_retirements
 from apigold.engine.outcome import Action, Outcome
+from apigold.engine.stored_data import with_provenance
 from apigold.ledger.entries import EMPTY, Ledger, added_in, last_retired, merge, without_pending
 from apigold.project.settings import Policy
 from apigold.project.workspace import Workspace
@@ -54,6 +56,7 @@ def verdict_on(
     policy: Policy,
     workspace: Workspace,
     updating: bool,
+    data: StoredData | None,
 ) -> Verdict:
     own = read_ledger(goldens, mend_conflicts=updating)
     of_bases = [_ledger_of(base, goldens, own, diff.new.snapshot) for base, diff in diffs]
@@ -69,7 +72,12 @@ def verdict_on(
         settled = without_pending(of_base) if base.schema else without_pending(merge(of_base, own))
         ledgers = Ledgers(settled, own, released)
         others = [other_branch(tip, diff.new) for tip in base.tips]
-        judgements.append(judge(diff, policy, ledgers, others)._replace(baseline=base.name if base.schema else None))
+        its_data = data
+        if data and base.schema:
+            of_other_bases = [other for each, other in diffs if each.schema and each.commit != base.commit]
+            its_data = with_provenance(data, base.commit, own_diff, of_other_bases)
+        judgement = judge(diff, policy, ledgers, others, data=its_data)
+        judgements.append(judgement._replace(baseline=base.name if base.schema else None))
     judgements = [_with_agreed_rivals(judgement, judgements) for judgement in judgements]
     verdict = Verdict(tuple(judgements), own, released)
     if not bases or not own_diff.paths or not any(added_in(own, j.ledger) for j in judgements):

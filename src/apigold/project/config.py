@@ -84,6 +84,7 @@ def _settings(table: _Table, flags: _Table, project: str, config_file: str | Non
     folders = Counter(each.store.goldens for each in (settings, *others))
     if shared := [folder for folder, count in folders.items() if count > 1]:
         raise ApigoldError(f"{origin.label}: two projects have one goldens folder, {shown(shared[0])}")
+    settings, *others = (each._replace(all_goldens=tuple(folders)) for each in (settings, *others))
     return settings._replace(others=tuple(others))
 
 
@@ -96,9 +97,13 @@ def _name_of(entry: _Table, origin: Origin) -> str:
 
 def _overlaid(under: _Table, over: _Table) -> _Table:
     """A value replaces the one under it, but a table adds to it."""
-    return under | {
-        name: under.get(name, {}) | value if isinstance(value, dict) else value for name, value in over.items()
-    }
+    found = under | over
+    for name in under.keys() & over.keys():
+        if isinstance(over[name], dict):
+            found[name] = under[name] | over[name]
+        elif SETTINGS[name].spec.adds:
+            found[name] = under[name] + over[name]
+    return found
 
 
 def _grouped(found: _Table, project: str, config_file: str | None) -> Settings:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 from apigold.base.results import DIRECTIONS, LANGUAGES, LEVELS
 from apigold.project import values
+from apigold.project.datasets import Dataset, read_datasets
 from apigold.project.overrides import Override, read_overrides
 
 _ALL = ("check", "diff", "dump", "history", "init")
@@ -23,6 +24,7 @@ class Spec(NamedTuple):
     flags: str = ""
     metavar: str = ""
     commands: tuple[str, ...] = _ALL
+    adds: bool = False  # The flag adds to the config's list, and does not replace it.
 
 
 class SchemaSettings(NamedTuple):
@@ -118,6 +120,22 @@ class GitSettings(NamedTuple):
     ] = ""
 
 
+class DataSettings(NamedTuple):
+    """What is really stored."""
+
+    data: Annotated[
+        tuple[Dataset, ...],
+        Spec(
+            read_datasets,
+            "stored records to read under both versions",
+            "--data",
+            "MESSAGE=GLOB",
+            ("check", "diff"),
+            adds=True,
+        ),
+    ] = ()
+
+
 class Settings(NamedTuple):
     """`given_sources` were named for this run, and stand in for the project's own.
 
@@ -132,15 +150,24 @@ class Settings(NamedTuple):
     store: GoldenSettings
     policy: Policy
     git: GitSettings
+    stored: DataSettings
     name: str = ""
     others: tuple["Settings", ...] = ()
+    all_goldens: tuple[str, ...] = ()  # The folders of all the config's projects.
+    shows_values: bool = False  # Whether reports and errors may quote stored records.
 
     @property
     def projects(self) -> list["Settings"]:
         return [self._replace(others=()), *self.others]
 
 
-GROUPS: dict[str, Any] = {"schema": SchemaSettings, "store": GoldenSettings, "policy": Policy, "git": GitSettings}
+GROUPS: dict[str, Any] = {
+    "schema": SchemaSettings,
+    "store": GoldenSettings,
+    "policy": Policy,
+    "git": GitSettings,
+    "stored": DataSettings,
+}
 
 
 class Setting(NamedTuple):

@@ -31,5 +31,5 @@ def render(outcome: Outcome, style: Style) -> str:
 
 
 def _description(edit: Edit) -> str:
-    said = "; ".join([edit.lead.message, *(text for _, text in wording.echoes(edit))])
+    said = "; ".join([edit.lead.message, *(text for _, text in wording.echoes(edit)), *wording.records_lines(edit)])
     return f"{said} (accepted: {edit.lead.accepted})" if edit.lead.accepted else said

@@ -1,13 +1,25 @@
 """Every finding, for programs. docs/formats.md describes the keys."""
 
 import json
+from dataclasses import asdict
 
+from apigold.base.results import Finding
 from apigold.engine.outcome import Outcome
 from apigold.report import Style
 
 
 def render(outcome: Outcome, style: Style) -> str:
     report = outcome.report
-    findings = [vars(finding) | {"witness": finding.witness and vars(finding.witness)} for finding in report.findings]
+    findings = [_members(finding) for finding in report.findings]
     verdict = {"status": report.status, "bump": None if outcome.action == "history" else report.bump}
     return json.dumps({"version": 1, **verdict, **vars(report), "findings": findings}, indent=2) + "\n"
+
+
+def _members(finding: Finding) -> dict[str, object]:
+    members = vars(finding) | {"witness": finding.witness and vars(finding.witness)}
+    del members["records"]
+    if finding.records:
+        members["records"] = records = asdict(finding.records)
+        if records["first"] and records["first"]["value"] is None:
+            del records["first"]["value"]
+    return members

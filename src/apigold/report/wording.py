@@ -7,7 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from apigold.base.results import DIRECTIONS, Finding, Witness
+from apigold.base.results import DIRECTIONS, Finding, Records, Witness
 from apigold.engine.outcome import Outcome
 from apigold.files.tree import relative
 from apigold.report import Style
@@ -20,6 +20,12 @@ _OF_PROMISES = {
     "json": "the name could come to mean something else",
 }
 _OF_CALLS = {"wire": "calls from deployed clients", "json": "calls from deployed REST clients"}
+# For these rules, reading the records cannot tell all.
+_BEYOND_RECORDS = {
+    "validation-maybe-tightened": ", as far as apigold can evaluate the rule",
+    "legacy-closed-enum-changed": ", as Python reads them",
+    "java-utf8-check-changed": ", as Python reads them",
+}
 _LONGEST_DATA = 96
 _MOST_ECHOES = 8
 
@@ -137,6 +143,30 @@ def echoes(edit: Edit, most: int | None = _MOST_ECHOES) -> Iterator[tuple[str, s
         yield "also", f"... and {left_out} more"
 
 
+def records_sentence(records: Records) -> str:
+    if records.read == 0:
+        return "the data holds no records, so none is damaged"
+    if records.first is None:
+        if records.read == 1:
+            return "the 1 stored record is not damaged"
+        return f"none of {records.read} stored records is damaged"
+    verb, opening = ("is", "") if records.damaged == 1 else ("are", "the first is ")
+    place = f"{opening}record {records.first.index} of {records.first.file}"
+    value = "" if records.first.value is None else f", which holds {records.first.value}"
+    return f"{records.damaged} of {counted(records.read, 'stored record')} {verb} damaged: {place}{value}"
+
+
+def records_lines(edit: Edit) -> list[str]:
+    """One for each finding that damages records, or else one that says that none does."""
+    read = [(finding, finding.records) for finding in edit.findings if finding.records]
+    damaged = [(finding, records) for finding, records in read if records.damaged]
+    if len(damaged) > 1:
+        return [f"{finding.symbol}: {records_sentence(records)}" for finding, records in damaged[:_MOST_ECHOES]]
+    if damaged:
+        return [records_sentence(damaged[0][1])]
+    return [records_sentence(records) + _BEYOND_RECORDS.get(finding.rule, "") for finding, records in read[:1]]
+
+
 def details(edit: Edit, outcome: Outcome) -> Iterator[tuple[str, str]]:
     """The labelled lines that say what the edit as a whole breaks, and what to do."""
     lead = edit.lead
@@ -148,6 +178,8 @@ def details(edit: Edit, outcome: Outcome) -> Iterator[tuple[str, str]]:
         yield "breaks", line
     if witness := edit.witness:
         yield "proof", proof(witness)
+    for line in records_lines(edit):
+        yield "data", line
     if fix := edit.fix:
         yield "fix", fix
 

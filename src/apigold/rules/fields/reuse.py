@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SOURCE, WIRE_BOTH
+from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SOURCE, WIRE_BOTH, data_breaks
 from apigold.base.full_names import default_json_name
 from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.claims import Claim
-from apigold.compare.messages import ReusedNumber
+from apigold.compare.messages import AddedField, ReusedNumber
 from apigold.ledger.entries import Retired
 from apigold.rules import advice
 from apigold.rules.disputes import number_taken
@@ -22,7 +22,7 @@ FIELD_NUMBER_REUSED = Rule(
     explanation="Stored data and deployed code still mean the old field by it. The ledger remembers every number that "
     "left, so this is caught however much later it happens. Restoring the very same field is no break. A deprecated "
     "field's number under a new name is always a reuse, and so is a number that the branch being judged against has "
-    "given to another field.",
+    "given to another field, or that stored records hold as an unknown field.",
     remedy="Reserve the number, and give the new field a free one.",
     before="message Order { int64 discount_cents = 4; }",
     after="message Order { bool coupon = 4; }",
@@ -70,6 +70,20 @@ def reused_later(claim: Claim) -> Iterator[Change]:
         steps=numbering.steps_filling(field.number),
         probes=_probes_from_ledger(claim.owner.new, retired, field),
     )
+
+
+@FIELD_NUMBER_REUSED.checks(AddedField)
+def held_by_stored_records(pair: AddedField) -> Iterator[Change]:
+    field, numbering = pair.new, pair.numbering
+    file = pair.schemas.preferences.stored_numbers.get(pair.message.symbol, {}).get(field.number)
+    is_remembered = field.number in numbering.retired or numbering.old.reserves(field.number)
+    if file is None or is_remembered:  # A number that the schema remembers is judged by what it remembers.
+        return
+    fix = f"give {field.name} {numbering.free_number(field)}"
+    if not field.is_extension:
+        fix = f"add `{numbering.reserving(field.number, None)}` and {fix}"
+    said = f"takes number {field.number}, which {file} holds as an unknown field"
+    yield pair.change(said, data_breaks("wire", backward=True, forward=False), fix, probes=())
 
 
 def _probes_from_ledger(message: Message, retired: Retired, field: Field) -> tuple[Probe, ...]:

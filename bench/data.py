@@ -1,0 +1,141 @@
+"""Times a check against stored records beside a bare parse loop, and prints the tables of docs/data.md.
+
+Usage: data.py [WORD...], to keep to the rows that have one of the words. It exits 1 if a target is missed.
+"""
+
+import os
+import pickle
+import platform
+import random
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import google_crc32c
+from google import protobuf
+
+RECORDS, FEWER, RUNS = 1_000_000, 100_000, 3
+MOST_TIMES_BARE, MOST_MEMORY_GROWTH = 10, 1.1
+SCHEMA = """syntax = "proto3";
+package shop;
+message Item { string sku = 1; int64 cents = 2; }
+message Order { int64 total = 1; string note = 2; repeated Item items = 3; int64 serial = 4; bytes key = 6; }
+message Unrelated { int64 count = 1; }
+"""
+NARROWED = ("int64 total", "int32 total")
+# The file, and the edit.
+ROWS = {
+    "a field is added": ("orders.delimited", ("serial = 4;", "serial = 4; bool paid = 5;")),
+    "a field narrows; 1% damaged": ("orders.delimited", NARROWED),
+    "a field narrows; all damaged": ("orders.delimited", ("int64 serial", "int32 serial")),
+    "bytes become a string; most damaged": ("orders.delimited", ("bytes key", "string key")),
+    "a field of the items narrows": ("orders.delimited", ("int64 cents", "int32 cents")),
+    "a field takes a number that all hold": ("legacy.delimited", ("serial = 4;", "serial = 4; bool paid = 7;")),
+    "TFRecord; a field narrows": ("orders.tfrecord", NARROWED),
+}
+# The records are in memory before its clock starts, so it pays for neither start-up, reading nor framing.
+BARE_LOOP = """
+import pickle, sys, time
+from order_pb2 import Order
+records, order = pickle.load(open(sys.argv[1], "rb")), Order()
+started = time.process_time()
+for record in records:
+    order.ParseFromString(record)
+print(time.process_time() - started)
+"""
+
+
+def write_records(folder, count):
+    """Each order has up to four items."""
+    sys.path.insert(0, str(folder))
+    from order_pb2 import Order
+
+    chance, records = random.Random(1), []
+    for serial in range(count):
+        total = 2**40 if chance.random() < 0.01 else chance.randrange(100_000)
+        order = Order(total=total, note=f"order {serial}", serial=2**33 + serial, key=chance.randbytes(8))
+        for _ in range(chance.randrange(5)):
+            order.items.add(sku=f"sku-{chance.randrange(9999)}", cents=chance.randrange(10_000))
+        records.append(order.SerializeToString())
+    legacy = [record + b"\x38\x01" for record in records]
+    for name, framed, some in (
+        ("orders.delimited", delimited, records),
+        ("legacy.delimited", delimited, legacy),
+        ("orders.tfrecord", tfrecord, records),
+    ):
+        (folder / f"{count}-{name}").write_bytes(b"".join(map(framed, some)))
+        (folder / f"{count}-{name}.pickle").write_bytes(pickle.dumps(some))
+
+
+def delimited(record):
+    assert len(record) < 0x80
+    return bytes([len(record)]) + record
+
+
+def tfrecord(record):
+    def checksum(data):
+        crc = google_crc32c.value(data)
+        return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+    length = struct.pack("<Q", len(record))
+    return length + checksum(length) + record + checksum(record)
+
+
+def measured(folder, *arguments):
+    """CPU seconds and peak megabytes."""
+    environment = os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    command = [sys.executable, "-m", "apigold", *arguments]
+    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) != 2, "apigold could not check"
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def bare_seconds(folder, file):
+    return float(subprocess.check_output([sys.executable, "-c", BARE_LOOP, f"{file}.pickle"], cwd=folder))
+
+
+def main(folder, words):
+    source = folder / "proto" / "order.proto"
+    source.parent.mkdir()
+    source.write_text(SCHEMA)
+    (folder / "apigold.toml").write_text('sources = ["proto"]\n')
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", "-Iproto", "--python_out=.", "order.proto"]
+    subprocess.run(protoc, cwd=folder, check=True)
+    for count in (FEWER, RECORDS):  # In a process of its own, since a child starts with its parent's peak memory.
+        subprocess.run([sys.executable, __file__, "--write", folder, str(count)], check=True)
+    measured(folder, "--update")
+
+    print(f"Python {platform.python_version()}, protobuf {protobuf.__version__}, {os.cpu_count()} cores\n")
+    print("| Change | apigold | Bare loop | Ratio | Memory at 100,000 | At 1,000,000 |\n|---|---|---|---|---|---|")
+    is_met = True
+    for label, (name, edit) in ROWS.items():
+        if words and not any(word in label for word in words):
+            continue
+        source.write_text(SCHEMA.replace(*edit))
+        measured(folder)
+        small = measured(folder, "--data", f"shop.Order={FEWER}-{name}")[1]
+        file = f"{RECORDS}-{name}"
+        runs = [(measured(folder, "--data", f"shop.Order={file}"), bare_seconds(folder, file)) for _ in range(RUNS)]
+        (seconds, large), bare = min(run[0] for run in runs), min(run[1] for run in runs)
+        print(f"| {label} | {seconds:.2f} s | {bare:.2f} s | {seconds / bare:.1f} | {small:.0f} MB | {large:.0f} MB |")
+        is_met &= seconds <= MOST_TIMES_BARE * bare and large <= MOST_MEMORY_GROWTH * small
+
+    # Reading this file would be exit 2.
+    (folder / "broken.delimited").write_bytes(b"\x7f")
+    source.write_text(SCHEMA.replace("int64 count", "int32 count"))
+    data = ["--data", f"shop.Order={RECORDS}-orders.delimited", "--data", "shop.Order=broken.delimited"]
+    with_data, without = (min(measured(folder, *flags)[0] for _ in range(RUNS)) for flags in (data, []))
+    print(f"\nA type that the data does not reach changes: {with_data:.2f} s with the data, {without:.2f} s without.")
+    return 0 if is_met else 1
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--write"]:
+        write_records(Path(sys.argv[2]), int(sys.argv[3]))
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            sys.exit(main(Path(scratch), sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Stored records, read under two versions of a schema."""

@@ -1,0 +1,97 @@
+"""Which findings a damage is laid to: those about the element that the record holds, and that can do such harm."""
+
+from collections.abc import Collection, Sequence
+
+from apigold.base.breaks import damages_data
+from apigold.base.full_names import lineage
+from apigold.compare.change import Change
+from apigold.data.checks.damage import Cause, Damage
+from apigold.data.reading.encodings import Encoding
+from apigold.ledger.elements import Number, OwnName
+
+Key = tuple[str, str]  # A finding's rule and symbol.
+
+VALIDATION_RULES = ("validation-tightened", "validation-maybe-tightened", "nanopb-limit-lowered")
+_RULES_FOR = {
+    Cause.COUNT: ("field-label-changed",),
+    Cause.ONEOF: ("oneof-fields-joined",),
+    Cause.DEFAULT: ("field-default-changed", "enum-default-changed"),
+    Cause.REQUIRED: ("field-label-changed", "required-field-added"),
+    Cause.VALIDATION: VALIDATION_RULES,
+}
+# These can take a number that records hold as unknown. The first is found only once the records have been read.
+_TAKING_A_NUMBER = ("field-number-reused", "reserved-number-used", "field-number-changed", "enum-value-number-reused")
+# These hurt no value that a record holds.
+_SPARING_VALUES = {*_RULES_FOR[Cause.DEFAULT], *VALIDATION_RULES, *_RULES_FOR[Cause.ONEOF]}
+# These hurt a record that spells the old name, even where a lenient JSON parser would not mind.
+_LOSING_A_NAME = (
+    "field-renamed",
+    "field-removed",
+    "field-retired",
+    "field-number-reused",
+    "enum-value-renamed",
+    "enum-value-removed",
+    "enum-value-retired",
+)
+
+
+def key_of(change: Change) -> Key:
+    return change.rule, change.symbol
+
+
+def types_of(change: Change) -> set[str]:
+    """The messages and enums that it may be about."""
+    renamed = (step for step in change.steps if step.element == OwnName())
+    return {change.scope, change.symbol, *(name for step in renamed for name in (step.owner, str(step.before)))} - {""}
+
+
+class Blame:
+    def __init__(self, changes: Sequence[Change]) -> None:
+        self._changes = changes
+        self._found: dict[tuple[Damage, Encoding], set[Key]] = {}
+        self._by_symbol: dict[str, list[Change]] = {}
+        self._by_number: dict[tuple[str, int], list[Change]] = {}
+        for change in changes:
+            names = [str(step.before) for step in change.steps if step.element == OwnName()]
+            for symbol in {change.symbol, change.former or change.symbol, *names}:
+                self._by_symbol.setdefault(symbol, []).append(change)
+            for step in change.steps:
+                if isinstance(step.element, Number) and step.owner == change.scope:
+                    self._by_number.setdefault((step.owner, step.element.value), []).append(change)
+
+    def findings_for(self, damage: Damage, encoding: Encoding, reached: Collection[str]) -> set[Key]:
+        if damage.cause is Cause.TAKEN_NUMBER:
+            return {(rule, damage.elements[0].symbol) for rule in _TAKING_A_NUMBER}
+        if (damage, encoding) not in self._found:
+            suspects = self._about(damage) or [c for c in self._changes if any(n in reached for n in types_of(c))]
+            self._found[damage, encoding] = set(map(key_of, _likeliest(suspects, damage.cause, encoding)))
+        return self._found[damage, encoding]
+
+    def _about(self, damage: Damage) -> list[Change]:
+        if damage.cause is Cause.LOST_TYPE:  # It may have gone with the message or the package around it.
+            around = (self._by_symbol.get(name, []) for name in lineage(damage.elements[0].symbol))
+            return next(filter(None, around), [])
+        found: list[Change] = []
+        for symbol, owner, numbers in damage.elements:
+            found += self._by_symbol.get(symbol, ())
+            found += (change for number in numbers for change in self._by_number.get((owner, number), ()))
+        return found
+
+
+def _likeliest(suspects: list[Change], cause: Cause, encoding: Encoding) -> list[Change]:
+    """Damage is never left without a finding, so each test gives way to a looser one."""
+    return (
+        [change for change in suspects if change.rule in _RULES_FOR.get(cause, ())]
+        or [change for change in suspects if _can_hurt_values(change, encoding)]
+        or [change for change in suspects if damages_data(change.breaks)]
+        or [change for change in suspects if change.breaks]
+        or suspects
+    )
+
+
+def _can_hurt_values(change: Change, encoding: Encoding) -> bool:
+    if change.rule in _SPARING_VALUES or (encoding == "text" and change.rule == "field-json-name-changed"):
+        return False
+    if encoding == "wire":
+        return ("wire", "backward") in change.breaks
+    return ("json", "backward") in change.breaks or change.rule in _LOSING_A_NAME

@@ -1,0 +1,62 @@
+"""What the new schema misreads in records that it can parse, at any depth."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from apigold.base import limits
+from apigold.data.checks import comparing
+from apigold.data.checks.columns import picked
+from apigold.data.checks.damage import Hit
+from apigold.data.checks.payloads import payloads_in
+from apigold.data.checks.plan import MessagePlan, Planner
+from apigold.data.checks.refusal import refusals
+from apigold.data.reading.encodings import Spelling
+
+
+class Readings(NamedTuple):
+    """Messages of one type as each schema reads them, and the record that each is in."""
+
+    records: Sequence[int]
+    olds: Sequence[Any]
+    news: Sequence[Any]
+
+
+def misreadings(plan: MessagePlan, readings: Readings, planner: Planner, depth: int = 0) -> Iterator[Hit]:
+    records, olds, news = readings
+    if not records or not plan.has_risk or depth > limits.NESTING:
+        return
+    if plan.is_any:
+        yield from _in_anys(readings, planner, depth)
+        return
+    hits = [*comparing.hurt_by_shape(plan, olds), *comparing.missing_required(plan, news)]
+    hits += comparing.reused_enum_numbers(plan, news)
+    for field in plan.fields:
+        leads_on = field.inner is not None and field.inner.has_risk
+        if not field.is_watched and not leads_on:
+            continue
+        was, now, incomplete = comparing.side_by_side(field, olds, news)
+        if field.is_watched:
+            hits += comparing.misread_values(field, was, now, incomplete)
+        if field.inner and leads_on:
+            inside = Readings(picked(records, was.rows), was.items, now.items)
+            yield from misreadings(field.inner, inside, planner, depth + 1)
+    yield from (hit._replace(records=picked(records, hit.records)) for hit in hits)
+
+
+def _in_anys(anys: Readings, planner: Planner, depth: int) -> Iterator[Hit]:
+    for payloads in payloads_in(anys.olds, planner, planner.old):
+        name, plan, (rows, olds, _) = payloads
+        if plan is None:
+            yield Hit(payloads.lost_type, picked(anys.records, rows))
+            continue
+        parse = planner.new.class_of(name).FromString
+        readable: list[tuple[int, Any, Any]] = []
+        for row, old in zip(rows, olds, strict=True) if plan.has_risk else ():
+            try:
+                readable.append((anys.records[row], old, parse(anys.news[row].value)))
+            except DecodeError:
+                yield from refusals(plan, old, anys.records[row], Spelling(b"", "wire"), planner, depth + 1)
+        if readable:
+            yield from misreadings(plan, Readings(*zip(*readable, strict=True)), planner, depth + 1)

@@ -1,0 +1,200 @@
+"""Where in a record the two schemas could disagree. A scan looks there, and on the way there, and nowhere else."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from apigold.base import intervals
+from apigold.compare.messages import MessagePair
+from apigold.compare.numbering import Members
+from apigold.compare.pair import Schemas
+from apigold.data.checks.columns import getter
+from apigold.data.checks.damage import Cause, Damage, Element
+from apigold.data.checks.values import Meaning
+from apigold.data.reading.encodings import Encoding
+from apigold.data.reading.runtime import ANY, Runtime, reached_from, with_any_bytes, with_presence
+from apigold.ledger.entries import last_retired
+from apigold.schema.model import Enum, Field, Message
+
+
+@dataclass(eq=False)
+class FieldPlan:
+    """A field of the old version. `new` is None if it was removed, and `inner` is for the messages in it."""
+
+    owner: "MessagePlan"
+    old: Field
+    new: Field | None
+    meaning: Meaning
+    inner: "MessagePlan | None" = None
+    is_displaced: bool = False  # Whatever a record holds in it is lost, or lands in another field.
+    is_watched: bool = False  # Some of its values may be misread.
+    has_new_default: bool = False
+    # Its enum's new values on numbers that were retired or reserved, each with its symbol.
+    reused_values: dict[int, str] = field(default_factory=dict)
+    same_enum: str = ""  # The new name of its enum, unless another type replaced that.
+
+    @property
+    def has_risk(self) -> bool:
+        return self.is_displaced or self.is_watched or self.has_new_default or bool(self.reused_values)
+
+    def damage(self, cause: Cause, item: Any = None) -> Damage:
+        symbol = self.new.full_name if self.new else f"{self.owner.new.full_name}.{self.old.name}"
+        elements = [Element(symbol, self.owner.new.full_name, (self.old.number,))]
+        if self.same_enum and isinstance(item, int):
+            elements.append(Element(self.same_enum, self.same_enum, (item,)))
+        return self.owner.damage(cause, *elements)
+
+
+@dataclass(eq=False)
+class MessagePlan:
+    """A message in both versions. If `new` is another type than `old`, `replaced_in` is the field that swapped them."""
+
+    old: Message
+    new: Message
+    replaced_in: Element | None
+    fields: list[FieldPlan] = field(default_factory=list)
+    joined: list[list[FieldPlan]] = field(default_factory=list)  # Fields that now exclude each other.
+    newly_required: list[Field] = field(default_factory=list)
+    taken: dict[int, Field] = field(default_factory=dict)  # The new version's fields on numbers that the old lacks.
+    # Whether this message, or one below it, is worth a visit: for its values, and for its unknown fields.
+    has_risk: bool = False
+    has_change: bool = False
+
+    @property
+    def is_any(self) -> bool:
+        return self.old.full_name == self.new.full_name == ANY
+
+    def damage(self, cause: Cause, *elements: Element) -> Damage:
+        return Damage(Cause.VALUE, (self.replaced_in,)) if self.replaced_in else Damage(cause, elements)
+
+
+class Planner:
+    """For the records of one message in one encoding. `reached` grows as the types in their `Any`s turn up."""
+
+    def __init__(self, schemas: Schemas, encoding: Encoding, changed: Collection[str]) -> None:
+        """`changed` has the types that some finding is about."""
+        self.schemas, self.encoding, self._changed = schemas, encoding, changed
+        self.old, self.old_as_written = Runtime(schemas.old), Runtime(schemas.old, with_presence)
+        self.new = Runtime(schemas.new, with_any_bytes) if encoding == "wire" else Runtime(schemas.new)
+        self.reached: set[str] = set()
+        self.has_required_fields = False
+        self._plans: dict[tuple[str, str, Element | None], MessagePlan] = {}
+        self._unfilled: list[MessagePlan] = []
+
+    def reach(self, old_name: str) -> None:
+        if old_name not in self.reached:
+            names = reached_from(old_name, self.schemas.old)
+            self.reached |= {*names, *map(self.schemas.new_name, names)}
+            self.has_required_fields |= any(isinstance(t, Message) and t.required_fields for t in names.values())
+
+    def plan(self, old: Message, new: Message) -> MessagePlan:
+        root, fresh = self._plan(old, new, None), []
+        while self._unfilled:
+            fresh.append(plan := self._unfilled.pop())
+            self._fill(plan)
+        _spread(fresh, "has_risk")
+        _spread(fresh, "has_change")
+        return root
+
+    def _plan(self, old: Message, new: Message, replaced_in: Element | None) -> MessagePlan:
+        key = (old.full_name, new.full_name, replaced_in)
+        if key not in self._plans:
+            self._plans[key] = MessagePlan(old, new, replaced_in)
+            self._unfilled.append(self._plans[key])
+        return self._plans[key]
+
+    def _fill(self, plan: MessagePlan) -> None:
+        schemas = self.schemas
+        old = Members(plan.old, schemas.old.extensions(plan.old))
+        new = Members(plan.new, schemas.new.extensions(plan.new))
+        kept = {pair.old.number: pair.new for pair in MessagePair(old, new, (), schemas).fields}
+        for number, was in old.fields.items():
+            if number in kept:
+                plan.fields.append(self._kept(plan, was, kept[number]))
+            else:
+                # On the wire a removed field is kept as an unknown one, but a parser of names refuses it.
+                is_displaced = self.encoding != "wire" or number in new.fields
+                plan.fields.append(FieldPlan(plan, was, None, Meaning(self.encoding, ""), is_displaced=is_displaced))
+        always_set = {each.new.number for each in plan.fields if each.new and each.old.required}
+        plan.newly_required = [now for now in plan.new.required_fields if now.number not in always_set]
+        plan.joined = list(_joined(plan.fields))
+        plan.taken = {number: now for number, now in new.fields.items() if number not in old.fields}
+        has_own_risk = plan.is_any or bool(plan.joined or plan.newly_required)
+        plan.has_risk = has_own_risk or any(each.has_risk for each in plan.fields)
+        plan.has_change = plan.is_any or bool(plan.taken) or plan.new.full_name in self._changed
+
+    def _kept(self, owner: MessagePlan, was: Field, now: Field) -> FieldPlan:
+        schemas, old_type, new_type = self.schemas, was.value.type_name, now.value.type_name
+        old_enum = schemas.old.enum(old_type) if was.value.kind == "enum" else None
+        new_enum = schemas.new.enum(new_type) if now.value.kind == "enum" else None
+        plan = FieldPlan(owner, was, now, Meaning(self.encoding, was.value.kind, old_enum, new_enum))
+        is_same_type = schemas.new_name(old_type) == new_type and was.value.kind == now.value.kind
+        if old_enum and new_enum and is_same_type:
+            plan.same_enum, plan.reused_values = new_type, self._reused_values(old_enum, new_enum)
+        plan.is_displaced = self.encoding == "wire" and was.number != now.number
+        plan.is_watched = not plan.is_displaced and (
+            not is_same_type
+            or _storage(was, self.encoding) != _storage(now, self.encoding)
+            or (old_enum is not None and new_enum is not None and _loses_values(old_enum, new_enum))
+        )
+        if was.value.kind == now.value.kind == "message":
+            old, new = schemas.old.message(old_type), schemas.new.message(new_type)
+            if old and new and bool(was.entry) == bool(now.entry) and not plan.is_displaced:
+                swap = None if is_same_type else owner.replaced_in or plan.damage(Cause.VALUE).elements[0]
+                plan.inner = self._plan(old, new, swap)
+        elif not (was.repeated or now.repeated or was.required or "message" in (was.kind, now.kind)):
+            plan.has_new_default = self._has_new_default(plan, now)
+        return plan
+
+    def _reused_values(self, old: Enum, new: Enum) -> dict[int, str]:
+        retired = last_retired(self.schemas.ledger.get(new.full_name, ()))
+        return {
+            number: f"{new.full_name}.{new.names_at[number][0]}"
+            for number in new.names_at.keys() - old.names_at.keys()
+            if number in retired or intervals.contains(old.reserved, number)
+        }
+
+    def _has_new_default(self, plan: FieldPlan, now: Field) -> bool:
+        if plan.old.default is None and now.default is None and not plan.meaning.old_enum:
+            return False
+        before = getter(plan.old)(self.old.class_of(plan.owner.old.full_name)())
+        after = getter(now)(self.new.class_of(plan.owner.new.full_name)())
+        return bool(before or after or plan.meaning.new_enum) and not plan.meaning.is_kept(before, after)
+
+
+def _storage(of: Field, encoding: Encoding) -> tuple[object, ...]:
+    """All but its type's name that decides how a field is read."""
+    parts = of.entry.fields if of.entry else (of,)
+    shape = (of.repeated, of.delimited, *((part.kind, part.verifies_utf8) for part in parts))
+    if encoding == "wire":
+        return shape
+    return (*shape, of.name, of.json_name, of.type_name if of.delimited else "")
+
+
+def _loses_values(old: Enum, new: Enum) -> bool:
+    numbers = {value.name: value.number for value in new.values}
+    return old.closed != new.closed or any(numbers.get(value.name) != value.number for value in old.values)
+
+
+def _joined(fields: list[FieldPlan]) -> Iterator[list[FieldPlan]]:
+    oneofs: dict[str, list[FieldPlan]] = {}
+    for plan in fields:
+        if plan.new and plan.new.oneof:
+            oneofs.setdefault(plan.new.oneof, []).append(plan)
+    for members in oneofs.values():
+        if len({member.old.oneof or member.old.number for member in members}) > 1:
+            yield members
+
+
+def _spread(plans: list[MessagePlan], flag: str) -> None:
+    """Sets the flag on every plan that leads to one that has it."""
+    users: dict[MessagePlan, list[MessagePlan]] = {}
+    for plan in plans:
+        for inner in filter(None, (each.inner for each in plan.fields)):
+            users.setdefault(inner, []).append(plan)
+    pending = [plan for plan in users if getattr(plan, flag)]
+    while pending:
+        for user in users.get(pending.pop(), ()):
+            if not getattr(user, flag):
+                setattr(user, flag, True)
+                pending.append(user)

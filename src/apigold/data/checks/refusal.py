@@ -1,0 +1,79 @@
+"""Why the new schema refuses a record. A parser stops at the first fault, so each value is given to it alone."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from apigold.base import limits
+from apigold.data.checks import comparing
+from apigold.data.checks.columns import Column, getter, held, is_broken_key
+from apigold.data.checks.damage import Cause, Hit
+from apigold.data.checks.payloads import payloads_in
+from apigold.data.checks.plan import FieldPlan, MessagePlan, Planner
+from apigold.data.reading.encodings import Spelling, UnreadableRecordError, parse
+from apigold.schema.model import Field
+from apigold.witness.samples import enter, is_set, put
+
+
+def refusals(
+    plan: MessagePlan, message: Any, record: int, spelling: Spelling, planner: Planner, depth: int = 0
+) -> Iterator[Hit]:
+    """`message` is the record, or a part of it, as the old schema reads it."""
+    if not plan.has_risk or depth > limits.NESTING:
+        return
+    if plan.is_any:
+        for payloads in payloads_in([message], planner, planner.old_as_written):
+            if payloads.plan is None:
+                yield Hit(payloads.lost_type, [record])
+            elif payloads.column.items:
+                yield from refusals(payloads.plan, payloads.column.items[0], record, spelling, planner, depth + 1)
+        return
+    hits = list(comparing.hurt_by_shape(plan, [message]))
+    for field in plan.fields:
+        if not (field.is_displaced or field.is_watched or (field.inner and field.inner.has_risk)):
+            continue
+        column = _as_written(field.old, message)
+        if field.is_displaced and column.items:
+            hits.append(Hit(field.damage(Cause.VALUE), [0], column.items[0]))
+        if field.is_watched and field.new:
+            if len(column.items) > 1 and not field.new.repeated:
+                hits.append(Hit(field.damage(Cause.COUNT), [0], column.items[0]))
+            if field.old.entry and field.new.entry and field.new.key.verifies_utf8:
+                broken = filter(is_broken_key, getter(field.old)(message))
+                hits += (Hit(field.damage(Cause.VALUE), [0], key) for key in broken)
+            for key, item in zip(column.keys or [None] * len(column.items), column.items, strict=True):
+                hits += _alone(field, type(message)(), key, item, spelling, planner)
+        if field.inner:
+            for item in column.items:
+                yield from refusals(field.inner, item, record, spelling, planner, depth + 1)
+    yield from (hit._replace(records=[record]) for hit in hits)
+
+
+def _as_written(field: Field, message: Any) -> Column:
+    """With a zero that the record spells out, which a parser refuses under an unknown name like any other value."""
+    if field.repeated:
+        return held(field, [message])
+    return Column([0], [getter(field)(message)]) if is_set(message, field) else Column([], [])
+
+
+def _alone(field: FieldPlan, part: Any, key: Any, item: Any, spelling: Spelling, planner: Planner) -> Iterator[Hit]:
+    """`part` is an empty message to put the value in."""
+    old, enum = field.old, field.meaning.old_enum
+    if old.value.kind == "message":
+        inner = enter(part, old, key)
+        if not field.inner:  # Otherwise its fields are tried on their own.
+            inner.CopyFrom(item)
+    elif isinstance(item, bytes) and old.value.kind == "string":
+        # It is not UTF-8. The runtime reads such a string, but will not write one.
+        if field.new and field.new.value.kind != "bytes":
+            yield Hit(field.damage(Cause.VALUE), [0], item)
+        return
+    else:
+        put(part, old, ((key, item) if old.entry else item,), planner.schemas.old)
+    value = enum.by_name[enum.names_at[item][0]] if enum and item in enum.names_at else None
+    try:
+        written = spelling.write(part, old.name, value, planner.old_as_written)
+        read = parse(written, spelling.encoding, field.owner.new.full_name, planner.new)
+    except UnreadableRecordError:
+        yield Hit(field.damage(Cause.VALUE, item), [0], {key: item} if old.entry else item)
+    else:
+        yield from comparing.misread_values(field, *comparing.side_by_side(field, [part], [read]))

@@ -1,0 +1,135 @@
+"""Records that passed the old validation rules and fail the new ones, as far as the rules are modelled."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from itertools import compress
+from operator import not_
+from typing import Any
+
+from apigold.base.full_names import parent_of
+from apigold.compare.pair import Schemas
+from apigold.data.checks.columns import getter, held, picked, presence
+from apigold.data.checks.damage import Cause, Damage, Element, Hit
+from apigold.data.checks.misreading import Readings
+from apigold.data.checks.plan import MessagePlan
+from apigold.data.reading.runtime import reached_from
+from apigold.rules.options.generators import nanopb_limits
+from apigold.rules.options.validation.domains import from_runtime
+from apigold.rules.options.validation.reading import MessageRules, has_rules, rules_of
+from apigold.rules.options.validation.records import field_violation, message_violation
+from apigold.schema.index import Schema
+from apigold.schema.model import Field, Message
+
+_EVERYTHING = "*"
+
+
+class Validator:
+    """Holds messages to one version's protovalidate and protoc-gen-validate rules."""
+
+    def __init__(self, schema: Schema, suspects: Collection[str], overruled: Collection[str]) -> None:
+        self._schema, self._suspects, self._overruled = schema, suspects, overruled
+        self._rules = cache(self._rules_of)
+        self.leads_to_rules = cache(self._reaches_rules)
+
+    def violations(
+        self, declared: Message, rows: Sequence[int], messages: Sequence[Any], blamed: str | None
+    ) -> Iterator[Hit]:
+        """`blamed` is the suspect that these messages lie in. Outside any, only suspects are looked at."""
+        if not messages or not self.leads_to_rules(declared.full_name):
+            return
+        rules = self._rules(declared)
+        for field in declared.fields:
+            symbol = field.full_name if field.full_name in self._suspects else blamed
+            if symbol and rules.fields[field.number].constraints:
+                yield from self._of_field(declared, field, rows, messages, symbol)
+            inner = self._schema.message(field.value.type_name) if field.value.kind == "message" else None
+            if inner and rules.fields[field.number].descends and self.leads_to_rules(inner.full_name):
+                column = held(field, messages, rows)
+                yield from self.violations(inner, column.rows, column.items, symbol)
+        groups = [group for group in rules.groups if group.needs_one or not group.oneof]
+        symbols = [f"{declared.full_name}.{group.oneof}" if group.oneof else declared.full_name for group in groups]
+        if symbols and (blamed or any(symbol in self._suspects for symbol in symbols)):
+            yield from self._of_groups(declared, rows, messages, blamed)
+
+    def _has_rules(self, message: Message) -> bool:
+        return has_rules(message)
+
+    def _rules_of(self, message: Message) -> MessageRules:
+        return rules_of(message, self._schema, self._overruled)
+
+    def _refuses(self, owner: Message, field: Field, value: Any) -> bool:
+        """`value` is None for a field that is not set."""
+        return field_violation(field, value, value is not None, self._schema) is not None
+
+    def _reaches_rules(self, full_name: str) -> bool:
+        reached = reached_from(full_name, self._schema).values()
+        return any(isinstance(declared, Message) and self._has_rules(declared) for declared in reached)
+
+    def _of_field(
+        self, owner: Message, field: Field, rows: Sequence[int], messages: Sequence[Any], symbol: str
+    ) -> Iterator[Hit]:
+        flags = presence(field, messages)
+        values = list(map(getter(field), compress(messages, flags)))
+        if field.repeated or field.kind == "message":
+            fails = [self._refuses(owner, field, value) for value in values]
+        else:
+            refused = {value for value in set(values) if self._refuses(owner, field, value)}
+            fails = list(map(refused.__contains__, values))
+        if any(fails):
+            yield Hit(_damage(symbol), list(compress(compress(rows, flags), fails)), next(compress(values, fails)))
+        if len(values) < len(messages) and self._refuses(owner, field, None):
+            yield Hit(_damage(symbol), list(compress(rows, map(not_, flags))))
+
+    def _of_groups(
+        self, declared: Message, rows: Sequence[int], messages: Sequence[Any], blamed: str | None
+    ) -> Iterator[Hit]:
+        by_set_fields: dict[tuple[int, ...], list[int]] = {}
+        for row, message in zip(rows, messages, strict=True):
+            by_set_fields.setdefault(tuple(field.number for field, _ in message.ListFields()), []).append(row)
+        for numbers, alike in by_set_fields.items():
+            if rule := message_violation(declared, numbers, self._schema):
+                oneofs = (f.oneof for f in declared.fields if f.oneof and rule.startswith(f"oneof {f.oneof}: "))
+                symbol = next((f"{declared.full_name}.{oneof}" for oneof in oneofs), declared.full_name)
+                yield Hit(_damage(symbol if symbol in self._suspects or not blamed else blamed), alike)
+
+
+class NanopbDecoder(Validator):
+    """Holds them to the room that nanopb has for each field."""
+
+    def _has_rules(self, message: Message) -> bool:
+        return nanopb_limits.has_options(message)
+
+    def _rules_of(self, message: Message) -> MessageRules:
+        limits = (nanopb_limits.limits_of(message, field, self._schema, self._overruled) for field in message.fields)
+        return MessageRules({each.field.number: each._replace(descends=True) for each in limits})
+
+    def _refuses(self, owner: Message, field: Field, value: Any) -> bool:
+        if value is None:
+            return False
+        limits = self._rules(owner).fields[field.number]
+        return any(limit.holds(from_runtime(value, limits.domain)) is False for limit in limits.constraints)
+
+
+class Validation:
+    def __init__(self, kind: type[Validator], schemas: Schemas, suspects: Collection[str]) -> None:
+        """`suspects` are the symbols whose rules may have tightened. No other can fail a record that was valid."""
+        self._scopes = {*suspects, *map(parent_of, suspects)}
+        overruled = schemas.preferences.options
+        self._old, self._new = kind(schemas.old, (), overruled), kind(schemas.new, suspects, overruled)
+
+    def applies_to(self, types: Collection[str]) -> bool:
+        return any(scope in types and self._new.leads_to_rules(scope) for scope in self._scopes)
+
+    def newly_invalid(self, plan: MessagePlan, readings: Readings) -> Iterator[Hit]:
+        hits = list(self._new.violations(plan.new, range(len(readings.news)), readings.news, blamed=None))
+        rows = sorted({row for hit in hits for row in hit.records})
+        earlier = self._old.violations(plan.old, rows, picked(readings.olds, rows), blamed=_EVERYTHING)
+        never_valid = {row for hit in earlier for row in hit.records}
+        for hit in hits:
+            if rows := [row for row in hit.records if row not in never_valid]:
+                value = hit.value if rows[0] == hit.records[0] else None
+                yield Hit(hit.damage, picked(readings.records, rows), value)
+
+
+def _damage(symbol: str) -> Damage:
+    return Damage(Cause.VALIDATION, (Element(symbol),))

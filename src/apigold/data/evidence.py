@@ -1,0 +1,132 @@
+"""The way in: a comparison, and the same with what the stored records say of each change."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from apigold.base.errors import ApigoldError
+from apigold.base.full_names import qualified
+from apigold.base.results import RecordPlace, Records
+from apigold.compare.change import Change
+from apigold.compare.whole import Question
+from apigold.data.blame import VALIDATION_RULES, Blame, Key, key_of, types_of
+from apigold.data.checks import values
+from apigold.data.checks.damage import Cause, Element, Hit
+from apigold.data.checks.plan import Planner
+from apigold.data.checks.unknown_fields import UnknownField
+from apigold.data.checks.validation import NanopbDecoder, Validation, Validator
+from apigold.data.reading.encodings import Encoding, encoding_of
+from apigold.data.reading.files import DataFile
+from apigold.data.reading.framing import batches
+from apigold.data.reading.runtime import ANY
+from apigold.data.scan import Place, Scanner
+from apigold.data.stored import StoredData
+from apigold.files.tree import relative
+from apigold.rules.comparison import Comparison, compare
+from apigold.schema.model import Message
+
+
+def with_records(comparison: Comparison, question: Question, data: StoredData) -> Comparison:
+    changed = {name for change in comparison.changes for name in types_of(change)}
+    changed = {name for name in changed if question.old.type(name) or question.new.type(name)}
+    if not changed:
+        return comparison
+    survey = _Survey(comparison, data, changed)
+    for (message, encoding), files in survey.files_by_message().items():
+        survey.read(message, encoding, files)
+    if survey.stored_numbers:  # The rules have more to say now, and other free numbers to offer.
+        preferences = question.preferences._replace(stored_numbers=survey.stored_numbers)
+        comparison = compare(question._replace(preferences=preferences))
+    return comparison._replace(changes=tuple(c._replace(records=survey.records_of(c)) for c in comparison.changes))
+
+
+@dataclass
+class _Tally:
+    read: list[tuple[set[str], int]] = field(default_factory=list)  # The types that some records reach, and how many.
+    damaged: Counter[Key] = field(default_factory=Counter)
+    first: dict[Key, RecordPlace] = field(default_factory=dict)
+
+
+class _Survey:
+    def __init__(self, comparison: Comparison, data: StoredData, changed: set[str]) -> None:
+        self._schemas, self._data, self._changed = comparison.pair.schemas, data, changed
+        self._blame, self._tally = Blame(comparison.changes), _Tally()
+        # A field of another type is held to that type's rules.
+        suspects = {c.symbol for c in comparison.changes if c.rule in (*VALIDATION_RULES, "field-type-changed")}
+        self._validations = [Validation(kind, self._schemas, suspects) for kind in (Validator, NanopbDecoder)]
+        self.stored_numbers: dict[str, dict[int, str]] = {}
+
+    def files_by_message(self) -> dict[tuple[Message, Encoding], list[DataFile]]:
+        found: dict[tuple[Message, Encoding], dict[str, DataFile]] = {}
+        for file in self._data.files:
+            if message := self._old_message(file):
+                found.setdefault((message, encoding_of(file.format)), {}).setdefault(file.path, file)
+        return {key: list(files.values()) for key, files in found.items()}
+
+    def read(self, message: Message, encoding: Encoding, files: Iterable[DataFile]) -> None:
+        planner = Planner(self._schemas, encoding, self._changed)
+        planner.reach(message.full_name)
+        if ANY not in planner.reached and planner.reached.isdisjoint(self._changed):
+            return
+        validations = [each for each in self._validations if each.applies_to(planner.reached)]
+        scanner, count = Scanner(message, planner, validations, self._data.shows_values), 0
+        for file in files:
+            is_rewritten = self._data.provenance.is_rewritten(file)
+            for index, batch in batches(file):
+                self._data.workspace.progress("reading records", count, 0)
+                place = Place(file, index, is_rewritten)
+                hits, unknown = scanner.scan(batch, place)
+                hits += filter(None, (self._note_unknown(each, place) for each in unknown))
+                self._count(hits, place, planner)
+                count += len(batch)
+        self._tally.read.append((planner.reached, count))
+
+    def records_of(self, change: Change) -> Records | None:
+        tally, key, types = self._tally, key_of(change), types_of(change)
+        counts = [count for reached, count in tally.read if not reached.isdisjoint(types)]
+        if not counts and key in tally.first:
+            counts = [count for _, count in tally.read]
+        return Records(read=sum(counts), damaged=tally.damaged[key], first=tally.first.get(key)) if counts else None
+
+    def _old_message(self, file: DataFile) -> Message | None:
+        """None for one that is new, and so has no old records."""
+        schemas = self._schemas
+        name, proto_file = file.message_and_file()
+        declaring = schemas.new.file(proto_file) or schemas.old.file(proto_file) if proto_file else None
+        for full_name in (name, qualified(declaring.package, name)) if declaring else (name,):
+            if old := schemas.old.message(schemas.old_name(full_name)) or schemas.old.message(full_name):
+                return old
+            if schemas.new.message(full_name):
+                return None
+        if self._data.is_partial and not file.dataset.is_for_one_run:
+            return None
+        raise ApigoldError(f"{file.label}: unknown message {name}; it takes the full name, with the package")
+
+    def _note_unknown(self, unknown: UnknownField, place: Place) -> Hit | None:
+        """A hit if a new field takes its number."""
+        owner, provenance = unknown.owner, self._data.provenance
+        taker = owner.taken.get(unknown.number)
+        if taker and unknown.fits(taker):
+            is_from_this_branch = place.is_rewritten and provenance.is_in_goldens(taker)
+            if is_from_this_branch or provenance.is_in_another_base(taker):
+                return None
+        numbers = self.stored_numbers.setdefault(owner.new.full_name, {})
+        if unknown.number not in numbers:
+            numbers[unknown.number] = self._named(place.file)
+        return Hit(owner.damage(Cause.TAKEN_NUMBER, Element(taker.full_name)), unknown.records) if taker else None
+
+    def _count(self, hits: Iterable[Hit], place: Place, planner: Planner) -> None:
+        by_finding: dict[Key, list[Hit]] = {}
+        for hit in hits:
+            for key in self._blame.findings_for(hit.damage, planner.encoding, planner.reached) if hit.records else ():
+                by_finding.setdefault(key, []).append(hit)
+        for key, its_hits in by_finding.items():
+            self._tally.damaged[key] += len(set[int]().union(*(hit.records for hit in its_hits)))
+            if key not in self._tally.first:
+                first = min(its_hits, key=lambda hit: min(hit.records))
+                value = values.shown(first.value) if self._data.shows_values and first.value is not None else None
+                index = place.first_index + min(first.records)
+                self._tally.first[key] = RecordPlace(file=self._named(place.file), index=index, value=value)
+
+    def _named(self, file: DataFile) -> str:
+        return min(relative(file.path, self._data.workspace.project), file.path, key=len)

@@ -1,0 +1,145 @@
+"""Reading the files of one message under both schemas, a batch at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from apigold.base.errors import ApigoldError
+from apigold.data.checks.damage import Cause, Damage, Element, Hit
+from apigold.data.checks.misreading import Readings, misreadings
+from apigold.data.checks.plan import Planner
+from apigold.data.checks.refusal import refusals
+from apigold.data.checks.unknown_fields import UnknownField, has_unknown_fields, unknown_fields
+from apigold.data.checks.validation import Validation
+from apigold.data.reading.encodings import MISSING_REQUIRED, Spelling, UnreadableRecordError, parse
+from apigold.data.reading.files import DataFile
+from apigold.data.reading.framing import Batch
+from apigold.data.reading.runtime import ANY, joined
+from apigold.schema.model import Message
+
+_LONGEST_ERROR = 300
+
+
+class Place(NamedTuple):
+    """Where a batch is from. `is_rewritten` says that this branch has changed the file."""
+
+    file: DataFile
+    first_index: int
+    is_rewritten: bool
+
+
+class _Parsed(NamedTuple):
+    """`messages` has an error for each record that was refused. `whole` has all in one message, if that was read."""
+
+    messages: list[Any]
+    whole: Any = None
+
+    @property
+    def refused(self) -> list[int]:
+        if self.whole is not None:
+            return []
+        return [row for row, message in enumerate(self.messages) if isinstance(message, UnreadableRecordError)]
+
+
+class Scanner:
+    def __init__(self, old: Message, planner: Planner, validations: list[Validation], shows_values: bool) -> None:
+        self._old, self._planner, self._validations, self._shows_values = old, planner, validations, shows_values
+        new = planner.schemas.new.message(planner.schemas.new_name(old.full_name))
+        self._plan = planner.plan(old, new) if new else None
+
+    def scan(self, batch: Batch, place: Place) -> tuple[list[Hit], list[UnknownField]]:
+        plan, planner = self._plan, self._planner
+        encoded = joined(batch) if planner.encoding == "wire" else b""
+        olds = self._read_old(batch, encoded)
+        news = self._read(batch, encoded, is_old=False) if plan else None
+        rows: Sequence[int] = range(len(batch))
+        if refused := olds.refused:
+            for row in refused:
+                self._require_migrated(row, olds, news, place)
+            rows = sorted(set(rows).difference(refused))
+        if plan is None or news is None:
+            return [Hit(Damage(Cause.LOST_TYPE, (Element(self._old.full_name),)), rows)], []
+        unknown = self._unknown_fields(rows, olds, encoded)
+        hits: list[Hit] = []
+        if refused := news.refused:
+            explained = {row for field in unknown if field.number in field.owner.taken for row in field.records}
+            for row in refused:
+                hits += self._refusals(batch[row], row, is_explained=row in explained)
+            rows = sorted(set(rows).difference(refused))
+        if plan.has_risk or self._validations:
+            readings = Readings(rows, _at(olds, rows), _at(news, rows))
+            hits += misreadings(plan, readings, planner)
+            for validation in self._validations:
+                hits += validation.newly_invalid(plan, readings)
+        return hits, unknown
+
+    def _read(self, batch: Batch, encoded: bytes, is_old: bool) -> _Parsed:
+        planner = self._planner
+        runtime = planner.old if is_old else planner.new
+        name = self._old.full_name if is_old or not self._plan else self._plan.new.full_name
+        if planner.encoding == "wire":
+            with suppress(DecodeError):
+                whole = runtime.batch_class(name).FromString(encoded)
+                return _Parsed(whole.records, whole)
+        messages: list[Any] = []
+        for record in batch:
+            try:
+                messages.append(parse(record, planner.encoding, name, runtime))
+            except UnreadableRecordError as error:
+                messages.append(error.with_traceback(None))
+        return _Parsed(messages)
+
+    def _read_old(self, batch: Batch, encoded: bytes) -> _Parsed:
+        """Python's parsers let a required field be missing, but no other runtime does."""
+        parsed = self._read(batch, encoded, is_old=True)
+        if not self._planner.has_required_fields or (parsed.whole is not None and parsed.whole.IsInitialized()):
+            return parsed
+        incomplete = UnreadableRecordError(MISSING_REQUIRED)
+        return _Parsed([m if isinstance(m, Exception) or m.IsInitialized() else incomplete for m in parsed.messages])
+
+    def _require_migrated(self, row: int, olds: _Parsed, news: _Parsed | None, place: Place) -> None:
+        """A record that only the new schema reads was edited along with it: that is how a config is put right."""
+        now = news.messages[row] if news else None
+        may_be_edited = self._planner.encoding != "wire" or place.is_rewritten
+        if may_be_edited and now is not None and not isinstance(now, Exception) and now.IsInitialized():
+            return
+        error, file = olds.messages[row], place.file
+        said = f"{file.label}: record {place.first_index + row}: the old schema cannot read it as {self._old.full_name}"
+        said += self._why(error)
+        if isinstance(now, UnreadableRecordError) and now.without_values != error.without_values and may_be_edited:
+            said += f", nor can the new one{self._why(now)}"
+        if file.format == "binary" and not file.dataset.format:
+            said += "; if the file has many records, its format may be delimited or tfrecord"
+        raise ApigoldError(said if self._shows_values else f"{said}; -v says more, and may show stored values")
+
+    def _why(self, error: UnreadableRecordError) -> str:
+        return f" ({str(error)[:_LONGEST_ERROR] if self._shows_values else error.without_values})"
+
+    def _unknown_fields(self, rows: Sequence[int], olds: _Parsed, encoded: bytes) -> list[UnknownField]:
+        assert self._plan
+        planner = self._planner
+        if planner.encoding != "wire":
+            return []
+        can_tell_at_once = olds.whole is not None and ANY not in planner.reached
+        if can_tell_at_once and not has_unknown_fields(type(olds.whole), encoded):
+            return []
+        return list(unknown_fields(self._plan, rows, _at(olds, rows), planner))
+
+    def _refusals(self, record: Any, row: int, is_explained: bool) -> Iterator[Hit]:
+        assert self._plan
+        planner = self._planner
+        try:
+            message = parse(record, planner.encoding, self._old.full_name, planner.old_as_written)
+        except UnreadableRecordError:  # It spells out a zero twice, which only a field with presence minds.
+            message = parse(record, planner.encoding, self._old.full_name, planner.old)
+        hits = list(refusals(self._plan, message, row, Spelling(record, planner.encoding), planner))
+        yield from hits
+        if not hits and not is_explained:
+            yield Hit(Damage(Cause.UNEXPLAINED), [row])
+
+
+def _at(parsed: _Parsed, rows: Sequence[int]) -> list[Any]:
+    messages = parsed.messages[:]
+    return messages if len(rows) == len(messages) else [messages[row] for row in rows]

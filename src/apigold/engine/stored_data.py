@@ -1,0 +1,90 @@
+"""The stored records that a run is checked against: finding them, and telling how new they are."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+from apigold.base.errors import ApigoldError, UnreadableGoldenError, did_you_mean
+from apigold.data.reading.files import DataFile, find_files
+from apigold.data.stored import Provenance, StoredData
+from apigold.engine.golden_diff import GoldenDiff
+from apigold.project.datasets import Dataset
+from apigold.project.settings import Settings
+from apigold.project.workspace import Workspace
+from apigold.store import names
+from apigold.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from apigold.schema.index import Schema
+    from apigold.schema.model import Field
+
+
+def find_data(
+    settings: Settings, workspace: Workspace, versions: Sequence[Snapshot], staged: bool = False
+) -> StoredData:
+    """A glob or a message that leads nowhere is an error at once, and not on the day that a change needs it."""
+    datasets = [each for each in settings.stored.data if not _is_for_another_project(each, settings, versions)]
+    is_partial = bool(settings.given_sources) or any(version.partial for version in versions)
+    for dataset in datasets:
+        if dataset.message and (dataset.is_for_one_run or not is_partial) and not settings.store.aliases:
+            _require_message(dataset.message, dataset.files[0], versions)
+    files = find_files(datasets, settings.store.goldens, workspace, staged)
+    return StoredData(files, workspace, settings.shows_values, is_partial)
+
+
+def _is_for_another_project(dataset: Dataset, settings: Settings, versions: Sequence[Snapshot]) -> bool:
+    """`--data` is given to every project of a config."""
+    if not dataset.is_for_one_run or not dataset.message or _has_message(dataset.message, versions):
+        return False
+    others = (folder for folder in settings.all_goldens if folder != settings.store.goldens)
+    return any(os.path.exists(os.path.join(folder, names.message_path(dataset.message))) for folder in others)
+
+
+def _has_message(name: str, versions: Sequence[Snapshot]) -> bool:
+    paths = (names.message_path(name), names.import_path(name))
+    return name.startswith("google.protobuf.") or any(path in each.digests for each in versions for path in paths)
+
+
+def _require_message(name: str, glob: str, versions: Sequence[Snapshot]) -> None:
+    if _has_message(name, versions):
+        return
+    known = [names.subject_of(path) for path in versions[-1].digests if names.is_message_path(path)]
+    in_a_package = next((f"; did you mean {other}?" for other in known if other.endswith(f".{name}")), "")
+    raise ApigoldError(f"data: {glob}: unknown message {name}{in_a_package or did_you_mean(name, known)}")
+
+
+def with_provenance(
+    data: StoredData, commit: str, own_diff: GoldenDiff, of_other_bases: Sequence[GoldenDiff]
+) -> StoredData:
+    """For a judgement against the commit."""
+
+    @cache
+    def changed_files() -> set[str]:
+        repository = data.workspace.repository
+        listed = repository.run("diff", "-z", "--name-only", "--diff-filter=AM", "--find-renames=100%", commit, "--")
+        return {os.path.realpath(os.path.join(repository.top, name)) for name in listed.split("\0")[:-1]}
+
+    def is_rewritten(file: DataFile) -> bool:
+        return os.path.realpath(file.path) in changed_files()
+
+    own, others = _OldVersion(own_diff), [_OldVersion(diff) for diff in of_other_bases]
+    provenance = Provenance(is_rewritten, own.has, lambda field: any(other.has(field) for other in others))
+    return data._replace(provenance=provenance)
+
+
+class _OldVersion:
+    def __init__(self, diff: GoldenDiff) -> None:
+        self._diff = diff
+        self._schema: Schema | None = None
+
+    def has(self, field: "Field") -> bool:
+        from apigold.engine.golden_view import views_of
+        from apigold.schema.index import Schema
+
+        self._schema = self._schema or Schema(*views_of(self._diff))
+        with suppress(UnreadableGoldenError):
+            if owner := self._schema.message(field.owner):
+                return any(other.number == field.number for other in (*owner.fields, *self._schema.extensions(owner)))
+        return False

@@ -1,0 +1,273 @@
+"""Stored data from the command line: files and formats, policy, git, reports and bad input."""
+
+import gzip
+import json
+import os
+
+import pytest
+from stored_records import damage, delimited, field, tfrecord, varint
+from support import PROTO2
+from test_against_protovalidate import Edit
+
+import apigold
+from apigold.report import FORMATS
+
+SECRET = 7_777_777_777
+RECORDS = (field(1, 1), field(1, SECRET), field(2, b"x" * 200))
+LINES = ['{"total": 1}', f'{{"total": "{SECRET}"}}', '{"note": "é"}']
+NARROWED = "int32 total = 1; string note = 2"
+
+
+def with_data(project, *lines):
+    project.write("apigold.toml", "\n".join(['sources = ["proto"]', *lines, ""]))
+
+
+@pytest.fixture
+def narrowed(shop):
+    shop.order(NARROWED)
+    return shop
+
+
+FILES = {
+    "a.delimited": delimited(*RECORDS),
+    "a.delimited.gz": gzip.compress(delimited(*RECORDS[:1])) + gzip.compress(delimited(*RECORDS[1:])),
+    "a.tfrecord-00000-of-00002": tfrecord(*RECORDS),
+    "a.tfrecords": gzip.compress(tfrecord(*RECORDS)),
+    "a.json": f"[{','.join(LINES)}]".encode("utf-8-sig"),
+    "a.jsonl": "\r\n\r\n".join(LINES).encode("utf-8-sig"),
+    "a.ndjson.gz": gzip.compress("\n".join(LINES).encode("utf-16")),
+}
+
+
+def test_every_format_gives_the_same(narrowed):
+    for name, content in FILES.items():
+        narrowed.write(name, content)
+        (finding,) = narrowed.findings("--data", f"shop.Order={name}")
+        assert finding["records"] == {"read": 3, "damaged": 1, "first": {"file": name, "index": 1}}
+    (finding,) = narrowed.findings("--data", "shop.Order=a.*", "--data", "shop.Order=a.json")
+    assert (finding["records"]["read"], finding["records"]["damaged"]) == (3 * len(FILES), len(FILES))
+
+
+@pytest.mark.parametrize("framed", [delimited, tfrecord])
+def test_records_that_straddle_what_is_read_at_once(narrowed, framed):
+    small, large = framed(field(2, b"x" * 130)), framed(field(2, b"x" * 140_000))
+    narrowed.write("orders", small * 1000 + large + small * 500 + framed(field(1, SECRET)))
+    (finding,) = narrowed.findings("--data", f"shop.Order={framed.__name__}:orders")
+    assert finding["records"] == {"read": 1502, "damaged": 1, "first": {"file": "orders", "index": 1501}}
+
+
+def test_the_flag_adds_to_the_config_and_may_point_outside(narrowed, tmp_path):
+    with_data(narrowed, "[[data]]", 'files = ["configs"]')
+    narrowed.write("configs/eu/a.cfg", "# proto-file: shop/order.proto\r\n# proto-message: Order\r\ntotal: 1\r\n")
+    (tmp_path / "far.binpb").write_bytes(RECORDS[1])
+    (finding,) = narrowed.findings("--data", f"shop.Order={tmp_path}/*.binpb")
+    assert finding["records"] == {"read": 2, "damaged": 1, "first": {"file": "../far.binpb", "index": 0}}
+
+
+def test_the_flag_finds_the_project_that_has_the_message(shop):
+    with_data(shop, "[[projects]]", 'name = "depot"', 'sources = ["depot"]')
+    shop.schema("depot", "package depot; message Box { int64 grams = 1; }")
+    shop.run("--update").expect(0)
+    shop.schema("depot", "package depot; message Box { int32 grams = 1; }")
+    shop.order(NARROWED)
+    shop.write("a.binpb", RECORDS[1])
+    findings = shop.findings("--data", "depot.Box=a.binpb", "-v")
+    assert [(f["symbol"], f["records"]["first"]["value"]) for f in findings if "records" in f] == [
+        ("depot.Box.grams", str(SECRET))
+    ]
+    shop.run("--data", "depot.Crate=a.binpb").expect(2, "unknown message depot.Crate")
+
+
+def test_the_api_has_the_option(narrowed):
+    path = narrowed.write("a.bin", delimited(*RECORDS))
+    for data in (["shop.Order=delimited:a.bin"], [{"message": "shop.Order", "files": [path], "format": "delimited"}]):
+        records = apigold.check(data=data).findings[0].records
+        assert (records.read, records.damaged, records.first.index, records.first.value) == (3, 1, 1, None)
+    assert apigold.diff("goldens", "proto", data={"shop.Order": narrowed.write("a.binpb", RECORDS[1])}).exit_code == 1
+
+
+def test_every_report_has_the_count_and_no_value_unless_asked(narrowed):
+    narrowed.write("a.delimited", delimited(*RECORDS))
+    formats = [name for name in FORMATS if name not in ("json", "changelog")]
+    reports = [word for name in FORMATS for word in ("--report", f"{name}=out/{name}")]
+    narrowed.run("--data", "shop.Order=a.delimited", *reports).expect(1)
+    for name in formats:
+        assert "1 of 3 stored records is damaged: record 1 of a.delimited" in narrowed.read(f"out/{name}"), name
+    assert not any(str(SECRET) in narrowed.read(f"out/{name}") for name in FORMATS)
+    narrowed.run("--data", "shop.Order=a.delimited", "-v", *reports).expect(1, f"which holds {SECRET}")
+    assert json.loads(narrowed.read("out/json"))["findings"][0]["records"]["first"]["value"] == str(SECRET)
+    narrowed.write("a.delimited", delimited(b"", b""))
+    narrowed.run("--data", "shop.Order=a.delimited").expect(1, "none of 2 stored records is damaged")
+
+
+BAD = {
+    "cut.delimited": (delimited(*RECORDS)[:-1], "record 2: truncated"),
+    "cut.tfrecord": (tfrecord(*RECORDS)[:-1], "record 2: truncated"),
+    "cut.delimited.gz": (gzip.compress(delimited(*RECORDS))[:-4], "record 3: the gzip stream is truncated"),
+    "flipped.tfrecord": (tfrecord(*RECORDS).replace(b"xx", b"xy", 1), "record 2: its data has a bad checksum"),
+    "other.tfrecord": (delimited(*RECORDS), "record 0: its length has a bad checksum"),
+    "huge.delimited": (delimited(b"") + varint(2**40), "record 1: too large: over the limit of 64 MiB"),
+    "endless.delimited": (b"\xff" * 20, "record 0: its length is no varint"),
+    "garbage.delimited": (delimited(b"", b"\x0f"), "record 1: the old schema cannot read it as shop.Order"),
+    "stream.bin": (delimited(*RECORDS), "its format may be delimited"),
+    "wrong.txtpb": (
+        f"total: 1\nnote: {SECRET}",
+        "record 0: the old schema cannot read it as shop.Order (line 2: a bad value",
+    ),
+    "wrong.jsonl": (f'{{}}\n{{"total": "{SECRET}x"}}', "record 1: the old schema cannot read it"),
+    "extra.jsonl": ('{"tip": 1}', "shop.Order (a field that the message lacks); -v says more"),
+    "bare.jsonl": (f"{SECRET}", "record 0: the old schema cannot read it"),
+    "cut.json": (f'{{"total": {SECRET}', "record 0: not JSON"),
+    "pointer.binpb": ("version https://git-lfs.github.com/spec/v1\n", "run `git lfs pull`"),
+    "what.dat": (b"", "its extension does not tell its format"),
+}
+
+
+def test_bad_data_names_the_file_and_the_record_and_shows_no_value(narrowed):
+    for name, (content, phrase) in BAD.items():
+        narrowed.write(name, content)
+        result = narrowed.run("--data", f"shop.Order={name}").expect(2, f"{name}: ", phrase)
+        assert str(SECRET) not in result.err
+    narrowed.run("--data", "shop.Order=wrong.txtpb", "-v").expect(2, str(SECRET))
+
+
+def test_a_record_that_lacks_a_required_field_was_never_readable(project):
+    project.schema("old", f"{PROTO2} message Order {{ required int64 total = 1; }}")
+    project.schema("new", f"{PROTO2} message Order {{ required int32 total = 1; }}")
+    project.write("a.delimited", delimited(field(1, 1), b""))
+    project.run("diff", "old", "new", "--data", "shop.Order=a.delimited").expect(2, "a.delimited: record 1: the old")
+
+
+def test_a_mistake_in_the_settings_is_an_error_before_anything_changes(shop):
+    shop.write("a.binpb", b"")
+    shop.run("--data", "shop.Order=b.*").expect(2, "b.* matches no file")
+    shop.run("--data", "Order=a.binpb").expect(2, "unknown message Order; did you mean shop.Order?")
+    shop.run("--data", "a.binpb").expect(2, "is not MESSAGE=GLOB")
+    for lines, phrase in {
+        '[data]\nfiles = ["a.binpb"]': "write [[data]]",
+        '[[data]]\nfile = ["a.binpb"]': "did you mean files?",
+        '[[data]]\nmessage = "shop.Order"': "needs files",
+        '[[data]]\nfiles = ["a.binpb"]': "a binary file does not name its message",
+        '[[data]]\nfiles = ["a.binpb"]\nformat = "tfrecords"': "did you mean tfrecord?",
+    }.items():
+        with_data(shop, lines)
+        shop.run().expect(2, phrase)
+
+
+def test_a_header_that_is_missing_or_wrong(narrowed):
+    with_data(narrowed, "[[data]]", 'files = ["**/*.*pb*"]')
+    narrowed.write("a.txtpb", "total: 1")
+    narrowed.run().expect(2, "a.txtpb: has no `# proto-message:` header")
+    narrowed.write("a.txtpb", "# proto-message: shop.Sale\ntotal: 1")
+    narrowed.run().expect(2, "a.txtpb: unknown message shop.Sale")
+
+
+def test_nothing_is_read_unless_a_type_that_it_reaches_has_changed(shop):
+    with_data(shop, "[[data]]", 'message = "shop.Order"', 'files = ["cut.delimited"]')
+    shop.write("cut.delimited", b"\x7f")
+    shop.run().expect(0)
+    shop.order("int64 total = 1; string note = 2", beside="message Other {}")
+    shop.run("--update").expect(0)
+    shop.order("int64 total = 1; string note = 2; Other other = 3", beside="message Other {}")
+    shop.run().expect(2, "cut.delimited: record 0: truncated")
+
+
+def test_no_setting_lets_damage_pass_but_a_reason_does(branch):
+    settings = ('level = "wire"', 'direction = "forward"', 'severity."*" = "info"')
+    with_data(branch, *settings, "[[data]]", 'message = "shop.Order"', 'files = ["a.binpb"]')
+    branch.write("a.binpb", RECORDS[0])
+    branch.order(NARROWED)
+    branch.run().expect(3)
+    branch.write("a.binpb", RECORDS[1])
+    branch.run("--update").expect(1, "Nothing was written")
+    branch.run("--update", "--accept", "a test order").expect(0)
+    branch.commit()
+    branch.run("--against", "main").expect(0, "a test order", "1 of 1 stored record is damaged")
+
+
+def test_a_number_in_the_data_outlasts_new_goldens_until_it_is_accepted(branch, tmp_path):
+    (tmp_path / "dump.binpb").write_bytes(field(7, 1))
+    data = ("--against", "main", "--data", "shop.Order=../dump.binpb")
+    branch.order("int64 total = 1; string note = 2; int32 boxes = 7")
+    branch.run("--update").expect(0)
+    branch.commit()
+    branch.run(*data).expect(1, "field-number-reused", "which ../dump.binpb holds as an unknown field")
+    branch.run(*data, "--update", "--accept", "it was boxes then too").expect(0)
+    branch.run(*data).expect(0, "it was boxes then too")
+
+
+def test_data_that_the_new_field_wrote_itself_is_no_reuse(branch, tmp_path):
+    with_data(branch, "[[data]]", 'message = "shop.Order"', 'files = ["a.binpb"]')
+    branch.write("a.binpb", b"")
+    branch.order("int64 total = 1; string note = 2; int32 boxes = 7")
+    branch.run("--update").expect(0)
+    branch.write("a.binpb", field(7, b"no int32 wrote this"))
+    branch.commit()
+    branch.run("--against", "main").expect(1, "field-number-reused")
+    branch.write("a.binpb", field(7, 1))
+    branch.commit()
+    branch.run("--against", "main").expect(0)
+    # Production has had the field since the newer of two releases.
+    (tmp_path / "dump.binpb").write_bytes(field(7, 1))
+    branch.git("tag", "v2")
+    branch.commit()
+    branch.run("--against", "main", "--against", "v2", "--data", "shop.Order=../dump.binpb").expect(0)
+
+
+def test_a_field_that_is_restored_gets_its_data_back(shop):
+    shop.write("a.binpb", RECORDS[2])
+    shop.order("int64 total = 1")
+    shop.run("--update", "--accept", "unused").expect(0)
+    shop.order("int64 total = 1; string note = 2")
+    shop.run("--data", "shop.Order=a.binpb").expect(3)
+
+
+def test_records_that_still_hold_a_retired_number(project):
+    def write(value, member):
+        project.order(f"State state = 1; {member}", beside=f"enum State {{ NEW = 0; {value} }}")
+
+    write("PAID = 1;", "int32 tip = 2")
+    project.run("--update").expect(0)
+    write("", "")
+    project.run("--update", "--accept", "unused").expect(0)
+    write("LOST = 1;", "bool gift = 2")
+    project.write("a.delimited", delimited(b"", field(1, 1), field(2, 5)))
+    assert damage(project.findings("--data", "shop.Order=a.delimited")) == {
+        "enum-value-number-reused State.LOST": (1, 1),
+        "field-number-reused Order.gift": (1, 2),
+    }
+
+
+def test_a_config_is_put_right_in_the_same_commit(branch):
+    with_data(branch, 'level = "wire"', "[[data]]", 'files = ["*.txtpb"]')
+    branch.write("prod.txtpb", "# proto-message: shop.Order\ntotal: 3\n")
+    branch.commit()
+    branch.order("int64 sum = 1; string note = 2")
+    branch.git("add", "-A")
+    branch.write("prod.txtpb", "# proto-message: shop.Order\nsum: 3\n")
+    branch.run().expect(3, "the 1 stored record is not damaged")
+    branch.run("--staged").expect(1, "record 0 of prod.txtpb")
+    os.remove(branch / "prod.txtpb")
+    branch.run("--staged").expect(1, "record 0 of prod.txtpb")
+    branch.write("prod.txtpb", "# proto-message: shop.Order\nsum: 3\n")
+    branch.run("--update").expect(0)
+    branch.git("add", "-A")
+    branch.run("--staged").expect(0)
+    branch.commit()
+    branch.run("--against", "main").expect(0)
+
+
+def test_only_a_record_that_was_valid_is_damaged_by_a_tighter_rule(project):
+    schema = """
+    message Order { repeated Item items = 1; int32 count = 2 [(buf.validate.field).int32.lt = 9]; oneof by { %s bool a = 3; } }
+    message Item { string sku = 1 [(buf.validate.field).string.min_len = %d]; }"""
+    edit = Edit(project, schema % ("", 1), schema % ("option (buf.validate.oneof).required = true;", 3))
+    short, chosen = field(1, field(1, b"ab")), field(3, 1)
+    records = [field(1, field(1, b"abc")) + chosen, short + field(2, 9), short + short + chosen, b""]
+    assert [edit.is_newly_refused("shop.Order", record) for record in records] == [False, False, True, True]
+    project.write("a.delimited", delimited(*records))
+    flags = ("--data", "shop.Order=a.delimited", "--direction", "forward")
+    assert damage(project.findings("diff", "old.binpb", "new.binpb", *flags)) == {
+        "validation-tightened Item.sku": (1, 2),
+        "validation-tightened Order.by": (1, 3),
+    }
