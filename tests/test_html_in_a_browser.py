@@ -30,22 +30,22 @@ package bank; message Loan { string sum = 1; }
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all tests, since each new one starts a process."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS.split())
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS.split()).new_page()
 
 
 @pytest.fixture
-def page(browser):
+def page(tab):
     """It fails the test if a script does, or if the report's own policy blocks anything."""
     complaints = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.on("console", lambda message: complaints.append(message.text))
-        yield page
+    tab.on("pageerror", lambda error: complaints.append(error))
+    tab.on("console", lambda message: complaints.append(message.text))
+    tab.set_viewport_size({"width": 1200, "height": 800})
+    yield tab
     assert not complaints
 
 
@@ -77,9 +77,9 @@ def counts(page, name):
 
 
 def sent_to_a_colleague(page, address):
-    other = page.context.new_page()
-    other.goto(address)
-    return other
+    page.goto("about:blank")
+    page.goto(address)
+    return page
 
 
 @pytest.mark.parametrize("link", ["article:has-text('Loan.sum') a", "li:has-text('Cart.b moved') a"])
@@ -204,6 +204,8 @@ def test_a_long_report_builds_a_view_when_it_is_opened(opened):
     assert last.locator("ins").count() == 0
     last.locator("summary").click()
     assert last.locator("ins").text_content().strip() == "optional bool a = 1;"
+    last.locator("a").click()
+    assert 0 <= sent_to_a_colleague(page, page.url).locator(":target").bounding_box()["y"] < 800
 
 
 def test_it_loads_nothing_and_follows_the_colour_scheme(opened):

@@ -9,7 +9,7 @@ const show = (node, visible) => {
 function start() {
   const search = document.getElementById("search");
   const boxes = [...form.querySelectorAll("[type=checkbox]")];
-  const sections = [...document.querySelectorAll("section")];
+  const holders = [...document.querySelectorAll("section, .batch")];
   const edits = [...document.querySelectorAll("article")].map((node) => ({
     node,
     values: FACETS.map((facet) => node.getAttribute(`data-${facet}`).split(" ")),
@@ -48,11 +48,11 @@ function start() {
       });
       show(edit.node, isFound && !failed.length);
       if (!edit.node.hidden) {
-        inUse.add(edit.node.parentNode);
+        inUse.add(edit.node.parentNode).add(edit.node.parentNode.parentNode);
         shown += 1;
       }
     }
-    for (const section of sections) show(section, inUse.has(section));
+    for (const holder of holders) show(holder, inUse.has(holder));
     for (const box of boxes) showCount(box, counts.get(`${box.name}=${box.value}`));
     document.getElementById("count").textContent = `${shown} of ${edits.length} shown`;
     document.getElementById("view").href = `#${state}`;
@@ -65,6 +65,7 @@ function start() {
     label.querySelector(".total").textContent = total;
     if (label.querySelector(".errors")) {
       label.querySelector(".errors").textContent = errors ? `${errors} error${errors === 1 ? "" : "s"}` : "";
+      show(label.querySelector(".total"), errors < total || !errors);
       show(label, total > 0 || box.checked);
     }
   }

@@ -63,7 +63,7 @@ def public_import_removed(pair: FilePair) -> Iterator[Change]:
     for imported in scalars(pair.old.node, "import_public"):
         name = pair.moves.get(imported, imported)
         if name not in scalars(pair.new.node, "import_public") and _hides_something(pair, imported):
-            said, fix = import_lost("import public", name), f"keep `import public {quote(name)};`"
+            said, fix = import_lost("import public", name), f"restore `import public {quote(name)};`"
             steps = (Step(pair.owner, Trait(f"import public {name}"), PRESENT, ABSENT),)
             yield pair.change(said, SOURCE, fix, steps=steps, at="", explains=(said,))
 
@@ -124,5 +124,5 @@ def package_renamed(pair: RenamedPackage) -> Iterator[Change]:
         breaks |= WIRE
     if pair.has_extensions:
         breaks |= JSON_BOTH
-    fix = f"keep `package {pair.old};`" if pair.old else "keep the file without a package"
+    fix = f"restore `package {pair.old};`" if pair.old else "keep the file without a package"
     yield pair.change("", breaks, fix, message=message, at="", former=pair.old)
