@@ -1,6 +1,9 @@
 """Which changes an override selects, what it sets, and what is said of it."""
 
+import sys
+
 import pytest
+from support import spawn
 
 MARKS = """// file: marks.proto
 package acme;
@@ -73,7 +76,7 @@ def test_a_package_is_exempt_only_if_all_of_its_files_are(project):
         assert graded(project, f"files = [{files}]\n{LOWER}", schema.format("x"), schema.format("y")) == {"y": severity}
 
 
-@pytest.mark.parametrize("glob", ["inner/**"])
+@pytest.mark.parametrize("glob", ["inner/**", "proto/inner", "./proto/**/a*.proto"])
 def test_files_are_named_as_imports_or_from_the_project(shop, glob):
     shop.write("apigold.toml", f'sources = ["proto"]\n[[overrides]]\nfiles = ["{glob}"]\n{LOWER}')
     shop.schema("proto", "// file: inner/a.proto\nmessage A { bool x = 1; }\n// file: inner/a2.proto\nmessage B {}")
@@ -132,6 +135,16 @@ def test_a_holders_finding_can_be_accepted_on_a_branch(branch):
     branch.run("--against", base).expect(0, "never stored")
 
 
+def test_a_number_that_a_held_type_frees_is_reserved_by_fix(shop):
+    shop.write("apigold.toml", f'sources = ["proto"]\n[[overrides]]\n{ALPHA}')
+    shop.schema("proto", HELD % ("int32", "int32", ""))
+    shop.run("--update").expect(0)
+    shop.write("proto/tide.proto", shop.read("proto/tide.proto").replace("int32 cm = 1;", ""))
+    shop.run().expect(1, "ferry.v1.Leg.sea")
+    shop.run("--fix", "--update").expect(0)
+    assert shop.read("proto/tide.proto").count("reserved 1;") == 1
+
+
 def test_an_exempt_field_of_a_stable_message_stays_exempt_in_its_holders(project):
     schema = MARKS + "message Leg { %s cars = 1 [(acme.draft) = true]; } message Trip { Leg leg = 1; }"
     found = graded(project, f'marked = ["acme.draft"]\n{LOWER}', schema % "int32", schema % "string")
@@ -153,3 +166,23 @@ def test_an_exempt_field_of_a_stable_message_stays_exempt_in_its_holders(project
 def test_a_wrong_entry_is_refused(project, entry, said):
     project.write("apigold.toml", f"[[overrides]]\n{entry}")
     project.run().expect(2, "apigold.toml", said)
+
+
+def test_what_matches_nothing_gets_a_note_and_a_warm_run_stays_light(shop):
+    shop.order("int64 total = 1; string note = 2 [deprecated = true];")
+    shop.run("--update").expect(0)
+    config = """sources = ["proto"]
+    options = { deprecated = "frozen", "acme.colum" = "frozen" }
+    [[overrides]]
+    symbols = ["shop.*", "*.note", "shpo.*", "*.v[0-9]*alpha*"]
+    files = ["shop/**", "shops/**"]
+    marked = ["deprecated", "acme.draft"]
+    severity = { field-retired = "info" }"""
+    shop.write("apigold.toml", config)
+    unmatched = ["acme.colum", "shpo.*", "shops/**", "acme.draft"]
+    assert [note.split('"')[1] for note in shop.report()["notes"]] == unmatched
+    script = "import sys; from apigold.cli import main; main([]); print(*sys.modules)"
+    warm = spawn(sys.executable, "-c", script).expect(0, *unmatched)
+    assert "apigold.rules" not in warm.out
+    shop.schema("proto", "// file: shops/new.proto\npackage shpo; message M {}")
+    assert [note.split('"')[1] for note in shop.report()["notes"]] == ["acme.colum", "acme.draft"]

@@ -99,10 +99,12 @@ def test_a_mask_is_inferred_for_the_message_beside_it_as_far_as_paths_go(project
     schema = """import "google/protobuf/field_mask.proto";
     message Book { Cover cover = 1; repeated Page pages = 2; bool NAME = 3; } message Cover { bool NAME = 1; }
     message Page { bool NAME = 1; } message Options { bool NAME = 1; } message Filter { bool NAME = 1; }
-    message Stored { bool NAME = 1; } message NoRequest { Stored stored = 1; google.protobuf.FieldMask mask = 2; }
+    message Stored { bool NAME = 1; } message Record { Stored stored = 1; google.protobuf.FieldMask mask = 2; }
     message Update { Book book = 1; google.protobuf.FieldMask update_mask = 2; Options options = 3; }
+    message Tag { bool NAME = 1; } message UpdateTagsRequest { repeated Tag tags = 1; google.protobuf.FieldMask m = 2; }
     message List { Filter filter = 1; google.protobuf.FieldMask read_mask = 2; }
     service Books { rpc UpdateBook(Update) returns (Book); rpc ListBooks(List) returns (Page); }"""
     sides = schema.replace("NAME", "a"), schema.replace("NAME", "b")
-    assert set(errors(project, None, "", *sides)) == {"shop.Book.b", "shop.Cover.b"}
-    assert set(errors(project, "field-mask", "shop.Stored", *sides)) == {"shop.Book.b", "shop.Cover.b", "shop.Stored.b"}
+    inferred = {"shop.Book.b", "shop.Cover.b", "shop.Tag.b"}
+    assert set(errors(project, None, "", *sides)) == inferred
+    assert set(errors(project, "field-mask", "shop.Stored", *sides)) == inferred | {"shop.Stored.b"}

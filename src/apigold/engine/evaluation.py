@@ -9,6 +9,7 @@ from apigold.base.errors import ApigoldError, UnreadableGoldenError
 from apigold.engine.baseline import Baseline, BaselineFinder
 from apigold.engine.golden_diff import GoldenDiff, Scope, diff_goldens
 from apigold.engine.notes import unguarded_types
+from apigold.engine.overrides.unmatched import unmatched_settings
 from apigold.files.tree import Tree, shown
 from apigold.project.config import CONFIG_NAME
 from apigold.project.refs import Fork
@@ -62,7 +63,8 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
         try:
             found = evaluator.against(bases, forks)
             stale_pins = _stale_pins(schema, settings.store, workspace.disk if updating else tree)
-            return found._replace(notes=(*schema.notes, *finder.notes, *found.notes), pins=stale_pins)
+            unmatched = unmatched_settings(settings.policy, found.diff, workspace.cache)
+            return found._replace(notes=(*schema.notes, *finder.notes, *found.notes, *unmatched), pins=stale_pins)
         except UnreadableGoldenError as error:
             if commit := next((base.commit for base in bases if error.holder is base.schema), None):
                 if commit in damaged:

@@ -96,7 +96,7 @@ class Policy(NamedTuple):
     severity: Annotated[
         Mapping[str, str], Spec(values.severities, '`error`, `warning` or `info`, by rule; `"*"` is every break')
     ] = {}
-    overrides: Annotated[tuple[Override, ...], Spec(read_overrides, "other severities for a part of the schema")] = ()
+    overrides: Annotated[tuple[Override, ...], Spec(read_overrides, "other settings for a part of the schema")] = ()
 
 
 class GitSettings(NamedTuple):

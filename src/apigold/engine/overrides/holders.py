@@ -3,13 +3,12 @@
 from collections import deque
 from collections.abc import Callable
 
-from apigold.base.breaks import Breaks, without_level
+from apigold.base.breaks import damages_data, without_level
 from apigold.base.full_names import lineage
 from apigold.base.results import SEVERITIES
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
 from apigold.compare.usage import lasting_holders
-from apigold.rules.catalog import all_rules
 from apigold.schema.model import Field
 
 _MOST_NAMED = 3
@@ -17,14 +16,15 @@ _MOST_NAMED = 3
 
 def on_stable_holder(change: Change, schemas: Schemas, severity_of: Callable[[Change], str]) -> Change | None:
     """The change once more, as one of the nearest field that holds its type and for which it is graver."""
-    breaks = _breaks_of_data(change)
-    held = schemas.new.type(change.scope) if breaks and change.scope else None
+    breaks = without_level(change.breaks, "source")  # The held type's generated code is its own affair.
+    is_about_type = damages_data(breaks) or change.scope in lineage(change.symbol)
+    held = schemas.new.type(change.scope) if breaks and change.scope and is_about_type else None
     if held is None:
         return None
 
     def moved_to(symbol: str, file: str, scope: str) -> Change:
         moved = change._replace(symbol=symbol, file=file, scope=scope, breaks=breaks)
-        return moved._replace(at=None, former=None, retires=(), reservation=None, languages=(), old_symbol="")
+        return moved._replace(at=None, former=None, retires=(), languages=(), old_symbol="")
 
     def rank(moved: Change) -> int:
         return SEVERITIES.index(severity_of(moved))
@@ -54,13 +54,6 @@ def on_stable_holder(change: Change, schemas: Schemas, severity_of: Callable[[Ch
     message = f"{first.symbol} holds {held.full_name}{way}{_as_do(others)}, and {change.message}"
     # It is an edit of its own, so that a report leads with the error and not with the exempt change.
     return first._replace(message=message, edit=f"{change.edit}:{change.symbol}:{first.symbol}", joined_by=None)
-
-
-def _breaks_of_data(change: Change) -> Breaks:
-    """Generated code, and the safety of the type's numbers and names, are the type's own affair."""
-    if all_rules()[change.rule].about_calls and change.scope in lineage(change.symbol):
-        return without_level(change.breaks, "source")
-    return frozenset((level, direction) for level, direction in change.breaks if direction)
 
 
 def _as_do(others: list[str]) -> str:

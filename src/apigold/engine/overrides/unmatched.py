@@ -20,7 +20,7 @@ from apigold.store import names
 from apigold.store.snapshot import Snapshot
 
 # A glob like this is a standing rule for packages that need not exist yet.
-_FOR_UNSTABLE_PACKAGES = re.compile(r"\*.*(alpha|beta|test|unstable|development)|(alpha|beta).*\*")
+_FOR_UNSTABLE_PACKAGES = re.compile(r"\*.*(alpha|beta|unstable|\bv[^.]*(test|development))")
 _DECLARATIONS = ("field", "oneof_decl", "extension", "nested_type", "enum_type", "value", "service", "method")
 _BATCH = 2000  # Goldens to dump at once, so that an early match spares the rest.
 

@@ -56,7 +56,7 @@ def broken_contracts(pair: OptionsPair, skipped: str | None = None) -> Iterator[
         yield pair.change(
             f": option {name} was {was}, and is now {now}, but it {_PROMISES[contract]}",
             WIRE,
-            f"keep {name} as {was}" if old else f"leave {name} unset",
+            f"restore {name} to {was}" if old else f"leave {name} unset",
             steps=(pair.step(f"contract {name}", Holds(was), Holds(now)),),
             decided_by=f'options."{name}" = "{contract}"',
             explains=tuple(key for key in (*pair.old, *pair.new) if plain_name(key) in lineage(name)),

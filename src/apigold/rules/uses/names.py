@@ -131,7 +131,7 @@ def _below_field(use: str, pair: FieldPair) -> Iterator[Change]:
         said = f"has another type{descriptions[0][0]}{_origin(use, found, pair.message.symbol)}"
         steps = pair.steps() + pair.compatibility.steps
         probes = mismatches[0][1] or pair.probes()
-        yield pair.change(said, breaks, "keep the type", steps=steps, probes=probes, decided_by=found.setting)
+        yield pair.change(said, breaks, "restore the type", steps=steps, probes=probes, decided_by=found.setting)
 
 
 def _described(use: str, mismatch: Mismatch) -> tuple[str, Breaks, str]:
@@ -142,7 +142,7 @@ def _described(use: str, mismatch: Mismatch) -> tuple[str, Breaks, str]:
         assert gained
         return f': an old strict reader refuses JSON with "{gained.written}"', forward, "update all readers first"
     breaks, words, _ = _LOSSES[use]
-    return ": " + words.format(f'"{lost.written}"'), breaks | forward, f"keep the name {lost.written}"
+    return ": " + words.format(f'"{lost.written}"'), breaks | forward, f"restore the name {lost.written}"
 
 
 def _origin(use: str, found: Use, type_name: str) -> str:

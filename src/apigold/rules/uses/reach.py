@@ -49,9 +49,7 @@ def leads_inside(use: str, field: Field) -> bool:
 
 def use_beginning_at(use: str, old: Field, new: Field, schemas: Schemas) -> Use | None:
     """The use of what a field holds, if that follows from the field alone."""
-    if not leads_inside(use, old):
-        return None
-    if setting := declared_use(use, old.full_name, schemas):
+    if leads_inside(use, old) and (setting := declared_use(use, old.full_name, schemas)):
         return Use(new.owner if declared_use(use, old.owner, schemas) else new.full_name, setting)
     if use == "field-mask" and (mask := _mask_beside(old, new, schemas)):
         return Use(mask.full_name, None)
@@ -59,22 +57,23 @@ def use_beginning_at(use: str, old: Field, new: Field, schemas: Schemas) -> Use 
 
 
 def _mask_beside(old: Field, new: Field, schemas: Schemas) -> Field | None:
-    """The `FieldMask` whose paths lead into this field of a request."""
+    """The `FieldMask` whose paths lead into this field of a request, or into each of its items."""
     request = schemas.old.message(old.owner)
     masks = [field for field in request.fields if field.type_name == _MASK] if request else []
     if request is None or not masks:
         return None
     methods = (former_method(method, schemas) for method in schemas.new.methods_using(new.owner))
     calls = [method for method in methods if method and method.request == old.owner]
-    if not calls:
+    if not calls and not old.owner.endswith("Request"):  # It may be part of a batch, or its service lie elsewhere.
         return None
-    messages = [f for f in request.fields if f.kind == "message" and not f.repeated and f.type_name != _MASK]
+    messages = [field for field in request.fields if field.kind == "message" and not field.entry and field not in masks]
     for mask in masks:
         named = [field for field in messages if mask.name in (f"{field.name}_mask", f"{field.name}_update_mask")]
         if not named and not _WORDS_FOR_READING.isdisjoint(mask.name.split("_")):
             named = [field for field in messages if any(call.response == field.type_name for call in calls)]
         elif not named:
-            named = [field for field in messages if _is_subject(field, calls)] or messages
+            named = [field for field in messages if _is_subject(field, calls)]
+            named = named or [field for field in messages if not field.repeated] or messages
         if any(field.number == old.number for field in named):
             return mask
     return None
@@ -82,4 +81,6 @@ def _mask_beside(old: Field, new: Field, schemas: Schemas) -> Field | None:
 
 def _is_subject(field: Field, calls: list[Method]) -> bool:
     """Beside the message that it updates, a request may hold others, such as options for the call."""
-    return any(call.response == field.type_name or call.name.endswith(simple_name(field.type_name)) for call in calls)
+    name = simple_name(field.type_name)
+    is_named = field.owner.endswith((f"{name}Request", f"{name}sRequest"))
+    return is_named or any(call.response == field.type_name or call.name.endswith(name) for call in calls)

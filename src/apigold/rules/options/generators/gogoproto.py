@@ -151,7 +151,7 @@ def tag_changed(pair: OptionsPair) -> Iterator[Change]:
         for tag, was in before.items():
             if after.get(tag) != was:
                 now = quote(after[tag]) if tag in after else "none"
-                said, fix = f"had the {tag} tag {quote(was)}, and now has {now}", f"keep the {tag} tag {quote(was)}"
+                said, fix = f"had the {tag} tag {quote(was)}, and now has {now}", f"restore the {tag} tag {quote(was)}"
                 yield pair.change(said, JSON, fix, steps=(pair.step(f"tag {tag}", Holds(quote(was)), Holds(now)),))
 
 

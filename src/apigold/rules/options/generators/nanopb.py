@@ -119,7 +119,7 @@ def _overflows(pair: FieldPair, direction: str) -> Iterator[Change]:
     yield pair.change(
         f"had {was} in nanopb, and now has {now}",
         data_breaks("wire", direction == "backward", direction == "forward"),
-        f"keep {was}" if direction == "backward" else "update the readers first",
+        f"restore {was}" if direction == "backward" else "update the readers first",
         steps=(trait_step(pair.message.symbol, f"{pair.new.number} nanopb", was, now),),
         probes=(),
         witness=witness,

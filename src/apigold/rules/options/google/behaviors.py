@@ -99,7 +99,7 @@ FIELD_FORMAT_CHANGED = Rule(
 def format_changed(pair: OptionsPair) -> Iterator[Change]:
     was, now = (scalar(child(options, _INFO), "format", "none") for options in judged_options(pair))
     if was not in (now, "none", "FORMAT_UNSPECIFIED"):
-        said, fix = f"had the format {was}, and now has {now}", f"keep `(google.api.field_info).format = {was}`"
+        said, fix = f"had the format {was}, and now has {now}", f"restore `(google.api.field_info).format = {was}`"
         yield pair.change(said, WIRE, fix, steps=(pair.step("format", Holds(was), Holds(now)),))
 
 
@@ -118,5 +118,5 @@ def _gained(pair: OptionsPair, behavior: str, effect: str = "") -> Change:
 
 
 def _lost(pair: OptionsPair, behavior: str, effect: str) -> Change:
-    fix, steps = f"keep `(google.api.field_behavior) = {behavior}`", (pair.step(behavior, PRESENT, ABSENT),)
+    fix, steps = f"restore `(google.api.field_behavior) = {behavior}`", (pair.step(behavior, PRESENT, ABSENT),)
     return pair.change(f"is no longer {behavior}{effect}", WIRE, fix, steps=steps)

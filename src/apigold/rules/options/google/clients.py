@@ -52,7 +52,8 @@ METHOD_SIGNATURE_REMOVED = Rule(
 def signature_removed(pair: OptionsPair) -> Iterator[Change]:
     old, new = map(_signatures, judged_options(pair))
     for lost in sorted(set(old) - set(new)):
-        said, fix = f"lost the signature {quote(lost)}", f"keep `option (google.api.method_signature) = {quote(lost)};`"
+        said = f"lost the signature {quote(lost)}"
+        fix = f"restore `option (google.api.method_signature) = {quote(lost)};`"
         yield pair.change(said, SOURCE, fix, steps=(pair.step(f"signature {lost}", PRESENT, ABSENT),))
 
 
@@ -94,7 +95,7 @@ DEFAULT_HOST_CHANGED = Rule(
 def host_changed(pair: OptionsPair) -> Iterator[Change]:
     was, now = map(_host, judged_options(pair))
     if was and was != now:
-        now, fix = now or "none", f"keep `option (google.api.default_host) = {quote(was)};`"
+        now, fix = now or "none", f"restore `option (google.api.default_host) = {quote(was)};`"
         steps = (pair.step("host", Holds(was), Holds(now)),)
         yield pair.change(f"had the default host {was}, and now has {now}", WIRE, fix, steps=steps)
 
@@ -117,7 +118,7 @@ def scope_removed(pair: OptionsPair) -> Iterator[Change]:
     old, new = (set(scalar(options, _SCOPES).replace(",", " ").split()) for options in judged_options(pair))
     for scope in sorted(old - new):
         steps = (pair.step(f"scope {scope}", PRESENT, ABSENT),)
-        yield pair.change(f"lost the OAuth scope {scope}", WIRE, f"keep the scope {scope}", steps=steps)
+        yield pair.change(f"lost the OAuth scope {scope}", WIRE, f"restore the scope {scope}", steps=steps)
 
 
 OPERATION_TYPE_CHANGED = Rule(
@@ -146,7 +147,7 @@ def operation_type_changed(pair: OptionsPair) -> Iterator[Change]:
         if was not in ("", now, operation_type(new, member, service.old.file.package)):
             breaks, now = (WIRE | SOURCE, now) if now else (SOURCE, "none")
             steps = (pair.step(member, Holds(was), Holds(now)),)
-            said, fix = f"had the {member} {was}, and now has {now}", f"keep `{member}: {quote(was)}`"
+            said, fix = f"had the {member} {was}, and now has {now}", f"restore `{member}: {quote(was)}`"
             yield pair.change(said, breaks, fix, steps=steps)
 
 

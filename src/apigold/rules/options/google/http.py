@@ -51,7 +51,7 @@ def binding_removed(pair: OptionsPair) -> Iterator[Change]:
     for binding in _bindings(old):
         if _meaning(binding) not in kept:
             text = one_line(binding)
-            fix = f"keep `additional_bindings {text}`" if kept else f"keep `option (google.api.http) = {text};`"
+            fix = f"add `additional_bindings {text}`" if kept else f"restore `option (google.api.http) = {text};`"
             steps = (pair.step(f"http {text}", PRESENT, ABSENT),)
             yield pair.change(f"lost its HTTP binding {text}", JSON, fix, steps=steps)
 

@@ -45,7 +45,7 @@ RESOURCE_PATTERN_REMOVED = Rule(
 def pattern_removed(pair: OptionsPair) -> Iterator[Change]:
     for resource, old, new in _versions(pair):
         for pattern in sorted(set(_patterns(old)) - set(_patterns(new))):
-            said, fix = f"lost the pattern {quote(pattern)} of {resource}", f"keep `pattern: {quote(pattern)}`"
+            said, fix = f"lost the pattern {quote(pattern)} of {resource}", f"restore `pattern: {quote(pattern)}`"
             yield pair.change(said, SOURCE, fix, steps=(pair.step(f"pattern {pattern}", PRESENT, ABSENT),))
 
 
@@ -72,7 +72,7 @@ def resource_changed(pair: OptionsPair) -> Iterator[Change]:
             yield pair.change(said, SOURCE, f"keep {was} first", steps=steps)
         if not new and not before:
             steps = (pair.step(f"resource {resource}", PRESENT, ABSENT),)
-            yield pair.change(f"no longer defines {resource}", SOURCE, "keep the definition", steps=steps)
+            yield pair.change(f"no longer defines {resource}", SOURCE, "restore the definition", steps=steps)
         if new and (was := _name_field(old[0])) != (now := _name_field(new[0])):
             steps = (pair.step(f"name field of {resource}", Holds(was), Holds(now)),)
             said = f"had the name of {resource} in `{was}`, and now in `{now}`"
@@ -107,7 +107,7 @@ def reference_changed(pair: OptionsPair) -> Iterator[Change]:
     yield pair.change(
         f"referred to {was}, and now to {now}",
         SOURCE | WIRE if refuses_names else SOURCE,
-        f"keep `(google.api.resource_reference) = {was}`",
+        f"restore `(google.api.resource_reference) = {was}`",
         steps=(pair.step("reference", Holds(was), Holds(now)),),
     )
 

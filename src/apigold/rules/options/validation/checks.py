@@ -122,7 +122,7 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
         else:
             is_unset = loss.settings is not None and loss.settings[field.number] is UNSET
             victim = "a message that lacks it" if is_unset else "values that were valid"
-            fix = f"keep its rules as they were ({_field_state(was)})"
+            fix = f"restore its rules ({_field_state(was)})"
             yield change(field.full_name, loss, "is now held to", victim, fix, step)
     for oneof, loss in losses_of_message(old, new):
         step = trait_step(pair.symbol, "validation", _message_state(old), _message_state(new))
