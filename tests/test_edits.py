@@ -98,6 +98,27 @@ def test_accepting_a_rule_does_not_accept_the_cause_of_its_findings(shop):
     shop.run("--update", "--accept", "Unused", "--only", "message-removed").expect(1, "error: shop.S.Ping was removed")
 
 
+def test_an_edit_that_goes_on_after_it_was_accepted_is_an_error_for_the_rest(branch):
+    def write(hosts):
+        for name, host in zip("abc", hosts, strict=True):
+            branch.schema("proto", in_files(f'package NAME; option go_package = "{host}.test/NAME";', name))
+
+    write("xxx")
+    branch.run("--update").expect(0)
+    branch.commit()
+    write("yxx")
+    branch.run("--update", "--accept", "Moved").expect(0)
+    write("yyy")
+    text = branch.run("--against", "HEAD").expect(1, "error: b.proto", "1 error").out
+    assert re.search(r'fix .*"x.test/b";`; likewise in c.proto\n', text)
+
+
+def test_a_syntax_that_changes_in_many_files_has_one_fix(project):
+    fields = "message MNAME { optional string a = 1; }"
+    project.diff(in_files(PROTO2 + fields), in_files(fields))
+    project.run("diff", "before", "after").expect(1, "1 error", '"proto2";`; likewise in b.proto and c.proto\n')
+
+
 def test_the_fix_leaves_out_what_the_settings_let_pass(project):
     project.diff(*EDITS["a field and its type"][:2])
     project.run("diff", "before", "after").expect(1, "to shop.M; restore T\n")

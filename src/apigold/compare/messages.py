@@ -10,7 +10,7 @@ from apigold.compare.claims import Claim
 from apigold.compare.compatibility import field_compatibility, same_type
 from apigold.compare.numbering import retired_field
 from apigold.compare.pair import Pair, options_pairs
-from apigold.compare.ties import NO_TIES, Ties, dropping, handed_down, needing, number_of, redeclared, taking
+from apigold.compare.ties import NO_TIES, Ties, dropping, inheriting, needing, number_of, redeclared, taking
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
@@ -154,11 +154,11 @@ class FieldPair(_FieldChange):
         ties = NO_TIES.following(redeclared(self.symbol))
         if self.old.name != self.new.name:
             ties = ties.causing([number_of(self.scope, self.new.number)])
-        return ties.following(handed_down(self.file)) if self._differs_only_by_its_file else ties
+        return inheriting(self.file, ties) if self._differs_only_by_its_file else ties
 
     def ties_of_new_label(self) -> Ties:
         ties = Ties(is_secondary=True).sharing(redeclared(self.symbol))
-        return ties.following(handed_down(self.file)) if self._differs_only_by_its_file else ties
+        return inheriting(self.file, ties) if self._differs_only_by_its_file else ties
 
     def ties_of_new_type(self) -> Ties:
         """A message or enum that is replaced by one other in many fields is one edit."""

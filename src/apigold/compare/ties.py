@@ -82,6 +82,10 @@ def handed_down(file_name: str) -> Fact:
     return "handed down", file_name
 
 
+def inheriting(file_name: str, ties: Ties = NO_TIES) -> Ties:
+    return ties.following(handed_down(file_name), "likewise in {}", file_name)
+
+
 def repackaged(file_name: str) -> Fact:
     return "repackaged", file_name
 

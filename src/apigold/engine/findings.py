@@ -89,10 +89,10 @@ def with_fixes_of_edits(rulings: Sequence[Ruling]) -> list[Ruling]:
     for ruling in rulings:
         change = ruling.change
         if not change.joined_by and change.edit in failing:
-            cause = change._replace(fix=None) if ruling.accepted else change
-            change = change._replace(fix=fix_of_edit(cause, failing[change.edit]))
-        elif not change.joined_by and not change.breaks and ruling.severity == "info":
-            change = change._replace(fix=None)
+            followers = failing[change.edit]
+            # What was accepted stays, so the rest is mended without it.
+            fix = fix_of_edit(followers[0], followers[1:]) if ruling.accepted else fix_of_edit(change, followers)
+            change = change._replace(fix=fix)
         completed.append(ruling._replace(change=change))
     return completed
 
@@ -100,8 +100,7 @@ def with_fixes_of_edits(rulings: Sequence[Ruling]) -> list[Ruling]:
 def _with_names(finding: Finding, change: Change, judgement: Judgement) -> Finding:
     """With its package and its former name."""
     file = judgement.new.file(change.file) or judgement.old.file(change.file)
-    # An imported type's file has no golden. By convention, a package is in lower case and a type is not.
-    package = file.package if file else ".".join(takewhile(str.islower, change.symbol.split(".")[:-1]))
+    package = file.package if file else finding.package
     former = change.former or change.old_symbol or judgement.comparison.pair.schemas.old_name(change.symbol)
     return replace(finding, package=package, former=None if former == change.symbol else former)
 
@@ -135,6 +134,8 @@ def finding_of(
         baseline=change.baseline or baseline,
         edit=change.edit,
         is_cause=change.joined_by is None,
+        # By convention a package is in lower case and a type is not. That has to do where the file has no golden.
+        package=".".join(takewhile(str.islower, change.symbol.split(".")[:-1])),
         kind=change.kind,
         decided_by=None if ruling.accepted else change.decided_by,
     )

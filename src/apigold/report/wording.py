@@ -7,7 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from apigold.base.results import DIRECTIONS, Finding, Records, Witness
+from apigold.base.results import DIRECTIONS, LANGUAGES, Finding, Records, Witness
 from apigold.engine.outcome import Outcome
 from apigold.files.tree import relative
 from apigold.report import Style
@@ -107,8 +107,16 @@ def breaks_lines(edit: Edit) -> list[str]:
         directions = {direction for finding in breaking for direction in finding.breaks[level]}
         undirected = _OF_CALLS if rule_named(breaking[0].rule).about_calls else _OF_PROMISES
         victims = ", ".join(_DIRECTIONS[direction] for direction in DIRECTIONS if direction in directions)
-        levels.setdefault(victims or undirected.get(level, "code that uses the generated API"), []).append(level)
+        levels.setdefault(victims or undirected.get(level) or _code_that_breaks(breaking), []).append(level)
     return [f"{' and '.join(names)}: {victims}" for victims, names in levels.items()]
+
+
+def _code_that_breaks(findings: Iterable[Finding]) -> str:
+    from apigold.rules.languages.in_use import TITLES, in_order
+
+    languages = in_order({language for finding in findings for language in finding.languages or LANGUAGES})
+    named = "" if languages == LANGUAGES else f" ({', '.join(TITLES[language] for language in languages)})"
+    return f"code that uses the generated API{named}"
 
 
 def data_text(witness: Witness) -> str:

@@ -33,7 +33,7 @@ def grouped(changes: Sequence[Change]) -> list[Change]:
                     placed[index] = changes[index]._replace(edit=key, joined_by=link)
                     facts += changes[index].ties.causes
         if len(placed) > placed_before + 1:
-            placed[root] = cause._replace(message=cause.message + cause.ties.extent, fix=cause.fix or cause.ties.fix)
+            placed[root] = cause._replace(message=cause.message + cause.ties.extent)
     return [placed[index] for index in range(len(changes))]
 
 
@@ -54,10 +54,10 @@ def fix_of_edit(cause: Change, followers: Iterable[Change]) -> str | None:
     items: dict[str, dict[str, None]] = {}
     for follower in followers:
         link = follower.joined_by
-        if link and link.advice and _subject(follower) != _subject(cause):
+        if link and link.advice and _subject(follower) != _subject(cause) and link.item != cause.symbol:
             items.setdefault(link.advice, {})[link.item or follower.fix or follower.symbol] = None
     parts = [_advice_for(advice, list(named)) for advice, named in items.items()]
-    return "; ".join(filter(None, [cause.fix, *parts])) or None
+    return "; ".join(filter(None, [cause.fix or cause.ties.fix, *parts])) or None
 
 
 def _subject(change: Change) -> tuple[str, str]:

@@ -63,7 +63,8 @@ class Past:
                 self._live.setdefault((taken.owner, taken.element), []).append(len(self.events))
                 self.events.append(self._reuse(change, taken, commit, witness_for(ruling, judgement)))
             elif change.retires:
-                self.events.append(Event(change._replace(message=f"{change.message} (in {commit})", fix=None)))
+                message, edit = f"{change.message} (in {commit})", f"{change.edit}:retired"
+                self.events.append(Event(change._replace(message=message, fix=None, edit=edit)))
         for ruling in judgement.rulings:
             self._freed_in |= {(owner, Number(retired.number)): commit for owner, retired in ruling.change.retires}
         self._record(judgement, rulings, f"reused in {commit}")

@@ -6,7 +6,7 @@ from apigold.base.breaks import BACKWARD, FORWARD, SOURCE
 from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.enums import EnumPair
 from apigold.compare.pair import trait_step
-from apigold.compare.ties import NO_TIES, handed_down
+from apigold.compare.ties import NO_TIES, inheriting
 from apigold.rules.rule import DECLARATION, Rule
 
 ENUM_OPENNESS_CHANGED = Rule(
@@ -33,7 +33,7 @@ def openness_changed(pair: EnumPair) -> Iterator[Change]:
     breaks = (BACKWARD if pair.new.closed else FORWARD) | SOURCE
     steps = (trait_step(pair.symbol, "openness", was, now),)
     is_inherited = pair.old.node.get("options") == pair.new.node.get("options")
-    ties = NO_TIES.following(handed_down(pair.file)) if is_inherited else NO_TIES
+    ties = inheriting(pair.file) if is_inherited else NO_TIES
     yield pair.change(f"was {was}, and is now {now}", breaks, fix, steps=steps, probes=pair.probes_of(), ties=ties)
 
 

@@ -1,19 +1,16 @@
-"""Rules for enum values."""
+"""Rules for an enum value's number and names."""
 
 from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE_BOTH, Breaks, data_breaks
-from apigold.compare.change import Change, Probe
+from apigold.compare.change import Change
 from apigold.compare.claims import Claim
-from apigold.compare.enums import AddedValue, MovedValue, RemovedValue, ReusedValueNumber, ValuePair
+from apigold.compare.enums import MovedValue, ReusedValueNumber, ValuePair
 from apigold.rules import advice
-from apigold.rules.enums.closedness import closing_users
-from apigold.rules.languages.in_use import titles
-from apigold.rules.removal import left_free, restoring
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import Enum
 
-_USER = "\nmessage Order { optional State state = 1; }"
+EXAMPLE_USER = "\nmessage Order { optional State state = 1; }"
 
 ENUM_VALUE_NUMBER_CHANGED = Rule(
     id="enum-value-number-changed",
@@ -21,8 +18,8 @@ ENUM_VALUE_NUMBER_CHANGED = Rule(
     summary="An enum value moves to another number, or two swap theirs",
     explanation="Binary data holds the number, so stored values read as something else.",
     remedy="Put the number back. Values may be declared in any order.",
-    before="enum State { NEW = 0; PAID = 1; }" + _USER,
-    after="enum State { NEW = 0; PAID = 2; }" + _USER,
+    before="enum State { NEW = 0; PAID = 1; }" + EXAMPLE_USER,
+    after="enum State { NEW = 0; PAID = 2; }" + EXAMPLE_USER,
 )
 
 
@@ -55,8 +52,8 @@ ENUM_VALUE_NUMBER_REUSED = Rule(
     explanation="Stored data still means the old value by it. The ledger remembers every number that left, so this is "
     "caught however much later it happens.",
     remedy="Leave existing values at their numbers, and give the new value a free one.",
-    before="enum State { NEW = 0; SENT = 1; }" + _USER,
-    after="enum State { NEW = 0; PAID = 1; SENT = 2; }" + _USER,
+    before="enum State { NEW = 0; SENT = 1; }" + EXAMPLE_USER,
+    after="enum State { NEW = 0; PAID = 1; SENT = 2; }" + EXAMPLE_USER,
     explains=(ADDITION,),
 )
 
@@ -95,15 +92,15 @@ ENUM_VALUE_RENAMED = Rule(
     "reused number looks just like a rename, so that never drops below a warning.",
     remedy="Keep the old name first, and add the new one after it with `option allow_alias = true;`. If the meaning "
     "is new, reserve the number and take a free one.",
-    before="enum State { NEW = 0; PAID = 1; }" + _USER,
-    after="enum State { NEW = 0; SETTLED = 1; }" + _USER,
+    before="enum State { NEW = 0; PAID = 1; }" + EXAMPLE_USER,
+    after="enum State { NEW = 0; SETTLED = 1; }" + EXAMPLE_USER,
 )
 
 
 @ENUM_VALUE_RENAMED.checks(ValuePair)
 def renamed(pair: ValuePair) -> Iterator[Change]:
     number, was, now = pair.number, pair.old_name, pair.name
-    if not (breaks := _renaming_breaks(pair)):
+    if not (breaks := renaming_breaks(pair)):
         return
     if was == now:
         alias = pair.gone[0]
@@ -129,139 +126,6 @@ def _keeping_the_name(pair: ValuePair, could_be_reuse: bool) -> str:
     return fix
 
 
-def _renaming_breaks(pair: ValuePair) -> Breaks:
+def renaming_breaks(pair: ValuePair) -> Breaks:
     breaks = data_breaks("json", backward=pair.old_name in pair.gone, forward=pair.name in pair.fresh)
     return breaks | SOURCE if pair.gone else breaks
-
-
-ENUM_VALUE_REMOVED = Rule(
-    id="enum-value-removed",
-    severity="error",
-    summary="An enum value is removed, and its number or name is left free, or a required field may hold it",
-    explanation="Nothing stops a later value from taking the number (wire) or the name (JSON).",
-    remedy="Reserve the number and the name; `apigold --fix` does that.",
-    before="enum State { NEW = 0; PAID = 1; }" + _USER,
-    after="enum State { NEW = 0; }" + _USER,
-)
-
-
-@ENUM_VALUE_REMOVED.checks(RemovedValue)
-def removed(pair: RemovedValue) -> Iterator[Change]:
-    if _is_retired(pair):
-        return
-    said, breaks, fix = f"(number {pair.number}) was removed", _removal_breaks(pair), None
-    if missing := pair.numbering.missing_reservation(pair.number, pair.gone):
-        unreserved, promises = left_free(missing)
-        said, breaks = f"{said} {unreserved}", breaks | promises
-        fix = f"add `{pair.numbering.spelled(missing)}` to {pair.enum.symbol}"
-    if required := _rejecting_field(pair):
-        said += f", so messages where {required} has it are rejected"
-        fix = restoring(f"`{pair.name} = {pair.number};`", pair.enum.old.by_name[pair.name].node)
-        fix, missing = fix + advice.freeing(pair.numbering, pair.number, pair.name), None
-    yield pair.change(said, breaks, fix, retires=pair.enum.retirements([pair.number]), reservation=missing)
-
-
-ENUM_VALUE_RETIRED = Rule(
-    id="enum-value-retired",
-    severity="warning",
-    summary="An enum value is removed, with its number and name reserved",
-    explanation="This is the safe way to remove a value. An open enum keeps the number in binary data; a closed one "
-    "reads it as unset. Neither reads the name in stored JSON.",
-    remedy="Make sure that no code uses the value, and that no stored JSON holds it, nor for a closed enum any data.",
-    before="enum State { NEW = 0; PAID = 1; }" + _USER,
-    after='enum State { NEW = 0; reserved 1; reserved "PAID"; }' + _USER,
-)
-
-
-@ENUM_VALUE_RETIRED.checks(RemovedValue)
-def retired(pair: RemovedValue) -> Iterator[Change]:
-    if _is_retired(pair):
-        said = f"(number {pair.number}) was removed, and is reserved"
-        yield pair.change(said, _removal_breaks(pair), retires=pair.enum.retirements([pair.number]))
-
-
-def _is_retired(pair: RemovedValue) -> bool:
-    if pair.numbering.missing_reservation(pair.number, pair.gone):
-        return False
-    return not _rejecting_field(pair)
-
-
-def _rejecting_field(pair: RemovedValue) -> str | None:
-    """The full name of a required field that no longer reads the number."""
-    if pair.enum.new.closed:
-        return pair.enum.required_user
-    users = closing_users(pair.enum, is_old=False)
-    return next((user.field.full_name for user in users if user.field.required and user.is_certain), None)
-
-
-def _removal_breaks(pair: RemovedValue) -> Breaks:
-    """Stored JSON has the name, which no enum reads any more."""
-    if pair.enum.new.closed or any(user.is_certain for user in closing_users(pair.enum, is_old=False)):
-        return SOURCE | BACKWARD
-    return SOURCE | data_breaks("json", backward=True, forward=False)
-
-
-CLOSED_ENUM_VALUE_ADDED = Rule(
-    id="closed-enum-value-added",
-    severity="warning",
-    summary="A value is added to a closed enum",
-    explanation="Old readers see the field as unset. It is an error where a required field has this type, since they "
-    "then reject the message. Java and C++ take an open enum for closed in a proto2 message, and under "
-    "`legacy_closed_enum`.",
-    remedy="Update the readers before anything writes the new value.",
-    before='syntax = "proto2";\nenum State { NEW = 0; }' + _USER,
-    after='syntax = "proto2";\nenum State { NEW = 0; PAID = 1; }' + _USER,
-)
-
-
-@CLOSED_ENUM_VALUE_ADDED.checks(AddedValue)
-def added_to_closed_enum(pair: AddedValue) -> Iterator[Change]:
-    if not pair.enum.old.closed:
-        return
-    said, fix = f"was added as {pair.number} to a closed enum; old readers", "update all readers before writing it"
-    if required := pair.enum.required_user:
-        yield pair.change(f"{said} reject messages where {required} has it", FORWARD, fix, severity="error")
-    else:
-        yield pair.change(f"{said} read it as unset", FORWARD, fix)
-
-
-@CLOSED_ENUM_VALUE_ADDED.checks(AddedValue)
-def added_to_enum_that_is_read_as_closed(pair: AddedValue) -> Iterator[Change]:
-    if not (users := closing_users(pair.enum, is_old=True)):
-        return
-    user = max(users, key=lambda user: (user.field.required and user.is_certain, user.field.required))
-    effect = "reject messages that have it" if user.field.required else "read it as unset"
-    readers = f"old {titles(user.languages)} readers"
-    yield pair.change(
-        f"was added as {pair.number}; {readers} take the enum for closed in {user.field.full_name}, and {effect}",
-        data_breaks("wire", backward=False, forward=True),
-        f"update all {titles(user.languages)} readers before writing it",
-        probes=(Probe((user.versions,), enum_numbers=(pair.number,)),),
-        languages=user.languages,
-        severity="error" if user.field.required and user.is_certain else "warning",
-        explains=(ADDITION,),
-    )
-
-
-ENUM_VALUE_ADDED = Rule(
-    id="enum-value-added",
-    severity="info",
-    summary="A value is added to an open enum, or an alias after a value",
-    explanation="Old binary readers keep the number.",
-    remedy="",
-    before="enum State { NEW = 0; }",
-    after="enum State { NEW = 0; PAID = 1; }",
-)
-
-
-@ENUM_VALUE_ADDED.checks(AddedValue)
-def added(pair: AddedValue) -> Iterator[Change]:
-    if not pair.enum.old.closed:
-        yield pair.change(f"was added as {pair.number}", topic=ADDITION)
-
-
-@ENUM_VALUE_ADDED.checks(ValuePair)
-def alias_added(pair: ValuePair) -> Iterator[Change]:
-    if not _renaming_breaks(pair):
-        symbol = f"{pair.enum.symbol}.{pair.fresh[0]}"
-        yield pair.change(f"was added as an alias of {pair.name}", symbol=symbol, topic=ADDITION, kind="addition")
