@@ -64,7 +64,7 @@ fetch_files_of() {
   git config --get-regexp '^remote\..*\.promisor$' >/dev/null || return 0
   wanted=$(
     for commit in "$@"; do git ls-tree -r --full-tree "$commit" || true; done |
-      grep -E '^120000 |^100[0-9]+ .*(\.(proto|pbtxt|options|pinned|toml|yaml|lock|mod|work|binpb|pb|desc|protoset)|_pb2\.py|FORMAT)"?$' |
+      grep -E '^120000 |^100[0-9]+ .*(\.(proto|pbtxt|options|pinned|toml|yaml|json|lock|mod|work|binpb|pb|desc|protoset)|_pb2\.py|FORMAT)"?$' |
       awk '{ print $3 }' | sort -u
   ) || return 0
   wanted=$(comm -12 <(echo "$wanted") <(git rev-list --objects --no-walk --missing=print "$@" | sed -n 's/^?//p' | sort -u))
@@ -124,6 +124,10 @@ done
 fetch_files_of "${commits[@]}"
 
 read -r -d '' -a arguments <<<"${INPUT_ARGS:-}" || true
+# A pull request is spared the files that it cannot affect. The full check of each push keeps their goldens honest.
+if [ -n "${PULL_REQUEST_BASE:-}" ] && [[ " ${INPUT_ARGS:-} " != *" --update "* && " ${INPUT_ARGS:-} " != *" --fix "* ]]; then
+  arguments+=(--changed)
+fi
 summary=$(mktemp)
 status=0
 "$apigold" check ${arguments[@]+"${arguments[@]}"} "${bases[@]/#/--against=}" --no-cache --format github \

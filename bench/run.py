@@ -1,6 +1,6 @@
 """Times apigold beside `buf breaking`, and prints the tables of docs/performance.md.
 
-Usage: run.py [small] [large] [growth] [history]
+Usage: run.py [three] [small] [large] [releases] [growth] [history] [data]
 """
 
 import os
@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import corpus
@@ -21,24 +21,21 @@ import psutil
 BIN = Path(sys.executable).parent
 DOWNLOADS = Path(__file__).resolve().parent.parent / ".bench"
 LEAF = "google/pubsub/v1/pubsub.proto"  # Nothing imports it.
-TARGETS = {
-    "nothing changed, warm cache": (0.15, 0.015),
-    "one leaf file broken, warm cache": (0.50, 0.04),
-    "cold (`--no-cache`)": (0.80, 0.30),
-    "cold with `--against`": (0.90, 0.33),
-    "first `--update`": (1.0, 0.40),
-}
+HUB = "google/api/field_behavior.proto"  # Half of all files import it.
+THREE = ("google/type/date.proto", "google/type/money.proto", "google/type/latlng.proto")
+PROGRAMS = {"apigold": BIN / "apigold", "buf": BIN / "buf", "git": shutil.which("git")}
+FULL_BUF = "buf breaking proto --against ../image.binpb"
 
 
 class Project:
-    def __init__(self, folder):
+    def __init__(self, folder, object_format="sha1"):
         self.folder = folder / "project"
         self.proto = self.folder / "proto"
         self.proto.mkdir(parents=True)
         (self.folder / "apigold.toml").write_text('sources = ["proto"]\n')
         self.environment = os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
         self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        self.git("init", "-q")
+        self.git("init", "-q", f"--object-format={object_format}")
 
     def git(self, *arguments):
         settings = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
@@ -51,7 +48,7 @@ class Project:
     def start(self, command):
         program, *arguments = command.split()
         return psutil.Popen(
-            [BIN / program, *arguments], cwd=self.folder, env=self.environment, stdout=subprocess.DEVNULL
+            [PROGRAMS[program], *arguments], cwd=self.folder, env=self.environment, stdout=subprocess.DEVNULL
         )
 
     def seconds(self, command, expected=0):
@@ -76,35 +73,114 @@ class Project:
         os.sync()
 
 
-def side_by_side(project, size):
-    root = corpus.release("5.0.3", DOWNLOADS)
-    corpus.copy(root, corpus.choose(root, size), project.proto)
-    project.seconds("buf build proto -o ../image.binpb")
+def guarded(folder, names, object_format="sha1"):
+    """A committed project with current goldens."""
+    project = Project(folder, object_format)
+    corpus.copy(corpus.release("5.0.3", DOWNLOADS), names, project.proto)
     project.seconds("apigold --update")
     project.commit()
-    buf, leaf = "buf breaking proto --against ../image.binpb", project.proto / LEAF
-    original, rounds = leaf.read_bytes(), []
-    for number in range(9 if size == "small" else 3):
-        times = [project.seconds(buf)]
-        project.seconds("apigold")
-        times.append(statistics.median(project.seconds("apigold") for _ in range(3)))
-        leaf.write_bytes(original.replace(b"string name = 1", b"int64 name = 1", 1) + b"// %d\n" % number)
-        times.append(project.seconds("apigold", expected=1))
-        leaf.write_bytes(original)
-        times += [project.seconds("apigold --no-cache"), project.seconds("apigold --no-cache --against HEAD")]
-        project.forget_goldens()
-        times.append(project.seconds("apigold --no-cache --update"))
-        os.sync()
+    os.sync()
+    return project
+
+
+def in_turns(rounds, one_round):
+    """The median of each time that a round yields."""
+    times = [dict(one_round(number)) for number in range(rounds)]
+    return {name: statistics.median(each[name] for each in times) for name in times[0]}
+
+
+def print_table(title, times, rows):
+    """A row names a run, what it is set beside, and the target for their ratio."""
+    print(f"\n| {title} | Seconds | Beside | Seconds | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
+    for name, peer, target in rows:
+        ratio = times[name] / times[peer]
+        print(f"| {name} | {times[name]:.3g} | {peer} | {times[peer]:.3g} | {ratio:.2f} | {target} |", flush=True)
+
+
+@contextmanager
+def edited(path, old, new):
+    original = path.read_bytes()
+    path.write_bytes(original.replace(old, new, 1))
+    time.sleep(0.2)
+    try:
+        yield
+    finally:
+        path.write_bytes(original)
         time.sleep(0.2)
-        rounds.append(times)
-    peer, *own = map(statistics.median, zip(*rounds, strict=True))
-    print(f"\n| {size} | Seconds | Of buf's | Target |\n|---|--:|--:|--:|\n| `buf breaking` | {peer:.2f} | 1 | |")
-    for (name, targets), seconds in zip(TARGETS.items(), own, strict=True):
-        print(f"| {name} | {seconds:.3f} | {seconds / peer:.3g} | {targets[size == 'large']} |")
-    peer_memory = project.peak_megabytes(buf)
+
+
+def three(scratch):
+    project = guarded(scratch, THREE)
+    project.seconds("buf build proto -o ../image.binpb")
+    time.sleep(0.2)
+
+    def one_round(number):
+        yield "`buf breaking`", project.seconds(FULL_BUF)
+        yield "warm, nothing changed", project.seconds("apigold")
+
+    print_table("Three files", in_turns(31, one_round), [("warm, nothing changed", "`buf breaking`", 1.0)])
+
+
+def side_by_side(scratch, size):
+    names = corpus.choose(corpus.release("5.0.3", DOWNLOADS), size)
+    project, twin = guarded(scratch / "sha1", names), guarded(scratch / "sha256", names, "sha256")
+    project.seconds("buf build proto -o ../image.binpb")
+    # buf is quickest against an image of just the same file.
+    project.seconds(f"buf build proto --path proto/{LEAF} -o ../leaf.binpb")
+    path_buf = f"buf breaking proto --path proto/{LEAF} --against ../leaf.binpb"
+
+    def quick_round(number):
+        comment = b"// %d\n" % number
+        with edited(project.proto / LEAF, b"string name = 1;", b"int64 name = 1; " + comment):
+            yield "`buf --path`", project.seconds(path_buf, expected=100)
+            yield (
+                "cold, one file broken, `--changed`",
+                project.seconds("apigold --changed --against HEAD --no-cache", 1),
+            )
+            yield "warm, one file broken", project.seconds("apigold", expected=1)
+        project.seconds("apigold")
+        with edited(project.proto / HUB, b"package", comment + b"package"):
+            yield "warm, a comment edited in a much imported file", project.seconds("apigold")
+        project.seconds("git status")
+        project.seconds("apigold")
+        yield "`git status`", project.seconds("git status")
+        yield "warm, nothing changed", project.seconds("apigold")
+        for each, name in ((project, "SHA-1"), (twin, "SHA-256")):
+            each.seconds("apigold --staged")
+            with edited(each.proto / LEAF, b"package", comment + b"package"):
+                each.git("add", f"proto/{LEAF}")
+                yield f"`--staged`, {name}", each.seconds("apigold --staged")
+            each.git("add", f"proto/{LEAF}")
+
+    def slow_round(number):
+        yield "`buf breaking`", project.seconds(FULL_BUF)
+        yield "cold, everything", project.seconds("apigold --no-cache")
+
+    times = in_turns(7, quick_round) | in_turns(3, slow_round)
+    rows = [
+        ("cold, one file broken, `--changed`", "`buf --path`", 1.0),
+        ("warm, one file broken", "`buf --path`", 0.4),
+        ("warm, a comment edited in a much imported file", "warm, one file broken", 1.5),
+        ("warm, nothing changed", "`git status`", 2.5),
+        ("cold, everything", "`buf breaking`", 0.3),
+        ("`--staged`, SHA-256", "`--staged`, SHA-1", 1.2),
+    ]
+    print_table(f"{size}, {len(names):,} files", times, [row if size == "large" else (*row[:2], "") for row in rows])
+    peer_memory = project.peak_megabytes(FULL_BUF)
     project.forget_goldens()
     memory = max(map(project.peak_megabytes, ["apigold --no-cache --update", "apigold --no-cache --against HEAD"]))
-    print(f"\nPeak memory: {memory:.0f} MB, buf {peer_memory:.0f} MB ({memory / peer_memory:.2f})")
+    print(f"\nPeak memory: {memory:.0f} MB, buf {peer_memory:.0f} MB")
+
+
+def releases(scratch):
+    old, new = (corpus.release(version, DOWNLOADS) for version in ("5.0.0", "5.0.3"))
+    project = guarded(scratch, corpus.names_in(new))
+
+    def one_round(number):
+        yield "a cold check", project.seconds("apigold --no-cache")
+        yield "`diff` of 5.0.0 and 5.0.3", project.seconds(f"apigold diff {old} {new} --no-cache", expected=1)
+
+    print_table("Releases", in_turns(3, one_round), [("`diff` of 5.0.0 and 5.0.3", "a cold check", 2.5)])
 
 
 def growth(scratch):
@@ -150,16 +226,20 @@ def history(project):
 
 def main():
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    for part in sys.argv[1:] or ("small", "large", "growth", "history"):
+    parts = {
+        "three": three,
+        "small": lambda scratch: side_by_side(scratch, "small"),
+        "large": lambda scratch: side_by_side(scratch, "large"),
+        "releases": releases,
+        "growth": growth,
+        "history": lambda scratch: history(Project(scratch)),
+        "data": lambda scratch: subprocess.run([sys.executable, Path(__file__).with_name("data.py")], check=True),
+    }
+    if set(sys.argv[1:]) - parts.keys():
+        sys.exit(__doc__)
+    for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
-            if part == "growth":
-                growth(Path(scratch))
-            elif part == "history":
-                history(Project(Path(scratch)))
-            elif part in ("small", "large"):
-                side_by_side(Project(Path(scratch)), part)
-            else:
-                sys.exit(__doc__)
+            parts[part](Path(scratch))
 
 
 if __name__ == "__main__":

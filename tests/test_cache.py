@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import APIGOLD, ORDER, PROTO2, files_in, proto, spawn
 
-from apigold.files import cache, disk
+from apigold.files import cache, inputs
 from apigold.sources.compile import compiler, jobs
 
 
@@ -84,7 +84,7 @@ class Edits:
 @pytest.mark.parametrize("seed", range(4))
 def test_the_cache_never_changes_a_result(project, cache_folder, monkeypatch, seed):
     # Trust a stat sooner, but still only after the clock's tick, so that the stat cache is really in play.
-    monkeypatch.setattr(disk, "_has_settled", lambda changed, now: now - changed > 11_000_000)
+    monkeypatch.setattr(inputs, "has_settled", lambda changed, now: now - changed > 11_000_000)
     project.write("near/.keep", "")
     project.write("far/dep.proto", proto("package d; message Dep { int32 x = 1; }"))
     project.write("proto/a.proto", proto('import "b.proto"; message A { B b = 1; int32 n = 2; }'))
@@ -118,11 +118,14 @@ def test_only_what_changed_and_its_importers_are_compiled(shop, monkeypatch):
     assert compiled == []
     shop.write(ORDER, shop.read(ORDER) + "// A comment.\n")
     shop.run().expect(0)
-    assert compiled == ["shop/order.proto", "user.proto"]
+    assert compiled == ["shop/order.proto"]
+    shop.write(ORDER, shop.read(ORDER) + "message More {}\n")
+    shop.run().expect(3)
+    assert compiled[1:] == ["shop/order.proto", "user.proto"]
 
 
 def test_a_warm_run_imports_nothing_heavy(shop):
-    imports = spawn(sys.executable, "-X", "importtime", "-m", "apigold").expect(0).err
+    imports = spawn(sys.executable, "-X", "importtime", "-m", "apigold", "-v").expect(0).err
     assert "apigold.commands.check" in imports
     assert not [name for name in ("descriptor_pb2", "jinja2", "deepdiff", "apigold.rules", "yaml") if name in imports]
 

@@ -138,7 +138,7 @@ def test_buf_yaml_names_roots_and_excludes(project):
     project.schema("api", "// file: shop/a.proto\nmessage A {}\n// file: draft/b.proto\nbroken")
     assert project.report()["stale"] == ["goldens/FORMAT", "goldens/files/shop/a.proto.pbtxt", "goldens/shop.-a.pbtxt"]
     project.schema("api", '// file: shop/a.proto\nimport "acme/x.proto";')
-    project.run().expect(2, "buf export", "-I")
+    project.run().expect(2, "acme/x.proto", "buf dep update")
 
 
 def test_clutter_is_skipped(shop):

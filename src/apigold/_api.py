@@ -19,11 +19,11 @@ __all__ = ["ApigoldError", "Finding", "Report", "Witness", "check", "diff", "dum
 Path = str | os.PathLike[str]
 
 
-def check(*sources: Path, staged: bool = False, **options: Any) -> Report:
+def check(*sources: Path, staged: bool = False, changed: bool = False, **options: Any) -> Report:
     """Compare the schema with the goldens. Writes nothing in the project."""
     settings, workspace = opened("check", sources, options, staged=staged)
     with workspace:
-        return projects.check_each(settings, workspace, Request(staged)).report
+        return projects.check_each(settings, workspace, Request(staged, changed=changed)).report
 
 
 def update(

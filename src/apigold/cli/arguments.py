@@ -60,6 +60,7 @@ FLAGS = [
     Flag("--no-against", _CHECK, "ignore the config's `against` in this run"),
     Flag("--staged", _CHECK, "judge git's index; against HEAD unless --against is set"),
     Flag("--hook", _CHECK, "--staged while git is making a commit, else the working tree"),
+    Flag("--changed", _CHECK, "compile only what differs from the base, and what that can affect"),
     Flag("--fix", _CHECK, "add the missing `reserved` statements to the .proto files"),
     Flag("--since", ("history",), "read only the commits after this one", "REF"),
     Flag("--message", ("dump",), "the message to print", "FULL.NAME"),
@@ -210,6 +211,8 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
         raise ApigoldError("dump needs --message FULL.NAME")
     if arguments.against and arguments.no_against:
         raise ApigoldError("--against and --no-against contradict each other")
+    if arguments.changed and (arguments.update or arguments.fix):
+        raise ApigoldError("--changed only checks; run --update and --fix without it")
     if arguments.accept is not None and not arguments.update:
         raise ApigoldError("--accept needs --update")
     if arguments.only and arguments.accept is None:

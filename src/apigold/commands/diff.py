@@ -13,11 +13,11 @@ from apigold.engine.overrides.unmatched import unmatched_settings
 from apigold.engine.stored_data import find_data
 from apigold.files.tree import Tree, is_within, shown
 from apigold.ledger.entries import Ledger, without_pending
-from apigold.project.settings import SchemaSettings, Settings
+from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace, submodule_error
-from apigold.sources.load import load_schema
+from apigold.sources.load import load_both
 from apigold.store.ledger_files import read_ledger
-from apigold.store.snapshot import Snapshot, StoredGoldens
+from apigold.store.snapshot import StoredGoldens
 
 
 def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
@@ -27,9 +27,9 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
         raise ApigoldError("only one side can be read from standard input")
     # A lone file is loaded second, so that it can take the import name that it has on the other side.
     if old_source.endswith(".proto") and not new_source.endswith(".proto"):
-        new, old = _load_both(new_source, old_source, settings.schema, workspace)
+        new, old = load_both(new_source, old_source, settings.schema, workspace)
     else:
-        old, new = _load_both(old_source, new_source, settings.schema, workspace)
+        old, new = load_both(old_source, new_source, settings.schema, workspace)
     _check_submodules(workspace)
     differing = diff_goldens(old, new, Scope(settings.store.aliases, settings.store.existing_only))
     if settings.store.existing_only and differing.old.digests.keys().isdisjoint(differing.new.digests):
@@ -80,10 +80,3 @@ def _check_submodules(workspace: Workspace) -> None:
             commits.setdefault(folder, set()).add(commit)
             if len(commits[folder]) > 1 and not (os.path.isdir(folder) and os.listdir(folder)):
                 raise submodule_error(folder)
-
-
-def _load_both(first: str, second: str, wanted: SchemaSettings, workspace: Workspace) -> tuple[Snapshot, Snapshot]:
-    loaded = load_schema([first], workspace.disk, wanted, workspace)
-    if second.endswith(".proto"):
-        return loaded, load_schema([second], workspace.disk, wanted, workspace, loaded.has_file)
-    return loaded, load_schema([second], workspace.disk, wanted, workspace)

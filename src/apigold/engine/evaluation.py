@@ -30,6 +30,7 @@ class Request(NamedTuple):
     staged: bool = False
     schema: Snapshot | None = None
     only: Callable[[str], bool] | None = None
+    changed: bool = False  # Whether to take the base's word for the files that are as it has them.
 
 
 class Evaluation(NamedTuple):
@@ -44,10 +45,18 @@ class Evaluation(NamedTuple):
 
 
 def evaluate(settings: Settings, workspace: Workspace, request: Request, updating: bool) -> Evaluation:
-    tree = workspace.git_tree(None, "the index") if request.staged else workspace.disk
+    tree: Tree = workspace.git_tree(None, "the index") if request.staged else workspace.disk
+    schema = request.schema
+    if request.changed:
+        from apigold.engine.changed import changed_schema, tree_for
+
+        if not settings.git.against and not request.staged:
+            raise ApigoldError("--changed needs a base: pass --against REF or --staged")
+        tree = tree if request.staged else tree_for(settings, workspace)
+        schema = changed_schema(workspace.refs.forks(_bases(settings, workspace, request)), tree, settings, workspace)
     goldens = own_goldens(settings.store.goldens, workspace.disk if updating else tree)
-    schema = request.schema or _own_schema(goldens, tree, settings, workspace)
-    against = settings.git.against or (workspace.refs.bases_of_commit() if request.staged else ())
+    schema = schema or _own_schema(goldens, tree, settings, workspace)
+    against = _bases(settings, workspace, request)
     forks = workspace.refs.forks(against) if against else []
     finder = BaselineFinder(schema, tree, settings, workspace, has_sources=request.only is None)
     scope = Scope(settings.store.aliases, settings.store.existing_only, request.only)
@@ -76,6 +85,10 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
                 raise ApigoldError(f"{error}. {hint}To write it again, run with `--update {flags}`") from error
             else:
                 raise
+
+
+def _bases(settings: Settings, workspace: Workspace, request: Request) -> Sequence[str]:
+    return settings.git.against or (workspace.refs.bases_of_commit() if request.staged else ())
 
 
 class _Evaluator(NamedTuple):

@@ -7,17 +7,15 @@ from array import array
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from operator import attrgetter
 from typing import Any, Literal
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError, did_you_mean
+from apigold.files import inputs
 from apigold.files.cache import Cache
 from apigold.files.git import ignored_names
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_clutter, is_within, shown
 
-_SECOND = 10**9
-_STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 _UNSETTLED = -1  # Marks a file that must be read again. Python never gives -1 as a hash, so it matches no stamp.
 
 
@@ -30,9 +28,9 @@ class DiskTree(Tree):
         return DiskFolder(path, self._cache)
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
-        if os.path.isdir(path):
+        if inputs.is_folder(path):
             return "folder"
-        return "file" if os.path.exists(path) else None
+        return "file" if inputs.exists(path) else None
 
 
 class DiskFolder(Folder):
@@ -41,7 +39,7 @@ class DiskFolder(Folder):
         self._cache = cache
 
     def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
-        if not os.path.lexists(self.path):
+        if not inputs.exists(self.path) and not os.path.islink(self.path):
             return {}
         try:
             if self._cache.folder is None:
@@ -57,12 +55,13 @@ class DiskFolder(Folder):
             raise self._unreadable(error) from error
 
     def digest(self, name: str) -> str | None:
-        return digest_of(self.read(name)) if os.path.isfile(self.disk_path(name)) else None
+        return digest_of(self.read(name)) if inputs.is_file(self.disk_path(name)) else None
 
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
         try:
             with open(f"{self.path}/{name}", "rb", buffering=0) as file:
-                size = os.fstat(file.fileno()).st_size
+                inputs.note_stat(f"{self.path}/{name}", found := os.fstat(file.fileno()))
+                size = found.st_size
                 if size > limit:
                     limits.check_size(self.label(name), size, limit)
                 if size:
@@ -83,7 +82,7 @@ class DiskFolder(Folder):
         stamps = array("q")
         for batch, stats in self._walk(suffix, skip):
             names += batch
-            stamps.extend(map(hash, map(_STAMP, stats)))
+            stamps.extend(map(hash, map(inputs.STAMP, stats)))
         key = ("digests", self.path, suffix, skip)
         known_names, known_digests, known_stamps = _decoded(self._cache.load(key))
         if known_names != names:
@@ -96,13 +95,14 @@ class DiskFolder(Folder):
         learned = 0
         for index in outdated:
             known_digests[index] = digest_of(self.read(names[index]))
-            if _has_settled(os.stat(f"{self.path}/{names[index]}").st_ctime_ns, started):
+            if inputs.has_settled(os.stat(f"{self.path}/{names[index]}").st_ctime_ns, started):
                 learned += 1
             else:
                 stamps[index] = _UNSETTLED
         # Rewriting a large record costs more than reading a few files again.
         if learned * 200 > len(names):
             self._cache.save(key, _encoded(names, known_digests, stamps))
+        inputs.note_listing(self.path, names, stamps)
         return dict(zip(names, known_digests, strict=True))
 
     def _walk(self, suffix: Suffix, skip: Skip) -> Iterator[tuple[list[str], Iterator[os.stat_result]]]:
@@ -115,7 +115,8 @@ class DiskFolder(Folder):
             if not folders:
                 name = links.popleft()
                 target = os.path.realpath(path := f"{self.path}/{name}")
-                if os.path.isdir(path):
+                if inputs.is_folder(path):
+                    inputs.note_stat(path, os.stat(path))
                     if not any(is_within(target, seen) or is_within(seen, target) for seen in entered):
                         entered.append(target)
                         folders.append(name + "/")
@@ -153,6 +154,7 @@ def _entries(path: str) -> Iterator[tuple[list[os.DirEntry[str]], Callable[[str]
     """
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
     try:
+        inputs.note_stat(path, os.stat(path if descriptor is None else descriptor))
         with os.scandir(path if descriptor is None else descriptor) as entries:
             prefix = f"{path}/" if descriptor is None else ""
             yield list(entries), lambda name: os.stat(prefix + name, dir_fd=descriptor)
@@ -175,13 +177,7 @@ def _decoded(record: bytes | None) -> tuple[list[str], Any, Any]:
 
 
 def _is_twin(target: str, suffix: Suffix, entered: list[str]) -> bool:
-    return target.endswith(suffix) and os.path.exists(target) and any(is_within(target, seen) for seen in entered)
-
-
-def _has_settled(changed_ns: int, now_ns: int) -> bool:
-    """A second write within the file system's clock tick would leave the same stat."""
-    tick = 2 * _SECOND if changed_ns % _SECOND == 0 else _SECOND // 10
-    return now_ns - changed_ns > tick
+    return target.endswith(suffix) and inputs.exists(target) and any(is_within(target, seen) for seen in entered)
 
 
 def nearest_name(path: str) -> str:

@@ -11,6 +11,9 @@ from typing import NamedTuple
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
+from apigold.files import inputs
+from apigold.files.git_process import start_git
+from apigold.files.inputs import find_top_level
 from apigold.files.tree import shown
 
 _EMPTY_BLOBS = (
@@ -28,22 +31,18 @@ class GitEntry(NamedTuple):
     path: str
 
 
-def find_top_level(start: str) -> str | None:
-    folder = start
-    while not os.path.exists(os.path.join(folder, ".git")):
-        folder, child = os.path.split(folder)
-        if not child:
-            return None
-    return folder
-
-
 def git_folder(top: str) -> str:
     """`.git`, or where that file points in a linked worktree or a submodule."""
     path = os.path.join(top, ".git")
-    if not os.path.isfile(path):
-        return path
-    with open(path, "rb") as file:
-        return os.path.join(top, os.fsdecode(file.readline()).removeprefix("gitdir:").strip())
+    pointer = inputs.read(path)
+    return path if pointer is None else os.path.join(top, os.fsdecode(pointer).removeprefix("gitdir:").strip())
+
+
+def names_objects_by_sha256(top: str) -> bool:
+    """Read from the config, since starting git would slow every run."""
+    folder = git_folder(top)
+    shared = os.path.join(folder, os.fsdecode(inputs.read(os.path.join(folder, "commondir")) or b"").strip())
+    return bool(re.search(rb"(?im)^\s*objectformat\s*=\s*sha256", inputs.read(os.path.join(shared, "config")) or b""))
 
 
 def is_committing() -> bool:
@@ -128,6 +127,7 @@ class Repository:
         stored = self.blob(blob, label, limit)
         if not self._has_filter(path):
             return stored
+        inputs.note_unknown()
         if self._unmodified.get(path) == blob:  # Reading the checked-out file is far quicker than running the filter.
             with suppress(OSError), open(os.path.join(self.top, path), "rb") as file:
                 return file.read(limit + 1)
@@ -150,9 +150,9 @@ class Repository:
         """None if it was never cloned."""
         if path not in self._submodules:
             top, modules = os.path.join(self.top, path), os.path.join(git_folder(self.top), "modules", path)
-            if os.path.exists(os.path.join(top, ".git")):
+            if inputs.exists(os.path.join(top, ".git")):
                 self._submodules[path] = Repository(top)
-            elif os.path.isdir(modules):
+            elif inputs.is_folder(modules):
                 self._submodules[path] = Repository(top, bare_folder=modules)
         return self._submodules.get(path)
 
@@ -207,39 +207,14 @@ class Repository:
             raise ApigoldError(f"{self.top} belongs to another user, so git refuses it. If you trust it, run: {remedy}")
         if b"not a git repository" in errors:
             raise ApigoldError(f"{shown(os.path.join(self.top, '.git'))}: git does not take this for a repository")
+        if given or self._bare_folder:
+            inputs.note_unknown()
+        elif arguments[0] != "ls-tree":  # A commit never changes.
+            inputs.note_answer(self.top, arguments, process.returncode, output)
         return process.returncode, output, errors.decode(errors="replace")
 
     def _start(self, arguments: tuple[str, ...], errors: int) -> subprocess.Popen[bytes]:
-        # A hook's GIT_DIR would make git take any folder for the top level; the others change what a path means.
-        dropped = (
-            "GIT_DIR",
-            "GIT_WORK_TREE",
-            "GIT_PREFIX",
-            "GIT_GLOB_PATHSPECS",
-            "GIT_NOGLOB_PATHSPECS",
-            "GIT_ICASE_PATHSPECS",
-        )
-        environment = {name: value for name, value in os.environ.items() if name not in dropped}
-        if find_top_level(os.getcwd()) != self.top:
-            environment.pop("GIT_INDEX_FILE", None)
-        if self._bare_folder:
-            environment |= {"GIT_DIR": self._bare_folder, "GIT_WORK_TREE": self._bare_folder}
-        environment |= {
-            "GIT_ALLOW_PROTOCOL": "none",
-            "GIT_NO_LAZY_FETCH": "1",
-            "GIT_OPTIONAL_LOCKS": "0",
-            "GIT_FLUSH": "1" if arguments[0] == "check-attr" else "0",
-            "GIT_LITERAL_PATHSPECS": "0" if arguments[0] in ("check-ignore", "diff-tree") else "1",
-            "LC_ALL": "C",
-        }
         try:
-            return subprocess.Popen(
-                ["git", *arguments],
-                cwd=self._bare_folder or self.top,
-                env=environment,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-            )
+            return start_git(self.top, arguments, errors, self._bare_folder)
         except OSError as error:
             raise ApigoldError(f"cannot run git: {error.strerror}") from error

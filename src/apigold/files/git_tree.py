@@ -9,6 +9,7 @@ from typing import Literal
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
+from apigold.files import inputs
 from apigold.files.git import GitEntry, Repository, git_folder
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_within, relative, shown, without_clutter
 
@@ -25,6 +26,7 @@ class GitTree(Tree):
         self.absent_submodules: dict[str, str] = {}
         self._top = os.path.realpath(repository.top)
         self._folders: dict[str, Folder] = {}
+        self._entries: dict[str, list[GitEntry]] = {}
         self._holders: dict[str, GitTree | None] = {}
 
     def folder(self, path: str) -> Folder:
@@ -38,10 +40,15 @@ class GitTree(Tree):
         if holder is None:
             return self.disk.kind(path)
         name = holder.name_in_git(path)
-        entries = holder.repository.entries(holder.commit, name) if name else None
+        entries = holder.entries(name) if name else None
         if entries == []:
             return None
         return "file" if entries and entries[0].path == name and entries[0].mode != _SUBMODULE else "folder"
+
+    def entries(self, prefix: str) -> list[GitEntry]:
+        if prefix not in self._entries:
+            self._entries[prefix] = self.repository.entries(self.commit, prefix)
+        return self._entries[prefix]
 
     def holds(self, path: str) -> bool:
         return self._holder(os.path.realpath(path)) is not None
@@ -59,7 +66,7 @@ class GitTree(Tree):
             tree.is_commit, tree.absent_submodules = self.is_commit, self.absent_submodules
             self._holders[path] = tree
             return tree
-        if repository and os.path.isdir(path) and self.disk.folder(path).has_any(".proto"):
+        if repository and inputs.is_folder(path) and self.disk.folder(path).has_any(".proto"):
             fetch = shlex.join(["git", "-C", shown(path), "fetch", "origin", entry.id])
             raise ApigoldError(f"{shown(path)}: this submodule lacks the commit that {self.name} has. Run: {fetch}")
         self.absent_submodules[path] = entry.id
@@ -74,7 +81,7 @@ class GitTree(Tree):
             folder = os.path.join(folder, part)
             if folder not in self._holders and self._may_be_a_repository(folder):
                 name = self.name_in_git(folder)
-                entries = self.repository.entries(self.commit, name)
+                entries = self.entries(name)
                 if entries and entries[0].path == name and entries[0].mode == _SUBMODULE:
                     self._holders[folder] = self.submodule(entries[0])
                 else:  # Someone's own clone, unless this tree has plain files there.
@@ -85,7 +92,7 @@ class GitTree(Tree):
 
     def _may_be_a_repository(self, folder: str) -> bool:
         in_modules = os.path.join(git_folder(self.repository.top), "modules", self.name_in_git(folder), "HEAD")
-        return os.path.exists(os.path.join(folder, ".git")) or os.path.exists(in_modules)
+        return inputs.exists(os.path.join(folder, ".git")) or inputs.exists(in_modules)
 
 
 class _GitFolder(Folder):
@@ -150,9 +157,10 @@ class _GitFolder(Folder):
         blobs, links, submodules = {}, {}, []
         repository = self._holder.repository
         start = len(self._prefix) + 1 if self._prefix else 0
-        for entry in repository.entries(self._holder.commit, self._prefix):
+        for entry in self._holder.entries(self._prefix):
             name = entry.path[start:]
             if entry.mode == _LINK:
+                inputs.note_unknown()
                 target = os.fsdecode(repository.blob(entry.id, entry.path))
                 links[name] = os.path.realpath(os.path.join(repository.top, posixpath.dirname(entry.path), target))
             elif entry.mode != _SUBMODULE:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from typing import Literal
 
 from apigold.base import limits
@@ -11,6 +12,8 @@ from apigold.base import limits
 # "clutter" is hidden folders, virtualenvs and node_modules; "ignored" adds what git ignores.
 Skip = Literal["nothing", "clutter", "ignored"]
 Suffix = str | tuple[str, ...]
+# Whether the repository of this run names its objects by SHA-256. A wrong value only costs time.
+uses_sha256 = ContextVar("uses_sha256", default=False)
 
 
 class Folder(ABC):
@@ -69,7 +72,8 @@ class Tree(ABC):
 
 def digest_of(data: bytes) -> str:
     """Git's blob id, so that a file on disk and one in git compare without reading the blob."""
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+    algorithm = hashlib.sha256 if uses_sha256.get() else hashlib.sha1
+    return algorithm(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
 def is_clutter(folder_name: str) -> bool:

@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from apigold.base.errors import ApigoldError, did_you_mean
-from apigold.files import text
+from apigold.files import inputs, text
 from apigold.files.cache import Cache
 from apigold.files.disk import DiskTree
-from apigold.files.git import Repository, find_top_level
+from apigold.files.git import Repository
+from apigold.files.inputs import find_top_level
 from apigold.files.tree import relative, shown
 from apigold.project import values
 from apigold.project.settings import GROUPS, SETTINGS, Policy, Settings
@@ -121,7 +122,7 @@ def _search(start: str) -> tuple[str | None, _Table]:
     while True:
         for name in (CONFIG_NAME, "pyproject.toml"):
             path = os.path.join(folder, name)
-            if os.path.isfile(path) and (table := _read(path)) is not None:
+            if inputs.is_file(path) and (table := _read(path)) is not None:
                 return path, table
         if folder in (top, os.path.dirname(folder)):
             return None, {}

@@ -4,11 +4,11 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
+from apigold.files import inputs
 from apigold.files.git import Repository, git_folder, is_committing
 from apigold.project import globs
 
@@ -64,8 +64,8 @@ class Refs:
     @cached_property
     def merge_heads(self) -> list[str]:
         """The commits that are being merged into HEAD."""
-        with suppress(FileNotFoundError), open(os.path.join(git_folder(self._git.top), "MERGE_HEAD"), "rb") as file:
-            return file.read().decode().split()
+        if (listed := inputs.read(os.path.join(git_folder(self._git.top), "MERGE_HEAD"))) is not None:
+            return listed.decode().split()
         # git runs pre-merge-commit before it writes that file, but has named each commit in the environment by then.
         named = [name.removeprefix("GITHEAD_").lower() for name in os.environ if name.startswith("GITHEAD_")]
         return [commit for commit in named if is_committing() and self._git.commit(commit)]
@@ -75,7 +75,7 @@ class Refs:
         """Whether a merge, rebase or cherry-pick is under way, so that the goldens may be from either side."""
         marks = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "SQUASH_MSG")
         folder = git_folder(self._git.top)
-        return bool(self.merge_heads) or any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
+        return bool(self.merge_heads) or any(inputs.exists(os.path.join(folder, mark)) for mark in marks)
 
     def bases_of_commit(self) -> list[str]:
         """What the commit in the making is judged against: HEAD, unless something released is being merged in."""

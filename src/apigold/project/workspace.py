@@ -6,12 +6,14 @@ from collections.abc import Callable
 from functools import cached_property
 
 from apigold.base.errors import ApigoldError
-from apigold.files.cache import Cache, user_cache_folder
+from apigold.files import inputs
+from apigold.files.cache import Cache, cache_folder_for
 from apigold.files.disk import DiskTree
-from apigold.files.git import Repository, find_top_level
+from apigold.files.git import Repository, names_objects_by_sha256
 from apigold.files.git_tree import GitTree
+from apigold.files.inputs import find_top_level
 from apigold.files.sparse import SparseTree, is_sparse
-from apigold.files.tree import is_within, shown
+from apigold.files.tree import Tree, shown, uses_sha256
 from apigold.project.refs import Refs
 
 Progress = Callable[[str, int, int], None]  # What is being done, how much is done, of how much (0: unknown).
@@ -22,10 +24,8 @@ class Workspace:
         self.project = project
         self.top_level = find_top_level(project)
         self.progress: Progress = progress or (lambda task, done, total: None)
-        folder = user_cache_folder()
-        # A pull request could plant a cache that lies in the checkout.
-        in_checkout = self.top_level and is_within(os.path.realpath(folder), os.path.realpath(self.top_level))
-        self.cache = Cache(folder if use_cache and not in_checkout else None)
+        self._is_sha256 = bool(self.top_level and names_objects_by_sha256(self.top_level))
+        self.cache = Cache(cache_folder_for(project) if use_cache else None, "sha256" if self._is_sha256 else "")
         self._repository = Repository(self.top_level) if self.top_level else None
         self.disk = DiskTree(self.cache)
         if self._repository and is_sparse(self._repository.top):
@@ -42,6 +42,12 @@ class Workspace:
     def refs(self) -> Refs:
         return Refs(self.repository)
 
+    @cached_property
+    def work_tree(self) -> Tree:
+        from apigold.files.work_tree import work_tree
+
+        return work_tree(self.repository, self.disk)
+
     def git_tree(self, commit: str | None, name: str) -> GitTree:
         """A commit, or with None the index."""
         if (commit, name) not in self.git_trees:
@@ -51,7 +57,7 @@ class Workspace:
     @cached_property
     def submodules(self) -> list[str]:
         """Their folders."""
-        if not self.top_level or not os.path.isfile(os.path.join(self.top_level, ".gitmodules")):
+        if not self.top_level or not inputs.is_file(os.path.join(self.top_level, ".gitmodules")):
             return []
         listed = self.repository.ask("config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$") or ""
         paths = [record.partition("\n")[2] for record in listed.split("\0")[:-1]]
@@ -59,12 +65,14 @@ class Workspace:
 
     def empty_submodules(self) -> list[str]:
         """The folders of the submodules that are not checked out."""
-        return [folder for folder in self.submodules if os.path.isdir(folder) and not os.listdir(folder)]
+        return [folder for folder in self.submodules if inputs.is_empty_folder(folder)]
 
     def __enter__(self) -> "Workspace":
+        self._digests_before = uses_sha256.set(self._is_sha256)
         return self
 
     def __exit__(self, *exception: object) -> None:
+        uses_sha256.reset(self._digests_before)
         if self._repository is not None:
             self._repository.close()
 

@@ -22,6 +22,7 @@ class FileDump(NamedTuple):
     types_used: list[str]
     goldens: dict[str, str]
     has_reservation_conflict: bool = False
+    interface: str = ""  # A digest of all that an importer can see, which is everything but comments and layout.
 
     def full_names(self) -> list[str]:
         return [qualified(self.package, symbol) for symbol in self.symbols]

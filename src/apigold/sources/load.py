@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 
 from apigold.base.errors import ApigoldError, MissingImportError, NoSchemaError
+from apigold.files import inputs
 from apigold.files.disk import nearest_name
 from apigold.files.tree import Tree, is_within
 from apigold.project.settings import SchemaSettings
@@ -123,15 +124,15 @@ def _loaded(
     layout = lay_out(folders, files, tree, wanted, workspace, is_known if given else None) if folders or files else None
     schema: Snapshot
     if layout and len(folders) + len(files) == len(sources):
-        cache_key = ("schema", tree.is_commit, folders, files, layout.roots, wanted.include, wanted.exclude)
         guarded = select(layout.digests, wanted.include, layout.exclude, tree.is_commit)
         if isinstance(today, ProtoSchema):
             schema = OtherVersion(today, layout, guarded, workspace, tree.identity)
         else:
-            schema = ProtoSchema(layout, guarded, workspace, cache_key)
+            schema = ProtoSchema(layout, guarded, workspace)
     else:
         from apigold.sources.descriptor_schema import load_descriptors
 
+        inputs.note_unknown()
         schema = load_descriptors(sources, layout, tree, wanted, workspace)
     schema.has_inferred_roots = is_inferred
     if given:

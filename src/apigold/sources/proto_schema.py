@@ -1,11 +1,10 @@
-"""A schema in .proto files. Only what changed since the last run, and what imports it, is compiled."""
+"""A schema in .proto files. Only what changed since the last run, and what can see that change, is compiled."""
 
-import json
+import marshal
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from apigold.base.errors import ApigoldError, CompileFailedError
@@ -14,9 +13,10 @@ from apigold.files import text
 from apigold.files.memory import MemoryFolder
 from apigold.project.workspace import Workspace
 from apigold.sources import nanopb
-from apigold.sources.dumped import DumpedSchema, FileDump, check_unique, declared_by, nearest_location, reachable
+from apigold.sources.dumped import DumpedSchema, FileDump, declared_by, nearest_location
 from apigold.sources.layout.import_path import ImportPath
 from apigold.sources.layout.modules import Layout
+from apigold.sources.recompiling import Known, up_to_date
 from apigold.store.pins import Pin
 from apigold.store.snapshot import Location, Subject
 
@@ -27,36 +27,27 @@ if TYPE_CHECKING:
 class ProtoSchema(DumpedSchema):
     """The cache holds digests of goldens, not their text: a golden that differs is dumped again when it is read."""
 
-    def __init__(self, layout: Layout, guarded: Collection[str], workspace: Workspace, cache_key: object) -> None:
+    def __init__(self, layout: Layout, guarded: Collection[str], workspace: Workspace) -> None:
         self.layout, self._guarded, self._workspace = layout, frozenset(guarded), workspace
-        self._texts, self._homes = {}, {}
-        self._record = record = workspace.cache.load(cache_key) or b"{}\n\n[]"
-        header_end = record.index(b"\n")
-        self._index_end, known = record.index(b"\n", header_end + 1), json.loads(record[:header_end])
-        self.notes, self._files = layout.notes, known.get("digests", {})
-        changed = {name for name, digest in self._files.items() if not self._is_unchanged(name, digest)}
-        for name, _ in known.get("options", {}).items() ^ layout.options_digests.items():
-            changed.add(name.removesuffix(nanopb.SUFFIX) + ".proto")
-        if not changed and self._guarded == set(known.get("guarded", ())):
-            cells = str(memoryview(record)[header_end + 1 : self._index_end], "utf-8", "surrogateescape").split("\0")
-            self.digests, self.reservation_conflicts = (
-                dict(zip(cells[::2], cells[1::2], strict=True)),
-                set(known["refused"]),
-            )
-            return
-        changed.update(name for name, dump in self.dumps.items() if bool(dump.goldens) != (name in self._guarded))
-        outdated = _with_importers(changed, self.dumps)
-        dumps = {name: dump for name, dump in self.dumps.items() if name not in outdated}
-        dumps = _in_use(dumps | self._dump(self._guarded - dumps.keys()), self._guarded)
-        check_unique(dumps.values())
-        super().__init__(dumps, self._texts)
-        self._files = dumps
-        self._remember(cache_key)
+        self.notes, self._texts = layout.notes, {}
+        super().__init__(self._current_dumps(), self._texts)
 
-    @cached_property
-    def dumps(self) -> Mapping[str, FileDump]:  # type: ignore[override]
-        """As remembered. A run in which nothing changed needs only the digests, and so is spared reading these."""
-        return {row[0]: FileDump._make(row) for row in json.loads(self._record[self._index_end :])}
+    def _current_dumps(self) -> dict[str, FileDump]:
+        layout, cache = self.layout, self._workspace.cache
+        key = ("schema", layout.identity)
+        record = cache.load(key)
+        digests, options, rows = marshal.loads(record) if record else ({}, {}, [])
+        changed = {name for name, digest in digests.items() if not self._is_unchanged(name, digest)}
+        changed.update(nanopb.proto_name(name) for name, _ in options.items() ^ layout.options_digests.items())
+        known = {row[0]: FileDump._make(row) for row in rows}
+        if not changed and self._guarded == {name for name, dump in known.items() if dump.goldens}:
+            return known
+        dumps = up_to_date(Known(known, changed), self._guarded, self._dump)
+        # A file that was saved between listing and compiling would be remembered under the wrong digest.
+        if cache.folder and all(self._digest(name) == digest for name, digest in self._compiler.digests_read.items()):
+            digests = {name: self._digest(name) for name in dumps}
+            cache.save(key, marshal.dumps((digests, layout.options_digests, list(map(tuple, dumps.values())))))
+        return dumps
 
     def preload(self, paths: Iterable[str]) -> None:
         files = {self.owners[path] for path in paths if path not in self._texts}
@@ -106,7 +97,7 @@ class ProtoSchema(DumpedSchema):
 
     def pins(self) -> Mapping[str, Pin]:
         find = self.layout.import_path.folder_of
-        imported = {name: folder for name in self._files.keys() - self.layout.digests.keys() if (folder := find(name))}
+        imported = {name: folder for name in self.dumps.keys() - self.layout.digests.keys() if (folder := find(name))}
         return self.layout.dependencies.pins_of(imported)
 
     def goldens_if(self, edited: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -127,31 +118,12 @@ class ProtoSchema(DumpedSchema):
         return self.layout.digests.get(name) or self.layout.import_path.digest(name)
 
     def _dump(self, files: Collection[str]) -> dict[str, FileDump]:
+        files = [name for name in files if self.layout.import_path.folder_of(name)]
         if not files:
             return {}
         dumps, texts = self._compiler.dump(files, self._guarded)
         self._texts.update(texts)
         return dumps
-
-    def _remember(self, cache_key: object) -> None:
-        """In three lines: what was compiled, each golden's path and digest, and the dumps."""
-        cache, read = self._workspace.cache, self._compiler.digests_read
-        # A file that was saved between listing and compiling would be remembered under the wrong digest.
-        if cache.folder is None or any(self._digest(name) != digest for name, digest in read.items()):
-            return
-        digests = {name: self._digest(name) for name in self.dumps}
-        header = json.dumps(
-            {
-                "digests": digests,
-                "options": self.layout.options_digests,
-                "guarded": list(self._guarded),
-                "refused": list(self.reservation_conflicts),
-            }
-        )
-        index = "\0".join(chain.from_iterable(self.digests.items()))
-        if "\n" not in index:
-            rows = json.dumps(list(self.dumps.values()), separators=(",", ":"))
-            cache.save(cache_key, text.encode(f"{header}\n{index}\n{rows}"))
 
     @cached_property
     def _compiler(self) -> "Compiler":
@@ -171,16 +143,3 @@ def _copies(listing: Iterable[str], guarded: Collection[str]) -> set[str]:
             parts = name.split("/")
             found.update("/".join(parts[:cut]) for cut in range(1, len(parts)) if "/".join(parts[cut:]) in guarded)
     return found
-
-
-def _with_importers(changed: set[str], dumps: Mapping[str, FileDump]) -> set[str]:
-    importers: dict[str, list[str]] = {}
-    for dump in dumps.values():
-        for name in dump.imports:
-            importers.setdefault(name, []).append(dump.name)
-    return reachable(changed, importers)
-
-
-def _in_use(dumps: Mapping[str, FileDump], guarded: Collection[str]) -> dict[str, FileDump]:
-    used = reachable(guarded, {name: dump.imports for name, dump in dumps.items()})
-    return {name: dumps[name] for name in sorted(used) if name in dumps}

@@ -95,7 +95,8 @@ class Dumper:
         symbols += [value.name for enum in file.enum_type for value in enum.value]
         numbers = [f"{extension.number} of {extension.extendee[1:]}" for extension in self._extensions[file.name]]
         imports = [*file.dependency, *getattr(file, "option_dependency", ())]
-        return FileDump(file.name, imports, file.package, symbols, numbers, [], {})
+        interface = digest_of(file.SerializeToString())
+        return FileDump(file.name, imports, file.package, symbols, numbers, [], {}, interface=interface)
 
     def _files_defining_options(self) -> list[str]:
         """Those that extend an options message, or a type that some such file declares or imports."""

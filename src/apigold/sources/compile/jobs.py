@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from google.protobuf import descriptor_pb2 as pb
 
 from apigold.base.errors import ApigoldError, CompileFailedError
+from apigold.files.tree import uses_sha256
 from apigold.sources import nanopb
 from apigold.sources.compile.dumper import Dumper
 from apigold.sources.compile.positions import spans_of
@@ -60,9 +61,10 @@ def describe(stage: str, shard: Sequence[str], guarded: Collection[str]) -> list
 def serve() -> None:
     while True:
         try:
-            job, arguments = pickle.load(sys.stdin.buffer)
+            job, arguments, with_sha256 = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
+        uses_sha256.set(with_sha256)
         try:
             answer = job(*arguments)
         except (ApigoldError, CompileError) as error:

@@ -1,6 +1,7 @@
 """Running jobs in child processes.
 
 These are plain subprocesses, not `multiprocessing`: that needs either fork, or a caller whose main module is safe to
+from apigold.files.tree import uses_sha256
 import again, and a library can count on neither.
 """
 
@@ -17,6 +18,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
 from apigold.base.errors import ApigoldError
+from apigold.files.tree import uses_sha256
 
 Result = TypeVar("Result")
 
@@ -44,6 +46,7 @@ def run_in_workers(
 
 class _Worker:
     def __init__(self, scratch: str) -> None:
+        self._uses_sha256 = uses_sha256.get()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "apigold.sources.compile.jobs"],
@@ -57,7 +60,7 @@ class _Worker:
     def call(self, job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
         assert self._process.stdin and self._process.stdout
         try:
-            pickle.dump((job, arguments), self._process.stdin)
+            pickle.dump((job, arguments, self._uses_sha256), self._process.stdin)
             self._process.stdin.flush()
             answer: Result = pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError) as error:

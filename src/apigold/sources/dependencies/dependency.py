@@ -1,11 +1,11 @@
 """A set of .proto files that a build file names, and the places in which build files are looked for."""
 
-import os
 import posixpath
 import shlex
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from apigold.files import inputs
 from apigold.files.tree import Folder, Tree, shown
 
 
@@ -37,7 +37,7 @@ class Surroundings(NamedTuple):
         return [top.disk_path(candidate) for candidate in candidates if top.digest(candidate)]
 
     def on_disk(self, path: str) -> Folder | None:
-        return self.disk.folder(path) if os.path.isdir(path) else None
+        return self.disk.folder(path) if inputs.is_folder(path) else None
 
 
 def folders_above(paths: Iterable[str]) -> list[str]:

@@ -3,13 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 
 import platformdirs
 
-from apigold.files import text
+from apigold.files import inputs, text
 from apigold.files.prefixed import under_prefix
 from apigold.files.tree import Tree, is_plain_relative, is_within
 from apigold.sources.dependencies.dependency import Dependency, Surroundings, run_in
@@ -43,15 +41,16 @@ def go_dependencies(around: Surroundings) -> list[Dependency]:
     ]
     vendored = [around.tree.folder(path) for path in vendor_folders if around.tree.kind(path)]
     found += [Dependency("vendor", roots=(folder,), is_in_repository=True) for folder in vendored]
+    module_cache = _module_cache()
     for module, line in highest.items():
         if module not in own:
             replacement = replacements.get((module, line.words[1])) or replacements.get((module,))
-            found.append(_required(line, replacement, around))
+            found.append(_required(line, replacement, module_cache, around))
     # Of two modules that could hold a name, the one with the longer path does. Vendored copies come before both.
     return sorted(found, key=lambda dependency: (not dependency.is_in_repository, -len(dependency.prefix)))
 
 
-def _required(line: _Directive, replacement: _Directive | None, around: Surroundings) -> Dependency:
+def _required(line: _Directive, replacement: _Directive | None, module_cache: str, around: Surroundings) -> Dependency:
     module = line.words[0]
     source, version = module, line.words[1]
     if replacement:
@@ -60,7 +59,7 @@ def _required(line: _Directive, replacement: _Directive | None, around: Surround
             return _local(module, _folder(replacement, target[0]), around)
         source, version = target[:2]
     place = re.sub("[A-Z]", lambda capital: "!" + capital[0].lower(), f"{source}@{version}")
-    folder = os.path.join(_module_cache(), place)
+    folder = os.path.join(module_cache, place)
     dependency = Dependency(
         module,
         version if source == module else f"{source}@{version}",
@@ -115,19 +114,13 @@ def _version_order(version: str) -> tuple[list[int], bool, str]:
     return list(map(int, re.findall(r"\d+", release))), not pre_release, pre_release
 
 
-@cache
-def _saved_settings(path: str) -> dict[str, str]:
-    """What `go env -w` wrote."""
-    with suppress(OSError), open(path, "rb") as file:
-        return dict(re.findall(r"(?m)^(\w+)=(.*)$", text.decode(file.read())))
-    return {}
-
-
 def _module_cache() -> str:
-    saved = os.environ.get("GOENV") or os.path.join(platformdirs.user_config_dir(roaming=True), "go", "env")
+    # `go env -w` writes this file.
+    path = os.environ.get("GOENV") or os.path.join(platformdirs.user_config_dir(roaming=True), "go", "env")
+    saved = dict(re.findall(r"(?m)^(\w+)=(.*)$", text.decode(inputs.read(path) or b"")))
 
     def setting(name: str) -> str:
-        return os.environ.get(name) or _saved_settings(saved).get(name, "")
+        return str(os.environ.get(name) or saved.get(name, ""))
 
     go_path = setting("GOPATH").split(os.pathsep)[0] or os.path.expanduser("~/go")
     return os.path.abspath(setting("GOMODCACHE") or os.path.join(go_path, "pkg", "mod"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from apigold.base import limits
 from apigold.base.errors import CompileFailedError
 from apigold.files import text
-from apigold.files.git import find_top_level
+from apigold.files.inputs import find_top_level
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_within, relative
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace

@@ -32,6 +32,7 @@ class Layout(NamedTuple):
     dependencies: Dependencies
     exclude: Sequence[str]  # The globs that are about import names. Those about paths have been applied.
     notes: tuple[str, ...]
+    identity: object  # Layouts that have the same are likely to have much the same files.
 
     @property
     def roots(self) -> list[str]:
@@ -114,6 +115,7 @@ def lay_out(
         dependencies,
         exclude,
         tuple(notes),
+        (tree.is_commit, folders, files, wanted.import_paths, wanted.include, wanted.exclude),
     )
 
 

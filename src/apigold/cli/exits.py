@@ -1,0 +1,70 @@
+"""A whole run of the command line, with an exit code for each way in which it can end."""
+
+import os
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+
+from apigold.base.errors import ApigoldError
+from apigold.cli import streams
+from apigold.cli.arguments import parse, report_files
+from apigold.cli.commands import run_command
+from apigold.report.as_github import command
+
+COULD_NOT_CHECK, INTERRUPTED = 2, 130
+_VERDICTS = (0, 1, 3)
+
+
+class _Terminated(BaseException):
+    """Raised by a signal's handler, so that scratch files and workers are cleaned up on the way out."""
+
+
+def _terminate(number: int, frame: object) -> None:
+    signal.signal(number, signal.SIG_IGN)  # A second signal must not cut the cleaning short.
+    raise _Terminated(number)
+
+
+def stop_cleanly_on_signals() -> None:
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _terminate)
+
+
+def run_in_full(argv: Sequence[str]) -> int:
+    code = _exit_code(argv)
+    if code not in _VERDICTS:
+        # An earlier run's report would say that all is well.
+        for path in filter(os.path.isfile, report_files(argv)):
+            with suppress(OSError):
+                if not path.startswith(("/dev/", "/proc/")):  # /dev/stdout is a link to a file, and no report.
+                    os.remove(os.path.realpath(path))
+    return code
+
+
+def _exit_code(argv: Sequence[str]) -> int:
+    arguments = None
+    try:
+        arguments = parse(argv)
+        return run_command(arguments, argv)
+    except SystemExit as stop:  # argparse, after --help or --version.
+        return 0 if stop.code == 0 and arguments is None else COULD_NOT_CHECK
+    except _Terminated as stop:
+        return 128 + int(stop.args[0])
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except ApigoldError as error:
+        cause = str(error)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except MemoryError:
+        cause = "out of memory"
+    except Exception as error:
+        cause = f"internal error ({type(error).__name__}: {error}); please report it, with the output of -v"
+        if arguments and arguments.verbose:
+            import traceback
+
+            traceback.print_exc()
+    streams.tell("error", cause)
+    if arguments and arguments.format == "github":
+        streams.show(command("error", cause, title="apigold could not check"), as_utf8=True)
+    return COULD_NOT_CHECK
