@@ -12,7 +12,7 @@ from apigold.base.results import Report
 from apigold.cli import last_pass, remedy, streams
 from apigold.commands import open_project
 from apigold.commands.check import in_project
-from apigold.commands.projects import check_each, diff_each, for_each, update_each
+from apigold.commands.projects import check_each, chosen_projects, diff_each, for_each, update_each
 from apigold.engine.evaluation import Request
 from apigold.engine.outcome import Extra, Outcome
 from apigold.files import inputs
@@ -63,7 +63,8 @@ def _run_and_show(arguments: Namespace) -> tuple[Outcome | None, str]:
     if "views" in extras and not result.runs:
         from apigold.engine.runs import run_of
 
-        result = result._replace(runs=(run_of(result, settings, arguments.staged),))
+        projects = chosen_projects(settings) if arguments.command == "check" else [settings]
+        result = result._replace(runs=tuple(run_of(result, each, arguments.staged) for each in projects))
     for note in result.report.notes:
         streams.tell("note", note)
     style = remedy.style_for(arguments, settings, result, workspace)
