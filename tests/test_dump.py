@@ -8,6 +8,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, json_format, messag
 from support import APIGOLD, OLDEST_PROTOBUF, REPOSITORY, files_in, protoc, spawn
 
 from apigold.base.full_names import default_json_name
+from apigold.store.golden_format import read_dumped, read_golden
 from apigold.store.names import message_path
 
 VARIED = REPOSITORY / "tests/varied"
@@ -152,3 +153,11 @@ def test_clutter_is_skipped(shop):
 
 def test_the_projects_goldens_guard_its_example():
     spawn(*APIGOLD, cwd=REPOSITORY).expect(0, "Goldens are current")
+
+
+def test_the_quick_reader_of_fresh_goldens_agrees_with_the_parser(project):
+    project.run("check", VARIED, "--update").expect(0)
+    goldens = {path: data for path, data in files_in(project / "goldens").items() if path.endswith(".pbtxt")}
+    assert len(goldens) > 10
+    for path, data in goldens.items():
+        assert read_dumped(data) == read_golden(path, data, path), path

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from apigold.base.errors import ApigoldError
 from apigold.files import text
+from apigold.files.git_tree import GitTree
 from apigold.files.sparse import SparseTree
 from apigold.files.tree import Tree, digest_of
+from apigold.files.work_tree import WorkTree
 from apigold.project.refs import Fork
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
@@ -13,38 +15,43 @@ from apigold.sources.changed_schema import Base, ChangedSchema
 from apigold.sources.layout.modules import lay_out
 from apigold.sources.load import is_held_by_git
 from apigold.sources.selection import select
+from apigold.sources.stored_dumps import dumps_of_goldens
 from apigold.store.snapshot import Snapshot, StoredGoldens
 
 
-def tree_for(settings: Settings, workspace: Workspace) -> Tree:
-    """The working tree, with git's digests where these can be had."""
-    if workspace.submodules or isinstance(workspace.disk, SparseTree):
-        return workspace.disk
-    tree = workspace.work_tree
-    is_all_in_git = all(
-        tree.kind(path) == workspace.disk.kind(path) for path in (*settings.schema.sources, settings.store.goldens)
-    )
-    return tree if is_all_in_git else workspace.disk
-
-
-def changed_schema(forks: Sequence[Fork], tree: Tree, settings: Settings, workspace: Workspace) -> Snapshot | None:
-    """None where everything must be compiled after all."""
+def changed_schema(
+    forks: Sequence[Fork], here: Tree, settings: Settings, workspace: Workspace
+) -> tuple[Snapshot, Tree] | None:
+    """The schema, and a tree that stands for `here`. None where everything must be compiled after all."""
     wanted, store = settings.schema, settings.store
     bases = [(commit, fork.name) for fork in forks for commit in fork.merge_bases]
-    if not bases or not settings.config_file or settings.given_sources or store.aliases or store.existing_only:
+    if not bases or not wanted.sources or settings.given_sources or store.aliases or store.existing_only:
         return None
     base = workspace.git_tree(*bases[0])
-    paths = [settings.config_file, store.goldens, *wanted.sources]
-    if not wanted.sources or not all(is_held_by_git(path, base) and base.kind(path) for path in paths):
+    if not settings.config_file or not _is_as_in(base, settings.config_file, here):
         return None
-    config = base.entries(base.name_in_git(settings.config_file))[0]
-    if config.id != digest_of(text.as_plain_utf8(workspace.disk.read(settings.config_file))):
-        return None
+    # git spares reading every file for its digest. It does not see into submodules, though.
+    is_plain_checkout = not (here.is_git or workspace.submodules or isinstance(here, SparseTree))
+    work_tree = WorkTree(base) if is_plain_checkout else None
+    folders = (*wanted.sources, store.goldens)
     try:
-        if not all(each.kind(path) == "folder" for path in wanted.sources for each in (tree, base)):
+        if not all(is_held_by_git(path, base) and base.kind(path) == "folder" == here.kind(path) for path in folders):
             return None
-        then, now = (lay_out(wanted.sources, (), each, wanted, workspace, None) for each in (base, tree))
-        guarded = select(now.digests, wanted.include, now.exclude, is_past=False)
-        return ChangedSchema(now, guarded, workspace, Base(then, StoredGoldens(base.folder(store.goldens))))
+        goldens = StoredGoldens(base.folder(store.goldens))
+        then = Base(lay_out(wanted.sources, (), base, wanted, workspace, None), goldens, dumps_of_goldens(goldens))
+        if work_tree and work_tree.has_only_files_changed:
+            here = work_tree
+        now = lay_out(wanted.sources, (), here, wanted, workspace, None)
+        return ChangedSchema(
+            now, select(now.digests, wanted.include, now.exclude, is_past=False), workspace, then
+        ), here
     except ApigoldError:  # The full check says what is wrong, in its usual words.
         return None
+
+
+def _is_as_in(base: GitTree, path: str, here: Tree) -> bool:
+    if not base.holds(path) or not (entries := base.entries(base.name_in_git(path))):
+        return False
+    if isinstance(here, GitTree):
+        return entries == here.entries(base.name_in_git(path))
+    return entries[0].id == digest_of(text.as_plain_utf8(here.read(path)))

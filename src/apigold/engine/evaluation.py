@@ -48,12 +48,12 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     tree: Tree = workspace.git_tree(None, "the index") if request.staged else workspace.disk
     schema = request.schema
     if request.changed:
-        from apigold.engine.changed import changed_schema, tree_for
+        from apigold.engine.changed import changed_schema
 
         if not settings.git.against and not request.staged:
             raise ApigoldError("--changed needs a base: pass --against REF or --staged")
-        tree = tree if request.staged else tree_for(settings, workspace)
-        schema = changed_schema(workspace.refs.forks(_bases(settings, workspace, request)), tree, settings, workspace)
+        forks = workspace.refs.forks(_bases(settings, workspace, request))
+        schema, tree = changed_schema(forks, tree, settings, workspace) or (schema, tree)
     goldens = own_goldens(settings.store.goldens, workspace.disk if updating else tree)
     schema = schema or _own_schema(goldens, tree, settings, workspace)
     against = _bases(settings, workspace, request)

@@ -95,15 +95,14 @@ class Repository:
 
     def entries(self, commit: str | None, prefix: str) -> list[GitEntry]:
         """What lies below `prefix`, in a commit or (None) in the index."""
-        command = ("ls-tree", "-rz", commit) if commit else ("ls-files", "-sz")
-        found = []
-        for record in self.run(*command, "--", prefix or ".").split("\0")[:-1]:
-            facts, _, path = record.partition("\t")
-            mode, second, third = facts.split(" ")
-            if not commit and third != "0":
-                raise ApigoldError(f"{path}: not merged yet; resolve the conflict and `git add` it")
-            found.append(GitEntry(mode, third if commit else second, path))
-        if not commit and any(entry.id in _EMPTY_BLOBS for entry in found):
+        if commit:
+            listed = self.run("ls-tree", "-rz", commit, "--", prefix or ".")
+            return [GitEntry(*cells) for cells in re.findall(r"(\d+) \w+ (\w+)\t([^\0]*)\0", listed)]
+        listed = self.run("ls-files", "-sz", "--", prefix or ".")
+        if unmerged := re.search(r"\0\d+ \w+ [123]\t([^\0]*)", f"\0{listed}"):
+            raise ApigoldError(f"{unmerged[1]}: not merged yet; resolve the conflict and `git add` it")
+        found = [GitEntry(*cells) for cells in re.findall(r"(\d+) (\w+) 0\t([^\0]*)\0", listed)]
+        if any(blob in listed for blob in _EMPTY_BLOBS):
             # `git add -N` puts an empty file in the index, but none in the commit.
             intended = self._differing_from_index(prefix, "--ita-invisible-in-index", "--diff-filter=A")
             found = [entry for entry in found if entry.path not in intended]

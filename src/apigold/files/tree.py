@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
@@ -83,10 +84,11 @@ def is_clutter(folder_name: str) -> bool:
 def without_clutter(digests: Mapping[str, str], all_names: Iterable[str]) -> dict[str, str]:
     """For a listing that was not walked. `all_names` show where virtualenvs are."""
     virtualenvs = tuple(name.removesuffix("pyvenv.cfg") for name in all_names if name.endswith("/pyvenv.cfg"))
+    is_in_clutter = re.compile(r"/(?:\.[^/]*|node_modules)/").search
     return {
         name: digest
         for name, digest in digests.items()
-        if not name.startswith(virtualenvs) and not any(map(is_clutter, name.split("/")[:-1]))
+        if not name.startswith(virtualenvs) and not is_in_clutter(f"/{name}")
     }
 
 

@@ -1,44 +1,50 @@
-"""The working tree as git sees it: the index, but for the files that `git status` lists. Only those are read."""
+"""The working tree as git sees it: a commit, but for the files that git says differ. Only those are read."""
 
 import os
-from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 from apigold.base.errors import ApigoldError
-from apigold.files.git import GitEntry, Repository
+from apigold.files import inputs
+from apigold.files.git import GitEntry
 from apigold.files.git_tree import GitTree
-from apigold.files.tree import Folder, Tree
 
 
 class WorkTree(GitTree):
-    def __init__(self, repository: Repository, disk: Tree, differing: Collection[str]) -> None:
-        super().__init__(repository, None, "the working tree", disk)
-        self._differing = differing
+    def __init__(self, base: GitTree) -> None:
+        """git starts looking at once, and works on another core until its answer is needed."""
+        super().__init__(base.repository, None, "the working tree", base.disk)
+        inputs.note_unknown()
+        self._base = base
+        threads = ThreadPoolExecutor()
+        questions = [
+            ("diff-index", "-z", "--name-only", base.identity),
+            ("ls-files", "-z", "--others", "--exclude-standard"),
+        ]
+        self._answers = [threads.submit(base.repository.run, *question) for question in questions]
+        threads.shutdown(wait=False)
+
+    @property
+    def has_only_files_changed(self) -> bool:
+        """A link or a nested repository that differs is beyond this tree."""
+        paths = [os.path.join(self.repository.top, name) for name in self._differing]
+        return not any(os.path.islink(path) or os.path.isdir(path) for path in paths)
 
     def entries(self, prefix: str) -> list[GitEntry]:
-        differing = {path for path in self._differing if f"{path}/".startswith(f"{prefix}/") or not prefix}
-        if not differing:
-            return super().entries(prefix)
-        top = self.disk.folder(self.repository.top)
-        on_disk = [GitEntry("100644", digest, path) for path in differing if (digest := _digest(top, path))]
-        return [entry for entry in super().entries(prefix) if entry.path not in differing] + on_disk
+        if prefix not in self._entries:
+            entries = self._base.entries(prefix)
+            if differing := {name for name in self._differing if not prefix or f"{name}/".startswith(f"{prefix}/")}:
+                entries = [entry for entry in entries if entry.path not in differing]
+                entries += [GitEntry("100644", digest, name) for name in differing if (digest := self._digest(name))]
+            self._entries[prefix] = entries
+        return self._entries[prefix]
 
+    @cached_property
+    def _differing(self) -> list[str]:
+        return [name for answer in self._answers for name in answer.result().split("\0")[:-1]]
 
-def work_tree(repository: Repository, disk: Tree) -> Tree:
-    """The disk itself, where the list has something other than plain files."""
-    listed = repository.run(
-        "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"
-    )
-    records = listed.split("\0")[:-1]
-    for record in records:
-        path = os.path.join(repository.top, record[3:])
-        is_conflict = "U" in record[:2] or record[:2] in ("AA", "DD")
-        if is_conflict or os.path.islink(path) or os.path.isdir(path):
-            return disk
-    return WorkTree(repository, disk, [record[3:] for record in records if record[1] != " "])
-
-
-def _digest(top: Folder, path: str) -> str | None:
-    try:
-        return top.digest(path)
-    except ApigoldError:  # It is too large, or unreadable. That matters only if it is needed.
-        return "unread"
+    def _digest(self, name: str) -> str | None:
+        try:
+            return self.disk.folder(self.repository.top).digest(name)
+        except ApigoldError:  # It is too large, or unreadable. That matters only if it is needed.
+            return "unread"

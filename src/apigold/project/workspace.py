@@ -13,7 +13,7 @@ from apigold.files.git import Repository, names_objects_by_sha256
 from apigold.files.git_tree import GitTree
 from apigold.files.inputs import find_top_level
 from apigold.files.sparse import SparseTree, is_sparse
-from apigold.files.tree import Tree, shown, uses_sha256
+from apigold.files.tree import shown, uses_sha256
 from apigold.project.refs import Refs
 
 Progress = Callable[[str, int, int], None]  # What is being done, how much is done, of how much (0: unknown).
@@ -41,12 +41,6 @@ class Workspace:
     @cached_property
     def refs(self) -> Refs:
         return Refs(self.repository)
-
-    @cached_property
-    def work_tree(self) -> Tree:
-        from apigold.files.work_tree import work_tree
-
-        return work_tree(self.repository, self.disk)
 
     def git_tree(self, commit: str | None, name: str) -> GitTree:
         """A commit, or with None the index."""

@@ -16,7 +16,6 @@ from apigold.sources.layout.scanning import without_comments
 from apigold.sources.proto_schema import ProtoSchema
 from apigold.sources.recompiling import Known, importers_in, up_to_date
 from apigold.sources.selection import WELL_KNOWN
-from apigold.sources.stored_dumps import dumps_of_goldens
 from apigold.store import names
 from apigold.store.snapshot import StoredGoldens, types_named_in
 
@@ -29,6 +28,7 @@ class Base(NamedTuple):
 
     layout: Layout
     goldens: StoredGoldens
+    dumps: Mapping[str, FileDump]
 
 
 class ChangedSchema(ProtoSchema):
@@ -48,7 +48,7 @@ class ChangedSchema(ProtoSchema):
         return {name: self.dumps[name].goldens for name in reachable(homes, self._importers)}
 
     def _current_dumps(self) -> dict[str, FileDump]:
-        stored = dumps_of_goldens(self._base.goldens)
+        stored = self._base.dumps
         changed = set(filter(self._differs, stored))
         # No golden says what a file outside the guard imports in turn, so those are always compiled.
         unchanged = [dump for dump in stored.values() if dump.name not in changed]
@@ -59,7 +59,7 @@ class ChangedSchema(ProtoSchema):
         if any(map(self._has_extensions, (changed - alike) | (self._guarded - stored.keys()))):
             extenders = set(filter(self._has_extensions, self._guarded - changed))
             changed, alike = changed | extenders, alike | extenders
-        known = {name: dump._replace(interface="") for name, dump in unguarded.items()} | stored
+        known = {name: dump._replace(interface="") for name, dump in unguarded.items()} | dict(stored)
         # These were imported, and are now gone or guarded.
         for name in _imported_by([*unchanged, *unguarded.values()]) - known.keys():
             known[name] = FileDump(name, [], "", [], [], [], {})

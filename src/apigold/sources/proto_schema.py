@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from apigold.base.errors import ApigoldError, CompileFailedError
 from apigold.base.full_names import simple_name
+from apigold.base.text_tree import Node
 from apigold.files import text
 from apigold.files.memory import MemoryFolder
 from apigold.project.workspace import Workspace
@@ -17,6 +18,7 @@ from apigold.sources.dumped import DumpedSchema, FileDump, declared_by, nearest_
 from apigold.sources.layout.import_path import ImportPath
 from apigold.sources.layout.modules import Layout
 from apigold.sources.recompiling import Known, up_to_date
+from apigold.store.golden_format import read_dumped
 from apigold.store.pins import Pin
 from apigold.store.snapshot import Location, Subject
 
@@ -54,6 +56,12 @@ class ProtoSchema(DumpedSchema):
         for name, dump in self._dump(files).items():
             if name in files and dump.goldens != self.dumps[name].goldens:
                 raise ApigoldError(f"{self.layout.import_path.label(name)}: changed during the run; run again")
+
+    def body(self, path: str) -> Node:
+        # protoc has not vouched for a file that uses what it reserves.
+        if path not in self._bodies and path in self._texts and not self.reservation_conflicts:
+            self._bodies[path] = read_dumped(self._texts[path])
+        return super().body(path)
 
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
         files = {subject.file for subject in subjects if subject.file in self.dumps}

@@ -3,7 +3,6 @@
 import re
 
 from apigold.base.errors import ApigoldError
-from apigold.base.full_names import qualified
 from apigold.base.text_tree import unescape
 from apigold.files import text
 from apigold.sources.dumped import FileDump
@@ -23,19 +22,22 @@ def dumps_of_goldens(goldens: Snapshot) -> dict[str, FileDump]:
     """They lack the types used, the extension numbers, and the goldens of imported types."""
     dumps: dict[str, FileDump] = {}
     owners: dict[str, dict[str, str]] = {}  # The goldens of each top-level message's file, by the message's stem.
+    message_paths = []
     for path, digest in goldens.digests.items():
-        if path.startswith(names.FILES):
+        if "/" not in path:
+            message_paths.append(path)
+        elif path.startswith(names.FILES):
             dump, messages = _dump_of(names.subject_of(path), text.decode(goldens.read(path)))
             dumps[dump.name] = dump
             dump.goldens[path] = digest
-            for message in messages:
-                owners[names.message_path(qualified(dump.package, message)).removesuffix(names.SUFFIX)] = dump.goldens
-    for path, digest in goldens.digests.items():
-        stem = path if names.is_message_path(path) else ""
-        while stem and (stem := stem.rpartition(".")[0]) not in owners:
-            pass
+            prefix = names.dashed(f"{dump.package}.") if dump.package else ""
+            owners |= {prefix + stem: dump.goldens for stem in names.dashed(" ".join(messages)).split()}
+    for path in message_paths:
+        stem = path.rpartition(".")[0]
+        while stem and stem not in owners:
+            stem = stem.rpartition(".")[0]
         if stem:
-            owners[stem][path] = digest
+            owners[stem][path] = goldens.digests[path]
     return dumps
 
 

@@ -1,12 +1,13 @@
 """Reading one golden: its grammar, and whether it is apigold's at all."""
 
 import re
+from functools import lru_cache
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import default_json_name, qualified
-from apigold.base.text_tree import Node, child, children, scalar, scalars
+from apigold.base.text_tree import Node, child, children, quote, scalar, scalars, unescape
 from apigold.files import text
-from apigold.store import names
+from apigold.store import names, spellings
 from apigold.store.textproto import INTEGER, STRING, Shape, parse
 
 EDITIONS = ("EDITION_2023", "EDITION_2024")
@@ -173,3 +174,37 @@ def declared_in(file_body: Node) -> list[str]:
         scalar(node, "name") for key in ("enum_type", "service", "extension") for node in children(file_body, key)
     ]
     return [qualified(scalar(file_body, "package"), name) for name in scalars(file_body, "message") + others]
+
+
+def read_dumped(data: bytes) -> Node:
+    """Like `read_golden`, but several times quicker, for a golden just dumped from what protoc accepted.
+
+    Such a golden is valid, and has one key on each line.
+    """
+    node: Node = {}
+    outer: list[Node] = []
+    custom_from = 0  # The depth at which a custom option began, while inside one.
+    for line in data.decode("utf-8", "surrogateescape").split("\n")[2:-2]:
+        key, value = _key_and_value(line, custom_from > 0)
+        if value == "{":
+            outer.append(node)
+            node = {}
+            outer[-1].setdefault(key, []).append(node)
+            if key[0] == "[" and not custom_from:
+                custom_from = len(outer)
+        elif value:
+            node.setdefault(key, []).append(value)
+        else:
+            if len(outer) == custom_from:
+                custom_from = 0
+            node = outer.pop()
+    return node
+
+
+@lru_cache(maxsize=1 << 14)
+def _key_and_value(line: str, is_custom: bool) -> tuple[str, str]:
+    key, _, value = line.lstrip().partition(" ")
+    key = key.removesuffix(":")
+    if value in ("", "{"):
+        return key, value
+    return key, quote(unescape(value[1:-1])) if value[0] == '"' else spellings.canonical(value, key, is_custom)

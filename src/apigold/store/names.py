@@ -17,7 +17,12 @@ _DASHED = str.maketrans({capital: "-" + capital.lower() for capital in "ABCDEFGH
 
 
 def message_path(full_name: str) -> str:
-    return full_name.translate(_DASHED) + SUFFIX
+    return dashed(full_name) + SUFFIX
+
+
+def dashed(name: str) -> str:
+    """File systems that ignore case could not tell the names apart otherwise."""
+    return name.translate(_DASHED)
 
 
 def file_path(import_name: str) -> str:
@@ -37,7 +42,7 @@ def subject_of(path: str) -> str:
     stem = path.removesuffix(SUFFIX)
     if path.startswith(FILES):
         return stem.removeprefix(FILES)
-    return re.sub(r"-([a-z])", lambda dashed: dashed[1].upper(), stem.rpartition("/")[2])
+    return re.sub(r"-([a-z])", lambda letter: letter[1].upper(), stem.rpartition("/")[2])
 
 
 def check_name(path: str) -> None:
