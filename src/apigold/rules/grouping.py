@@ -52,12 +52,17 @@ def _likeliest_causes_first(changes: Sequence[Change]) -> list[int]:
 def fix_of_edit(cause: Change, followers: Iterable[Change]) -> str | None:
     """The cause's own fix, and what it takes to settle these of its followers too."""
     items: dict[str, dict[str, None]] = {}
-    for follower in followers:
+    # The cause's peers come first, since their advice refers back to its fix.
+    for follower in sorted(followers, key=lambda change: not _is_a_peer(change)):
         link = follower.joined_by
         if link and link.advice and _subject(follower) != _subject(cause) and link.item != cause.symbol:
             items.setdefault(link.advice, {})[link.item or follower.fix or follower.symbol] = None
     parts = [_advice_for(advice, list(named)) for advice, named in items.items()]
     return "; ".join(filter(None, [cause.fix or cause.ties.fix, *parts])) or None
+
+
+def _is_a_peer(change: Change) -> bool:
+    return change.joined_by is not None and change.joined_by.fact in change.ties.causes
 
 
 def _subject(change: Change) -> tuple[str, str]:
