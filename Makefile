@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: check test lint docs bench
+.PHONY: check test test-languages lint docs bench
 
 check: $(VENV)/.installed  ## guard the example schema with the project's goldens
 	$(BIN)/apigold
 
 test: $(VENV)/.installed
 	$(BIN)/pytest -q -n auto
+
+test-languages: $(VENV)/.installed .oracle/.installed  ## hold the models of generated names against the generators
+	$(BIN)/python -m oracle $(ORACLE)
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
@@ -23,6 +26,10 @@ docs: $(VENV)/.installed  ## regenerate the rule reference and the table of sett
 bench: $(VENV)/.installed  ## needs npm; downloads its corpus and buf
 	$(BIN)/pip install -q -e '.[bench]'
 	$(BIN)/python bench/run.py $(BENCH)
+
+.oracle/.installed: oracle/install.sh
+	oracle/install.sh .oracle
+	touch $@
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -30,12 +30,31 @@ _AVOIDED_BY_TYPES = (
 )
 
 
-def string_type(field: Field) -> str:
+def _wanted_string_type(field: Field) -> str:
+    return scalar(field.options, "ctype", field.features["cpp.string_type"])
+
+
+def _string_type(field: Field) -> str:
     """Only singular bytes can be a cord, and protoc takes `STRING_PIECE` for a string."""
-    wanted = scalar(child(field.node, "options"), "ctype", field.features["cpp.string_type"])
+    wanted = _wanted_string_type(field)
     if wanted == "CORD" and field.kind == "bytes" and not field.repeated and not field.is_extension:
         return "absl::Cord"
     return "absl::string_view" if wanted == "VIEW" else "std::string"
+
+
+def _has_unknown_string_type(field: Field) -> bool:
+    return (
+        field.kind in ("string", "bytes")
+        and _wanted_string_type(field) == "CORD"
+        and _string_type(field) != "absl::Cord"
+    )
+
+
+def _hidden(accessors: list[Name]) -> list[Name]:
+    """The generator makes private those that would show the type. The getter comes first."""
+    getter = accessors[0].text
+    kept = (f"clear_{getter}", f"has_{getter}", f"{getter}_size")
+    return [name if name.text in kept else name._replace(is_public=False) for name in accessors]
 
 
 def _escaped(name: str, avoided: tuple[str, ...] = ()) -> str:
@@ -101,7 +120,8 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     names += _field_numbers(message)
     declared = {field.name for field in message.fields}
     for field in message.fields:
-        names += _accessors(field, message, declared)
+        accessors = list(_accessors(field, message, declared))
+        names += _hidden(accessors) if _has_unknown_string_type(field) else accessors
     for oneof, members in oneofs_of(message).items():
         symbol = f"{own}.{oneof}"
         names += [Name(f"{pascal_case(oneof)}Case", symbol), Name(f"{oneof.upper()}_NOT_SET", symbol)]
@@ -134,7 +154,7 @@ def _accessors(field: Field, message: Message, declared: set[str]) -> Iterator[N
     held, element = field_type(field, _SCALARS), element_type(field, _SCALARS)
     is_text = field.kind in ("string", "bytes")
     if is_text:
-        element = string_type(field)
+        element = _string_type(field)
         held = f"list<{element}>" if field.repeated else element
     is_pointer = field.kind == "message" or element == "std::string"
     yield from (Name(name, symbol, _GETTER, held), Name(f"clear_{name}", symbol, "()"))
@@ -157,7 +177,7 @@ def _accessors(field: Field, message: Message, declared: set[str]) -> Iterator[N
     release, cause = f"release_{field.name.lower()}", ""
     if release in declared:
         release, cause = f"{release}__", f"{parent_of(symbol)}.{release}"
-    elif name != field.name.lower():
+    elif field.name.lower() in KEYWORDS:
         release += "_"
     yield Name(release, symbol, "()", cause=cause)
     if field.kind == "message":

@@ -122,6 +122,8 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
         if not method.streams_requests and not method.streams_responses:
             names.append(Name(f"{method.name}Async", method.full_name, parameters, shape))
     yield Scope(service.full_name, "", f"{name}.{name}Client", names)
+    members = [Name(text, service.full_name) for text in ("Descriptor", "BindService", f"{name}Base", f"{name}Client")]
+    yield Scope(service.full_name, "class", name, [private(name, service.full_name), *members])
 
 
 def _refusal(name: Name) -> str:

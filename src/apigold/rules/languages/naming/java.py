@@ -5,20 +5,13 @@ from collections.abc import Iterator
 from apigold.base.full_names import simple_name
 from apigold.base.text_tree import child, children, scalar, scalars
 from apigold.rules.languages.naming import java_fields
-from apigold.rules.languages.naming.java_fields import FIELD, TYPE
+from apigold.rules.languages.naming.java_fields import FIELD, KEYWORDS, TYPE
 from apigold.rules.languages.naming.scope import Model, Name, Scope, method_type, private
 from apigold.rules.languages.naming.unit import Unit, oneofs_of
 from apigold.rules.languages.naming.words import camel_case, lower_first, pascal_case, stem, upper_first
 from apigold.schema.build import is_map_entry
 from apigold.schema.index import Schema, types_of
 from apigold.schema.model import Enum, File, Message, Service, Type
-
-_KEYWORDS = frozenset(
-    """abstract assert boolean break byte case catch char class const continue default do double else enum extends
-    false final finally float for goto if implements import instanceof int interface long native new null package
-    private protected public return short static strictfp super switch synchronized this throw throws transient true
-    try void volatile while""".split()  # noqa: SIM905
-)
 
 
 def package_of(file: File) -> str:
@@ -121,17 +114,21 @@ def _enum(enum: Enum, unit: Unit) -> Iterator[Scope]:
 
 def _service(service: Service, unit: Unit) -> Iterator[Scope]:
     name, names = simple_name(service.full_name), []
+    members = [
+        Name(name + kind, service.full_name, TYPE) for kind in ("Stub", "BlockingStub", "FutureStub", "ImplBase")
+    ]
     for method in service.methods.values():
         first, *rest = method.name.split("_")
         text = lower_first(first) + "".join(map(upper_first, rest))
-        text += "_" if text in _KEYWORDS else ""
-        shape = method_type(method)
-        names.append(Name(text, method.full_name, type=shape))
+        text += "_" if text in KEYWORDS else ""
+        names.append(Name(text, method.full_name, type=method_type(method)))
+        members.append(Name(f"get{upper_first(text).removesuffix('_')}Method", method.full_name, "()"))
+    yield Scope(service.full_name, "class", f"{name}Grpc", members)
     yield Scope(service.full_name, "", f"{name}Grpc.{name}Stub", names)
 
 
 def _refusal(name: Name) -> str:
-    return "a keyword" if name.text in _KEYWORDS else ""
+    return "a keyword" if name.text in KEYWORDS else ""
 
 
 MODEL = Model("java", ".", _top_level, _message, _enum, _service, _refusal)

@@ -11,6 +11,12 @@ from apigold.schema.model import Field, Message
 # Types, fields and methods each have names of their own.
 TYPE, FIELD = "type", "field"
 
+KEYWORDS = frozenset(
+    """abstract assert boolean break byte case catch char class const continue default do double else enum extends
+    false final finally float for goto if implements import instanceof int interface long native new null package
+    private protected public return short static strictfp super switch synchronized this throw throws transient true
+    try void volatile while""".split()  # noqa: SIM905
+)
 _SCALARS = scalar_types("int", "int", "long", "long", "float", "double")
 _INHERITED_GETTERS = frozenset(
     """Class DefaultInstanceForType ParserForType SerializedSize AllFields DescriptorForType InitializationErrorString
@@ -69,8 +75,9 @@ def field_names(message: Message, schema: Schema) -> Iterator[Name]:
 
 
 def extension_names(extension: Field) -> list[Name]:
+    name = _variable(extension)
     return [
-        Name(_variable(extension), extension.full_name, FIELD, field_type(extension, _SCALARS)),
+        Name(f"{name}_" if name in KEYWORDS else name, extension.full_name, FIELD, field_type(extension, _SCALARS)),
         Name(f"{extension.name.upper()}_FIELD_NUMBER", extension.full_name, FIELD),
     ]
 

@@ -1,17 +1,20 @@
 """What a module from protoc's Python generator holds once it is imported, and what grpc_python_plugin writes.
 
-Nothing fails to compile here: of two names that clash, one hides the other.
+Little fails to load here: of two names that clash, one hides the other.
 """
 
+import keyword
 from collections.abc import Iterator
 
 from apigold.base.full_names import simple_name
-from apigold.rules.languages.naming.scope import Model, Name, Scope, field_type, method_type, scalar_types
+from apigold.base.text_tree import child, scalar
+from apigold.rules.languages.naming.scope import Model, Name, Scope, field_type, method_type, private, scalar_types
 from apigold.rules.languages.naming.unit import Unit, nested_enums, oneofs_of
 from apigold.rules.languages.naming.words import without_suffix
 from apigold.schema.model import Enum, Field, File, Message, Service
 
 _SCALARS = scalar_types("int", "int", "int", "int", "float", "float", "str") | {"enum": "int"}
+_CODE = "code"
 _MESSAGE_MEMBERS = """DESCRIPTOR ByteSize Clear ClearField CopyFrom DiscardUnknownFields FindInitializationErrors
     FromString HasField IsInitialized ListFields MergeFrom MergeFromString ParseFromString SerializePartialToString
     SerializeToString SetInParent WhichOneof"""
@@ -31,7 +34,7 @@ def _top_level(unit: Unit) -> Iterator[Scope]:
     for extension in unit.extensions:
         names += _field_names(extension)
     stubs = [
-        Name(pattern.replace("*", simple_name(service.full_name)), service.full_name)
+        Name(pattern.replace("*", simple_name(service.full_name)), service.full_name, _CODE)
         for service in unit.services
         for pattern in ("*Stub", "*Servicer", "add_*Servicer_to_server", "*")
     ]
@@ -54,6 +57,9 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     names += [Name(value.name, value.full_name) for enum in nested_enums(message) for value in enum.values]
     for field in (*message.fields, *message.extensions):
         names += _field_names(field)
+    if scalar(child(message.node, "options"), "deprecated_legacy_json_field_conflicts") != "true":
+        # protoc only warns of two alike in proto2, but the runtime then refuses to import the module.
+        names += [private(f'json_name "{field.json_name}"', field.full_name) for field in message.fields]
     yield Scope(own, "", label, names)
     # Callers spell these as strings.
     by_string = [Name(f'WhichOneof("{oneof}")', f"{own}.{oneof}") for oneof in oneofs_of(message)]
@@ -66,8 +72,13 @@ def _enum(enum: Enum, unit: Unit) -> list[Scope]:
 
 
 def _service(service: Service, unit: Unit) -> Iterator[Scope]:
-    names = [Name(m.name, m.full_name, type=method_type(m)) for m in service.methods.values()]
+    names = [Name(m.name, m.full_name, _CODE, type=method_type(m)) for m in service.methods.values()]
     yield Scope(service.full_name, "", f"{simple_name(service.full_name)}Servicer", names)
 
 
-MODEL = Model("python", ".", _top_level, _message, _enum, _service)
+def _refusal(name: Name) -> str:
+    """A message's names are set by their strings, but stubs are written as code."""
+    return "a keyword" if name.signature == _CODE and keyword.iskeyword(name.text) else ""
+
+
+MODEL = Model("python", ".", _top_level, _message, _enum, _service, _refusal)

@@ -1,0 +1,128 @@
+"""Running the generators, and the compilers where the language's runtime can be had."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from oracle import python_modules, readers, uncompiled
+from oracle.braces import Declared
+
+TOOLS = Path(__file__).resolve().parent.parent / ".oracle"
+_BIN, _NODE_BIN = TOOLS / "conda/bin", TOOLS / "node_modules/.bin"
+_PACKAGE = re.compile(r"\b[pP](\d+)\b")
+# The generator and its options, then the gRPC plugin.
+_GENERATORS = {
+    "java": ("--java_out=", "/usr/bin/grpc_java_plugin", ""),
+    "go": ("--go_out=paths=source_relative:", "/usr/bin/protoc-gen-go-grpc", "paths=source_relative:"),
+    "cpp": ("--cpp_out=", _BIN / "grpc_cpp_plugin", ""),
+    "csharp": ("--csharp_out=base_namespace=:", _BIN / "grpc_csharp_plugin", "base_namespace=:"),
+    "python": ("--python_out=", _BIN / "grpc_python_plugin", ""),
+    "typescript": ("--es_out=target=ts:", None, ""),
+}
+_BATCH, _CPP_BATCH = 25, 60
+
+
+class Generated(NamedTuple):
+    """`fault` is why a package's code is refused or does not compile, if it is so."""
+
+    declarations: list[Declared]
+    fault: str
+
+
+def generate(language: str, sources: Path, packages: list[str], out: Path) -> dict[str, Generated]:
+    out.mkdir(parents=True)
+    faults: dict[str, str] = {}
+    size = len(packages) if language == "typescript" else _BATCH  # Node is slow to start, and refuses nothing.
+    for start in range(0, len(packages), size):
+        faults |= _run_protoc(language, sources, packages[start : start + size], out)
+    written = [package for package in packages if package not in faults]
+    if language == "python":
+        with ProcessPoolExecutor(1) as pool:
+            inspected = pool.submit(python_modules.inspect, out, written).result()
+        found = {name: Generated(*each) for name, each in inspected.items()}
+    else:
+        read = getattr(readers, language)
+        declared = {name: list(read(out / (name.upper() if language == "csharp" else name))) for name in written}
+        if language in _COMPILERS:
+            errors = dict(reversed(list(_COMPILERS[language](out, written))))
+        else:
+            errors = {name: uncompiled.fault_in(declared[name], language) for name in written}
+        found = {name: Generated(declared[name], errors.get(name, "")) for name in written}
+    return found | {name: Generated([], fault) for name, fault in faults.items()}
+
+
+def _run(*command: object, cwd: Path, **variables: str) -> subprocess.CompletedProcess[str]:
+    environment = os.environ | {"PATH": f"{_NODE_BIN}{os.pathsep}{os.environ['PATH']}"} | variables
+    return subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def _run_protoc(language: str, sources: Path, packages: list[str], out: Path) -> dict[str, str]:
+    """protoc writes nothing if one file is refused, so that one is left out of the next try."""
+    generator, plugin, options = _GENERATORS[language]
+    faults: dict[str, str] = {}
+    while pending := [package for package in packages if package not in faults]:
+        files = [path.relative_to(sources) for package in pending for path in sorted((sources / package).iterdir())]
+        done = _run(_BIN / "protoc", f"{generator}{out}", *files, cwd=sources)
+        serving = [file for file in files if "\nservice " in (sources / file).read_text()]
+        if not done.returncode and plugin and serving:
+            stubs = (f"--plugin=protoc-gen-stubs={plugin}", f"--stubs_out={options}{out}")
+            done = _run(_BIN / "protoc", *stubs, *serving, cwd=sources)
+        if not done.returncode:
+            break
+        error = next(line for line in done.stderr.splitlines() if "warning" not in line.lower())
+        if not (named := _PACKAGE.search(error)):
+            raise RuntimeError(done.stderr)
+        faults[f"p{named[1]}"] = error
+    return faults
+
+
+def _errors(done: subprocess.CompletedProcess[str], pattern: str) -> list[tuple[str, str]]:
+    """Each line that has the pattern, with the package that it starts with."""
+    lines = [line for line in (done.stdout + done.stderr).splitlines() if re.search(pattern, line)]
+    found = [(f"p{named[1]}", line) for line in lines if (named := _PACKAGE.search(line))]
+    if done.returncode and not found:
+        raise RuntimeError(done.stdout + done.stderr)
+    return found
+
+
+def _compile_go(out: Path, packages: list[str]) -> Iterator[tuple[str, str]]:
+    settings = {
+        "GO111MODULE": "off",
+        "GOPATH": "/usr/share/gocode",
+        "GOCACHE": str(TOOLS / "go-cache"),
+        "CGO_ENABLED": "0",
+    }
+    done = _run(_BIN / "go", "build", "-p=1", "-gcflags=-N -l", "./...", cwd=out, **settings)
+    yield from _errors(done, r"\.go:\d+")
+
+
+def _compile_typescript(out: Path, packages: list[str]) -> Iterator[tuple[str, str]]:
+    (out / "node_modules").symlink_to(TOOLS / "node_modules")
+    flags = ("--noEmit", "--strict", "--skipLibCheck", "--target", "es2020", "--moduleResolution", "bundler")
+    pending = set(packages)
+    while pending:  # A syntax error anywhere stops it from checking types.
+        files = [path.relative_to(out) for package in pending for path in (out / package).iterdir()]
+        errors = _errors(_run("tsc", *flags, "--module", "es2020", *files, cwd=out), "error TS")
+        yield from errors
+        if not any(re.search(r"TS1\d{3}:", line) for _, line in errors):
+            break
+        pending -= {package for package, _ in errors}
+
+
+def _compile_cpp(out: Path, packages: list[str]) -> Iterator[tuple[str, str]]:
+    """Many packages' headers at once, since the library's own take longest. gRPC's bring in more macros."""
+    headers = {package: sorted(path.relative_to(out) for path in (out / package).glob("*.h")) for package in packages}
+    serving = [package for package in packages if any((out / package).glob("*.grpc.pb.h"))]
+    for group in (serving, [package for package in packages if package not in serving]):
+        for start in range(0, len(group), _CPP_BATCH):
+            batch = group[start : start + _CPP_BATCH]
+            (out / "main.cc").write_text("".join(f'#include "{path}"\n' for name in batch for path in headers[name]))
+            flags = ("-std=c++17", "-w", "-fsyntax-only", f"-I{TOOLS}/conda/include", "-I.")
+            yield from _errors(_run("g++", *flags, "main.cc", cwd=out), r"^(\./)?p\d+/.*(error|required from here)")
+
+
+_COMPILERS = {"go": _compile_go, "typescript": _compile_typescript, "cpp": _compile_cpp}

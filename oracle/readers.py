@@ -1,0 +1,64 @@
+"""What each language's generated code declares, in scopes that are labelled as the models label them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from oracle.braces import Declared, declarations
+
+
+def java(folder: Path) -> Iterator[Declared]:
+    for path in folder.glob("*.java"):
+        for declared in declarations(path.read_text(), "java"):
+            yield declared._replace(scope=(folder.name, *declared.scope))
+
+
+def csharp(folder: Path) -> Iterator[Declared]:
+    for path in folder.glob("*.cs"):
+        yield from declarations(path.read_text(), "csharp")
+
+
+def cpp(folder: Path) -> Iterator[Declared]:
+    for path in folder.glob("*.pb.h"):
+        yield Declared((), f"{folder.name}/{path.name}", "value", True, "")
+        for declared in declarations(path.read_text(), "cpp"):
+            if declared.scope[:1] == (folder.name,):
+                yield declared
+
+
+def go(folder: Path) -> Iterator[Declared]:
+    """gofmt's layout says what is a member of what."""
+    for path in folder.glob("*.go"):
+        scope = None
+        for line in path.read_text().splitlines():
+            head = " ".join(line.split())
+            found: tuple[tuple[str, ...], str] | None = None
+            if method := re.match(r"func \((?:\w+ )?\*?(\w+)\) (\w+)", line):
+                found = (folder.name, method[1]), method[2]
+            elif declared := re.match(r"(?:func|type|var|const) (\w+)", line):
+                found = (folder.name,), declared[1]
+                scope = (folder.name, declared[1]) if line.endswith(("struct {", "interface {")) else None
+            elif line in ("const (", "var ("):
+                scope = (folder.name,)
+            elif line in (")", "}"):
+                scope = None
+            elif scope and (member := re.match(r"\t(\w+)[ (]", line)):
+                found = scope, member[1]
+            if found:
+                is_public = all(name[0].isupper() for name in (*found[0][1:], found[1]))
+                yield Declared(*found, "value", is_public, re.sub(r"= &file.*", "", head))
+
+
+def typescript(folder: Path) -> Iterator[Declared]:
+    for path in folder.glob("*.ts"):
+        module, scope = path.stem, ()
+        yield Declared((), f"{folder.name}/{module}", "value", True, "")
+        for line in path.read_text().splitlines():
+            if exported := re.match(r"export (\w+) ([\w$]+)", line):
+                scope = (module, exported[2])
+                yield Declared((module,), exported[2], "value", True, exported[1])
+            elif member := re.match(r"  ([\w$]+)(?:\??:| =)", line):
+                last = member[1]
+                yield Declared(scope, last, "value", True, line)
+            elif case := re.match(r'    case: "(.+)"', line):
+                yield Declared((*scope, last), case[1], "value", True, line)
