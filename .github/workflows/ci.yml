@@ -39,3 +39,18 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./
+
+  languages:
+    runs-on: ubuntu-latest
+    container: python:3.11-bookworm  # The Go generators are those of Debian 12.
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+      - run: make test-languages

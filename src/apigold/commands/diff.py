@@ -42,7 +42,7 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
             notes.append(f"accepted breaks are shown as errors, since the ledger cannot be read: {error}")
     notes += unmatched_settings(settings.policy, differing, workspace.cache)
     data = find_data(settings, workspace, [old, new]) if settings.stored.data else None
-    judgement = judge(differing, settings.policy, ledgers, data=data)
+    judgement = judge(differing, settings.policy, ledgers, data=data, workspace=workspace)
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
     outcome = outcome_of("diff", [judgement], workspace, "views" in extras)
     return outcome._replace(report=replace(outcome.report, notes=tuple(notes)), compared=labels)

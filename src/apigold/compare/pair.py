@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from apigold.base.breaks import SAFE, Breaks, damages_data
 from apigold.base.full_names import renamed
+from apigold.base.languages import Evidence
 from apigold.base.text_tree import Node, child, scalar
 from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
 from apigold.compare.numbering import Members
@@ -29,6 +30,7 @@ class Preferences(NamedTuple):
     options: Mapping[str, str] = {}
     uses: frozenset[str] = frozenset()
     declaring_use: Callable[[str, str], str | None] = lambda use, old_name: None
+    evidence: Callable[[], Evidence] = Evidence  # Of the languages in use, for when none are named.
     # By message, the numbers that its stored records hold as unknown fields, each with a file that has it.
     stored_numbers: Mapping[str, Mapping[int, str]] = {}
 

@@ -1,10 +1,11 @@
 """From a diff to rulings: the rules find the changes, and policy and the ledger say how much each matters."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
+from apigold.base.languages import Evidence
 from apigold.compare.change import Change
 from apigold.compare.pair import OtherBranch, Preferences
 from apigold.compare.whole import Question
@@ -13,6 +14,7 @@ from apigold.engine.court import Court
 from apigold.engine.court import Ruling as Ruling
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.golden_view import GoldenView, views_of
+from apigold.engine.languages import evidence_for
 from apigold.engine.overrides.selection import Selector
 from apigold.ledger.acceptances import Acceptances, accepted_names
 from apigold.ledger.elements import Number
@@ -28,6 +30,7 @@ from apigold.ledger.entries import (
     merge,
 )
 from apigold.project.settings import Policy
+from apigold.project.workspace import Workspace
 from apigold.rules.comparison import Comparison, compare
 from apigold.rules.declarations.reserved import RESERVED_NAME_USED, RESERVED_NUMBER_USED
 from apigold.rules.declarations.types import TYPE_ADDED
@@ -76,6 +79,7 @@ def judge(
     others: Sequence[OtherBranch] = (),
     only_what_differs: bool = False,
     data: StoredData | None = None,
+    workspace: Workspace | None = None,
 ) -> Judgement:
     """Unless `only_what_differs`, every type that ever retired a number is held against the ledger too."""
     old_view, new_view = views = views_of(diff)
@@ -93,7 +97,8 @@ def judge(
     renames = {name: str(end) for name, (end, _) in accepted_ends.items()}
     selector = Selector(policy.overrides, old, (diff.old.snapshot, diff.new.snapshot))
     uses = frozenset(use for entry in policy.overrides for use in entry.used_as)
-    preferences = Preferences(policy.languages, policy.options, uses, selector.declaring_use)
+    evidence = cache(partial(evidence_for, diff.new.snapshot, workspace)) if workspace else Evidence
+    preferences = Preferences(policy.languages, policy.options, uses, selector.declaring_use, evidence)
     namesakes = _Namesakes(diff.new.digests)
     question = Question(
         old, new, paths, released, retiring, renames, diff.new.snapshot.unguarded, namesakes, preferences, others

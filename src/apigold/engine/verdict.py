@@ -76,14 +76,16 @@ def verdict_on(
         if data and base.schema:
             of_other_bases = [other for each, other in diffs if each.schema and each.commit != base.commit]
             its_data = with_provenance(data, base.commit, own_diff, of_other_bases)
-        judgement = judge(diff, policy, ledgers, others, data=its_data)
+        judgement = judge(diff, policy, ledgers, others, data=its_data, workspace=workspace)
         judgements.append(judgement._replace(baseline=base.name if base.schema else None))
     judgements = [_with_agreed_rivals(judgement, judgements) for judgement in judgements]
     verdict = Verdict(tuple(judgements), own, released)
     if not bases or not own_diff.paths or not any(added_in(own, j.ledger) for j in judgements):
         return verdict
     try:
-        since_last_update = judge(own_diff, policy, Ledgers(without_pending(own), own), only_what_differs=True)
+        since_last_update = judge(
+            own_diff, policy, Ledgers(without_pending(own), own), only_what_differs=True, workspace=workspace
+        )
     except UnreadableGoldenError:
         return verdict
     if not workspace.refs.is_combining_commits:

@@ -1,6 +1,6 @@
 """A schema as the goldens that it dumps to, file by file."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class FileDump(NamedTuple):
     goldens: dict[str, str]
     has_reservation_conflict: bool = False
     interface: str = ""  # A digest of all that an importer can see, which is everything but comments and layout.
+    languages: Sequence[str] = ()  # Those that it has options for.
 
     def full_names(self) -> list[str]:
         return [qualified(self.package, symbol) for symbol in self.symbols]

@@ -8,7 +8,7 @@ from apigold.rules.languages.in_use import is_certain, possible
 from apigold.schema.features import READS_ENUM_AS_CLOSED
 from apigold.schema.model import Field
 
-CLOSING_LANGUAGES = ("java", "cpp")
+_CLOSING_LANGUAGES = ("java", "cpp")
 
 
 class ClosingUser(NamedTuple):
@@ -21,17 +21,17 @@ class ClosingUser(NamedTuple):
 
 
 def closing_languages(field: Field) -> tuple[str, ...]:
-    return tuple(name for name in CLOSING_LANGUAGES if field.features[f"{name}.legacy_closed_enum"] == "true")
+    return tuple(name for name in _CLOSING_LANGUAGES if field.features[f"{name}.legacy_closed_enum"] == "true")
 
 
 def closing_users(pair: EnumPair, is_old: bool) -> list[ClosingUser]:
     """Those in one version of an open enum, for the languages that may be in use."""
     enum, found = pair.old if is_old else pair.new, []
-    if enum.closed or not possible(CLOSING_LANGUAGES, pair.schemas):
+    if enum.closed:
         return []
     for user in pair.users:
         field = user.old if is_old else user.new
-        if field and (languages := possible(closing_languages(field), pair.schemas)):
+        if field and (languages := possible(closing_languages(field), field.file.name, pair.schemas)):
             versions = user._replace(old=as_closed(field)) if is_old else user._replace(new=as_closed(field))
             found.append(ClosingUser(field, versions, languages, is_certain(languages, field.file.name, pair.schemas)))
     return found

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Iterator
 
 from apigold.base.breaks import SOURCE, damages_data, has_level, without_level
 from apigold.base.full_names import lineage
+from apigold.base.languages import NEED_NO_OPTION, TITLES, in_order
 from apigold.base.results import LANGUAGES
 from apigold.compare.change import Change
+from apigold.compare.pair import Schemas
 from apigold.compare.whole import SchemaPair
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
 from apigold.rules.languages.clashes import JAVA_NAME_CLASH, NAME_CLASH, by_language
 from apigold.rules.languages.impact.differences import Impact
 from apigold.rules.languages.impact.edit import Edit, edit_of
-from apigold.rules.languages.in_use import TITLES, in_order, is_unlikely, severity_for
+from apigold.rules.languages.in_use import in_use, is_list_complete, severity_for
 from apigold.rules.rule import DECLARATION, Rule
 
 # The models see all that these rules' changes do to generated code. A source break of any other rule is in the
@@ -44,7 +46,7 @@ def with_languages(found: Iterable[Change], pair: SchemaPair) -> list[Change]:
     claims = _Claims(changes, edit)
     changes = [_attributed(change, claims, edit) for change in changes]
     changes += _unexplained(changes, claims, pair)
-    return [_as_watched(change, edit) for change in changes]
+    return [_as_watched(change, pair.schemas) for change in changes]
 
 
 class _Claims:
@@ -139,14 +141,16 @@ def _unexplained(changes: list[Change], claims: _Claims, pair: SchemaPair) -> It
         )
 
 
-def _as_watched(change: Change, edit: Edit) -> Change:
-    if not has_level(change.breaks, "source"):
+def _as_watched(change: Change, schemas: Schemas) -> Change:
+    if not has_level(change.breaks, "source") or change.languages == LANGUAGES:
         return change
-    if named := edit.schemas.preferences.languages:
-        is_used = not set(named).isdisjoint(change.languages)
-        return change if is_used else change._replace(is_source_watched=False)
-    # Options are only a hint, so they can lower an error to a warning, but never to silence.
-    is_only_source = change.breaks == SOURCE and change.severity == "error"
-    if is_only_source and is_unlikely(change.languages, change.file, edit.schemas):
-        return change._replace(severity="warning")
-    return change
+    if not change.languages and not is_list_complete(schemas):
+        return change  # It may be about a language that is not modelled.
+    used = in_use(change.file, schemas)
+    if not used or not used.isdisjoint(change.languages):
+        return change
+    # No option would show these in use, so what they lose is still worth a warning. A mere clash is not.
+    may_be_used = not is_list_complete(schemas) and not set(NEED_NO_OPTION).isdisjoint(change.languages)
+    if may_be_used and _can_claim(change):
+        return change._replace(severity="warning") if change.breaks == SOURCE and change.severity == "error" else change
+    return change._replace(is_source_watched=False)

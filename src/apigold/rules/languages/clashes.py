@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from apigold.base.breaks import SOURCE
 from apigold.base.full_names import lineage, simple_name
+from apigold.base.languages import TITLES, in_order
 from apigold.compare.change import Change
 from apigold.compare.pair import Pair
 from apigold.compare.whole import SchemaPair
@@ -12,7 +13,7 @@ from apigold.ledger.entries import Step
 from apigold.rules.languages.impact.differences import Impact
 from apigold.rules.languages.impact.edit import Edit, edit_of
 from apigold.rules.languages.impact.free_names import free_name
-from apigold.rules.languages.in_use import TITLES, in_order, severity_for
+from apigold.rules.languages.in_use import severity_for
 from apigold.rules.rule import DECLARATION, Rule
 
 _MOST_NAMES_OFFERED = 25  # Trying one costs as much as modelling its file.
@@ -93,7 +94,9 @@ def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_
         said = f"clashes with {rivals[0]} in generated code" if rivals else "does not compile in generated code"
         fix = f"give {culprit if is_file else simple_name(culprit)} another name"
         if culprit in edit.old_symbols and culprit not in edit.renamed_symbols:
-            fix = "undo what brought the two together, since either's name is in use" if rivals else fix
+            fix = (
+                "undo the edit that made the two names meet; renaming either would break its callers" if rivals else fix
+            )
         elif offers_name and not is_file and (name := free_name(culprit, edit)):
             fix += f", such as `{name}`"
     owner = file_owner(culprit) if is_file else culprit

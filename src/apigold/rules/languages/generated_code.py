@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from apigold.base.breaks import SOURCE
 from apigold.base.full_names import parent_of
+from apigold.base.languages import in_order
 from apigold.base.results import LANGUAGES
 from apigold.base.text_tree import child, scalar
 from apigold.compare.change import Change
@@ -16,7 +17,6 @@ from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
 from apigold.ledger.elements import file_owner
 from apigold.rules.languages.impact.edit import Edit, edit_of
-from apigold.rules.languages.in_use import in_order
 from apigold.rules.languages.naming.java import is_in_outer_class, outer_class_of
 from apigold.rules.languages.visibility import is_hidden, is_keyword_edit
 from apigold.rules.rule import DECLARATION, Rule

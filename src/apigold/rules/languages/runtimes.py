@@ -9,8 +9,8 @@ from apigold.compare.messages import FieldPair, MessagePair
 from apigold.compare.pair import trait_step
 from apigold.compare.whole import SchemaPair
 from apigold.ledger.elements import file_owner
-from apigold.rules.enums.closedness import CLOSING_LANGUAGES, as_closed, closing_languages
-from apigold.rules.languages.in_use import TITLES, java_verifies, possible, severity_for
+from apigold.rules.enums.closedness import as_closed, closing_languages
+from apigold.rules.languages.in_use import java_verifies, possible, severity_for, titles
 from apigold.rules.rule import DECLARATION, Rule
 
 _OPEN_ENUM = "// file: state.proto\nenum State { NEW = 0; }\n// file: order.proto\n"
@@ -38,16 +38,15 @@ def legacy_closed_enum_changed(pair: FieldPair) -> Iterator[Change]:
     if any(enum is None or enum.closed for enum in enums):
         return  # A closed enum is closed in every language, and has a rule of its own.
     for starts, closing, other in ((True, new, old), (False, old, new)):
-        changed = tuple(set(closing_languages(closing)) - set(closing_languages(other)))
-        if not (languages := tuple(name for name in possible(CLOSING_LANGUAGES, schemas) if name in changed)):
+        changed = tuple(name for name in closing_languages(closing) if name not in closing_languages(other))
+        if not (languages := possible(changed, pair.file, schemas)):
             continue
         was, now = ("false", "true") if starts else ("true", "false")
         features = [f"features.(pb.{language}).legacy_closed_enum" for language in languages]
         fix = "keep the old behaviour with " + " and ".join(f"`{feature} = {was}`" for feature in features)
         versions = pair.versions._replace(new=as_closed(new)) if starts else pair.versions._replace(old=as_closed(old))
         yield pair.change(
-            f"{'now' if starts else 'no longer'} reads an undeclared number as unset in "
-            + " and ".join(TITLES[language] for language in languages),
+            f"{'now' if starts else 'no longer'} reads an undeclared number as unset in {titles(languages)}",
             data_breaks("wire", backward=starts, forward=not starts),
             fix + (" (needs editions)" if new.file.syntax.startswith("proto") else ""),
             steps=tuple(trait_step(pair.symbol, feature, was, now) for feature in features),
@@ -72,14 +71,12 @@ JAVA_UTF8_CHECK_CHANGED = Rule(
 
 @JAVA_UTF8_CHECK_CHANGED.checks(SchemaPair)
 def java_utf8_check_changed(schema: SchemaPair) -> Iterator[Change]:
-    if not possible(("java",), schema.schemas):
-        return
     by_subject: dict[tuple[str, bool], list[FieldPair]] = {}
     for pair in (field for message in schema.types if isinstance(message, MessagePair) for field in message.fields):
         old, new = pair.old, pair.new
         # Where all languages change, `field-utf8-validation-changed` says so.
         if old.kind == new.kind == "string" and old.verifies_utf8 == new.verifies_utf8 and not pair.is_imported:  # noqa: SIM102
-            if java_verifies(old) != java_verifies(new):
+            if java_verifies(old) != java_verifies(new) and possible(("java",), pair.file, schema.schemas):
                 by_subject.setdefault((_subject(pair, schema), java_verifies(new)), []).append(pair)
     for (subject, starts), (first, *others) in by_subject.items():
         is_file, fields = subject == first.file, first.symbol + (f" and {len(others)} more" if others else "")

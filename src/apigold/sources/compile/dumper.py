@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError
 
 from apigold import descriptor_dump
 from apigold.base.errors import ApigoldError
+from apigold.base.languages import hinted_by
 from apigold.files.tree import digest_of
 from apigold.sources.compile.option_text import OptionPrinter, shape_options
 from apigold.sources.compile.positions import types_in
@@ -96,7 +97,8 @@ class Dumper:
         numbers = [f"{extension.number} of {extension.extendee[1:]}" for extension in self._extensions[file.name]]
         imports = [*file.dependency, *getattr(file, "option_dependency", ())]
         interface = digest_of(file.SerializeToString())
-        return FileDump(file.name, imports, file.package, symbols, numbers, [], {}, interface=interface)
+        languages = hinted_by([field.name for field, _ in file.options.ListFields() if not field.is_extension], imports)
+        return FileDump(file.name, imports, file.package, symbols, numbers, [], {}, interface=interface, languages=list(languages))
 
     def _files_defining_options(self) -> list[str]:
         """Those that extend an options message, or a type that some such file declares or imports."""

@@ -1,0 +1,62 @@
+"""The languages that a project's buf.gen.yaml generates code for."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from apigold.base.errors import ApigoldError
+from apigold.base.languages import OTHER
+from apigold.files import text
+from apigold.files.tree import Tree
+
+_TEMPLATE = re.compile(r"buf\.gen(\..+)?\.ya?ml")
+_NAMING_KEYS = ("remote", "local", "protoc_builtin", "plugin", "name")
+# The words that give a language away in a plugin's name. Kotlin's code is built on Java's.
+_WORDS = {
+    "java": r"java|javalite|kotlin|grpckt",
+    "go": r"go|golang|gogo\w*|gofast|gocosmos|vtproto|gateway",
+    "cpp": r"cpp",
+    "csharp": r"csharp",
+    "python": r"python|py|pyi|mypy",
+    "typescript": r"es|ts|js|typescript|web|node",
+    OTHER: r"objc|php|ruby|swift|dart|rust|prost|tonic|scala|scalapb|elixir|nanopb|c",
+}
+
+
+def generated_languages(folders: Iterable[str], tree: Tree) -> tuple[str, ...]:
+    """By the templates that lie directly in these folders: buf.gen.yaml, buf.gen.go.yaml and the like."""
+    found: set[str] = set()
+    for folder in filter(os.path.isdir, folders):
+        for name in sorted(filter(_TEMPLATE.fullmatch, os.listdir(folder))):
+            found.update(_languages_in(os.path.join(folder, name), tree))
+    return tuple(sorted(found))
+
+
+def _languages_in(path: str, tree: Tree) -> list[str]:
+    import yaml
+
+    content, label = text.decode(tree.read(path)), tree.label(path)
+    try:
+        plugins = (yaml.safe_load(content) or {}).get("plugins") or []
+        return [language for plugin in plugins for language in _languages_of(plugin)]
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or str(error)
+        raise text.unreadable(label, content, mark.line + 1 if mark else None, cause) from error
+    except (AttributeError, TypeError, RecursionError) as error:
+        raise ApigoldError(f"{label}: not laid out as a buf.gen.yaml; mend it, or set `languages`") from error
+
+
+def _languages_of(plugin: dict[str, Any]) -> Iterator[str]:
+    name = next(filter(None, map(plugin.get, _NAMING_KEYS)), "")
+    if isinstance(name, list):  # A command, such as `go run` and then the plugin.
+        name = next((word for word in name if "protoc-gen-" in word), name[-1])
+    name = re.sub(r"[:@]v?[\d.]+\S*$|@latest$", "", name)
+    words = re.findall(r"[a-z0-9]+", re.split(r"[/\\]", name.lower())[-1])
+    # The last one counts: `go-grpc` is Go, and so is `connect-go`, but `grpc-gateway-ts` is TypeScript.
+    for word in reversed(words):
+        for language, pattern in _WORDS.items():
+            if re.fullmatch(pattern, word):
+                yield language
+                return
