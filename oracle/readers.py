@@ -6,6 +6,9 @@ from pathlib import Path
 
 from oracle.braces import Declared, declarations
 
+# Of a field's tags only its number counts, and of an extension not its place in the file.
+_GO_NOISE = re.compile(r'`protobuf:"\w+,(\d+).*|= &file.*')
+
 
 def java(folder: Path) -> Iterator[Declared]:
     for path in folder.glob("*.java"):
@@ -46,7 +49,7 @@ def go(folder: Path) -> Iterator[Declared]:
                 found = scope, member[1]
             if found:
                 is_public = all(name[0].isupper() for name in (*found[0][1:], found[1]))
-                yield Declared(*found, "value", is_public, re.sub(r"= &file.*", "", head))
+                yield Declared(*found, "value", is_public, _GO_NOISE.sub(r"\1", head))
 
 
 def typescript(folder: Path) -> Iterator[Declared]:
@@ -55,7 +58,7 @@ def typescript(folder: Path) -> Iterator[Declared]:
         yield Declared((), f"{folder.name}/{module}", "value", True, "")
         for line in path.read_text().splitlines():
             if exported := re.match(r"export (\w+) ([\w$]+)", line):
-                scope = (module, exported[2])
+                scope = (module, exported[2].partition("$")[0])
                 yield Declared((module,), exported[2], "value", True, exported[1])
             elif member := re.match(r"  ([\w$]+)(?:\??:| =)", line):
                 last = member[1]

@@ -8,6 +8,7 @@ from apigold.base.languages import NEED_NO_OPTION, TITLES, in_order
 from apigold.base.results import LANGUAGES
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
+from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.whole import SchemaPair
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
@@ -135,6 +136,7 @@ def _unexplained(changes: list[Change], claims: _Claims, pair: SchemaPair) -> It
             file=name,
             steps=tuple(Step(owner, Trait(f"{TITLES[language]} identifier"), PRESENT, ABSENT) for owner in owners),
             languages=(language,),
+            ties=NO_TIES.following(handed_down(name)),
             rule=GENERATED_NAME_LOST.id,
             explains=GENERATED_NAME_LOST.explains,
             severity=severity_for([language], name, pair.schemas),

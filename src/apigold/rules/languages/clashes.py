@@ -87,7 +87,7 @@ def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_
     is_file = culprit == file_name
     rivals = [symbol for impact in impacts for symbol in (impact.symbol, impact.rival) if symbol not in ("", culprit)]
     if culprit not in edit.new_symbols:
-        said, fix = "is gone, which renames other generated code", f"keep {simple_name(culprit)}"
+        said, fix = "is gone, which renames other generated code", f"restore {simple_name(culprit)}"
         if kept_by := next((impact.kept_by for impact in impacts if impact.kept_by), ""):
             fix = f"set `option {kept_by};`"
     else:

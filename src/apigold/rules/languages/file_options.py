@@ -53,7 +53,7 @@ def option_changed(pair: FilePair) -> Iterator[Change]:
             yield pair.change(
                 f": {option} was {before}, and is now {after}",
                 SOURCE,
-                f"keep `option {option} = {before};`" if option in old.options else f"remove `option {option}`",
+                f"restore `option {option} = {before};`" if option in old.options else f"remove `option {option}`",
                 steps=(trait_step(pair.owner, option, was, now),),
                 at=f"option {option}",
                 explains=(option,),

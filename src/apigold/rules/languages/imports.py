@@ -49,7 +49,7 @@ def public_import_removed(pair: FilePair) -> Iterator[Change]:
             yield pair.change(
                 f"no longer passes on {name}. {'; '.join(losses.values())}",
                 SOURCE,
-                f"keep `import public {quote(name)};`",
+                f"restore `import public {quote(name)};`",
                 steps=(Step(pair.owner, Trait(f"import public {name}"), PRESENT, ABSENT),),
                 languages=tuple(losses),
                 at="",

@@ -45,11 +45,6 @@ def _flat(full_name: str, unit: Unit) -> str:
     return unit.relative(full_name).replace(".", "_")
 
 
-def _label(full_name: str, unit: Unit) -> str:
-    name = _flat(full_name, unit)
-    return f"{name}$" if name in _RESERVED else name
-
-
 def _property(name: str) -> str:
     return f"{name}$" if name in _INHERITED_PROPERTIES else name
 
@@ -61,7 +56,7 @@ def _type(field: Field) -> str:
 
 
 def _message(message: Message, unit: Unit) -> Iterator[Scope]:
-    own, label = message.full_name, _label(message.full_name, unit)
+    own, label = message.full_name, _flat(message.full_name, unit)
     plain = [field for field in message.fields if not field.oneof]
     names = [Name(_property(default_json_name(field.name)), field.full_name, type=_type(field)) for field in plain]
     for oneof, members in oneofs_of(message).items():
@@ -87,7 +82,7 @@ def _enum(enum: Enum, unit: Unit) -> Iterator[Scope]:
     cause = next((value.full_name for value in enum.values if not can_be_stripped(value.name)), "")
     start = 0 if cause else len(prefix)
     names = [Name(_property(value.name[start:]), value.full_name, cause=cause) for value in enum.values]
-    yield Scope(enum.full_name, "", _label(enum.full_name, unit), names)
+    yield Scope(enum.full_name, "", _flat(enum.full_name, unit), names)
 
 
 def _service(service: Service, unit: Unit) -> Iterator[Scope]:
@@ -95,7 +90,7 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
     for method in service.methods.values():
         shape = method_type(method)
         names.append(Name(_property(lower_first(method.name)), method.full_name, type=shape))
-    yield Scope(service.full_name, "", _label(service.full_name, unit), names)
+    yield Scope(service.full_name, "", simple_name(service.full_name), names)
 
 
 MODEL = Model("typescript", ".", _top_level, _message, _enum, _service)
