@@ -1,5 +1,7 @@
 """Which languages an edit breaks, and what the languages in use make of that."""
 
+import tomllib
+
 import pytest
 from support import EDITION_2023, EDITION_2024, PROTO2, proto
 
@@ -208,3 +210,24 @@ def test_stored_json_with_a_retired_value_does_not_read_back(project):
     (finding,) = findings(project, schema % "PAID = 1;", schema % 'reserved 1; reserved "PAID";')
     assert (finding["severity"], finding["breaks"]["json"]) == ("warning", ["backward"])
     assert "PAID" in finding["witness"]["data"]
+
+
+@pytest.mark.parametrize(
+    ("options", "plugins", "written"),
+    [(GO + JAVA, "", ["java", "go"]), (GO, "{local: protoc-gen-es}", ["go", "typescript"]), ("", "", None)],
+)
+def test_init_writes_down_what_it_inferred(project, options, plugins, written):
+    project.schema("proto", options + order())
+    if plugins:
+        project.write("buf.gen.yaml", f"plugins: [{plugins}]")
+    project.run("init").expect(0)
+    assert tomllib.loads(project.read("apigold.toml")).get("languages") == written
+    project.run().expect(0)
+
+
+def test_a_second_project_does_not_inherit_the_first_ones_languages(project):
+    project.schema("a/proto", GO + order())
+    project.schema("b/proto", CLASH[0])
+    project.run("init").expect(0)
+    project.schema("b/proto", CLASH[1])
+    assert [finding["severity"] for finding in project.findings() if finding["breaks"]] == ["warning"]

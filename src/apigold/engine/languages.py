@@ -13,12 +13,6 @@ from apigold.store import names
 from apigold.store.snapshot import Snapshot
 
 
-def inferred_languages(schema: Snapshot, workspace: Workspace) -> tuple[str, ...]:
-    """Empty where there is nothing to go by."""
-    evidence = evidence_for(schema, workspace)
-    return in_order({*evidence.generated, *evidence.hinted})
-
-
 def evidence_for(schema: Snapshot, workspace: Workspace) -> Evidence:
     roots = [root.path for root in schema.layout.source_roots] if isinstance(schema, ProtoSchema) else []
     folders = dict.fromkeys(_folders_around([workspace.project, *roots], workspace))

@@ -112,7 +112,7 @@ def breaks_lines(edit: Edit) -> list[str]:
 
 
 def _code_that_breaks(findings: Iterable[Finding]) -> str:
-    from apigold.rules.languages.in_use import TITLES, in_order
+    from apigold.base.languages import TITLES, in_order
 
     languages = in_order({language for finding in findings for language in finding.languages or LANGUAGES})
     named = "" if languages == LANGUAGES else f" ({', '.join(TITLES[language] for language in languages)})"

@@ -3,6 +3,7 @@
 import re
 
 from apigold.base.errors import ApigoldError
+from apigold.base.languages import hinted_by
 from apigold.base.text_tree import unescape
 from apigold.files import text
 from apigold.sources.dumped import FileDump
@@ -50,4 +51,5 @@ def _dump_of(name: str, golden: str) -> tuple[FileDump, list[str]]:
     imports = [unescape(value) for key, value in facts if key.startswith("import")]
     messages = [value for key, value in facts if key == "message"]
     symbols = messages + _DECLARED.findall(golden)
-    return FileDump(name, imports, package, symbols, [], [], {}), messages
+    languages = hinted_by(_OPTION.findall(golden), imports)
+    return FileDump(name, imports, package, symbols, [], [], {}, languages=list(languages)), messages

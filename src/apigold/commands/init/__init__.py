@@ -9,7 +9,7 @@ from dataclasses import replace
 from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.base.results import Report
 from apigold.commands.init.config_text import Table, differences, toml_of
-from apigold.commands.init.planning import compiling_projects, entry_for, name_for
+from apigold.commands.init.planning import compiling_projects, entry_for, languages_for, name_for
 from apigold.commands.init.protolock import locked_numbers, lost_numbers
 from apigold.commands.init.summary import summary
 from apigold.commands.projects import merged
@@ -44,7 +44,9 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
     chosen = {"level": settings.policy.level, "direction": settings.policy.direction}
     discovery = _discovery(settings.given_sources or (settings.project,), settings, workspace)
     if discovery and not _has_goldens(settings, workspace):
-        (first, *others), notes = _entries(discovery, settings.project, (), workspace, has_top=False)
+        (first, *others), notes = _entries(
+            discovery, settings.project, (), workspace, has_top=False, has_languages=bool(settings.policy.languages)
+        )
         flags = {key: value for key, value in differences(settings, None).items() if key not in _DISCOVERED}
         table = {**dict.fromkeys(_DISCOVERED), "goldens": "", **chosen, **first, **flags, "projects": others}
     else:
@@ -52,6 +54,8 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
         wanted = settings.schema._replace(sources=settings.given_sources)
         wanted = wanted if wanted.sources else with_inferred_sources(wanted, workspace.disk, workspace)
         table, notes, discovery = differences(settings._replace(schema=wanted), None) | chosen, [], None
+        if not settings.policy.languages:
+            table["languages"], notes = languages_for(wanted, workspace)
     path = os.path.join(settings.project, CONFIG_NAME)
     content = toml_of({key: value for key, value in table.items() if value})
     outcome = _start(settings_in(content, path).projects, discovery, notes, workspace)
@@ -84,7 +88,9 @@ def _add_to_config(settings: Settings, path: str, workspace: Workspace) -> Outco
         projects = [project._replace(given_sources=()) for project in settings.projects]
         return _start(projects, None, [f"{shown(path)} is left as it is"], workspace)
     taken = [project.name for project in configured.projects]
-    entries, notes = _entries(discovery, settings.project, taken, workspace, has_top=True)
+    entries, notes = _entries(
+        discovery, settings.project, taken, workspace, has_top=True, has_languages=bool(settings.policy.languages)
+    )
     entries = [entry | {key: value for key, value in flags.items() if key not in _DISCOVERED} for entry in entries]
     before = workspace.disk.read(path)
     content = text.decode(before)
@@ -107,7 +113,7 @@ def _discovery(scopes: Sequence[str], settings: Settings, workspace: Workspace) 
 
 
 def _entries(
-    discovery: Discovery, top: str, taken: Sequence[str], workspace: Workspace, has_top: bool
+    discovery: Discovery, top: str, taken: Sequence[str], workspace: Workspace, has_top: bool, has_languages: bool
 ) -> tuple[list[Table], list[str]]:
     """Each project's keys, and notes. The config's top level is a project too, and has no name."""
     entries: list[Table] = []
@@ -118,6 +124,10 @@ def _entries(
         raise NoSchemaError(f"no schema found: every file is left out; {shown(path)} is {reason}")
     for project in projects:
         entry, its_notes = entry_for(project, top, workspace.disk)
+        inferred, about_languages = ([], []) if has_languages else languages_for(project.schema, workspace)
+        if inferred or any(other.get("languages") for other in entries[:1]):  # Empty, so as not to inherit the first's.
+            entry["languages"] = inferred
+        its_notes += about_languages
         if has_top or entries:
             entry = {"name": name_for(project, top, [*taken, *(other.get("name", "") for other in entries)])} | entry
         entries.append(entry)

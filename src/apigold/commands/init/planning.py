@@ -6,9 +6,12 @@ from collections.abc import Collection
 from itertools import chain
 
 from apigold.base.errors import CompileFailedError, MissingImportError
+from apigold.base.languages import NEED_NO_OPTION, OTHER, in_order
 from apigold.commands.init.buf_policy import policy_of
 from apigold.commands.init.config_text import Table, as_written
+from apigold.engine.languages import evidence_for
 from apigold.files.tree import Tree, relative
+from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace
 from apigold.sources.compile.compiler import Compiler
 from apigold.sources.discovery import Discovery, Project
@@ -59,6 +62,20 @@ def entry_for(project: Project, top: str, tree: Tree) -> tuple[Table, list[str]]
     }
     policy, notes = policy_of(project, tree)
     return {key: as_written(value, top) for key, value in written.items() if value} | policy, notes
+
+
+def languages_for(schema: SchemaSettings, workspace: Workspace) -> tuple[list[str], list[str]]:
+    """The languages that a project seems to use, and notes."""
+    evidence = evidence_for(
+        load_schema((), workspace.disk, schema._replace(pins_everything=True), workspace), workspace
+    )
+    if OTHER in evidence.generated:  # A list could not have them all, and would hide the others' breaks.
+        return [], []
+    found = list(in_order({*evidence.generated, *evidence.hinted}))
+    unseen = [language for language in NEED_NO_OPTION if language not in found]
+    if not found or evidence.generated or not unseen:
+        return found, []
+    return found, [f"`languages` is inferred from the files' options; add any of {', '.join(unseen)} that you use too"]
 
 
 def name_for(project: Project, top: str, taken: Collection[str]) -> str:

@@ -98,7 +98,9 @@ class Dumper:
         imports = [*file.dependency, *getattr(file, "option_dependency", ())]
         interface = digest_of(file.SerializeToString())
         languages = hinted_by([field.name for field, _ in file.options.ListFields() if not field.is_extension], imports)
-        return FileDump(file.name, imports, file.package, symbols, numbers, [], {}, interface=interface, languages=list(languages))
+        return FileDump(
+            file.name, imports, file.package, symbols, numbers, [], {}, interface=interface, languages=list(languages)
+        )
 
     def _files_defining_options(self) -> list[str]:
         """Those that extend an options message, or a type that some such file declares or imports."""

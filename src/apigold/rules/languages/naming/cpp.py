@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from apigold.base.full_names import parent_of, simple_name
 from apigold.base.text_tree import child, scalar
-from apigold.rules.languages.naming.cpp_words import KEYWORDS, refusal
+from apigold.rules.languages.naming.cpp_words import KEYWORDS, MISSPELLED_TYPE, refusal
 from apigold.rules.languages.naming.scope import (
     Model,
     Name,
@@ -195,6 +195,9 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
         shape = method_type(method)
         for prefix in ("", "Async", "PrepareAsync"):
             names.append(Name(prefix + method.name, method.full_name, prefix + shape, shape))
+        for used in filter(None, map(unit.schema.message, (method.request, method.response))):
+            if simple_name(used.full_name) in _AVOIDED_BY_TYPES and parent_of(used.full_name) == used.file.package:
+                names.append(Name(simple_name(used.full_name), method.full_name, MISSPELLED_TYPE))
     yield Scope(service.full_name, "", f"{simple_name(service.full_name)}::Stub", names)
 
 

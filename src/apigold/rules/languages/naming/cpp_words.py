@@ -4,6 +4,7 @@ from functools import cache
 
 from apigold.rules.languages.naming.scope import Name
 
+MISSPELLED_TYPE = "misspelled type"
 KEYWORDS = frozenset(
     """NULL alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char char8_t char16_t
     char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue
@@ -67,6 +68,8 @@ def macros() -> frozenset[str]:
 
 
 def refusal(name: Name) -> str:
+    if name.signature == MISSPELLED_TYPE:
+        return "a class that protoc renames, and the gRPC plugin does not"
     if name.text in macros() or (name.signature and name.text in _FUNCTION_MACROS):
         return "a macro of the C library"
     return "a keyword" if name.text in KEYWORDS else ""
