@@ -38,7 +38,7 @@ class Result(NamedTuple):
         assert self.code == code or (code is None and self.code != 2), self.out + self.err
         assert "internal error" not in self.err and "Traceback" not in self.err, self.err
         for phrase in phrases:
-            assert phrase in self.out + self.err
+            assert phrase in self.out + self.err, self.out + self.err
         return self
 
     @property

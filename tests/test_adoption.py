@@ -1,6 +1,7 @@
 """`init` on the layouts that real repositories have."""
 
 import json
+import shutil
 import tomllib
 
 import pytest
@@ -13,6 +14,7 @@ from apigold.rules.catalog import all_rules
 @pytest.fixture
 def repository(project):
     project.git("init", "-qb", "main")
+    project.commit()
     return project
 
 
@@ -61,6 +63,50 @@ def test_copies_are_recognised_and_variants_become_projects(repository):
     repository.run("init").expect(0, "as the project ads", "the same as in protos/shop", "a template")
     assert config(repository)["projects"] == [{"name": "ads", "sources": ["src/ads/proto"]}]
     assert_guarded(repository, "protos/shop/order.proto", "src/ads/proto/shop/order.proto")
+
+
+def test_the_original_is_guarded_and_imported_and_an_edited_copy_gets_a_note(repository):
+    for folder in ("gen", "protos"):
+        message(repository, f"{folder}/c.proto", "C")
+        message(repository, f"{folder}/b.proto", "B", imports=["c.proto"])
+    message(repository, "svc/r.proto", "R", imports=["c.proto"])
+    repository.run("init").expect(0, "the same as in protos: gen")
+    assert config(repository)["sources"] == ["protos", "svc"]
+    assert_guarded(repository, "protos/c.proto", "protos/b.proto")
+    message(repository, "gen/c.proto", "Drifted")
+    message(repository, "vendor/v.proto", "V")
+    repository.git("add", "-A")
+    assert repository.report()["notes"] == [
+        "not guarded, being outside `sources`; add the folder there, or to `exclude`: gen/c.proto"
+    ]
+
+
+@pytest.mark.parametrize("imported", ["Protos/common.proto", "common.proto"])
+def test_each_service_imports_its_own_namesake(repository, imported):
+    for service in ("ord", "ord/pay"):
+        package = service.replace("/", ".")
+        message(repository, f"src/{service}/Protos/common.proto", "C", package)
+        body = f'package {package}; import "{imported}"; message O {{ {package}.C c = 1; }}'
+        repository.write(f"src/{service}/Protos/o.proto", proto(body))
+    repository.run("init").expect(0)
+    assert_guarded(repository, "src/ord/Protos/common.proto", "src/ord/pay/Protos/common.proto")
+
+
+def test_the_checkouts_own_name_is_a_prefix_and_no_folder(repository):
+    message(repository, "api/a.proto", "A")
+    message(repository, "srv/b.proto", "B", imports=[f"{repository.root.name}/api/a.proto"])
+    repository.run("init").expect(0)
+    assert config(repository)["import-paths"] == [f"{repository.root.name}=."]
+
+
+def test_a_vendored_file_under_two_names_a_package_called_vendor_and_a_template_folder(repository):
+    message(repository, "vendor/x.org/gogo/gogo.proto", "G", "gogo")
+    message(repository, "a/a.proto", "A", imports=["gogo/gogo.proto"])
+    message(repository, "b/b.proto", "B", imports=["x.org/gogo/gogo.proto"])
+    message(repository, "acme/vendor/v1/v.proto", "V", "acme.vendor.v1")
+    repository.write("{{cookiecutter.name}}/x.proto", "message {{name}} {}")
+    repository.run("init").expect(0, "a template")
+    assert_guarded(repository, "a/a.proto", "b/b.proto", "acme/vendor/v1/v.proto")
 
 
 def test_variants_in_one_folder_keep_their_importers(repository):
@@ -168,6 +214,22 @@ def test_each_buf_module_keeps_its_own_level(repository):
     assert [f["file"] for f in repository.findings() if f["severity"] == "error"] == ["b/b/order.proto"]
 
 
+def test_ignoring_one_buf_module_spares_none_whose_import_names_start_alike(repository):
+    repository.write("buf.yaml", "version: v2\nmodules: [{path: a}, {path: b}]\nbreaking: {ignore: [b]}")
+    message(repository, "a/acme/pay.proto", "Pay")
+    message(repository, "b/acme/lab.proto", "Lab")
+    repository.run("init").expect(0)
+    assert_guarded(repository, "a/acme/pay.proto")
+    repository.git("switch", "-qc", "work")
+    (repository / "b/acme/lab.proto").rename(repository / "a/acme/kept.proto")
+    repository.write("a/acme/kept.proto", proto("message Other {}"))
+    repository.run().expect(3)
+    # A file cannot leave its guarantees behind by moving.
+    (repository / "a/acme/pay.proto").unlink()
+    repository.write("b/acme/pay.proto", proto("message Pay { string n = 1; }"))
+    repository.run().expect(1, "shop.Pay.n")
+
+
 def test_bufs_rule_names_lead_to_ours(project):
     assert {ours for rule in BUF_RULES.values() for ours in rule.ours} <= set(all_rules())
     project.run("rules", "FIELD_SAME_TYPE").expect(0, "field-type-changed")
@@ -212,6 +274,7 @@ def test_a_run_at_the_top_covers_every_project(two):
     two.run("check", "search/order.proto").expect(1)
     two.git("add", "-A")
     two.run("--staged").expect(1)
+    two.run("diff", "git:main", ".").expect(1, "search/order.proto")
     two.run("diff", "git:main", f"git:{two.commit()}").expect(1, "search/order.proto")
 
 
@@ -237,6 +300,45 @@ def test_a_new_project_is_not_judged_by_a_namesakes_goldens(two):
     two.write("ads/order.proto", proto("message Order { string n = 1; }"))
     two.run("init", "ads").expect(0)
     two.run("--against", "main").expect(0)
+
+
+@pytest.fixture
+def apart(repository):
+    """Two projects with a message each; the second has retired a number."""
+    message(repository, "a/a.proto", "A")
+    repository.write("b/b.proto", proto("message B { int64 n = 1; bool old = 2; }"))
+    repository.run("init", "a").expect(0)
+    repository.run("init", "b").expect(0)
+    repository.commit()
+    message(repository, "b/b.proto", "B")
+    repository.run("--update", "--accept", "Unused").expect(0)
+    repository.commit()
+    repository.git("switch", "-qc", "work")
+    return repository
+
+
+def test_a_project_that_leaves_the_config_is_still_judged(apart):
+    apart.write("apigold.toml", apart.read("apigold.toml").partition("[[projects]]")[0])
+    apart.run().expect(2, "goldens/projects/b")
+    shutil.rmtree(apart / "goldens/projects")
+    apart.run().expect(1, "message-removed")
+    apart.write("a/b.proto", proto("message B { string n = 1; }"))
+    apart.run("--update").expect(1, "field-type-changed")
+    apart.run("diff", "git:main", f"git:{apart.commit()}").expect(1, "field-type-changed")
+    message(apart, "a/b.proto", "B")
+    apart.run("--update").expect(0)
+    apart.write("a/b.proto", proto("message B { int64 n = 1; string again = 2; }"))
+    apart.run("--no-against").expect(1, "field-number-reused")
+
+
+def test_a_renamed_or_moved_project_is_still_judged(apart):
+    apart.git("mv", "b", "c")
+    apart.write("apigold.toml", apart.read("apigold.toml").replace('["b"]', '["c"]'))
+    apart.write("c/b.proto", proto("message B { string n = 1; }"))
+    apart.run("diff", "git:main", f"git:{apart.commit()}").expect(1, "field-type-changed")
+    apart.git("mv", "goldens/projects/b", "goldens/projects/c")
+    apart.write("apigold.toml", apart.read("apigold.toml").replace('"b"', '"c"'))
+    assert [finding["rule"] for finding in apart.findings()] == ["field-type-changed"]
 
 
 def test_a_project_is_added_to_pyproject_as_it_was_saved(repository):

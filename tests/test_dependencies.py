@@ -122,6 +122,34 @@ def test_a_dependency_is_pinned_and_its_upgrade_is_judged(project, caches, kind)
     assert [finding["symbol"] for finding in found] == ["money.Amount.units"]
 
 
+def test_a_pin_is_not_trusted_once_its_module_is_swapped_or_any_lock_moves_on(project, caches):
+    tools = [Buf(Project(project / name), caches) for name in "ab"]
+    for tool in tools:
+        tool.lock(1)
+        tool.project.write(
+            f"{tool.project.root.name}.proto",
+            proto(f'import "{tool.name}"; message M{tools.index(tool)} {{ money.Amount total = 1; }}'),
+        )
+    tools[0].fetch(1, proto(MONEY.format("int64")))
+    project.run("init").expect(0)
+    tools[1].lock(2)
+    project.run().expect(2, "b/buf.lock")
+    tools[1].fetch(2, proto(MONEY.format("string")))
+    project.run("--update", "--accept", "Upstream did it").expect(0, "field-type-changed")
+    project.run().expect(0)
+    for name in ("a/buf.lock", "a/buf.yaml", "b/buf.lock", "b/buf.yaml"):
+        project.write(name, project.read(name).replace("acme", "fork"))
+    project.run().expect(2, "buf build")
+
+
+def test_a_workspaces_own_npm_package_needs_no_node_modules(project):
+    project.write("packages/money/package.json", '{"name": "@acme/money"}')
+    project.write("packages/money/amount.proto", proto(MONEY.format("int64")))
+    order(project, "@acme/money/amount.proto", "packages/shop/order.proto")
+    project.run("init").expect(0, "guards    2 files")
+    assert not (project / "goldens/pins").exists()
+
+
 def test_a_pin_goes_when_its_import_does_even_if_it_is_outdated(project, caches):
     tool = Go(project, caches)
     order(project, tool.name)
@@ -170,6 +198,8 @@ def test_an_import_path_that_a_clone_lacks_is_pinned(project, place):
     project.run("init", "-I", f"acme/money={place}").expect(0, "pins ")
     project.write(f"{place}/amount.proto", proto(MONEY.format("string")))
     project.run().expect(1)
+    (project / place / "amount.proto").rename(project / place / "other.proto")
+    project.run().expect(2, "was not found")
     shutil.rmtree(project / place)
     project.run().expect(0)
 

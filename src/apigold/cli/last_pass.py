@@ -13,6 +13,8 @@ from apigold.files.inputs import Inputs
 
 # The variables that say where things are, to git, Go, buf or Python.
 _VARIABLES = ("GIT", "GO", "BUF_", "XDG_", "HOME", "PYTHON")
+# These differ in every commit or CI job, and mean nothing to a check.
+_IGNORED = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GITHUB_", "GITLAB_")
 
 
 def output_if_unchanged(argv: Sequence[str]) -> str | None:
@@ -34,7 +36,9 @@ def remember(argv: Sequence[str], inputs: Inputs, output: str) -> None:
 
 
 def _key(argv: Sequence[str]) -> object:
-    variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
+    variables = sorted(
+        item for item in os.environ.items() if item[0].startswith(_VARIABLES) and not item[0].startswith(_IGNORED)
+    )
     return "last pass", list(argv), os.getcwd(), sys.prefix, variables
 
 

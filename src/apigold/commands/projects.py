@@ -1,6 +1,5 @@
 """Running a command over every project of a config, for one report and one exit code."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -9,12 +8,17 @@ from typing import TYPE_CHECKING, Any
 from apigold.base.errors import ApigoldError
 from apigold.base.results import SEVERITIES, Finding, Report
 from apigold.commands.check import check, checked
+from apigold.commands.outside import edited_outside_sources
+from apigold.engine.dropped_projects import dropped_projects, heir_of
 from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.outcome import Extra, Outcome
+from apigold.files.git_tree import GitTree
 from apigold.files.tree import is_within, relative, shown
 from apigold.project import globs
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
+from apigold.sources.load import is_whole_commit
+from apigold.store.snapshot import StoredGoldens
 
 if TYPE_CHECKING:
     from apigold.commands.update import Acceptance
@@ -27,7 +31,10 @@ def for_each(settings: Settings, run: Callable[[Settings], Outcome]) -> Outcome:
 
 
 def check_each(settings: Settings, workspace: Workspace, request: Request, extras: Collection[Extra] = ()) -> Outcome:
-    return for_each(settings, lambda project: check(project, workspace, request, extras))
+    outcome = for_each(settings, lambda project: check(project, workspace, request, extras))
+    if notes := edited_outside_sources(settings, workspace, request.staged):
+        return outcome._replace(report=replace(outcome.report, notes=(*outcome.report.notes, *notes)))
+    return outcome
 
 
 def chosen_projects(settings: Settings) -> list[Settings]:
@@ -72,35 +79,57 @@ def update_each(
     if accept is None and any(failing):
         outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
         return merged(outcomes)._replace(action="update")
-    if accept:
-        chosen_by(accept.only, list(chain.from_iterable(failing)))  # Each glob must match in some project.
+    is_chosen = chosen_by(accept.only if accept else (), list(chain.from_iterable(failing)))
+    others_remain = any(r.severity == "error" and not is_chosen(r.change) for r in chain.from_iterable(failing))
     outcomes = []
-    for project, rulings in zip(projects, failing, strict=True):
-        its_acceptance = accept
-        if accept and any(failing):
-            only = [glob for glob in accept.only if named_by(glob, rulings)]
-            its_acceptance = accept._replace(only=only) if only or (rulings and not accept.only) else None
-        outcomes.append(update(project, workspace, request, its_acceptance, extras))
-    return merged(outcomes)
+    for project, evaluation, rulings in zip(projects, found, failing, strict=True):
+        only = [glob for glob in accept.only if named_by(glob, rulings)] if accept else []
+        if others_remain and not only:
+            outcomes.append(checked(evaluation, project.store, workspace, extras))
+        else:
+            its_acceptance = accept._replace(only=only) if accept and (rulings or not any(failing)) else None
+            outcomes.append(update(project, workspace, request, its_acceptance, extras))
+    return merged(outcomes)._replace(action="update")
 
 
 def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
-    """Two whole commits are compared project by project. Any other sources stand for themselves."""
+    """A whole commit is compared with another, or with the project folder, project by project."""
     from apigold.commands.diff import diff
 
-    if not all(re.fullmatch("git:[^:]+", source) for source in settings.given_sources):
+    old_source, new_source = settings.given_sources
+    if not is_whole_commit(old_source) or not (is_whole_commit(new_source) or new_source == settings.project):
         return diff(settings, workspace, extras)
-    old_ref = settings.given_sources[0].removeprefix("git:")
+    old_ref = old_source.removeprefix("git:")
     old = workspace.git_tree(workspace.refs.require_commit(old_ref), old_ref)
-    outcomes = [diff(settings, workspace, extras)]
-    for project in settings.others:
-        if any(map(old.kind, project.schema.sources)):
-            outcomes.append(diff(project._replace(given_sources=settings.given_sources), workspace, extras))
-        else:
+    outcomes: list[Outcome] = []
+    for project in settings.projects:
+        sources = settings.given_sources
+        if (
+            project.schema.sources
+            and not all(map(old.kind, project.schema.sources))
+            and old.kind(project.store.goldens)
+        ):
+            sources = (_goldens_in(old, project.store.goldens), sources[1])  # Its sources have moved since.
+        elif project.name and not any(map(old.kind, project.schema.sources)):
             outcomes.append(
                 outcomes[0]._replace(report=Report(notes=(f"{old_ref} has no project {project.name} yet",)))
             )
+            continue
+        outcomes.append(diff(project._replace(given_sources=sources), workspace, extras))
+    for folder in dropped_projects(settings.goldens_of_all, old):
+        heir_folder = heir_of(StoredGoldens(old.folder(folder)), settings.goldens_of_all, workspace.disk)
+        heir = next(project for project in settings.projects if project.store.goldens == heir_folder)
+        outcome = diff(
+            heir._replace(given_sources=(_goldens_in(old, folder), settings.given_sources[1])), workspace, extras
+        )
+        # To that project, all that its heir had before looks added.
+        breaks = tuple(finding for finding in outcome.report.findings if finding.level)
+        outcomes.append(outcome._replace(report=replace(outcome.report, findings=breaks)))
     return merged(outcomes)
+
+
+def _goldens_in(commit: GitTree, folder: str) -> str:
+    return f"git:{commit.name}:{commit.name_in_git(folder)}"
 
 
 def merged(outcomes: Sequence[Outcome]) -> Outcome:

@@ -102,9 +102,6 @@ class SchemaPair(Pair):
         groups = [declared for declared in self._removed.values() if old.is_group(declared)]
         return tuple(retired for group in groups for retired in declarations.retirements_of(group, old))
 
-    def is_gathered(self, file_name: str) -> bool:
-        return file_name in self._old.files or file_name in self._new.files
-
     def _match_packages(self) -> tuple[dict[tuple[str, str], list[tuple[File, File]]], dict[str, str]]:
         """The files that went from each package to each other, and the new names of what they declare."""
         package_moves: dict[tuple[str, str], list[tuple[File, File]]] = {}

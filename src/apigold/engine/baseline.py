@@ -1,12 +1,13 @@
 """What a branch is judged against: the goldens, ledger and sources that git has at each merge base."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, NoSchemaError
+from apigold.engine.dropped_projects import dropped_projects, heir_of
 from apigold.engine.former_folder import FormerFolder, find_former_folder
 from apigold.files.git_tree import GitTree
 from apigold.files.tree import Tree, is_within, shown
@@ -34,6 +35,7 @@ class Baseline(NamedTuple):
     schema: Snapshot | None = None
     tips: tuple[Tip, ...] = ()
     is_shared: bool = False  # The goldens are still where they were, so those that this schema lacks may be another's.
+    beside: Collection[str] = ()  # For a project that another has absorbed: the goldens that only the other had.
 
 
 class BaselineFinder:
@@ -44,7 +46,7 @@ class BaselineFinder:
         self._today, self._here, self._workspace, self._has_sources = today, here, workspace, has_sources
         self._folder, self._moved_from = settings.store.goldens, settings.git.moved_from
         self._project, self._given, self._wanted = settings.project, settings.given_sources, settings.schema
-        self._name = settings.name
+        self._name, self._all_folders = settings.name, settings.goldens_of_all
         self.notes: list[str] = []
 
     def find(self, forks: Sequence[Fork], damaged: Mapping[str, str]) -> list[Baseline]:
@@ -60,6 +62,7 @@ class BaselineFinder:
         found = []
         for commit, (name, tips) in by_commit.items():
             found += self._at(commit, name, tips, damaged.get(commit, ""))
+            found += self._inherited(commit, name)
         return found or [Baseline()]
 
     def _at(self, commit: str, name: str, refs: Sequence[Ref], damage: str) -> list[Baseline]:
@@ -73,6 +76,9 @@ class BaselineFinder:
         base = Baseline(name, commit, goldens, goldens, tips, is_shared)
         if not damage and not goldens.is_empty:
             sources = self._sources_in(tree, goldens.folder.path, only_what_differs=True)
+            if sources and (paths := sources.former_paths()):
+                goldens = goldens.with_former_paths(paths)
+                base = base._replace(goldens=goldens, schema=goldens)
             if sources and sources.failures:
                 self.notes.append(f"{sources.failures[0]}; so for that file only the goldens of {name} count")
             if sources and sources.lags(goldens):
@@ -87,6 +93,21 @@ class BaselineFinder:
             )
         self.notes.append(f"{name} has neither goldens nor this schema, so only the branch's goldens count")
         return [base._replace(schema=None)]
+
+    def _inherited(self, commit: str, name: str) -> list[Baseline]:
+        """The goldens of the projects that have left the config, where this one has taken their place."""
+        tree = self._workspace.git_tree(commit, name)
+        found = []
+        for folder in dropped_projects(self._all_folders, tree) if self._has_sources and not self._given else ():
+            goldens = StoredGoldens(tree.folder(folder))
+            # A project that has no goldens of its own there was renamed, and has found these already.
+            if heir_of(goldens, self._all_folders, self._here) == self._folder and tree.kind(self._folder):
+                self.notes.append(
+                    f"{name} has a project in {shown(folder)} that the config has lost; it is judged here"
+                )
+                beside = StoredGoldens(tree.folder(self._folder)).digests.keys() - goldens.digests.keys()
+                found.append(Baseline(name, commit, goldens, goldens, beside=beside))
+        return found
 
     def _goldens_in(self, tree: GitTree) -> tuple[StoredGoldens, bool]:
         goldens = StoredGoldens(tree.folder(self._folder))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from apigold.base.errors import ApigoldError, UnreadableGoldenError
 from apigold.engine.baseline import Baseline, BaselineFinder
+from apigold.engine.dropped_projects import refuse_dropped_projects
 from apigold.engine.golden_diff import GoldenDiff, Scope, diff_goldens
 from apigold.engine.notes import unguarded_types
 from apigold.engine.overrides.unmatched import unmatched_settings
@@ -55,6 +56,8 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
         forks = workspace.refs.forks(_bases(settings, workspace, request))
         schema, tree = changed_schema(forks, tree, settings, workspace) or (schema, tree)
     goldens = own_goldens(settings.store.goldens, workspace.disk if updating else tree)
+    if settings.config_file and not request.schema:
+        refuse_dropped_projects(settings, workspace.disk if updating else tree)
     schema = schema or _own_schema(goldens, tree, settings, workspace)
     against = _bases(settings, workspace, request)
     forks = workspace.refs.forks(against) if against else []
@@ -118,12 +121,15 @@ class _Evaluator(NamedTuple):
         if base.schema is None:
             return own_diff
         scope = self.scope._replace(as_part=base.is_shared)
+        if base.beside:
+            scope = scope._replace(only=lambda path: path not in base.beside)
         if not base.schema.is_stored:
             only = own_diff.old.digests.__contains__ if scope.existing_only else scope.only
             return diff_goldens(base.schema, self.schema, scope._replace(only=only))
         # An update's own diff passes over goldens that it cannot read, which a judgement must not.
         may_have_skipped = self.updating and own_diff.paths
-        if base.schema.digests == self.goldens.digests and not base.is_shared and not may_have_skipped:
+        is_same = base.schema.digests == self.goldens.digests and not base.schema.former_paths()
+        if is_same and not base.is_shared and not may_have_skipped:
             return own_diff
         return diff_goldens(base.schema, self.schema, scope)
 

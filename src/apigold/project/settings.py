@@ -152,6 +152,7 @@ class Settings(NamedTuple):
     git: GitSettings
     stored: DataSettings
     name: str = ""
+    goldens_of_all: tuple[str, ...] = ()  # The goldens folder of each project of the config, the top one first.
     others: tuple["Settings", ...] = ()
     all_goldens: tuple[str, ...] = ()  # The folders of all the config's projects.
     shows_values: bool = False  # Whether reports and errors may quote stored records.

@@ -12,14 +12,13 @@ from apigold.project.workspace import Workspace
 from apigold.sources import nanopb
 from apigold.sources.dumped import FileDump, reachable
 from apigold.sources.layout.modules import Layout
-from apigold.sources.layout.scanning import without_comments
+from apigold.sources.layout.scanning import tokens, without_comments
 from apigold.sources.proto_schema import ProtoSchema
 from apigold.sources.recompiling import Known, importers_in, up_to_date
 from apigold.sources.selection import WELL_KNOWN
 from apigold.store import names
 from apigold.store.snapshot import StoredGoldens, types_named_in
 
-_TOKEN = re.compile(rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|//[^\n]*|/\*.*?\*/|[\w.+-]+|\S""", re.DOTALL)
 _EXTEND = re.compile(rb"\bextend\b")
 
 
@@ -80,6 +79,7 @@ class ChangedSchema(ProtoSchema):
         uses = {path: list(map(names.import_path, types_named_in(base.read(path)))) for path in (*replaced, *imported)}
         if not users or kept.keys() & reachable(replaced, uses):
             return dumps | self._dump(users)
+        # It is not known which of them uses which type, and for the schema as a whole it does not matter.
         return dumps | {users[0]: dumps[users[0]]._replace(goldens=dumps[users[0]].goldens | kept)}
 
     def _differs(self, name: str) -> bool:
@@ -96,8 +96,7 @@ class ChangedSchema(ProtoSchema):
         for layout in (self._base.layout, self.layout):
             if name not in layout.digests or not (folder := layout.import_path.folder_of(name)):
                 return False
-            tokens = _TOKEN.findall(text.as_plain_utf8(folder.read(name)))
-            versions.append([token for token in tokens if not token.startswith((b"//", b"/*"))])
+            versions.append([token[0] for token in tokens(text.as_plain_utf8(folder.read(name)))])
         return versions[0] == versions[1]
 
     def _has_extensions(self, name: str) -> bool:

@@ -56,6 +56,10 @@ def load_schema(
 
 def load_both(first: str, second: str, wanted: SchemaSettings, workspace: Workspace) -> tuple[Snapshot, Snapshot]:
     """The two sides of a diff, with their files named alike."""
+    if wanted.sources and is_whole_commit(first) and second == workspace.project:
+        return load_schema([first], workspace.disk, wanted, workspace), load_schema(
+            (), workspace.disk, wanted, workspace
+        )
     loaded = load_schema([first], workspace.disk, wanted, workspace)
     if second.endswith(".proto"):
         return loaded, load_schema([second], workspace.disk, wanted, workspace, loaded.has_file)
@@ -65,6 +69,10 @@ def load_both(first: str, second: str, wanted: SchemaSettings, workspace: Worksp
     if other.has_inferred_roots and not loaded.has_inferred_roots:
         return _named_like(other, loaded, first, wanted, workspace), other
     return loaded, other
+
+
+def is_whole_commit(source: str) -> bool:
+    return source.startswith("git:") and source.count(":") == 1
 
 
 def _named_like(

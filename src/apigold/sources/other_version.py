@@ -55,6 +55,21 @@ class OtherVersion(DumpedSchema):
     def preload(self, paths: Iterable[str]) -> None:
         self._today.preload(path for path in paths if self._today.digests.get(path) == self.digests[path])
 
+    def source_path(self, import_name: str) -> str | None:
+        folder = self._layout.import_path.folder_of(import_name) if import_name in self._layout.digests else None
+        return folder.disk_path(import_name) if folder else None
+
+    def former_paths(self) -> dict[str, str]:
+        then, now = self._layout, self._today.layout
+        if len(then.source_roots) == 1:
+            return {}
+        roots = {name: (then.import_path.folder_of(name), now.import_path.folder_of(name)) for name in then.digests}
+        return {
+            name: old.disk_path(name)
+            for name, (old, new) in roots.items()
+            if old and not (new and new.path == old.path)
+        }
+
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
         return {}
 

@@ -9,6 +9,7 @@ from apigold.files.tree import is_plain_relative
 
 SUFFIX = ".pbtxt"
 FILES, IMPORTS, LEDGER = "files/", "imports/", "ledger/"
+PROJECTS = "projects"  # Has a goldens folder for each further project of the config.
 PINS, PIN_SUFFIX = "pins/", ".pinned"
 FORMAT_FILE, FORMAT_VERSION = "FORMAT", 1
 STAGE = ".updating"  # Where an update writes files before it moves them into place.

@@ -1,5 +1,6 @@
 """A set of goldens, whether stored in a folder or dumped from a schema a moment ago."""
 
+import copy
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
@@ -100,6 +101,10 @@ class Snapshot(ABC):
         """Where the .proto file lies, if the schema was compiled from such files."""
         return None
 
+    def former_paths(self) -> dict[str, str]:
+        """For an earlier version of a schema with several roots: where the files lay that have left theirs."""
+        return {}
+
     def pins(self) -> Mapping[str, Pin] | None:
         """By import name, the files that are to be kept beside the goldens. None for a source that has no say."""
         return None
@@ -143,11 +148,23 @@ class StoredGoldens(Snapshot):
         self.has_format_file = _check_format(folder)
         self.digests = listed = folder.listing(names.SUFFIX, "nothing") if digests is None else digests
         self.ledger_digests: dict[str, str] = {}
+        self._former_paths: dict[str, str] = {}
         self._declaring_files: dict[str, dict[str, str]] = {}
         for path in [path for path in listed if "/" in path and not path.startswith((names.FILES, names.IMPORTS))]:
             digest = listed.pop(path)
             if path.startswith(names.LEDGER):
                 self.ledger_digests[path] = digest
+
+    def with_former_paths(self, paths: dict[str, str]) -> "StoredGoldens":
+        goldens = copy.copy(self)
+        goldens._former_paths = paths
+        return goldens
+
+    def former_paths(self) -> dict[str, str]:
+        return self._former_paths
+
+    def source_path(self, import_name: str) -> str | None:
+        return self._former_paths.get(import_name)
 
     def name_of(self, path: str) -> str:
         return path

@@ -23,30 +23,30 @@ class _Translation(NamedTuple):
     notes: list[str]
 
 
-def policy_of(project: Project, tree: Tree) -> tuple[Table, list[str]]:
+def policy_of(project: Project, top: str, tree: Tree) -> tuple[Table, list[str]]:
     """The config's keys, and notes on what could not be carried over."""
-    modules = [(module, unit) for unit in project.units for module in unit.modules]
-    found = [(_translated(module, tree), module, unit) for module, unit in modules if module.breaking]
+    modules = [module for unit in project.units for module in unit.modules]
+    found = [(_translated(module, top, tree), module) for module in modules if module.breaking]
     if not found:
         return {}, []
-    notes = list(dict.fromkeys(note for translation, _, _ in found for note in translation.notes))
-    overrides = [override for translation, _, _ in found for override in translation.overrides]
+    notes = list(dict.fromkeys(note for translation, _ in found for note in translation.notes))
+    overrides = [override for translation, _ in found for override in translation.overrides]
     first = found[0][0]
-    is_uniform = all(module.breaking == found[0][1].breaking for module, _ in modules if module.named_in)
+    is_uniform = all(module.breaking == found[0][1].breaking for module in modules if module.named_in)
     if is_uniform:
         table: Table = {"level": first.level, "severity": first.severity}
     else:
         table = {}
-        for translation, module, unit in found:
-            folders = {name.partition("/")[0] for path, name in unit.names.items() if module.holds(path)}
-            entry = {"files": sorted(folders), "level": translation.level, "severity": translation.severity}
-            if folders and (translation.level or translation.severity):
+        # The last entry wins, so the inner modules come later, and what is ignored last.
+        for translation, module in sorted(found, key=lambda pair: -len(pair[1].root)):
+            entry = {"files": [_glob(module.root, top)], "level": translation.level, "severity": translation.severity}
+            if translation.level or translation.severity:
                 overrides.insert(0, _without_empty(entry))
     unique = [override for index, override in enumerate(overrides) if override not in overrides[:index]]
     return _without_empty(table | {"overrides": unique}), notes
 
 
-def _translated(module: Module, tree: Tree) -> _Translation:
+def _translated(module: Module, top: str, tree: Tree) -> _Translation:
     label, section = tree.label(module.named_in), module.breaking
     notes: list[str] = []
     with laid_out_as("a buf configuration", label):
@@ -54,11 +54,11 @@ def _translated(module: Module, tree: Tree) -> _Translation:
         active = _rules_in(used)
         severity = _turned_down(section.get("except") or (), active, f"{label}: except", notes)
         overrides: list[Table] = []
-        if files := _import_names(section.get("ignore") or (), module, tree):
+        if files := _globs(section.get("ignore") or (), module, top, tree):
             overrides.append({"files": files, "severity": {"*": "info"}})
         by_paths: dict[tuple[str, ...], list[str]] = {}
         for name, paths in (section.get("ignore_only") or {}).items():
-            by_paths.setdefault(tuple(_import_names(paths, module, tree)), []).append(name)
+            by_paths.setdefault(tuple(_globs(paths, module, top, tree)), []).append(name)
         for paths, ignored in by_paths.items():
             lowered = _turned_down(
                 ignored, active - _rules_in(section.get("except") or ()), f"{label}: ignore_only", notes
@@ -106,16 +106,21 @@ def _turned_down(names: Sequence[str], active: set[str], label: str, notes: list
     return lowered
 
 
-def _import_names(paths: Iterable[str], module: Module, tree: Tree) -> list[str]:
-    """Of those of the paths that are in the module. buf's paths start at its configuration."""
+def _globs(paths: Iterable[str], module: Module, top: str, tree: Tree) -> list[str]:
+    """For those of the paths that have files of the module. buf's paths start at its configuration."""
     found = []
     for written in paths:
         path = os.path.normpath(os.path.join(os.path.dirname(module.named_in), written))
         if is_within(module.root, path):
-            found += sorted({name.partition("/")[0] for name in tree.folder(module.root).listing(".proto", "ignored")})
+            found.append(_glob(module.root, top))
         elif module.holds(path) and tree.kind(path):
-            found.append(relative(path, module.root))
+            found.append(_glob(path, top))
     return found
+
+
+def _glob(path: str, top: str) -> str:
+    """By path, since the import names of two modules may start alike."""
+    return "./**" if path == top else f"./{relative(path, top)}"
 
 
 def _without_empty(table: Table) -> Table:

@@ -60,7 +60,7 @@ def entry_for(project: Project, top: str, tree: Tree) -> tuple[Table, list[str]]
         "include": schema.include,
         "exclude": schema.exclude,
     }
-    policy, notes = policy_of(project, tree)
+    policy, notes = policy_of(project, top, tree)
     return {key: as_written(value, top) for key, value in written.items() if value} | policy, notes
 
 

@@ -23,7 +23,11 @@ def summary(
         own = [file for file, dump in schema.dumps.items() if dump.goldens]
         guarded.update(filter(None, map(schema.source_path, own)))
         imported.update(filter(None, map(schema.source_path, schema.dumps)))
-        folders = _listed([shown(root.path) for root in schema.layout.source_roots])
+        by_root: dict[str, list[str]] = {}
+        for file in own:
+            path = schema.source_path(file) or ""
+            by_root.setdefault(path[: -len(file)], []).append(os.path.dirname(path))
+        folders = _listed([shown(os.path.commonpath(paths)) for paths in by_root.values()])
         lines.append(f"guards    {_files(own)} in {folders}" + (f", as the project {name}" if name else ""))
         for file, pin in schema.pins().items():
             origins.setdefault(f"{pin.origin} {pin.version}".strip(), set()).add(file)

@@ -15,7 +15,7 @@ _MEMBERS = ("field", "oneof_decl", "extension", "value")
 
 
 class Element(NamedTuple):
-    """`names` are its old full name and any new one; for a file, those of its package.
+    """`names` are its old full name, and its new one unless stored data is at stake; for a file, those of its package.
 
     `options` are its own and those of all around it.
     """
@@ -80,7 +80,9 @@ class ChangedElements:
         displaced = self._holders_of_numbers(change)
         if len(displaced) == 1 and parent_of(change.symbol) == change.scope and not self._has_member(old_name):
             old_name = displaced[0]  # It was renamed, or took the other's place.
-        own = old_element(old_name, self._old, old_file)._replace(names=(old_name, change.symbol))
+        own = old_element(old_name, self._old, old_file)
+        if not any(level == "wire" for level, _ in change.breaks):
+            own = own._replace(names=(old_name, change.symbol))
         return [own, *(old_element(name, self._old, old_file) for name in displaced if name != old_name)]
 
     def _file(self, old_name: str, new_name: str) -> Element:

@@ -27,8 +27,10 @@ def matches_file_as_symbol(symbols: Sequence[str], import_name: str) -> bool:
     return globs.matches(import_name, [re.sub(r"\*+", "**", glob) for glob in for_files])
 
 
-def matches_path(files: Sequence[str], path: str | None, project: str) -> bool:
-    """For globs that are written from the project's folder, and not as imports are."""
+def matches_file(files: Sequence[str], import_name: str, path: str | None, project: str) -> bool:
+    """By import name, or by path from the project's folder. A glob that starts with `./` is only about paths."""
+    if globs.matches(import_name, [glob for glob in files if not glob.startswith("./")]):
+        return True
     return path is not None and globs.matches(relative(path, project), files)
 
 

@@ -16,9 +16,9 @@ from apigold.store.snapshot import Snapshot
 
 class Selector:
     def __init__(self, overrides: Sequence[Override], old: Schema, snapshots: Sequence[Snapshot]) -> None:
-        """`snapshots` are asked where the source files lie."""
+        """`snapshots` are asked where the source files lie, the old one first."""
         self._overrides, self._old, self._snapshots = overrides, old, snapshots
-        self._paths: dict[str, list[str]] = {}
+        self._paths: dict[str, str | None] = {}
 
     def selecting(self, elements: Sequence[Element]) -> list[Override]:
         """Those that select all of the elements, in the config's order."""
@@ -49,9 +49,9 @@ class Selector:
         if not file:
             return False
         if file not in self._paths:
-            self._paths[file] = [path for side in self._snapshots if (path := side.source_path(file))]
-        paths: Sequence[str | None] = [*self._paths[file]] or [self._former_path(file)]
-        return globs.matches(file, files) or any(matching.matches_path(files, path, project) for path in paths)
+            paths = (side.source_path(file) for side in self._snapshots)
+            self._paths[file] = next(filter(None, paths), None) or self._former_path(file)
+        return matching.matches_file(files, file, self._paths[file], project)
 
     def _former_path(self, file: str) -> str | None:
         """Goldens do not say where a file was. One that is gone lay under the root of its nearest neighbours."""

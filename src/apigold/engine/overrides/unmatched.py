@@ -13,7 +13,6 @@ from apigold.base.text_tree import Node, child, children, scalar
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.overrides import matching
 from apigold.files.cache import Cache
-from apigold.project import globs
 from apigold.project.overrides import Mark
 from apigold.project.settings import Policy
 from apigold.store import names
@@ -107,9 +106,7 @@ def _matches_name(wanted: _Wanted, path: str, sources: Snapshot) -> bool:
     if wanted.key != "files" or not is_file:
         return False
     name = names.subject_of(path)
-    if globs.matches(name, [wanted.text]):
-        return True
-    return matching.matches_path([wanted.text], sources.source_path(name), wanted.folder)
+    return matching.matches_file([wanted.text], name, sources.source_path(name), wanted.folder)
 
 
 def _matches_any(wanted: _Wanted, declared: Iterable[tuple[str, Node]]) -> bool:

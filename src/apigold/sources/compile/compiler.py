@@ -23,7 +23,7 @@ from apigold.sources.compile.workers import run_in_workers
 from apigold.sources.dumped import FileDump, Span
 from apigold.sources.layout import import_hint
 from apigold.sources.layout.import_path import ImportPath
-from apigold.sources.layout.scanning import scan_imports
+from apigold.sources.layout.scanning import scan_imports, without_comments, without_strings
 
 Result = TypeVar("Result")
 
@@ -169,5 +169,5 @@ def _nests_too_deep(source: bytes) -> bool:
             break
     else:
         return False
-    code = re.sub(rb"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""", b"", source, flags=re.DOTALL)
+    code = without_strings(without_comments(source))
     return code == source or _nests_too_deep(code)

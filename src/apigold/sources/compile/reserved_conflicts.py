@@ -13,10 +13,9 @@ from google.protobuf import descriptor_pb2 as pb
 
 from apigold.sources.compile import positions
 from apigold.sources.compile.protoc import CompileError, run_protoc
+from apigold.sources.layout.scanning import tokens
 
 _CONFLICT = re.compile(r"uses reserved number|^(?:Field name|Enum value) .* is reserved")
-_COMMENT = rb"//[^\n]*|/\*.*?\*/"
-_TOKEN = re.compile(_COMMENT + rb"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|-?\w+|\S""", re.DOTALL)
 
 _Statement = tuple[tuple[int, int], list[str]]  # Where it starts, and its words.
 
@@ -48,9 +47,9 @@ def _copy_without_reservations(original: str, copy: str) -> list[_Statement]:
     blank, statements = bytearray(source), []
     words: list[re.Match[bytes]] = []
     line, counted = 1, 0
-    for token in _TOKEN.finditer(source):
+    for token in tokens(source):
         if token[0] not in (b";", b"{", b"}"):
-            words += [] if token[0].startswith((b"//", b"/*")) else [token]
+            words.append(token)
             continue
         spelled = [word[0].decode(errors="replace") for word in words]
         if token[0] == b";" and spelled[:1] == ["reserved"] and not {"=", ":"}.intersection(spelled):

@@ -19,16 +19,21 @@ def node_dependencies(around: Surroundings) -> list[Dependency]:
     locks = [path for name in _LOCKS for path in around.files_named(name)] if manifests else []
     versions = _locked_versions(locks[0], around.tree) if locks else {}
     found: dict[str, Dependency] = {}
+    own: dict[str, Dependency] = {}
     for manifest in reversed(manifests):
         with laid_out_as("a package.json", around.tree.label(manifest)):
             document = read_json(around.tree, manifest)
             ranges = {**document.get("devDependencies", {}), **document.get("dependencies", {})}
+            if isinstance(package := document.get("name"), str):  # Another of the workspace's may import it.
+                folder = under_prefix(package, around.tree.folder(os.path.dirname(manifest)))
+                own[package] = Dependency(package, roots=(folder,), is_in_repository=True, is_immutable=False)
         named_in = locks[0] if locks else manifest
         command = run_in(os.path.dirname(named_in), _LOCKS.get(os.path.basename(named_in), "npm"), "install")
         for name in filter(is_plain_relative, ranges):
             version, is_locked = versions.get(name, str(ranges[name])), name in versions
             wanted = Dependency(name, version, (), (), f"{name}/", named_in, command, is_immutable=is_locked)
             found.setdefault(name, _installed(wanted, os.path.dirname(manifest), around))
+    found |= own
     # A package that only another one asks for, or that no package.json names.
     folders = (os.path.join(around.top, folder, "node_modules") for folder in reversed(around.folders))
     others = tuple(filter(None, map(around.on_disk, folders)))

@@ -1,13 +1,13 @@
 """The last place in which an import is looked for: its pin, a dependency, or an installed package."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base import limits
 from apigold.base.errors import CompileFailedError
-from apigold.files import text
+from apigold.files import inputs, text
 from apigold.files.inputs import find_top_level
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_within, relative
 from apigold.project.settings import SchemaSettings
@@ -94,7 +94,7 @@ class Dependencies(Folder):
                 package = installed.package_holding(place.folder, name)
                 found[name] = Pin(package.name, package.version, text.as_plain_utf8(folder.read(name)))
             elif is_pinning and origin and not origin.is_in_repository:
-                found[name] = Pin(origin.name, origin.version, text.as_plain_utf8(folder.read(name)))
+                found[name] = Pin(origin.name, self._versions_of(origin), text.as_plain_utf8(folder.read(name)))
         return found
 
     @cached_property
@@ -138,28 +138,44 @@ class Dependencies(Folder):
         return None
 
     def _unless_outdated(self, pinned: _Found, name: str) -> _Found | None:
-        assert pinned.pin
-        origins = [*self._declared, *self._import_path_origins.values()]
-        origin = next((origin for origin in origins if origin.name == pinned.pin.origin), None)
-        if origin is None:
-            # An installed package differs from one machine to the next, which is why it was pinned.
-            return pinned if installed.is_package(pinned.pin.origin) else self._in_declared(name) or pinned
-        is_same_version = origin.version in ("", pinned.pin.version)
+        pin = pinned.pin
+        assert pin
+        if installed.is_package(pin.origin):
+            # An installed package differs from one machine to the next, so only a lock file's word counts for more.
+            locked = [each._replace(likely_roots=()) for each in self._declared if each.version]
+            return self._among(locked, name) or pinned
+        origins = [each for each in (*self._declared, *self._import_path_origins.values()) if each.name == pin.origin]
+        if not origins:  # A commit that borrows today's pins may have found the file in another way.
+            return self._in_declared(name) or (pinned if self._tree.is_commit else None)
+        version = self._versions_of(origins[0])
+        is_same_version = version in ("", pin.version)
+        origin = next((each for each in origins if each.version not in pin.version.split(", ")), origins[0])
         if is_same_version and origin.is_immutable:
             return pinned
-        if origin.roots or origin.likely_roots:
-            return self._in_declared(name)
+        if origin.roots or origin.likely_roots or self._is_checked_out(origin):
+            return self._among([origin, *self._declared], name)
         if is_same_version:
             return pinned
         raise CompileFailedError(
             f"{self._tree.label(origin.named_in)}: {origin.name} is now at {origin.version}, but {name} is pinned at "
-            f"{pinned.pin.version}, and the new files are not on this machine. "
-            f"Run `{origin.command}`, then `apigold --update`"
+            f"{pin.version}, and the new files are not on this machine. Run `{origin.command}`, then `apigold --update`"
         )
 
+    def _is_checked_out(self, origin: Dependency) -> bool:
+        folders = [path for path, each in self._import_path_origins.items() if each is origin]
+        return not self._tree.is_commit and any(inputs.is_folder(p) and not inputs.is_empty_folder(p) for p in folders)
+
+    def _versions_of(self, origin: Dependency) -> str:
+        """Several lock files may name it. A change in any of them outdates the pin."""
+        versions = {each.version for each in (origin, *self._declared) if each.name == origin.name}
+        return ", ".join(sorted(filter(None, versions)))
+
     def _in_declared(self, name: str) -> _Found | None:
-        places = [(folder, dependency) for dependency in self._declared for folder in dependency.roots]
-        places += [(folder, dependency) for dependency in self._declared for folder in dependency.likely_roots]
+        return self._among(self._declared, name)
+
+    def _among(self, dependencies: Sequence[Dependency], name: str) -> _Found | None:
+        places = [(folder, dependency) for dependency in dependencies for folder in dependency.roots]
+        places += [(folder, dependency) for dependency in dependencies for folder in dependency.likely_roots]
         return next((_Found(folder, dependency) for folder, dependency in places if folder.digest(name)), None)
 
     @cached_property

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from apigold.files.tree import Tree, is_within, relative
+from apigold.files.tree import Tree, is_within, relative, shown
 from apigold.project import globs
 from apigold.project.settings import SchemaSettings
 from apigold.project.values import ImportRoot
@@ -16,7 +16,7 @@ from apigold.sources.dependencies.resolver import Dependencies
 from apigold.sources.discovery.grouping import Group, grouped
 from apigold.sources.discovery.imports import ImportFinder
 from apigold.sources.discovery.inventory import Inventory
-from apigold.sources.discovery.units import Unit, buf_units, inferred_units, somebody_elses, unit_of
+from apigold.sources.discovery.units import Unit, buf_units, copied_folders, inferred_units, somebody_elses, unit_of
 from apigold.sources.layout import roots
 from apigold.sources.layout.buf_config import Module
 from apigold.sources.selection import WELL_KNOWN, is_selected
@@ -53,7 +53,10 @@ class Discovery:
         self.copies: dict[str, str] = {}  # The original of each, as of the last call of `projects`.
         self._units = [unit for scope in scopes for unit in self._units_in(scope, as_roots)]
         self._dependencies = Dependencies(lambda: self.paths, tree, wanted, workspace)
-        self._finder = ImportFinder(self._units, wanted.import_paths, self.inventory, self._dependencies, tree)
+        guarded = [unit.with_only(unit.names.keys() - self.left_out.keys()) for unit in self._units]
+        self._finder = ImportFinder(
+            guarded, wanted.import_paths, self.inventory, self._dependencies, tree, workspace.project
+        )
         self._broken: set[str] = set()
 
     @property
@@ -93,7 +96,10 @@ class Discovery:
 
     def _units_in(self, scope: str, as_root: bool) -> list[Unit]:
         paths = [path for path in self.inventory.digests if is_within(path, scope)]
-        reasons = {path: somebody_elses(path, scope, self._workspace.submodules) for path in paths}
+        reasons = {
+            path: somebody_elses(path, scope, self._workspace.submodules, self.inventory.scanned(path).package)
+            for path in paths
+        }
         for root in self._wanted.import_paths:
             given = [path for path in paths if is_within(path, root.folder) and not is_within(scope, root.folder)]
             has_copies = any(os.path.join(scope, os.path.relpath(path, root.folder)) in reasons for path in given)
@@ -107,6 +113,8 @@ class Discovery:
         paths = [path for path in paths if path not in self.left_out]
         units = [unit_of(scope, paths, self._tree)] if as_root else buf_units(scope, paths, self._tree)
         taken = {path for unit in units for path in unit.names}
+        for path, original in copied_folders(paths, taken, self.inventory).items():
+            self.left_out[path] = f"the same as in {shown(os.path.dirname(original))}"
         for path in set(paths) - taken:
             for module in (module for unit in units for module in unit.modules):
                 if as_root or is_within(path, module.root):
@@ -124,7 +132,7 @@ class Discovery:
             return "excluded"
         if f"/{WELL_KNOWN}" in f"/{place}" and not self._wanted.include:
             return "part of protobuf itself"
-        if path not in self.left_out and self.inventory.outline(path).is_template:
+        if path not in self.left_out and ("{{" in place or self.inventory.scanned(path).is_template):
             return "a template"
         return ""
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from apigold.files.prefixed import under_prefix
-from apigold.files.tree import Tree, is_plain_relative
+from apigold.files.tree import Tree, is_plain_relative, is_within
 from apigold.project.values import ImportRoot
 from apigold.sources.dependencies.resolver import Dependencies
 from apigold.sources.discovery.inventory import Inventory
@@ -38,7 +38,10 @@ class ImportFinder:
         inventory: Inventory,
         dependencies: Dependencies,
         tree: Tree,
+        top: str,
     ) -> None:
+        """No import root is taken from above `top`, where another clone has other folders."""
+        self._top, self._own = top, {path for unit in units for path in unit.names}
         self._given_roots, self._inventory, self._dependencies, self._tree = given_roots, inventory, dependencies, tree
         self._unit_roots = {module.root for unit in units for module in unit.modules}
         self._targets: dict[tuple[str, str], Target | None] = {}
@@ -48,16 +51,18 @@ class ImportFinder:
         is_consistent = len(found.claims) == len(unit.names)
         pending, seen = list(unit.names), set(unit.names)
         while pending:
-            outline = self._inventory.outline(path := pending.pop())
-            for symbol in outline.symbols:
+            file = self._inventory.scanned(path := pending.pop())
+            for symbol in file.symbols:
                 is_consistent &= found.claims.setdefault(symbol, path) == path
             # protoc brings the well-known types itself.
-            for name in (name for name in outline.imports if not name.startswith(WELL_KNOWN)):
+            for name in (name for name in file.imports if not name.startswith(WELL_KNOWN)):
                 target = self._target(name, unit)
                 if target is None:
                     found.missing.append(name)
                     continue
                 is_consistent &= found.claims.setdefault(f"file {name}", target.path) == target.path
+                if target.path not in self._own:  # Only the schema's own files may go by two names.
+                    is_consistent &= found.claims.setdefault(f"name of {target.path}", name) == name
                 if target.root:
                     found.roots[target.root] = None
                 if target.path not in seen:
@@ -76,8 +81,8 @@ class ImportFinder:
             if folder.digest(name):
                 return Target(self._inventory.place_of(folder, name), root)
         ending = os.sep + name.replace("/", os.sep)
-        paths = [path for path in self._inventory.named_like(name) if path.endswith(ending)]
-        paths.sort(key=lambda path: (-len(os.path.commonpath([path, unit.source])), len(path)))
+        paths = self._ending_in(ending)
+        paths.sort(key=lambda path: (path not in self._own, -len(os.path.commonpath([path, unit.source])), len(path)))
         nearest_first = [Target(path, ImportRoot(path.removesuffix(ending))) for path in paths]
         for target in nearest_first:
             if target.path.removesuffix(ending) in self._unit_roots:
@@ -87,15 +92,22 @@ class ImportFinder:
             return Target(self._inventory.place_of(self._dependencies, name), None)
         return nearest_first[0] if nearest_first else self._under_a_prefix(name)
 
+    def _ending_in(self, ending: str) -> list[str]:
+        paths = [path for path in self._inventory.named_like(os.path.basename(ending)) if path.endswith(ending)]
+        return [
+            path for path in paths if is_within(path.removesuffix(ending), self._top) or not is_within(path, self._top)
+        ]
+
     def _under_a_prefix(self, name: str) -> Target | None:
         """Some builds run protoc from above the checkout, or link it into a folder of another name."""
         if self._dependencies.is_promised(name):
             return None
         parts = name.split("/")
-        # A file's name alone is too common to go by.
-        for cut in range(1, len(parts) - 1):
+        for cut in range(1, len(parts)):
             ending = os.sep + os.path.join(*parts[cut:])
-            paths = [path for path in self._inventory.named_like(name) if path.endswith(ending)]
+            paths = self._ending_in(ending)
+            if cut == len(parts) - 1:  # A file's name alone is too common to go by.
+                paths = [path for path in paths if path == os.path.join(os.path.dirname(self._top), *parts[-2:])]
             if len(paths) == 1:
                 return Target(paths[0], ImportRoot(paths[0].removesuffix(ending), "/".join(parts[:cut])))
         return None

@@ -1,7 +1,6 @@
 """What each .proto file imports and declares, read without a compiler."""
 
 import os
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -9,15 +8,14 @@ from typing import NamedTuple
 from apigold.base.full_names import qualified
 from apigold.files import text
 from apigold.files.tree import Folder, Tree
-from apigold.sources.layout.scanning import scan_imports, scan_package, without_comments
+from apigold.sources.layout.scanning import scan_imports, scan_package, without_comments, without_strings
 
 _DECLARATION_OR_BRACE = re.compile(rb"\b(message|enum|service|extend)\s+([\w.]+)\s*\{|[{}]")
 _NUMBERED = re.compile(rb"(\w+)\s*=\s*(-?\d\w*)\s*(?:\[[^\]]*\]\s*)?;")
-_STRING = re.compile(rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""")
 _PLACEHOLDER = re.compile(rb"(?m)^\s*package\s[^;=\n]*[{$%<@]")
 
 
-class Outline(NamedTuple):
+class Scanned(NamedTuple):
     """`symbols` are what no two files of one schema may share: top-level names, and extension numbers."""
 
     package: str
@@ -26,11 +24,11 @@ class Outline(NamedTuple):
     is_template: bool
 
 
-def outline_of(data: bytes) -> Outline:
+def scan(data: bytes) -> Scanned:
     source = without_comments(text.as_plain_utf8(data))
     package = scan_package(source)
-    symbols = list(_symbols(_STRING.sub(b'""', source), package))
-    return Outline(package, scan_imports(source), symbols, bool(_PLACEHOLDER.search(source)))
+    symbols = list(_symbols(without_strings(source), package))
+    return Scanned(package, scan_imports(source), symbols, bool(_PLACEHOLDER.search(source)))
 
 
 def _symbols(code: bytes, package: str) -> Iterator[str]:
@@ -58,7 +56,7 @@ class Inventory:
 
     def __init__(self, folders: Iterable[str], tree: Tree) -> None:
         self._places: dict[str, tuple[Folder, str]] = {}
-        self._outlines: dict[str, Outline] = {}
+        self._scanned: dict[str, Scanned] = {}
         self._by_base_name: dict[str, list[str]] = {}
         self.digests: dict[str, str] = {}
         for folder in map(tree.folder, folders):
@@ -68,17 +66,17 @@ class Inventory:
         for path in self.digests:
             self._by_base_name.setdefault(os.path.basename(path), []).append(path)
 
-    def named_like(self, import_name: str) -> list[str]:
-        return self._by_base_name.get(posixpath.basename(import_name), [])
+    def named_like(self, base_name: str) -> list[str]:
+        return self._by_base_name.get(base_name, [])
 
     def place_of(self, folder: Folder, name: str) -> str:
-        """The path of a file that may be none of the listed ones. It can be outlined from now on."""
+        """The path of a file that may be none of the listed ones. It can be scanned from now on."""
         path = folder.disk_path(name)
         self._places.setdefault(path, (folder, name))
         return path
 
-    def outline(self, path: str) -> Outline:
-        if path not in self._outlines:
+    def scanned(self, path: str) -> Scanned:
+        if path not in self._scanned:
             folder, name = self._places[path]
-            self._outlines[path] = outline_of(folder.read(name))
-        return self._outlines[path]
+            self._scanned[path] = scan(folder.read(name))
+        return self._scanned[path]

@@ -3,7 +3,8 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from apigold.files.tree import Tree, is_within, relative
@@ -13,6 +14,7 @@ from apigold.sources.layout import buf_config, roots
 from apigold.sources.layout.buf_config import Module
 
 _TEST_DATA = re.compile(r"(?:^|/)(?:test[-_]?data|(?:test[-_]?|__)?fixtures(?:__)?|src/\w*[tT]est\w*)/")
+_OF_COPIES = re.compile(r"\b(?:gen|generated|dist|build|out|target|export|exported|clients?|sdks?)\b")
 _BUILD_ROOT = re.compile(r"(?:^|/)src/\w+/proto(?:buf)?/")  # Maven's and Gradle's.
 
 
@@ -31,9 +33,11 @@ class Unit(NamedTuple):
         return self._replace(names={path: self.names[path] for path in paths})
 
 
-def somebody_elses(path: str, scope: str, submodules: Sequence[str]) -> str:
+def somebody_elses(path: str, scope: str, submodules: Sequence[str], package: str = "") -> str:
     """Why the file is no part of the project's own schema, if its place says so."""
     place = relative(path, scope)
+    if "." in package:  # The folders that spell out its package are no sign of anything.
+        place = place.replace(package.replace(".", "/") + "/", "")
     if any(is_within(path, folder) and not is_within(scope, folder) for folder in submodules):
         return "in a submodule"
     if roots.is_vendored(posixpath.dirname(place)):
@@ -65,12 +69,46 @@ def buf_units(scope: str, paths: Collection[str], tree: Tree) -> list[Unit]:
 
 def inferred_units(scope: str, paths: Collection[str], inventory: Inventory) -> list[Unit]:
     places = {relative(path, scope): path for path in paths}
-    headers = {place: roots.Header(*inventory.outline(path)[:2]) for place, path in places.items()}
+    headers = {place: roots.Header(*inventory.scanned(path)[:2]) for place, path in places.items()}
     conventional = {place[: found.end()] for place in places if (found := _BUILD_ROOT.search(place))}
-    found_roots = roots.infer_roots(headers, conventional)
+    found_roots = roots.infer_roots(headers, conventional | _roots_of_namesakes(headers))
     units: dict[str, Unit] = {}
     for place, path in places.items():
         root = roots.root_of(place, found_roots) or ""
         source = os.path.normpath(os.path.join(scope, root))
         units.setdefault(root, Unit(source, (Module(source),), {})).names[path] = place.removeprefix(root)
     return list(units.values())
+
+
+def _roots_of_namesakes(headers: Mapping[str, roots.Header]) -> set[str]:
+    """Where services each have a `common.proto`, each means its own: that of its package, else the outermost."""
+    counts = Counter(map(posixpath.basename, headers))
+    found = set()
+    for place, header in headers.items():
+        for name in (name for name in header.imports if counts[posixpath.basename(name)] > 1):
+            above = [f"{folder}/" if folder else "" for folder in folders_above([place])]
+            holders = [root for root in above if root + name in headers and root + name != place]
+            if holders:
+                found.add(max(holders, key=lambda root: headers[root + name].package == header.package))
+    return found
+
+
+def copied_folders(paths: Iterable[str], preferred: Collection[str], inventory: Inventory) -> dict[str, str]:
+    """The original of each file in a folder that has nothing but copies. Originals are `preferred` files if any are."""
+    by_folder: dict[str, list[str]] = {}
+    for path in paths:
+        by_folder.setdefault(os.path.dirname(path), []).append(path)
+
+    def likeness_to_a_copy(folder: str) -> tuple[bool, int, int, int]:
+        files = by_folder[folder]
+        return files[0] not in preferred, len(_OF_COPIES.findall(folder)), -len(files), folder.count(os.sep)
+
+    originals: dict[str, str] = {}
+    copies: dict[str, str] = {}
+    for folder in sorted(by_folder, key=likeness_to_a_copy):
+        digests = {path: inventory.digests[path] for path in by_folder[folder]}
+        if all(digest in originals for digest in digests.values()):
+            copies |= {path: originals[digest] for path, digest in digests.items()}
+        for path, digest in digests.items():
+            originals.setdefault(digest, path)
+    return copies

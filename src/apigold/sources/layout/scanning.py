@@ -1,12 +1,14 @@
 """What a .proto file says of itself, read without a compiler."""
 
 import re
+from collections.abc import Iterator
 
 from apigold.base.text_tree import unescape
 
+_COMMENT = rb"//[^\n]*|/\*.*?\*/"
+_STRING = rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _GAP = rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/)){0,2000}\*/){0,2000}"
-_STRING = rb"""(?:"[^"\n]*"|'[^'\n]*')"""
-_IMPORT = rb"import%b(?:(?:public|weak|option)%b)?((?:%b%b)+);" % (_GAP, _GAP, _STRING, _GAP)
+_IMPORT = rb"import%b(?:(?:public|weak|option)%b)?((?:(?:%b)%b)+);" % (_GAP, _GAP, _STRING, _GAP)
 
 
 def scan_imports(source: bytes) -> list[str]:
@@ -24,4 +26,15 @@ def scan_package(source: bytes) -> str:
 
 
 def without_comments(source: bytes) -> bytes:
-    return re.sub(rb"""//[^\n]*|/\*.*?\*/|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')""", rb"\1", source, flags=re.DOTALL)
+    return re.sub(rb"%b|(%b)" % (_COMMENT, _STRING), rb"\1", source, flags=re.DOTALL)
+
+
+def without_strings(source: bytes) -> bytes:
+    """Of source that has no comments."""
+    return re.sub(_STRING, b'""', source)
+
+
+def tokens(source: bytes) -> Iterator[re.Match[bytes]]:
+    """Without the comments."""
+    found = re.finditer(rb"%b|%b|-?\w+|\S" % (_COMMENT, _STRING), source, re.DOTALL)
+    return (token for token in found if not token[0].startswith((b"//", b"/*")))

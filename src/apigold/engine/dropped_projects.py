@@ -1,0 +1,36 @@
+"""The goldens of a project that the config no longer has. They must not go unjudged."""
+
+import os
+from collections.abc import Sequence
+
+from apigold.base.errors import ApigoldError
+from apigold.files.tree import Tree, shown
+from apigold.project.settings import Settings
+from apigold.store import names
+from apigold.store.snapshot import StoredGoldens
+
+
+def dropped_projects(goldens_of_all: Sequence[str], tree: Tree) -> list[str]:
+    """Their folders. The first of `goldens_of_all` is the top project's."""
+    parent = os.path.join(goldens_of_all[0], names.PROJECTS)
+    if not tree.kind(parent):
+        return []
+    markers = tree.folder(parent).listing(names.FORMAT_FILE, "nothing")
+    folders = [os.path.join(parent, marker.partition("/")[0]) for marker in markers if marker.count("/") == 1]
+    return [folder for folder in sorted(folders) if folder not in goldens_of_all]
+
+
+def heir_of(dropped: StoredGoldens, goldens_of_all: Sequence[str], here: Tree) -> str:
+    """The goldens folder that now has most of these goldens; the top project's if none has any."""
+    return max(
+        goldens_of_all,
+        key=lambda folder: len(dropped.digests.keys() & StoredGoldens(here.folder(folder)).digests.keys()),
+    )
+
+
+def refuse_dropped_projects(settings: Settings, tree: Tree) -> None:
+    for folder in dropped_projects(settings.goldens_of_all, tree):
+        raise ApigoldError(
+            f"{shown(folder)}: no project in the config has these goldens. Restore its `[[projects]]` entry; or delete "
+            "the folder and run `--update --against` the mainline, which judges what became of it and keeps its ledger"
+        )
