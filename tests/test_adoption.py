@@ -255,6 +255,20 @@ def test_what_proto_lock_holds_and_the_sources_lost_is_retired(repository):
     repository.run().expect(1, "enum-value-number-reused")
 
 
+def test_proto_lock_retires_nothing_that_another_project_has_or_that_it_misplaces(repository):
+    def locked(path, name):
+        fields = [{"id": 1, "name": "n", "type": "int64"}]
+        return {"protopath": path, "def": {"package": {"name": "shop"}, "messages": [{"name": name, "fields": fields}]}}
+
+    repository.write("a/src/main/proto/bare.proto", 'syntax = "proto3"; message Bare { int64 n = 1; }')
+    message(repository, "a/src/main/proto/x.proto", "A")
+    message(repository, "b/src/main/proto/x.proto", "B")
+    definitions = [locked("x.proto", "A"), locked("bare.proto", "Bare"), locked("x.proto", "B")]
+    repository.write("proto.lock", json.dumps({"definitions": definitions}))
+    repository.run("init").expect(0, "as the project b")
+    assert not [name for name in files_in(repository.root) if "ledger" in name]
+
+
 @pytest.fixture
 def two(repository):
     """Two projects that both have a `shop.Order`."""

@@ -14,7 +14,7 @@ from apigold.commands import open_project
 from apigold.commands.check import in_project
 from apigold.commands.projects import check_each, chosen_projects, diff_each, for_each, update_each
 from apigold.engine.evaluation import Request
-from apigold.engine.outcome import Extra, Outcome
+from apigold.engine.outcome import LEFT_OUT, Extra, Outcome
 from apigold.files import inputs
 from apigold.files.git import is_committing
 from apigold.project.config import load_settings
@@ -81,10 +81,12 @@ def _run_and_show(arguments: Namespace) -> tuple[Outcome | None, str]:
     return result, output
 
 
-def _show_summary(lines: Sequence[str], quiet: bool) -> None:
+def _show_summary(summary: Sequence[tuple[str, str]], quiet: bool) -> None:
     """What was left out is worth a word even in a quiet run."""
-    shown_lines = [line for line in lines if line.startswith("left out")] if quiet else ["", *lines]
-    streams.show("".join(f"{inert(printable(line))}\n" for line in shown_lines), as_utf8=False)
+    lines = [
+        f"{heading:<10}{inert(printable(said))}\n" for heading, said in summary if heading == LEFT_OUT or not quiet
+    ]
+    streams.show("".join(lines if quiet else ["\n", *lines]), as_utf8=False)
 
 
 def _settings(arguments: Namespace) -> Settings:

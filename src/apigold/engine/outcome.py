@@ -8,6 +8,7 @@ from apigold.base.results import Report
 Action = Literal["check", "update", "diff", "history"]
 # What only some renderings show, and so is worked out on request.
 Extra = Literal["views", "diffs"]
+LEFT_OUT = "left out"  # A heading in the summary of `init`.
 
 
 class NumberSpan(NamedTuple):
@@ -49,6 +50,6 @@ class Outcome(NamedTuple):
     fixable: bool = False
     acceptable: bool = True
     baselines: tuple[str, ...] = ()  # The refs that it was judged against.
-    summary: tuple[str, ...] = ()  # For `init`: what is guarded, and what is not.
+    summary: tuple[tuple[str, str], ...] = ()  # For `init`, under headings: what is guarded, and what is not.
     runs: tuple[Run, ...] = ()
     bygone: frozenset[str] = frozenset()  # For `history`: the edits whose reused numbers have left again.

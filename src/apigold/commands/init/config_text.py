@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import shutil
+from contextlib import suppress
 from typing import Any
 
-from apigold.files.tree import relative
+from apigold.base.errors import ApigoldError
+from apigold.files.tree import relative, shown
 from apigold.project.settings import SETTINGS, Settings
 from apigold.project.values import ImportRoot
 
@@ -56,3 +59,21 @@ def _value(value: Any) -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
     return json.dumps(value, ensure_ascii=False)
+
+
+def write_config(path: str, content: str, saved_like: bytes = b"") -> None:
+    """In the encoding and with the line ends of `saved_like`. A failure leaves the old file whole."""
+    codec = json.detect_encoding(saved_like)
+    newline = "\r\n" if "\r\n" in saved_like.decode(codec, "replace") else "\n"
+    real = os.path.realpath(path)
+    draft = f"{real}.apigold-{os.getpid()}"
+    try:
+        with open(draft, "w", encoding=codec, errors="surrogateescape", newline=newline) as file:
+            file.write(content)
+        if saved_like:
+            shutil.copymode(real, draft)
+        os.replace(draft, real)
+    except OSError as error:
+        with suppress(OSError):
+            os.remove(draft)
+        raise ApigoldError(f"{shown(path)}: cannot write: {error.strerror}") from error

@@ -1,17 +1,18 @@
 """From what was discovered to a config whose projects all compile."""
 
 import itertools
+import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import chain
 
-from apigold.base.errors import CompileFailedError, MissingImportError
+from apigold.base.errors import CompileFailedError, MissingImportError, NoSchemaError
 from apigold.base.languages import NEED_NO_OPTION, OTHER, in_order
 from apigold.commands.init.buf_policy import policy_of
 from apigold.commands.init.config_text import Table, as_written
 from apigold.engine.languages import evidence_for
-from apigold.files.tree import Tree, relative
-from apigold.project.settings import SchemaSettings
+from apigold.files.tree import Tree, relative, shown
+from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
 from apigold.sources.compile.compiler import Compiler
 from apigold.sources.discovery import Discovery, Project
@@ -19,6 +20,7 @@ from apigold.sources.layout.modules import lay_out
 from apigold.sources.load import load_schema
 from apigold.sources.selection import select
 
+DISCOVERED_KEYS = ("sources", "import-paths", "include", "exclude")
 _PLAIN_FOLDERS = {".", "src", "main", "proto", "protos", "protobuf"}
 
 
@@ -85,3 +87,34 @@ def name_for(project: Project, top: str, taken: Collection[str]) -> str:
     stem = re.sub(r"[^a-z0-9_-]+", "-", stem.lower()).strip("-") or "schema"
     candidates = chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return next(name for name in candidates if name not in taken)
+
+
+def discovery_in(scopes: Sequence[str], settings: Settings, workspace: Workspace) -> Discovery | None:
+    """None unless the sources are folders of .proto files."""
+    if not scopes or not all(os.path.isdir(path) and workspace.disk.folder(path).has_any(".proto") for path in scopes):
+        return None
+    wanted = settings.schema._replace(pins_everything=True)
+    as_roots = bool(settings.given_sources)
+    return Discovery(scopes, workspace.disk, wanted, workspace, as_roots, surroundings=[settings.project])
+
+
+def entries_of(discovery: Discovery, settings: Settings, workspace: Workspace) -> tuple[list[Table], list[str]]:
+    """Each project's keys, and notes. The config's top level is a project too, and has no name."""
+    top, taken = settings.project, [project.name for project in settings.others]
+    entries: list[Table] = []
+    notes: list[str] = []
+    projects = compiling_projects(discovery, workspace)
+    if not projects:
+        path, reason = next(iter(discovery.left_out.items()), (top, "ignored by git"))
+        raise NoSchemaError(f"no schema found: every file is left out; {shown(path)} is {reason}")
+    for project in projects:
+        entry, its_notes = entry_for(project, top, workspace.disk)
+        inferred, about_languages = ([], []) if settings.policy.languages else languages_for(project.schema, workspace)
+        if inferred or any(other.get("languages") for other in entries[:1]):  # Empty, so as not to inherit the first's.
+            entry["languages"] = inferred
+        its_notes += about_languages
+        if settings.config_file or entries:
+            entry = {"name": name_for(project, top, [*taken, *(other.get("name", "") for other in entries)])} | entry
+        entries.append(entry)
+        notes += its_notes
+    return entries, notes

@@ -3,9 +3,9 @@
 import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from apigold.base.full_names import lineage, parent_of, qualified
+from apigold.base.full_names import lineage, qualified
 from apigold.engine.golden_diff import Scope, diff_goldens
 from apigold.engine.golden_view import views_of
 from apigold.files.documents import laid_out_as, read_json
@@ -14,13 +14,21 @@ from apigold.ledger.entries import Ledger, Retired, in_order
 from apigold.schema.index import Schema
 from apigold.schema.model import Message
 from apigold.sources.layout import roots
+from apigold.sources.proto_schema import ProtoSchema
 from apigold.store import names
-from apigold.store.snapshot import Snapshot
 
 
-def locked_numbers(tree: Tree, folder: str) -> dict[str, list[Retired]]:
-    """What every proto.lock below the folder holds, by the full name of the message or enum."""
-    found: dict[str, list[Retired]] = {}
+class LockedFile(NamedTuple):
+    """`numbers` are by the name of a message or enum within the package."""
+
+    path: str
+    package: str
+    numbers: dict[str, list[Retired]]
+
+
+def locked_files(tree: Tree, folder: str) -> list[LockedFile]:
+    """What every proto.lock below the folder holds."""
+    found = []
     for name in sorted(tree.folder(folder).listing("proto.lock", "ignored")):
         if posixpath.basename(name) != "proto.lock" or roots.is_vendored(name):
             continue
@@ -28,29 +36,43 @@ def locked_numbers(tree: Tree, folder: str) -> dict[str, list[Retired]]:
         with laid_out_as("a proto.lock", tree.label(path)):
             for definition in read_json(tree, path).get("definitions") or ():
                 file = definition["def"]
-                for owner, numbers in _in_scope(file, (file.get("package") or {}).get("name", "")):
-                    found.setdefault(owner, []).extend(numbers)
+                package = (file.get("package") or {}).get("name", "")
+                found.append(
+                    LockedFile(definition["protopath"].replace(":/:", "/"), package, dict(_in_scope(file, "")))
+                )
     return found
 
 
-def lost_numbers(locked: Mapping[str, Sequence[Retired]], snapshot: Snapshot) -> Ledger:
-    """A type that is gone counts too, as long as its package is this schema's."""
-    views = views_of(diff_goldens(snapshot, snapshot, Scope()))
-    schema = Schema(*views)
-    snapshot.preload(path for owner in locked if (path := names.message_path(owner)) in snapshot.digests)
+def lost_numbers(locked: Sequence[LockedFile], snapshot: ProtoSchema, others: Sequence[ProtoSchema]) -> Ledger:
+    """A type that is gone counts too, if its package is this schema's and none of the `others` has it."""
+    schema = Schema(*views_of(diff_goldens(snapshot, snapshot, Scope())))
+    owners = [
+        (qualified(_package_of(file, [snapshot, *others]), name), numbers)
+        for file in locked
+        for name, numbers in file.numbers.items()
+    ]
+    snapshot.preload(path for owner, _ in owners if (path := names.message_path(owner)) in snapshot.digests)
     lost = {}
-    for owner, numbers in locked.items():
+    for owner, numbers in owners:
         declared = schema.type(owner)
-        if declared is None and not any(snapshot.files_in(scope) for scope in lineage(parent_of(owner))):
-            continue
-        if declared and declared.imported:
-            continue
-        live = set()
-        if declared:
+        if declared is None:
+            is_elsewhere = any(other.file_declaring(scope) for other in others for scope in lineage(owner))
+            is_ours = not is_elsewhere and any(snapshot.files_in(scope) for scope in list(lineage(owner))[1:] or [""])
+            live = set()
+        else:
+            is_ours = not declared.imported
             live = {member.number for member in (declared.fields if isinstance(declared, Message) else declared.values)}
-        if retired := {entry.number: entry for entry in numbers if entry.number not in live}:
+        if is_ours and (retired := {entry.number: entry for entry in numbers if entry.number not in live}):
             lost[owner] = in_order(retired.values())
     return lost
+
+
+def _package_of(file: LockedFile, schemas: Sequence[ProtoSchema]) -> str:
+    """protolock gives a file that has no package that of the file before it."""
+    parts = file.path.split("/")
+    import_names = ["/".join(parts[start:]) for start in range(len(parts))]
+    todays = [schema.dumps[name].package for schema in schemas for name in import_names if name in schema.dumps]
+    return "" if todays and not any(todays) else file.package
 
 
 def _in_scope(scope: Mapping[str, Any], name: str) -> Iterator[tuple[str, list[Retired]]]:

@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from apigold.engine.outcome import LEFT_OUT
 from apigold.files.tree import relative, shown
 from apigold.sources.dependencies.dependency import folders_above
 from apigold.sources.proto_schema import ProtoSchema
@@ -13,8 +14,8 @@ _MOST_PLACES = 5
 
 def summary(
     schemas: Mapping[str, ProtoSchema], paths: Collection[str], reasons: Mapping[str, str], project: str
-) -> list[str]:
-    """`schemas` are by the project's name. `paths` are all the .proto files that were seen."""
+) -> list[tuple[str, str]]:
+    """Each line has a heading. `schemas` are by the project's name. `paths` are all the .proto files that were seen."""
     lines = []
     guarded: set[str] = set()
     imported: set[str] = set()
@@ -28,19 +29,19 @@ def summary(
             path = schema.source_path(file) or ""
             by_root.setdefault(path[: -len(file)], []).append(os.path.dirname(path))
         folders = _listed([shown(os.path.commonpath(paths)) for paths in by_root.values()])
-        lines.append(f"guards    {_files(own)} in {folders}" + (f", as the project {name}" if name else ""))
+        lines.append(("guards", f"{_files(own)} in {folders}" + (f", as the project {name}" if name else "")))
         for file, pin in schema.pins().items():
             origins.setdefault(f"{pin.origin} {pin.version}".strip(), set()).add(file)
-    lines += [f"pins      {_files(files)} from {origin}" for origin, files in sorted(origins.items())]
+    lines += [("pins", f"{_files(files)} from {origin}") for origin, files in sorted(origins.items())]
     only_imported = [path for path in paths if path in imported and path not in guarded]
     if only_imported:
-        lines.append(f"imports   {_files(only_imported)}, with no guard: {_places(only_imported, paths, project)}")
+        lines.append(("imports", f"{_files(only_imported)}, with no guard: {_places(only_imported, paths, project)}"))
     by_reason: dict[str, list[str]] = {}
     for path in paths:
         if path not in imported:
             by_reason.setdefault(reasons.get(path, "outside the sources"), []).append(path)
     for reason, files in by_reason.items():
-        lines.append(f"left out  {_files(files)}, {reason}: {_places(files, guarded | imported, project)}")
+        lines.append((LEFT_OUT, f"{_files(files)}, {reason}: {_places(files, guarded | imported, project)}"))
     return lines
 
 

@@ -1,0 +1,64 @@
+"""Writing the first goldens, pins and ledger of each project."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from apigold.base.results import Report
+from apigold.commands.init.protolock import locked_files, lost_numbers
+from apigold.commands.init.summary import summary
+from apigold.commands.projects import merged
+from apigold.commands.update import update, write
+from apigold.engine.evaluation import Request
+from apigold.engine.notes import note
+from apigold.engine.outcome import Outcome
+from apigold.files.tree import shown
+from apigold.ledger.entries import EMPTY, Ledger, last_retired
+from apigold.project.settings import GitSettings, Settings
+from apigold.project.workspace import Workspace
+from apigold.sources.discovery import Discovery
+from apigold.sources.load import load_schema
+from apigold.sources.proto_schema import ProtoSchema
+from apigold.store import writer
+from apigold.store.ledger_files import changed_files
+from apigold.store.snapshot import StoredGoldens
+
+
+def has_goldens(settings: Settings, workspace: Workspace) -> bool:
+    return not StoredGoldens(workspace.disk.folder(settings.store.goldens)).is_empty
+
+
+def start_guarding(
+    projects: Sequence[Settings], discovery: Discovery | None, notes: Sequence[str], workspace: Workspace
+) -> Outcome:
+    """Writes the first goldens of the projects that have none."""
+    projects = [p._replace(schema=p.schema._replace(pins_everything=True), git=GitSettings()) for p in projects]
+    # Nothing is written unless every schema loads.
+    schemas = {project.name: load_schema((), workspace.disk, project.schema, workspace) for project in projects}
+    compiled = {name: schema for name, schema in schemas.items() if isinstance(schema, ProtoSchema)}
+    locked = locked_files(workspace.disk, workspace.project) if discovery else []
+    outcomes = [Outcome("update", Report(notes=tuple(notes)), workspace.project, workspace.top_level)]
+    for project in projects:
+        if has_goldens(project, workspace):
+            report = Report(notes=(f"{shown(project.store.goldens)} already has goldens, and is left as it is",))
+            outcomes.append(outcomes[0]._replace(report=report))
+            continue
+        outcomes.append(update(project, workspace, Request(schema=schemas[project.name]), accept=None))
+        if locked and not outcomes[-1].report.exit_code:
+            others = [schema for name, schema in compiled.items() if name != project.name]
+            lost = lost_numbers(locked, compiled[project.name], others)
+            outcomes.append(outcomes[0]._replace(report=_retire(lost, project, workspace)))
+    outcome = merged(outcomes)
+    if discovery is None:
+        return outcome
+    copies = {path: f"the same as in {shown(os.path.dirname(original))}" for path, original in discovery.copies.items()}
+    lines = summary(compiled, discovery.inventory.digests, discovery.left_out | copies, workspace.project)
+    return outcome._replace(summary=tuple(lines))
+
+
+def _retire(lost: Ledger, project: Settings, workspace: Workspace) -> Report:
+    with writer.sole_writer(project.store.goldens):
+        goldens = StoredGoldens(workspace.disk.folder(project.store.goldens))
+        report = write(changed_files(lost, EMPTY, goldens), goldens, workspace)
+    numbers = [f"{number} of {owner}" for owner, entries in lost.items() for number in last_retired(entries)]
+    return replace(report, notes=note("retired, since proto.lock has them and the sources do not", numbers, most=5))
