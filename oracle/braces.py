@@ -102,6 +102,8 @@ def _type(
         for value in filter(None, map(str.strip, values.split(","))):
             home = scope if language == "cpp" else inner
             yield Declared(home, re.match(r"\w+", value)[0], "value", is_public, value)
-    is_open = keyword in ("interface", "struct") or (keyword == "namespace" and language == "cpp")
+    if keyword == "interface":
+        return  # The class that implements it has all its members.
+    is_open = keyword == "struct" or (keyword == "namespace" and language == "cpp")
     for member in _block(body, inner, language, is_open):
         yield member._replace(is_public=member.is_public and (is_public or keyword == "namespace"))

@@ -63,5 +63,7 @@ def typescript(folder: Path) -> Iterator[Declared]:
             elif member := re.match(r"  ([\w$]+)(?:\??:| =)", line):
                 last = member[1]
                 yield Declared(scope, last, "value", True, line)
+            elif line.startswith("    value: "):
+                held = line
             elif case := re.match(r'    case: "(.+)"', line):
-                yield Declared((*scope, last), case[1], "value", True, line)
+                yield Declared((*scope, last), case[1], "value", True, held)

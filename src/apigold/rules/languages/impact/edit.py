@@ -45,7 +45,7 @@ class Edit:
         if self.is_complete:
             self._model_top_levels(selection)
             changed, whole_files = self._changed_identifiers()
-            if changed and selection.widen(changed, whole_files):
+            if selection.widen(changed, whole_files):
                 self._model_top_levels(selection)
         impacts = [impact for model in MODELS for impact in self._compare(model, selection)]
         self.impacts = self._after_moves(impacts, selection.moved)

@@ -4,19 +4,18 @@ import posixpath
 from collections.abc import Collection, Iterable, Iterator
 
 from apigold.base.full_names import parent_of, qualified, simple_name
-from apigold.base.text_tree import Node, children, scalar, scalars
+from apigold.base.text_tree import children, scalar, scalars
 from apigold.compare import declarations
 from apigold.compare.messages import MessagePair
 from apigold.compare.pair import Pair
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
+from apigold.rules.languages.impact.neighbours import declaring, generated_packages, names_in, nearest
+from apigold.rules.languages.impact.ordinary import Screen
 from apigold.rules.languages.naming.unit import Unit
 from apigold.schema.index import Schema
 from apigold.schema.model import File, Service, Type
-
-# Files of other packages and folders can share a Go or Java package too. Of those, only so many are looked at.
-_MOST_NAMESAKES = 8
 
 
 class _Side:
@@ -73,6 +72,8 @@ class Selection:
         self._former_files = {now: was for was, now in pair.moves.items()}
         self.old_members: list[Type | Service] = []
         self.new_members: list[Type | Service] = []
+        self._screen = Screen(pair.schemas.new)
+        self._ordinary: dict[str, list[File]] = {}  # The new top-level names that passed it, with their files.
         self.moved: list[declarations.MovedDeclaration] = []
         for part in pair.parts():
             self._take(part)
@@ -91,17 +92,38 @@ class Selection:
         """
         before = self._size()
         for name in whole_files:
-            self._new.add_whole(self._new.schema.file(name))
-        related = self._related(changed_names)
+            if self._old.schema.file(self._former_files.get(name, name)):
+                self._new.add_whole(self._new.schema.file(name))
+        self._take_namesakes()
+        related = self._related(changed_names) if changed_names else {}
         self._new.schema.preload_files(related)
         for name, found in related.items():
             if file := self._new.schema.file(name):
-                enums = [enum for enum in children(file.node, "enum_type") if not found.isdisjoint(_values_of(enum))]
-                self._new.add(file, found.intersection(names_in(file)) | {scalar(enum, "name") for enum in enums})
+                self._new.add(file, declaring(file, found))
         if self._size() == before:
             return False
         self._mirror()
         return True
+
+    def _take_namesakes(self) -> None:
+        """Two protobuf packages may have one name each, yet share a package in Go, Java or C#."""
+        homes: dict[str, list[str]] = {}
+        for name, _, declared in self._new.schema.outlines() if self._ordinary else ():
+            for shared in self._ordinary.keys() & declared:
+                homes.setdefault(shared, []).append(name)
+        suspects = [
+            (name, file, other)
+            for name, files in homes.items()
+            for file in self._ordinary[name]
+            for other in nearest([other for other in files if other != file.name], file.name)
+        ]
+        involved = {name for _, file, other in suspects for name in (file.name, other)}
+        self._new.schema.preload_files(involved)
+        packages = {file.name: generated_packages(file) for file in filter(None, map(self._new.schema.file, involved))}
+        for name, file, other_name in suspects:
+            if (other := self._new.schema.file(other_name)) and packages[file.name] & packages[other_name]:
+                self._new.add(file, [name])
+                self._new.add(other, declaring(other, {name}))
 
     def _related(self, changed_names: dict[str, set[str]]) -> dict[str, set[str]]:
         """The names in each file that are worth modelling."""
@@ -125,8 +147,7 @@ class Selection:
             for declared in homes.keys() & names:
                 namesakes.setdefault(declared, []).append(name)
         for declared, files in namesakes.items():
-            by_nearness = sorted((-len(posixpath.commonprefix([name, homes[declared]])), name) for name in files)
-            for _, name in by_nearness[:_MOST_NAMESAKES]:
+            for name in nearest(files, homes[declared]):
                 related.setdefault(name, set()).add(declared)
         return related
 
@@ -143,7 +164,8 @@ class Selection:
         ):
             self._take_versions(None, part.new)
         elif isinstance(part, declarations.RemovedDeclaration):
-            self._old.add_outermost(part.old)
+            if self._new.schema.file(self._pair.moves.get(part.old.file.name, part.old.file.name)):
+                self._old.add_outermost(part.old)  # Its going may free a name, but only in its own file.
         elif isinstance(part, declarations.MovedDeclaration):
             self.moved.append(part)
             self._old.add_symbol(part.symbol)
@@ -153,6 +175,12 @@ class Selection:
             self._take_file(part.old, part.new)
 
     def _take_versions(self, old: Type | Service | None, new: Type | Service) -> None:
+        if not isinstance(new, Service) and not isinstance(old, Service) and self._screen.passes(old, new):
+            if not self._old.schema.file(new.file.name):
+                self._new.add(new.file)
+            if old is None and parent_of(new.full_name) == new.file.package:
+                self._ordinary.setdefault(simple_name(new.full_name), []).append(new.file)
+            return
         if old:
             self.old_members.append(old)
             self._old.add_outermost(old)
@@ -173,8 +201,8 @@ class Selection:
         """What is modelled in one version must be in the other, or it would seem to have come or gone."""
         old, new = self._old, self._new
         for name in list(new.chosen):
-            if not old.schema.file(self._former_files.get(name, name)):
-                new.add_whole(new.schema.file(name))
+            if not old.schema.file(self._former_files.get(name, name)) and (file := new.schema.file(name)):
+                new.add(file, [scalar(extension, "name") for extension in children(file.node, "extension")])
         for symbol in new.symbols():
             old.add_symbol(self._schemas.old_name(symbol))
         for symbol in old.symbols():
@@ -189,14 +217,6 @@ class Selection:
         return sum(1 + len(names) for names in self._new.chosen.values())
 
 
-def names_in(file: File) -> list[str]:
-    """The simple names of its top-level declarations."""
-    others = [
-        scalar(node, "name") for key in ("enum_type", "service", "extension") for node in children(file.node, key)
-    ]
-    return scalars(file.node, "message") + others
-
-
 def _package_of(full_name: str, schema: Schema) -> str | None:
     file = schema.file_declaring(full_name)
     return file.package if file else None
@@ -206,10 +226,6 @@ def _may_differ(old: Type | Service, new: Type | Service) -> bool:
     if old.node != new.node or old.full_name != new.full_name:
         return True
     return old.file.features != new.file.features or old.file.options != new.file.options
-
-
-def _values_of(enum: Node) -> list[str]:
-    return [scalar(value, "name") for value in children(enum, "value")]
 
 
 def _folded(text: str) -> str:

@@ -53,6 +53,8 @@ def _field_names(field: Field) -> list[Name]:
 def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     own, label = message.full_name, unit.relative(message.full_name)
     names = [Name(text, own) for text in _MESSAGE_MEMBERS.split()]
+    if any(simple_name(enum.full_name) == "Extensions" for enum in nested_enums(message)):
+        names.append(private("Extensions", own))  # It hides an enum, though not a message or a field.
     names += [Name(simple_name(nested), nested) for nested in message.nested]
     names += [Name(value.name, value.full_name) for enum in nested_enums(message) for value in enum.values]
     for field in (*message.fields, *message.extensions):
@@ -60,6 +62,8 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     if scalar(child(message.node, "options"), "deprecated_legacy_json_field_conflicts") != "true":
         # protoc only warns of two alike in proto2, but the runtime then refuses to import the module.
         names += [private(f'json_name "{field.json_name}"', field.full_name) for field in message.fields]
+        if message.file.syntax != "proto2":  # Later syntaxes refuse a oneof's name too.
+            names += [private(f'json_name "{oneof}"', f"{own}.{oneof}") for oneof in oneofs_of(message)]
     yield Scope(own, "", label, names)
     # Callers spell these as strings.
     by_string = [Name(f'WhichOneof("{oneof}")', f"{own}.{oneof}") for oneof in oneofs_of(message)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from apigold.base.full_names import default_json_name, simple_name
 from apigold.base.text_tree import scalar
@@ -68,19 +69,21 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     yield Scope(own, "", label, names)
 
 
+@lru_cache(maxsize=1 << 10)
 def shared_prefix(enum_name: str) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", enum_name).upper() + "_"
 
 
+def can_lose_prefix(value: str, enum_name: str) -> bool:
+    prefix = shared_prefix(enum_name)
+    return value.upper().startswith(prefix) and len(value) > len(prefix) and not value[len(prefix)].isdigit()
+
+
 def _enum(enum: Enum, unit: Unit) -> Iterator[Scope]:
     """The prefix is stripped only if every value can do without it."""
-    prefix = shared_prefix(simple_name(enum.full_name))
-
-    def can_be_stripped(name: str) -> bool:
-        return name.upper().startswith(prefix) and len(name) > len(prefix) and not name[len(prefix)].isdigit()
-
-    cause = next((value.full_name for value in enum.values if not can_be_stripped(value.name)), "")
-    start = 0 if cause else len(prefix)
+    name = simple_name(enum.full_name)
+    cause = next((value.full_name for value in enum.values if not can_lose_prefix(value.name, name)), "")
+    start = 0 if cause else len(shared_prefix(name))
     names = [Name(_property(value.name[start:]), value.full_name, cause=cause) for value in enum.values]
     yield Scope(enum.full_name, "", _flat(enum.full_name, unit), names)
 
