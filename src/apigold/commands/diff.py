@@ -5,19 +5,20 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from apigold.base.errors import ApigoldError
+from apigold.data.stored import StoredData
 from apigold.engine.findings import outcome_of
 from apigold.engine.golden_diff import Scope, diff_goldens
 from apigold.engine.judgement import Ledgers, judge
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import unmatched_settings
-from apigold.engine.stored_data import find_data
+from apigold.engine.stored_data import find_data, with_provenance
 from apigold.files.tree import Tree, is_within, shown
 from apigold.ledger.entries import Ledger, without_pending
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace, submodule_error
 from apigold.sources.load import load_both
 from apigold.store.ledger_files import read_ledger
-from apigold.store.snapshot import StoredGoldens
+from apigold.store.snapshot import Snapshot, StoredGoldens
 
 
 def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
@@ -41,11 +42,29 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
         except ApigoldError as error:  # Without acceptances, every break stays an error.
             notes.append(f"accepted breaks are shown as errors, since the ledger cannot be read: {error}")
     notes += unmatched_settings(settings.policy, differing, workspace.cache)
-    data = find_data(settings, workspace, [old, new]) if settings.stored.data else None
+    data = _data_for(old, new, settings, workspace) if settings.stored.data else None
     judgement = judge(differing, settings.policy, ledgers, data=data, workspace=workspace)
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
     outcome = outcome_of("diff", [judgement], workspace, "views" in extras)
     return outcome._replace(report=replace(outcome.report, notes=tuple(notes)), compared=labels)
+
+
+def _commit_of(source: str, workspace: Workspace) -> Tree | None:
+    if not source.startswith("git:"):
+        return None
+    ref = source.split(":")[1]
+    return workspace.git_tree(workspace.refs.require_commit(ref), ref)
+
+
+def _data_for(old: Snapshot, new: Snapshot, settings: Settings, workspace: Workspace) -> StoredData:
+    """Tracked data changes along with the schema, so it is read as the new side has it."""
+    old_commit, new_commit = (_commit_of(source, workspace) for source in settings.given_sources)
+    data = find_data(settings, workspace, [old, new], new_commit)
+    if not old_commit or not new_commit or not is_within(settings.store.goldens, workspace.repository.top):
+        return data
+    own_goldens = StoredGoldens(new_commit.folder(settings.store.goldens))
+    own_diff = diff_goldens(own_goldens, new, Scope(settings.store.aliases, settings.store.existing_only))
+    return with_provenance(data, [old_commit.identity, new_commit.identity], own_diff, [])
 
 
 def _ledgers_in_git(settings: Settings, workspace: Workspace) -> Ledgers:
@@ -55,10 +74,7 @@ def _ledgers_in_git(settings: Settings, workspace: Workspace) -> Ledgers:
         return Ledgers()
 
     def ledger_beside(source: str) -> Ledger:
-        tree: Tree = workspace.disk
-        if source.startswith("git:"):
-            ref = source.split(":")[1]
-            tree = workspace.git_tree(workspace.refs.require_commit(ref), ref)
+        tree = _commit_of(source, workspace) or workspace.disk
         return read_ledger(StoredGoldens(tree.folder(settings.store.goldens)))
 
     return Ledgers(without_pending(ledger_beside(old_source)), ledger_beside(new_source))

@@ -16,6 +16,7 @@ from apigold.engine.ledger_update import updated_ledger
 from apigold.engine.notes import ignored_goldens, note
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.policy import is_named_by
+from apigold.engine.stored_data import require_current_names
 from apigold.files.tree import relative, shown
 from apigold.ledger.entries import EMPTY, added_in, last_retired
 from apigold.project import globs
@@ -59,6 +60,9 @@ def update(
                 return _accept_some(found, accept.reason, is_chosen, store, workspace, extras)
             if not errors:
                 notes += ("there was no error to accept",)
+        for judgement in verdict.judgements if verdict else ():
+            require_current_names(settings.stored.data, judgement.comparison.pair.schemas)
+        notes += _damaged_files(errors)
         own_ledger = verdict.own_ledger if verdict else EMPTY
         ledger = updated_ledger(found, workspace, accept.reason if accept else None)
         contents = _golden_contents(found, store.existing_only) | changed_files(ledger, own_ledger, found.goldens)
@@ -76,6 +80,12 @@ def update(
     if report.created or request.staged:
         notes += ignored_goldens(store.goldens)
     return outcome._replace(report=replace(report, findings=outcome.report.findings, notes=notes))
+
+
+def _damaged_files(accepted: Sequence[Change]) -> tuple[str, ...]:
+    files = {change.records.first.file for change in accepted if change.records and change.records.first}
+    words = "a record that this schema cannot read stops the next check of its type, so migrate the damaged ones in"
+    return note(words, files, most=5)
 
 
 def chosen_by(only: Sequence[str], rulings: Sequence["Ruling"]) -> Callable[[Change], bool]:

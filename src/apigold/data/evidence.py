@@ -11,7 +11,7 @@ from apigold.compare.change import Change
 from apigold.compare.whole import Question
 from apigold.data.blame import VALIDATION_RULES, Blame, Key, key_of, types_of
 from apigold.data.checks import values
-from apigold.data.checks.damage import Cause, Element, Hit
+from apigold.data.checks.damage import Cause, Damage, Element, Hit
 from apigold.data.checks.plan import Planner
 from apigold.data.checks.unknown_fields import UnknownField
 from apigold.data.checks.validation import NanopbDecoder, Validation, Validator
@@ -31,13 +31,13 @@ def with_records(comparison: Comparison, question: Question, data: StoredData) -
     changed = {name for name in changed if question.old.type(name) or question.new.type(name)}
     if not changed:
         return comparison
-    survey = _Survey(comparison, data, changed)
-    for (message, encoding), files in survey.files_by_message().items():
-        survey.read(message, encoding, files)
-    if survey.stored_numbers:  # The rules have more to say now, and other free numbers to offer.
-        preferences = question.preferences._replace(stored_numbers=survey.stored_numbers)
+    counter = _DamageCounter(comparison, data, changed)
+    for (message, encoding), files in counter.files_by_message().items():
+        counter.read(message, encoding, files)
+    if counter.stored_numbers:  # The rules have more to say now, and other free numbers to offer.
+        preferences = question.preferences._replace(stored_numbers=counter.stored_numbers)
         comparison = compare(question._replace(preferences=preferences))
-    return comparison._replace(changes=tuple(c._replace(records=survey.records_of(c)) for c in comparison.changes))
+    return comparison._replace(changes=tuple(c._replace(records=counter.records_of(c)) for c in comparison.changes))
 
 
 @dataclass
@@ -47,7 +47,9 @@ class _Tally:
     first: dict[Key, RecordPlace] = field(default_factory=dict)
 
 
-class _Survey:
+class _DamageCounter:
+    """Reads the files, and counts the records that each change damages."""
+
     def __init__(self, comparison: Comparison, data: StoredData, changed: set[str]) -> None:
         self._schemas, self._data, self._changed = comparison.pair.schemas, data, changed
         self._blame, self._tally = Blame(comparison.changes), _Tally()
@@ -72,11 +74,14 @@ class _Survey:
         scanner, count = Scanner(message, planner, validations, self._data.shows_values), 0
         for file in files:
             is_rewritten = self._data.provenance.is_rewritten(file)
+            loses_header = self._loses_header(file)
             for index, batch in batches(file):
                 self._data.workspace.progress("reading records", count, 0)
                 place = Place(file, index, is_rewritten)
                 hits, unknown = scanner.scan(batch, place)
                 hits += filter(None, (self._note_unknown(each, place) for each in unknown))
+                if loses_header:
+                    hits.append(Hit(Damage(Cause.LOST_TYPE, (Element(message.full_name),)), range(len(batch))))
                 self._count(hits, place, planner)
                 count += len(batch)
         self._tally.read.append((planner.reached, count))
@@ -91,16 +96,25 @@ class _Survey:
     def _old_message(self, file: DataFile) -> Message | None:
         """None for one that is new, and so has no old records."""
         schemas = self._schemas
-        name, proto_file = file.message_and_file()
-        declaring = schemas.new.file(proto_file) or schemas.old.file(proto_file) if proto_file else None
-        for full_name in (name, qualified(declaring.package, name)) if declaring else (name,):
+        full_names = self._full_names(file)
+        for full_name in full_names:
             if old := schemas.old.message(schemas.old_name(full_name)) or schemas.old.message(full_name):
                 return old
             if schemas.new.message(full_name):
                 return None
         if self._data.is_partial and not file.dataset.is_for_one_run:
             return None
-        raise ApigoldError(f"{file.label}: unknown message {name}; it takes the full name, with the package")
+        raise ApigoldError(f"{file.label}: unknown message {full_names[0]}; it takes the full name, with the package")
+
+    def _full_names(self, file: DataFile) -> list[str]:
+        """What the name of its message may stand for."""
+        name, proto_file = file.message_and_file()
+        declaring = self._schemas.new.file(proto_file) or self._schemas.old.file(proto_file) if proto_file else None
+        return [name, qualified(declaring.package, name)] if declaring else [name]
+
+    def _loses_header(self, file: DataFile) -> bool:
+        """Whether it goes by a `# proto-message:` header, and the new schema has no message of that name."""
+        return not file.dataset.message and not any(map(self._schemas.new.message, self._full_names(file)))
 
     def _note_unknown(self, unknown: UnknownField, place: Place) -> Hit | None:
         """A hit if a new field takes its number."""

@@ -112,7 +112,9 @@ class Scanner:
             said += f", nor can the new one{self._why(now)}"
         if file.format == "binary" and not file.dataset.format:
             said += "; if the file has many records, its format may be delimited or tfrecord"
-        raise ApigoldError(said if self._shows_values else f"{said}; -v says more, and may show stored values")
+        if not self._shows_values:
+            said += "; -v says more, and may show stored values"
+        raise ApigoldError(f"{said}. If an accepted change damaged it, migrate it or leave it out of the data")
 
     def _why(self, error: UnreadableRecordError) -> str:
         return f" ({str(error)[:_LONGEST_ERROR] if self._shows_values else error.without_values})"

@@ -67,7 +67,8 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     if settings.stored.data and (goldens.digests or forks):  # The first goldens change nothing.
         from apigold.engine.stored_data import find_data
 
-        data = find_data(settings, workspace, [goldens, schema], request.staged)
+        index = workspace.git_tree(None, "the index") if request.staged else None
+        data = find_data(settings, workspace, [goldens, schema], index)
     evaluator = _Evaluator(goldens, schema, scope, settings.policy, workspace, updating, data)
     damaged: dict[str, str] = {}
     while True:

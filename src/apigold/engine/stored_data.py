@@ -10,6 +10,7 @@ from apigold.base.errors import ApigoldError, UnreadableGoldenError, did_you_mea
 from apigold.data.reading.files import DataFile, find_files
 from apigold.data.stored import Provenance, StoredData
 from apigold.engine.golden_diff import GoldenDiff
+from apigold.files.tree import Tree
 from apigold.project.datasets import Dataset
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
@@ -17,12 +18,13 @@ from apigold.store import names
 from apigold.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from apigold.compare.pair import Schemas
     from apigold.schema.index import Schema
     from apigold.schema.model import Field
 
 
 def find_data(
-    settings: Settings, workspace: Workspace, versions: Sequence[Snapshot], staged: bool = False
+    settings: Settings, workspace: Workspace, versions: Sequence[Snapshot], in_git: Tree | None = None
 ) -> StoredData:
     """A glob or a message that leads nowhere is an error at once, and not on the day that a change needs it."""
     datasets = [each for each in settings.stored.data if not _is_for_another_project(each, settings, versions)]
@@ -30,8 +32,16 @@ def find_data(
     for dataset in datasets:
         if dataset.message and (dataset.is_for_one_run or not is_partial) and not settings.store.aliases:
             _require_message(dataset.message, dataset.files[0], versions)
-    files = find_files(datasets, settings.store.goldens, workspace, staged)
+    files = find_files(datasets, settings.store.goldens, workspace, in_git)
     return StoredData(files, workspace, settings.shows_values, is_partial)
+
+
+def require_current_names(datasets: Sequence[Dataset], schemas: "Schemas") -> None:
+    """Once the goldens have a message's new name, no run could follow a config that has the old one."""
+    for dataset in datasets:
+        was, now = dataset.message, schemas.new_name(dataset.message)
+        if was and was != now and not dataset.is_for_one_run and not schemas.new.message(was):
+            raise ApigoldError(f'data: {dataset.files[0]}: {was} is now {now}; write `message = "{now}"` in the config')
 
 
 def _is_for_another_project(dataset: Dataset, settings: Settings, versions: Sequence[Snapshot]) -> bool:
@@ -56,14 +66,15 @@ def _require_message(name: str, glob: str, versions: Sequence[Snapshot]) -> None
 
 
 def with_provenance(
-    data: StoredData, commit: str, own_diff: GoldenDiff, of_other_bases: Sequence[GoldenDiff]
+    data: StoredData, commits: Sequence[str], own_diff: GoldenDiff, of_other_bases: Sequence[GoldenDiff]
 ) -> StoredData:
-    """For a judgement against the commit."""
+    """For a judgement against the first commit: of the second if there is one, and otherwise of the work tree."""
 
     @cache
     def changed_files() -> set[str]:
         repository = data.workspace.repository
-        listed = repository.run("diff", "-z", "--name-only", "--diff-filter=AM", "--find-renames=100%", commit, "--")
+        flags = ("-z", "--name-only", "--diff-filter=AM", "--find-renames=100%")
+        listed = repository.run("diff", *flags, *commits, "--")
         return {os.path.realpath(os.path.join(repository.top, name)) for name in listed.split("\0")[:-1]}
 
     def is_rewritten(file: DataFile) -> bool:

@@ -75,7 +75,7 @@ def verdict_on(
         its_data = data
         if data and base.schema:
             of_other_bases = [other for each, other in diffs if each.schema and each.commit != base.commit]
-            its_data = with_provenance(data, base.commit, own_diff, of_other_bases)
+            its_data = with_provenance(data, [base.commit], own_diff, of_other_bases)
         judgement = judge(diff, policy, ledgers, others, data=its_data, workspace=workspace)
         judgements.append(judgement._replace(baseline=base.name if base.schema else None))
     judgements = [_with_agreed_rivals(judgement, judgements) for judgement in judgements]

@@ -33,12 +33,12 @@ _HEADER_BYTES = 1 << 16
 
 
 class DataFile(NamedTuple):
-    """`git_index` is git's, for a file whose staged content is to be read and is not what the disk has."""
+    """`in_git` is the index or a commit, for a file that is to be read from there and differs on disk."""
 
     path: str
     format: str
     dataset: Dataset
-    git_index: Tree | None = None
+    in_git: Tree | None = None
 
     @property
     def label(self) -> str:
@@ -49,8 +49,8 @@ class DataFile(NamedTuple):
         """Its content, with gzip undone."""
         try:
             with ExitStack() as stack:
-                if self.git_index:
-                    stream = io.BufferedReader(io.BytesIO(self.git_index.read(self.path, limits.STAGED_DATA_BYTES)))
+                if self.in_git:
+                    stream = io.BufferedReader(io.BytesIO(self.in_git.read(self.path, limits.STAGED_DATA_BYTES)))
                 else:
                     stream = stack.enter_context(open(self.path, "rb"))  # type: ignore[arg-type]
                 start = stream.peek(len(_LFS_START))
@@ -78,16 +78,16 @@ def gzip_fault(error: Exception) -> str:
     return "the gzip stream is truncated" if isinstance(error, EOFError) else "the gzip stream is corrupt"
 
 
-def find_files(datasets: Sequence[Dataset], goldens: str, workspace: Workspace, staged: bool) -> list[DataFile]:
-    """If `staged`, a file that git tracks is as the index has it. Any other is as the disk has it."""
-    unstaged: set[str] = set()
-    if staged:
-        names = workspace.repository.run("diff-files", "-z", "--name-only").split("\0")[:-1]
-        unstaged = {os.path.realpath(os.path.join(workspace.repository.top, name)) for name in names}
+def find_files(datasets: Sequence[Dataset], goldens: str, workspace: Workspace, in_git: Tree | None) -> list[DataFile]:
+    """A file that git tracks is as `in_git` has it, if that is given. Any other is as the disk has it."""
+    all_differing = _differing_from_disk(in_git, workspace) if in_git else set()
+    is_commit = bool(in_git and in_git.is_commit)
     found: dict[tuple[str, str], DataFile] = {}
     for dataset in datasets:
+        # Whoever names a file for one run means the one that is there now, and not a past version.
+        differing = set() if is_commit and dataset.is_for_one_run else all_differing
         for pattern in dataset.files:
-            paths = {*_on_disk(dataset.folder, pattern), *_among(unstaged, dataset.folder, pattern)}
+            paths = {*_on_disk(dataset.folder, pattern), *_among(differing, dataset.folder, pattern)}
             # Goldens are text protos too, and `**/*.pbtxt` does not mean them.
             if goldens != dataset.folder:
                 paths = {path for path in paths if not is_within(path, goldens)}
@@ -95,9 +95,18 @@ def find_files(datasets: Sequence[Dataset], goldens: str, workspace: Workspace, 
                 raise ApigoldError(f"data: {pattern} matches no file")
             for path in sorted(paths):
                 real = os.path.realpath(path)
-                index = workspace.git_tree(None, "the index") if real in unstaged else None
-                found.setdefault((real, dataset.message), DataFile(path, _format_of(path, dataset), dataset, index))
+                tree = in_git if real in differing else None
+                if tree and is_commit and not tree.kind(path):  # It was added later.
+                    continue
+                found.setdefault((real, dataset.message), DataFile(path, _format_of(path, dataset), dataset, tree))
     return list(found.values())
+
+
+def _differing_from_disk(tree: Tree, workspace: Workspace) -> set[str]:
+    """The real paths of such tracked files."""
+    command = ("diff", "--no-renames", "--no-relative", tree.identity) if tree.is_commit else ("diff-files",)
+    names = workspace.repository.run(*command, "-z", "--name-only", "--").split("\0")[:-1]
+    return {os.path.realpath(os.path.join(workspace.repository.top, name)) for name in names}
 
 
 def _on_disk(folder: str, pattern: str) -> Iterator[str]:
