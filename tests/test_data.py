@@ -6,7 +6,7 @@ import os
 
 import pytest
 from stored_records import damage, delimited, field, tfrecord, varint
-from support import PROTO2
+from support import ORDER, PROTO2
 from test_against_protovalidate import Edit
 
 import apigold
@@ -271,3 +271,74 @@ def test_only_a_record_that_was_valid_is_damaged_by_a_tighter_rule(project):
         "validation-tightened Item.sku": (1, 2),
         "validation-tightened Order.by": (1, 3),
     }
+
+
+def test_a_header_that_names_a_renamed_message_is_damaged(shop):
+    with_data(shop, 'level = "wire"', "[[data]]", 'files = ["*.txtpb"]')
+    shop.write("a.txtpb", "# proto-message: shop.Order\ntotal: 3\n")
+    original = shop.read(ORDER)
+    for was, now, rule in (("Order", "Sale", "message-renamed"), ("shop", "store", "package-renamed")):
+        shop.write(ORDER, original.replace(was, now))
+        shop.run("--update").expect(1, rule, "record 0 of a.txtpb")
+    shop.write("a.txtpb", "# proto-message: store.Order\ntotal: 3\n")
+    shop.run("--update").expect(0)
+
+
+def test_an_update_does_not_leave_the_config_with_a_former_name(shop):
+    shop.write("a.binpb", RECORDS[0])
+    with_data(shop, 'level = "wire"', "[[data]]", 'message = "shop.Order"', 'files = ["a.binpb"]')
+    shop.write(ORDER, shop.read(ORDER).replace("Order", "Sale"))
+    shop.run("--update").expect(2, 'write `message = "shop.Sale"`')
+    shop.write("apigold.toml", shop.read("apigold.toml").replace("Order", "Sale"))
+    shop.run("--update").expect(0)
+    shop.run().expect(0)
+
+
+def test_accepting_damage_says_what_is_left_to_do(shop):
+    with_data(shop, "[[data]]", 'message = "shop.Order"', 'files = ["a.txtpb"]')
+    shop.write("a.txtpb", "total: 1")
+    shop.order("int64 sum = 1; string note = 2")
+    shop.run("--update", "--accept", "clearer").expect(0, "migrate the damaged ones in: a.txtpb")
+    shop.order("int64 sum = 1; string note = 2; bool gift = 3")
+    shop.run().expect(2, "migrate it or leave it out")
+    shop.write("a.txtpb", "sum: 1")
+    shop.run("--update").expect(0)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "fields"),
+    [
+        ("a.binpb", field(3, 1), "int64 total = 1; string note = 2; bool gift = 3"),
+        ("a.txtpb", 'note: "x"', 'int64 total = 1; reserved 2; reserved "note"'),
+    ],
+)
+def test_accepted_damage_stays_in_the_release_notes_once_it_is_migrated(branch, name, content, fields):
+    with_data(branch, 'level = "wire"', "[[data]]", 'message = "shop.Order"', f'files = ["{name}"]')
+    branch.write(name, content)
+    branch.git("tag", "v1", branch.commit())
+    branch.order(fields)
+    branch.run("--update", "--accept", "only test orders").expect(0)
+    branch.write(name, b"")
+    changelog = branch.run("diff", "git:v1", f"git:{branch.commit()}", "--format", "changelog")
+    changelog.expect(0, "**major**", "Breaking changes", "only test orders")
+
+
+def test_a_diff_of_commits_reads_the_data_that_the_new_one_has(branch):
+    def release(tag, fields, files):
+        branch.order(fields)
+        branch.run("--update").expect(0)
+        for name, content in files.items():
+            branch.write(f"data/{name}", content)
+        branch.git("tag", tag, branch.commit())
+
+    with_data(branch, "[[data]]", 'message = "shop.Order"', 'files = ["data/*"]')
+    branch.write("data/a.txtpb", "total: 1")
+    fields = "int64 total = 1; string note = 2"
+    release("v1", fields, {"gone.txtpb": "total: 1"})
+    release("v2", f"{fields}; bool b = 3", {"b.binpb": field(3, 1)})
+    os.remove(branch / "data/gone.txtpb")
+    release("v3", f"{fields}; bool b = 3; bool c = 4", {"a.txtpb": "c: true", "later.txtpb": "c: true"})
+    (finding,) = branch.findings("diff", "git:v1", "git:v2")
+    assert (finding["rule"], finding["records"]["read"]) == ("field-added", 3)
+    branch.write("data/untracked.binpb", field(3, 1))
+    branch.run("diff", "git:v1", "git:v2").expect(1, "untracked.binpb")

@@ -58,6 +58,7 @@ class Change(NamedTuple):
     severity_if_unwatched: str = "info"  # For a break beyond the project's level or outside its direction.
     old_symbol: str = ""  # For a member that had another name, its old full name.
     kind: str | None = None  # `addition` or `deprecation`.
+    is_loosening: bool = False  # If so it is no finding: its steps are only recorded, to link a chain of acceptances.
     ties: Ties = NO_TIES
     # `rules/grouping.py` sets these two: the key of its edit, and unless it is the cause, how it came to be in that.
     edit: str = ""

@@ -9,6 +9,7 @@ from apigold.engine.judgement import Judgement
 from apigold.ledger import recording
 from apigold.ledger.elements import Holds, Number
 from apigold.ledger.entries import (
+    LOOSENED,
     Entry,
     Ledger,
     RecordedStep,
@@ -36,6 +37,7 @@ def with_judgements(ledger: Ledger, judgements: Sequence[Judgement], reason: str
                 records.append(
                     Record(change.rule, change.steps, change.breaks, reason if reason and severity == "error" else "")
                 )
+        records.append(Record(LOOSENED, judgement.comparison.loosenings, SAFE))
     ledger = recording.with_steps(recording.with_pending_settled(ledger, accepted), records)
     for judgement in judgements:
         ledger = with_retirements(ledger, judgement)
@@ -77,9 +79,11 @@ def with_departures(ledger: Ledger, since_last_update: Judgement, base: Ledger) 
     """
     added = added_in(ledger, base)
     accepted = {(owner, step.element) for owner, entries in added.items() for step in steps_in(entries) if step.reason}
+    comparison = since_last_update.comparison
+    taken = [Record(change.rule, change.steps, change.breaks) for change in comparison.changes]
     records = [
-        Record(change.rule, [step for step in change.steps if (step.owner, step.element) in accepted], change.breaks)
-        for change in since_last_update.comparison.changes
+        record._replace(steps=[step for step in record.steps if (step.owner, step.element) in accepted])
+        for record in (*taken, Record(LOOSENED, comparison.loosenings, SAFE))
     ]
     return recording.with_steps(ledger, records)
 

@@ -14,6 +14,8 @@ from apigold.ledger.entries import RecordedStep
 from apigold.project.settings import Policy
 from apigold.rules.catalog import all_rules
 from apigold.rules.comparison import Comparison
+from apigold.rules.fields.reuse import FIELD_NUMBER_REUSED
+from apigold.rules.fields.turnover import FIELD_ADDED
 
 
 class Ruling(NamedTuple):
@@ -38,9 +40,15 @@ class Court:
 
     def _ruling(self, change: Change) -> Ruling:
         severity, decided_by = self._decision(change)
-        if severity != "info" and (reason := self._acceptances.reason_for(change.steps, partial(self._passes, change))):
+        may_be_accepted = severity != "info" or self._was_an_error(change)
+        if may_be_accepted and (reason := self._acceptances.reason_for(change.steps, partial(self._passes, change))):
             return Ruling(change, "info", reason)
         return Ruling(change._replace(decided_by=decided_by), severity)
+
+    def _was_an_error(self, change: Change) -> bool:
+        """A break that was accepted stays one, although the data that it damaged has been migrated since."""
+        rules = self._acceptances.accepted_rules(change.steps)
+        return change.rule in rules or (change.rule == FIELD_ADDED.id and FIELD_NUMBER_REUSED.id in rules)
 
     def _decision(self, change: Change) -> Decision:
         if change.records and change.records.damaged:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from apigold.base.full_names import in_renamed_scope, lineage, renamed
 from apigold.ledger.elements import FREE, GONE, RESERVED, USED, Element, Holds, Number, OwnName, State
-from apigold.ledger.entries import Ledger, RecordedStep, Step, last_retired, steps_in
+from apigold.ledger.entries import LOOSENED, Ledger, RecordedStep, Step, last_retired, steps_in
 
 Reasons = tuple[str, ...]
 # Whether a step that nobody accepted, because it was no error then, would still pass under today's settings.
@@ -54,7 +54,11 @@ class Acceptances:
             for step in steps_in(entries):
                 if step.from_history:  # `history` only finds things; nobody accepted them.
                     continue
-                self._steps.setdefault((owner, step.element), []).append(step)
+                recorded = self._steps.setdefault((owner, step.element), [])
+                # Two findings can share a step, of which only one was an error. Its acceptance speaks for both.
+                if step.reason and recorded and not recorded[-1].reason and recorded[-1].fact == step.fact:
+                    recorded.pop()
+                recorded.append(step)
                 if step.element == OwnName() and step.after == GONE and step.reason:
                     self._removed_types.add(owner)
 
@@ -72,6 +76,15 @@ class Acceptances:
                 return None
             reasons += filter(None, chain)
         return "; ".join(dict.fromkeys(reasons)) or None
+
+    def accepted_rules(self, steps: Sequence[Step]) -> set[str]:
+        """Those under which someone accepted one of these very steps."""
+        return {
+            recorded.rule
+            for owner, element, before, after in steps
+            for recorded in self._steps.get((owner, element), ())
+            if recorded.reason and recorded.fact == (element, before, after)
+        }
 
     def _chain_of_renames(self, step: Step) -> Reasons | None:
         """The enclosing type or package may have been renamed too, before or after this step."""
@@ -105,7 +118,7 @@ class Acceptances:
             origins, before = from_base | reached, self._with_todays_names(recorded.before)
             if before not in origins:
                 continue
-            if recorded.reason or still_passes(recorded):
+            if recorded.reason or recorded.rule == LOOSENED or still_passes(recorded):
                 reached = self._reachable(step, recorded.after, (*origins[before], recorded.reason))
             else:
                 reached = from_base

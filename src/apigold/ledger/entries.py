@@ -54,6 +54,9 @@ class RecordedStep(NamedTuple):
         return self.element, self.before, self.after
 
 
+# In place of a rule, for a step that loosens a contract. No setting makes that an error.
+LOOSENED = "loosened"
+
 Entry = Retired | RecordedStep
 Ledger = Mapping[str, tuple[Entry, ...]]  # By owner: a full name, or `file_owner` of an import name.
 EMPTY: Ledger = {}

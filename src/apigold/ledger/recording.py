@@ -6,6 +6,7 @@ from typing import NamedTuple
 from apigold.base.breaks import Breaks
 from apigold.ledger.elements import FREE, RESERVED, USED, Element, Holds, Number, OwnName, State, file_owner
 from apigold.ledger.entries import (
+    LOOSENED,
     Entry,
     Ledger,
     RecordedStep,
@@ -30,7 +31,10 @@ class Record(NamedTuple):
 
 
 def with_steps(ledger: Ledger, records: Iterable[Record]) -> Ledger:
-    """An accepted change is always recorded; any other only where a chain of acceptances may need it."""
+    """An accepted change is always recorded; any other only where a chain of acceptances may need it.
+
+    A loosening is recorded even if it is the element's first step, since the next may be accepted from there.
+    """
     additions: dict[str, list[Entry]] = {}
     states: dict[str, dict[Element, State]] = {}
     written: set[tuple[str, Entry]] = set()
@@ -42,6 +46,8 @@ def with_steps(ledger: Ledger, records: Iterable[Record]) -> Ledger:
                 entry = RecordedStep(
                     step.element, step.before, step.after, record.rule, record.reason, pending=record.pending
                 )
+            elif record.rule == LOOSENED and step.element not in states[step.owner]:
+                entry = RecordedStep(step.element, step.before, step.after, record.rule, "")
             elif _links_a_chain(step, record.breaks, states[step.owner].get(step.element)):
                 entry = RecordedStep(step.element, step.before, step.after, record.rule, "", record.breaks)
             else:

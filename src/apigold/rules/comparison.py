@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apigold.compare.change import Change
 from apigold.compare.whole import Question, SchemaPair
-from apigold.ledger.entries import Retirement
+from apigold.ledger.entries import Retirement, Step
 from apigold.rules.checking import changes_in
 from apigold.rules.folding import folded
 from apigold.rules.grouping import grouped
@@ -22,9 +22,13 @@ class Comparison(NamedTuple):
     renames: Mapping[str, str]
     moves: Mapping[str, str]
     silent_retirements: tuple[Retirement, ...]  # Numbers that left with no change of their own.
+    loosenings: tuple[Step, ...]  # Contracts that now allow all they did, or more.
 
 
 def compare(question: Question) -> Comparison:
     pair = SchemaPair(question, compare_shapes)
-    changes = tuple(grouped(with_uses_joined(folded(with_languages(changes_in(pair), pair)))))
-    return Comparison(pair, changes, pair.schemas.renames, pair.moves, pair.retirements_of_groups)
+    found = list(changes_in(pair))
+    loosenings = tuple(step for change in found if change.is_loosening for step in change.steps)
+    reported = [change for change in found if not change.is_loosening]
+    changes = tuple(grouped(with_uses_joined(folded(with_languages(reported, pair)))))
+    return Comparison(pair, changes, pair.schemas.renames, pair.moves, pair.retirements_of_groups, loosenings)

@@ -48,16 +48,18 @@ def broken_contracts(pair: OptionsPair, skipped: str | None = None) -> Iterator[
         old, new = (_governed(options, name, contracts) for options in (pair.old, pair.new))
         if contract == "free" or old == new or skipped in lineage(name):
             continue
+        was, now = spelled(old or None), spelled(new or None)
+        steps = (pair.step(f"contract {name}", Holds(was), Holds(now)),)
         if contract != "frozen":
             smaller, larger = (old, new) if contract == "may-grow" else (new, old)
             if _Growth(pair.schemas.new, contract).holds(smaller, larger, _definition(name, pair.schemas.new)):
+                yield pair.change("", steps=steps, is_loosening=True)
                 continue
-        was, now = spelled(old or None), spelled(new or None)
         yield pair.change(
             f": option {name} was {was}, and is now {now}, but it {_PROMISES[contract]}",
             WIRE,
             f"restore {name} to {was}" if old else f"leave {name} unset",
-            steps=(pair.step(f"contract {name}", Holds(was), Holds(now)),),
+            steps=steps,
             decided_by=f'options."{name}" = "{contract}"',
             explains=tuple(key for key in (*pair.old, *pair.new) if plain_name(key) in lineage(name)),
         )

@@ -19,8 +19,10 @@ from apigold.rules.options.validation import cel
 from apigold.rules.options.validation.constraints import Case, Constraint, Each
 from apigold.rules.options.validation.examples import UNSET, Writer
 from apigold.rules.options.validation.reading import OPTIONS, FieldRules, MessageRules, has_rules, rules_of
-from apigold.rules.options.validation.tightening import Loss, losses_by_field, losses_of_message
+from apigold.rules.options.validation.tightening import Loss, field_loss, losses_by_field, losses_of_message
 from apigold.rules.rule import ADDITION, Rule
+
+_Steps = tuple[Step, ...]
 
 _PREDEFINED = "[buf.validate.predefined]"
 _FOUND: WeakKeyDictionary[Pair, list[Change]] = WeakKeyDictionary()
@@ -105,34 +107,58 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
     old, new = old_rules(pair.old), rules_of(pair.new, schemas.new, overruled)
     writer = Writer(schemas.old, old_rules)
 
-    def change(symbol: str, loss: Loss, opening: str, victim: str, fix: str, step: Step) -> Change:
+    def change(symbol: str, loss: Loss, opening: str, victim: str, fix: str, steps: _Steps) -> Change:
         if loss.settings is None:
             said = f"{opening} `{loss.rule}`, which may refuse {victim}"
-            return pair.change(said, WIRE, fix, symbol=symbol, steps=(step,))
+            return pair.change(said, WIRE, fix, symbol=symbol, steps=steps)
         witness = writer.witness(pair.old, loss.settings, f"validation error: {simple_name(symbol)}: {loss.rule}")
         said = f"{opening} `{loss.rule}`, which refuses {victim}"
-        return pair.change(said, BACKWARD, fix, symbol=symbol, steps=(step,), witness=witness)
+        return pair.change(said, BACKWARD, fix, symbol=symbol, steps=steps, witness=witness)
 
+    loosened = dict(new.fields)
     for now, loss in losses_by_field(old, new, schemas):
         field, was = now.field, old.fields.get(now.field.number)
-        step = trait_step(pair.symbol, f"{field.number} validation", _field_state(was), _field_state(now))
+        steps = _field_steps(pair.symbol, was, now)
+        del loosened[field.number]
         if was is None:
             fix = "let it be unset: do not require it, and make it `optional` or have its rules ignore the zero value"
-            yield change(field.full_name, loss, "is new, with", "every message that lacks it", fix, step)
+            yield change(field.full_name, loss, "is new, with", "every message that lacks it", fix, steps)
         else:
             is_unset = loss.settings is not None and loss.settings[field.number] is UNSET
             victim = "a message that lacks it" if is_unset else "values that were valid"
             fix = f"restore its rules ({_field_state(was)})"
-            yield change(field.full_name, loss, "is now held to", victim, fix, step)
-    for oneof, loss in losses_of_message(old, new):
-        step = trait_step(pair.symbol, "validation", _message_state(old), _message_state(new))
+            yield change(field.full_name, loss, "is now held to", victim, fix, steps)
+    for number, now in loosened.items():
+        was = old.fields.get(number)
+        is_same_field = was and was.field.name == now.field.name and was.domain.is_like(now.domain)
+        if was and is_same_field and _field_state(was) != _field_state(now):
+            yield pair.change("", steps=_field_steps(pair.symbol, was, now), is_loosening=True)
+    step = trait_step(pair.symbol, "validation", _message_state(old), _message_state(new))
+    losses = list(losses_of_message(old, new))
+    if not losses and step.before != step.after:
+        yield pair.change("", steps=(step,), is_loosening=True)
+    for oneof, loss in losses:
         symbol, fix = f"{pair.symbol}.{oneof}" if oneof else pair.symbol, "keep its rules and fields as they were"
-        yield change(symbol, loss, "is now held to", "messages that were valid", fix, step)
+        yield change(symbol, loss, "is now held to", "messages that were valid", fix, (step,))
 
 
-def _field_state(rules: FieldRules | None) -> str:
+def _field_steps(owner: str, old: FieldRules | None, new: FieldRules) -> _Steps:
+    """To a version without the field, all that matters is whether it may be unset. So that has a step of its own."""
+    unset = trait_step(owner, f"{new.field.number} unset", _unset_state(old), _unset_state(new))
+    if old is None:
+        return (unset,)
+    step = trait_step(owner, f"{new.field.number} validation", _field_state(old), _field_state(new))
+    return (step,) if unset.before == unset.after else (step, unset)
+
+
+def _unset_state(rules: FieldRules | None) -> str:
     if rules is None:
-        return "no field"
+        return "valid"
+    refusing = {c.rule for c in rules.constraints if field_loss(None, rules._replace(constraints=(c,)))}
+    return f"refused by {'; '.join(sorted(refusing))}" if refusing else "valid"
+
+
+def _field_state(rules: FieldRules) -> str:
     described = [_described(constraint, rules.field.has_presence) for constraint in rules.constraints]
     if rules.field.value.kind == "message" and not rules.descends:
         described.append("not validated inside")
