@@ -234,3 +234,32 @@ def test_a_second_project_does_not_inherit_the_first_ones_languages(project):
     project.run("init").expect(0)
     project.schema("b/proto", CLASH[1])
     assert [finding["severity"] for finding in project.findings() if finding["breaks"]] == ["warning"]
+
+
+@pytest.mark.parametrize("after", ["message Purchase { int32 id = 1; }", ""])
+def test_freeing_the_name_of_javas_file_class_is_part_of_one_edit(project, after):
+    project.schema("before", f"// file: order.proto\n{order('int32 id = 1;')}")
+    project.schema("after", f"// file: order.proto\n{after}")
+    result = project.run("diff", "before", "after", "--language", "java").expect(1, "1 error", "OrderOuterClass")
+    assert "another name" not in result.out
+
+
+def test_advice_is_in_the_files_own_syntax_and_many_files_are_one_edit(project):
+    files = "".join(f"// file: {name}.proto\n%s message {name.upper()}a {{}}\n" for name in "abc")
+    project.schema("before", files.replace("%s", ""))
+    project.schema("after", files.replace("%s", "option java_multiple_files = true;"))
+    project.run("diff", "before", "after").expect(
+        1, "1 error", "java_multiple_files was false", "`java_multiple_files = false`"
+    )
+    project.schema("plain", order("bytes note = 1;"))
+    project.schema("cord", order("bytes note = 1 [ctype = CORD];"))
+    project.run("diff", "plain", "cord").expect(1, "`ctype = STRING`")
+
+
+def test_a_note_tells_when_inference_lets_a_break_pass(project):
+    project.schema("before", GO + CLASH[0])
+    project.schema("after", GO + CLASH[1])
+    project.run("diff", "before", "after").expect(0, "source breaks in Java pass", "only Go")
+    assert project.report("diff", "before", "after", "--language", "go")["notes"] == []
+    project.run("check", "before", "--update").expect(0)
+    project.run("check", "after").expect(3, "source breaks in Java pass")

@@ -38,7 +38,7 @@ def checked(found: Evaluation, store: GoldenSettings, workspace: Workspace, extr
         paths = in_project(diffs, store.goldens, workspace.project)
         outcome = outcome._replace(stale_diffs=dict(zip(paths, diffs.values(), strict=True)))
     stale_paths = in_project(sorted(stale), store.goldens, workspace.project)
-    return outcome._replace(report=replace(outcome.report, stale=stale_paths, notes=notes))
+    return outcome._replace(report=replace(outcome.report, stale=stale_paths, notes=(*notes, *outcome.report.notes)))
 
 
 def stale_goldens(found: Evaluation, existing_only: bool) -> list[str]:

@@ -46,7 +46,7 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
     judgement = judge(differing, settings.policy, ledgers, data=data, workspace=workspace)
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
     outcome = outcome_of("diff", [judgement], workspace, "views" in extras)
-    return outcome._replace(report=replace(outcome.report, notes=tuple(notes)), compared=labels)
+    return outcome._replace(report=replace(outcome.report, notes=(*notes, *outcome.report.notes)), compared=labels)
 
 
 def _commit_of(source: str, workspace: Workspace) -> Tree | None:

@@ -79,7 +79,9 @@ def update(
     notes += note("no longer guarded", unguarded, most=5)
     if report.created or request.staged:
         notes += ignored_goldens(store.goldens)
-    return outcome._replace(report=replace(report, findings=outcome.report.findings, notes=notes))
+    return outcome._replace(
+        report=replace(report, findings=outcome.report.findings, notes=(*notes, *outcome.report.notes))
+    )
 
 
 def _damaged_files(accepted: Sequence[Change]) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from apigold.base.breaks import by_level, damages_data
 from apigold.base.results import LEVELS, SEVERITIES, Finding, Report, Witness
 from apigold.compare.change import Change
 from apigold.engine.judgement import Judgement, Ruling
+from apigold.engine.languages import inference_note
 from apigold.engine.outcome import Action, Outcome, TypeView
 from apigold.engine.views import type_views
 from apigold.files.tree import relative
@@ -34,7 +35,7 @@ def outcome_of(action: Action, judgements: Sequence[Judgement], workspace: Works
     errors = [ruling.change for judgement in judgements for ruling in judgement.errors]
     return Outcome(
         action,
-        Report(findings=gravest_first(findings)),
+        Report(findings=gravest_first(findings), notes=_about_inference(judgements, findings)),
         workspace.project,
         workspace.top_level,
         lines,
@@ -43,6 +44,12 @@ def outcome_of(action: Action, judgements: Sequence[Judgement], workspace: Works
         acceptable=not judgements[0].diff.new.snapshot.reservation_conflicts,
         baselines=tuple(dict.fromkeys(filter(None, (judgement.baseline for judgement in judgements)))),
     )
+
+
+def _about_inference(judgements: Sequence[Judgement], findings: Sequence[Finding]) -> tuple[str, ...]:
+    preferences = judgements[0].comparison.pair.schemas.preferences
+    passing = [f.languages for f in findings if f.level == "source" and f.severity != "error" and not f.accepted]
+    return () if preferences.languages else inference_note(passing, preferences.evidence)
 
 
 def _each_change_once(judgements: Sequence[Judgement]) -> Sequence[Judgement]:

@@ -1,9 +1,10 @@
 """Which languages a project uses, where its settings do not say."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from apigold.base.languages import Evidence, hinted_by_golden, in_order
+from apigold.base.languages import TITLES, Evidence, hinted_by_golden, in_order
+from apigold.base.results import LANGUAGES
 from apigold.files.tree import is_within
 from apigold.project.generators import generated_languages
 from apigold.project.workspace import Workspace
@@ -17,6 +18,18 @@ def evidence_for(schema: Snapshot, workspace: Workspace) -> Evidence:
     roots = [root.path for root in schema.layout.source_roots] if isinstance(schema, ProtoSchema) else []
     folders = dict.fromkeys(_folders_around([workspace.project, *roots], workspace))
     return Evidence(generated_languages(folders, workspace.disk), _hinted_in(schema))
+
+
+def inference_note(breaks: Sequence[tuple[str, ...]], evidence: Callable[[], Evidence]) -> tuple[str, ...]:
+    """`breaks` has the languages of each source break that passes. A guess must not let one pass in silence."""
+    partial = [languages for languages in breaks if languages and languages != LANGUAGES]
+    if not partial or not (used := in_order({*evidence().generated, *evidence().hinted})):
+        return ()
+    unused = in_order({language for languages in partial if set(used).isdisjoint(languages) for language in languages})
+    if not unused:
+        return ()
+    passed, inferred = (", ".join(TITLES[language] for language in each) for each in (unused, used))
+    return (f"source breaks in {passed} pass, since the project seems to use only {inferred}; set `languages` to say",)
 
 
 def _folders_around(paths: Sequence[str], workspace: Workspace) -> Iterator[str]:

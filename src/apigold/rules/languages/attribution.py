@@ -12,7 +12,7 @@ from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.whole import SchemaPair
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
-from apigold.rules.languages.clashes import JAVA_NAME_CLASH, NAME_CLASH, by_language
+from apigold.rules.languages.clashes import JAVA_NAME_CLASH, NAME_CLASH, by_language, name_freed
 from apigold.rules.languages.impact.differences import Impact
 from apigold.rules.languages.impact.edit import Edit, edit_of
 from apigold.rules.languages.in_use import in_use, is_list_complete, severity_for
@@ -55,6 +55,7 @@ class _Claims:
 
     def __init__(self, changes: list[Change], edit: Edit) -> None:
         self._by_subject: dict[str, list[Impact]] = {_subject(c): [] for c in changes if _can_claim(c)}
+        self.freeing = {impact.rival for impact in edit.impacts if impact.is_freed}
         self._by_file: dict[str, list[Impact]] = {}
         self.unclaimed: dict[str, list[Impact]] = {}  # Lost from elements that still exist.
         for impact in edit.impacts:
@@ -95,6 +96,8 @@ def _attributed(change: Change, claims: _Claims, edit: Edit) -> Change:
             return change._replace(breaks=change.breaks | SOURCE, languages=languages)
         return change
     impacts = claims.of(change)
+    if change.symbol in claims.freeing:
+        change = change._replace(ties=change.ties.causing([name_freed(change.symbol)]))
     if change.languages or change.rule in _EXPLICIT:
         languages = change.languages
     elif change.rule in _MODELLED and edit.is_complete and (impacts or _is_modelled(change, edit)):

@@ -7,6 +7,7 @@ from apigold.base.full_names import lineage, simple_name
 from apigold.base.languages import TITLES, in_order
 from apigold.compare.change import Change
 from apigold.compare.pair import Pair
+from apigold.compare.ties import NO_TIES, Fact
 from apigold.compare.whole import SchemaPair
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
@@ -86,9 +87,14 @@ def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_
     file_name, languages = file.name if file else "", in_order({impact.language for impact in impacts})
     is_file = culprit == file_name
     rivals = [symbol for impact in impacts for symbol in (impact.symbol, impact.rival) if symbol not in ("", culprit)]
-    if culprit not in edit.new_symbols:
-        said, fix = "is gone, which renames other generated code", f"restore {simple_name(culprit)}"
-        if kept_by := next((impact.kept_by for impact in impacts if impact.kept_by), ""):
+    ties = NO_TIES
+    if culprit not in edit.new_symbols or all(impact.is_freed for impact in impacts):
+        said, fix = (
+            "leaves a name free, which renames other generated code",
+            f"restore {simple_name(culprit)} as it was",
+        )
+        ties = ties.following(name_freed(culprit))
+        if kept_by := next((impact.kept_by for impact in impacts if impact.kept_by.startswith("java_")), ""):
             fix = f"set `option {kept_by};`"
     else:
         said = f"clashes with {rivals[0]} in generated code" if rivals else "does not compile in generated code"
@@ -110,7 +116,13 @@ def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_
         languages=languages,
         severity=severity_for(languages, file_name, edit.schemas),
         at="" if is_file else None,
+        ties=ties,
     )
+
+
+def name_freed(symbol: str) -> Fact:
+    """Its removal or rename is the edit, and what that renames in generated code is told with it."""
+    return "name freed", symbol
 
 
 def by_language(impacts: Iterable[Impact]) -> str:

@@ -13,6 +13,7 @@ from apigold.compare.declarations import FilePair
 from apigold.compare.gathering import INHERITED_OPTIONS
 from apigold.compare.messages import FieldPair, MessagePair
 from apigold.compare.pair import Pair, trait_step
+from apigold.compare.ties import NO_TIES
 from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
 from apigold.ledger.elements import file_owner
@@ -23,6 +24,7 @@ from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import Enum, Field, Message, Type
 
 _JAVA_NESTING = "Java nesting in the file's class"
+_STRING_TYPE = "features.(pb.cpp).string_type"
 _LANGUAGES_OF = {
     _JAVA_NESTING: ("java",),
     "no_standard_descriptor_accessor": ("java", "cpp"),
@@ -82,12 +84,16 @@ def reshaped(schema: SchemaPair) -> Iterator[Change]:
 
 def _change(pair: Pair, symbol: str, file: str, shifts: list[_Shift]) -> Change:
     traits = sorted({(shift.trait, shift.before, shift.after) for shift in shifts})
-    listed = "; ".join(f"{trait} was {before}, and is now {after}" for trait, before, after in traits)
+    found = pair.schemas.new.file(file)
+    syntax = found.syntax if found else ""
+    listed = "; ".join(_described(trait, before, after, syntax) for trait, before, after in traits)
     steps = tuple(trait_step(file_owner(file) if symbol == file else symbol, *trait) for trait in traits)
-    fix = "keep the old behaviour: " + ", ".join(_setting(trait, before) for trait, before, _ in traits)
+    fix = "keep the old behaviour: " + ", ".join(_setting(trait, before, syntax) for trait, before, _ in traits)
     languages = in_order({language for shift in shifts for language in shift.languages})
+    # The same change in many files is one edit.
+    ties = {"ties": NO_TIES.sharing(("generated code", *traits), "likewise in {}", file)} if symbol == file else {}
     said = f"generates other code: {listed}"
-    return pair.change(said, SOURCE, fix, symbol=symbol, file=file, steps=steps, languages=languages)
+    return pair.change(said, SOURCE, fix, symbol=symbol, file=file, steps=steps, languages=languages, **ties)
 
 
 def _outer_class_shifts(pair: FilePair) -> Iterator[_Shift]:
@@ -114,11 +120,25 @@ def _type_shifts(pair: TypePair, edit: Edit) -> Iterator[_Shift]:
         yield _Shift("visibility", "export", "local", _is_inherited(old, new), LANGUAGES)
 
 
-def _setting(trait: str, value: str) -> str:
-    """How to ask for a trait."""
+def _spelled(trait: str, value: str, syntax: str) -> tuple[str, str]:
+    """The option or feature, and its value, as a file of this syntax writes them."""
+    if trait == _JAVA_NESTING and syntax != "EDITION_2024":
+        return "java_multiple_files", str(value == "NO").lower()
+    if trait == _STRING_TYPE and syntax.startswith("proto"):
+        return "ctype", value
+    return trait, value
+
+
+def _described(trait: str, before: str, after: str, syntax: str) -> str:
+    name, before = _spelled(trait, before, syntax)
+    return f"{name} was {before}, and is now {_spelled(trait, after, syntax)[1]}"
+
+
+def _setting(trait: str, value: str, syntax: str) -> str:
+    """How to write that a trait has this value."""
+    trait, value = _spelled(trait, value, syntax)
     if trait == _JAVA_NESTING:
-        in_2024 = f"from edition 2024, `features.(pb.java).nest_in_file_class = {value}` on each type"
-        return f"`java_multiple_files = {str(value == 'NO').lower()}` ({in_2024})"
+        return f"`features.(pb.java).nest_in_file_class = {value}` on each type"
     if trait == "visibility":
         return f"`{value}` before the declaration"
     return f'`{trait} = "{value}"`' if trait == "java_outer_classname" else f"`{trait} = {value}`"
@@ -146,7 +166,7 @@ def _is_inherited(old: Field | Type, new: Field | Type) -> bool:
 def _field_traits(field: Field) -> dict[str, str]:
     options, traits = child(field.node, "options"), {}
     if field.kind in ("string", "bytes"):
-        traits["features.(pb.cpp).string_type"] = scalar(options, "ctype", field.features["cpp.string_type"])
+        traits[_STRING_TYPE] = scalar(options, "ctype", field.features["cpp.string_type"])
     if field.kind.endswith("64"):
         traits["jstype"] = scalar(options, "jstype", "JS_NORMAL")
     return traits

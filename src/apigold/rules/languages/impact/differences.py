@@ -23,6 +23,7 @@ class Impact(NamedTuple):
     rival: str = ""
     kept_by: str = ""
     former: str = ""  # The symbol in the old version.
+    is_freed: bool = False  # The rival no longer has the name that displaced it.
 
 
 class Clash(NamedTuple):
@@ -125,7 +126,9 @@ class Differences:
         causes = {self._successor(was.name.cause) for was in lost} ^ {now.name.cause for now in gained}
         if gained and successor == symbol and (rivals := sorted(causes - {""})):
             rival = next((now.name.cause for now in gained if now.name.cause in rivals), rivals[0])
-            impact = impact._replace(kind="displaced", rival=rival)
+            impact = impact._replace(
+                kind="displaced", rival=rival, is_freed=all(now.name.cause != rival for now in gained)
+            )
         elif len(gained) != len(lost):
             return impact._replace(text=f"`{self._shown(first)}` is gone")
         was, now = self._shown(first), self._shown(gained[0])
