@@ -186,3 +186,27 @@ def test_what_matches_nothing_gets_a_note_and_a_warm_run_stays_light(shop):
     assert "apigold.rules" not in warm.out
     shop.schema("proto", "// file: shops/new.proto\npackage shpo; message M {}")
     assert [note.split('"')[1] for note in shop.report()["notes"]] == ["acme.colum", "acme.draft"]
+
+
+def test_a_setting_that_matches_only_in_the_base_gets_no_note(branch):
+    entry = '[[overrides]]\nmarked = ["deprecated"]\nsymbols = ["*.note", "*.nope"]\nseverity."*" = "info"'
+    branch.write("apigold.toml", f'sources = ["proto"]\n{entry}')
+    branch.order("int64 total = 1; string note = 2 [deprecated = true];")
+    branch.run("--update").expect(0)
+    base = branch.commit()
+    branch.order("int64 total = 1;")
+    branch.run("--update").expect(0)
+    assert [note.split('"')[1] for note in branch.report("--against", base)["notes"]] == ["*.nope"]
+
+
+def test_an_inherited_setting_gets_a_note_only_if_no_project_matches(shop):
+    config = """sources = ["proto"]
+    overrides = [{ symbols = ["shop.*", "depot.*", "bank.*"], level = "wire" }]
+    [[projects]]
+    name = "depot"
+    sources = ["depot"]
+    overrides = [{ symbols = ["shop.Order"], level = "wire" }]"""
+    shop.write("apigold.toml", config)
+    shop.schema("depot", "package depot; message Box {}")
+    for flags in (["--update"], []):
+        assert [note.split('"')[1] for note in shop.report(*flags)["notes"]] == ["bank.*", "shop.Order"]

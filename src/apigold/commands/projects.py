@@ -1,5 +1,6 @@
 """Running a command over every project of a config, for one report and one exit code."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -12,6 +13,7 @@ from apigold.commands.outside import edited_outside_sources
 from apigold.engine.dropped_projects import dropped_projects, heir_of
 from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.outcome import Extra, Outcome
+from apigold.engine.overrides.unmatched import possible_notes
 from apigold.files.git_tree import GitTree
 from apigold.files.tree import is_within, relative, shown
 from apigold.project import globs
@@ -27,7 +29,7 @@ _PATH_LISTS = ("stale", "created", "rewritten", "removed", "notes")
 
 
 def for_each(settings: Settings, run: Callable[[Settings], Outcome]) -> Outcome:
-    return merged([run(project) for project in chosen_projects(settings)])
+    return _merged_for(settings, [run(project) for project in chosen_projects(settings)])
 
 
 def check_each(settings: Settings, workspace: Workspace, request: Request, extras: Collection[Extra] = ()) -> Outcome:
@@ -73,12 +75,12 @@ def update_each(
 
     projects = chosen_projects(settings)
     if len(projects) == 1:
-        return update(projects[0], workspace, request, accept, extras)
+        return _merged_for(settings, [update(projects[0], workspace, request, accept, extras)])
     found = [evaluate(project, workspace, request, updating=True) for project in projects]
     failing = [each.verdict.rulings if each.verdict and each.verdict.errors else [] for each in found]
     if accept is None and any(failing):
         outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
-        return merged(outcomes)._replace(action="update")
+        return _merged_for(settings, outcomes)._replace(action="update")
     is_chosen = chosen_by(accept.only if accept else (), list(chain.from_iterable(failing)))
     others_remain = any(r.severity == "error" and not is_chosen(r.change) for r in chain.from_iterable(failing))
     outcomes = []
@@ -89,7 +91,7 @@ def update_each(
         else:
             its_acceptance = accept._replace(only=only) if accept and (rulings or not any(failing)) else None
             outcomes.append(update(project, workspace, request, its_acceptance, extras))
-    return merged(outcomes)._replace(action="update")
+    return _merged_for(settings, outcomes)._replace(action="update")
 
 
 def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
@@ -125,11 +127,22 @@ def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra
         # To that project, all that its heir had before looks added.
         breaks = tuple(finding for finding in outcome.report.findings if finding.level)
         outcomes.append(outcome._replace(report=replace(outcome.report, findings=breaks)))
-    return merged(outcomes)
+    return _merged_for(settings, outcomes)
 
 
 def _goldens_in(commit: GitTree, folder: str) -> str:
     return f"git:{commit.name}:{commit.name_in_git(folder)}"
+
+
+def _merged_for(settings: Settings, outcomes: Sequence[Outcome]) -> Outcome:
+    """Projects inherit settings. One matches nothing only if every project that has it says so."""
+    outcome = merged(outcomes)
+    if not settings.others:
+        return outcome
+    having = Counter(note for project in settings.projects for note in possible_notes(project.policy))
+    saying = Counter(note for each in outcomes for note in each.report.notes)
+    notes = tuple(note for note in outcome.report.notes if saying[note] >= having[note])
+    return outcome._replace(report=replace(outcome.report, notes=notes))
 
 
 def merged(outcomes: Sequence[Outcome]) -> Outcome:

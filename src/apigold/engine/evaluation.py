@@ -76,7 +76,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
         try:
             found = evaluator.against(bases, forks)
             stale_pins = _stale_pins(schema, settings.store, workspace.disk if updating else tree)
-            unmatched = unmatched_settings(settings.policy, found.diff, workspace.cache)
+            unmatched = _unmatched(found, settings, workspace)
             return found._replace(notes=(*schema.notes, *finder.notes, *found.notes, *unmatched), pins=stale_pins)
         except UnreadableGoldenError as error:
             if commit := next((base.commit for base in bases if error.holder is base.schema), None):
@@ -89,6 +89,17 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
                 raise ApigoldError(f"{error}. {hint}To write it again, run with `--update {flags}`") from error
             else:
                 raise
+
+
+def _unmatched(found: Evaluation, settings: Settings, workspace: Workspace) -> tuple[str, ...]:
+    """A setting that matches only in a base is in use too: it may be what lets a removal pass."""
+    policy, folder = settings.policy, settings.store.goldens
+    notes = unmatched_settings(policy, found.diff, workspace.cache, folder)
+    for index, judgement in enumerate(found.verdict.judgements if found.verdict else ()):
+        if notes and judgement.diff is not found.diff:
+            in_base = unmatched_settings(policy, judgement.diff, workspace.cache, f"base {index} of {folder}")
+            notes = tuple(note for note in notes if note in in_base)
+    return notes
 
 
 def _bases(settings: Settings, workspace: Workspace, request: Request) -> Sequence[str]:

@@ -20,6 +20,7 @@ from apigold.store.snapshot import Snapshot
 
 # A glob like this is a standing rule for packages that need not exist yet.
 _FOR_UNSTABLE_PACKAGES = re.compile(r"\*.*(alpha|beta|unstable|\bv[^.]*(test|development))")
+_DEPRECATED = Mark("deprecated")  # So is this mark, which is on nothing once all that had it is removed.
 _DECLARATIONS = ("field", "oneof_decl", "extension", "nested_type", "enum_type", "value", "service", "method")
 _BATCH = 2000  # Goldens to dump at once, so that an early match spares the rest.
 
@@ -48,12 +49,19 @@ class _Wanted(NamedTuple):
         return re.findall(rb"\w+", literal.encode())
 
 
-def unmatched_settings(policy: Policy, diff: GoldenDiff, cache: Cache) -> tuple[str, ...]:
-    """What the old side lacks is remembered, so that only the goldens that differ are looked at in each run."""
+def possible_notes(policy: Policy) -> set[str]:
+    return {each.note for each in _wanted(policy)}
+
+
+def unmatched_settings(policy: Policy, diff: GoldenDiff, cache: Cache, side: str = "") -> tuple[str, ...]:
+    """What the old side lacks is remembered, so that only the goldens that differ are looked at in each run.
+
+    `side` tells apart the old sides that a config is used with, so that each is remembered.
+    """
     wanted, old, new = list(_wanted(policy)), diff.old.snapshot, diff.new.snapshot
     if not wanted or (new.partial and (old.partial or not diff.old.digests)):
         return ()
-    key = ("unmatched settings", policy.overrides, sorted(policy.options))
+    key = ("unmatched settings", side, policy.overrides, sorted(policy.options))
     state = hashlib.sha256("".join(diff.old.digests.values()).encode("utf-8", "replace")).hexdigest()
     known = json.loads(cache.load(key) or b"{}")
     if state not in known:
@@ -73,7 +81,9 @@ def _wanted(policy: Policy) -> Iterator[_Wanted]:
             if not _FOR_UNSTABLE_PACKAGES.search(glob):
                 yield _Wanted(entry.label, "symbols", glob)
         yield from (_Wanted(entry.label, "files", glob, folder=entry.folder) for glob in entry.files or ())
-        yield from (_Wanted(entry.label, "marked", str(mark), mark) for mark in entry.marked or ())
+        for mark in entry.marked or ():
+            if mark != _DEPRECATED:
+                yield _Wanted(entry.label, "marked", str(mark), mark)
 
 
 def _is_aliased(wanted: _Wanted, diff: GoldenDiff) -> bool:
