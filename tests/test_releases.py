@@ -112,3 +112,11 @@ def test_history_since_a_ref_also_in_a_shallow_clone(reused, tmp_path):
     reused.run("history", "--since", "v1").expect(1, "history --since v1 --update")
     reused.run("history", "--since", "HEAD").expect(0, "0 did not compile")
     reused.run("history", "--since", "v9").expect(2, "no commit v9")
+
+
+def test_the_changelog_has_neither_data_paths_nor_advice_for_authors(shop):
+    shop.write("private.binpb", b"\x18\x01")
+    shop.order("int64 total = 1; bool gift = 3;")
+    text = shop.run("--data", "shop.Order=private.binpb", "--format", "changelog").expect(1).out
+    assert "- `shop.Order.note` was removed\n" in text and "- `shop.Order.gift` was added, on a number" in text
+    assert "private" not in text and "reserv" not in text

@@ -5,6 +5,7 @@ from apigold.engine.outcome import Outcome
 from apigold.report import Style
 from apigold.report.edits import Edit, edits_of
 from apigold.report.templating import environment
+from apigold.rules.fields.reuse import HOLDS_AS_UNKNOWN
 
 _BREAKING, _DEPRECATIONS, _ADDITIONS, _OTHER = _SECTIONS = (
     "Breaking changes",
@@ -12,6 +13,7 @@ _BREAKING, _DEPRECATIONS, _ADDITIONS, _OTHER = _SECTIONS = (
     "Additions",
     "Other changes",
 )
+_REMOVALS = ("field-removed", "field-retired", "enum-value-removed", "enum-value-retired")
 
 
 def render(outcome: Outcome, style: Style) -> str:
@@ -22,7 +24,18 @@ def render(outcome: Outcome, style: Style) -> str:
     packages: dict[str, dict[str, list[Edit]]] = {}
     for package, section in sorted(grouped, key=lambda key: (key[0], _SECTIONS.index(key[1]))):
         packages.setdefault(package, {})[section] = edits_of(grouped[package, section])
-    return environment().get_template("changelog.md.j2").render(outcome=outcome, packages=packages)
+    return environment().get_template("changelog.md.j2").render(outcome=outcome, packages=packages, plainly=_plainly)
+
+
+def _plainly(finding: Finding) -> str | None:
+    """What to say after the symbol, where the finding's message is for the schema's authors or names their files."""
+    if finding.kind == "deprecation":
+        return "is deprecated"
+    if finding.rule in _REMOVALS:
+        return "was removed"
+    if finding.message.endswith(HOLDS_AS_UNKNOWN):
+        return "was added, on a number that older data uses for something else"
+    return None
 
 
 def _section_of(finding: Finding) -> str | None:

@@ -15,6 +15,8 @@ from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import SCALARS, Field, Message
 from apigold.schema.proto_text import declaration, described, stored_type
 
+HOLDS_AS_UNKNOWN = "holds as an unknown field"
+
 FIELD_NUMBER_REUSED = Rule(
     id="field-number-reused",
     severity="error",
@@ -82,7 +84,7 @@ def held_by_stored_records(pair: AddedField) -> Iterator[Change]:
     fix = f"give {field.name} {numbering.free_number(field)}"
     if not field.is_extension:
         fix = f"add `{numbering.reserving(field.number, None)}` and {fix}"
-    said = f"takes number {field.number}, which {file} holds as an unknown field"
+    said = f"takes number {field.number}, which {file} {HOLDS_AS_UNKNOWN}"
     yield pair.change(said, data_breaks("wire", backward=True, forward=False), fix, probes=())
 
 
