@@ -342,3 +342,11 @@ def test_a_diff_of_commits_reads_the_data_that_the_new_one_has(branch):
     assert (finding["rule"], finding["records"]["read"]) == ("field-added", 3)
     branch.write("data/untracked.binpb", field(3, 1))
     branch.run("diff", "git:v1", "git:v2").expect(1, "untracked.binpb")
+
+
+@pytest.mark.parametrize("reserved", ["", 'reserved 2; reserved "note"'])
+def test_a_removal_that_damages_records_says_to_migrate_them(shop, reserved):
+    shop.write("a.txtpb", 'note: "x"')
+    shop.order(f"int64 total = 1; {reserved}")
+    (finding,) = shop.findings("--data", "shop.Order=a.txtpb")
+    assert "migrate the damaged records" in finding["fix"]

@@ -7,6 +7,7 @@ import pytest
 from support import EDITION_2023, PROTO2, summary
 
 ABC = "message M { string a = 1; string b = 2; string c = 3; string d = 4; }"
+HOSTED = 'import "google/api/client.proto"; service SNAME { option (google.api.default_host) = "%s"; }'
 PING = "message Ask { Part part = 1; } message Part {} message Answer {}"
 
 
@@ -30,6 +31,7 @@ EDITS = {
     "an enum renamed with its prefix": ("enum Hue { HUE_NONE = 0; HUE_RED = 1; } message M { Hue h = 1; }", "enum Tint { TINT_NONE = 0; TINT_RED = 1; } message M { Tint h = 1; }", [("enum-renamed", 3)]),
     "one option in many packages": (in_files('package NAME; option go_package = "x.test/NAME";'), in_files('package NAME; option go_package = "y.test/v2/NAME";'), [("file-option-changed", 3)]),
     "one option in two ways": (in_files('package NAME; option go_package = "x.test/NAME";', "ab"), in_files('package a; option go_package = "y.test/a";', "a") + in_files('package b; option go_package = "x.test/c";', "b"), [("file-option-changed", 1)] * 2),
+    "one host in many services": (in_files(HOSTED % "x.test"), in_files(HOSTED % "y.test"), [("default-host-changed", 3)]),
     "an RPC and its messages": (PING + "service S { rpc Ping(Ask) returns (Answer); }", "service S {}", [("rpc-removed", 4)]),
     "two RPCs that share messages": (PING + "service S { rpc A(Ask) returns (Answer); rpc B(Ask) returns (Answer); }", "service S {}", [("rpc-removed", 4), ("rpc-removed", 1)]),
     "an RPC and a stranger": ("message A {} message B { bool b = 1; } service S { rpc R(A) returns (A); }", "service S {}", [("rpc-removed", 2), ("message-removed", 1)]),

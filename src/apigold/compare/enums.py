@@ -7,7 +7,7 @@ from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.claims import Claim
 from apigold.compare.numbering import retired_values
 from apigold.compare.pair import Pair
-from apigold.compare.ties import NO_TIES, Ties, number_of, respelled, taking
+from apigold.compare.ties import NO_TIES, Ties, number_of, respelled, taking, undefined_in
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Enum
@@ -139,6 +139,9 @@ class AddedValue(_NumberChange):
 
 class RemovedValue(_NumberChange):
     """A number that is gone, with its name."""
+
+    def ties(self, change: Change) -> Ties:
+        return NO_TIES.following(undefined_in(self.enum.symbol))
 
 
 class ValuePair(_NumberChange):

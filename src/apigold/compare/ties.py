@@ -72,6 +72,11 @@ def taking(owner: str, number: int) -> Ties:
     return NO_TIES.sharing(number_of(owner, number), "{}")
 
 
+def undefined_in(enum_name: str) -> Fact:
+    """Validation refuses the numbers that the enum has lost, so the fix is to restore them and not to reserve them."""
+    return "undefined", enum_name
+
+
 def redeclared(field_name: str) -> Fact:
     """The field changes so that the fix is to restore its whole declaration."""
     return "redeclared", field_name

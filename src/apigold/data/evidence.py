@@ -37,7 +37,17 @@ def with_records(comparison: Comparison, question: Question, data: StoredData) -
     if counter.stored_numbers:  # The rules have more to say now, and other free numbers to offer.
         preferences = question.preferences._replace(stored_numbers=counter.stored_numbers)
         comparison = compare(question._replace(preferences=preferences))
-    return comparison._replace(changes=tuple(c._replace(records=counter.records_of(c)) for c in comparison.changes))
+    return comparison._replace(changes=tuple(_with_count(c, counter.records_of(c)) for c in comparison.changes))
+
+
+def _with_count(change: Change, records: Records | None) -> Change:
+    """Damage makes an error of a change that needed no fix, and reserving does not mend it."""
+    fix = change.fix
+    if records and records.damaged and not fix:
+        fix = "migrate the damaged records, or undo the change"
+    elif records and records.damaged and change.reservation:
+        fix = f"{fix}, and migrate the damaged records"
+    return change._replace(records=records, fix=fix)
 
 
 @dataclass

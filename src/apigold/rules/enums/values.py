@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE_BOTH, Breaks, data_breaks
 from apigold.compare.change import Change
 from apigold.compare.claims import Claim
-from apigold.compare.enums import MovedValue, ReusedValueNumber, ValuePair
+from apigold.compare.enums import EnumPair, MovedValue, ReusedValueNumber, ValuePair
 from apigold.rules import advice
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import Enum
@@ -35,8 +35,18 @@ def number_changed(pair: MovedValue) -> Iterator[Change]:
         fix += f" and `{pair.partner} = {now};`"
         left.append(now)
     fix += advice.after_moving_back(pair.enum.numbering, was, now)
+    if pair.partner:
+        fix += _declaring_first(pair.enum, (name, pair.partner))
     ties = advice.ties_of_move(pair.enum.numbering, name, was, now, is_swap=bool(pair.partner))
     yield pair.change(said, breaks, fix, retires=pair.enum.retirements(left), ties=ties)
+
+
+def _declaring_first(enum: EnumPair, renumbered: tuple[str, ...]) -> str:
+    """Words to end advice that renumbers the first value, which is the default and in an open enum must be zero."""
+    was, now = enum.old.values[0], enum.new.values[0]
+    if now.name not in renumbered or now.name == was.name or now.number != was.number:
+        return ""
+    return f", and declare {was.name} first"
 
 
 def _is_misread(name: str, writer: Enum, reader: Enum) -> bool:
@@ -69,6 +79,7 @@ def reused_at_once(pair: ReusedValueNumber) -> Iterator[Change]:
         is_needed = (number == 0 and not pair.enum.new.closed) or (pair.enum.new.closed and pair.enum.required_user)
         keeping = f"restore `{was} = {number};`" if is_needed else advice.reserving(pair.numbering, number, was)
         fix += f", and {keeping}"
+    fix += _declaring_first(pair.enum, (pair.name,))
     breaks = BACKWARD | FORWARD | (SOURCE if pair.gone else SAFE)
     yield pair.change(f"takes number {number}, which was {was}", breaks, fix, retires=pair.enum.retirements([number]))
 

@@ -16,6 +16,7 @@ from apigold.ledger.elements import Holds
 from apigold.ledger.entries import Step
 from apigold.rules.options.overruling import judged_options
 from apigold.rules.options.validation import cel
+from apigold.rules.options.validation.causes import field_cause, message_cause
 from apigold.rules.options.validation.constraints import Case, Constraint, Each
 from apigold.rules.options.validation.examples import UNSET, Writer
 from apigold.rules.options.validation.reading import OPTIONS, FieldRules, MessageRules, has_rules, rules_of
@@ -126,8 +127,8 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
         else:
             is_unset = loss.settings is not None and loss.settings[field.number] is UNSET
             victim = "a message that lacks it" if is_unset else "values that were valid"
-            fix = f"restore its rules ({_field_state(was)})"
-            yield change(field.full_name, loss, "is now held to", victim, fix, steps)
+            opening, fix, ties = field_cause(was, now, _field_state(was), schemas)
+            yield change(field.full_name, loss, opening, victim, fix, steps)._replace(ties=ties)
     for number, now in loosened.items():
         was = old.fields.get(number)
         is_same_field = was and was.field.name == now.field.name and was.domain.is_like(now.domain)
@@ -138,8 +139,9 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
     if not losses and step.before != step.after:
         yield pair.change("", steps=(step,), is_loosening=True)
     for oneof, loss in losses:
-        symbol, fix = f"{pair.symbol}.{oneof}" if oneof else pair.symbol, "keep its rules and fields as they were"
-        yield change(symbol, loss, "is now held to", "messages that were valid", fix, (step,))
+        symbol = f"{pair.symbol}.{oneof}" if oneof else pair.symbol
+        opening, fix, _ = message_cause(old, new, oneof)
+        yield change(symbol, loss, opening, "messages that were valid", fix, (step,))
 
 
 def _field_steps(owner: str, old: FieldRules | None, new: FieldRules) -> _Steps:

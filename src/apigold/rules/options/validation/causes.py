@@ -1,0 +1,63 @@
+"""Why validation refuses more than it did. The rules may be as they were, and something else have changed."""
+
+import re
+from typing import NamedTuple
+
+from apigold.compare.pair import Schemas
+from apigold.compare.ties import NO_TIES, Ties, redeclared, undefined_in
+from apigold.rules.options.validation.reading import FieldRules, MessageRules
+from apigold.schema.proto_text import declaration
+
+_NEW_RULE = "is now held to"
+
+
+class Cause(NamedTuple):
+    """`opening` stands between the symbol and the rule in a finding's message."""
+
+    opening: str
+    fix: str
+    ties: Ties = NO_TIES
+
+
+def field_cause(old: FieldRules, new: FieldRules, old_rules: str, schemas: Schemas) -> Cause:
+    """`old_rules` are as a fix should spell them."""
+    if _as_written(old) == _as_written(new) and (cause := _lost_values(old, new, schemas) or _other_declaration(old, new)):
+        return cause
+    return Cause(_NEW_RULE, f"restore its rules ({old_rules})")
+
+
+def _as_written(rules: FieldRules) -> set[str]:
+    """`defined_only` is told with the enum's numbers, which are not the field's own doing."""
+    return {re.sub(r"(defined_only = true) \(.*\)", r"\1", constraint.rule) for constraint in rules.constraints}
+
+
+def _lost_values(old: FieldRules, new: FieldRules, schemas: Schemas) -> Cause | None:
+    was, now = schemas.old.enum(old.field.value.type_name), schemas.new.enum(new.field.value.type_name)
+    if not was or not now or schemas.new_name(was.full_name) != now.full_name:
+        return None
+    lost = [value for value in was.values if value.number not in now.names_at]
+    if not lost or not any("defined_only" in constraint.rule for constraint in new.constraints):
+        return None
+    fix = f"restore {' '.join(f'`{value.name} = {value.number};`' for value in lost)} to {now.full_name}"
+    if now.reserved != was.reserved or now.reserved_names != was.reserved_names:
+        fix += ", and drop the new reservations"
+    opening = f"can no longer be {' or '.join(value.name for value in lost)}: {now.full_name} has changed under"
+    return Cause(opening, fix, NO_TIES.sharing(undefined_in(now.full_name)))
+
+
+def _other_declaration(old: FieldRules, new: FieldRules) -> Cause | None:
+    was, now = old.field, new.field
+    if (was.has_presence, was.default, was.value.kind) == (now.has_presence, now.default, now.value.kind):
+        return None
+    if was.oneof != now.oneof:
+        return None
+    ties = NO_TIES.following(redeclared(now.full_name))
+    return Cause("is declared in another way under", f"restore `{declaration(was)}`", ties)
+
+
+def message_cause(old: MessageRules, new: MessageRules, oneof: str) -> Cause:
+    was, now = ([g for g in rules.groups if oneof and g.oneof == oneof and g.needs_one] for rules in (old, new))
+    if was and now and (lost := sorted(was[0].numbers - now[0].numbers)):
+        names = ", ".join(old.fields[number].field.name for number in lost)
+        return Cause(f"has lost {names}, and still has", f"keep {names} in the oneof")
+    return Cause(_NEW_RULE, "keep its rules and fields as they were")
