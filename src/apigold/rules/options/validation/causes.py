@@ -21,7 +21,8 @@ class Cause(NamedTuple):
 
 def field_cause(old: FieldRules, new: FieldRules, old_rules: str, schemas: Schemas) -> Cause:
     """`old_rules` are as a fix should spell them."""
-    if _as_written(old) == _as_written(new) and (cause := _lost_values(old, new, schemas) or _other_declaration(old, new)):
+    has_same_rules = _as_written(old) == _as_written(new)
+    if has_same_rules and (cause := _lost_values(old, new, schemas) or _other_declaration(old, new)):
         return cause
     return Cause(_NEW_RULE, f"restore its rules ({old_rules})")
 
