@@ -263,3 +263,10 @@ def test_a_note_tells_when_inference_lets_a_break_pass(project):
     assert project.report("diff", "before", "after", "--language", "go")["notes"] == []
     project.run("check", "before", "--update").expect(0)
     project.run("check", "after").expect(3, "source breaks in Java pass")
+
+
+def test_a_new_edition_in_many_files_is_one_edit(project):
+    files = "".join(f"// file: {name}.proto\n%s message {name.upper()}a {{ message Line {{}} }}\n" for name in "abc")
+    project.schema("before", files.replace("%s", EDITION_2023))
+    project.schema("after", files.replace("%s", EDITION_2024))
+    project.run("diff", "before", "after").expect(1, "1 error, 0 warnings")

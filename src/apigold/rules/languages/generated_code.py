@@ -13,7 +13,7 @@ from apigold.compare.declarations import FilePair
 from apigold.compare.gathering import INHERITED_OPTIONS
 from apigold.compare.messages import FieldPair, MessagePair
 from apigold.compare.pair import Pair, trait_step
-from apigold.compare.ties import NO_TIES
+from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
 from apigold.ledger.elements import file_owner
@@ -91,7 +91,8 @@ def _change(pair: Pair, symbol: str, file: str, shifts: list[_Shift]) -> Change:
     fix = "keep the old behaviour: " + ", ".join(_setting(trait, before, syntax) for trait, before, _ in traits)
     languages = in_order({language for shift in shifts for language in shift.languages})
     # The same change in many files is one edit.
-    ties = {"ties": NO_TIES.sharing(("generated code", *traits), "likewise in {}", file)} if symbol == file else {}
+    shared = NO_TIES.following(handed_down(file), "{}").sharing(("generated code", *traits), "likewise in {}", file)
+    ties = {"ties": shared} if symbol == file else {}
     said = f"generates other code: {listed}"
     return pair.change(said, SOURCE, fix, symbol=symbol, file=file, steps=steps, languages=languages, **ties)
 

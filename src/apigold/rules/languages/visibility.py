@@ -8,6 +8,7 @@ from apigold.base.results import LANGUAGES
 from apigold.base.text_tree import child, scalar
 from apigold.compare.change import Change
 from apigold.compare.pair import trait_step
+from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
 from apigold.rules.rule import Rule
@@ -47,6 +48,7 @@ def default_visibility_narrowed(schema: SchemaPair) -> Iterator[Change]:
             languages=LANGUAGES,
             severity="error" if _is_default_known(first.old) and _is_default_known(first.new) else "warning",
             at="",
+            ties=NO_TIES.following(handed_down(file), "{}"),
         )
 
 
