@@ -75,3 +75,11 @@ def test_chain(project, name):
             project.run(*command).expect(1, "validation-tightened")
         else:
             project.run(*command).expect(0, "; ".join(filter(None, reasons)))
+
+
+def test_a_nanopb_limit_that_is_raised_and_then_lowered(branch):
+    for size, flags in ((16, ["--accept", "first"]), (32, []), (8, ["--accept", "less memory"])):
+        branch.write("proto/shop/order.options", f"shop.Order.note max_size:{size}")
+        branch.run("--update", *flags).expect(0)
+        branch.git("tag", f"v{size}", branch.commit())
+    branch.run("diff", "git:v16", "git:v8").expect(0, "less memory")

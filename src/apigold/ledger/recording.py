@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from apigold.base.breaks import Breaks
-from apigold.ledger.elements import FREE, RESERVED, USED, Element, Holds, Number, OwnName, State, file_owner
+from apigold.ledger.elements import FREE, RESERVED, USED, Element, Holds, Number, OwnName, State, Trait, file_owner
 from apigold.ledger.entries import (
     LOOSENED,
     Entry,
@@ -105,7 +105,8 @@ def _links_a_chain(step: Step, breaks: Breaks, last_state: State | None) -> bool
     if last_state is None:
         changes_a_holder = isinstance(step.element, Number) and step.before != FREE and step.after != RESERVED
         frees_a_name = (step.before, step.after) == (USED, FREE)
-        return bool(breaks) and (changes_a_holder or frees_a_name or _renames_a_type(step))
+        widens_a_trait = isinstance(step.element, Trait) and all(direction == "forward" for _, direction in breaks)
+        return bool(breaks) and (changes_a_holder or frees_a_name or widens_a_trait or _renames_a_type(step))
     return last_state != step.after and (last_state, step.after) != (FREE, RESERVED)
 
 
