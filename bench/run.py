@@ -100,6 +100,7 @@ def print_table(title, times, rows):
 @contextmanager
 def edited(path, old, new):
     original = path.read_bytes()
+    assert old in original
     path.write_bytes(original.replace(old, new, 1))
     time.sleep(0.2)
     try:
@@ -131,7 +132,7 @@ def side_by_side(scratch, size):
 
     def quick_round(number):
         comment = b"// %d\n" % number
-        with edited(project.proto / LEAF, b"string name = 1;", b"int64 name = 1; " + comment):
+        with edited(project.proto / LEAF, b"string name = 1", comment + b"int64 name = 1"):
             yield "`buf --path`", project.seconds(path_buf, expected=100)
             yield (
                 "cold, one file broken, `--changed`",

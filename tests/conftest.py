@@ -16,7 +16,10 @@ def isolated_environment(tmp_path_factory):
     """No test sees the user's cache, git configuration or CI, or the commit that is running it as a hook."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("GIT_", "GITHUB_", "GITLAB_", "PRE_COMMIT")) or name == "NO_COLOR":
+            if name.startswith(("GIT_", "GITHUB_", "GITLAB_", "PRE_COMMIT")) or name in (
+                "NO_COLOR",
+                "PYTHONDONTWRITEBYTECODE",
+            ):
                 patch.delenv(name)
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)

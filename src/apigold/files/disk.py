@@ -1,20 +1,20 @@
 """Folders on disk. Digests are remembered by each file's stat, so an unchanged file is not read."""
 
+import marshal
 import os
 import sys
 import time
 from array import array
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, Literal
+from collections.abc import Collection
+from typing import Literal, NamedTuple
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.files import inputs
 from apigold.files.cache import Cache
 from apigold.files.git import ignored_names
-from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_clutter, is_within, shown
+from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, shown
+from apigold.files.walking import Walk
 
 _UNSETTLED = -1  # Marks a file that must be read again. Python never gives -1 as a hash, so it matches no stamp.
 
@@ -43,14 +43,15 @@ class DiskFolder(Folder):
             return {}
         try:
             if self._cache.folder is None:
-                return {name: digest_of(self.read(name)) for batch, _ in self._walk(suffix, skip) for name in batch}
+                walk = Walk(self.path, suffix, skip, self._ignored(skip))
+                return {name: digest_of(self.read(name)) for batch in walk for name in batch}
             return self._remembered_listing(suffix, skip)
         except OSError as error:
             raise self._unreadable(error) from error
 
     def has_any(self, suffix: Suffix) -> bool:
         try:
-            return any(self._walk(suffix, "clutter"))
+            return any(Walk(self.path, suffix, "clutter", ()))
         except OSError as error:
             raise self._unreadable(error) from error
 
@@ -77,107 +78,60 @@ class DiskFolder(Folder):
         return ApigoldError(f"{shown(error.filename or self.path)}: cannot read: {error.strerror}")
 
     def _remembered_listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
-        started = time.time_ns()
-        names: list[str] = []
-        stamps = array("q")
-        for batch, stats in self._walk(suffix, skip):
-            names += batch
-            stamps.extend(map(hash, map(inputs.STAMP, stats)))
-        key = ("digests", self.path, suffix, skip)
-        known_names, known_digests, known_stamps = _decoded(self._cache.load(key))
-        if known_names != names:
-            places = dict(zip(known_names, range(len(known_names)), strict=True))
-            known_digests, known_stamps = (
-                [column[places[name]] if name in places else default for name in names]
-                for column, default in ((known_digests, ""), (known_stamps, _UNSETTLED))
-            )
+        started, ignored = time.time_ns(), self._ignored(skip)
+        key = ("digests", self.path, suffix, skip, sorted(ignored))
+        known = _Record.read(self._cache.load(key))
+        names, folders = known.names, known.folders
+        # A folder's stamp changes when a file comes or goes, so while all are the same there is no need to list them.
+        if not (folders and all(inputs.stamp_of(path) == stamp for path, stamp in folders.items())):
+            walk = Walk(self.path, suffix, skip, ignored)
+            names = [name for batch in walk for name in batch]
+            is_settled = all(inputs.has_settled(found.st_ctime_ns, started) for found in walk.folders.values())
+            can_tell = is_settled and not walk.has_met_links
+            folders = {path: hash(inputs.STAMP(found)) for path, found in walk.folders.items()} if can_tell else {}
+        stamps = array("q", inputs.stamps_in(self.path, names))
+        digests, known_stamps = known.columns_for(names)
         outdated = [] if known_stamps == stamps else [i for i, stamp in enumerate(stamps) if stamp != known_stamps[i]]
         learned = 0
         for index in outdated:
-            known_digests[index] = digest_of(self.read(names[index]))
+            digests[index] = digest_of(self.read(names[index]))
             if inputs.has_settled(os.stat(f"{self.path}/{names[index]}").st_ctime_ns, started):
                 learned += 1
             else:
                 stamps[index] = _UNSETTLED
         # Rewriting a large record costs more than reading a few files again.
-        if learned * 200 > len(names):
-            self._cache.save(key, _encoded(names, known_digests, stamps))
+        if learned * 200 > len(names) or (folders and folders != known.folders):
+            self._cache.save(key, _Record(folders, names, digests, stamps).written())
         inputs.note_listing(self.path, names, stamps)
-        return dict(zip(names, known_digests, strict=True))
+        return dict(zip(names, digests, strict=True))
 
-    def _walk(self, suffix: Suffix, skip: Skip) -> Iterator[tuple[list[str], Iterator[os.stat_result]]]:
-        """Folder by folder. Links come last, and only lead where the walk has not been, so no file is seen twice."""
-        ignored = ignored_names(self.path) if skip == "ignored" else frozenset()
-        entered = [os.path.realpath(self.path)]
-        folders = [""]
-        links: deque[str] = deque()
-        while folders or links:
-            if not folders:
-                name = links.popleft()
-                target = os.path.realpath(path := f"{self.path}/{name}")
-                if inputs.is_folder(path):
-                    inputs.note_stat(path, os.stat(path))
-                    if not any(is_within(target, seen) or is_within(seen, target) for seen in entered):
-                        entered.append(target)
-                        folders.append(name + "/")
-                elif name.endswith(suffix) and (skip == "nothing" or not _is_twin(target, suffix, entered)):
-                    yield [name], map(os.stat, [path])
-                continue
-            prefix = folders.pop()
-            with _entries(f"{self.path}/{prefix}") as (entries, stat_of):
-                if prefix and skip != "nothing" and any(entry.name == "pyvenv.cfg" for entry in entries):
-                    continue
-                kept = [entry for entry in entries if prefix + entry.name not in ignored] if ignored else entries
-                files, others = [], []
-                for entry in kept:
-                    if entry.is_file(follow_symlinks=False):
-                        files.append(entry)
-                    else:
-                        others.append(entry)
-                for entry in others:
-                    if skip != "nothing" and is_clutter(entry.name):
-                        continue
-                    if entry.is_symlink():
-                        links.append(prefix + entry.name)
-                    elif entry.is_dir():
-                        folders.append(f"{prefix}{entry.name}/")
-                if names := [entry.name for entry in files if entry.name.endswith(suffix)]:
-                    yield [prefix + name for name in names], map(stat_of, names)
+    def _ignored(self, skip: Skip) -> Collection[str]:
+        return ignored_names(self.path) if skip == "ignored" else ()
 
 
-@contextmanager
-def _entries(path: str) -> Iterator[tuple[list[os.DirEntry[str]], Callable[[str], os.stat_result]]]:
-    """A folder's entries, and a function that stats one by name.
+class _Record(NamedTuple):
+    """The stamp of each folder, and the name, digest and stamp of each file."""
 
-    Going through the folder's descriptor saves resolving the whole path for each file. `DirEntry.stat` is not used,
-    because it keeps every result in memory.
-    """
-    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
-    try:
-        inputs.note_stat(path, os.stat(path if descriptor is None else descriptor))
-        with os.scandir(path if descriptor is None else descriptor) as entries:
-            prefix = f"{path}/" if descriptor is None else ""
-            yield list(entries), lambda name: os.stat(prefix + name, dir_fd=descriptor)
-    finally:
-        if descriptor is not None:
-            os.close(descriptor)
+    folders: dict[str, int]
+    names: list[str]
+    digests: list[str]
+    stamps: "array[int]"
 
+    @staticmethod
+    def read(data: bytes | None) -> "_Record":
+        folders, names, digests, stamps = marshal.loads(data) if data else ({}, "", "", b"")
+        return _Record(folders, names.split("\0") if names else [], digests.split(), array("q", stamps))
 
-def _encoded(names: list[str], digests: list[str], stamps: "array[int]") -> bytes:
-    return len(stamps).to_bytes(8) + stamps.tobytes() + os.fsencode("\0".join(names + digests))
+    def written(self) -> bytes:
+        return marshal.dumps((self.folders, "\0".join(self.names), " ".join(self.digests), self.stamps.tobytes()))
 
-
-def _decoded(record: bytes | None) -> tuple[list[str], Any, Any]:
-    """The names, and the digest and stamp of each."""
-    if not record:
-        return [], [], array("q")
-    count = int.from_bytes(record[:8])
-    cells = os.fsdecode(record[8 + 8 * count :]).split("\0")
-    return cells[:count], cells[count:], array("q", record[8 : 8 + 8 * count])
-
-
-def _is_twin(target: str, suffix: Suffix, entered: list[str]) -> bool:
-    return target.endswith(suffix) and inputs.exists(target) and any(is_within(target, seen) for seen in entered)
+    def columns_for(self, names: list[str]) -> tuple[list[str], "array[int]"]:
+        """The digests and stamps of these files."""
+        if names == self.names:
+            return self.digests, self.stamps
+        rows = dict(zip(self.names, zip(self.digests, self.stamps, strict=True), strict=True))
+        found = [rows.get(name, ("", _UNSETTLED)) for name in names]
+        return [digest for digest, _ in found], array("q", (stamp for _, stamp in found))
 
 
 def nearest_name(path: str) -> str:

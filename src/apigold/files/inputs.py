@@ -101,6 +101,25 @@ def find_top_level(start: str) -> str | None:
     return folder
 
 
+def stamp_of(path: str) -> int | None:
+    try:
+        note_stat(path, found := os.stat(path))
+    except OSError:
+        return None
+    return hash(STAMP(found))
+
+
+def stamps_in(folder: str, names: Sequence[str]) -> Iterator[int]:
+    """Going through the folder's descriptor saves resolving the whole path for each file."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield from map(hash, map(STAMP, map(partial(os.stat, dir_fd=descriptor), names)))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.path.join(folder, error.filename)) from error
+    finally:
+        os.close(descriptor)
+
+
 def note_stat(path: str, found: os.stat_result) -> None:
     """To be called before the file is read or the folder listed."""
     if inputs := _recording.get():
@@ -145,9 +164,4 @@ def _kind(path: str) -> int:
 
 
 def _is_unchanged(folder: str, names: str, stamps: bytes) -> bool:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        stats = map(partial(os.stat, dir_fd=descriptor), names.split("\0") if names else ())
-        return all(map(eq, map(hash, map(STAMP, stats)), array("q", stamps)))
-    finally:
-        os.close(descriptor)
+    return all(map(eq, stamps_in(folder, names.split("\0") if names else ()), array("q", stamps)))

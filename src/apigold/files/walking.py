@@ -1,0 +1,68 @@
+"""Finding the files below a folder."""
+
+import os
+from collections import deque
+from collections.abc import Collection, Iterator
+
+from apigold.files import inputs
+from apigold.files.tree import Skip, Suffix, is_clutter, is_within
+
+
+class Walk:
+    """Links come last, and only lead where the walk has not been, so no file is seen twice."""
+
+    def __init__(self, top: str, suffix: Suffix, skip: Skip, ignored: Collection[str]) -> None:
+        self._top, self._suffix, self._skip, self._ignored = top, suffix, skip, ignored
+        self.folders: dict[str, os.stat_result] = {}  # Those that have been listed so far, by path.
+        self.has_met_links = False
+
+    def __iter__(self) -> Iterator[list[str]]:
+        """The names of the files, folder by folder."""
+        entered = [os.path.realpath(self._top)]
+        folders = [""]
+        links: deque[str] = deque()
+        while folders or links:
+            if folders:
+                if names := self._list(folders.pop(), folders, links):
+                    yield names
+                continue
+            self.has_met_links = True
+            name = links.popleft()
+            target = os.path.realpath(path := f"{self._top}/{name}")
+            if inputs.is_folder(path):
+                inputs.note_stat(path, os.stat(path))
+                if not any(is_within(target, seen) or is_within(seen, target) for seen in entered):
+                    entered.append(target)
+                    folders.append(name + "/")
+            elif name.endswith(self._suffix) and (self._skip == "nothing" or not self._is_twin(target, entered)):
+                yield [name]
+
+    def _list(self, prefix: str, folders: list[str], links: deque[str]) -> list[str]:
+        """One folder's files. Its folders and links are put on those lists."""
+        path = f"{self._top}/{prefix}"
+        self.folders[path] = os.stat(path)
+        inputs.note_stat(path, self.folders[path])
+        with os.scandir(path) as listed:
+            entries = list(listed)
+        if prefix and self._skip != "nothing" and any(entry.name == "pyvenv.cfg" for entry in entries):
+            return []
+        names = []
+        for entry in entries:
+            name = prefix + entry.name
+            if name in self._ignored:
+                continue
+            if entry.is_file(follow_symlinks=False):
+                if name.endswith(self._suffix):
+                    names.append(name)
+            elif self._skip != "nothing" and is_clutter(entry.name):
+                continue
+            elif entry.is_symlink():
+                links.append(name)
+            elif entry.is_dir():
+                folders.append(f"{name}/")
+        return names
+
+    def _is_twin(self, target: str, entered: list[str]) -> bool:
+        return (
+            target.endswith(self._suffix) and inputs.exists(target) and any(is_within(target, seen) for seen in entered)
+        )
