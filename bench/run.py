@@ -24,7 +24,8 @@ LEAF = "google/pubsub/v1/pubsub.proto"  # Nothing imports it.
 HUB = "google/api/field_behavior.proto"  # Half of all files import it.
 THREE = ("google/type/date.proto", "google/type/money.proto", "google/type/latlng.proto")
 PROGRAMS = {"apigold": BIN / "apigold", "buf": BIN / "buf", "git": shutil.which("git")}
-FULL_BUF = "buf breaking proto --against ../image.binpb"
+ONE_FILE_IMAGE = "`buf --path`, against an image of that file alone"
+FULL_BUF = "buf breaking --against ../../image.binpb"
 
 
 class Project:
@@ -47,8 +48,9 @@ class Project:
 
     def start(self, command):
         program, *arguments = command.split()
+        folder = self.proto if program == "buf" else self.folder  # Then buf's `--path` fits an image too.
         return psutil.Popen(
-            [PROGRAMS[program], *arguments], cwd=self.folder, env=self.environment, stdout=subprocess.DEVNULL
+            [PROGRAMS[program], *arguments], cwd=folder, env=self.environment, stdout=subprocess.DEVNULL
         )
 
     def seconds(self, command, expected=0):
@@ -112,7 +114,7 @@ def edited(path, old, new):
 
 def three(scratch):
     project = guarded(scratch, THREE)
-    project.seconds("buf build proto -o ../image.binpb")
+    project.seconds("buf build -o ../../image.binpb")
     time.sleep(0.2)
 
     def one_round(number):
@@ -125,15 +127,17 @@ def three(scratch):
 def side_by_side(scratch, size):
     names = corpus.choose(corpus.release("5.0.3", DOWNLOADS), size)
     project, twin = guarded(scratch / "sha1", names), guarded(scratch / "sha256", names, "sha256")
-    project.seconds("buf build proto -o ../image.binpb")
-    # buf is quickest against an image of just the same file.
-    project.seconds(f"buf build proto --path proto/{LEAF} -o ../leaf.binpb")
-    path_buf = f"buf breaking proto --path proto/{LEAF} --against ../leaf.binpb"
+    project.seconds("buf build -o ../../image.binpb")
+    project.seconds(f"buf build --path {LEAF} -o ../../leaf.binpb")
 
     def quick_round(number):
         comment = b"// %d\n" % number
         with edited(project.proto / LEAF, b"string name = 1", comment + b"int64 name = 1"):
-            yield "`buf --path`", project.seconds(path_buf, expected=100)
+            yield "`buf --path`", project.seconds(f"{FULL_BUF} --path {LEAF}", expected=100)
+            yield (
+                ONE_FILE_IMAGE,
+                project.seconds(f"buf breaking --path {LEAF} --against ../../leaf.binpb", expected=100),
+            )
             yield (
                 "cold, one file broken, `--changed`",
                 project.seconds("apigold --changed --against HEAD --no-cache", 1),
@@ -159,6 +163,7 @@ def side_by_side(scratch, size):
 
     times = in_turns(7, quick_round) | in_turns(3, slow_round)
     rows = [
+        ("cold, one file broken, `--changed`", ONE_FILE_IMAGE, ""),
         ("cold, one file broken, `--changed`", "`buf --path`", 1.0),
         ("warm, one file broken", "`buf --path`", 0.4),
         ("warm, a comment edited in a much imported file", "warm, one file broken", 1.5),

@@ -59,16 +59,21 @@ class DiskFolder(Folder):
         return digest_of(self.read(name)) if inputs.is_file(self.disk_path(name)) else None
 
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
+        path = f"{self.path}/{name}"
         try:
-            with open(f"{self.path}/{name}", "rb", buffering=0) as file:
-                inputs.note_stat(f"{self.path}/{name}", found := os.fstat(file.fileno()))
-                size = found.st_size
-                if size > limit:
-                    limits.check_size(self.label(name), size, limit)
-                if size:
-                    return file.readall()
-                with open(file.fileno(), "rb", closefd=False) as stream:  # A pipe or device has no size.
-                    data = stream.read(limit + 1)
+            # A file object would double the system calls, which counts with tens of thousands of small files.
+            descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+            try:
+                inputs.note_stat(path, found := os.fstat(descriptor))
+                if found.st_size > limit:
+                    limits.check_size(self.label(name), found.st_size, limit)
+                data = os.read(descriptor, found.st_size + 1)
+                if len(data) == found.st_size:
+                    return data
+                with open(descriptor, "rb", closefd=False) as stream:  # A pipe or device has no size.
+                    data += stream.read(limit + 1)
+            finally:
+                os.close(descriptor)
         except OSError as error:
             raise ApigoldError(f"{self.label(name)}: cannot read: {error.strerror}") from error
         limits.check_size(self.label(name), len(data), limit)

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -63,6 +64,11 @@ def ignored_names(folder: str) -> frozenset[str]:
     return frozenset(name.removeprefix(prefix).rstrip("/") for name in (listed or "").split("\0") if name)
 
 
+def _records(listed: str) -> Iterator[tuple[str, str, str]]:
+    """Each has a mode, an id and a type or a stage; then a tab; then a path."""
+    return (record.partition("\t") for record in listed.split("\0")[:-1])
+
+
 class Repository:
     def __init__(self, top: str, bare_folder: str | None = None) -> None:
         """`bare_folder` holds the objects of a submodule that is not checked out at `top`."""
@@ -97,11 +103,11 @@ class Repository:
         """What lies below `prefix`, in a commit or (None) in the index."""
         if commit:
             listed = self.run("ls-tree", "-rz", commit, "--", prefix or ".")
-            return [GitEntry(*cells) for cells in re.findall(r"(\d+) \w+ (\w+)\t([^\0]*)\0", listed)]
+            return [GitEntry(facts[:6], facts.rpartition(" ")[2], path) for facts, _, path in _records(listed)]
         listed = self.run("ls-files", "-sz", "--", prefix or ".")
-        if unmerged := re.search(r"\0\d+ \w+ [123]\t([^\0]*)", f"\0{listed}"):
+        if unmerged := re.search(r" [123]\t(?<=[0-9a-f]{40} [123]\t)([^\0]*)", listed):
             raise ApigoldError(f"{unmerged[1]}: not merged yet; resolve the conflict and `git add` it")
-        found = [GitEntry(*cells) for cells in re.findall(r"(\d+) (\w+) 0\t([^\0]*)\0", listed)]
+        found = [GitEntry(facts[:6], facts[7:-2], path) for facts, _, path in _records(listed)]
         if any(blob in listed for blob in _EMPTY_BLOBS):
             # `git add -N` puts an empty file in the index, but none in the commit.
             intended = self._differing_from_index(prefix, "--ita-invisible-in-index", "--diff-filter=A")
@@ -181,7 +187,7 @@ class Repository:
     def _unmodified(self) -> dict[str, str]:
         """The blob of each file that is on disk as the index has it."""
         modified = self._differing_from_index("")
-        records = (record.partition("\t") for record in self.run("ls-files", "-sz").split("\0")[:-1])
+        records = _records(self.run("ls-files", "-sz"))
         return {path: facts.split(" ")[1] for facts, _, path in records if path not in modified}
 
     def _differing_from_index(self, prefix: str, *options: str) -> set[str]:

@@ -1,6 +1,7 @@
 """What goldens say of each file, in the form that compiling it gives. They are read by pattern, to be quick."""
 
 import re
+from functools import cache
 
 from apigold.base.errors import ApigoldError
 from apigold.base.languages import hinted_by
@@ -10,13 +11,14 @@ from apigold.sources.dumped import FileDump
 from apigold.store import names
 from apigold.store.snapshot import Snapshot
 
-_FACT = re.compile(r'\n  (package|import\w*|message): "([^"\n]*)"')
-_OPTION = re.compile(r"\n    (\w+):")
-# Of the top-level enums and their values, the services, and the extensions.
-_DECLARED = re.compile(r'(?:\n  (?:enum_type|service|extension) \{\n    |\n    value \{\n      )name: "(\w+)"')
-_AS_DUMPED = re.compile(
-    r'path: ".*"\nproto_file \{\n  syntax: "\w+"\n(?:  (?:package|import\w*): "[^"\n]*"\n)*(?:  [omes]|\})'
+_HEAD = re.compile(
+    r'path: ".*"\nproto_file \{\n  syntax: "\w+"\n(?:  package: "(?P<package>.*)"\n)?(?P<imports>(?:  import.*\n)*)'
+    r"(?:  options \{(?P<options>(?:\n    .*)*)\n  \}\n)?(?P<messages>(?:  message: .*\n)*)(?=  [es]|\})"
 )
+_OPTION = re.compile(r"\n    (\w+):", re.ASCII)
+# Of the top-level enums and their values, the services, and the extensions.
+_DECLARED = re.compile(r'\n  (?:(?:enum_type|service|extension) \{\n    |  value \{\n      )name: "(\w+)"', re.ASCII)
+_hinted_by = cache(hinted_by)
 
 
 def dumps_of_goldens(goldens: Snapshot) -> dict[str, FileDump]:
@@ -44,12 +46,12 @@ def dumps_of_goldens(goldens: Snapshot) -> dict[str, FileDump]:
 
 def _dump_of(name: str, golden: str) -> tuple[FileDump, list[str]]:
     """With the names of its top-level messages."""
-    if not _AS_DUMPED.match(golden):
+    head = _HEAD.match(golden)
+    if head is None:
         raise ApigoldError(f"the golden of {name} is not as apigold wrote it")
-    facts = _FACT.findall(golden)
-    package = next((value for key, value in facts if key == "package"), "")
-    imports = [unescape(value) for key, value in facts if key.startswith("import")]
-    messages = [value for key, value in facts if key == "message"]
-    symbols = messages + _DECLARED.findall(golden)
-    languages = hinted_by(_OPTION.findall(golden), imports)
-    return FileDump(name, imports, package, symbols, [], [], {}, languages=list(languages)), messages
+    imports = [unescape(line.partition('"')[2][:-1]) for line in head["imports"].split("\n")[:-1]]
+    messages = head["messages"].split('"')[1::2]
+    symbols = messages + _DECLARED.findall(golden, head.end() - 1)
+    features = tuple(name for name in imports if name.endswith("_features.proto"))
+    languages = _hinted_by(tuple(_OPTION.findall(head["options"] or "")), features)
+    return FileDump(name, imports, head["package"] or "", symbols, [], [], {}, languages=languages), messages

@@ -14,7 +14,8 @@ PINS, PIN_SUFFIX = "pins/", ".pinned"
 FORMAT_FILE, FORMAT_VERSION = "FORMAT", 1
 STAGE = ".updating"  # Where an update writes files before it moves them into place.
 
-_DASHED = str.maketrans({capital: "-" + capital.lower() for capital in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"})
+# It has the other characters too, since `translate` is slow to find that one is missing.
+_DASHED = {code: f"-{chr(code).lower()}" if chr(code).isupper() else chr(code) for code in range(128)}
 
 
 def message_path(full_name: str) -> str:
