@@ -10,7 +10,7 @@ from support import ORDER, ORDER_GOLDEN, proto, spawn
 
 from apigold.cli import last_pass
 from apigold.files import inputs
-from apigold.files.git import Repository
+from apigold.files.git.repository import Repository
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from apigold.commands.projects import check_each, chosen_projects, diff_each, fo
 from apigold.engine.evaluation import Request
 from apigold.engine.outcome import LEFT_OUT, Extra, Outcome
 from apigold.files import inputs
-from apigold.files.git import is_committing
+from apigold.files.git.repository import is_committing
 from apigold.project.config import load_settings
 from apigold.project.settings import Settings, settings_with_flags
 from apigold.project.workspace import Workspace

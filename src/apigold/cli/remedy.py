@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from apigold.engine.outcome import Outcome
-from apigold.files.git import is_committing
+from apigold.files.git.repository import is_committing
 from apigold.files.tree import shown
 from apigold.project.settings import Settings, settings_with_flags
 from apigold.project.workspace import Workspace

@@ -18,7 +18,7 @@ def _check_rule_ids(settings: Settings, workspace: Workspace) -> None:
     rule_ids = sorted({*policy.severity, *(rule for entry in policy.overrides for rule in entry.severity)} - {"*"})
     # Importing the rules is slow, so it is remembered that these exist.
     if rule_ids and workspace.cache.load(("known rules", rule_ids)) is None:
-        from apigold.engine.policy import check_rule_ids
+        from apigold.engine.judging.policy import check_rule_ids
 
         check_rule_ids(policy, shown(settings.config_file or ""))
         workspace.cache.save(("known rules", rule_ids), b"")

@@ -8,17 +8,18 @@ from apigold.base.errors import ApigoldError
 from apigold.data.stored import StoredData
 from apigold.engine.findings import outcome_of
 from apigold.engine.golden_diff import Scope, diff_goldens
-from apigold.engine.judgement import Ledgers, judge
+from apigold.engine.judging.judgement import Ledgers, judge
+from apigold.engine.judging.stored_data import find_data, with_provenance
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import unmatched_settings
-from apigold.engine.stored_data import find_data, with_provenance
 from apigold.files.tree import Tree, is_within, shown
 from apigold.ledger.entries import Ledger, without_pending
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace, submodule_error
 from apigold.sources.load import load_both
 from apigold.store.ledger_files import read_ledger
-from apigold.store.snapshot import Snapshot, StoredGoldens
+from apigold.store.snapshot import Snapshot
+from apigold.store.stored_goldens import StoredGoldens
 
 
 def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:

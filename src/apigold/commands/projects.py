@@ -10,17 +10,17 @@ from apigold.base.errors import ApigoldError
 from apigold.base.results import SEVERITIES, Finding, Report
 from apigold.commands.check import check, checked
 from apigold.commands.outside import edited_outside_sources
-from apigold.engine.dropped_projects import dropped_projects, heir_of
+from apigold.engine.bases.dropped_projects import dropped_projects, heir_of
 from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import possible_notes
-from apigold.files.git_tree import GitTree
+from apigold.files.git.tree import GitTree
 from apigold.files.tree import is_within, relative, shown
 from apigold.project import globs
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 from apigold.sources.load import is_whole_commit
-from apigold.store.snapshot import StoredGoldens
+from apigold.store.stored_goldens import StoredGoldens
 
 if TYPE_CHECKING:
     from apigold.commands.update import Acceptance

@@ -12,11 +12,11 @@ from apigold.commands.check import checked, in_project, stale_goldens
 from apigold.compare.change import Change
 from apigold.engine import bookkeeping
 from apigold.engine.evaluation import Evaluation, Request, evaluate
+from apigold.engine.judging.policy import is_named_by
+from apigold.engine.judging.stored_data import require_current_names
 from apigold.engine.ledger_update import updated_ledger
 from apigold.engine.notes import ignored_goldens, note
 from apigold.engine.outcome import Extra, Outcome
-from apigold.engine.policy import is_named_by
-from apigold.engine.stored_data import require_current_names
 from apigold.files.tree import relative, shown
 from apigold.ledger.entries import EMPTY, added_in, last_retired
 from apigold.project import globs
@@ -25,10 +25,10 @@ from apigold.project.workspace import Workspace
 from apigold.store import names, pins, writer
 from apigold.store.golden_format import with_subject
 from apigold.store.ledger_files import changed_files
-from apigold.store.snapshot import StoredGoldens
+from apigold.store.stored_goldens import StoredGoldens
 
 if TYPE_CHECKING:
-    from apigold.engine.judgement import Ruling
+    from apigold.engine.judging.judgement import Ruling
 
 
 class Acceptance(NamedTuple):

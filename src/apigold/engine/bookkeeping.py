@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from apigold.base.breaks import SAFE
 from apigold.compare.change import Change
 from apigold.compare.numbering import Members
-from apigold.engine.judgement import Judgement
+from apigold.engine.judging.judgement import Judgement
 from apigold.ledger import recording
 from apigold.ledger.elements import Holds, Number
 from apigold.ledger.entries import (

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from apigold.base.errors import ApigoldError, UnreadableGoldenError
-from apigold.engine.baseline import Baseline, BaselineFinder
-from apigold.engine.dropped_projects import refuse_dropped_projects
+from apigold.engine.bases.baseline import Baseline, BaselineFinder
+from apigold.engine.bases.dropped_projects import refuse_dropped_projects
 from apigold.engine.golden_diff import GoldenDiff, Scope, diff_goldens
 from apigold.engine.notes import unguarded_types
 from apigold.engine.overrides.unmatched import unmatched_settings
@@ -18,11 +18,12 @@ from apigold.project.settings import GoldenSettings, Policy, Settings
 from apigold.project.workspace import Workspace, submodule_error
 from apigold.sources.load import load_schema
 from apigold.store import names, pins
-from apigold.store.snapshot import Snapshot, StoredGoldens
+from apigold.store.snapshot import Snapshot
+from apigold.store.stored_goldens import StoredGoldens
 
 if TYPE_CHECKING:
     from apigold.data.stored import StoredData
-    from apigold.engine.verdict import Verdict
+    from apigold.engine.judging.verdict import Verdict
 
 
 class Request(NamedTuple):
@@ -49,7 +50,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     tree: Tree = workspace.git_tree(None, "the index") if request.staged else workspace.disk
     schema = request.schema
     if request.changed:
-        from apigold.engine.changed import changed_schema
+        from apigold.engine.bases.changed import changed_schema
 
         if not settings.git.against and not request.staged:
             raise ApigoldError("--changed needs a base: pass --against REF or --staged")
@@ -65,7 +66,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     scope = Scope(settings.store.aliases, settings.store.existing_only, request.only)
     data = None
     if settings.stored.data and (goldens.digests or forks):  # The first goldens change nothing.
-        from apigold.engine.stored_data import find_data
+        from apigold.engine.judging.stored_data import find_data
 
         index = workspace.git_tree(None, "the index") if request.staged else None
         data = find_data(settings, workspace, [goldens, schema], index)
@@ -173,7 +174,7 @@ class _Evaluator(NamedTuple):
         return verdict
 
     def _judged(self, own_diff: GoldenDiff, diffs: Sequence[tuple[Baseline, GoldenDiff]]) -> "Verdict":
-        from apigold.engine.verdict import verdict_on
+        from apigold.engine.judging.verdict import verdict_on
 
         return verdict_on(self.goldens, own_diff, diffs, self.policy, self.workspace, self.updating, self.data)
 

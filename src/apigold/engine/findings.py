@@ -7,8 +7,8 @@ from itertools import takewhile
 from apigold.base.breaks import by_level, damages_data
 from apigold.base.results import LEVELS, SEVERITIES, Finding, Report, Witness
 from apigold.compare.change import Change
-from apigold.engine.judgement import Judgement, Ruling
-from apigold.engine.languages import inference_note
+from apigold.engine.judging.judgement import Judgement, Ruling
+from apigold.engine.judging.languages import inference_note
 from apigold.engine.outcome import Action, Outcome, TypeView
 from apigold.engine.views import type_views
 from apigold.files.tree import relative

@@ -1,9 +1,9 @@
 """The project's ledger as an update leaves it."""
 
 from apigold.engine import bookkeeping
-from apigold.engine.baseline import goldens_at
+from apigold.engine.bases.baseline import goldens_at
 from apigold.engine.evaluation import Evaluation
-from apigold.engine.verdict import Verdict
+from apigold.engine.judging.verdict import Verdict
 from apigold.ledger.entries import Ledger, added_in, merge, without_pending
 from apigold.project.workspace import Workspace
 from apigold.store.ledger_files import read_ledger

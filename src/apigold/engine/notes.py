@@ -5,7 +5,7 @@ from collections.abc import Collection
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import lineage
 from apigold.engine.golden_diff import GoldenDiff
-from apigold.files.git import ignored_names
+from apigold.files.git.repository import ignored_names
 from apigold.files.tree import shown
 from apigold.store import names
 from apigold.store.snapshot import types_named_in

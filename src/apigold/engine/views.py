@@ -7,7 +7,7 @@ from apigold.base.breaks import has_level
 from apigold.compare.declarations import AddedDeclaration, NewType, RemovedDeclaration
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
-from apigold.engine.judgement import Judgement
+from apigold.engine.judging.judgement import Judgement
 from apigold.engine.outcome import NumberSpan, TypeView
 from apigold.ledger.elements import Element, Holds, Number
 from apigold.ledger.entries import Retired, last_retired

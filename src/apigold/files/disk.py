@@ -12,7 +12,7 @@ from apigold.base import limits
 from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.files import inputs
 from apigold.files.cache import Cache
-from apigold.files.git import ignored_names
+from apigold.files.git.repository import ignored_names
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, shown
 from apigold.files.walking import Walk
 

@@ -16,7 +16,7 @@ from contextvars import ContextVar
 from functools import partial
 from operator import attrgetter, eq
 
-from apigold.files.git_process import start_git
+from apigold.files.git.process import start_git
 
 STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 _SECOND = 10**9

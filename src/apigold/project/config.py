@@ -11,7 +11,7 @@ from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.files import inputs, text
 from apigold.files.cache import Cache
 from apigold.files.disk import DiskTree
-from apigold.files.git import Repository
+from apigold.files.git.repository import Repository
 from apigold.files.inputs import find_top_level
 from apigold.files.tree import relative, shown
 from apigold.project import values

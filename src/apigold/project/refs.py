@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.files import inputs
-from apigold.files.git import Repository, git_folder, is_committing
+from apigold.files.git.repository import Repository, git_folder, is_committing
 from apigold.project import globs
 
 _MAINLINES = ("main", "master", "trunk")

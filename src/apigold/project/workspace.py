@@ -9,10 +9,10 @@ from apigold.base.errors import ApigoldError
 from apigold.files import inputs
 from apigold.files.cache import Cache, cache_folder_for
 from apigold.files.disk import DiskTree
-from apigold.files.git import Repository, names_objects_by_sha256
-from apigold.files.git_tree import GitTree
+from apigold.files.git.repository import Repository, names_objects_by_sha256
+from apigold.files.git.sparse import SparseTree, is_sparse
+from apigold.files.git.tree import GitTree
 from apigold.files.inputs import find_top_level
-from apigold.files.sparse import SparseTree, is_sparse
 from apigold.files.tree import shown, uses_sha256
 from apigold.project.refs import Refs
 

@@ -17,7 +17,8 @@ from apigold.sources.proto_schema import ProtoSchema
 from apigold.sources.recompiling import Known, importers_in, up_to_date
 from apigold.sources.selection import WELL_KNOWN
 from apigold.store import names
-from apigold.store.snapshot import StoredGoldens, types_named_in
+from apigold.store.snapshot import types_named_in
+from apigold.store.stored_goldens import StoredGoldens
 
 _EXTEND = re.compile(rb"\bextend\b")
 

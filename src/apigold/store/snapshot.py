@@ -1,17 +1,13 @@
 """A set of goldens, whether stored in a folder or dumped from a schema a moment ago."""
 
-import copy
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, UnreadableGoldenError
-from apigold.base.full_names import lineage, parent_of, simple_name
+from apigold.base.full_names import simple_name
 from apigold.base.text_tree import Node, children, scalar
-from apigold.files import text
-from apigold.files.tree import Folder
 from apigold.store import golden_format, names
 from apigold.store.pins import Pin
 
@@ -138,117 +134,7 @@ class Snapshot(ABC):
         return {}
 
 
-class StoredGoldens(Snapshot):
-    """A goldens folder. `digests` may list files that are not apigold's; they are told apart only if they differ."""
-
-    is_stored = True
-
-    def __init__(self, folder: Folder, digests: dict[str, str] | None = None) -> None:
-        self.folder = folder
-        self.has_format_file = _check_format(folder)
-        self.digests = listed = folder.listing(names.SUFFIX, "nothing") if digests is None else digests
-        self.ledger_digests: dict[str, str] = {}
-        self._former_paths: dict[str, str] = {}
-        self._declaring_files: dict[str, dict[str, str]] = {}
-        for path in [path for path in listed if "/" in path and not path.startswith((names.FILES, names.IMPORTS))]:
-            digest = listed.pop(path)
-            if path.startswith(names.LEDGER):
-                self.ledger_digests[path] = digest
-
-    def with_former_paths(self, paths: dict[str, str]) -> "StoredGoldens":
-        goldens = copy.copy(self)
-        goldens._former_paths = paths
-        return goldens
-
-    def former_paths(self) -> dict[str, str]:
-        return self._former_paths
-
-    def source_path(self, import_name: str) -> str | None:
-        return self._former_paths.get(import_name)
-
-    def name_of(self, path: str) -> str:
-        return path
-
-    def read(self, path: str) -> bytes:
-        return self.folder.read(self.name_of(path))
-
-    def label(self, path: str) -> str:
-        return self.folder.label(self.name_of(path))
-
-    def is_foreign(self, path: str, expected: bool = False) -> bool:
-        return golden_format.is_foreign(path, self.read(path), expected)
-
-    @cached_property
-    def is_empty(self) -> bool:
-        return all(map(self.is_foreign, self.digests))
-
-    @cached_property
-    def has_file_goldens(self) -> bool:
-        return any(path.startswith(names.FILES) and not self.is_foreign(path) for path in self.digests)
-
-    def file_declaring(self, full_name: str) -> str | None:
-        package = parent_of(full_name)
-        if package not in self._declaring_files:
-            paths = self._files_by_package.get(package, ())
-            found = {
-                symbol: names.subject_of(path)
-                for path in paths
-                for symbol in golden_format.declared_in(self.body(path))
-            }
-            self._declaring_files[package] = found
-        return self._declaring_files[package].get(full_name)
-
-    def files_in(self, package: str) -> Iterable[str]:
-        return map(names.subject_of, self._files_by_package.get(package, ()))
-
-    def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
-        return {"all": self.digests}
-
-    def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
-        located, outlines = {}, {}
-        for subject in subjects:
-            candidates = [*map(names.message_path, lineage(subject.symbol)), names.file_path(subject.file)]
-            if path := next((path for path in candidates if path in self.digests), None):
-                if path not in outlines:
-                    outlines[path] = self._outline(path)
-                located[subject] = outlines[path].get(simple_name(subject.symbol)) or outlines[path][""]
-        return located
-
-    def _outline(self, path: str) -> dict[str, Location]:
-        """Where each simple name first stands."""
-        lines, disk_path = text.decode(self.read(path)).split("\n"), self.folder.disk_path(self.name_of(path))
-        outline = {"": Location(disk_path, 1, 1, lines[0])}
-        for number, line in enumerate(lines, 1):
-            if found := re.search(r'\b(?:name|message): "(\w+)"', line):
-                outline.setdefault(found[1], Location(disk_path, number, found.start() + 1, line))
-        return outline
-
-    @cached_property
-    def _files_by_package(self) -> dict[str, list[str]]:
-        """Found by pattern, so that only one package's file goldens need parsing."""
-        packages: dict[str, list[str]] = {}
-        for path in self.digests:
-            if path.startswith(names.FILES) and not self.is_foreign(path):
-                found = golden_format.strings_of("package", self.read(path))
-                packages.setdefault(found[0] if found else "", []).append(path)
-        return packages
-
-
 def types_named_in(golden: bytes) -> list[str]:
     """The types that it uses or extends."""
     found = golden_format.strings_of("type_name|extendee|input_type|output_type", golden)
     return [name.removeprefix(".") for name in found]
-
-
-def _check_format(folder: Folder) -> bool:
-    if folder.digest(names.FORMAT_FILE) is None:
-        return False
-    content, label = text.decode(folder.read(names.FORMAT_FILE)), folder.label(names.FORMAT_FILE)
-    if not re.fullmatch(r"[1-9][0-9]{0,8}", content.strip()):
-        raise text.unreadable(label, content, 1, f"expected a format number, found {content.strip()[:40]!r}")
-    if int(content) > names.FORMAT_VERSION:
-        raise ApigoldError(
-            f"{label}: these goldens are in format {int(content)}, but this apigold reads up to format "
-            f"{names.FORMAT_VERSION}; upgrade apigold"
-        )
-    return True

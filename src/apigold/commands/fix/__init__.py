@@ -12,8 +12,8 @@ from apigold.base.text_tree import Node
 from apigold.commands.check import check, checked
 from apigold.commands.fix.insertion import with_statements
 from apigold.engine.evaluation import Request, evaluate, own_goldens
+from apigold.engine.judging.verdict import Verdict
 from apigold.engine.outcome import Extra, Outcome
-from apigold.engine.verdict import Verdict
 from apigold.files.tree import relative, shown
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace

@@ -13,7 +13,7 @@ from apigold.commands.history.past import Event, Past
 from apigold.commands.history.replay import Replay
 from apigold.commands.update import write
 from apigold.engine.findings import finding_of, gravest_first, source_lines
-from apigold.engine.judgement import Ruling
+from apigold.engine.judging.judgement import Ruling
 from apigold.engine.outcome import Outcome
 from apigold.files.tree import is_within, relative
 from apigold.ledger.elements import Holds
@@ -26,7 +26,8 @@ from apigold.sources.proto_schema import ProtoSchema
 from apigold.sources.selection import is_selected
 from apigold.store import writer
 from apigold.store.ledger_files import changed_files, path_of, read_ledger
-from apigold.store.snapshot import Snapshot, StoredGoldens, Subject
+from apigold.store.snapshot import Snapshot, Subject
+from apigold.store.stored_goldens import StoredGoldens
 
 
 def history(settings: Settings, workspace: Workspace, updating: bool, since: str | None = None) -> Outcome:

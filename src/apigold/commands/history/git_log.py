@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
-from apigold.files.git import Repository
+from apigold.files.git.repository import Repository
 from apigold.files.tree import is_clutter
 
 

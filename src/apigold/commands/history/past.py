@@ -8,7 +8,7 @@ from apigold.compare.change import Change
 from apigold.engine import bookkeeping
 from apigold.engine.findings import witness_for
 from apigold.engine.golden_diff import Scope, diff_goldens
-from apigold.engine.judgement import Judgement, Ledgers, Ruling, judge
+from apigold.engine.judging.judgement import Judgement, Ledgers, Ruling, judge
 from apigold.ledger.elements import Element, Holds, Number
 from apigold.ledger.entries import Ledger, Step, last_retired
 from apigold.project.settings import Policy

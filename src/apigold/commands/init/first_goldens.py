@@ -21,7 +21,7 @@ from apigold.sources.load import load_schema
 from apigold.sources.proto_schema import ProtoSchema
 from apigold.store import writer
 from apigold.store.ledger_files import changed_files
-from apigold.store.snapshot import StoredGoldens
+from apigold.store.stored_goldens import StoredGoldens
 
 
 def has_goldens(settings: Settings, workspace: Workspace) -> bool:

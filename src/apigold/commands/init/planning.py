@@ -10,7 +10,7 @@ from apigold.base.errors import CompileFailedError, MissingImportError, NoSchema
 from apigold.base.languages import NEED_NO_OPTION, OTHER, in_order
 from apigold.commands.init.buf_policy import policy_of
 from apigold.commands.init.config_text import Table, as_written
-from apigold.engine.languages import evidence_for
+from apigold.engine.judging.languages import evidence_for
 from apigold.files.tree import Tree, relative, shown
 from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace

@@ -7,7 +7,8 @@ from apigold.files import text
 from apigold.files.tree import Folder, Tree, digest_of
 from apigold.sources.readers.source import Source
 from apigold.store import names
-from apigold.store.snapshot import Snapshot, StoredGoldens
+from apigold.store.snapshot import Snapshot
+from apigold.store.stored_goldens import StoredGoldens
 
 
 class GoldensFolder(Source):

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import simple_name
-from apigold.files.git_tree import GitTree
+from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, shown
 from apigold.project.config import CONFIG_NAME
 from apigold.store import names
-from apigold.store.snapshot import Snapshot, StoredGoldens
+from apigold.store.snapshot import Snapshot
+from apigold.store.stored_goldens import StoredGoldens
 
 
 class FormerFolder(NamedTuple):

@@ -9,7 +9,7 @@ from apigold.base import limits
 from apigold.files import inputs
 from apigold.files.cache import Cache
 from apigold.files.disk import DiskTree
-from apigold.files.git import Repository, git_folder
+from apigold.files.git.repository import Repository, git_folder
 from apigold.files.tree import Folder, Skip, Suffix, relative, without_clutter
 
 

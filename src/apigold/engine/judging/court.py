@@ -5,10 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from apigold.compare.change import Change
+from apigold.engine.judging.policy import Decision, decision_on
 from apigold.engine.overrides.elements import ChangedElements
 from apigold.engine.overrides.holders import on_stable_holder
 from apigold.engine.overrides.selection import Selector
-from apigold.engine.policy import Decision, decision_on
 from apigold.ledger.acceptances import Acceptances
 from apigold.ledger.entries import RecordedStep
 from apigold.project.settings import Policy

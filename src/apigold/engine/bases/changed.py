@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from apigold.base.errors import ApigoldError
 from apigold.files import text
-from apigold.files.git_tree import GitTree
-from apigold.files.sparse import SparseTree
+from apigold.files.git.sparse import SparseTree
+from apigold.files.git.tree import GitTree
+from apigold.files.git.work_tree import WorkTree
 from apigold.files.tree import Tree, digest_of
-from apigold.files.work_tree import WorkTree
 from apigold.project.refs import Fork
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
@@ -16,7 +16,8 @@ from apigold.sources.layout.modules import lay_out
 from apigold.sources.load import is_held_by_git
 from apigold.sources.selection import select
 from apigold.sources.stored_dumps import dumps_of_goldens
-from apigold.store.snapshot import Snapshot, StoredGoldens
+from apigold.store.snapshot import Snapshot
+from apigold.store.stored_goldens import StoredGoldens
 
 
 def changed_schema(

@@ -7,19 +7,20 @@ from apigold.base.errors import UnreadableGoldenError
 from apigold.base.full_names import lineage
 from apigold.compare.change import Change
 from apigold.data.stored import StoredData
-from apigold.engine.baseline import Baseline
+from apigold.engine.bases.baseline import Baseline
+from apigold.engine.bases.other_branches import other_branch, released_retirements
 from apigold.engine.bookkeeping import lacking_owners
 from apigold.engine.findings import outcome_of
 from apigold.engine.golden_diff import GoldenDiff
-from apigold.engine.judgement import Judgement, Ledgers, Ruling, judge
-from apigold.engine.other_branches import other_branch, released_retirements
+from apigold.engine.judging.judgement import Judgement, Ledgers, Ruling, judge
+from apigold.engine.judging.stored_data import with_provenance
 from apigold.engine.outcome import Action, Outcome
-from apigold.engine.stored_data import with_provenance
 from apigold.ledger.entries import EMPTY, Ledger, added_in, last_retired, merge, without_pending
 from apigold.project.settings import Policy
 from apigold.project.workspace import Workspace
 from apigold.store.ledger_files import path_of, read_ledger
-from apigold.store.snapshot import Snapshot, StoredGoldens
+from apigold.store.snapshot import Snapshot
+from apigold.store.stored_goldens import StoredGoldens
 
 
 class Verdict(NamedTuple):

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from apigold.base.errors import ApigoldError
 from apigold.files import inputs
-from apigold.files.git import GitEntry
-from apigold.files.git_tree import GitTree
+from apigold.files.git.repository import GitEntry
+from apigold.files.git.tree import GitTree
 
 
 class WorkTree(GitTree):

@@ -10,11 +10,11 @@ from apigold.compare.change import Change
 from apigold.compare.pair import OtherBranch, Preferences
 from apigold.compare.whole import Question
 from apigold.data.stored import StoredData
-from apigold.engine.court import Court
-from apigold.engine.court import Ruling as Ruling
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.golden_view import GoldenView, views_of
-from apigold.engine.languages import evidence_for
+from apigold.engine.judging.court import Court
+from apigold.engine.judging.court import Ruling as Ruling
+from apigold.engine.judging.languages import evidence_for
 from apigold.engine.overrides.selection import Selector
 from apigold.ledger.acceptances import Acceptances, accepted_names
 from apigold.ledger.elements import Number

@@ -7,15 +7,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, NoSchemaError
-from apigold.engine.dropped_projects import dropped_projects, heir_of
-from apigold.engine.former_folder import FormerFolder, find_former_folder
-from apigold.files.git_tree import GitTree
+from apigold.engine.bases.dropped_projects import dropped_projects, heir_of
+from apigold.engine.bases.former_folder import FormerFolder, find_former_folder
+from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, is_within, shown
 from apigold.project.refs import Fork, Ref
 from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
 from apigold.sources.load import is_held_by_git, load_schema
-from apigold.store.snapshot import Snapshot, StoredGoldens
+from apigold.store.snapshot import Snapshot
+from apigold.store.stored_goldens import StoredGoldens
 
 
 class Tip(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Literal
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
 from apigold.files import inputs
-from apigold.files.git import GitEntry, Repository, git_folder
+from apigold.files.git.repository import GitEntry, Repository, git_folder
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_within, relative, shown, without_clutter
 
 _LINK, _SUBMODULE = "120000", "160000"

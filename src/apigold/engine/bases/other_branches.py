@@ -8,7 +8,7 @@ from apigold.base.errors import UnreadableGoldenError
 from apigold.compare.numbering import Members
 from apigold.compare.pair import OtherBranch
 from apigold.engine.aliases import NamedGoldens
-from apigold.engine.baseline import Baseline, Tip, goldens_at
+from apigold.engine.bases.baseline import Baseline, Tip, goldens_at
 from apigold.engine.golden_view import GoldenView
 from apigold.ledger.entries import Entry, Ledger, Retired, last_retired, union
 from apigold.project.workspace import Workspace

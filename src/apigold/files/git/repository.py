@@ -13,7 +13,7 @@ from typing import NamedTuple
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
 from apigold.files import inputs
-from apigold.files.git_process import start_git
+from apigold.files.git.process import start_git
 from apigold.files.inputs import find_top_level
 from apigold.files.tree import shown
 

@@ -7,7 +7,7 @@ from apigold.base.errors import ApigoldError
 from apigold.files.tree import Tree, shown
 from apigold.project.settings import Settings
 from apigold.store import names
-from apigold.store.snapshot import StoredGoldens
+from apigold.store.stored_goldens import StoredGoldens
 
 
 def dropped_projects(goldens_of_all: Sequence[str], tree: Tree) -> list[str]:

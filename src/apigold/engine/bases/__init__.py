@@ -1,0 +1,1 @@
+"""What a branch is judged against."""

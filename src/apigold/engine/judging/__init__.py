@@ -1,0 +1,1 @@
+"""From two versions of the goldens to changes that each have a severity."""
