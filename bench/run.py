@@ -114,7 +114,7 @@ def edited(path, old, new):
 
 def three(scratch):
     project = guarded(scratch, THREE)
-    project.seconds("buf build -o ../../image.binpb")
+    project.seconds("buf build --exclude-source-info -o ../../image.binpb")
     time.sleep(0.2)
 
     def one_round(number):
@@ -127,7 +127,7 @@ def three(scratch):
 def side_by_side(scratch, size):
     names = corpus.choose(corpus.release("5.0.3", DOWNLOADS), size)
     project, twin = guarded(scratch / "sha1", names), guarded(scratch / "sha256", names, "sha256")
-    project.seconds("buf build -o ../../image.binpb")
+    project.seconds("buf build --exclude-source-info -o ../../image.binpb")
     project.seconds(f"buf build --path {LEAF} -o ../../leaf.binpb")
 
     def quick_round(number):
@@ -161,7 +161,7 @@ def side_by_side(scratch, size):
         yield "`buf breaking`", project.seconds(FULL_BUF)
         yield "cold, everything", project.seconds("apigold --no-cache")
 
-    times = in_turns(7, quick_round) | in_turns(3, slow_round)
+    times = in_turns(5, quick_round) | in_turns(3, slow_round)
     rows = [
         ("cold, one file broken, `--changed`", ONE_FILE_IMAGE, ""),
         ("cold, one file broken, `--changed`", "`buf --path`", 1.0),

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import APIGOLD, ORDER, PROTO2, files_in, proto, spawn
 
-from apigold.files import cache, inputs
+from apigold.files import cache, stamps
 from apigold.sources.compile import compiler, jobs
 
 
@@ -84,7 +84,7 @@ class Edits:
 @pytest.mark.parametrize("seed", range(4))
 def test_the_cache_never_changes_a_result(project, cache_folder, monkeypatch, seed):
     # Trust a stat sooner, but still only after the clock's tick, so that the stat cache is really in play.
-    monkeypatch.setattr(inputs, "has_settled", lambda changed, now: now - changed > 11_000_000)
+    monkeypatch.setattr(stamps, "TICK_NS", 11_000_000)
     project.write("near/.keep", "")
     project.write("far/dep.proto", proto("package d; message Dep { int32 x = 1; }"))
     project.write("proto/a.proto", proto('import "b.proto"; message A { B b = 1; int32 n = 2; }'))
@@ -122,6 +122,15 @@ def test_only_what_changed_and_its_importers_are_compiled(shop, monkeypatch):
     shop.write(ORDER, shop.read(ORDER) + "message More {}\n")
     shop.run().expect(3)
     assert compiled[1:] == ["shop/order.proto", "user.proto"]
+
+
+def test_stamps_are_the_same_when_a_helper_takes_half(shop, monkeypatch):
+    names = list(files_in(shop.root))
+    alone = stamps.stamps_in(str(shop.root), names)
+    monkeypatch.setattr(stamps, "SHARED_FROM", 2)
+    assert stamps.stamps_in(str(shop.root), names) == alone and len(set(alone)) == len(names)
+    with pytest.raises(FileNotFoundError, match="gone"):
+        stamps.stamps_in(str(shop.root), [*names, "gone"])
 
 
 def test_a_warm_run_imports_nothing_heavy(shop):

@@ -8,6 +8,8 @@ from google.protobuf import descriptor_pb2, descriptor_pool, json_format, messag
 from support import APIGOLD, OLDEST_PROTOBUF, REPOSITORY, files_in, protoc, spawn
 
 from apigold.base.full_names import default_json_name
+from apigold.sources.compile.positions import spans_of
+from apigold.sources.layout.statements import spans_in
 from apigold.store.golden_format import read_dumped, read_golden
 from apigold.store.names import message_path
 
@@ -161,3 +163,26 @@ def test_the_quick_reader_of_fresh_goldens_agrees_with_the_parser(project):
     assert len(goldens) > 10
     for path, data in goldens.items():
         assert read_dumped(data) == read_golden(path, data, path), path
+
+
+AWKWARD = """syntax = "proto2"; import "google/protobuf/descriptor.proto";
+extend google.protobuf.FieldOptions { optional .a.b.M m = 5000; } /* message No { */ package a . b;
+option java_package = "x;{" ; // }
+message /* é */ M {\toptional\tint32 n = 1 [(m) = { list: [{s: "}"}, {}]; s: '{' }, deprecated = true];
+  optional string s = 2 [default = "a//b=;"]; repeated M list = 3; map < string , M > by_name = 4;;
+  repeated group Part = 5 [(m) = {}] { optional int32 option_a = 1; }
+  oneof choice { bool yes = 6; group No = 7 {} } reserved 8; extensions 100 to 200 [verification = UNVERIFIED];
+  extend M { optional bool inner = 100; } enum E { option allow_alias = true; A = -1; B = -1; reserved "C"; }
+}
+service S { rpc One(M) returns (stream M); rpc Two (.a.b.M) returns (M) { option deprecated = true; }; }
+"""
+
+
+def test_positions_are_those_that_protoc_gives(project):
+    project.write("awkward.proto", AWKWARD)
+    names = ["awkward.proto", *(path.relative_to(VARIED).as_posix() for path in VARIED.rglob("*.proto"))]
+    protoc(VARIED, f"-I{project.root}", "-oset.binpb", "--include_source_info", *names)
+    for file in descriptor_pb2.FileDescriptorSet.FromString((project / "set.binpb").read_bytes()).file:
+        source = (project / file.name if file.name == "awkward.proto" else VARIED / file.name).read_bytes()
+        expected = spans_of(file)
+        assert expected and spans_in(source, expected) == expected, file.name

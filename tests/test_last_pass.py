@@ -9,14 +9,14 @@ import pytest
 from support import ORDER, ORDER_GOLDEN, proto, spawn
 
 from apigold.cli import last_pass
-from apigold.files import inputs
+from apigold.files import stamps
 from apigold.files.git.repository import Repository
 
 
 @pytest.fixture
 def passed(branch, monkeypatch):
     """A project with a base and a pinned Go module, whose last run passed."""
-    monkeypatch.setattr(inputs, "has_settled", lambda changed, now: now - changed > 11_000_000)
+    monkeypatch.setattr(stamps, "TICK_NS", 11_000_000)
     monkeypatch.setenv("GOMODCACHE", str(branch / "../go"))
     branch.write("../go/example.com/money@v1.0.0/amount.proto", proto("package money; message Amount {}"))
     branch.write("go.mod", "module shop\nrequire example.com/money v1.0.0\n")

@@ -13,6 +13,7 @@ from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.files import inputs
 from apigold.files.cache import Cache
 from apigold.files.git.repository import ignored_names
+from apigold.files.stamps import STAMP, has_settled, stamps_in
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, shown
 from apigold.files.walking import Walk
 
@@ -46,6 +47,12 @@ class DiskFolder(Folder):
                 walk = Walk(self.path, suffix, skip, self._ignored(skip))
                 return {name: digest_of(self.read(name)) for batch in walk for name in batch}
             return self._remembered_listing(suffix, skip)
+        except OSError as error:
+            raise self._unreadable(error) from error
+
+    def names(self, suffix: Suffix, skip: Skip) -> list[str]:
+        try:
+            return [name for batch in Walk(self.path, suffix, skip, self._ignored(skip)) for name in batch]
         except OSError as error:
             raise self._unreadable(error) from error
 
@@ -91,16 +98,16 @@ class DiskFolder(Folder):
         if not (folders and all(inputs.stamp_of(path) == stamp for path, stamp in folders.items())):
             walk = Walk(self.path, suffix, skip, ignored)
             names = [name for batch in walk for name in batch]
-            is_settled = all(inputs.has_settled(found.st_ctime_ns, started) for found in walk.folders.values())
+            is_settled = all(has_settled(found.st_ctime_ns, started) for found in walk.folders.values())
             can_tell = is_settled and not walk.has_met_links
-            folders = {path: hash(inputs.STAMP(found)) for path, found in walk.folders.items()} if can_tell else {}
-        stamps = array("q", inputs.stamps_in(self.path, names))
+            folders = {path: hash(STAMP(found)) for path, found in walk.folders.items()} if can_tell else {}
+        stamps = stamps_in(self.path, names)
         digests, known_stamps = known.columns_for(names)
         outdated = [] if known_stamps == stamps else [i for i, stamp in enumerate(stamps) if stamp != known_stamps[i]]
         learned = 0
         for index in outdated:
             digests[index] = digest_of(self.read(names[index]))
-            if inputs.has_settled(os.stat(f"{self.path}/{names[index]}").st_ctime_ns, started):
+            if has_settled(os.stat(f"{self.path}/{names[index]}").st_ctime_ns, started):
                 learned += 1
             else:
                 stamps[index] = _UNSETTLED

@@ -13,13 +13,9 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import partial
-from operator import attrgetter, eq
 
 from apigold.files.git.process import start_git
-
-STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
-_SECOND = 10**9
+from apigold.files.stamps import STAMP, has_settled, stamps_in
 
 
 class Inputs:
@@ -42,8 +38,10 @@ class Inputs:
                     running.enter_context(start_git(top, arguments, subprocess.DEVNULL))
                     for top, *arguments in self.answers
                 ]
-                if not all(_is_unchanged(*listing) for listing in self.listings):
-                    return False
+                # The short listings come first: they are the sources, which is where a change is likeliest.
+                for folder, names, known in sorted(self.listings, key=lambda listing: len(listing[2])):
+                    if names and stamps_in(folder, names.split("\0")).tobytes() != known:
+                        return False
                 outputs = [process.communicate()[0] for process in processes]
             answers = [(each.returncode, zlib.crc32(output)) for each, output in zip(processes, outputs, strict=True)]
             return answers == list(self.answers.values())
@@ -109,17 +107,6 @@ def stamp_of(path: str) -> int | None:
     return hash(STAMP(found))
 
 
-def stamps_in(folder: str, names: Sequence[str]) -> Iterator[int]:
-    """Going through the folder's descriptor saves resolving the whole path for each file."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        yield from map(hash, map(STAMP, map(partial(os.stat, dir_fd=descriptor), names)))
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.path.join(folder, error.filename)) from error
-    finally:
-        os.close(descriptor)
-
-
 def note_stat(path: str, found: os.stat_result) -> None:
     """To be called before the file is read or the folder listed."""
     if inputs := _recording.get():
@@ -127,9 +114,9 @@ def note_stat(path: str, found: os.stat_result) -> None:
         inputs.is_complete &= has_settled(found.st_ctime_ns, time.time_ns())
 
 
-def note_listing(folder: str, names: Sequence[str], stamps: "array[int]") -> None:
+def note_listing(folder: str, names: Sequence[str], found: "array[int]") -> None:
     if inputs := _recording.get():
-        inputs.listings.append((folder, "\0".join(names), stamps.tobytes()))
+        inputs.listings.append((folder, "\0".join(names), found.tobytes()))
 
 
 def note_answer(top: str, arguments: Sequence[str], code: int, output: bytes) -> None:
@@ -141,12 +128,6 @@ def note_unknown() -> None:
     """The run depends on something that cannot be looked at again."""
     if inputs := _recording.get():
         inputs.is_complete = False
-
-
-def has_settled(changed_ns: int, now_ns: int) -> bool:
-    """A second write within the file system's clock tick would leave the same stat."""
-    tick = 2 * _SECOND if changed_ns % _SECOND == 0 else _SECOND // 10
-    return now_ns - changed_ns > tick
 
 
 def _noted_kind(path: str) -> int:
@@ -161,7 +142,3 @@ def _kind(path: str) -> int:
         return stat.S_IFMT(os.stat(path).st_mode)
     except (OSError, ValueError):
         return 0
-
-
-def _is_unchanged(folder: str, names: str, stamps: bytes) -> bool:
-    return all(map(eq, stamps_in(folder, names.split("\0") if names else ()), array("q", stamps)))

@@ -33,6 +33,9 @@ class Folder(ABC):
     @abstractmethod
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes: ...
 
+    def names(self, suffix: Suffix, skip: Skip) -> list[str]:
+        return list(self.listing(suffix, skip))
+
     def has_any(self, suffix: Suffix) -> bool:
         return bool(self.listing(suffix, "clutter"))
 

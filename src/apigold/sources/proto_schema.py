@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from apigold.base.errors import ApigoldError, CompileFailedError
-from apigold.base.full_names import simple_name
+from apigold.base.full_names import lineage, simple_name
 from apigold.base.text_tree import Node
 from apigold.files import text
 from apigold.files.memory import MemoryFolder
@@ -17,6 +17,7 @@ from apigold.sources import nanopb
 from apigold.sources.dumped import DumpedSchema, FileDump, declared_by, nearest_location
 from apigold.sources.layout.import_path import ImportPath
 from apigold.sources.layout.modules import Layout
+from apigold.sources.layout.statements import spans_in
 from apigold.sources.recompiling import Known, up_to_date
 from apigold.store.golden_format import read_dumped
 from apigold.store.pins import Pin
@@ -64,14 +65,19 @@ class ProtoSchema(DumpedSchema):
         return super().body(path)
 
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
-        files = {subject.file for subject in subjects if subject.file in self.dumps}
-        spans = self._compiler.spans(files)
-        sources = {
-            name: (folder.disk_path(name), text.decode(folder.read(name)).split("\n"))
-            for name in files
-            if (folder := self.layout.import_path.folder_of(name))
-        }
-        return {s: nearest_location(s, spans[s.file], *sources[s.file]) for s in subjects if s.file in sources}
+        by_file: dict[str, list[Subject]] = {}
+        for subject in subjects:
+            by_file.setdefault(subject.file, []).append(subject)
+        located: dict[Subject, Location] = {}
+        for name, asked in by_file.items():
+            if name in self.dumps and (folder := self.layout.import_path.folder_of(name)):
+                content = text.decode(folder.read(name))
+                spans = spans_in(
+                    text.encode(content), {"", *(scope for each in asked for scope in lineage(each.symbol))}
+                )
+                path, lines = folder.disk_path(name), content.split("\n")
+                located |= {subject: nearest_location(subject, spans, path, lines) for subject in asked}
+        return located
 
     def unguarded(self, full_names: Collection[str]) -> set[str]:
         """Excluded files are not compiled as a rule, for they may be broken; those that mention a name are tried."""

@@ -20,7 +20,7 @@ from apigold.sources.compile import jobs
 from apigold.sources.compile.dumper import UPGRADE
 from apigold.sources.compile.protoc import CompileError, Problem
 from apigold.sources.compile.workers import run_in_workers
-from apigold.sources.dumped import FileDump, Span
+from apigold.sources.dumped import FileDump
 from apigold.sources.layout import import_hint
 from apigold.sources.layout.import_path import ImportPath
 from apigold.sources.layout.scanning import scan_imports, without_comments, without_strings
@@ -66,10 +66,6 @@ class Compiler:
         first = self.dump_what_compiles(names[: len(names) // 2], guarded)
         second = self.dump_what_compiles(names[len(names) // 2 :], guarded)
         return first[0] | second[0], first[1] | second[1], first[2] | second[2]
-
-    def spans(self, names: Collection[str]) -> dict[str, dict[str, Span]]:
-        """For each file, where its symbols stand."""
-        return {name: spans for shard in self._run(jobs.locate, names) for name, spans in shard.items()}
 
     def descriptors(self, names: Collection[str]) -> dict[str, pb.FileDescriptorProto]:
         """The files and all that they import, with positions."""

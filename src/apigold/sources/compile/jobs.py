@@ -11,10 +11,9 @@ from apigold.base.errors import ApigoldError, CompileFailedError
 from apigold.files.tree import uses_sha256
 from apigold.sources import nanopb
 from apigold.sources.compile.dumper import Dumper
-from apigold.sources.compile.positions import spans_of
 from apigold.sources.compile.protoc import CompileError, run_protoc
 from apigold.sources.compile.reserved_conflicts import compile_leniently
-from apigold.sources.dumped import FileDump, Span
+from apigold.sources.dumped import FileDump
 
 
 def dump(stage: str, shard: Sequence[str], guarded: Collection[str]) -> tuple[list[FileDump], dict[str, bytes]]:
@@ -46,11 +45,6 @@ def _nanopb_lines(stage: str, name: str) -> list[str]:
         return []
     with open(path, "rb") as file:
         return nanopb.option_lines(file.read())
-
-
-def locate(stage: str, shard: Sequence[str], guarded: Collection[str]) -> dict[str, dict[str, Span]]:
-    files, _ = compile_leniently(stage, shard, with_positions=True)
-    return {name: spans_of(files[name]) for name in shard}
 
 
 def describe(stage: str, shard: Sequence[str], guarded: Collection[str]) -> list[bytes]:

@@ -158,7 +158,7 @@ def _enclosing_root(
     folder: str, project_modules: list[Module], tree: Tree, is_known: Callable[[str], bool]
 ) -> str | None:
     """The import root of the other side's schema, if the folder lies below it."""
-    listed = tree.folder(folder).listing(".proto", "clutter")
+    listed = tree.folder(folder).names(".proto", "clutter")
     if any(map(is_known, listed)):
         return None
     for root in _ancestors(folder):
@@ -166,7 +166,7 @@ def _enclosing_root(
         if any(is_known(f"{prefix}/{name}") for name in listed):
             return root
         if any(module.root == root for module in project_modules) and any(
-            map(is_known, tree.folder(root).listing(".proto", "clutter"))
+            map(is_known, tree.folder(root).names(".proto", "clutter"))
         ):
             return root
     return None

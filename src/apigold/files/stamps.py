@@ -1,0 +1,55 @@
+"""A file's stamp is a hash of the part of its stat that any write changes.
+
+As a script, this stamps the files of the folder that is its argument: their names come in, and their stamps go out.
+It is then started with no site packages, and so in a few milliseconds.
+"""
+
+import os
+import sys
+from array import array
+from functools import partial
+from operator import attrgetter
+
+STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+# With fewer files, a second process costs more than it saves.
+SHARED_FROM = 20_000
+_SECOND = 10**9
+TICK_NS = _SECOND // 10
+
+
+def stamps_in(folder: str, names: list[str]) -> "array[int]":
+    if len(names) < SHARED_FROM or (os.cpu_count() or 1) == 1:
+        return _stamps(folder, names)
+    import subprocess
+
+    own, others = names[: len(names) // 2], names[len(names) // 2 :]
+    command = [sys.executable, "-I", "-S", __file__, folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as helper:
+        assert helper.stdin and helper.stdout
+        with helper.stdin:
+            helper.stdin.write(os.fsencode("\0".join(others)))
+        stamps = _stamps(folder, own)
+        answer = helper.stdout.read()
+    # If the helper failed, doing its part again gives the error.
+    return stamps + (_stamps(folder, others) if helper.returncode else array("q", answer))
+
+
+def has_settled(changed_ns: int, now_ns: int) -> bool:
+    """A second write within the file system's clock tick would leave the same stat."""
+    tick = 2 * _SECOND if changed_ns % _SECOND == 0 else TICK_NS
+    return now_ns - changed_ns > tick
+
+
+def _stamps(folder: str, names: list[str]) -> "array[int]":
+    """Going through the folder's descriptor saves resolving the whole path for each file."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        return array("q", map(hash, map(STAMP, map(partial(os.stat, dir_fd=descriptor), names))))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.path.join(folder, error.filename)) from error
+    finally:
+        os.close(descriptor)
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(_stamps(sys.argv[1], os.fsdecode(sys.stdin.buffer.read()).split("\0")))
