@@ -64,12 +64,12 @@ class _Claims:
             around = [*lineage(impact.symbol), *lineage(impact.former)]
             file = edit.file_of(impact.symbol)
             if file:
-                self._by_file.setdefault(file.name, []).append(impact)
+                _keep_first(impact, self._by_file.setdefault(file.name, []))
                 if impact.symbol == file.name:
                     around = [file.name, file.package]
             subjects = [scope for scope in around if scope in self._by_subject]
             if subjects:
-                self._by_subject[max(subjects, key=len)].append(impact)
+                _keep_first(impact, self._by_subject[max(subjects, key=len)])
             elif impact.kind == "lost" and impact.symbol in edit.new_symbols:
                 self.unclaimed.setdefault(impact.symbol, []).append(impact)
 
@@ -78,6 +78,12 @@ class _Claims:
         if change.symbol == change.file and change.languages:
             return own + self._by_file.get(change.file, [])
         return own
+
+
+def _keep_first(impact: Impact, impacts: list[Impact]) -> None:
+    """A finding gives one example for each language."""
+    if all(other.language != impact.language for other in impacts):
+        impacts.append(impact)
 
 
 def _can_claim(change: Change) -> bool:

@@ -79,7 +79,44 @@ class _Route(NamedTuple):
     method: Method
 
 
-_ROUTES: WeakKeyDictionary[Schemas, dict[str, list[_Route]]] = WeakKeyDictionary()
+class _RouteTree:
+    """Routes by target and then segment by segment, so that a new one is not held against all."""
+
+    def __init__(self) -> None:
+        self._routes: list[_Route] = []
+        self._below: dict[str, _RouteTree] = {}
+
+    def add(self, route: _Route) -> None:
+        tree = self
+        for segment in (*route.target, *route.segments):
+            tree = tree._below.setdefault(segment, _RouteTree())
+        tree._routes.append(route)
+
+    def near(self, route: _Route) -> Iterator[_Route]:
+        """At least those that it overlaps."""
+        trees = [self]
+        for segment in (*route.target, *route.segments):
+            if segment == "**":
+                break
+            yield from (other for tree in trees if "**" in tree._below for other in tree._below["**"]._all())
+            if segment == "*":
+                trees = [below for tree in trees for below in tree._below.values()]
+            else:
+                trees = [tree._below[key] for tree in trees for key in (segment, "*") if key in tree._below]
+        else:
+            yield from (other for tree in trees for other in tree._routes)
+            trees = [tree._below["**"] for tree in trees if "**" in tree._below]
+        yield from (other for tree in trees for other in tree._all())
+
+    def _all(self) -> Iterator[_Route]:
+        pending = [self]
+        while pending:
+            tree = pending.pop()
+            yield from tree._routes
+            pending += tree._below.values()
+
+
+_ROUTES: WeakKeyDictionary[Schemas, dict[str, _RouteTree]] = WeakKeyDictionary()
 
 
 @HTTP_ROUTE_SHADOWED.checks(ServicePair)
@@ -108,7 +145,7 @@ def _shadowing(pair: Pair, service: Service, former: Service | None) -> Iterator
 
 
 def _shadowed(route: _Route, service: Service, schemas: Schemas) -> Iterator[_Route]:
-    for other in _routes_in(service.file.package, schemas):
+    for other in _routes_in(service.file.package, schemas).near(route):
         if other.target != route.target or _is_same_call(other.method, route.method):
             continue
         if not _overlap(route.segments, other.segments) or _is_preferred(other.segments, route.segments):
@@ -127,11 +164,13 @@ def _was_served(route: _Route, earlier: Method | None, schemas: Schemas) -> bool
     return any((old.target, old.segments) == (route.target, route.segments) for old in routes)
 
 
-def _routes_in(package: str, schemas: Schemas) -> list[_Route]:
+def _routes_in(package: str, schemas: Schemas) -> _RouteTree:
     known = _ROUTES.setdefault(schemas, {})
     if package not in known:
         services = [service for file in schemas.new.files_in(package) for service in services_of(file)]
-        known[package] = [r for s in services for m in s.methods.values() for r in _routes(m, host_of(s), schemas)]
+        known[package] = _RouteTree()
+        for route in (r for s in services for m in s.methods.values() for r in _routes(m, host_of(s), schemas)):
+            known[package].add(route)
     return known[package]
 
 

@@ -21,6 +21,8 @@ Settings = dict[int, Value]
 _VARINT, _FIXED64, _LENGTH, _START_GROUP, _END_GROUP, _FIXED32 = range(6)
 _FIXED = {"float": "<f", "double": "<d", "fixed32": "<I", "sfixed32": "<i", "fixed64": "<Q", "sfixed64": "<q"}
 _DEEPEST, _LARGEST_FILLER = 20, 10_000
+# Each of a message's witnesses repeats all that it needs to be valid, so past this many fields those are left out.
+_MOST_NEEDED = 200
 
 
 class _Written(NamedTuple):
@@ -43,20 +45,33 @@ class Writer:
     def __init__(self, schema: Schema, rules_of: Callable[[Message], MessageRules]) -> None:
         self._schema, self._rules_of = schema, rules_of
         self._depth = 0
+        self._needed: dict[str, Settings | None] = {}
         self._plain: dict[str, _Written] = {}
 
     def witness(self, message: Message, settings: Settings, read: str, direction: str = "backward") -> Witness:
         text, data = self._message(message, settings)
         written = text or "# no field set"
+        if self._needed_in(message) is None:
+            written += " # and a valid value for each other field that needs one"
         return Witness(
             encoding="wire", direction=direction, type=message.full_name, written=written, data=data.hex(), read=read
         )
 
     def _message(self, message: Message, settings: Settings) -> _Written:
         rules = self._rules_of(message)
-        settings = _completed(settings, rules)
+        if (needed := self._needed_in(message)) is not None:
+            settings = _with_one_of_each_group(needed | settings, rules)
         parts = [part for number in sorted(settings) for part in self._field(rules.fields[number], settings[number])]
         return _joined(parts)
+
+    def _needed_in(self, message: Message) -> Settings | None:
+        """A value for each field that must be set. None if they are too many."""
+        if message.full_name not in self._needed:
+            rules = self._rules_of(message)
+            fields = {number: of for number, of in rules.fields.items() if of.field.required or of.needs_value}
+            is_few = len(fields) + len(rules.groups) <= _MOST_NEEDED
+            self._needed[message.full_name] = {n: some_value(of) for n, of in fields.items()} if is_few else None
+        return self._needed[message.full_name]
 
     def _field(self, rules: FieldRules, value: Value) -> Iterator[_Written]:
         field, domain = rules.field, rules.domain
@@ -97,11 +112,8 @@ class Writer:
         return self._plain.get(name, _joined([]))
 
 
-def _completed(settings: Settings, rules: MessageRules) -> Settings:
+def _with_one_of_each_group(settings: Settings, rules: MessageRules) -> Settings:
     settings = dict(settings)
-    for number, of in rules.fields.items():
-        if number not in settings and (of.field.required or of.needs_value):
-            settings[number] = some_value(of)
     for group in rules.groups:
         taken = {number for number, value in settings.items() if value is not UNSET}
         if not group.needs_one or group.numbers & taken:
