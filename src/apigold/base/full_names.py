@@ -17,8 +17,11 @@ def simple_name(full_name: str) -> str:
 
 def lineage(full_name: str) -> list[str]:
     """The name, then each enclosing scope."""
-    parts = full_name.split(".")
-    return [".".join(parts[:length]) for length in range(len(parts), 0, -1)]
+    scopes = [full_name]
+    while "." in full_name:
+        full_name = full_name.rpartition(".")[0]
+        scopes.append(full_name)
+    return scopes
 
 
 def default_json_name(field_name: str) -> str:

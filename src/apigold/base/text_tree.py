@@ -53,8 +53,10 @@ def scalars(node: Node, key: str) -> list[str]:
 
 
 def scalar(node: Node, key: str, default: str = "") -> str:
-    values = scalars(node, key) if key in node else None
-    return values[-1] if values else default
+    for value in reversed(node.get(key, ())):
+        if isinstance(value, str):
+            return unescape(value[1:-1]) if value[0] == '"' else value
+    return default
 
 
 def children(node: Node, key: str) -> list[Node]:

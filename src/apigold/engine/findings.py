@@ -158,4 +158,5 @@ def gravest_first(findings: Sequence[Finding]) -> tuple[Finding, ...]:
 
 
 def source_lines(places: Sequence[Location | None], project: str) -> SourceLines:
-    return {(relative(place.path, project), place.line): place.source_line for place in places if place}
+    paths = {path: relative(path, project) for path in {place.path for place in places if place}}
+    return {(paths[place.path], place.line): place.source_line for place in places if place}

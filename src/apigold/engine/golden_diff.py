@@ -44,7 +44,7 @@ class Scope(NamedTuple):
 def diff_goldens(before: Snapshot, after: Snapshot, scope: Scope, overwriting: bool = False) -> GoldenDiff:
     """With `overwriting`, an old golden that cannot be read merely differs."""
     old, new = by_real_names(before, after, scope.aliases), by_real_names(after, before, scope.aliases)
-    paths = set() if old.digests == new.digests else {path for path, _ in old.digests.items() ^ new.digests.items()}
+    paths = _differing_paths(old.digests, new.digests)
     if scope.only is not None:
         paths = set(filter(scope.only, paths))
     old = old.without(_foreign(old, new, paths, scope.existing_only))
@@ -54,6 +54,15 @@ def diff_goldens(before: Snapshot, after: Snapshot, scope: Scope, overwriting: b
     removed = [path for path in in_scope if path not in new.digests]
     in_both = [path for path in in_scope if path in old.digests and path in new.digests]
     return GoldenDiff(old, new, added, removed, _changed(old, new, in_both, overwriting))
+
+
+def _differing_paths(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]:
+    old_digest = old.get
+    paths = {path for path, digest in new.items() if old_digest(path) != digest}
+    added = sum(path not in old for path in paths)
+    if len(old) + added > len(new):  # Only then was any removed.
+        paths |= old.keys() - new.keys()
+    return paths
 
 
 def _foreign(own: NamedGoldens, other: NamedGoldens, paths: set[str], existing_only: bool) -> set[str]:

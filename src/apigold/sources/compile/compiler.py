@@ -19,7 +19,6 @@ from apigold.sources import nanopb
 from apigold.sources.compile import jobs
 from apigold.sources.compile.dumper import UPGRADE
 from apigold.sources.compile.protoc import CompileError, Problem
-from apigold.sources.compile.workers import run_in_workers
 from apigold.sources.dumped import FileDump
 from apigold.sources.layout import import_hint
 from apigold.sources.layout.import_path import ImportPath
@@ -30,7 +29,7 @@ Result = TypeVar("Result")
 # Below this many bytes of source, starting workers costs more than it saves.
 PARALLEL_FROM_BYTES = 4 << 20
 # Bounds a worker's memory.
-SHARD_FILES = 400
+SHARD_FILES = 150
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"{}<>"))
 
 
@@ -94,6 +93,8 @@ class Compiler:
                     yield stage, shard, guarded
 
             if parallel:
+                from apigold.sources.compile.workers import run_in_workers
+
                 answers = run_in_workers(job, calls(), min(cores, len(shards)), scratch)
             else:
                 answers = (job(*call) for call in calls())

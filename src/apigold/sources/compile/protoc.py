@@ -20,6 +20,9 @@ from google.protobuf import descriptor_pb2 as pb
 
 from apigold.base.errors import ApigoldError
 
+# A child never gives back the memory that it has used, so one that has written more descriptors than this is not kept.
+KEPT_UP_TO_BYTES = 1 << 19
+
 
 class Problem(NamedTuple):
     file: str
@@ -46,7 +49,9 @@ def run_protoc(roots: Sequence[str], names: Sequence[str], positions: bool) -> d
         arguments += [os.path.join(nearby[home], name) for home, name in zip(homes, names, strict=True)]
         code = _ask_server(scratch, arguments)
         if code == 0:
-            with open(os.path.join(scratch, "descriptors"), "rb") as file:
+            if os.path.getsize(output := os.path.join(scratch, "descriptors")) > KEPT_UP_TO_BYTES:
+                _stop_idle_servers()
+            with open(output, "rb") as file:
                 return {compiled.name: compiled for compiled in pb.FileDescriptorSet.FromString(file.read()).file}
         if not os.path.exists(log_path := os.path.join(scratch, "log")):
             raise ApigoldError(f"protoc does not start under {sys.executable}; reinstall grpcio-tools")

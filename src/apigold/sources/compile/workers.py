@@ -1,7 +1,6 @@
 """Running jobs in child processes.
 
 These are plain subprocesses, not `multiprocessing`: that needs either fork, or a caller whose main module is safe to
-from apigold.files.tree import uses_sha256
 import again, and a library can count on neither.
 """
 

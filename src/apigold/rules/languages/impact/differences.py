@@ -44,10 +44,10 @@ def merged(scopes: Iterable[Scope], successor: Successor = str) -> Scopes:
     found: Scopes = {}
     for scope in scopes:
         key = (successor(scope.owner), scope.part)
-        if key not in found:
-            found[key] = scope
-        elif not scope.owner:
-            found[key].names.extend(scope.names)
+        if scope.owner:
+            found.setdefault(key, scope)
+        else:
+            found.setdefault(key, scope._replace(names=[])).names.extend(scope.names)
     return found
 
 

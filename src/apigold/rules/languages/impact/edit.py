@@ -40,6 +40,7 @@ class Edit:
         self.old_symbols: set[str] = set()  # Under their new names.
         self.new_symbols: set[str] = set()
         self.units: dict[str, Unit] = {}  # Of the new version.
+        self._modelled: dict[tuple[Unit, str], list[Scope]] = {}
         selection = Selection(pair)
         self.shared: dict[str, tuple[Scopes, Scopes]] = {model.language: ({}, {}) for model in MODELS}
         if self.is_complete:
@@ -71,8 +72,15 @@ class Edit:
         old, new = selection.units()
         self.units = {unit.file.name: unit for unit in new}
         for model in MODELS:
-            was = merged((scope for unit in old for scope in model.top_level(unit)), self.successor)
-            self.shared[model.language] = was, merged(scope for unit in new for scope in model.top_level(unit))
+            was = merged(self._top_levels(old, model), self.successor)
+            self.shared[model.language] = was, merged(self._top_levels(new, model))
+
+    def _top_levels(self, units: list[Unit], model: Model) -> Iterator[Scope]:
+        """A wider selection has most of the same units, and those are not modelled again."""
+        for unit in units:
+            if (unit, model.language) not in self._modelled:
+                self._modelled[unit, model.language] = list(model.top_level(unit))
+            yield from self._modelled[unit, model.language]
 
     def _changed_identifiers(self) -> tuple[dict[str, set[str]], set[str]]:
         """Those that came or went at the top level, by file; and the files whose own identifiers did."""

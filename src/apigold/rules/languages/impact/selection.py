@@ -24,6 +24,7 @@ class _Side:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.chosen: dict[str, set[str]] = {}
+        self._units: dict[str, Unit] = {}
 
     def add(self, file: File | None, names: Iterable[str] = ()) -> None:
         if file and self.schema.file(file.name):
@@ -56,11 +57,15 @@ class _Side:
         return {name for name in listed if not self.schema.message(name)}
 
     def units(self, left_out: Collection[str]) -> Iterator[Unit]:
+        """A file gives the very same unit until more of it is chosen."""
         for file in self.files():
             chosen = self.chosen[file.name]
             names = [qualified(file.package, name) for name in scalars(file.node, "message") if name in chosen]
-            messages = [self.schema.message(name) for name in names if name not in left_out]
-            yield Unit(file, self.schema, [message for message in messages if message], frozenset(chosen))
+            messages = [found for name in names if name not in left_out and (found := self.schema.message(name))]
+            earlier = self._units.get(file.name)
+            if earlier is None or earlier.chosen != chosen or len(earlier.messages) != len(messages):
+                self._units[file.name] = Unit(file, self.schema, messages, frozenset(chosen))
+            yield self._units[file.name]
 
 
 class Selection:
