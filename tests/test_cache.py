@@ -103,6 +103,7 @@ def test_the_cache_never_changes_a_result(project, cache_folder, monkeypatch, se
         cached = project.run(*flags)
         assert cached == project.run(*flags, "--no-cache"), kind
         codes.add(cached.code)
+        assert project.run("diff", "git:HEAD", ".") == project.run("diff", "git:HEAD", ".", "--no-cache"), kind
     assert len(codes) > 1 and any(cache_folder.iterdir())
 
 
@@ -122,6 +123,19 @@ def test_only_what_changed_and_its_importers_are_compiled(shop, monkeypatch):
     shop.write(ORDER, shop.read(ORDER) + "message More {}\n")
     shop.run().expect(3)
     assert compiled[1:] == ["shop/order.proto", "user.proto"]
+
+
+def test_a_diff_compiles_once_what_both_sides_share(project, monkeypatch):
+    for side, kind in (("old", "int64"), ("new", "int32")):
+        project.write(f"{side}/edited.proto", proto(f"message Edited {{ {kind} n = 1; }}"))
+        project.write(f"{side}/user.proto", proto('import "edited.proto"; message User { Edited e = 1; }'))
+        project.write(f"{side}/other.proto", proto("message Other {}"))
+    compiled, real = [], jobs.dump
+    monkeypatch.setattr(
+        jobs, "dump", lambda stage, shard, guarded: compiled.extend(shard) or real(stage, shard, guarded)
+    )
+    project.run("diff", "old", "new", "--no-cache").expect(1, "Edited.n")
+    assert sorted(compiled) == ["edited.proto", "edited.proto", "other.proto", "user.proto", "user.proto"]
 
 
 def test_stamps_are_the_same_when_a_helper_takes_half(shop, monkeypatch):

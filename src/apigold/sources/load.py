@@ -31,10 +31,12 @@ def load_schema(
     workspace: Workspace,
     is_known: IsKnown = lambda name: False,
     today: Snapshot | None = None,
+    sibling: Snapshot | None = None,
 ) -> Snapshot:
     """The `given` sources, or else the project's. Files that were given one by one make a partial snapshot.
 
     For a commit, `today` is the same schema as it is now. Only the files that differ from it are then compiled.
+    A `sibling`, the other side of a diff, saves compiling too, but never changes the result.
     """
     if any(path.startswith("git:") for path in given or wanted.sources):
         tree, given, wanted = _in_commit(given, wanted, workspace)
@@ -43,12 +45,12 @@ def load_schema(
         if not tree.is_commit and any(is_within(path, folder) for path in given or wanted.sources):
             raise submodule_error(folder)
     try:
-        return _loaded(given, tree, wanted, workspace, is_known, today)
+        return _loaded(given, tree, wanted, workspace, is_known, today, sibling)
     except MissingImportError:
         if wanted.sources and not given:
             raise
         if found := _discovered(given or (workspace.project,), tree, wanted, workspace):
-            schema = _loaded((), tree, found, workspace, is_known, today)
+            schema = _loaded((), tree, found, workspace, is_known, today, sibling)
             schema.has_inferred_roots = True
             return schema
         raise
@@ -56,14 +58,12 @@ def load_schema(
 
 def load_both(first: str, second: str, wanted: SchemaSettings, workspace: Workspace) -> tuple[Snapshot, Snapshot]:
     """The two sides of a diff, with their files named alike."""
-    if wanted.sources and is_whole_commit(first) and second == workspace.project:
-        return load_schema([first], workspace.disk, wanted, workspace), load_schema(
-            (), workspace.disk, wanted, workspace
-        )
     loaded = load_schema([first], workspace.disk, wanted, workspace)
+    if wanted.sources and is_whole_commit(first) and second == workspace.project:
+        return loaded, load_schema((), workspace.disk, wanted, workspace, sibling=loaded)
     if second.endswith(".proto"):
         return loaded, load_schema([second], workspace.disk, wanted, workspace, loaded.has_file)
-    other = load_schema([second], workspace.disk, wanted, workspace)
+    other = load_schema([second], workspace.disk, wanted, workspace, sibling=loaded)
     if loaded.has_inferred_roots and not other.has_inferred_roots:
         return loaded, _named_like(loaded, other, second, wanted, workspace)
     if other.has_inferred_roots and not loaded.has_inferred_roots:
@@ -86,7 +86,7 @@ def _named_like(
     if source.startswith("git:"):
         tree, given, wanted = _in_commit(given, wanted, workspace)
     found = _discovered(given, tree, wanted, workspace) if given else None
-    return _loaded((), tree, found, workspace, model.has_file, None) if found else schema
+    return _loaded((), tree, found, workspace, model.has_file, None, model) if found else schema
 
 
 def _discovered(
@@ -114,6 +114,7 @@ def _loaded(
     workspace: Workspace,
     is_known: IsKnown,
     today: Snapshot | None,
+    sibling: Snapshot | None,
 ) -> Snapshot:
     is_inferred = not given and not wanted.sources
     if is_inferred:
@@ -136,7 +137,7 @@ def _loaded(
         if isinstance(today, ProtoSchema):
             schema = OtherVersion(today, layout, guarded, workspace, tree.identity)
         else:
-            schema = ProtoSchema(layout, guarded, workspace)
+            schema = ProtoSchema(layout, guarded, workspace, sibling if isinstance(sibling, ProtoSchema) else None)
     else:
         from apigold.sources.descriptor_schema import load_descriptors
 

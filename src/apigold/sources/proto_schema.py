@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from apigold.base.errors import ApigoldError, CompileFailedError
 from apigold.base.full_names import lineage, simple_name
@@ -26,31 +26,49 @@ from apigold.store.snapshot import Location, Subject
 if TYPE_CHECKING:
     from apigold.sources.compile.compiler import Compiler
 
+# The digests of the .proto files and of nanopb's options files, and what each .proto file gave.
+_Record = tuple[dict[str, str | None], dict[str, str], list[tuple[Any, ...]]]
+_NO_RECORD: _Record = ({}, {}, [])
+
 
 class ProtoSchema(DumpedSchema):
     """The cache holds digests of goldens, not their text: a golden that differs is dumped again when it is read."""
 
-    def __init__(self, layout: Layout, guarded: Collection[str], workspace: Workspace) -> None:
-        self.layout, self._guarded, self._workspace = layout, frozenset(guarded), workspace
+    def __init__(
+        self, layout: Layout, guarded: Collection[str], workspace: Workspace, sibling: "ProtoSchema | None" = None
+    ) -> None:
+        """What a `sibling`, another version of the schema, has compiled is not compiled again."""
+        self.layout, self._guarded, self._workspace, self._sibling = layout, frozenset(guarded), workspace, sibling
         self.notes, self._texts = layout.notes, {}
         super().__init__(self._current_dumps(), self._texts)
+        if sibling:
+            same = [path for path, digest in self.digests.items() if sibling.digests.get(path) == digest]
+            self._texts |= {path: sibling._texts[path] for path in same if path in sibling._texts}
 
     def _current_dumps(self) -> dict[str, FileDump]:
         layout, cache = self.layout, self._workspace.cache
         key = ("schema", layout.identity)
         record = cache.load(key)
-        digests, options, rows = marshal.loads(record) if record else ({}, {}, [])
+        if record:
+            digests, options, rows = marshal.loads(record)
+        else:
+            digests, options, rows = self._sibling._record(self._sibling.dumps) if self._sibling else _NO_RECORD
         changed = {name for name, digest in digests.items() if not self._is_unchanged(name, digest)}
         changed.update(nanopb.proto_name(name) for name, _ in options.items() ^ layout.options_digests.items())
         known = {row[0]: FileDump._make(row) for row in rows}
         if not changed and self._guarded == {name for name, dump in known.items() if dump.goldens}:
             return known
         dumps = up_to_date(Known(known, changed), self._guarded, self._dump)
-        # A file that was saved between listing and compiling would be remembered under the wrong digest.
-        if cache.folder and all(self._digest(name) == digest for name, digest in self._compiler.digests_read.items()):
-            digests = {name: self._digest(name) for name in dumps}
-            cache.save(key, marshal.dumps((digests, layout.options_digests, list(map(tuple, dumps.values())))))
+        if cache.folder:
+            cache.save(key, marshal.dumps(self._record(dumps)))
         return dumps
+
+    def _record(self, dumps: Mapping[str, FileDump]) -> _Record:
+        # A file that was saved between listing and compiling would be remembered under the wrong digest.
+        if any(self._digest(name) != digest for name, digest in self._compiler.digests_read.items()):
+            return _NO_RECORD
+        digests = {name: self._digest(name) for name in dumps}
+        return digests, dict(self.layout.options_digests), list(map(tuple, dumps.values()))
 
     def preload(self, paths: Iterable[str]) -> None:
         files = {self.owners[path] for path in paths if path not in self._texts}
