@@ -20,9 +20,26 @@ RECORDS, FEWER, RUNS = 1_000_000, 100_000, 3
 MOST_TIMES_BARE, MOST_MEMORY_GROWTH = 10, 1.1
 SCHEMA = """syntax = "proto3";
 package shop;
-message Item { string sku = 1; int64 cents = 2; }
-message Order { int64 total = 1; string note = 2; repeated Item items = 3; int64 serial = 4; bytes key = 6; }
+import "buf/validate/validate.proto";
+import "google/protobuf/any.proto";
+message Item { string sku = 1 [(buf.validate.field).string.min_len = 1]; int64 cents = 2; }
+message Order {
+  int64 total = 1;
+  string note = 2 [(buf.validate.field).string.max_len = 99];
+  repeated Item items = 3;
+  int64 serial = 4;
+  bytes key = 6;
+}
+message Event { google.protobuf.Any payload = 1; }
 message Unrelated { int64 count = 1; }
+"""
+# A stand-in for protovalidate's file.
+VALIDATE = """syntax = "proto2";
+package buf.validate;
+import "google/protobuf/descriptor.proto";
+message StringRules { optional uint64 min_len = 2; optional uint64 max_len = 3; }
+message FieldRules { optional StringRules string = 14; }
+extend google.protobuf.FieldOptions { optional FieldRules field = 1159; }
 """
 NARROWED = ("int64 total", "int32 total")
 # The file, and the edit.
@@ -34,15 +51,23 @@ ROWS = {
     "a field of the items narrows": ("orders.delimited", ("int64 cents", "int32 cents")),
     "a field takes a number that all hold": ("legacy.delimited", ("serial = 4;", "serial = 4; bool paid = 7;")),
     "TFRecord; a field narrows": ("orders.tfrecord", NARROWED),
+    "the items' `min_len` rises": ("orders.delimited", ("min_len = 1", "min_len = 7")),
+    "the note's `max_len` falls; most damaged": ("orders.delimited", ("max_len = 99", "max_len = 9")),
+    "each order is in an `Any`; a field narrows": ("events.delimited", NARROWED),
 }
 # The records are in memory before its clock starts, so it pays for neither start-up, reading nor framing.
 BARE_LOOP = """
 import pickle, sys, time
-from order_pb2 import Order
-records, order = pickle.load(open(sys.argv[1], "rb")), Order()
+from order_pb2 import Event, Order
+records, order, event = pickle.load(open(sys.argv[1], "rb")), Order(), Event()
 started = time.process_time()
-for record in records:
-    order.ParseFromString(record)
+if "events" in sys.argv[1]:
+    for record in records:
+        event.ParseFromString(record)
+        order.ParseFromString(event.payload.value)
+else:
+    for record in records:
+        order.ParseFromString(record)
 print(time.process_time() - started)
 """
 
@@ -50,19 +75,23 @@ print(time.process_time() - started)
 def write_records(folder, count):
     """Each order has up to four items."""
     sys.path.insert(0, str(folder))
-    from order_pb2 import Order
+    from order_pb2 import Event, Order
 
-    chance, records = random.Random(1), []
+    chance, records, events = random.Random(1), [], []
     for serial in range(count):
         total = 2**40 if chance.random() < 0.01 else chance.randrange(100_000)
         order = Order(total=total, note=f"order {serial}", serial=2**33 + serial, key=chance.randbytes(8))
         for _ in range(chance.randrange(5)):
             order.items.add(sku=f"sku-{chance.randrange(9999)}", cents=chance.randrange(10_000))
         records.append(order.SerializeToString())
+        event = Event()
+        event.payload.Pack(order)
+        events.append(event.SerializeToString())
     legacy = [record + b"\x38\x01" for record in records]
     for name, framed, some in (
         ("orders.delimited", delimited, records),
         ("legacy.delimited", delimited, legacy),
+        ("events.delimited", delimited, events),
         ("orders.tfrecord", tfrecord, records),
     ):
         (folder / f"{count}-{name}").write_bytes(b"".join(map(framed, some)))
@@ -70,8 +99,8 @@ def write_records(folder, count):
 
 
 def delimited(record):
-    assert len(record) < 0x80
-    return bytes([len(record)]) + record
+    size = len(record)
+    return bytes([size] if size < 0x80 else [size & 0x7F | 0x80, size >> 7]) + record
 
 
 def tfrecord(record):
@@ -100,10 +129,13 @@ def bare_seconds(folder, file):
 
 def main(folder, words):
     source = folder / "proto" / "order.proto"
-    source.parent.mkdir()
+    validate = source.parent / "buf/validate/validate.proto"
+    validate.parent.mkdir(parents=True)
+    validate.write_text(VALIDATE)
     source.write_text(SCHEMA)
     (folder / "apigold.toml").write_text('sources = ["proto"]\n')
     protoc = [sys.executable, "-m", "grpc_tools.protoc", "-Iproto", "--python_out=.", "order.proto"]
+    protoc.append("buf/validate/validate.proto")
     subprocess.run(protoc, cwd=folder, check=True)
     for count in (FEWER, RECORDS):  # In a process of its own, since a child starts with its parent's peak memory.
         subprocess.run([sys.executable, __file__, "--write", folder, str(count)], check=True)
@@ -117,9 +149,10 @@ def main(folder, words):
             continue
         source.write_text(SCHEMA.replace(*edit))
         measured(folder)
-        small = measured(folder, "--data", f"shop.Order={FEWER}-{name}")[1]
+        message = "shop.Event" if "events" in name else "shop.Order"
+        small = measured(folder, "--data", f"{message}={FEWER}-{name}")[1]
         file = f"{RECORDS}-{name}"
-        runs = [(measured(folder, "--data", f"shop.Order={file}"), bare_seconds(folder, file)) for _ in range(RUNS)]
+        runs = [(measured(folder, "--data", f"{message}={file}"), bare_seconds(folder, file)) for _ in range(RUNS)]
         (seconds, large), bare = min(run[0] for run in runs), min(run[1] for run in runs)
         print(f"| {label} | {seconds:.2f} s | {bare:.2f} s | {seconds / bare:.1f} | {small:.0f} MB | {large:.0f} MB |")
         is_met &= seconds <= MOST_TIMES_BARE * bare and large <= MOST_MEMORY_GROWTH * small

@@ -273,6 +273,36 @@ def test_only_a_record_that_was_valid_is_damaged_by_a_tighter_rule(project):
     }
 
 
+WORDS = [word.encode() for word in ("", "a", "é", "ab", "éé", "abc", "aé", "abcd", "bcd")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "rule", "values"),
+    [
+        ("int64", "int64 = {gt: 2, lte: 5}", range(9)),
+        ("int64", "int64 = {not_in: [1, 4]}", range(9)),
+        ("optional int64", "int64.gt = 3, (buf.validate.field).ignore = IGNORE_IF_ZERO_VALUE", range(9)),
+        ("int64", "int64.gt = 3, (buf.validate.field).ignore = IGNORE_IF_ZERO_VALUE", range(9)),
+        ("string", "string.max_len = 2", WORDS),
+        ("string", "string = {min_len: 2, max_bytes: 3}", WORDS),
+        ("string", 'string = {min_len: 2, prefix: "a"}', WORDS),
+        ("bytes", "bytes.len = 2", WORDS),
+        ("repeated string", "repeated.items.string.max_len = 2", WORDS),
+    ],
+)
+def test_as_many_records_are_damaged_as_protovalidate_refuses(project, kind, rule, values):
+    edit = Edit(
+        project,
+        f"message Order {{ {kind} a = 1; }}",
+        f"message Order {{ {kind} a = 1 [(buf.validate.field).{rule}]; }}",
+    )
+    records = [field(1, value) for value in values]
+    refused = [edit.is_newly_refused("shop.Order", record) for record in records]
+    project.write("a.delimited", delimited(*records))
+    findings = project.findings("diff", "old.binpb", "new.binpb", "--data", "shop.Order=a.delimited")
+    assert damage(findings) == {"validation-tightened Order.a": (sum(refused), refused.index(True))}
+
+
 def test_a_header_that_names_a_renamed_message_is_damaged(shop):
     with_data(shop, 'level = "wire"', "[[data]]", 'files = ["*.txtpb"]')
     shop.write("a.txtpb", "# proto-message: shop.Order\ntotal: 3\n")

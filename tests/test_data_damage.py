@@ -72,6 +72,11 @@ BINARY = {
         ],
         {"field-type-changed Gift.a": (1, 1), "field-type-changed Gift.b": (1, 2)},
     ),
+    "an Any that one schema cannot unpack, among others": (
+        edit(ANY + " message Gift { bytes a = 1; int64 b = 2; }", "bytes", "Gift", "int64", "int32"),
+        [field(1, packed_in_any("shop.Gift", gift)) for gift in (b"\xff", b"", field(1, b"\xff"), field(2, BIG))],
+        {"field-type-changed Gift.a": (1, 2), "field-type-changed Gift.b": (1, 3)},
+    ),
     "an Any whose type is renamed": (
         edit(ANY + " message Gift { int64 a = 1; }", "Gift", "Present"),
         [b"", field(1, packed_in_any("shop.Gift", b""))],

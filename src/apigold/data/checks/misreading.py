@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from google.protobuf.message import DecodeError
-
 from apigold.base import limits
 from apigold.data.checks import comparing
 from apigold.data.checks.columns import picked
 from apigold.data.checks.damage import Hit
-from apigold.data.checks.payloads import payloads_in
+from apigold.data.checks.payloads import payloads_in, unpacked
 from apigold.data.checks.plan import MessagePlan, Planner
 from apigold.data.checks.refusal import refusals
 from apigold.data.reading.encodings import Spelling
@@ -51,12 +49,12 @@ def _in_anys(anys: Readings, planner: Planner, depth: int) -> Iterator[Hit]:
         if plan is None:
             yield Hit(payloads.lost_type, picked(anys.records, rows))
             continue
-        parse = planner.new.class_of(name).FromString
-        readable: list[tuple[int, Any, Any]] = []
-        for row, old in zip(rows, olds, strict=True) if plan.has_risk else ():
-            try:
-                readable.append((anys.records[row], old, parse(anys.news[row].value)))
-            except DecodeError:
-                yield from refusals(plan, old, anys.records[row], Spelling(b"", "wire"), planner, depth + 1)
-        if readable:
-            yield from misreadings(plan, Readings(*zip(*readable, strict=True)), planner, depth + 1)
+        if not plan.has_risk:
+            continue
+        now = unpacked(anys.news, rows, name, planner.new)
+        if len(now.rows) < len(rows):
+            by_row = dict(zip(rows, olds, strict=True))
+            for row in sorted(by_row.keys() - now.rows):
+                yield from refusals(plan, by_row[row], anys.records[row], Spelling(b"", "wire"), planner, depth + 1)
+            olds = [by_row[row] for row in now.rows]
+        yield from misreadings(plan, Readings(picked(anys.records, now.rows), olds, now.items), planner, depth + 1)

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from itertools import compress
+from itertools import compress, filterfalse
 from operator import not_
 from typing import Any
 
 from apigold.base.full_names import parent_of
 from apigold.compare.pair import Schemas
+from apigold.data.checks.alike import sorts_of
 from apigold.data.checks.columns import getter, held, picked, presence
 from apigold.data.checks.damage import Cause, Damage, Element, Hit
 from apigold.data.checks.misreading import Readings
@@ -70,12 +71,10 @@ class Validator:
     ) -> Iterator[Hit]:
         flags = presence(field, messages)
         values = list(map(getter(field), compress(messages, flags)))
-        if field.repeated or field.kind == "message":
-            fails = [self._refuses(owner, field, value) for value in values]
-        else:
-            refused = {value for value in set(values) if self._refuses(owner, field, value)}
-            fails = list(map(refused.__contains__, values))
-        if any(fails):
+        sorts = sorts_of(values, self._rules(owner).fields[field.number])
+        one_of_each = dict(zip(sorts, values, strict=True))
+        if refused := {sort for sort, value in one_of_each.items() if self._refuses(owner, field, value)}:
+            fails = list(map(refused.__contains__, sorts))
             yield Hit(_damage(symbol), list(compress(compress(rows, flags), fails)), next(compress(values, fails)))
         if len(values) < len(messages) and self._refuses(owner, field, None):
             yield Hit(_damage(symbol), list(compress(rows, map(not_, flags))))
@@ -122,11 +121,11 @@ class Validation:
 
     def newly_invalid(self, plan: MessagePlan, readings: Readings) -> Iterator[Hit]:
         hits = list(self._new.violations(plan.new, range(len(readings.news)), readings.news, blamed=None))
-        rows = sorted({row for hit in hits for row in hit.records})
+        rows = sorted(set[int]().union(*(hit.records for hit in hits)))
         earlier = self._old.violations(plan.old, rows, picked(readings.olds, rows), blamed=_EVERYTHING)
-        never_valid = {row for hit in earlier for row in hit.records}
+        never_valid = set[int]().union(*(hit.records for hit in earlier))
         for hit in hits:
-            if rows := [row for row in hit.records if row not in never_valid]:
+            if rows := list(filterfalse(never_valid.__contains__, hit.records)):
                 value = hit.value if rows[0] == hit.records[0] else None
                 yield Hit(hit.damage, picked(readings.records, rows), value)
 

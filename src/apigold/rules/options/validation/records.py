@@ -15,7 +15,7 @@ def field_violation(field: Field, value: Any, is_set: bool, schema: Schema) -> s
     """The first rule that the field breaks, such as `string.min_len = 3`.
 
     `value` is as the runtime gives it, and is not looked at unless `is_set`. Messages inside it are the caller's to
-    visit, if `validates_inside` says so.
+    visit.
     """
     owner = None if field.is_extension else schema.message(field.owner)
     rules = _rules(owner, schema).fields[field.number] if owner else None
@@ -38,12 +38,6 @@ def message_violation(message: Message, set_numbers: Collection[int], schema: Sc
         if count > 1 or (count == 0 and group.needs_one):
             return f"oneof {group.oneof}: {group.rule}" if group.oneof else group.rule
     return None
-
-
-def validates_inside(field: Field, schema: Schema) -> bool:
-    """Whether the messages in the field are held to their own rules."""
-    owner = None if field.is_extension else schema.message(field.owner)
-    return owner is not None and _rules(owner, schema).fields[field.number].descends
 
 
 @lru_cache(maxsize=4096)
