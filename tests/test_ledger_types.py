@@ -42,7 +42,7 @@ def test_each_element_reads_back_as_it_was_written(step):
 
 def reason(recorded, before, after, still_passes=True):
     ledger = with_steps({}, [Record("rule", [Step("M", Number(1), a, b)], SOURCE, why) for a, b, why in recorded])
-    return Acceptances(ledger, {}).reason_for([Step("M", Number(1), before, after)], lambda step: still_passes)
+    return Acceptances(ledger, {}).reason_for([Step("M", Number(1), before, after)], (), lambda step: still_passes)
 
 
 def test_acceptances_chain_from_the_base_to_today():

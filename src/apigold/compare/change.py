@@ -44,6 +44,8 @@ class Change(NamedTuple):
     breaks: Breaks
     steps: tuple[Step, ...]  # What an acceptance records. Their spelling is stored, so it must never change.
     fix: str | None = None
+    # For a swap of types, the steps between the two. All users of the type share one tuple: see `StepsOnce`.
+    inner_steps: tuple[Step, ...] = ()
     probes: tuple[Probe, ...] = ()
     retires: tuple[Retirement, ...] = ()
     reservation: Reservation | None = None
@@ -69,6 +71,21 @@ class Change(NamedTuple):
     severity: str = ""
     explains: tuple[str, ...] | None = None
     rule: str = ""  # The id of the rule whose check yielded it.
+
+
+class StepsOnce:
+    """Gives all steps of each change, but inner steps only once: a large type may have been swapped in many fields."""
+
+    def __init__(self) -> None:
+        self._seen: dict[object, Change] = {}
+
+    def of(self, change: Change, purpose: object = None) -> tuple[Step, ...]:
+        """Inner steps are given again for another rule, other breaks, or another `purpose`."""
+        key = (id(change.inner_steps), change.rule, change.breaks, purpose)
+        if key in self._seen:
+            return change.steps
+        self._seen[key] = change  # It keeps the id taken.
+        return change.steps + change.inner_steps
 
 
 class TypeCompatibility(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from apigold.base.breaks import SAFE
-from apigold.compare.change import Change
+from apigold.compare.change import Change, StepsOnce
 from apigold.compare.numbering import Members
-from apigold.engine.judging.judgement import Judgement
+from apigold.engine.judging.judgement import Judgement, Ruling
 from apigold.ledger import recording
 from apigold.ledger.elements import Holds, Number
 from apigold.ledger.entries import (
@@ -27,16 +27,15 @@ from apigold.rules.declarations.leftovers import OTHER_CHANGE
 
 def with_judgements(ledger: Ledger, judgements: Sequence[Judgement], reason: str | None) -> Ledger:
     """With their steps and retirements. Their errors are recorded as accepted for `reason`."""
-    records, accepted = [], set()
+    records, accepted, steps = [], set(), StepsOnce()
     for judgement in judgements:
         ledger = following_renames(ledger, judgement.comparison.renames)
         for change, severity, accepted_for in judgement.rulings:
             if accepted_for:
-                accepted |= {(step.owner, step.element) for step in change.steps}
+                accepted |= {(step.owner, step.element) for step in steps.of(change, "accepted")}
             else:
-                records.append(
-                    Record(change.rule, change.steps, change.breaks, reason if reason and severity == "error" else "")
-                )
+                its_reason = reason if reason and severity == "error" else ""
+                records.append(Record(change.rule, steps.of(change, severity), change.breaks, its_reason))
         records.append(Record(LOOSENED, judgement.comparison.loosenings, SAFE))
     ledger = recording.with_steps(recording.with_pending_settled(ledger, accepted), records)
     for judgement in judgements:
@@ -45,7 +44,8 @@ def with_judgements(ledger: Ledger, judgements: Sequence[Judgement], reason: str
 
 
 def with_pending_acceptances(ledger: Ledger, changes: Iterable[Change], reason: str) -> Ledger:
-    return recording.with_steps(ledger, [Record(c.rule, c.steps, c.breaks, reason, pending=True) for c in changes])
+    steps = StepsOnce()
+    return recording.with_steps(ledger, [Record(c.rule, steps.of(c), c.breaks, reason, pending=True) for c in changes])
 
 
 def with_strays_spent(ledger: Ledger, judgement: Judgement) -> Ledger:
@@ -79,8 +79,8 @@ def with_departures(ledger: Ledger, since_last_update: Judgement, base: Ledger) 
     """
     added = added_in(ledger, base)
     accepted = {(owner, step.element) for owner, entries in added.items() for step in steps_in(entries) if step.reason}
-    comparison = since_last_update.comparison
-    taken = [Record(change.rule, change.steps, change.breaks) for change in comparison.changes]
+    comparison, steps = since_last_update.comparison, StepsOnce()
+    taken = [Record(change.rule, steps.of(change), change.breaks) for change in comparison.changes]
     records = [
         record._replace(steps=[step for step in record.steps if (step.owner, step.element) in accepted])
         for record in (*taken, Record(LOOSENED, comparison.loosenings, SAFE))
@@ -110,5 +110,10 @@ def lacking_owners(own: Ledger, judgement: Judgement) -> list[str]:
 
 
 def _retirements(judgement: Judgement) -> list[Retirement]:
-    of_rulings = [retirement for ruling in judgement.rulings for retirement in ruling.change.retires]
-    return [*of_rulings, *judgement.comparison.silent_retirements]
+    return [*retired_by(judgement.rulings), *judgement.comparison.silent_retirements]
+
+
+def retired_by(rulings: Iterable[Ruling]) -> list[Retirement]:
+    """The users of a swapped type share one tuple of retirements, which is taken once."""
+    distinct = {id(ruling.change.retires): ruling.change.retires for ruling in rulings}
+    return [retirement for retires in distinct.values() for retirement in retires]

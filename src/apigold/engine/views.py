@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from apigold.base import intervals
 from apigold.base.breaks import has_level
+from apigold.compare.change import StepsOnce
 from apigold.compare.declarations import AddedDeclaration, NewType, RemovedDeclaration
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
@@ -17,8 +18,9 @@ from apigold.schema.proto_text import header_of, lines_of, lines_of_service, syn
 
 def type_views(judgement: Judgement) -> tuple[TypeView, ...]:
     conflicts: dict[str, set[Element]] = {}
+    steps = StepsOnce()
     for change in judgement.comparison.changes:
-        for step in change.steps:
+        for step in steps.of(change):
             if isinstance(step.after, Holds) and has_level(change.breaks, "wire"):
                 conflicts.setdefault(step.owner, set()).add(step.element)
     views = {}

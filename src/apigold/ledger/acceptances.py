@@ -49,6 +49,7 @@ class Acceptances:
         self._names = accepted_names(added)
         self._retired = {(owner, Number(n)) for owner, entries in added.items() for n in last_retired(entries)}
         self._removed_types: set[str] = set()
+        self._shared: dict[tuple[int, bool], tuple[Sequence[Step], Reasons | None]] = {}
         self._steps: dict[tuple[str, Element], list[RecordedStep]] = {}
         for owner, entries in added.items():
             for step in steps_in(entries):
@@ -62,20 +63,43 @@ class Acceptances:
                 if step.element == OwnName() and step.after == GONE and step.reason:
                     self._removed_types.add(owner)
 
-    def reason_for(self, steps: Sequence[Step], still_passes: StillPasses) -> str | None:
+    def reason_for(self, steps: Sequence[Step], inner_steps: Sequence[Step], still_passes: StillPasses) -> str | None:
         """Why the change that is made of these steps was accepted, or None if it was not."""
-        if self._is_empty:
+        if self._is_empty or not steps:
             return None
+        own = self._reasons(steps, steps[0], still_passes)
+        inner = None if own is None else self._inner_reasons(inner_steps, steps[0], still_passes)
+        if own is None or inner is None:
+            return None
+        return "; ".join(dict.fromkeys(own + inner)) or None
+
+    def _inner_reasons(self, steps: Sequence[Step], first_step: Step, still_passes: StillPasses) -> Reasons | None:
+        """All users of a swapped type share these steps, and also the answer, unless the settings had a say in it."""
+        key = (id(steps), first_step.before == FREE)
+        if key in self._shared:
+            return self._shared[key][1]
+        asked = []
+
+        def ask(step: RecordedStep) -> bool:
+            asked.append(step)
+            return still_passes(step)
+
+        reasons = self._reasons(steps, first_step, ask)
+        if not asked:
+            self._shared[key] = steps, reasons  # The steps keep their id taken.
+        return reasons
+
+    def _reasons(self, steps: Sequence[Step], first_step: Step, still_passes: StillPasses) -> Reasons | None:
         reasons: list[str] = []
         for step in steps:
             if step.element == OwnName():
                 chain = self._chain_of_renames(step)
             else:
-                chain = self._chain(step, self._start_of(step, steps[0]), still_passes)
+                chain = self._chain(step, self._start_of(step, first_step), still_passes)
             if chain is None:
                 return None
             reasons += filter(None, chain)
-        return "; ".join(dict.fromkeys(reasons)) or None
+        return tuple(dict.fromkeys(reasons))
 
     def accepted_rules(self, steps: Sequence[Step]) -> set[str]:
         """Those under which someone accepted one of these very steps."""

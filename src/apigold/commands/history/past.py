@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from apigold.base.full_names import renamed
 from apigold.base.results import Witness
-from apigold.compare.change import Change
+from apigold.compare.change import Change, StepsOnce
 from apigold.engine import bookkeeping
 from apigold.engine.findings import witness_for
 from apigold.engine.golden_diff import Scope, diff_goldens
@@ -50,8 +50,9 @@ class Past:
             self._freed_in |= {(renamed(owner, renames), n): was for (owner, n), was in self._freed_in.items()}
             self._live = {(renamed(owner, renames), n): places for (owner, n), places in self._live.items()}
             self.renames = {old: renamed(new, renames) for old, new in self.renames.items()} | dict(renames)
-        for owner, retired in (retirement for ruling in judgement.rulings for retirement in ruling.change.retires):
-            self._live.pop((owner, Number(retired.number)), None)
+        freed = [(owner, Number(retired.number)) for owner, retired in bookkeeping.retired_by(judgement.rulings)]
+        for number in freed:
+            self._live.pop(number, None)
         reusing = {ruling.change.symbol for ruling in judgement.rulings if ruling.change.rule in _REUSES}
         rulings = []
         for ruling in judgement.rulings:
@@ -65,8 +66,7 @@ class Past:
             elif change.retires:
                 message, edit = f"{change.message} (in {commit})", f"{change.edit}:retired"
                 self.events.append(Event(change._replace(message=message, fix=None, edit=edit)))
-        for ruling in judgement.rulings:
-            self._freed_in |= {(owner, Number(retired.number)): commit for owner, retired in ruling.change.retires}
+        self._freed_in |= dict.fromkeys(freed, commit)
         self._record(judgement, rulings, f"reused in {commit}")
 
     def settle(self, head: Snapshot) -> None:
@@ -89,11 +89,11 @@ class Past:
 
     def _record(self, judgement: Judgement, rulings: list[Ruling], reason: str) -> None:
         """Errors are recorded with the reason. Other changes matter only to numbers that were retired before."""
-        kept = []
+        kept, once = [], StepsOnce()
         for change, severity, _ in rulings:
-            steps = _steps_of_numbers(change)
+            steps = _steps_of_numbers(change._replace(steps=once.of(change, severity)))
             matters = severity == "error" or any(map(self._was_retired, steps))
-            kept.append(Ruling(change._replace(steps=steps if matters else ()), severity))
+            kept.append(Ruling(change._replace(steps=steps if matters else (), inner_steps=()), severity))
         self.ledger = bookkeeping.with_judgements(self.ledger, [judgement._replace(rulings=tuple(kept))], reason)
 
     def _was_retired(self, step: Step) -> bool:

@@ -41,9 +41,12 @@ class Court:
     def _ruling(self, change: Change) -> Ruling:
         severity, decided_by = self._decision(change)
         may_be_accepted = severity != "info" or self._was_an_error(change)
-        if may_be_accepted and (reason := self._acceptances.reason_for(change.steps, partial(self._passes, change))):
+        if may_be_accepted and (reason := self._reason_for(change)):
             return Ruling(change, "info", reason)
         return Ruling(change._replace(decided_by=decided_by), severity)
+
+    def _reason_for(self, change: Change) -> str | None:
+        return self._acceptances.reason_for(change.steps, change.inner_steps, partial(self._passes, change))
 
     def _was_an_error(self, change: Change) -> bool:
         """A break that was accepted stays one, although the data that it damaged has been migrated since."""

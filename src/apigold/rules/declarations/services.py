@@ -55,12 +55,11 @@ def type_changed(pair: MethodPair) -> Iterator[Change]:
         said = f"{verb} {was}, and now {now}"
         if found.reason:
             said += f": {found.reason}"
-        steps = pair.steps() + found.steps
         yield pair.change(
             said,
             found.breaks | SOURCE,
             _add_instead(old),
-            steps=steps,
+            inner_steps=found.steps,
             probes=found.probes,
             retires=found.retires,
             witness=found.witness,

@@ -40,12 +40,11 @@ def type_changed(pair: FieldPair) -> Iterator[Change]:
     said = f"was {was}, and is now {now}"
     if found.reason:
         said += f": {found.reason}"
-    steps = pair.steps() + found.steps
     yield pair.change(
         said,
         found.breaks | SOURCE,
         _add_instead(pair),
-        steps=steps,
+        inner_steps=found.steps,
         probes=found.probes,
         retires=found.retires,
         witness=found.witness,

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from apigold.compare.change import FieldVersions, Probe
 from apigold.compare.numbering import Members
@@ -25,10 +26,26 @@ class Mismatch(NamedTuple):
         return either
 
 
-def between_types(
-    use: str, old_field: Field, new_field: Field, schemas: Schemas
-) -> Iterator[tuple[Mismatch, tuple[Probe, ...]]]:
-    """At any depth. Fields are matched by name, as the data does it."""
+_Found = tuple[Mismatch, tuple[Probe, ...]]
+_compared: WeakKeyDictionary[Schemas, dict[tuple[str, str, str], list[_Found]]] = WeakKeyDictionary()
+
+
+def between_types(use: str, old_field: Field, new_field: Field, schemas: Schemas) -> list[_Found]:
+    """The first mismatch of each kind: lost, gained, or both. Two types are compared once, however many fields ask."""
+    if not leads_inside(use, old_field):
+        return []
+    key = (use, old_field.value.type_name, new_field.value.type_name if leads_inside(use, new_field) else "")
+    known = _compared.setdefault(schemas, {})
+    if key not in known:
+        by_kind: dict[tuple[bool, bool], _Found] = {}
+        for mismatch, probes in _at_any_depth(use, old_field, new_field, schemas):
+            by_kind.setdefault((mismatch.lost is None, mismatch.gained is None), (mismatch, probes))
+        known[key] = list(by_kind.values())
+    return known[key]
+
+
+def _at_any_depth(use: str, old_field: Field, new_field: Field, schemas: Schemas) -> Iterator[_Found]:
+    """Fields are matched by name, as the data does it."""
     pending, seen = deque([(old_field, new_field)]), set()
     while pending:
         was, now = pending.popleft()

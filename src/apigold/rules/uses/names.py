@@ -122,16 +122,16 @@ def _below_field(use: str, pair: FieldPair) -> Iterator[Change]:
     old, new, schemas = pair.old, pair.new, pair.schemas
     if not leads_inside(use, old) or (pair.has_same_type and leads_inside(use, new)):
         return
-    mismatches = list(between_types(use, old, new, schemas))
+    mismatches = between_types(use, old, new, schemas)
     if not mismatches:
         return
     if found := use_beginning_at(use, old, new, schemas) or use_of(use, pair.message.symbol, schemas):
         descriptions = [_described(use, mismatch) for mismatch, _ in mismatches]
         breaks = frozenset[tuple[str, str | None]]().union(*(breaks for _, breaks, _ in descriptions))
         said = f"has another type{descriptions[0][0]}{_origin(use, found, pair.message.symbol)}"
-        steps = pair.steps() + pair.compatibility.steps
         probes = mismatches[0][1] or pair.probes()
-        yield pair.change(said, breaks, "restore the type", steps=steps, probes=probes, decided_by=found.setting)
+        change = pair.change(said, breaks, "restore the type", inner_steps=pair.compatibility.steps, probes=probes)
+        yield change._replace(decided_by=found.setting)
 
 
 def _described(use: str, mismatch: Mismatch) -> tuple[str, Breaks, str]:
