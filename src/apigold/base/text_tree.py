@@ -53,7 +53,7 @@ def scalars(node: Node, key: str) -> list[str]:
 
 
 def scalar(node: Node, key: str, default: str = "") -> str:
-    for value in reversed(node.get(key, ())):
+    for value in reversed(node.get(key, [])):
         if isinstance(value, str):
             return unescape(value[1:-1]) if value[0] == '"' else value
     return default

@@ -1,8 +1,8 @@
 """What all pairs have in common."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar, cast
 
 from apigold.base.breaks import SAFE, Breaks, damages_data
 from apigold.base.full_names import renamed
@@ -63,6 +63,7 @@ class Schemas:
         self.old, self.new, self.renames, self.ledger = old, new, renames, ledger
         self.preferences, self._comparer = preferences, comparer
         self.compared_shapes: dict[tuple[str, str], TypeCompatibility] = {}  # The comparer's memory.
+        self.answers: dict[tuple[object, ...], object] = {}  # See `answered_once`.
         self._has_package: dict[str, bool] = {}
 
     def new_name(self, old_name: str) -> str:
@@ -83,6 +84,22 @@ class Schemas:
     @cached_property
     def _reversed_renames(self) -> dict[str, str]:
         return {new: old for old, new in self.renames.items()}
+
+
+_Question = TypeVar("_Question", bound=Callable[..., object])
+
+
+def answered_once(question: _Question) -> _Question:
+    """Remember answers that many changes ask for. The last argument is the `Schemas`, which keep them."""
+
+    @wraps(question)
+    def ask(*arguments: Any) -> object:
+        answers, key = arguments[-1].answers, (question, *arguments[:-1])
+        if key not in answers:
+            answers[key] = question(*arguments)
+        return answers[key]
+
+    return cast(_Question, ask)
 
 
 class Pair:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from apigold.base.full_names import parent_of, qualified
 from apigold.base.text_tree import Node, child, scalar, scalars
-from apigold.compare.pair import Schemas
-from apigold.schema.index import Schema, services_of
-from apigold.schema.model import Field, Method, Service
+from apigold.compare.pair import Schemas, answered_once
+from apigold.schema.index import services_of
+from apigold.schema.model import Field, Message, Method
 
 BEHAVIOR, OPERATION = "[google.api.field_behavior]", "[google.longrunning.operation_info]"
 
@@ -19,6 +19,7 @@ class Usage(NamedTuple):
     is_returned: bool
 
 
+@answered_once
 def usage_of(message: str, schemas: Schemas) -> Usage:
     """Through the fields and RPCs that both versions have, since no deployed caller uses any other."""
     is_sent = is_returned = False
@@ -27,22 +28,29 @@ def usage_of(message: str, schemas: Schemas) -> Usage:
     seen = set(pending)
     while pending and not (is_sent and is_returned):
         name, way = pending.pop()
-        methods = [method for method in schemas.new.methods_using(name) if former_method(method, schemas)]
-        holders = [(owner.full_name, field) for owner, field in schemas.new.users(name) if _is_old(field, schemas)]
-        sent, returned = any(m.request == name for m in methods), any(m.response == name for m in methods)
-        if not methods and all(holder == name for holder, _ in holders):
-            sent, returned = not _is_operation_result(name, schemas.new), True
-        is_sent |= sent and way.is_sent
-        is_returned |= returned and way.is_returned
-        for holder, field in holders:
-            behaviors = scalars(field.options, BEHAVIOR)
-            onward = Usage(
-                way.is_sent and "OUTPUT_ONLY" not in behaviors, way.is_returned and "INPUT_ONLY" not in behaviors
-            )
+        own, holders = _own_usage_and_holders(name, schemas)
+        is_sent |= own.is_sent and way.is_sent
+        is_returned |= own.is_returned and way.is_returned
+        for holder, through in holders:
+            onward = Usage(way.is_sent and through.is_sent, way.is_returned and through.is_returned)
             if (holder, onward) not in seen:
                 seen.add((holder, onward))
                 pending.append((holder, onward))
     return Usage(is_sent, is_returned) if is_sent or is_returned else Usage(True, True)
+
+
+@answered_once
+def _own_usage_and_holders(message: str, schemas: Schemas) -> tuple[Usage, list[tuple[str, Usage]]]:
+    """How it travels by itself, and each message that holds it, with the ways that the field leaves open."""
+    methods = [method for method in schemas.new.methods_using(message) if former_method(method, schemas)]
+    holders = []
+    for owner, field in schemas.new.users(message):
+        if _is_old(field, schemas):
+            behaviors = scalars(field.options, BEHAVIOR)
+            holders.append((owner.full_name, Usage("OUTPUT_ONLY" not in behaviors, "INPUT_ONLY" not in behaviors)))
+    if not methods and all(holder == message for holder, _ in holders):
+        return Usage(not _is_operation_result(message, schemas), True), holders
+    return Usage(any(m.request == message for m in methods), any(m.response == message for m in methods)), holders
 
 
 def lasting_holders(type_name: str, schemas: Schemas) -> Iterator[tuple[Field, Field]]:
@@ -51,17 +59,18 @@ def lasting_holders(type_name: str, schemas: Schemas) -> Iterator[tuple[Field, F
     for owner, new in schemas.new.users(type_name):
         if (old_owner := schemas.old.message(schemas.old_name(owner.full_name))) is None:
             continue
-        fields = schemas.old.extensions(old_owner) if new.is_extension else old_owner.fields
-        yield from ((old, new) for old in fields if old.number == new.number and old.value.type_name == old_name)
+        fields = _old_extensions(old_owner, schemas) if new.is_extension else old_owner.by_number
+        if (old := fields.get(new.number)) and old.value.type_name == old_name:
+            yield old, new
 
 
-def service_named(full_name: str, schema: Schema) -> Service | None:
-    file = schema.file_declaring(full_name)
-    return next((service for service in services_of(file) if service.full_name == full_name), None) if file else None
+@answered_once
+def _old_extensions(extendee: Message, schemas: Schemas) -> dict[int, Field]:
+    return {field.number: field for field in schemas.old.extensions(extendee)}
 
 
 def former_method(method: Method, schemas: Schemas) -> Method | None:
-    service = service_named(schemas.old_name(parent_of(method.full_name)), schemas.old)
+    service = schemas.old.service(schemas.old_name(parent_of(method.full_name)))
     return service.methods.get(method.name) if service else None
 
 
@@ -76,13 +85,16 @@ def _is_old(field: Field, schemas: Schemas) -> bool:
     return field.is_extension or (owner is not None and field.number in owner.by_number)
 
 
-def _is_operation_result(message: str, schema: Schema) -> bool:
-    file = schema.file_declaring(message)
-    return file is not None and message in _operation_types(file.package, schema)
+def _is_operation_result(message: str, schemas: Schemas) -> bool:
+    file = schemas.new.file_declaring(message)
+    return file is not None and message in _operation_types(file.package, schemas)
 
 
-def _operation_types(package: str, schema: Schema) -> Iterator[str]:
-    for file in schema.files_in(package):
+@answered_once
+def _operation_types(package: str, schemas: Schemas) -> set[str]:
+    found: set[str] = set()
+    for file in schemas.new.files_in(package):
         for method in (method for service in services_of(file) for method in service.methods.values()):
             options = child(method.node, "options")
-            yield from (operation_type(options, member, package) for member in ("response_type", "metadata_type"))
+            found.update(operation_type(options, member, package) for member in ("response_type", "metadata_type"))
+    return found

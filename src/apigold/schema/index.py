@@ -50,6 +50,9 @@ class Schema:
         self._files: dict[str, File | None] = {}
         self._types: dict[str, Type | None] = {}
         self._members: dict[int, dict[str, tuple[str, Node]]] = {}
+        self._services: dict[str, dict[str, Service]] = {}  # By file.
+        self._fields_by_type: dict[str, dict[str, list[Field]]] = {}  # By golden.
+        self._methods_by_message: dict[str, dict[str, list[Method]]] = {}  # By golden.
 
     def file(self, name: str) -> File | None:
         if name not in self._files:
@@ -102,19 +105,31 @@ class Schema:
         fields = (*parent.fields, *parent.extensions) if parent else ()
         return any(f.type_name == declared.full_name and scalar(f.node, "type") == "TYPE_GROUP" for f in fields)
 
+    def service(self, full_name: str) -> Service | None:
+        file = self.file_declaring(full_name)
+        if file is None:
+            return None
+        if file.name not in self._services:
+            self._services[file.name] = {service.full_name: service for service in services_of(file)}
+        return self._services[file.name].get(full_name)
+
     def users(self, full_name: str) -> Iterator[tuple[Message, Field]]:
         """The fields that have this message or enum, each with its message."""
-        for field in self._fields_near(full_name):
-            owner = self.message(field.owner) if field.value.type_name == full_name else None
-            if owner and not (build.is_map_entry(owner.node) and self.message(parent_of(field.owner))):
-                yield owner, field
+        for path in self._goldens.paths_using(full_name):
+            if path not in self._fields_by_type:
+                self._fields_by_type[path] = _by_type(self._fields_in(path))
+            for field in self._fields_by_type[path].get(full_name, ()):
+                owner = self.message(field.owner)
+                if owner and not (build.is_map_entry(owner.node) and self.message(parent_of(field.owner))):
+                    yield owner, field
 
     def methods_using(self, message: str) -> Iterator[Method]:
         """The RPCs that take or return it."""
         for path in self._goldens.paths_using(message):
             if path.startswith(names.FILES) and (file := self.file(names.subject_of(path))):
-                methods = (method for service in services_of(file) for method in service.methods.values())
-                yield from (method for method in methods if message in (method.request, method.response))
+                if path not in self._methods_by_message:
+                    self._methods_by_message[path] = _by_message(services_of(file))
+                yield from self._methods_by_message[path].get(message, ())
 
     def files_in(self, package: str) -> list[File]:
         """The guarded files of a package."""
@@ -131,17 +146,16 @@ class Schema:
     def extensions(self, extendee: Type) -> list[Field]:
         if not isinstance(extendee, Message) or not extendee.extension_ranges:
             return []
-        near = self._fields_near(extendee.full_name)
+        near = (field for path in self._goldens.paths_using(extendee.full_name) for field in self._fields_in(path))
         return [field for field in near if field.is_extension and field.owner == extendee.full_name]
 
-    def _fields_near(self, full_name: str) -> Iterator[Field]:
-        """Those of every golden that names the type."""
-        for path in self._goldens.paths_using(full_name):
-            if not path.startswith(names.FILES):
-                message = self.message(names.subject_of(path))
-                yield from (*message.fields, *message.extensions) if message else ()
-            elif file := self.file(names.subject_of(path)):
-                yield from extensions_of(file)
+    def _fields_in(self, path: str) -> tuple[Field, ...]:
+        """The fields and extensions that a golden declares."""
+        if path.startswith(names.FILES):
+            file = self.file(names.subject_of(path))
+            return extensions_of(file) if file else ()
+        message = self.message(names.subject_of(path))
+        return (*message.fields, *message.extensions) if message else ()
 
     def _guarded(self, full_name: str) -> Type | None:
         if (body := self._goldens.body(names.message_path(full_name))) is not None:
@@ -178,6 +192,21 @@ class Schema:
         if "enum_type" in body:
             return build.build_enum(full_name, child(body, "enum_type"), file, file.features, imported=True)
         return build.build_message(full_name, child(body, "descriptor"), file, file.features, imported=True)
+
+
+def _by_type(fields: Iterable[Field]) -> dict[str, list[Field]]:
+    found: dict[str, list[Field]] = {}
+    for field in fields:
+        found.setdefault(field.value.type_name, []).append(field)
+    return found
+
+
+def _by_message(services: Iterable[Service]) -> dict[str, list[Method]]:
+    found: dict[str, list[Method]] = {}
+    for method in (method for service in services for method in service.methods.values()):
+        for message in {method.request, method.response}:
+            found.setdefault(message, []).append(method)
+    return found
 
 
 def types_of(file: File) -> list[str]:

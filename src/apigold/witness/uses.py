@@ -1,6 +1,6 @@
 """Witnesses for `used-as`: what the runtime's own `Any`, `FieldMask`, text parser or strict JSON parser refuses."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from google.protobuf import any_pb2, field_mask_pb2, json_format, text_format
 from google.protobuf.message import Message as RuntimeMessage
@@ -16,9 +16,11 @@ from apigold.witness.miniature import Miniature
 class _Side:
     """One version of the probe's message, with only the field in question."""
 
-    def __init__(self, owner: Message, field: Field | None, schema: Schema) -> None:
+    def __init__(
+        self, owner: Message, field: Field | None, schema: Schema, enum_numbers: Mapping[str, Collection[int]]
+    ) -> None:
         self.owner, self.field, self.schema = owner, field, schema
-        miniature = Miniature(schema)
+        miniature = Miniature(schema, enum_numbers)
         if schema.message(owner.full_name):
             miniature.include(owner, filter(None, [field]), with_members=True)
         self.pool, self._miniature = miniature.pool, miniature
@@ -107,7 +109,8 @@ def find_witness_of_use(change: Change, old: Schema, new: Schema) -> Witness | N
 
 def _tried(rule: str, probe: Probe, direction: str, old: Schema, new: Schema) -> Witness | None:
     (leaf,), (encoding, trial) = probe.leaves, TRIALS[rule]
-    was, now = _Side(leaf.old_owner, leaf.old, old), _Side(leaf.new_owner, leaf.new, new)
+    numbers = samples.numbers_in_play(probe, old, new)
+    was, now = _Side(leaf.old_owner, leaf.old, old, numbers), _Side(leaf.new_owner, leaf.new, new, numbers)
     writer, reader = (was, now) if direction == "backward" else (now, was)
     for sent in writer.examples(probe.enum_numbers):
         if failure := trial(sent, writer, reader):

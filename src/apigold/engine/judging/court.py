@@ -7,7 +7,7 @@ from typing import NamedTuple
 from apigold.compare.change import Change
 from apigold.engine.judging.policy import Decision, decision_on
 from apigold.engine.overrides.elements import ChangedElements
-from apigold.engine.overrides.holders import on_stable_holder
+from apigold.engine.overrides.holders import StableHolders
 from apigold.engine.overrides.selection import Selector
 from apigold.ledger.acceptances import Acceptances
 from apigold.ledger.entries import RecordedStep
@@ -29,13 +29,14 @@ class Court:
         self._schemas, self._policy = comparison.pair.schemas, policy
         self._selector, self._acceptances = selector, acceptances
         self._elements = ChangedElements(self._schemas, comparison.moves)
+        self._holders = StableHolders(self._schemas, lambda change: self._decision(change).severity)
 
     def rulings_on(self, change: Change) -> Iterator[Ruling]:
         """Its own, and one for the stable field that holds its type, if overrides make that graver."""
         yield self._ruling(change)
         if not any(entry.severity or entry.level or entry.direction for entry in self._policy.overrides):
             return
-        if held := on_stable_holder(change, self._schemas, lambda moved: self._decision(moved).severity):
+        if held := self._holders.change_for(change):
             yield self._ruling(held)
 
     def _ruling(self, change: Change) -> Ruling:

@@ -1,6 +1,6 @@
 """What a change is about, as the old version had it. A branch cannot mark or move a thing out of its guarantees."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from apigold.base.full_names import lineage, parent_of, qualified, simple_name
@@ -12,6 +12,7 @@ from apigold.schema.index import Schema
 from apigold.schema.model import Enum, File, Type
 
 _MEMBERS = ("field", "oneof_decl", "extension", "value")
+_NodesByName = dict[str, list[Node]]
 
 
 class Element(NamedTuple):
@@ -26,44 +27,58 @@ class Element(NamedTuple):
     is_file: bool = False
 
 
-def old_element(full_name: str, old: Schema, file_if_new: str = "") -> Element:
-    """If the old version lacks it, it has what would have been around it."""
-    types = [declared for name in lineage(full_name) if (declared := old.type(name))]
-    file = types[0].file if types else old.file_declaring(full_name) or old.file(file_if_new)
-    nodes = [declared.node for declared in types]
-    if types and types[0].full_name != full_name:
-        nodes += _member_nodes(types[0], simple_name(full_name))
-    if file:
-        nodes += [file.node, *_nodes_outside_types(file, full_name)]
-    options = tuple(child(node, "options") for node in nodes)
-    return Element((full_name,), file.name if file and file.name else file_if_new, options)
+class OldElements:
+    def __init__(self, old: Schema) -> None:
+        self._old = old
+        self._in_types: dict[str, _NodesByName] = {}
+        self._in_files: dict[str, _NodesByName] = {}
 
+    def named(self, full_name: str, file_if_new: str = "") -> Element:
+        """If the old version lacks it, it has what would have been around it."""
+        types = [declared for name in lineage(full_name) if (declared := self._old.type(name))]
+        file = types[0].file if types else self._old.file_declaring(full_name) or self._old.file(file_if_new)
+        nodes = [declared.node for declared in types]
+        if types and types[0].full_name != full_name:
+            nodes += self._members_of(types[0]).get(simple_name(full_name), ())
+        if file:
+            outside = self._outside_types(file)
+            nodes += [file.node, *outside.get(parent_of(full_name), ()), *outside.get(full_name, ())]
+        options = tuple(child(node, "options") for node in nodes)
+        return Element((full_name,), file.name if file and file.name else file_if_new, options)
 
-def _member_nodes(owner: Type, name: str) -> Iterator[Node]:
-    """A field comes with its oneof."""
-    oneofs = children(owner.node, "oneof_decl")
-    for member in (member for key in _MEMBERS for member in children(owner.node, key)):
-        if scalar(member, "name") == name:
-            yield member
-            if "oneof_index" in member and (index := int(scalar(member, "oneof_index"))) < len(oneofs):
-                yield oneofs[index]
+    def has_member(self, full_name: str) -> bool:
+        owner = self._old.type(parent_of(full_name))
+        return owner is not None and simple_name(full_name) in self._members_of(owner)
 
+    def _members_of(self, owner: Type) -> _NodesByName:
+        """By simple name. A field comes with its oneof."""
+        if owner.full_name not in self._in_types:
+            found = self._in_types[owner.full_name] = {}
+            oneofs = children(owner.node, "oneof_decl")
+            for member in (member for key in _MEMBERS for member in children(owner.node, key)):
+                nodes = found.setdefault(scalar(member, "name"), [])
+                nodes.append(member)
+                if "oneof_index" in member and (index := int(scalar(member, "oneof_index"))) < len(oneofs):
+                    nodes.append(oneofs[index])
+        return self._in_types[owner.full_name]
 
-def _nodes_outside_types(file: File, full_name: str) -> Iterator[Node]:
-    """An extension, a service, or an RPC and its service."""
-    for node in (*children(file.node, "extension"), *children(file.node, "service")):
-        name = qualified(file.package, scalar(node, "name"))
-        if name == full_name:
-            yield node
-        elif name == parent_of(full_name):
-            yield node
-            yield from (rpc for rpc in children(node, "method") if scalar(rpc, "name") == simple_name(full_name))
+    def _outside_types(self, file: File) -> _NodesByName:
+        """Its extensions, services and RPCs, by full name."""
+        if file.name not in self._in_files:
+            found = self._in_files[file.name] = {}
+            for node in (*children(file.node, "extension"), *children(file.node, "service")):
+                name = qualified(file.package, scalar(node, "name"))
+                found[name] = [node]
+                for rpc in children(node, "method"):
+                    found[qualified(name, scalar(rpc, "name"))] = [rpc]
+        return self._in_files[file.name]
 
 
 class ChangedElements:
     def __init__(self, schemas: Schemas, moves: Mapping[str, str]) -> None:
         """`moves` has the new name of every old file."""
         self._schemas, self._old = schemas, schemas.old
+        self._old_elements = OldElements(schemas.old)
         self._old_files = {new: old for old, new in moves.items()}
         self._files_by_owner = {file_owner(new): old for old, new in moves.items()}
 
@@ -73,26 +88,23 @@ class ChangedElements:
         if change.former:
             # It is the old name's users who break, so the new name does not count.
             files = dict.fromkeys(self._files_by_owner.get(step.owner, old_file) for step in change.steps)
-            return [old_element(change.former, self._old, file) for file in files or [old_file]]
+            return [self._old_elements.named(change.former, file) for file in files or [old_file]]
         if change.symbol == change.file:
             return [self._file(old_file, change.file)]
         old_name = self._schemas.old_name(change.symbol)
         displaced = self._holders_of_numbers(change)
-        if len(displaced) == 1 and parent_of(change.symbol) == change.scope and not self._has_member(old_name):
+        is_member = parent_of(change.symbol) == change.scope
+        if len(displaced) == 1 and is_member and not self._old_elements.has_member(old_name):
             old_name = displaced[0]  # It was renamed, or took the other's place.
-        own = old_element(old_name, self._old, old_file)
+        own = self._old_elements.named(old_name, old_file)
         if not any(level == "wire" for level, _ in change.breaks):
             own = own._replace(names=(old_name, change.symbol))
-        return [own, *(old_element(name, self._old, old_file) for name in displaced if name != old_name)]
+        return [own, *(self._old_elements.named(name, old_file) for name in displaced if name != old_name)]
 
     def _file(self, old_name: str, new_name: str) -> Element:
         old, new = self._old.file(old_name), self._schemas.new.file(new_name)
         packages = tuple(file.package for file in (old, new) if file)
         return Element(packages, old_name, (old.options,) if old else (), is_file=True)
-
-    def _has_member(self, old_name: str) -> bool:
-        owner = self._old.type(parent_of(old_name))
-        return owner is not None and any(_member_nodes(owner, simple_name(old_name)))
 
     def _holders_of_numbers(self, change: Change) -> list[str]:
         """The old fields or values whose numbers the change touches."""

@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
-from apigold.base.breaks import damages_data, without_level
+from apigold.base.breaks import Breaks, damages_data, without_level
 from apigold.base.full_names import lineage
 from apigold.base.results import SEVERITIES
 from apigold.compare.change import Change
@@ -14,46 +16,94 @@ from apigold.schema.model import Field
 _MOST_NAMED = 3
 
 
-def on_stable_holder(change: Change, schemas: Schemas, severity_of: Callable[[Change], str]) -> Change | None:
-    """The change once more, as one of the nearest field that holds its type and for which it is graver."""
-    breaks = without_level(change.breaks, "source")  # The held type's generated code is its own affair.
-    is_about_type = damages_data(breaks) or change.scope in lineage(change.symbol)
-    held = schemas.new.type(change.scope) if breaks and change.scope and is_about_type else None
-    if held is None:
-        return None
+class _Kind(NamedTuple):
+    """All that the settings decide a change's severity by, apart from where it is."""
 
-    def moved_to(symbol: str, file: str, scope: str) -> Change:
-        moved = change._replace(symbol=symbol, file=file, scope=scope, breaks=breaks)
-        return moved._replace(at=None, former=None, retires=(), languages=(), old_symbol="")
+    rule: str
+    breaks: Breaks
+    severity: str
+    is_source_watched: bool
+    severity_if_unwatched: str
 
-    def rank(moved: Change) -> int:
-        return SEVERITIES.index(severity_of(moved))
+    def at(self, symbol: str, file: str) -> Change:
+        return Change(symbol=symbol, file=file, message="", steps=(), **self._asdict())
 
-    def is_exempt(type_name: str, file: str) -> bool:
+
+class _Stable(NamedTuple):
+    """A field for which a break is graver than for the type that it holds. A lower `rank` is graver."""
+
+    rank: int
+    field: Field
+
+
+class StableHolders:
+    """Many changes ask the same of the same holders, so the answers are kept for each kind of change."""
+
+    def __init__(self, schemas: Schemas, severity_of: Callable[[Change], str]) -> None:
+        self._schemas, self._severity_of = schemas, severity_of
+        self._nearest, self._direct = cache(self._find_nearest), cache(self._find_direct)
+
+    def change_for(self, change: Change) -> Change | None:
+        """The change once more, as one of the nearest field that holds its type and for which it is graver."""
+        breaks = without_level(change.breaks, "source")  # The held type's generated code is its own affair.
+        is_about_type = damages_data(breaks) or change.scope in lineage(change.symbol)
+        held = self._schemas.new.type(change.scope) if breaks and change.scope and is_about_type else None
+        if held is None:
+            return None
+        kind = _Kind(change.rule, breaks, change.severity, change.is_source_watched, change.severity_if_unwatched)
+        own_rank = self._rank(change)
+        if own_rank == 0 or not self._is_exempt(kind, own_rank, held.full_name, held.file.name):
+            return None
+        field, others = self._nearest(kind, own_rank, held.full_name)
+        if field is None:
+            return None
+        way = "" if field.value.type_name == held.full_name else f" through {field.value.type_name}"
+        return _moved_to(field, change)._replace(
+            message=f"{field.full_name} holds {held.full_name}{way}{others}, and {change.message}",
+            breaks=breaks,
+            # It is an edit of its own, so that a report leads with the error and not with the exempt change.
+            edit=f"{change.edit}:{change.symbol}:{field.full_name}",
+            joined_by=None,
+        )
+
+    def _find_nearest(self, kind: _Kind, own_rank: int, held: str) -> tuple[Field | None, str]:
+        """The stable field for which it is gravest, and words that name the others."""
+        stable: list[_Stable] = []
+        pending, seen = deque([held]), {held}
+        while pending:
+            found, exempt_owners = self._direct(kind, own_rank, pending.popleft())
+            stable += found
+            for owner in exempt_owners:
+                if owner not in seen:
+                    seen.add(owner)
+                    pending.append(owner)
+        if not stable:
+            return None, ""
+        first = min(stable, key=lambda found: found.rank)
+        return first.field, _as_do([other.field.full_name for other in stable if other is not first])
+
+    def _find_direct(self, kind: _Kind, own_rank: int, held: str) -> tuple[list[_Stable], list[str]]:
+        """The stable fields that have the type, and the exempt messages that do."""
+        stable, exempt_owners = [], []
+        for _, field in lasting_holders(held, self._schemas):
+            rank = self._rank(kind.at(field.full_name, field.file.name)._replace(scope=field.owner))
+            if rank < own_rank:
+                stable.append(_Stable(rank, field))
+            elif self._is_exempt(kind, own_rank, field.owner, field.file.name):
+                exempt_owners.append(field.owner)
+        return stable, exempt_owners
+
+    def _is_exempt(self, kind: _Kind, own_rank: int, type_name: str, file: str) -> bool:
         """A stable type answers for its own exempt members, so nothing that holds it is asked."""
-        return rank(moved_to(type_name, file, "")) >= own_rank
+        return self._rank(kind.at(type_name, file)) >= own_rank
 
-    own_rank = rank(change)
-    if own_rank == 0 or not is_exempt(held.full_name, held.file.name):
-        return None
-    stable: list[tuple[Change, Field]] = []
-    pending, seen = deque([held.full_name]), {held.full_name}
-    while pending:
-        for _, field in lasting_holders(pending.popleft(), schemas):
-            moved = moved_to(field.full_name, field.file.name, field.owner)
-            if rank(moved) < own_rank:
-                stable.append((moved, field))
-            elif field.owner not in seen and is_exempt(field.owner, field.file.name):
-                seen.add(field.owner)
-                pending.append(field.owner)
-    if not stable:
-        return None
-    first, field = min(stable, key=lambda found: rank(found[0]))
-    others = [moved.symbol for moved, _ in stable if moved is not first]
-    way = "" if field.value.type_name == held.full_name else f" through {field.value.type_name}"
-    message = f"{first.symbol} holds {held.full_name}{way}{_as_do(others)}, and {change.message}"
-    # It is an edit of its own, so that a report leads with the error and not with the exempt change.
-    return first._replace(message=message, edit=f"{change.edit}:{change.symbol}:{first.symbol}", joined_by=None)
+    def _rank(self, change: Change) -> int:
+        return SEVERITIES.index(self._severity_of(change))
+
+
+def _moved_to(field: Field, change: Change) -> Change:
+    moved = change._replace(symbol=field.full_name, file=field.file.name, scope=field.owner)
+    return moved._replace(at=None, former=None, retires=(), languages=(), old_symbol="")
 
 
 def _as_do(others: list[str]) -> str:

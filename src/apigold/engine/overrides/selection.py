@@ -6,7 +6,7 @@ from functools import cached_property
 
 from apigold.base.full_names import lineage
 from apigold.engine.overrides import matching
-from apigold.engine.overrides.elements import Element, old_element
+from apigold.engine.overrides.elements import Element, OldElements
 from apigold.project import globs
 from apigold.project.overrides import Override
 from apigold.schema.index import Schema
@@ -18,6 +18,7 @@ class Selector:
     def __init__(self, overrides: Sequence[Override], old: Schema, snapshots: Sequence[Snapshot]) -> None:
         """`snapshots` are asked where the source files lie, the old one first."""
         self._overrides, self._old, self._snapshots = overrides, old, snapshots
+        self._old_elements = OldElements(old)
         self._paths: dict[str, str | None] = {}
 
     def selecting(self, elements: Sequence[Element]) -> list[Override]:
@@ -29,7 +30,7 @@ class Selector:
         entries = [entry for entry in self._overrides if use in entry.used_as]
         if not entries:
             return None
-        element = old_element(old_name, self._old)
+        element = self._old_elements.named(old_name)
         if use == "any":
             # An `Any` names only the outermost message, so naming one says nothing of those nested in it.
             scopes = [scope for scope in lineage(old_name) if scope == old_name or not self._old.message(scope)]

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from apigold.base.breaks import JSON
 from apigold.base.option_paths import leaving_out
 from apigold.base.text_tree import Node, child, children, one_line, scalar, without
 from apigold.compare.change import Change
 from apigold.compare.declarations import AddedDeclaration
-from apigold.compare.pair import OptionsPair, Pair, Schemas
+from apigold.compare.pair import OptionsPair, Pair, Schemas, answered_once
 from apigold.compare.services import ServicePair
 from apigold.compare.usage import former_method
 from apigold.ledger.elements import ABSENT, PRESENT, Trait
@@ -116,9 +115,6 @@ class _RouteTree:
             pending += tree._below.values()
 
 
-_ROUTES: WeakKeyDictionary[Schemas, dict[str, _RouteTree]] = WeakKeyDictionary()
-
-
 @HTTP_ROUTE_SHADOWED.checks(ServicePair)
 def route_added(pair: ServicePair) -> Iterator[Change]:
     return _shadowing(pair, pair.new, pair.old)
@@ -164,14 +160,15 @@ def _was_served(route: _Route, earlier: Method | None, schemas: Schemas) -> bool
     return any((old.target, old.segments) == (route.target, route.segments) for old in routes)
 
 
+@answered_once
 def _routes_in(package: str, schemas: Schemas) -> _RouteTree:
-    known = _ROUTES.setdefault(schemas, {})
-    if package not in known:
-        services = [service for file in schemas.new.files_in(package) for service in services_of(file)]
-        known[package] = _RouteTree()
-        for route in (r for s in services for m in s.methods.values() for r in _routes(m, host_of(s), schemas)):
-            known[package].add(route)
-    return known[package]
+    services = [service for file in schemas.new.files_in(package) for service in services_of(file)]
+    tree = _RouteTree()
+    for service in services:
+        for method in service.methods.values():
+            for route in _routes(method, host_of(service), schemas):
+                tree.add(route)
+    return tree
 
 
 def _routes(method: Method, host: str, schemas: Schemas) -> Iterator[_Route]:
