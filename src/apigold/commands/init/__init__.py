@@ -7,7 +7,7 @@ from apigold.base.errors import ApigoldError
 from apigold.commands.init.config_text import differences, toml_of, write_config
 from apigold.commands.init.extending import extend_config
 from apigold.commands.init.first_goldens import has_goldens, start_guarding
-from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, entries_of, languages_for
+from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, languages_for, plan_for
 from apigold.engine.outcome import Outcome
 from apigold.project.config import CONFIG_NAME, settings_in
 from apigold.project.settings import GitSettings, Settings
@@ -25,19 +25,20 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
     chosen = {"level": settings.policy.level, "direction": settings.policy.direction}
     discovery = discovery_in(settings.given_sources or (settings.project,), settings, workspace)
     if discovery and not has_goldens(settings, workspace):
-        (first, *others), notes = entries_of(discovery, settings, workspace)
+        (first, *others), schemas, notes = plan_for(discovery, settings, workspace)
         flags = {key: value for key, value in differences(settings, None).items() if key not in DISCOVERED_KEYS}
         table = {**dict.fromkeys(DISCOVERED_KEYS), "goldens": "", **chosen, **first, **flags, "projects": others}
     else:
         # Goldens that exist were made from the sources as a check infers them.
         wanted = settings.schema._replace(sources=settings.given_sources)
         wanted = wanted if wanted.sources else with_inferred_sources(wanted, workspace.disk, workspace)
-        table, notes, discovery = differences(settings._replace(schema=wanted), None) | chosen, [], None
+        table = differences(settings._replace(schema=wanted), None) | chosen
+        schemas, notes, discovery = [], [], None
         if not settings.policy.languages:
             table["languages"], notes = languages_for(wanted, workspace)
     path = os.path.join(settings.project, CONFIG_NAME)
     content = toml_of({key: value for key, value in table.items() if value})
-    outcome = start_guarding(settings_in(content, path).projects, discovery, notes, workspace)
+    outcome = start_guarding(settings_in(content, path).projects, discovery, notes, workspace, schemas)
     if outcome.report.exit_code:
         return outcome
     write_config(path, content)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from apigold.commands.init.config_text import differences, toml_of, write_config
 from apigold.commands.init.first_goldens import has_goldens, start_guarding
-from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, entries_of
+from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, plan_for
 from apigold.commands.outside import outside_sources
 from apigold.engine.outcome import Outcome
 from apigold.files import text
@@ -45,15 +45,14 @@ def extend_config(settings: Settings, path: str, workspace: Workspace) -> Outcom
         )
         notes = [f"{shown(path)} is left as it is", *outside_sources(everything, settings, workspace)]
         return start_guarding(projects, None, notes, workspace)
-    entries, notes = entries_of(discovery, settings, workspace)
+    entries, schemas, notes = plan_for(discovery, settings, workspace)
     entries = [entry | {key: value for key, value in flags.items() if key not in DISCOVERED_KEYS} for entry in entries]
     before = workspace.disk.read(path)
     content = text.decode(before)
     scope = "tool.apigold." if "apigold" in tomllib.loads(content).get("tool", {}) else ""
     addition = ("" if content.endswith("\n") else "\n") + toml_of({"projects": entries}, scope)
-    outcome = start_guarding(
-        settings_in(content + addition, path).projects[len(configured.projects) :], discovery, notes, workspace
-    )
+    added = settings_in(content + addition, path).projects[len(configured.projects) :]
+    outcome = start_guarding(added, discovery, notes, workspace, schemas)
     if outcome.report.exit_code:
         return outcome
     write_config(path, content + addition, saved_like=before)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from apigold.base.results import Report
 from apigold.commands.init.protolock import locked_files, lost_numbers
@@ -21,6 +22,7 @@ from apigold.sources.load import load_schema
 from apigold.sources.proto_schema import ProtoSchema
 from apigold.store import writer
 from apigold.store.ledger_files import changed_files
+from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
 
 
@@ -29,12 +31,19 @@ def has_goldens(settings: Settings, workspace: Workspace) -> bool:
 
 
 def start_guarding(
-    projects: Sequence[Settings], discovery: Discovery | None, notes: Sequence[str], workspace: Workspace
+    projects: Sequence[Settings],
+    discovery: Discovery | None,
+    notes: Sequence[str],
+    workspace: Workspace,
+    planned: Sequence[Snapshot] = (),
 ) -> Outcome:
-    """Writes the first goldens of the projects that have none."""
+    """Writes the first goldens of the projects that have none. `planned` is what each has just compiled to."""
     projects = [p._replace(schema=p.schema._replace(pins_everything=True), git=GitSettings()) for p in projects]
     # Nothing is written unless every schema loads.
-    schemas = {project.name: load_schema((), workspace.disk, project.schema, workspace) for project in projects}
+    schemas = {
+        project.name: load_schema((), workspace.disk, project.schema, workspace, sibling=sibling)
+        for project, sibling in zip_longest(projects, planned)
+    }
     compiled = {name: schema for name, schema in schemas.items() if isinstance(schema, ProtoSchema)}
     locked = locked_files(workspace.disk, workspace.project) if discovery else []
     outcomes = [Outcome("update", Report(notes=tuple(notes)), workspace.project, workspace.top_level)]

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from apigold.base.errors import CompileFailedError, MissingImportError, NoSchemaError
 from apigold.base.languages import NEED_NO_OPTION, OTHER, in_order
@@ -19,27 +20,34 @@ from apigold.sources.discovery import Discovery, Project
 from apigold.sources.layout.modules import lay_out
 from apigold.sources.load import load_schema
 from apigold.sources.selection import select
+from apigold.store.snapshot import Snapshot
 
 DISCOVERED_KEYS = ("sources", "import-paths", "include", "exclude")
 _PLAIN_FOLDERS = {".", "src", "main", "proto", "protos", "protobuf"}
 
 
-def compiling_projects(discovery: Discovery, workspace: Workspace) -> list[Project]:
+class Plan(NamedTuple):
+    entries: list[Table]  # Each project's keys. The config's top level is a project too, and has no name.
+    schemas: list[Snapshot]  # What each project compiled to, so that its first goldens need no second compile.
+    notes: list[str]
+
+
+def compiling_projects(discovery: Discovery, workspace: Workspace) -> list[tuple[Project, Snapshot]]:
     """Leaves out the few files that do not compile. If they are more, the error has every project's cause."""
     discovery.leave_out_unresolved()
     while True:
-        projects, errors, is_hopeless = discovery.projects(), [], False
+        compiled, errors, is_hopeless = [], [], False
         broken: dict[str, str] = {}
-        for project in projects:
+        for project in discovery.projects():
             try:
-                load_schema((), workspace.disk, project.schema, workspace)
+                compiled.append((project, load_schema((), workspace.disk, project.schema, workspace)))
             except CompileFailedError as error:
                 errors.append(str(error))
                 is_hopeless |= isinstance(error, MissingImportError)
                 if not is_hopeless:
                     broken |= _failures(project, workspace)
         if not errors:
-            return projects
+            return compiled
         if is_hopeless or not discovery.leave_out_broken(broken):
             raise CompileFailedError("\n  ".join(dict.fromkeys(errors)))
 
@@ -98,16 +106,15 @@ def discovery_in(scopes: Sequence[str], settings: Settings, workspace: Workspace
     return Discovery(scopes, workspace.disk, wanted, workspace, as_roots, surroundings=[settings.project])
 
 
-def entries_of(discovery: Discovery, settings: Settings, workspace: Workspace) -> tuple[list[Table], list[str]]:
-    """Each project's keys, and notes. The config's top level is a project too, and has no name."""
+def plan_for(discovery: Discovery, settings: Settings, workspace: Workspace) -> Plan:
     top, taken = settings.project, [project.name for project in settings.others]
     entries: list[Table] = []
     notes: list[str] = []
-    projects = compiling_projects(discovery, workspace)
-    if not projects:
+    compiled = compiling_projects(discovery, workspace)
+    if not compiled:
         path, reason = next(iter(discovery.left_out.items()), (top, "ignored by git"))
         raise NoSchemaError(f"no schema found: every file is left out; {shown(path)} is {reason}")
-    for project in projects:
+    for project, _ in compiled:
         entry, its_notes = entry_for(project, top, workspace.disk)
         inferred, about_languages = ([], []) if settings.policy.languages else languages_for(project.schema, workspace)
         if inferred or any(other.get("languages") for other in entries[:1]):  # Empty, so as not to inherit the first's.
@@ -117,4 +124,4 @@ def entries_of(discovery: Discovery, settings: Settings, workspace: Workspace) -
             entry = {"name": name_for(project, top, [*taken, *(other.get("name", "") for other in entries)])} | entry
         entries.append(entry)
         notes += its_notes
-    return entries, notes
+    return Plan(entries, [schema for _, schema in compiled], notes)
