@@ -55,8 +55,8 @@ def start_guarding(
         outcomes.append(update(project, workspace, Request(schema=schemas[project.name]), accept=None))
         if locked and not outcomes[-1].report.exit_code:
             others = [schema for name, schema in compiled.items() if name != project.name]
-            lost = lost_numbers(locked, compiled[project.name], others)
-            outcomes.append(outcomes[0]._replace(report=_retire(lost, project, workspace)))
+            if lost := lost_numbers(locked, compiled[project.name], others):
+                outcomes.append(outcomes[0]._replace(report=_retire(lost, project, workspace)))
     outcome = merged(outcomes)
     if discovery is None:
         return outcome
