@@ -23,14 +23,13 @@ import round_trip
 TRIPS = 200
 
 
-def witness_holds(finding, old, new):
+def witness_holds(witness, old, new, other_names):
     """Whether the whole, real schemas write these bytes, and read them as the witness says."""
-    witness = finding.witness
     writer, reader = (old, new) if witness.direction == "backward" else (new, old)
     try:
         got = reader(witness.type)()
     except KeyError:  # The message was renamed.
-        got = reader(finding.symbol.rpartition(".")[0])()
+        got = reader(renamed(witness.type, other_names))()
     try:
         if witness.encoding == "wire":
             data = bytes.fromhex(witness.data)
@@ -44,6 +43,14 @@ def witness_holds(finding, old, new):
     except (DecodeError, json_format.ParseError):
         return witness.read.startswith("parse error")
     return got == text_format.Parse(witness.read, type(got)())
+
+
+def renamed(name, other_names):
+    """A type's name on the other side, where it or a message around it has another."""
+    scope = name
+    while scope and scope not in other_names:
+        scope = scope.rpartition(".")[0]
+    return other_names[scope] + name.removeprefix(scope)
 
 
 def survives(name, old, new):
@@ -62,7 +69,10 @@ def main(old_path, new_path):
     sets = [descriptor_pb2.FileDescriptorSet.FromString(Path(path).read_bytes()).file for path in (old_path, new_path)]
     old, new = map(round_trip.classes_of, sets)
     files = {file.name: file for file in sets[1]}
-    findings = [f for f in apigold.diff(old_path, new_path).findings if f.level in ("wire", "json")]
+    everything = apigold.diff(old_path, new_path).findings
+    findings = [finding for finding in everything if finding.level in ("wire", "json")]
+    new_names = {finding.former: finding.symbol for finding in everything if finding.former}
+    other_names = new_names | {name: former for former, name in new_names.items()}
     config = json.dumps({"version": "v2", "breaking": {"use": ["WIRE_JSON"]}})
     command = [Path(sys.executable).parent / "buf", "breaking", new_path, "--against", old_path, "--config", config]
     output = subprocess.run([*command, "--error-format", "json"], capture_output=True, text=True).stdout
@@ -81,9 +91,13 @@ def main(old_path, new_path):
         verdicts["buf", annotation["type"], verdict] += 1
     for finding in findings:
         alone = "both" if finding.symbol.rpartition(".")[0] in flagged else "apigold alone"
-        verdicts[
-            alone, finding.rule, f"witness holds: {witness_holds(finding, old, new)}" if finding.witness else ""
-        ] += 1
+        if finding.witness is None:
+            verdict = ""
+        elif finding.witness.read.startswith("validation error"):
+            verdict = "the witness is for a server to refuse, and is not replayed"
+        else:
+            verdict = f"witness holds: {witness_holds(finding.witness, old, new, other_names)}"
+        verdicts[alone, finding.rule, verdict] += 1
     for (who, rule, verdict), count in sorted(verdicts.items()):
         print(f"{count:>5}  {who:<14}{rule:<46}{verdict}")
 
