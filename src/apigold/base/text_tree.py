@@ -82,3 +82,8 @@ def one_line(value: Node | str) -> str:
     for key, members in value.items():
         parts += [f"{key}: {member}" if isinstance(member, str) else f"{key} {one_line(member)}" for member in members]
     return "{ " + " ".join([*parts, "}"])
+
+
+def values_on_one_line(values: list[Any]) -> str:
+    """Spell the values of one key: a single value as it is, and several as a list in brackets."""
+    return one_line(values[0]) if len(values) == 1 else f"[{', '.join(map(one_line, values))}]"

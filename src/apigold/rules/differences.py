@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from apigold.base.text_tree import Node, one_line
+from apigold.base.text_tree import Node, one_line, values_on_one_line
 from apigold.schema.proto_text import option_name
 
 _UNSET = "not set"
@@ -111,5 +111,5 @@ def _path(steps: list[str | int], *trees: Any) -> str:
 
 def spelled(value: object) -> str:
     if isinstance(value, list):
-        return one_line(value[0]) if len(value) == 1 else f"[{', '.join(map(one_line, value))}]"
+        return values_on_one_line(value)
     return one_line(value) if isinstance(value, dict | str) else _UNSET

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any
 
-from apigold.rules.options.validation.constraints import Length, Never, Within
-from apigold.rules.options.validation.reading import FieldRules
+from apigold.contracts.validation.constraints import Length, Never, Within
+from apigold.contracts.validation.reading import FieldRules
 
 
 def sorts_of(values: Sequence[Any], rules: FieldRules) -> Sequence[Hashable]:

@@ -8,6 +8,9 @@ from typing import Any
 
 from apigold.base.full_names import parent_of
 from apigold.compare.pair import Schemas
+from apigold.contracts.validation.domains import from_runtime
+from apigold.contracts.validation.reading import MessageRules, has_rules, rules_of
+from apigold.contracts.validation.records import field_violation, message_violation
 from apigold.data.checks.alike import sorts_of
 from apigold.data.checks.columns import getter, held, picked, presence
 from apigold.data.checks.damage import Cause, Damage, Element, Hit
@@ -15,9 +18,6 @@ from apigold.data.checks.misreading import Readings
 from apigold.data.checks.plan import MessagePlan
 from apigold.data.reading.runtime import reached_from
 from apigold.rules.options.generators import nanopb_limits
-from apigold.rules.options.validation.domains import from_runtime
-from apigold.rules.options.validation.reading import MessageRules, has_rules, rules_of
-from apigold.rules.options.validation.records import field_violation, message_violation
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 

@@ -10,6 +10,9 @@ from apigold.compare.declarations import FilePair
 from apigold.compare.messages import FieldPair, MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import OptionsPair, Pair, trait_step
+from apigold.contracts.validation.examples import Writer
+from apigold.contracts.validation.reading import FieldRules, no_rules
+from apigold.contracts.validation.tightening import field_loss
 from apigold.rules.options.generators.inheritance import types_in_both
 from apigold.rules.options.generators.nanopb_limits import (
     FILE_KEYS,
@@ -20,9 +23,6 @@ from apigold.rules.options.generators.nanopb_limits import (
     options_of,
 )
 from apigold.rules.options.own import OPTION_CONTRACT_BROKEN, broken_contracts
-from apigold.rules.options.validation.examples import Writer
-from apigold.rules.options.validation.reading import FieldRules, no_rules
-from apigold.rules.options.validation.tightening import field_loss
 from apigold.rules.rule import Rule
 from apigold.schema.index import Schema
 from apigold.schema.model import Message

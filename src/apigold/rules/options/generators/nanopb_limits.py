@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from apigold.base.option_paths import leaving_out
 from apigold.base.text_tree import Node, child, scalar, scalars
-from apigold.rules.options.validation.constraints import Case, Constraint, Each, Length, Within
-from apigold.rules.options.validation.domains import domain_of
-from apigold.rules.options.validation.reading import FieldRules
+from apigold.contracts.validation.constraints import Case, Constraint, Each, Length, Within
+from apigold.contracts.validation.domains import domain_of
+from apigold.contracts.validation.reading import FieldRules
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 

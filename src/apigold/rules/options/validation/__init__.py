@@ -1,1 +1,1 @@
-"""protovalidate and protoc-gen-validate. Options become constraints, and constraints are compared as sets of values."""
+"""Rules for the options of protovalidate and protoc-gen-validate. `contracts/validation` models what those allow."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apigold.compare.pair import Schemas
 from apigold.compare.ties import NO_TIES, Ties, redeclared, undefined_in
-from apigold.rules.options.validation.reading import FieldRules, MessageRules
+from apigold.contracts.validation.reading import FieldRules, MessageRules
 from apigold.schema.proto_text import declaration
 
 _NEW_RULE = "is now held to"

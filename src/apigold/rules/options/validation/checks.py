@@ -12,15 +12,15 @@ from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import OptionsPair, Pair, trait_step
 from apigold.compare.types import TypePair
+from apigold.contracts.validation import cel
+from apigold.contracts.validation.constraints import Case, Constraint, Each
+from apigold.contracts.validation.examples import UNSET, Writer
+from apigold.contracts.validation.reading import OPTIONS, FieldRules, MessageRules, has_rules, rules_of
+from apigold.contracts.validation.tightening import Loss, field_loss, losses_by_field, losses_of_message
 from apigold.ledger.elements import Holds
 from apigold.ledger.entries import Step
 from apigold.rules.options.overruling import judged_options
-from apigold.rules.options.validation import cel
 from apigold.rules.options.validation.causes import field_cause, message_cause
-from apigold.rules.options.validation.constraints import Case, Constraint, Each
-from apigold.rules.options.validation.examples import UNSET, Writer
-from apigold.rules.options.validation.reading import OPTIONS, FieldRules, MessageRules, has_rules, rules_of
-from apigold.rules.options.validation.tightening import Loss, field_loss, losses_by_field, losses_of_message
 from apigold.rules.rule import ADDITION, Rule
 
 _Steps = tuple[Step, ...]

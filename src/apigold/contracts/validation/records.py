@@ -4,9 +4,9 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
-from apigold.rules.options.validation.constraints import Case, in_case
-from apigold.rules.options.validation.domains import from_runtime
-from apigold.rules.options.validation.reading import MessageRules, rules_of
+from apigold.contracts.validation.constraints import Case, in_case
+from apigold.contracts.validation.domains import from_runtime
+from apigold.contracts.validation.reading import MessageRules, rules_of
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 

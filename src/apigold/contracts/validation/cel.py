@@ -10,10 +10,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from apigold.base.text_tree import Node, children, quote, scalar, scalars
-from apigold.rules.options.validation import formats
-from apigold.rules.options.validation.constraints import Case, Constraint, Length, Matches, Within, common, other_than
-from apigold.rules.options.validation.domains import FLOATS, TIMES, Domain, float_at, from_option
-from apigold.rules.options.validation.standard import comparable, compared, standard_test
+from apigold.contracts.validation import formats
+from apigold.contracts.validation.constraints import Case, Constraint, Length, Matches, Within, common, other_than
+from apigold.contracts.validation.domains import FLOATS, TIMES, Domain, float_at, from_option
+from apigold.contracts.validation.standard import comparable, compared, standard_test
 
 _Tokens = list[str]
 

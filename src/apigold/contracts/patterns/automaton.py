@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from apigold.base import intervals
 from apigold.base.intervals import Intervals
-from apigold.rules.options.regular.syntax import (
+from apigold.contracts.patterns.syntax import (
     ANY_CHARACTER,
     Anchor,
     Characters,

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from apigold.base.option_paths import leaving_out
 from apigold.base.text_tree import Node, child, children, one_line, scalar, scalars, without
-from apigold.rules.options.validation import cel
-from apigold.rules.options.validation.constraints import Case, Constraint, Each, Matches, Never, unknown
-from apigold.rules.options.validation.domains import Domain, Value, default_of, domain_of
-from apigold.rules.options.validation.formats import HEADERS
-from apigold.rules.options.validation.standard import standard_constraints
+from apigold.contracts.validation import cel
+from apigold.contracts.validation.constraints import Case, Constraint, Each, Matches, Never, unknown
+from apigold.contracts.validation.domains import Domain, Value, default_of, domain_of
+from apigold.contracts.validation.formats import HEADERS
+from apigold.contracts.validation.standard import standard_constraints
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 

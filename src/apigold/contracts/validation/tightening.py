@@ -5,11 +5,11 @@ from itertools import combinations
 from typing import NamedTuple
 
 from apigold.compare.pair import Schemas
-from apigold.rules.options.validation.constraints import Case, Constraint, in_case
-from apigold.rules.options.validation.domains import SOME_MESSAGE, Value
-from apigold.rules.options.validation.examples import UNSET, Settings, some_value
-from apigold.rules.options.validation.reading import FieldRules, Group, MessageRules, no_rules, rules_of
-from apigold.rules.options.validation.search import refusal_among_set, refusal_of
+from apigold.contracts.validation.constraints import Case, Constraint, in_case
+from apigold.contracts.validation.domains import SOME_MESSAGE, Value
+from apigold.contracts.validation.examples import UNSET, Settings, some_value
+from apigold.contracts.validation.reading import FieldRules, Group, MessageRules, no_rules, rules_of
+from apigold.contracts.validation.search import refusal_among_set, refusal_of
 
 _MOST_INNER_TYPES = 100
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from apigold.base import intervals
 from apigold.base.intervals import Intervals
-from apigold.rules.options.regular.automaton import Automaton
-from apigold.rules.options.regular.syntax import UndecidedError
+from apigold.contracts.patterns.automaton import Automaton
+from apigold.contracts.patterns.syntax import UndecidedError
 
 UNBOUNDED = 2**64
 # An automaton, and whether the string must match it or must not.

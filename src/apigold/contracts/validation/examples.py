@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from apigold.base.results import Witness
 from apigold.base.text_tree import quote
-from apigold.rules.options.regular.syntax import UndecidedError
-from apigold.rules.options.validation.domains import FLOATS, SECOND, SOME_MESSAGE, TEXTS, TIMES, Domain, Value, float_at
-from apigold.rules.options.validation.reading import FieldRules, MessageRules
-from apigold.rules.options.validation.search import valid_values
+from apigold.contracts.patterns.syntax import UndecidedError
+from apigold.contracts.validation.domains import FLOATS, SECOND, SOME_MESSAGE, TEXTS, TIMES, Domain, Value, float_at
+from apigold.contracts.validation.reading import FieldRules, MessageRules
+from apigold.contracts.validation.search import valid_values
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 

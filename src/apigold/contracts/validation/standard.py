@@ -6,12 +6,11 @@ from typing import Any
 
 from apigold.base import intervals
 from apigold.base.intervals import Intervals
-from apigold.base.text_tree import Node, scalar
-from apigold.rules.differences import spelled
-from apigold.rules.options.regular.shortest import UNBOUNDED
-from apigold.rules.options.regular.syntax import literal
-from apigold.rules.options.validation import formats
-from apigold.rules.options.validation.constraints import (
+from apigold.base.text_tree import Node, scalar, values_on_one_line
+from apigold.contracts.patterns.shortest import UNBOUNDED
+from apigold.contracts.patterns.syntax import literal
+from apigold.contracts.validation import formats
+from apigold.contracts.validation.constraints import (
     ALL_NUMBERS,
     Constraint,
     Each,
@@ -26,7 +25,7 @@ from apigold.rules.options.validation.constraints import (
     other_than,
     unknown,
 )
-from apigold.rules.options.validation.domains import FLOATS, TEXTS, Domain, from_option, rank
+from apigold.contracts.validation.domains import FLOATS, TEXTS, Domain, from_option, rank
 from apigold.schema.proto_text import option_name
 
 _LOWER_BOUNDS, _UPPER_BOUNDS = ("gt", "gte"), ("lt", "lte")
@@ -62,7 +61,7 @@ def standard_constraints(rules: Node, domain: Domain) -> Iterator[Constraint]:
         if key in _NO_CONSTRAINTS or is_switched_off or key in bounds[1:]:
             continue
         keys = bounds if key in bounds else [key]
-        rule = f"{domain.kind}." + ", ".join(f"{option_name(key)} = {spelled(rules[key])}" for key in keys)
+        rule = f"{domain.kind}." + ", ".join(f"{option_name(key)} = {values_on_one_line(rules[key])}" for key in keys)
         try:
             if key in bounds:
                 yield Constraint(rule, Within(_between(rules, bounds, domain)))

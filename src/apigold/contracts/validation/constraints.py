@@ -11,8 +11,8 @@ from typing import NamedTuple, Protocol
 
 from apigold.base import intervals
 from apigold.base.intervals import Intervals
-from apigold.rules.options.regular.automaton import automaton_of
-from apigold.rules.options.validation.domains import SECOND, Value
+from apigold.contracts.patterns.automaton import automaton_of
+from apigold.contracts.validation.domains import SECOND, Value
 
 ALL_NUMBERS: Intervals = ((-(2**80), 2**80),)
 # Rules read no clock. They assume only that it is between the years 2025 and 2125.

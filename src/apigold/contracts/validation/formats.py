@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from apigold.rules.options.validation.constraints import Constraint, IsNetwork, Length, Matches, Test
+from apigold.contracts.validation.constraints import Constraint, IsNetwork, Length, Matches, Test
 
 _HEX = "[0-9a-fA-F]"
 _OCTET = "(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"

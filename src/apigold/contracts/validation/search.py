@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from apigold.base import intervals
 from apigold.base.intervals import Intervals
-from apigold.rules.options.regular.automaton import automaton_of
-from apigold.rules.options.regular.shortest import UNBOUNDED, shortest
-from apigold.rules.options.regular.syntax import UndecidedError, literal
-from apigold.rules.options.validation.constraints import (
+from apigold.contracts.patterns.automaton import automaton_of
+from apigold.contracts.patterns.shortest import UNBOUNDED, shortest
+from apigold.contracts.patterns.syntax import UndecidedError, literal
+from apigold.contracts.validation.constraints import (
     Case,
     Constraint,
     Each,
@@ -30,8 +30,8 @@ from apigold.rules.options.validation.constraints import (
     in_case,
     other_than,
 )
-from apigold.rules.options.validation.domains import FLOATS, SECOND, TEXTS, TIMES, Domain, Value, float_at, rank
-from apigold.rules.options.validation.formats import EXAMPLES
+from apigold.contracts.validation.domains import FLOATS, SECOND, TEXTS, TIMES, Domain, Value, float_at, rank
+from apigold.contracts.validation.formats import EXAMPLES
 
 _UNICODE: Intervals = ((0, 0xD7FF), (0xE000, 0x10FFFF))
 _LONGEST_LIST = 20_000

@@ -1,0 +1,33 @@
+"""The one order of versions, for git tags and for dependencies alike."""
+
+import re
+
+# A number is compared by its length and then by its digits, because `int` refuses thousands of digits.
+_Number = tuple[int, str]
+_Identifier = tuple[bool, _Number, str]
+VersionKey = tuple[list[_Number], bool, list[_Identifier]]
+
+
+def version_key(version: str) -> VersionKey:
+    """Return a key that sorts versions by the precedence of semantic versioning, so that `rc.10` follows `rc.9`.
+
+    A pre-release comes before its release, and build metadata after `+` does not count. The version may start with
+    `v` and have any number of parts: `v1.2` equals `1.2.0`.
+    """
+    precedence = version.lstrip("vV").partition("+")[0]
+    release = re.split(r"[^0-9.]", precedence, maxsplit=1)[0]
+    numbers = [_number(part) for part in release.split(".")]
+    while numbers and numbers[-1] == _number("0"):
+        numbers.pop()
+    pre_release = precedence.removeprefix(release).removeprefix("-")
+    return numbers, not pre_release, [_identifier(part) for part in pre_release.split(".")]
+
+
+def _number(digits: str) -> _Number:
+    digits = digits.lstrip("0")
+    return len(digits), digits
+
+
+def _identifier(text: str) -> _Identifier:
+    """Order one part of a pre-release: numbers by value, and after all numbers, other parts as ASCII text."""
+    return (False, _number(text), "") if re.fullmatch("[0-9]+", text) else (True, _number(""), text)

@@ -1,0 +1,1 @@
+"""Models of the values that validation rules, patterns and size limits allow. They know no apigold rule."""

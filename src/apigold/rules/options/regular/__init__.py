@@ -1,1 +1,0 @@
-"""Patterns as sets of strings, so that two of them can be compared."""
