@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
+from apigold.base.versions import VersionKey, version_key
 from apigold.files import inputs
 from apigold.files.git.repository import Repository, git_folder, is_committing
 from apigold.project import globs
@@ -191,17 +192,13 @@ def _is_release_line(branch: str) -> bool:
     return branch in (*_MAINLINES, "HEAD") or bool(_RELEASE_BRANCH.fullmatch(branch))
 
 
-def _version(name: str) -> tuple[object, ...] | None:
-    """A key that sorts as semantic versions do, with a pre-release below its release."""
+def _version(name: str) -> VersionKey | None:
+    """Find the version in the name of a tag or branch, such as `api/v1.2.0-rc1`, and return its sort key."""
     found = re.search(r"(?:^|[/_@-])[vV]?(\d+(?:\.\d+)*)(?:\.x)?([^/+]*)(?:\+.*)?$", name) or re.search(
         r"(\d+(?:\.\d+)*)([^/+]*)", name
     )
     if found is None:
         return None
-    numbers = [int(number) for number in found[1].split(".")]
-    while len(numbers) > 1 and numbers[-1] == 0:
-        numbers.pop()
-    pre_release = [
-        (0, int(word), "") if word.isdigit() else (1, 0, word) for word in re.findall(r"\d+|[A-Za-z]+", found[2])
-    ]
-    return numbers, not pre_release, pre_release
+    # Tags often leave out the dot of `rc.10`. Put it in, so that `rc10` follows `rc9` too.
+    pre_release = ".".join(re.findall(r"\d+|[A-Za-z]+", found[2]))
+    return version_key(f"{found[1]}-{pre_release}")

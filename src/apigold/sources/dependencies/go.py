@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import platformdirs
 
+from apigold.base.versions import version_key
 from apigold.files import inputs, text
 from apigold.files.prefixed import under_prefix
 from apigold.files.tree import Tree, is_plain_relative, is_within
@@ -34,7 +35,7 @@ def go_dependencies(around: Surroundings) -> list[Dependency]:
 
     required = [line for line in directives if line.verb == "require" and len(line.words) > 1]
     # As in Go, the highest version that any of them asks for is the one in use.
-    highest = {line.words[0]: line for line in sorted(required, key=lambda line: _version_order(line.words[1]))}
+    highest = {line.words[0]: line for line in sorted(required, key=lambda line: version_key(line.words[1]))}
     replacements = {_replaced(line): line for line in directives if line.verb == "replace" and "=>" in line.words[:-1]}
     vendor_folders = [
         os.path.join(os.path.dirname(path), "vendor") for path in [*files, *around.files_named("go.work")]
@@ -107,11 +108,6 @@ def _replaced(line: _Directive) -> tuple[str, ...]:
 
 def _folder(line: _Directive, written: str) -> str:
     return os.path.normpath(os.path.join(os.path.dirname(line.file), written))
-
-
-def _version_order(version: str) -> tuple[list[int], bool, str]:
-    release, _, pre_release = version.partition("-")
-    return list(map(int, re.findall(r"\d+", release))), not pre_release, pre_release
 
 
 def _module_cache() -> str:
