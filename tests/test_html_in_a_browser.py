@@ -214,3 +214,164 @@ def test_it_loads_nothing_and_follows_the_colour_scheme(opened):
     for scheme, background in (("light", "rgb(246, 247, 249)"), ("dark", "rgb(13, 17, 23)")):
         page.emulate_media(color_scheme=scheme)
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == background
+
+
+def fields_changed(count):
+    """Both versions of a schema that has one error in each of `count` messages."""
+    return (" ".join(f"message M{n} {{ {kind} a = 1; }}" for n in range(count)) for kind in ("bool", "string"))
+
+
+def focused(page):
+    return page.evaluate("document.activeElement.id")
+
+
+def test_the_focus_starts_on_the_heading_and_a_link_skips_the_filters(opened):
+    page = opened()
+    page = sent_to_a_colleague(page, f"{page.url}#package=bank")
+    assert focused(page) == "heading"
+    page.keyboard.press("Tab")
+    assert focused(page) == "skip" and page.locator("#skip").bounding_box()["x"] >= 0
+    page.keyboard.press("Enter")
+    page.keyboard.press("Tab")
+    assert "Loan.sum" in page.evaluate("document.activeElement.closest('article').textContent")
+    assert shown(page) == ["sum"] and page.url.endswith("#package=bank")
+
+
+@pytest.mark.parametrize(
+    ("after", "flags", "result"),
+    [
+        ("message M { string a = 1; }", (), "Failed"),
+        ("message M { bool b = 1; }", ("--level", "wire"), "Passed"),
+        ("message M { bool a = 1; }", (), "Passed"),
+    ],
+)
+def test_the_header_says_pass_or_fail(opened, after, flags, result):
+    page = opened("message M { bool a = 1; }", after, *flags)
+    assert page.inner_text("h1").startswith(result) and result.lower() in page.title()
+
+
+def test_stale_goldens_fail(shop, page):
+    shop.order("int64 total = 1; string note = 2; bool gift = 3;")
+    shop.run("--report", "html=report.html").expect(3)
+    page.goto((shop / "report.html").as_uri())
+    assert page.inner_text("h1").startswith("Failed")
+
+
+def test_the_rankings_are_sorted_again_under_a_filter(opened):
+    schema = """
+    // file: names.proto
+    package names; message A {{ bool {0}a = 1; }} message B {{ bool {0}b = 1; }} message C {{ bool {0}c = 1; }}
+    message D {{ {1} d = 1; }}
+    // file: types.proto
+    package types; message E {{ {1} e = 1; }} message F {{ {2} f = 1; }}
+    """
+    page = opened(schema.format("", "bool", "float"), schema.format("new_", "string", "bytes"))
+    assert list(counts(page, "package")) == ["names", "types"]
+    box(page, "level", "wire").check()
+    assert list(counts(page, "package").items()) == [("types", 2), ("names", 1)]
+    box(page, "level", "wire").uncheck()
+    assert list(counts(page, "package")) == ["names", "types"]
+
+
+@pytest.mark.parametrize("scripts", [True, False], ids=["by the script", "without scripts"])
+def test_a_removed_package_ranks_above_one_with_more_errors(opened, scripts):
+    page = opened(BEFORE + "// file: zoo.proto\npackage zoo; message Cage {}", AFTER)
+    if not scripts:
+        address, page = page.url, page.context.browser.new_page(java_script_enabled=False)
+        page.goto(address)
+    rows = page.locator("label:has([name=package])")
+    assert rows.locator(".name").all_inner_texts() == ["zoo", "shop", "bank"]
+    assert ["removed" in row for row in rows.all_inner_texts()] == [True, False, False]
+
+
+def test_active_filters_are_named_and_each_can_be_removed(opened):
+    page = opened()
+    box(page, "level", "wire").check()
+    box(page, "package", "bank").check()
+    page.fill("#search", "loan")
+    assert page.locator("#active button").all_inner_texts() == ["level: wire", "package: bank", "search: loan"]
+    page.click("#active button:has-text('package')")
+    page.click("#active button:has-text('search')")
+    assert shown(page) == ["sum", "total", "x"] and page.url.endswith("#level=wire")
+
+
+@pytest.mark.parametrize("leave_by", ["a link", "another page", "a filter"])
+def test_back_returns_to_the_place(opened, project, leave_by):
+    page = opened(*fields_changed(120))
+    box(page, "level", "wire").check()
+    link = page.locator("article a").nth(90)
+    link.scroll_into_view_if_needed()
+    link.hover()  # It waits until the page has stopped moving.
+    top = link.bounding_box()["y"]
+    if leave_by == "a link":
+        link.click()
+    elif leave_by == "a filter":
+        page.click("#active button")
+    else:
+        page.goto(project.write("elsewhere.html", "<p>Elsewhere").as_uri())
+    page.go_back()
+    is_back = "([link, top]) => Math.abs(link.getBoundingClientRect().top - top) < 2"
+    page.wait_for_function(is_back, arg=[link.element_handle(), top], timeout=10_000)
+    assert box(page, "level", "wire").is_checked()
+
+
+def test_back_undoes_a_whole_search(opened):
+    page = opened()
+    box(page, "level", "wire").check()
+    page.locator("#search").press_sequentially("bank")
+    page.go_back()
+    page.wait_for_selector("#count:text('3 of 8')")
+    assert page.input_value("#search") == "" and box(page, "level", "wire").is_checked()
+
+
+def test_a_link_to_a_finding_keeps_the_filter(opened):
+    page = opened()
+    box(page, "level", "wire").check()
+    address = page.locator("article:has-text('Loan.sum') a").evaluate("(link) => link.href")
+    other = sent_to_a_colleague(page, address)
+    assert shown(other) == ["sum", "total", "x"] and "Loan.sum" in other.inner_text("[aria-current]")
+    assert 0 <= other.locator("[aria-current]").bounding_box()["y"] < other.viewport_size["height"]
+
+
+@pytest.mark.parametrize(
+    ("after", "fragment", "named"),
+    [
+        (AFTER, "f-0123456789ab", "a finding"),
+        (BEFORE, "f-0123456789ab", "a finding"),
+        (AFTER, "package=zoo", "package zoo"),
+    ],
+    ids=["a finding", "a report with no findings", "a package"],
+)
+def test_a_link_to_nothing_says_so(opened, after, fragment, named):
+    page = opened(BEFORE, after)
+    assert not page.is_visible("#missing")
+    other = sent_to_a_colleague(page, f"{page.url}#{fragment}")
+    assert other.is_visible("#missing") and f"{named}, which this report does not have" in other.inner_text("#missing")
+
+
+ZOO = (
+    "// file: zoo.proto\npackage zoo; service Keeper { rpc Feed(Cage0) returns (Cage0); }"
+    + " ".join(f"message Cage{n} {{}}" for n in range(20))
+    + "message Pond { int32 depth = 1; message Fish { enum Kind { CARP = 0; } bool hungry = 1; } }"
+)
+
+
+def test_a_search_hit_inside_a_fold_opens_the_fold(opened):
+    page = opened(BEFORE + ZOO, BEFORE)
+    hit = page.locator("li:has-text('zoo.Pond was removed')")
+    assert not hit.is_visible()
+    page.fill("#search", "pond")
+    assert hit.is_visible() and page.locator("article details li:visible").count() == 1
+    page.fill("#search", "")
+    assert not hit.is_visible()
+    page.click("article summary")
+    assert page.locator("article li:visible").count() == 21
+
+
+def test_search_finds_the_members_of_a_removed_type(opened):
+    page = opened(BEFORE + ZOO, AFTER)
+    members = {"depth": "depth", ".zoo.Pond.Fish.hungry": "Fish.hungry", "carp": "Fish.Kind.CARP", "feed": "Feed"}
+    for query, member in members.items():
+        page.fill("#search", query)
+        assert shown(page) == ["Keeper"]
+        assert page.locator(".members:visible").all_inner_texts() == [f"Removed with it: {member}"]

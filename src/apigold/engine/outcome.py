@@ -20,12 +20,17 @@ class NumberSpan(NamedTuple):
 
 
 class TypeView(NamedTuple):
-    """A changed declaration, or a file's header, as .proto text. Only messages and enums have `numbers`."""
+    """A changed declaration, or a file's header, as .proto text. Only messages and enums have `numbers`.
+
+    `removed_members` names all that a removed declaration contained, at any depth, such as `Line.price`.
+    """
 
     name: str
     old_lines: tuple[str, ...]
     new_lines: tuple[str, ...]
     numbers: tuple[NumberSpan, ...]
+    removed_members: tuple[str, ...] = ()
+    is_package_removed: bool = False  # The declaration was removed, and so was all the rest of its package.
 
 
 class Run(NamedTuple):
@@ -34,6 +39,7 @@ class Run(NamedTuple):
     old: str
     new: str
     settings: Mapping[str, str]
+    abbreviations: Mapping[str, str] = {}  # What a report that is sent to others shows in place of each local folder.
 
 
 class Outcome(NamedTuple):

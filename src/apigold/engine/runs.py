@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from apigold.engine.local_paths import folder_abbreviations
 from apigold.engine.outcome import Outcome, Run
 from apigold.files.tree import relative
 from apigold.project.settings import SETTINGS, Settings
@@ -30,9 +31,11 @@ def run_of(outcome: Outcome, settings: Settings, staged: bool) -> Run:
         value = spelled(setting.value_in(settings))
         if name in _ALWAYS_GIVEN or value != spelled(setting.default):
             given[setting.key] = value
+    abbreviations = folder_abbreviations(settings, outcome.top_level)
     if outcome.compared:
-        return Run(outcome.compared[0], outcome.compared[1], given)
+        return Run(outcome.compared[0], outcome.compared[1], given, abbreviations)
     if outcome.action == "history":
-        return Run("each commit", "the next", {})
+        return Run("each commit", "the next", {}, abbreviations)
     old = ", ".join(outcome.baselines) or f"the goldens in {spelled(settings.store.goldens)}"
-    return Run(old, spelled(settings.given_sources) or ("the index" if staged else "the working tree"), given)
+    new = spelled(settings.given_sources) or ("the index" if staged else "the working tree")
+    return Run(old, new, given, abbreviations)

@@ -6,12 +6,14 @@ from apigold.base import intervals
 from apigold.base.breaks import has_level
 from apigold.compare.change import StepsOnce
 from apigold.compare.declarations import AddedDeclaration, NewType, RemovedDeclaration
+from apigold.compare.pair import Schemas
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.engine.judging.judgement import Judgement
 from apigold.engine.outcome import NumberSpan, TypeView
 from apigold.ledger.elements import Element, Holds, Number
 from apigold.ledger.entries import Retired, last_retired
+from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Message, Service, Type
 from apigold.schema.proto_text import header_of, lines_of, lines_of_service, syntax_statement, top_number
 
@@ -30,6 +32,11 @@ def type_views(judgement: Judgement) -> tuple[TypeView, ...]:
             numbers = _number_line(old, new, last_retired(judgement.ledger.get(name, ())), conflicts.get(name, ()))
         with_syntax = bool(old and new and old.file.syntax != new.file.syntax)
         views[name] = TypeView(name, _lines(old, with_syntax), _lines(new, with_syntax), numbers)
+        if old and not new:
+            views[name] = views[name]._replace(
+                removed_members=tuple(member.removeprefix(f"{name}.") for member in _members(old, judgement.old)),
+                is_package_removed=_is_package_removed(old.file.package, judgement.comparison.pair.schemas),
+            )
     symbols = {change.symbol for change in judgement.comparison.changes}
     for pair in judgement.comparison.pair.files:
         if pair.symbol in symbols and (was := header_of(pair.old)) != (now := header_of(pair.new)):
@@ -46,6 +53,22 @@ def _reported(judgement: Judgement) -> Iterator[tuple[str, Type | Service | None
             yield pair.symbol, pair.old, pair.new
         elif isinstance(pair, NewType | AddedDeclaration) and pair.symbol in scopes:
             yield pair.symbol, None, pair.new
+
+
+def _members(declared: Type | Service, schema: Schema) -> Iterator[str]:
+    """Yield the full name of everything in a declaration. An enum's values are named as members of the enum."""
+    if isinstance(declared, Service):
+        yield from (method.full_name for method in declared.methods.values())
+        return
+    for inner in schema.with_nested(declared):
+        if inner is not declared:
+            yield inner.full_name
+        members = inner.values if isinstance(inner, Enum) else (*inner.fields, *inner.extensions)
+        yield from (f"{inner.full_name}.{member.name}" for member in members)
+
+
+def _is_package_removed(package: str, schemas: Schemas) -> bool:
+    return bool(package) and schemas.new.has_files and not schemas.new.is_partial and not schemas.has_package(package)
 
 
 def _lines(declared: Type | Service | None, with_syntax: bool) -> tuple[str, ...]:

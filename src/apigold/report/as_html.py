@@ -2,20 +2,24 @@
 
 import base64
 import hashlib
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import resources
 from typing import NamedTuple
 
 from apigold.base.full_names import lineage
 from apigold.base.results import Finding
-from apigold.engine.outcome import Outcome
+from apigold.engine.local_paths import Abbreviator
+from apigold.engine.outcome import Outcome, TypeView
 from apigold.report import Style, wording
 from apigold.report.edits import VERDICTS, Edit, edits_of
 from apigold.report.side_by_side import Cell, Row, cells_of, rows_of
 from apigold.report.templating import environment
 
 _NO_PACKAGE = "(none)"
+# The start of a command: the path of apigold's script, or of a Python that is told to run apigold.
+_PROGRAM = re.compile(r"""^(?:'[^']*'|"[^"]*"|\S)+(?: -m apigold)?""")
 # What the page can be filtered by, and an edit's values for each.
 _FACETS: dict[str, Callable[[Edit], Iterable[str]]] = {
     "level": lambda edit: edit.levels or (["compatible"] if edit.verdict == "compatible" else []),
@@ -25,7 +29,21 @@ _FACETS: dict[str, Callable[[Edit], Iterable[str]]] = {
 }
 
 
+class Tally(NamedTuple):
+    """The number of edits with each verdict, and the verdicts of those that remove the whole package."""
+
+    edits: Counter[str]
+    removals: set[str]
+
+    @property
+    def weight(self) -> list[int]:
+        """A higher weight is worse. Removing a package is one edit, but it outweighs any others of its verdict."""
+        return [number for verdict in VERDICTS for number in (verdict in self.removals, self.edits[verdict])]
+
+
 class Card(NamedTuple):
+    """The edits to one declaration or file, with its two versions and its number line."""
+
     title: str
     edits: list[Edit]
     rows: list[Row]
@@ -33,6 +51,10 @@ class Card(NamedTuple):
 
 
 def render(outcome: Outcome, style: Style) -> str:
+    abbreviator = Abbreviator({folder: short for run in outcome.runs for folder, short in run.abbreviations.items()})
+    outcome = abbreviator.outcome(outcome)
+    style = style._replace(update_command=abbreviator.text(_PROGRAM.sub("apigold", style.update_command)))
+    views = {view.name: view for view in outcome.views}
     findings = outcome.report.findings
     edits = edits_of(findings)
     anchors = {id(f): f"f-{mark[:12]}" for f, mark in zip(findings, wording.fingerprints(findings), strict=True)}
@@ -45,10 +67,11 @@ def render(outcome: Outcome, style: Style) -> str:
         outcome=outcome,
         style=style,
         edits=edits,
-        cards=_cards(edits, outcome),
+        cards=_cards(edits, views),
         reasons=Counter(reason for edit in edits for reason in wording.reasons(edit)),
-        counts={name: _worst_first(edits, values_of) for name, values_of in _FACETS.items()},
-        attributes_of=_attributes,
+        counts={facet: _tallies(facet, edits, views) for facet in _FACETS},
+        filter_attributes=lambda edit: _filter_attributes(edit, views),
+        search_attributes=lambda finding: _search_attributes(finding, views),
         anchor_of=lambda finding: anchors[id(finding)],
         css=css,
         script=script,
@@ -56,9 +79,7 @@ def render(outcome: Outcome, style: Style) -> str:
     )
 
 
-def _cards(edits: Sequence[Edit], outcome: Outcome) -> list[Card]:
-    views = {view.name: view for view in outcome.views}
-
+def _cards(edits: Sequence[Edit], views: Mapping[str, TypeView]) -> list[Card]:
     def title_of(finding: Finding) -> str:
         return next((scope for scope in lineage(finding.symbol) if scope in views), finding.file)
 
@@ -71,18 +92,37 @@ def _cards(edits: Sequence[Edit], outcome: Outcome) -> list[Card]:
     return list(cards.values())
 
 
-def _worst_first(edits: Sequence[Edit], values_of: Callable[[Edit], Iterable[str]]) -> dict[str, Counter[str]]:
-    """For each value, how many edits have each verdict."""
-    counts: dict[str, Counter[str]] = {}
+def _removed_packages(edit: Edit, views: Mapping[str, TypeView]) -> list[str]:
+    """Return the packages that the edit removes whole."""
+    removals = (f for f in edit.findings if f.symbol in views and views[f.symbol].is_package_removed)
+    return list(dict.fromkeys(finding.package for finding in removals))
+
+
+def _tallies(facet: str, edits: Sequence[Edit], views: Mapping[str, TypeView]) -> dict[str, Tally]:
+    """Count the edits that have each value of a facet, such as each package. The worst value comes first."""
+    tallies: dict[str, Tally] = {}
     for edit in edits:
-        for value in values_of(edit):
-            counts.setdefault(value, Counter())[edit.verdict] += 1
-    order = sorted(counts, key=lambda value: ([-counts[value][verdict] for verdict in VERDICTS], value))
-    return {value: counts[value] for value in order}
+        for value in _FACETS[facet](edit):
+            tallies.setdefault(value, Tally(Counter(), set())).edits[edit.verdict] += 1
+        for package in _removed_packages(edit, views) if facet == "package" else ():
+            tallies[package].removals.add(edit.verdict)
+    return dict(sorted(tallies.items(), key=lambda item: ([-number for number in item[1].weight], item[0])))
 
 
-def _attributes(edit: Edit) -> dict[str, str]:
-    """What the script filters by. `names` are searched beside the text, which may have only a part of each."""
-    names = (name for finding in edit.findings for name in (finding.symbol, finding.former) if name)
-    values = {name: values_of(edit) for name, values_of in _FACETS.items()} | {"names": dict.fromkeys(names)}
-    return {f"data-{name}": wording.printable(" ".join(listed)) for name, listed in values.items()}
+def _filter_attributes(edit: Edit, views: Mapping[str, TypeView]) -> dict[str, str | None]:
+    """Return the attributes by which the script filters and ranks an edit."""
+    attributes: dict[str, str | None] = {f"data-{facet}": _listed(of(edit)) for facet, of in _FACETS.items()}
+    return attributes | {"data-removes": _listed(_removed_packages(edit, views)) or None}
+
+
+def _search_attributes(finding: Finding, views: Mapping[str, TypeView]) -> dict[str, str | None]:
+    """Return the names that a search finds though the finding's text has only a part of them, or none."""
+    members = views[finding.symbol].removed_members if finding.symbol in views else ()
+    return {
+        "data-names": _listed(filter(None, (finding.symbol, finding.former))),
+        "data-members": _listed(members) or None,
+    }
+
+
+def _listed(words: Iterable[str]) -> str:
+    return wording.printable(" ".join(words))

@@ -1,4 +1,4 @@
-"""Laying out a view for the HTML report: its two versions in rows, and its number line in cells."""
+"""Lays out a declaration for the HTML report: its two versions in rows, and its number line in cells."""
 
 import difflib
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ _CONTEXT_LINES, _FOLD_FROM_LINES, _FOLD_FROM_CELLS, _SHORTEST_FOLD = 3, 30, 60, 
 
 
 class Row(NamedTuple):
-    """`state` is `same`, `changed` or `folded`. A version that lacks the line has None."""
+    """One line in both versions, with None for a version that lacks it. `state` is `same`, `changed` or `folded`."""
 
     state: str
     old: str | None
@@ -19,12 +19,15 @@ class Row(NamedTuple):
 
 
 class Cell(NamedTuple):
+    """One box of the number line, which stands for a number or a range."""
+
     state: str
     numbers: str
     label: str
 
 
 def rows_of(view: TypeView) -> list[Row]:
+    """Pair the old lines with the new. In a long declaration, a run of unchanged lines becomes one row."""
     old, new = view.old_lines, view.new_lines
     folds = max(len(old), len(new)) > _FOLD_FROM_LINES
     found = []
@@ -38,7 +41,7 @@ def rows_of(view: TypeView) -> list[Row]:
 
 
 def cells_of(spans: Sequence[NumberSpan]) -> list[Cell]:
-    """On a long line, only numbers that are in use and have nothing between them are folded."""
+    """Return a cell for each span. On a long number line, consecutive numbers that are in use share one cell."""
     runs: list[list[NumberSpan]] = []
     for span in spans:
         if len(spans) > _FOLD_FROM_CELLS and runs and span.state == runs[-1][-1].state == "live":

@@ -1,0 +1,90 @@
+"""Keeps the folders of the author's machine out of a report that is sent to other people."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from apigold.base.results import Finding
+from apigold.engine.outcome import Outcome
+from apigold.files.tree import is_within, relative
+from apigold.project.settings import Settings
+
+_HIDDEN = "…"
+
+
+def folder_abbreviations(settings: Settings, top_level: str | None) -> dict[str, str]:
+    """Map each way in which a report can spell a local folder to what is shown in its place.
+
+    A path in the repository is shown from the project's folder. Any other path keeps only its last name.
+    """
+    root = top_level or settings.project
+    is_inside = (lambda path: is_within(path, root)) if os.path.dirname(root) != root else (lambda path: False)
+    abbreviations = {}
+    for path in (*_sides(settings), *_other_paths(settings)):
+        for folder in map(str, (*Path(path).parents[:-1], *Path(path).resolve().parents[:-1])):
+            if not is_inside(folder):
+                spellings = (folder, relative(folder, settings.project), relative(folder, os.getcwd()))
+                abbreviations |= {spelling: _HIDDEN for spelling in spellings if spelling.strip("./")}
+    sides = [Path(side) for side in _sides(settings)]
+    # Two sides such as `v1/proto` and `v2/proto` are told apart by the folders that they are in.
+    if len(sides) == 2 and sides[0].name == sides[1].name and sides[0].parent != sides[1].parent:
+        kept = {side.parent.name for side in sides if side.parent != Path.home()}
+        abbreviations = {folder: short for folder, short in abbreviations.items() if Path(folder).name not in kept}
+    for folder in filter(is_inside, (root, settings.project)):
+        abbreviations[folder] = relative(folder, settings.project)
+    return abbreviations
+
+
+def _sides(settings: Settings) -> list[str]:
+    """Return the paths that were named on the command line, also as the last part of `git:REF:PATH`."""
+    paths = (source.split(":", 2)[-1] if source.startswith("git:") else source for source in settings.given_sources)
+    return list(filter(os.path.isabs, paths))
+
+
+def _other_paths(settings: Settings) -> Iterator[str]:
+    yield from (settings.project, settings.store.goldens, *settings.schema.sources)
+    yield from filter(None, (settings.config_file, settings.git.moved_from))
+    yield from (root.folder for root in settings.schema.import_paths)
+    yield from (os.path.join(dataset.folder, glob) for dataset in settings.stored.data for glob in dataset.files)
+    # Package managers keep their downloads under the home folder.
+    yield os.path.expanduser("~/.cache")
+
+
+class Abbreviator:
+    """Shortens the local paths in the parts of an outcome that hold paths. Text from the schema is left as it is."""
+
+    def __init__(self, abbreviations: Mapping[str, str]) -> None:
+        self._abbreviations = abbreviations
+        folders = "|".join(map(re.escape, sorted(abbreviations, key=len, reverse=True))) or "(?!)"
+        self._folder = re.compile(rf"""(?<![\w./\\-])({folders})([/\\]|(?=[\s'"`,;:)]|$))""")
+
+    def text(self, text: str) -> str:
+        return self._folder.sub(self._abbreviated, text)
+
+    def outcome(self, outcome: Outcome) -> Outcome:
+        report = replace(
+            outcome.report,
+            findings=tuple(map(self._finding, outcome.report.findings)),
+            stale=tuple(map(self.text, outcome.report.stale)),
+            notes=tuple(map(self.text, outcome.report.notes)),
+        )
+        runs = tuple(
+            run._replace(
+                old=self.text(run.old),
+                new=self.text(run.new),
+                settings={key: self.text(value) for key, value in run.settings.items()},
+            )
+            for run in outcome.runs
+        )
+        return outcome._replace(report=report, runs=runs)
+
+    def _finding(self, finding: Finding) -> Finding:
+        records = finding.records
+        if records and records.first:
+            records = replace(records, first=replace(records.first, file=self.text(records.first.file)))
+        return replace(finding, file=self.text(finding.file), records=records)
+
+    def _abbreviated(self, found: re.Match[str]) -> str:
+        return (self._abbreviations[found[1]] + found[2]).removeprefix("./")
