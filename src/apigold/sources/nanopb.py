@@ -16,7 +16,7 @@ def proto_name(options_name: str) -> str:
 
 
 def option_lines(data: bytes) -> list[str]:
-    """Each is a pattern for full names and then options in text format, without comments and extra space."""
-    content = re.sub(r"(?s)/\*.*?\*/", "", text.decode(data))
+    """Return the file's lines, each a pattern and its options. As in nanopb, no comment spans lines."""
+    content = re.sub(r"/\*.*?\*/", "", text.decode(data))
     lines = (re.sub(r"(?://|#).*", "", line).split() for line in content.split("\n"))
     return [" ".join(words) for words in lines if words]

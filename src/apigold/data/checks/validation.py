@@ -8,6 +8,8 @@ from typing import Any
 
 from apigold.base.full_names import parent_of
 from apigold.compare.pair import Schemas
+from apigold.contracts.nanopb.limits import limits_of
+from apigold.contracts.nanopb.options import Options, has_options
 from apigold.contracts.validation.domains import from_runtime
 from apigold.contracts.validation.reading import MessageRules, has_rules, rules_of
 from apigold.contracts.validation.records import field_violation, message_violation
@@ -17,7 +19,6 @@ from apigold.data.checks.damage import Cause, Damage, Element, Hit
 from apigold.data.checks.misreading import Readings
 from apigold.data.checks.plan import MessagePlan
 from apigold.data.reading.runtime import reached_from
-from apigold.rules.options.generators import nanopb_limits
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 
@@ -93,14 +94,20 @@ class Validator:
 
 
 class NanopbDecoder(Validator):
-    """Holds them to the room that nanopb has for each field."""
+    """Checks messages against the room that nanopb's generated code has for each field."""
 
     def _has_rules(self, message: Message) -> bool:
-        return nanopb_limits.has_options(message)
+        enums = (self._schema.enum(field.value.type_name) for field in message.fields if field.value.kind == "enum")
+        return any(map(has_options, (message, *filter(None, enums))))
 
     def _rules_of(self, message: Message) -> MessageRules:
-        limits = (nanopb_limits.limits_of(message, field, self._schema, self._overruled) for field in message.fields)
-        return MessageRules({each.field.number: each._replace(descends=True) for each in limits})
+        options, rules = Options(self._schema, self._overruled), {}
+        for field in message.fields:
+            limits = limits_of(message, field, options)
+            # Records are read with the declared type and label, so limits on an overridden one cannot be applied.
+            constraints = limits.constraints if limits.field == field else ()
+            rules[field.number] = limits._replace(field=field, constraints=constraints, descends=True)
+        return MessageRules(rules)
 
     def _refuses(self, owner: Message, field: Field, value: Any) -> bool:
         if value is None:

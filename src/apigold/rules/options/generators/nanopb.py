@@ -1,31 +1,23 @@
-"""Rules for nanopb's limits."""
+"""Rules for nanopb's options, which decide what the generated C code can decode."""
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
-from apigold.base.breaks import data_breaks
+from apigold.base.breaks import Breaks, data_breaks
 from apigold.compare.change import Change
-from apigold.compare.declarations import FilePair
-from apigold.compare.messages import FieldPair, MessagePair
-from apigold.compare.numbering import Members
+from apigold.compare.compatibility import field_compatibility
+from apigold.compare.messages import AddedField, FieldPair, MessagePair
 from apigold.compare.pair import OptionsPair, Pair, trait_step
+from apigold.contracts.nanopb.fields import as_generated, drops_extensions, why_field_is_dropped, why_message_is_dropped
+from apigold.contracts.nanopb.limits import limits_of
+from apigold.contracts.nanopb.options import FIELD_KEY, Options, has_options
 from apigold.contracts.validation.examples import Writer
-from apigold.contracts.validation.reading import FieldRules, no_rules
+from apigold.contracts.validation.reading import no_rules
 from apigold.contracts.validation.tightening import field_loss
-from apigold.rules.options.generators.inheritance import types_in_both
-from apigold.rules.options.generators.nanopb_limits import (
-    FILE_KEYS,
-    OF_FIELD,
-    has_options,
-    is_ignored,
-    limits_of,
-    options_of,
-)
+from apigold.rules.options.generators.nanopb_pairs import affected_fields, affected_messages
 from apigold.rules.options.own import OPTION_CONTRACT_BROKEN, broken_contracts
 from apigold.rules.rule import Rule
-from apigold.schema.index import Schema
-from apigold.schema.model import Message
+from apigold.schema.model import Field
 
 _EXAMPLE = """// file: label.proto
 message Label { string title = 1; }
@@ -35,13 +27,14 @@ shop.Label.title max_size:%d"""
 NANOPB_LIMIT_LOWERED = Rule(
     id="nanopb-limit-lowered",
     severity="error",
-    summary="A nanopb field holds less: by `max_size`, `max_length`, `max_count`, `int_size`, a fixed size or `type`",
-    explanation="The decoder refuses the whole message if one value does not fit. Limits count wherever they are "
-    "written: on the field, its message or its file, or in the `.options` file.",
-    remedy="Keep the limit as it was.",
+    summary="A nanopb option makes a field hold less, drops the field, or gives it another type or label",
+    explanation="The decoder refuses the whole message if one value does not fit, and skips a field that has no "
+    "generated code. Options count wherever they are written: on the field, its message, its enum or its file, or in "
+    "the `.options` file.",
+    remedy="Keep the option as it was.",
     before=_EXAMPLE % 32,
     after=_EXAMPLE % 16,
-    explains=(OF_FIELD,),
+    explains=(FIELD_KEY,),
 )
 NANOPB_LIMIT_RAISED = Rule(
     id="nanopb-limit-raised",
@@ -51,75 +44,140 @@ NANOPB_LIMIT_RAISED = Rule(
     remedy="Update the readers before any writer uses the new room.",
     before=_EXAMPLE % 16,
     after=_EXAMPLE % 32,
-    explains=(OF_FIELD,),
+    explains=(FIELD_KEY,),
 )
 
 
-class _Version(NamedTuple):
-    message: Message
-    rules: FieldRules
-    schema: Schema
+_BACKWARD, _FORWARD = data_breaks("wire", True, False), data_breaks("wire", False, True)
 
 
 @NANOPB_LIMIT_LOWERED.checks(Pair)
 def limit_lowered(pair: Pair) -> Iterator[Change]:
-    for field in _fields_in(pair):
-        yield from _overflows(field, "backward")
+    for message in affected_messages(pair):
+        yield from _dropped_with_message(message)
+    for field in affected_fields(pair):
+        yield from _failures(field, _BACKWARD)
+
+
+@NANOPB_LIMIT_LOWERED.checks(AddedField)
+def added_as_required(pair: AddedField) -> Iterator[Change]:
+    message, field = pair.message.new, pair.new
+    if field.required or not has_options(message):
+        return
+    _, options = _options(pair.message)
+    is_dropped = why_message_is_dropped(message, options) or why_field_is_dropped(message, field, options)
+    if not is_dropped and as_generated(message, field, options).required:
+        steps = (trait_step(pair.message.symbol, f"{field.number} nanopb label", "optional", "required"),)
+        said = "is new and required in nanopb, so old messages are refused"
+        yield pair.change(said, _BACKWARD, "remove its `label_override`", steps=steps, probes=())
 
 
 @NANOPB_LIMIT_RAISED.checks(Pair)
 def limit_raised(pair: Pair) -> Iterator[Change]:
-    for field in _fields_in(pair):
-        if not any(_overflows(field, "backward")):
-            yield from _overflows(field, "forward")
+    for field in affected_fields(pair):
+        if not any(_failures(field, _BACKWARD)):
+            yield from _failures(field, _FORWARD)
 
 
 @OPTION_CONTRACT_BROKEN.checks(Pair)
 def inherited_contract_broken(pair: Pair) -> Iterator[Change]:
-    """A contract on `nanopb` holds wherever the option is written, so `own.py` leaves it to this check."""
-    for field in _fields_in(pair):
-        versions = ((field.message.old, field.old), (field.message.new, field.new))
-        old, new = ({"options": [{OF_FIELD: [options_of(message, own)]}]} for message, own in versions)
+    """Check the project's contracts on `nanopb` against each field's merged options, wherever those were written."""
+    for field in affected_fields(pair):
+        was = Options(pair.schemas.old).of_field(field.message.old, field.old)
+        now = Options(pair.schemas.new).of_field(field.message.new, field.new)
+        old, new = ({"options": [{FIELD_KEY: [merged]}]} for merged in (was, now))
         yield from broken_contracts(OptionsPair(field, field.message.symbol, str(field.new.number), old, new))
 
 
-def _fields_in(pair: Pair) -> Iterator[FieldPair]:
-    """Those that nanopb's options may reach."""
-    if isinstance(pair, MessagePair):
-        if not pair.is_imported and (has_options(pair.old) or has_options(pair.new)):
-            yield from (field for field in pair.fields if not field.new.is_extension and not field.old.is_extension)
-    elif isinstance(pair, FilePair) and any(pair.old.options.get(k) != pair.new.options.get(k) for k in FILE_KEYS):
-        for old, new in types_in_both(pair):
-            if isinstance(new, Message):
-                yield from _fields_in(MessagePair(Members(old), Members(new), (), pair.schemas))
+def _options(pair: Pair) -> tuple[Options, Options]:
+    """Return the options of the old and of the new schema."""
+    schemas = pair.schemas
+    return Options(schemas.old, schemas.preferences.options), Options(schemas.new, schemas.preferences.options)
 
 
-def _overflows(pair: FieldPair, direction: str) -> Iterator[Change]:
-    schemas, overruled = pair.schemas, pair.schemas.preferences.options
-    was_ignored = is_ignored(pair.message.old, pair.old, overruled)
-    if was_ignored or is_ignored(pair.message.new, pair.new, overruled):
-        if direction == "backward" and not was_ignored:
-            steps = (trait_step(pair.message.symbol, f"{pair.new.number} nanopb", "decoded", "ignored"),)
-            said, breaks = "is now FT_IGNORE in nanopb, so its values are dropped", data_breaks("wire", True, False)
-            yield pair.change(said, breaks, "keep its nanopb `type` as it was", steps=steps, probes=())
+def _dropped_with_message(pair: MessagePair) -> Iterator[Change]:
+    """Report a message that loses its generated code, or its place for extensions."""
+    old, new = _options(pair)
+    if why_message_is_dropped(pair.old, old):
         return
-    old = _Version(pair.message.old, limits_of(pair.message.old, pair.old, schemas.old, overruled), schemas.old)
-    new = _Version(pair.message.new, limits_of(pair.message.new, pair.new, schemas.new, overruled), schemas.new)
-    writer, reader = (old, new) if direction == "backward" else (new, old)
-    if old.rules.constraints == new.rules.constraints or not old.rules.domain.is_like(new.rules.domain):
+    if option := why_message_is_dropped(pair.new, new):
+        yield _dropped(pair, pair.symbol, "nanopb", option)
+    elif pair.old.extension_ranges and drops_extensions(pair.new, new) and not drops_extensions(pair.old, old):
+        yield _dropped(pair, pair.symbol, "nanopb extensions", "FT_IGNORE", subject="has extensions that are")
+
+
+def _dropped(pair: Pair, owner: str, trait: str, option: str, subject: str = "is") -> Change:
+    said = f"{subject} now left out of nanopb's code by {option}, so stored values are dropped"
+    steps = (trait_step(owner, trait, "decoded", "ignored"),)
+    return pair.change(said, _BACKWARD, "keep it in the generated code", steps=steps, probes=())
+
+
+def _failures(pair: FieldPair, direction: Breaks) -> Iterator[Change]:
+    """Report why one version's code cannot decode, in this field, all that the other version writes."""
+    (old, new), message = _options(pair), pair.message
+    if not pair.new.is_extension and (
+        why_message_is_dropped(message.old, old) or why_message_is_dropped(message.new, new)
+    ):
         return
-    if (loss := field_loss(writer.rules, reader.rules)) is None:
+    if why_field_is_dropped(message.old, pair.old, old):
         return
-    witness = None
-    if loss.settings and pair.old.number == pair.new.number:
-        example = Writer(writer.schema, partial(no_rules, schema=writer.schema))
+    if option := why_field_is_dropped(message.new, pair.new, new):
+        if direction == _BACKWARD:
+            yield _dropped(pair, message.symbol, f"{pair.new.number} nanopb", option)
+        return
+    yield from _overrides(pair, direction)
+    yield from _overflows(pair, direction)
+
+
+def _overrides(pair: FieldPair, direction: Breaks) -> Iterator[Change]:
+    """Report a type or label that differs in the generated code. Without an override, the rules for fields do that."""
+    old, new = _options(pair)
+    was, now = as_generated(pair.message.old, pair.old, old), as_generated(pair.message.new, pair.new, new)
+    if was.kind != now.kind and (was.kind, now.kind) != (pair.old.kind, pair.new.kind):
+        breaks = field_compatibility(pair.message.versions(was, now), pair.schemas).breaks & (_BACKWARD | _FORWARD)
+        if direction <= breaks:
+            yield _overridden(pair, "type", was.kind, now.kind, breaks)
+    labels = _label(was), _label(now)
+    if labels[0] != labels[1] and labels != (_label(pair.old), _label(pair.new)):
+        breaks = data_breaks("wire", backward=was.repeated or now.required, forward=now.repeated or was.required)
+        if direction <= breaks:
+            yield _overridden(pair, "label", *labels, breaks)
+
+
+def _label(field: Field) -> str:
+    return "repeated" if field.repeated else "required" if field.required else "optional"
+
+
+def _overridden(pair: FieldPair, trait: str, was: str, now: str, breaks: Breaks) -> Change:
+    fix = f"keep its `{trait}_override` as it was" if breaks >= _BACKWARD else "update the readers first"
+    steps = (trait_step(pair.message.symbol, f"{pair.new.number} nanopb {trait}", was, now),)
+    return pair.change(f"was {was} in nanopb, and is now {now}", breaks, fix, steps=steps, probes=())
+
+
+def _overflows(pair: FieldPair, direction: Breaks) -> Iterator[Change]:
+    """Report a value that fits the writer's struct but not the reader's, with an example if there is one."""
+    (old_options, new_options), is_backward = _options(pair), direction == _BACKWARD
+    old, new = limits_of(pair.message.old, pair.old, old_options), limits_of(pair.message.new, pair.new, new_options)
+    was, now = (", ".join(limit.rule for limit in rules.constraints) or "no limit" for rules in (old, new))
+    writer, reader = (old, new) if is_backward else (new, old)
+    is_overridden, witness = (old.field, new.field) != (pair.old, pair.new), None
+    if old.constraints == new.constraints:
+        return
+    if not old.domain.is_like(new.domain):
+        # Limits on unlike types cannot be compared, so under an override any new limit counts.
+        if not is_overridden or was == now or not reader.constraints:
+            return
+    elif (loss := field_loss(writer, reader)) is None:
+        return
+    elif loss.settings and pair.old.number == pair.new.number and not is_overridden and not pair.new.is_extension:
+        schema, message = (pair.schemas.old, pair.message.old) if is_backward else (pair.schemas.new, pair.message.new)
         read = f"validation error: {pair.new.name}: nanopb's {loss.rule}"
-        witness = example.witness(writer.message, loss.settings, read, direction)
-    was, now = (", ".join(c.rule for c in version.rules.constraints) or "no limit" for version in (old, new))
+        example = Writer(schema, partial(no_rules, schema=schema))
+        witness = example.witness(message, loss.settings, read, "backward" if is_backward else "forward")
     yield pair.change(
         f"had {was} in nanopb, and now has {now}",
-        data_breaks("wire", direction == "backward", direction == "forward"),
-        f"restore {was}" if direction == "backward" else "update the readers first",
+        direction,
+        f"restore {was}" if is_backward else "update the readers first",
         steps=(trait_step(pair.message.symbol, f"{pair.new.number} nanopb", was, now),),
         probes=(),
         witness=witness,
