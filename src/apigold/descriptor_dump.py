@@ -1,7 +1,7 @@
-"""Descriptors to golden text.
+"""Turns descriptors into the text of goldens.
 
-The text is what `text_format.MessageToString` prints, and a test holds it to that. The fixed skeleton of a descriptor
-is written out here because that is several times faster, and is the place to even out how compilers differ.
+The text is what `text_format.MessageToString` prints, which a test checks. This module writes the fixed parts of a
+descriptor itself, because that is several times faster, and lets it remove the differences between compilers.
 """
 
 import math
@@ -15,7 +15,7 @@ from google.protobuf.message import Message
 from apigold.base.full_names import default_json_name, qualified
 from apigold.base.text_tree import quote, unescape
 
-# Prints an options message: nothing if it is empty, else lines that each end in a newline.
+# A function that prints an options message in text format. Each line ends in a newline, and an empty message gives "".
 OptionText = Callable[[Message], str]
 
 _Field = pb.FieldDescriptorProto
@@ -26,7 +26,7 @@ _json_name = lru_cache(maxsize=1 << 16)(default_json_name)
 
 
 def message_goldens(file: pb.FileDescriptorProto, option_text: OptionText) -> dict[str, str]:
-    """The `tf_proto` golden of each message, nested ones too, by full name."""
+    """Return the `tf_proto` golden of each message in the file, nested ones included, by full name."""
     goldens = {}
 
     def visit(message: pb.DescriptorProto, scope: str) -> str:
@@ -41,12 +41,15 @@ def message_goldens(file: pb.FileDescriptorProto, option_text: OptionText) -> di
 
 
 def file_golden(file: pb.FileDescriptorProto, option_text: OptionText, nanopb_lines: Iterable[str] = ()) -> str:
-    """All that the file's message goldens leave out. The lines of its nanopb `.options` file count as its options."""
+    """Return the golden for everything in a file but its messages: imports, options, enums, services, extensions.
+
+    `nanopb_lines` are the lines of the file's nanopb `.options` file. They are stored as file options.
+    """
     options = option_text(file.options) if file.HasField("options") else ""
     options += "".join(f"[nanopb_options_file]: {quote(line)}\n" for line in nanopb_lines)
     kinds = dict.fromkeys(file.public_dependency, "_public") | dict.fromkeys(file.weak_dependency, "_weak")
     parts = [
-        _file_facts(file),
+        _syntax_and_package(file),
         *(f"import{kinds.get(index, '')}: {quote(name)}\n" for index, name in enumerate(file.dependency)),
         *(f"import_option: {quote(name)}\n" for name in getattr(file, "option_dependency", ())),
         _block("options", options) if options else "",
@@ -64,7 +67,10 @@ def import_golden(
     file: pb.FileDescriptorProto,
     option_text: OptionText,
 ) -> str:
-    """One imported type. Those nested in it have goldens of their own, if they are in use."""
+    """Return the golden for one type of an imported file.
+
+    Nested types other than map entries are left out. Those that the schema uses get goldens of their own.
+    """
     if isinstance(declaration, pb.EnumDescriptorProto):
         shape = _block("enum_type", _enum(declaration, option_text))
     else:
@@ -73,15 +79,16 @@ def import_golden(
         del alone.enum_type[:], alone.extension[:]
         entries = [_message(nested, [], option_text) for nested in alone.nested_type if nested.options.map_entry]
         shape = _block("descriptor", _message(alone, entries, option_text))
-    body = f"file: {quote(file.name)}\n{_file_facts(file)}{_options(file, option_text)}{shape}"
+    body = f"file: {quote(file.name)}\n{_syntax_and_package(file)}{_options(file, option_text)}{shape}"
     return f'path: "{full_name}"\n{_block("imported_type", body)}'
 
 
 def syntax_of(file: pb.FileDescriptorProto) -> str:
+    """Return `proto2`, `proto3`, or the name of the file's edition, such as `EDITION_2023`."""
     return pb.Edition.Name(file.edition) if file.syntax == "editions" else file.syntax or "proto2"
 
 
-def _file_facts(file: pb.FileDescriptorProto) -> str:
+def _syntax_and_package(file: pb.FileDescriptorProto) -> str:
     return f"syntax: {quote(syntax_of(file))}\n" + (f'package: "{file.package}"\n' if file.package else "")
 
 
@@ -159,16 +166,16 @@ def _service(service: pb.ServiceDescriptorProto, option_text: OptionText) -> str
 
 
 def _default_value(field: pb.FieldDescriptorProto) -> str:
-    """As protoc spells it; other compilers differ for floats and bytes."""
+    """Return a field's default as protoc spells it. Other compilers spell floats and bytes differently."""
     if field.type == _Field.TYPE_BYTES:
         raw = unescape(field.default_value).encode("utf-8", "surrogateescape")
         return quote(raw.decode("ascii", "surrogateescape"))[1:-1]
     if field.type not in (_Field.TYPE_FLOAT, _Field.TYPE_DOUBLE):
         return field.default_value
-    narrow, short, exact = (_as_float32, 6, 9) if field.type == _Field.TYPE_FLOAT else (float, 15, 17)
-    value = narrow(float(field.default_value))
+    rounded, short, exact = (_as_float32, 6, 9) if field.type == _Field.TYPE_FLOAT else (float, 15, 17)
+    value = rounded(float(field.default_value))
     spelled = f"{value:.{short}g}"
-    return spelled if math.isnan(value) or narrow(float(spelled)) == value else f"{value:.{exact}g}"
+    return spelled if math.isnan(value) or rounded(float(spelled)) == value else f"{value:.{exact}g}"
 
 
 def _as_float32(value: float) -> float:

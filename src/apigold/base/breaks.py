@@ -1,12 +1,14 @@
-"""What a change breaks: which levels, and for data in which directions."""
+"""Describes what a change breaks: which levels, and for data, in which directions it fails."""
 
 from apigold.base.results import DIRECTIONS, LEVELS
 
-# Pairs of a level and a direction. With no direction, no data fails yet, but a promise or generated code is broken.
+# Each break is a level and a direction. The direction is None where no data fails yet: generated code or a call breaks,
+# or a number or name is left free for reuse.
 Breaks = frozenset[tuple[str, str | None]]
 
 
 def data_breaks(level: str, backward: bool, forward: bool) -> Breaks:
+    """Return the breaks of data at one level, for the directions in which it fails."""
     failing = {"backward": backward, "forward": forward}
     return frozenset((level, direction) for direction, fails in failing.items() if fails)
 
@@ -30,11 +32,12 @@ def without_level(breaks: Breaks, unwanted: str) -> Breaks:
 
 
 def damages_data(breaks: Breaks) -> bool:
+    """Return whether data is misread or refused, as opposed to a break of generated code or of a reservation."""
     return any(direction for _, direction in breaks)
 
 
 def by_level(breaks: Breaks) -> dict[str, tuple[str, ...]]:
-    """As a finding shows them: the lowest level first."""
+    """Group the failing directions by level, in the order wire, JSON, source, as a finding shows them."""
     return {
         level: tuple(direction for direction in DIRECTIONS if (level, direction) in breaks)
         for level in LEVELS

@@ -1,4 +1,4 @@
-"""The failures that mean "could not check"."""
+"""The errors that stop apigold from checking a schema. The command line exits with 2 for each of them."""
 
 from collections.abc import Iterable
 
@@ -12,15 +12,15 @@ class NoSchemaError(ApigoldError):
 
 
 class CompileFailedError(ApigoldError):
-    """The .proto files could be read, but are no valid schema."""
+    """The .proto files could be read, but they do not compile."""
 
 
 class MissingImportError(CompileFailedError):
-    """Some imports are in no import root and no dependency."""
+    """An imported file was found in no import root and in no dependency."""
 
 
 class UnreadableGoldenError(ApigoldError):
-    """A golden or ledger file is damaged. `holder` is the snapshot that it belongs to."""
+    """A golden or ledger file is damaged. `holder` is the snapshot that contains the file."""
 
     def __init__(self, message: str, holder: object) -> None:
         super().__init__(message)
@@ -28,7 +28,7 @@ class UnreadableGoldenError(ApigoldError):
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence ending that offers the nearest choice, or nothing if none is near."""
+    """Return "; did you mean X?" for the choice that is most like a mistyped word, or "" if none is close."""
     import difflib
 
     by_folded = {choice.casefold(): choice for choice in choices}

@@ -1,4 +1,4 @@
-"""Protobuf's dotted names."""
+"""Helpers for protobuf's full names, such as `shop.Order.total`."""
 
 from collections.abc import Mapping
 
@@ -16,7 +16,7 @@ def simple_name(full_name: str) -> str:
 
 
 def lineage(full_name: str) -> list[str]:
-    """The name, then each enclosing scope."""
+    """Return the name and then each scope around it: `a.B.c`, `a.B`, `a`."""
     scopes = [full_name]
     while "." in full_name:
         full_name = full_name.rpartition(".")[0]
@@ -25,12 +25,13 @@ def lineage(full_name: str) -> list[str]:
 
 
 def default_json_name(field_name: str) -> str:
+    """Return the JSON name that protoc gives a field that sets none: `unit_price` becomes `unitPrice`."""
     first, *rest = field_name.split("_")
     return first + "".join([word[:1].upper() + word[1:] for word in rest])
 
 
 def renamed(full_name: str, renames: Mapping[str, str]) -> str:
-    """The name after the renames. What is nested in a renamed type goes with it."""
+    """Apply the renames to a full name. Renaming a type or package also renames everything inside it."""
     if not renames:
         return full_name
     for scope in lineage(full_name):
@@ -40,5 +41,5 @@ def renamed(full_name: str, renames: Mapping[str, str]) -> str:
 
 
 def in_renamed_scope(full_name: str, renames: Mapping[str, str]) -> str:
-    """The name if only what encloses it were renamed."""
+    """Apply the renames to the scope around a name, and keep the name's last part as it is."""
     return qualified(renamed(parent_of(full_name), renames), simple_name(full_name))

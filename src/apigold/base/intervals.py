@@ -1,4 +1,7 @@
-"""Sets of numbers as sorted, merged, inclusive intervals. A range can span a billion, so none is ever expanded."""
+"""Sets of numbers, stored as sorted, disjoint intervals that include both ends.
+
+A reserved range can hold half a billion numbers, so an interval is never expanded into its numbers.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -7,6 +10,7 @@ Intervals = tuple[tuple[int, int], ...]
 
 
 def merged(spans: Iterable[tuple[int, int]]) -> Intervals:
+    """Sort the spans, join those that overlap or touch, and drop those that are empty."""
     result: list[tuple[int, int]] = []
     for first, last in sorted(span for span in spans if span[0] <= span[1]):
         if result and first <= result[-1][1] + 1:
@@ -21,6 +25,7 @@ def of_numbers(numbers: Iterable[int]) -> Intervals:
 
 
 def minus(kept: Intervals, taken: Intervals) -> Intervals:
+    """Return the numbers of `kept` that are not in `taken`."""
     result, index = [], 0
     for first, last in kept:
         while index < len(taken) and taken[index][0] <= last:
@@ -41,7 +46,10 @@ def contains(spans: Intervals, number: int) -> bool:
 
 
 def spelled(spans: Intervals, highest: int | None = None) -> str:
-    """As a `reserved` statement lists them. A range that ends at `highest` ends in `max`."""
+    """Write the intervals as a `reserved` statement does, such as `2, 5 to 9`.
+
+    A range up to `highest` ends in `max`.
+    """
     items = []
     for first, last in spans:
         if first == last:

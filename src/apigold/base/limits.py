@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/formats.md lists them."""
+"""The size limits above which apigold refuses its input. docs/formats.md lists them."""
 
 from apigold.base.errors import ApigoldError
 
@@ -14,5 +14,6 @@ FILE_NAME_BYTES = 255
 
 
 def check_size(label: str, size: int, limit: int) -> None:
+    """Raise an error that names `label` if the size in bytes is over the limit."""
     if size > limit:
         raise ApigoldError(f"{label}: too large: over the limit of {limit // MIB} MiB")

@@ -1,4 +1,7 @@
-"""Finding an option by the name that the config gives it: its full name, and then perhaps a dotted path inside it."""
+"""Finds options by the names that the config uses for them.
+
+Such a name is the option's full name, which may be followed by a dotted path to a field inside its value.
+"""
 
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -7,6 +10,7 @@ from apigold.base.text_tree import Node, children
 
 
 def values_at(options: Node, name: str) -> list[Any]:
+    """Return every value that the named option, or the named field inside an option, has."""
     found = []
     for key, values in options.items():
         if name == plain_name(key):
@@ -17,7 +21,7 @@ def values_at(options: Node, name: str) -> list[Any]:
 
 
 def leaving_out(options: Node, names: Collection[str]) -> Node:
-    """The options without those that are named. A message that this leaves empty goes too."""
+    """Return the options without the named ones. An option whose value becomes an empty message is dropped too."""
     if not names:
         return options
     kept = {}
@@ -33,10 +37,11 @@ def leaving_out(options: Node, names: Collection[str]) -> Node:
 
 
 def plain_name(key: str) -> str:
+    """Return an option's name without the brackets that text format puts around a custom option."""
     return key.strip("[]")
 
 
 def names_inside(key: str, names: Collection[str]) -> Iterator[str]:
-    """What follows this option's name, in each of the names that go on from it."""
+    """Yield the paths that point into the option `key`: for `[a.b]`, the name `a.b.c` gives `c`."""
     prefix = f"{plain_name(key)}."
     return (name.removeprefix(prefix) for name in names if name.startswith(prefix))

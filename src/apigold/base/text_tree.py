@@ -1,6 +1,7 @@
-"""Protobuf's text format as a plain tree.
+"""Represents protobuf's text format as a tree of plain dicts.
 
-A node maps each key to the list of its values. A scalar stays text, in one spelling, so that trees compare with `==`.
+A node maps each key to the list of its values. A scalar is kept as text, in one canonical spelling, so that two trees
+can be compared with `==`.
 """
 
 import re
@@ -16,7 +17,7 @@ _LETTER_ESCAPES = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\
 
 
 def quote(value: str | bytes) -> str:
-    """As protobuf prints a string."""
+    """Put a string in double quotes, and escape it as protobuf's text format printer does."""
     if isinstance(value, bytes):
         value = value.decode("utf-8", "surrogateescape")
     return f'"{_NEEDS_ESCAPE.sub(_escaped, value)}"'
@@ -27,14 +28,15 @@ def _escaped(found: re.Match[str]) -> str:
 
 
 def unescape(body: str) -> str:
+    """Decode the escapes of a string literal whose quotes are removed. Bytes that are not UTF-8 become surrogates."""
     if "\\" not in body:
         return body
     # Two escapes that are a surrogate pair stand for one character.
-    body = _SURROGATE_PAIR.sub(_joined, body)
+    body = _SURROGATE_PAIR.sub(_decoded_surrogate_pair, body)
     return _ESCAPE.sub(_unescaped, body.encode("utf-8", "surrogateescape")).decode("utf-8", "surrogateescape")
 
 
-def _joined(found: re.Match[str]) -> str:
+def _decoded_surrogate_pair(found: re.Match[str]) -> str:
     return bytes.fromhex(found[1] + found[2]).decode("utf-16-be") if found[1] else found[0]
 
 
@@ -48,11 +50,12 @@ def _unescaped(found: re.Match[bytes]) -> bytes:
 
 
 def scalars(node: Node, key: str) -> list[str]:
-    """The values of a key, with strings unquoted."""
+    """Return all the scalar values of a key, with strings unquoted."""
     return [unescape(v[1:-1]) if v[0] == '"' else v for v in node.get(key, ()) if isinstance(v, str)]
 
 
 def scalar(node: Node, key: str, default: str = "") -> str:
+    """Return the last scalar value of a key, unquoted if it is a string."""
     for value in reversed(node.get(key, [])):
         if isinstance(value, str):
             return unescape(value[1:-1]) if value[0] == '"' else value
@@ -64,7 +67,7 @@ def children(node: Node, key: str) -> list[Node]:
 
 
 def child(node: Node, *keys: str) -> Node:
-    """Empty where there is none."""
+    """Follow the keys down the tree, and return the node there, or an empty node if a key is missing."""
     for key in keys:
         found = children(node, key) if key in node else None
         node = found[-1] if found else {}
@@ -76,6 +79,7 @@ def without(node: Node, *keys: str) -> Node:
 
 
 def one_line(value: Node | str) -> str:
+    """Write a value in text format on a single line."""
     if isinstance(value, str):
         return value
     parts = []

@@ -1,4 +1,4 @@
-"""The ledger as typed data: numbers that left the schema, and the steps that elements took.
+"""The ledger remembers what the goldens no longer show: retired numbers, and the breaks that were accepted.
 
-Nothing here reads a file.
+This package holds the ledger as typed data, and reads no file. `store.ledger_files` reads and writes it.
 """

@@ -1,6 +1,7 @@
-"""What a ledger step is about, and the states that it goes between.
+"""Defines the elements whose changes the ledger records, such as a field number, and the states that they can be in.
 
-`str()` of each is its stored spelling, and `parse` reads that back. Stored ledgers depend on both.
+`str()` gives the spelling of each in a ledger file, and `parse` reads it back. Neither may change, or stored ledgers
+would stop matching.
 """
 
 import enum
@@ -20,7 +21,7 @@ class Number:
 
 @dataclass(frozen=True, slots=True)
 class NumberRange:
-    """Reserved numbers that are too many for a step each. Both ends count."""
+    """A range of reserved numbers that is too long to record one number at a time. It includes both ends."""
 
     first: int
     last: int
@@ -49,7 +50,7 @@ class Method:
 
 @dataclass(frozen=True, slots=True)
 class OwnName:
-    """The full name of the type, service or file itself, so that one rename chains to the next."""
+    """The name of the type, service or file itself. Its steps record additions, renames and removals."""
 
     def __str__(self) -> str:
         return "name"
@@ -57,7 +58,7 @@ class OwnName:
 
 @dataclass(frozen=True, slots=True)
 class Trait:
-    """Anything else that has a value: an option, an enum's openness, the file that a type is in."""
+    """Any other property with a value, such as an option, whether an enum is open, or the file that a type is in."""
 
     label: str
 
@@ -69,7 +70,10 @@ Element = Number | NumberRange | Name | Method | OwnName | Trait
 
 
 class Status(enum.Enum):
-    """A number is free, reserved or held; a name is free, reserved or used; an RPC or an own name is gone or held."""
+    """The states that carry no value. Any other state is a `Holds`.
+
+    A number can be free or reserved. A name can be free, reserved or used. An RPC or an `OwnName` can be gone.
+    """
 
     FREE = "free"
     RESERVED = "reserved"
@@ -82,7 +86,7 @@ class Status(enum.Enum):
 
 @dataclass(frozen=True, slots=True)
 class Holds:
-    """The declaration or value that an element has, such as `int64 total`."""
+    """The state of an element that has a declaration or a value, such as `int64 total` for a field number."""
 
     text: str
 
@@ -91,7 +95,7 @@ class Holds:
 
     @property
     def names(self) -> list[str]:
-        """For what a number holds: the field's name, or the enum value's names."""
+        """Return the name of the field that holds a number, or the names of the enum values that do."""
         if value := re.fullmatch(r"([\w, ]+) = -?\d+", self.text):
             return value[1].split(", ")
         return re.sub(r"map<.*?>", "map", self.text).partition(",")[0].split()[-1:]
@@ -100,33 +104,36 @@ class Holds:
 State = Status | Holds
 
 FREE, RESERVED, USED, GONE = Status.FREE, Status.RESERVED, Status.USED, Status.GONE
-# The values of a trait that is either there or not.
+# The two states of a trait that has no value but its presence.
 PRESENT, ABSENT = Holds("used"), Holds("gone")
 
-_OF_NUMBERS = {"free": FREE, "reserved": RESERVED}
-_OF_NAMES = {**_OF_NUMBERS, "used": USED}
-_OF_DECLARATIONS = {"gone": GONE}
+_NUMBER_STATUSES = {"free": FREE, "reserved": RESERVED}
+_NAME_STATUSES = {**_NUMBER_STATUSES, "used": USED}
+_DECLARATION_STATUSES = {"gone": GONE}
 
 
 def file_owner(import_name: str) -> str:
-    """What a file's entries are kept under. A type's or service's are kept under its full name."""
+    """Return the key of a file's entries in the ledger. The key of a type or service is its full name."""
     return f"files/{import_name}"
 
 
 def parse(element: str, before: str, after: str) -> tuple[Element, State, State]:
-    """The three are read together, because the element decides whether `free` is a status or just a value."""
+    """Read the element and the two states of a stored step.
+
+    They are read together because the element decides whether a word such as `free` is a status or an option's value.
+    """
     parsed: Element
     if re.fullmatch(r"-?[0-9]{1,10}", element):
-        parsed, statuses = Number(int(element)), _OF_NUMBERS
+        parsed, statuses = Number(int(element)), _NUMBER_STATUSES
     elif span := re.fullmatch(r"(-?[0-9]{1,10}) to (-?[0-9]{1,10}|max)", element):
-        # Format 1 was released with `max` written for a range that ends at -1, and for no other.
-        parsed, statuses = NumberRange(int(span[1]), -1 if span[2] == "max" else int(span[2])), _OF_NUMBERS
+        # Ledgers of format 1 write `max` for the end of a range if, and only if, it is -1.
+        parsed, statuses = NumberRange(int(span[1]), -1 if span[2] == "max" else int(span[2])), _NUMBER_STATUSES
     elif element == "name":
-        parsed, statuses = OwnName(), _OF_DECLARATIONS
-    elif element.startswith("name ") and before in _OF_NAMES and after in _OF_NAMES:
-        parsed, statuses = Name(element.removeprefix("name ")), _OF_NAMES
+        parsed, statuses = OwnName(), _DECLARATION_STATUSES
+    elif element.startswith("name ") and before in _NAME_STATUSES and after in _NAME_STATUSES:
+        parsed, statuses = Name(element.removeprefix("name ")), _NAME_STATUSES
     elif re.fullmatch(r"rpc \w+", element):
-        parsed, statuses = Method(element.removeprefix("rpc ")), _OF_DECLARATIONS
+        parsed, statuses = Method(element.removeprefix("rpc ")), _DECLARATION_STATUSES
     else:
         parsed, statuses = Trait(element), {}
     return parsed, statuses.get(before) or Holds(before), statuses.get(after) or Holds(after)

@@ -1,4 +1,4 @@
-"""The ledger's entries, and how ledgers are ordered, compared and merged."""
+"""Defines the ledger's entries, and how ledgers are ordered, compared and merged."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -19,12 +19,15 @@ class Retired(NamedTuple):
 
     @property
     def fact(self) -> tuple[object, ...]:
-        """What it says, whoever recorded it."""
+        """Return what the entry says, without whether an update or `apigold history` recorded it."""
         return self.number, self.name, self.type
 
 
 class Step(NamedTuple):
-    """An element of `owner` going from one state to another. A change is made of these."""
+    """One element of a type, service or file (the `owner`) going from one state to another.
+
+    A change consists of one or more steps. Moving a field to another number, for example, has a step for each number.
+    """
 
     owner: str
     element: Element
@@ -33,11 +36,11 @@ class Step(NamedTuple):
 
 
 class RecordedStep(NamedTuple):
-    """A step as the ledger keeps it.
+    """A step as the ledger stores it.
 
-    One with a `reason` was accepted. One without was no error at the time, and only links a chain of acceptances. It
-    says what it `breaks`, since that may be an error under the settings of a later run. A `pending` one was
-    accepted while other errors kept the goldens from being written.
+    A step with a `reason` was accepted. A step without one was no error when it was made, and is stored only to connect
+    the accepted steps before and after it. It keeps what it `breaks`, because the settings of a later run may make that
+    an error. A step is `pending` if it was accepted while other errors kept the goldens from being written.
     """
 
     element: Element
@@ -51,20 +54,24 @@ class RecordedStep(NamedTuple):
 
     @property
     def fact(self) -> tuple[object, ...]:
+        """Return what changed, without the rule, the reason or how the step came to be recorded."""
         return self.element, self.before, self.after
 
 
-# In place of a rule, for a step that loosens a contract. No setting makes that an error.
+# A step that loosens a contract is stored with this in place of a rule id. No setting makes such a step an error.
 LOOSENED = "loosened"
 
 Entry = Retired | RecordedStep
 Ledger = Mapping[str, tuple[Entry, ...]]  # By owner: a full name, or `file_owner` of an import name.
 EMPTY: Ledger = {}
-Retirement = tuple[str, Retired]  # With its owner.
+Retirement = tuple[str, Retired]  # The full name of a type, and a number that it retired.
 
 
 def in_order(entries: Iterable[Entry]) -> tuple[Entry, ...]:
-    """Retirements by number, then steps by element. The entries of one number or element keep their order."""
+    """Sort entries as a ledger file lists them: retirements by number, then steps by element.
+
+    The steps of one element keep their order, since it is the order in which they happened.
+    """
 
     def place(entry: Entry) -> tuple[int, int, str]:
         if isinstance(entry, Retired):
@@ -78,7 +85,7 @@ def in_order(entries: Iterable[Entry]) -> tuple[Entry, ...]:
 
 
 def added_since(base: Iterable[Entry], entries: Iterable[Entry]) -> tuple[Entry, ...]:
-    """The entries that the base lacks. One that is there twice, and once in the base, was added once."""
+    """Return the entries that the base lacks. An entry that occurs twice, and once in the base, is returned once."""
     unmatched, added = Counter(base), []
     for entry in entries:
         if unmatched[entry]:
@@ -89,15 +96,17 @@ def added_since(base: Iterable[Entry], entries: Iterable[Entry]) -> tuple[Entry,
 
 
 def added_in(ledger: Ledger, base: Ledger) -> dict[str, tuple[Entry, ...]]:
+    """Return the entries that the ledger has and the base's ledger lacks, by owner."""
     return {owner: added for owner, entries in ledger.items() if (added := added_since(base.get(owner, ()), entries))}
 
 
 def union(*lists: Iterable[Entry]) -> tuple[Entry, ...]:
+    """Combine several versions of one owner's entries, without repeating the entries that they share."""
     entries: tuple[Entry, ...] = ()
     for other in map(tuple, lists):
         if added_since(other, entries):
             entries += added_since(entries, other)
-        else:  # This list has all the entries so far, and so knows their order best.
+        else:  # This version contains all the entries so far, so its order is the one to keep.
             entries = other
     return in_order(entries)
 
@@ -108,16 +117,22 @@ def merge(*ledgers: Ledger) -> dict[str, tuple[Entry, ...]]:
 
 
 def following_renames(ledger: Ledger, renames: Mapping[str, str]) -> Ledger:
-    """A renamed type takes its past along. The old name keeps it too, in case it is ever written again."""
+    """Copy the entries of each renamed type to its new name.
+
+    The old name keeps its entries too, in case a type of that name is declared again.
+    """
     copies = {}
     for owner, entries in ledger.items():
         if (new_name := renamed(owner, renames)) != owner:
-            copies[new_name] = _lasting(entries)
+            copies[new_name] = _kept_after_rename(entries)
     return merge(ledger, copies) if copies else ledger
 
 
 def following_recorded_renames(ledger: Ledger, exists: Callable[[str], bool]) -> Ledger:
-    """One branch may retire a number while another renames its type. Once they are merged, the new name has it too."""
+    """Copy the entries of types that no longer exist to the names that the ledger says they have now.
+
+    This matters after a merge, where one branch retired a number while the other renamed its type.
+    """
     renames = {}
     for step in (step for entries in ledger.values() for step in steps_in(entries)):
         if step.element == OwnName() and isinstance(step.before, Holds) and isinstance(step.after, Holds):
@@ -130,26 +145,27 @@ def following_recorded_renames(ledger: Ledger, exists: Callable[[str], bool]) ->
         ):
             names.append(name)
         if len(names) > 1 and exists(names[-1]):
-            copies.append({names[-1]: _lasting(entries)})
+            copies.append({names[-1]: _kept_after_rename(entries)})
     return merge(ledger, *copies) if copies else ledger
 
 
-def _lasting(entries: Iterable[Entry]) -> tuple[Entry, ...]:
-    """Those that hold under any name."""
+def _kept_after_rename(entries: Iterable[Entry]) -> tuple[Entry, ...]:
+    """Return the entries that still apply after a rename, which are all but the steps of the owner's own name."""
     return tuple(entry for entry in entries if isinstance(entry, Retired) or entry.element != OwnName())
 
 
 def without_pending(ledger: Ledger) -> Ledger:
+    """Return the ledger without the acceptances whose changes have not reached the goldens yet."""
     return {
         owner: tuple(e for e in entries if isinstance(e, Retired) or not e.pending) for owner, entries in ledger.items()
     }
 
 
 def without_repeats(entries: Iterable[Entry]) -> list[Entry]:
-    """Keeping both sides of a conflict repeats the lines that they share.
+    """Drop the duplicate entries that appear when someone resolves a merge conflict by keeping both sides.
 
-    A number that really took one step twice is told apart by having returned to that step's start. Other elements can
-    return without a step, so theirs are all kept.
+    A number can really take the same step twice, but only if it went back to that step's starting state in between, so
+    such a repeat is kept. Other elements can go back without a recorded step, so all their steps are kept.
     """
     kept: list[Entry] = []
     seen: set[Entry] = set()
@@ -174,7 +190,7 @@ def without_repeats(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def former_names(entries: Iterable[Entry]) -> Iterator[tuple[str, int]]:
-    """The names that were retired or renamed, each with the number that it had."""
+    """Yield each field or value name that was retired or renamed, with the number that it had."""
     for entry in entries:
         if isinstance(entry, Retired):
             yield entry.name, entry.number
@@ -187,8 +203,10 @@ def steps_in(entries: Iterable[Entry]) -> list[RecordedStep]:
 
 
 def last_retired(entries: Iterable[Entry]) -> dict[int, Retired]:
+    """Return the latest retirement of each number."""
     return {entry.number: entry for entry in in_order(entries) if isinstance(entry, Retired)}
 
 
 def last_states(entries: Iterable[Entry]) -> dict[Element, State]:
+    """Return the state in which its latest step left each element."""
     return {step.element: step.after for step in steps_in(entries)}

@@ -1,4 +1,4 @@
-"""What an update appends to the ledger."""
+"""Works out the entries that an update appends to the ledger."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -31,9 +31,11 @@ class Record(NamedTuple):
 
 
 def with_steps(ledger: Ledger, records: Iterable[Record]) -> Ledger:
-    """An accepted change is always recorded; any other only where a chain of acceptances may need it.
+    """Return the ledger with the steps of these changes appended.
 
-    A loosening is recorded even if it is the element's first step, since the next may be accepted from there.
+    An accepted change is always recorded. Any other change is recorded only if a later run may need it to connect
+    accepted steps. A step that loosens a contract is recorded even if it is the element's first, because a later
+    accepted step may start from the loosened state.
     """
     additions: dict[str, list[Entry]] = {}
     states: dict[str, dict[Element, State]] = {}
@@ -61,7 +63,10 @@ def with_steps(ledger: Ledger, records: Iterable[Record]) -> Ledger:
 
 
 def with_retirements(ledger: Ledger, retirements: Iterable[Retirement], base: Ledger) -> Ledger:
-    """`retirements` are what left since `base`. A number that the ledger has retired since then is left as it is."""
+    """Return the ledger with the numbers that left the schema since `base` recorded as retired.
+
+    A number is skipped if the ledger has retired it since `base`, or already has the same retirement.
+    """
     since_base = added_in(ledger, base)
     additions: dict[str, list[Entry]] = {}
     for owner, by_number in by_owner(retirements).items():
@@ -74,7 +79,10 @@ def with_retirements(ledger: Ledger, retirements: Iterable[Retirement], base: Le
 
 
 def with_pending_settled(ledger: Ledger, used: Collection[tuple[str, Element]]) -> Ledger:
-    """Pending acceptances become lasting where their change is going into the goldens, and are dropped elsewhere."""
+    """Make the pending acceptances of the `used` elements permanent, and drop all other pending ones.
+
+    `used` names the elements whose changes this update writes into the goldens.
+    """
     settled = {}
     for owner, entries in ledger.items():
         kept: list[Entry] = []
@@ -88,7 +96,7 @@ def with_pending_settled(ledger: Ledger, used: Collection[tuple[str, Element]]) 
 
 
 def by_owner(retirements: Iterable[Retirement]) -> dict[str, dict[int, Retired]]:
-    """The first retirement of each number."""
+    """Group retirements by their type and number. If a number is retired twice, the first retirement is kept."""
     found: dict[str, dict[int, Retired]] = {}
     for owner, retired in retirements:
         found.setdefault(owner, {}).setdefault(retired.number, retired)
@@ -96,12 +104,16 @@ def by_owner(retirements: Iterable[Retirement]) -> dict[str, dict[int, Retired]]
 
 
 def _known_states(entries: Sequence[Entry]) -> dict[Element, State]:
+    """Return the latest state of each element in the entries. A retired number with no step counts as free."""
     states: dict[Element, State] = {Number(number): FREE for number in last_retired(entries)}
     return states | last_states(entries)
 
 
 def _links_a_chain(step: Step, breaks: Breaks, last_state: State | None) -> bool:
-    """`last_state` is None for an element that the ledger does not know. Reserving never needs a step."""
+    """Return whether a step that nobody had to accept is still needed to connect accepted steps.
+
+    `last_state` is None if the ledger has nothing on the element. Reserving a free number or name is never recorded.
+    """
     if last_state is None:
         changes_a_holder = isinstance(step.element, Number) and step.before != FREE and step.after != RESERVED
         frees_a_name = (step.before, step.after) == (USED, FREE)
@@ -111,7 +123,10 @@ def _links_a_chain(step: Step, breaks: Breaks, last_state: State | None) -> bool
 
 
 def _renames_a_type(step: Step) -> bool:
-    """That is recorded so that what another branch retires under the old name can follow."""
+    """Return whether the step renames a type, as opposed to a file.
+
+    Such a step is recorded so that numbers which another branch retires under the old name can be copied to the new.
+    """
     is_rename = step.element == OwnName() and isinstance(step.before, Holds) and isinstance(step.after, Holds)
     return is_rename and step.owner != file_owner(str(step.before))
 

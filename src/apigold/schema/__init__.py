@@ -1,1 +1,1 @@
-"""The resolved view that rules see: effective features, maps folded into their fields, ranges as intervals."""
+"""The schema as rules see it, with features resolved, maps folded into fields, and ranges as intervals."""

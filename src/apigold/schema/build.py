@@ -1,4 +1,4 @@
-"""From a golden's tree to the model."""
+"""Builds the schema model from the parsed text of goldens."""
 
 from apigold.base import intervals
 from apigold.base.full_names import default_json_name, qualified
@@ -15,6 +15,7 @@ def build_file(name: str, node: Node) -> File:
 
 
 def is_map_entry(node: Node) -> bool:
+    """Return whether the message is the key and value pair that protoc generates for a map field."""
     return scalar(child(node, "options"), "map_entry") == "true" and len(node.get("field", ())) == 2
 
 
@@ -60,7 +61,7 @@ def build_enum(full_name: str, node: Node, file: File, inherited: Features, impo
         EnumValue(name := scalar(value, "name"), qualified(full_name, name), int(scalar(value, "number")), value)
         for value in children(node, "value")
     )
-    # Only a closed enum may start elsewhere than at zero, which tells even where the file is unknown.
+    # An open enum must start at zero, so any other is known to be closed even if its file's syntax is unknown.
     closed = features["enum_type"] == "CLOSED" or values[0].number != 0
     reserved, names = _ranges(node, "reserved_range", past_the_end=0), frozenset(scalars(node, "reserved_name"))
     return Enum(full_name, file, imported, features, node, reserved, names, values, closed)
@@ -84,6 +85,7 @@ def build_service(node: Node, file: File) -> Service:
 
 
 def _ranges(node: Node, key: str, past_the_end: int) -> intervals.Intervals:
+    """Read ranges as inclusive intervals. A message's ranges end one past their last number, and an enum's do not."""
     spans = children(node, key)
     return intervals.merged((int(scalar(span, "start")), int(scalar(span, "end")) - past_the_end) for span in spans)
 

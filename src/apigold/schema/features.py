@@ -1,4 +1,4 @@
-"""Editions' features. proto2 and proto3 are editions too, with their own defaults."""
+"""Resolves the features of protobuf editions. proto2 and proto3 are treated as editions with their own defaults."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,8 @@ from apigold.base.text_tree import Node, child, scalar
 
 Features = Mapping[str, str]
 
-# No schema sets this. A rule puts it among a field's features to have a witness read an open enum as Java or C++ does.
+# This is not a real feature. A rule adds it to a field so that the search for a witness treats the field's open enum
+# as closed, as Java and C++ do in some files.
 READS_ENUM_AS_CLOSED = "reads enum as closed"
 
 _PROTO2 = {
@@ -53,7 +54,10 @@ DEFAULTS = {
 
 
 def resolved(inherited: Features, declaration: Node) -> Features:
-    """A language's feature, `features.(pb.cpp).string_type`, is keyed `cpp.string_type`."""
+    """Return the features that apply to a declaration: the inherited ones, overridden by those that it sets.
+
+    A feature of one language, such as `features.(pb.cpp).string_type`, has the key `cpp.string_type`.
+    """
     written = child(declaration, "options", "features")
     if not written:
         return inherited

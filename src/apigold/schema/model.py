@@ -1,4 +1,4 @@
-"""The elements of a schema. `node` is each one's golden text, for what no attribute covers."""
+"""The elements of a schema. Each keeps its parsed golden text in `node`, for details that have no attribute."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ SCALARS = ("bool", "string", "bytes", "float", "double", *_INTEGERS)
 
 
 class File(NamedTuple):
-    """`name` is empty where no golden says which file a type is in."""
+    """A .proto file. `name` is its import name, or empty if no golden says which file a type is in."""
 
     name: str
     package: str
@@ -31,7 +31,11 @@ class File(NamedTuple):
 
 
 class Field(NamedTuple):
-    """A field or an extension. `kind` is a scalar type's name, `message` or `enum`; a map is repeated `entry`s."""
+    """A field or an extension.
+
+    `kind` is the name of a scalar type, or `message` or `enum`. A map is a repeated field whose `entry` is the message
+    that holds a key and a value. `owner` is the message that has the field, or that the extension extends.
+    """
 
     name: str
     full_name: str
@@ -65,18 +69,21 @@ class Field(NamedTuple):
 
     @property
     def value(self) -> "Field":
-        """A map's value; any other field itself."""
+        """Return the value field of a map, or the field itself if it is not a map."""
         return self.entry.fields[1] if self.entry else self
 
     @property
     def json_keys(self) -> tuple[str, ...]:
-        """The members that a JSON parser takes for this field."""
+        """Return the keys under which a JSON parser accepts this field."""
         return (self.json_name,) if self.is_extension else (self.json_name, self.name)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Message:
-    """`extensions` are those declared inside it. An `imported` type is known by its shape alone."""
+    """A message. `extensions` are those declared inside it, and `nested` has the full names of its nested types.
+
+    An `imported` message comes from a file that apigold does not guard, so its nested types are not listed.
+    """
 
     full_name: str
     file: File
@@ -132,7 +139,7 @@ class Enum:
 
     @cached_property
     def names_at(self) -> Mapping[int, list[str]]:
-        """Writers print the first name of a number."""
+        """Map each number to its names. If it has aliases, JSON and text format are written with the first name."""
         names: dict[int, list[str]] = {}
         for value in self.values:
             names.setdefault(value.number, []).append(value.name)
@@ -161,7 +168,7 @@ class Method(NamedTuple):
 
     @property
     def types(self) -> tuple[str, ...]:
-        """The full names of its request and response, and of those that a long-running operation ends in."""
+        """Return the full names of the request and response, and of a long-running operation's result and metadata."""
         operation = child(child(self.node, "options"), "[google.longrunning.operation_info]")
         named = filter(None, (scalar(operation, member) for member in ("response_type", "metadata_type")))
         package = parent_of(parent_of(self.full_name))

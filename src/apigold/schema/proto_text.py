@@ -1,4 +1,4 @@
-"""The model spelled as .proto text, for findings, remedies and reports."""
+"""Writes elements of the schema model as .proto text, for findings, advice and reports."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -10,7 +10,7 @@ from apigold.schema.model import MAX_ENUM_NUMBER, MAX_FIELD_NUMBER, Enum, Field,
 
 
 def type_text(field: Field, scope: str = "") -> str:
-    """With a `scope`, names in the same package are written as they would be there."""
+    """Write a field's type. With a `scope`, a type of the same package is shortened as it would be written there."""
     if field.entry:
         return f"map<{field.key.kind}, {type_text(field.value, scope)}>"
     enclosing = (
@@ -22,13 +22,13 @@ def type_text(field: Field, scope: str = "") -> str:
 
 
 def described(field: Field) -> str:
-    """Such as `"notes" (repeated string)`."""
+    """Describe a field by its name and type, such as `"notes" (repeated string)`."""
     label = "repeated " if field.repeated and not field.entry else ""
     return f'"{field.name}" ({label}{type_text(field, field.full_name)})'
 
 
 def stored_type(field: Field) -> str:
-    """What the ledger remembers: all that decides how the field's data reads."""
+    """Write a field's type as the ledger stores it, with everything that decides how the field's data is read."""
     labels = {
         "repeated": field.repeated and not field.entry,
         "group": field.delimited,
@@ -38,11 +38,12 @@ def stored_type(field: Field) -> str:
 
 
 def declaration(field: Field) -> str:
+    """Write the statement that declares a field, with its options."""
     label = scalar(field.node, "label").removeprefix("LABEL_").lower()
     says_optional = field.file.syntax == "proto2" or "proto3_optional" in field.node
     if field.entry or field.oneof or (label == "optional" and not says_optional):
         label = ""
-    settings = list(_settings(field.node))
+    settings = list(_option_assignments(field.node))
     if not field.is_extension and field.json_name != default_json_name(field.name):
         settings.insert(0, f"json_name = {quote(field.json_name)}")
     if field.default is not None:
@@ -58,7 +59,7 @@ def default_text(field: Field) -> str:
 
 
 def signature(method: Method, as_written: bool = False) -> str:
-    """`as_written` leaves the service's own package out of the names."""
+    """Write an RPC's declaration. With `as_written`, types in the service's own package lose the package's name."""
     prefix = f"{parent_of(parent_of(method.full_name))}." if as_written else ""
     request, response = method.request.removeprefix(prefix), method.response.removeprefix(prefix)
     request = f"stream {request}" if method.streams_requests else request
@@ -73,20 +74,23 @@ def keyword(declared: Type | Service) -> str:
 
 
 def top_number(owner: Type) -> int:
+    """Return the highest number that a field of the message, or a value of the enum, may have."""
     return MAX_ENUM_NUMBER if isinstance(owner, Enum) else MAX_FIELD_NUMBER
 
 
 def reservations(file: File, numbers: str, names: Iterable[str]) -> list[str]:
-    """The statements; editions write names unquoted."""
+    """Write the `reserved` statements for the numbers and names. Names have no quotes in an editions file."""
     listed = ", ".join(name if file.syntax.startswith("EDITION") else quote(name) for name in names)
     return [f"reserved {items};" for items in (numbers, listed) if items]
 
 
 def lines_of(owner: Type) -> list[str]:
-    """The type's own members. Nested types are left out."""
-    body = [f"option {setting};" for setting in _settings(owner.node)]
+    """Write the declaration of a message or enum, line by line, without its nested types."""
+    body = [f"option {setting};" for setting in _option_assignments(owner.node)]
     if isinstance(owner, Enum):
-        body += [f"{value.name} = {value.number}{_bracketed(_settings(value.node))};" for value in owner.values]
+        body += [
+            f"{value.name} = {value.number}{_bracketed(_option_assignments(value.node))};" for value in owner.values
+        ]
     else:
         for oneof, fields in groupby(owner.fields, key=lambda field: field.oneof):
             if oneof:
@@ -107,18 +111,18 @@ def syntax_statement(file: File) -> str:
 
 
 def header_of(file: File) -> list[str]:
-    """What a file says before its declarations."""
+    """Write the statements at the top of a file: its syntax, package, imports and options."""
     lines = [syntax_statement(file), f"package {file.package};"] if file.package else [syntax_statement(file)]
     for key in ("import", "import_public", "import_weak", "import_option"):
         lines += [f"{key.replace('_', ' ')} {quote(name)};" for name in scalars(file.node, key)]
-    return lines + [f"option {setting};" for setting in _settings(file.node)]
+    return lines + [f"option {setting};" for setting in _option_assignments(file.node)]
 
 
 def lines_of_service(service: Service) -> list[str]:
-    body = [f"option {setting};" for setting in _settings(service.node)]
+    body = [f"option {setting};" for setting in _option_assignments(service.node)]
     for method in service.methods.values():
         line = signature(method, as_written=True)
-        if options := [f"  option {setting};" for setting in _settings(method.node)]:
+        if options := [f"  option {setting};" for setting in _option_assignments(method.node)]:
             body += [line.removesuffix(";") + " {", *options, "}"]
         else:
             body.append(line)
@@ -126,10 +130,12 @@ def lines_of_service(service: Service) -> list[str]:
 
 
 def option_name(key: str) -> str:
+    """Write an option's key as a .proto file does: `[a.b]` becomes `(a.b)`."""
     return f"({key[1:-1]})" if key.startswith("[") else key
 
 
-def _settings(declared: Node) -> Iterator[str]:
+def _option_assignments(declared: Node) -> Iterator[str]:
+    """Yield each option of a declaration as `name = value`."""
     options = child(declared, "options")
     for key, values in options.items():
         if key != "features":

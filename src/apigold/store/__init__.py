@@ -1,1 +1,1 @@
-"""Goldens and the ledger: their names, their text, and reading and writing them safely."""
+"""Reads and writes the goldens folder: the names and the text of goldens, ledger files and pins."""

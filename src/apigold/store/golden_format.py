@@ -1,4 +1,4 @@
-"""Reading one golden: its grammar, and whether it is apigold's at all."""
+"""Parses and validates one golden, and tells apigold's goldens from the files of other tools."""
 
 import re
 from functools import lru_cache
@@ -80,44 +80,50 @@ _file_lists: dict[str, Shape | re.Pattern[str] | None] = {
     "service": Shape({"name": _NAME, "method": _METHOD, "options": None}, ("name",), ("method",)),
     "extension": _EXTENSION,
 }
-_file_facts = {"syntax": re.compile('"(?:proto[23]|EDITION_\\w+)"'), "package": STRING, "options": None}
+_file_header = {"syntax": re.compile('"(?:proto[23]|EDITION_\\w+)"'), "package": STRING, "options": None}
 _MESSAGE_BODY = Shape({"descriptor": _MESSAGE}, required=("descriptor",))
-_FILE_BODY = Shape(_file_facts | _file_lists, ("syntax",), tuple(_file_lists))
-_IMPORT_BODY = Shape({"file": STRING, **_file_facts, "descriptor": _MESSAGE, "enum_type": _ENUM}, ("file", "syntax"))
+_FILE_BODY = Shape(_file_header | _file_lists, ("syntax",), tuple(_file_lists))
+_IMPORT_BODY = Shape({"file": STRING, **_file_header, "descriptor": _MESSAGE, "enum_type": _ENUM}, ("file", "syntax"))
 
 
 def _body_of(path: str) -> tuple[str, Shape]:
+    """Return the top-level key and the grammar of the kind of golden that belongs at this path."""
     if path.startswith(names.FILES):
         return "proto_file", _FILE_BODY
     return ("imported_type", _IMPORT_BODY) if path.startswith(names.IMPORTS) else ("tf_proto", _MESSAGE_BODY)
 
 
 def is_foreign(path: str, data: bytes, expected: bool) -> bool:
-    """Whether the file is someone else's. Where the schema expects a golden, only another kind of golden is."""
+    """Return whether a file in the goldens folder belongs to another tool, and so must be left alone.
+
+    A file with the top-level key of a golden is apigold's. A file without it counts as a damaged golden if the schema
+    needs a golden at its path (`expected`), or if it has a golden's name and looks empty, cut short or like a Git LFS
+    pointer. TensorFlow's `tf_module` and `tf_class` goldens are never taken for damaged ones.
+    """
     content = text.decode(data)
     if re.search(rf"(?m)^[^#\n]*?(?<![\w\"]){_body_of(path)[0]}{_GAP}:?{_GAP}[{{<]", content):
         return False
-    is_remnant = re.match(r"""\s*\Z|version https://git-lfs|path\b[^{]*\Z""", content)
-    expected = expected or bool(is_remnant and re.search(r"(?:^|[./])-[a-z]|\.proto\.pbtxt$", path))
+    looks_damaged = re.match(r"""\s*\Z|version https://git-lfs|path\b[^{]*\Z""", content)
+    expected = expected or bool(looks_damaged and re.search(r"(?:^|[./])-[a-z]|\.proto\.pbtxt$", path))
     return not expected or bool(re.search(r"\btf_(?:module|class)\s*:?\s*[{<]", content))
 
 
 def read_golden(path: str, data: bytes, label: str) -> Node:
-    """The golden's body, with nothing redundant left in it."""
+    """Parse and validate a golden, and return its body. A `json_name` that equals the default is dropped."""
     key, body_shape = _body_of(path)
     content = text.decode(data)
     root = parse(content, label, Shape({"path": STRING, key: body_shape}, required=("path", key)))
     body = child(root, key)
 
-    def refuse(needle: str, cause: str) -> ApigoldError:
+    def error_at(needle: str, cause: str) -> ApigoldError:
         return ApigoldError(f"{label}:{content.count(chr(10), 0, max(content.find(needle), 0)) + 1}: {cause}")
 
     subject, expected = scalar(root, "path"), names.subject_of(path)
     if subject != expected:
-        raise refuse("path", f"`path` is {subject}, but the file name says {expected}")
+        raise error_at("path", f"`path` is {subject}, but the file name says {expected}")
     syntax = scalar(body, "syntax", "proto3")
     if syntax not in ("proto2", "proto3", *EDITIONS):
-        raise refuse(syntax, f"{syntax} is newer than this apigold knows; upgrade apigold")
+        raise error_at(syntax, f"{syntax} is newer than this apigold knows; upgrade apigold")
     for field in children(body, "extension"):
         _drop_default_json_name(field)
     pending = children(body, "descriptor")
@@ -128,14 +134,14 @@ def read_golden(path: str, data: bytes, label: str) -> Node:
         for field in children(message, "field") + children(message, "extension"):
             _drop_default_json_name(field)
             if "oneof_index" in field and not 0 <= int(field["oneof_index"][0]) < oneofs:
-                raise refuse(field["name"][0], f"field {field['name'][0]} is in a oneof that is not declared")
+                raise error_at(field["name"][0], f"field {field['name'][0]} is in a oneof that is not declared")
             if ("type_name" in field) != (field["type"][0] in ("TYPE_MESSAGE", "TYPE_GROUP", "TYPE_ENUM")):
-                raise refuse(field["name"][0], f"`type` and `type_name` of field {field['name'][0]} disagree")
+                raise error_at(field["name"][0], f"`type` and `type_name` of field {field['name'][0]} disagree")
         for attribute in ("name", "number"):
             seen = set()
             for field in children(message, "field"):
                 if (value := field[attribute][0]) in seen:
-                    raise refuse(field["name"][0], f"two fields have the {attribute} {value}")
+                    raise error_at(field["name"][0], f"two fields have the {attribute} {value}")
                 seen.add(value)
     return body
 
@@ -146,14 +152,17 @@ def _drop_default_json_name(field: Node) -> None:
 
 
 def strings_of(keys: str, golden: bytes) -> list[str]:
-    """The values of these keys (`a|b`) at any depth. A golden in the spelling that apigold writes is not parsed."""
+    """Return the string values of some keys, given as `a|b`, at any depth of a golden.
+
+    A regular expression finds them if the golden is spelled as apigold writes it. Any other golden is parsed.
+    """
     content = text.decode(golden)
     plain = re.findall(rf'(?m)^ *(?:{keys}): "([\w.]*)"\n(?! *["\'#])', content)
     if len(plain) == len(re.findall(rf"\b(?:{keys})\b{_GAP}:", content)):
         return plain
     try:
         pending = [parse(content, "", None)]
-    except ApigoldError:  # Whoever needs this golden reports the damage.
+    except ApigoldError:  # The damage is reported later, if this golden is needed for a comparison.
         return plain
     found = []
     while pending:
@@ -164,12 +173,12 @@ def strings_of(keys: str, golden: bytes) -> list[str]:
 
 
 def with_subject(golden: bytes, subject: str) -> bytes:
-    """A freshly dumped golden under an aliased name."""
+    """Replace the full name in the first line of a newly dumped golden, to store it under an alias."""
     return f'path: "{subject}"\n'.encode() + golden.partition(b"\n")[2]
 
 
 def declared_in(file_body: Node) -> list[str]:
-    """The full names of what a file golden declares at its top level."""
+    """Return the full names of the top-level declarations in a file's golden."""
     others = [
         scalar(node, "name") for key in ("enum_type", "service", "extension") for node in children(file_body, key)
     ]
@@ -177,13 +186,13 @@ def declared_in(file_body: Node) -> list[str]:
 
 
 def read_dumped(data: bytes) -> Node:
-    """Like `read_golden`, but several times quicker, for a golden just dumped from what protoc accepted.
+    """Parse a golden that apigold has just dumped, several times faster than `read_golden` does.
 
-    Such a golden is valid, and has one key on each line.
+    Such a golden is valid and has one key on each line, so nothing needs to be checked.
     """
     node: Node = {}
     outer: list[Node] = []
-    custom_from = 0  # The depth at which a custom option began, while inside one.
+    custom_from = 0  # Inside a custom option, this is the depth at which the option began. Elsewhere it is 0.
     for line in data.decode("utf-8", "surrogateescape").split("\n")[2:-2]:
         key, value = _key_and_value(line, custom_from > 0)
         if value == "{":

@@ -1,4 +1,4 @@
-"""The ledger as files: one for each symbol, so that branches rarely collide."""
+"""Reads and writes the ledger's files. Each symbol has a file of its own, so that branches rarely conflict."""
 
 import re
 from collections.abc import Iterable
@@ -15,13 +15,14 @@ from apigold.store.textproto import INTEGER, STRING, Shape, parse
 
 _TRUE = re.compile("true")
 _HISTORY = {"from_history": _TRUE}
-_ALWAYS = ("element", "from", "to", "rule")
+_REQUIRED_STEP_KEYS = ("element", "from", "to", "rule")
 _GRAMMAR = Shape(
     {
         "path": STRING,
         "retired": Shape({"number": INTEGER, "name": STRING, "type": STRING, **_HISTORY}, ("number", "name")),
         "step": Shape(
-            {**dict.fromkeys((*_ALWAYS, "accepted", "breaks"), STRING), **_HISTORY, "pending": _TRUE}, _ALWAYS
+            {**dict.fromkeys((*_REQUIRED_STEP_KEYS, "accepted", "breaks"), STRING), **_HISTORY, "pending": _TRUE},
+            _REQUIRED_STEP_KEYS,
         ),
     },
     required=("path",),
@@ -31,11 +32,16 @@ _CONFLICT = re.compile(r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*
 
 
 def path_of(owner: str) -> str:
+    """Return the path in the goldens folder of the ledger file for a type, service or file."""
     return names.LEDGER + (owner + names.SUFFIX if owner.startswith(names.FILES) else names.message_path(owner))
 
 
 def read_ledger(goldens: Snapshot, mend_conflicts: bool = False, spares: Ledger | None = None) -> Ledger:
-    """`spares` stand in for files that cannot be read, so that a branch can repair what its base has damaged."""
+    """Read all the ledger files of a goldens folder.
+
+    With `mend_conflicts`, a file with merge conflict markers gives the entries of both sides. If a file cannot be read,
+    its entries are taken from `spares`, which lets a branch repair a file that is damaged in its base.
+    """
     ledger = {}
     for path in sorted(goldens.ledger_digests):
         owner, content = _owner_of(path), text.decode(goldens.read(path))
@@ -54,22 +60,23 @@ def read_ledger(goldens: Snapshot, mend_conflicts: bool = False, spares: Ledger 
 
 
 def _sides_of_conflict(content: str) -> list[str]:
-    """Ours and theirs. A side that is empty had deleted the file."""
+    """Return our and their version of a file with conflict markers, without a side that deleted the file."""
     sides = [_CONFLICT.sub(r"\1", content), _CONFLICT.sub(r"\2", content)]
     return [side for side in sides if side.strip()] or [""]
 
 
 def changed_files(ledger: Ledger, stored: Ledger, goldens: Snapshot) -> dict[str, bytes | None]:
-    """What to write, or with None remove, so that the `stored` ledger becomes `ledger`."""
+    """Return the files to write so that the `stored` ledger becomes `ledger`. None means that a file is removed."""
     contents = {}
     for owner in {*ledger, *stored}:
         entries, path = in_order(ledger.get(owner, ())), path_of(owner)
-        if entries != stored.get(owner, ()) or (entries and _shows_a_merge(text.decode(goldens.read(path)))):
+        if entries != stored.get(owner, ()) or (entries and _has_merge_leftovers(text.decode(goldens.read(path)))):
             contents[path] = _ledger_text(owner, entries) if entries else None
     return contents
 
 
-def _shows_a_merge(content: str) -> bool:
+def _has_merge_leftovers(content: str) -> bool:
+    """Return whether a merge left conflict markers or a second `path` line in the file."""
     return bool(_CONFLICT.search(content)) or len(re.findall(r"(?m)^path\b", content)) > 1
 
 
@@ -80,7 +87,7 @@ def _owner_of(path: str) -> str:
 
 def _parsed(path: str, content: str, label: str) -> list[Entry]:
     root = parse(content, label, _GRAMMAR)
-    # Keeping both sides of a conflict can repeat the line.
+    # There can be several `path` lines, if someone resolved a merge conflict by keeping both sides.
     for owner in scalars(root, "path"):
         if path_of(owner) != path:
             raise ApigoldError(f"{label}:1: `path` is {owner}, but the file name says {_owner_of(path)}")
@@ -106,12 +113,12 @@ def _parsed_breaks(spelling: str) -> Breaks:
 
 
 def _spelled_breaks(breaks: Breaks) -> str:
-    """Such as `json:forward source`."""
+    """Write breaks as a ledger file stores them, such as `json:forward source`."""
     return " ".join(sorted(f"{level}:{direction}" if direction else level for level, direction in breaks))
 
 
 def _ledger_text(owner: str, entries: Iterable[Entry]) -> bytes:
-    """One entry a line, so that keeping both sides of a merge conflict is always right."""
+    """Write a ledger file. Each entry is one line, so keeping both sides of a merge conflict is always right."""
     lines = [f"path: {quote(owner)}"]
     for entry in entries:
         if isinstance(entry, Retired):
@@ -121,7 +128,7 @@ def _ledger_text(owner: str, entries: Iterable[Entry]) -> bytes:
             words = ["step {"]
             members = {"element": str(entry.element), "from": str(entry.before), "to": str(entry.after)}
             members |= {"rule": entry.rule, "accepted": entry.reason, "breaks": _spelled_breaks(entry.breaks)}
-        words += [f"{key}: {quote(value)}" for key, value in members.items() if value or key in _ALWAYS]
+        words += [f"{key}: {quote(value)}" for key, value in members.items() if value or key in _REQUIRED_STEP_KEYS]
         if entry.from_history:
             words.append("from_history: true")
         if isinstance(entry, RecordedStep) and entry.pending:

@@ -1,4 +1,7 @@
-"""One update of a goldens folder at a time. A lock ends with its process, so a kill leaves none behind."""
+"""Lets only one update at a time write to a goldens folder.
+
+The operating system releases the lock when its process ends, so a killed update leaves no stale lock.
+"""
 
 import contextlib
 import hashlib
@@ -10,6 +13,7 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def exclusively(folder: str) -> Iterator[None]:
+    """Wait for the folder's lock, and hold it for the length of the `with` block."""
     folder = os.path.realpath(folder)
     with contextlib.ExitStack() as held:
         if not _lock_parent(folder, held):
@@ -21,7 +25,10 @@ def exclusively(folder: str) -> Iterator[None]:
 
 
 def _lock_parent(folder: str, held: contextlib.ExitStack) -> bool:
-    """Locking a folder holds across users and containers, and leaves no file. Windows and NFS cannot do it."""
+    """Lock the nearest existing folder above `folder`, and return whether that worked.
+
+    A lock on a folder works across users and containers, and needs no lock file. Windows and NFS do not support it.
+    """
     if sys.platform == "win32":
         return False
     import fcntl

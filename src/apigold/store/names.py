@@ -1,4 +1,4 @@
-"""Where each golden lives in the goldens folder."""
+"""Maps the names in a schema to the paths of their goldens in the goldens folder, and back."""
 
 import os
 import re
@@ -9,12 +9,12 @@ from apigold.files.tree import is_plain_relative
 
 SUFFIX = ".pbtxt"
 FILES, IMPORTS, LEDGER = "files/", "imports/", "ledger/"
-PROJECTS = "projects"  # Has a goldens folder for each further project of the config.
+PROJECTS = "projects"  # This folder holds a goldens folder for each of the config's `[[projects]]`.
 PINS, PIN_SUFFIX = "pins/", ".pinned"
 FORMAT_FILE, FORMAT_VERSION = "FORMAT", 1
 STAGE = ".updating"  # Where an update writes files before it moves them into place.
 
-# It has the other characters too, since `translate` is slow to find that one is missing.
+# The table maps every ASCII character and not only capitals, because `translate` is slow on characters that it lacks.
 _DASHED = {code: f"-{chr(code).lower()}" if chr(code).isupper() else chr(code) for code in range(128)}
 
 
@@ -23,7 +23,10 @@ def message_path(full_name: str) -> str:
 
 
 def dashed(name: str) -> str:
-    """File systems that ignore case could not tell the names apart otherwise."""
+    """Replace each capital with a dash and its lowercase letter, as TensorFlow does: `Order` becomes `-order`.
+
+    This keeps names that differ only in case apart on file systems that ignore case.
+    """
     return name.translate(_DASHED)
 
 
@@ -40,7 +43,7 @@ def is_message_path(path: str) -> bool:
 
 
 def subject_of(path: str) -> str:
-    """The full name or import name that a golden's place says it describes."""
+    """Return the full name or import name that the golden at this path describes."""
     stem = path.removesuffix(SUFFIX)
     if path.startswith(FILES):
         return stem.removeprefix(FILES)
@@ -48,6 +51,7 @@ def subject_of(path: str) -> str:
 
 
 def check_name(path: str) -> None:
+    """Raise an error if a path would leave the goldens folder, or has a name too long for a file system."""
     if not is_plain_relative(path):
         raise ApigoldError(f"{path!r} is no plain name inside the goldens folder")
     if len(path) * 4 > limits.FILE_NAME_BYTES and max(map(len, os.fsencode(path).split(b"/"))) > limits.FILE_NAME_BYTES:

@@ -1,7 +1,7 @@
-"""Pins: copies of the imported files that the repository does not hold, kept beside the goldens.
+"""Reads and writes pins, which are copies of imported files from outside the repository, kept beside the goldens.
 
-A pin is the file itself, with a last line that says where it came from. That line comes last so that the others keep
-their numbers, and the suffix keeps buf, Bazel and `**/*.proto` from taking the pin for one of the project's files.
+A pin is the imported file plus a last line that says where it came from. That line comes last so that the other lines
+keep their numbers. The `.pinned` suffix stops buf, Bazel and `**/*.proto` from treating a pin as a source file.
 """
 
 import json
@@ -21,7 +21,7 @@ _LAST_LINE = re.compile(rb'(?s)(.*)^// Pinned by apigold from ("[^\n]*") at vers
 
 class Pin(NamedTuple):
     origin: str
-    version: str  # Empty where nothing states one.
+    version: str  # It is empty if the origin states no version.
     source: bytes
 
 
@@ -35,6 +35,7 @@ def pin_text(pin: Pin) -> bytes:
 
 
 def read_pin(goldens: Folder, import_name: str) -> Pin | None:
+    """Return the pin of an imported file, or None if it has none. A damaged pin is an error."""
     path = path_of(import_name)
     if goldens.digest(path) is None:
         return None
@@ -49,13 +50,13 @@ def read_pin(goldens: Folder, import_name: str) -> Pin | None:
 
 
 def stored_pins(goldens_folder: str, tree: Tree) -> list[str]:
-    """Their paths in the goldens folder."""
+    """Return the paths of all pins, relative to the goldens folder."""
     folder = tree.folder(os.path.join(goldens_folder, names.PINS.rstrip("/")))
     return [names.PINS + name for name in folder.listing(names.PIN_SUFFIX, "nothing")]
 
 
 def changed_pins(wanted: Mapping[str, Pin], goldens_folder: str, tree: Tree) -> dict[str, bytes | None]:
-    """What to write, or with None remove, so that the stored pins are the `wanted` ones."""
+    """Return the files to write so that exactly the `wanted` pins are stored. None means that a file is removed."""
     contents = {path_of(name): pin_text(pin) for name, pin in wanted.items()}
     changed: dict[str, bytes | None] = dict(contents)
     for path in stored_pins(goldens_folder, tree):

@@ -1,4 +1,4 @@
-"""Text format can spell one number, truth value or enum value in many ways. This gives the way that protobuf prints."""
+"""Normalizes the many ways in which text format can spell a number, a bool or an enum value."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from functools import cache
 
 _INTEGER = re.compile(r"(-?)(?:0[xX]([0-9a-fA-F]+)|0([0-7]+)|(\d{1,30}))")
 _FLOAT = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fF]?|-?(?i:inf|infinity|nan)")
-_TRUTHS = {
+_BOOL_SPELLINGS = {
     "true": "true",
     "True": "true",
     "t": "true",
@@ -19,7 +19,10 @@ _TRUTHS = {
 
 
 def canonical(token: str, key: str, is_custom: bool) -> str:
-    """A custom option's definition is not at hand, so there `1` or `t` stays what it is."""
+    """Return the value of the field `key` as protobuf would print it, such as `16` for `0x10`.
+
+    The type of a custom option is unknown here, so inside one, `1` and `t` are not turned into `true` or an enum name.
+    """
     if token in ("true", "false") or (token.isupper() and token[0].isalpha()):
         return token
     if integer := _INTEGER.fullmatch(token):
@@ -34,14 +37,14 @@ def canonical(token: str, key: str, is_custom: bool) -> str:
 
 @cache
 def _built_in_values() -> dict[str, Mapping[str, str]]:
-    """For each bool or enum field of descriptor.proto, by its name: the printed spelling of each other one."""
+    """Map the name of each bool or enum field of descriptor.proto to a table from any spelling to the printed one."""
     from google.protobuf import descriptor_pb2
 
-    values: dict[str, Mapping[str, str]] = {"from_history": _TRUTHS, "pending": _TRUTHS}
+    values: dict[str, Mapping[str, str]] = {"from_history": _BOOL_SPELLINGS, "pending": _BOOL_SPELLINGS}
     for message in descriptor_pb2.DESCRIPTOR.message_types_by_name.values():
         for field in message.fields:
             if field.enum_type:
                 values[field.name] = {str(value.number): value.name for value in field.enum_type.values}
             elif field.type == field.TYPE_BOOL:
-                values[field.name] = _TRUTHS
+                values[field.name] = _BOOL_SPELLINGS
     return values

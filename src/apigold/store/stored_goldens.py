@@ -1,4 +1,4 @@
-"""The goldens in a folder, on disk or in git."""
+"""Reads the goldens in a folder, on disk or in a git commit."""
 
 import copy
 import re
@@ -14,7 +14,11 @@ from apigold.store.snapshot import Location, Snapshot, Subject
 
 
 class StoredGoldens(Snapshot):
-    """A goldens folder. `digests` may list files that are not apigold's; they are told apart only if they differ."""
+    """The goldens in one folder.
+
+    `digests` may include the files of other tools. To save reading every file, `is_foreign` is asked only when it
+    matters.
+    """
 
     is_stored = True
 
@@ -90,7 +94,10 @@ class StoredGoldens(Snapshot):
         return located
 
     def _outline(self, path: str) -> dict[str, Location]:
-        """Where each simple name first stands."""
+        """Map each simple name in a golden to the line where it first appears.
+
+        The key "" is the golden's first line.
+        """
         lines, disk_path = text.decode(self.read(path)).split("\n"), self.folder.disk_path(self.name_of(path))
         outline = {"": Location(disk_path, 1, 1, lines[0])}
         for number, line in enumerate(lines, 1):
@@ -100,7 +107,7 @@ class StoredGoldens(Snapshot):
 
     @cached_property
     def _files_by_package(self) -> dict[str, list[str]]:
-        """Found by pattern, so that only one package's file goldens need parsing."""
+        """Group the file goldens by package without parsing them, so that a lookup parses only one package."""
         packages: dict[str, list[str]] = {}
         for path in self.digests:
             if path.startswith(names.FILES) and not self.is_foreign(path):
@@ -110,6 +117,7 @@ class StoredGoldens(Snapshot):
 
 
 def _check_format(folder: Folder) -> bool:
+    """Return whether the folder has a FORMAT file. A damaged one, or one of a newer format, is an error."""
     if folder.digest(names.FORMAT_FILE) is None:
         return False
     content, label = text.decode(folder.read(names.FORMAT_FILE)), folder.label(names.FORMAT_FILE)

@@ -1,6 +1,7 @@
-"""Parsing protobuf's text format into a tree.
+"""Parses protobuf's text format into a tree.
 
-protobuf's own parser needs each option's definition, which a golden outlives.
+protobuf's own parser cannot be used: it needs the definition of each custom option, and a stored golden may use an
+option that has since been deleted.
 """
 
 import re
@@ -16,7 +17,10 @@ from apigold.store import spellings
 
 
 class Shape(NamedTuple):
-    """What a node may hold: for each key a Shape, a pattern for a scalar, or None for any tree."""
+    """The grammar of a node.
+
+    `members` maps each allowed key to a Shape, a pattern for a scalar, or None for anything.
+    """
 
     members: Mapping[str, "Shape | re.Pattern[str] | None"]
     required: tuple[str, ...] = ()
@@ -32,19 +36,19 @@ _CLOSERS = {"{": "}", "<": ">"}
 
 
 def parse(text: str, label: str, shape: Shape | None) -> Node:
-    """`label` names the file in an error."""
+    """Parse the text, and check it against `shape` if one is given. An error names `label` and the line."""
     parser = _Parser(text)
     try:
         return parser.node(shape, "", 0)
-    except _Refusal as refusal:
+    except _MalformedTextError as error:
         tokens = (found for found in _TOKEN.finditer(text) if found[0][0] != "#")
         at = next(islice(tokens, max(parser.position - 1, 0), None), None)
         line = text.count("\n", 0, at.start() if at else len(text.rstrip())) + 1
-        raise plain_text.unreadable(label, text, line, str(refusal)) from None
+        raise plain_text.unreadable(label, text, line, str(error)) from None
 
 
-class _Refusal(Exception):
-    pass
+class _MalformedTextError(Exception):
+    """The text is malformed. `parse` adds the file and the line to the message."""
 
 
 class _Parser:
@@ -53,11 +57,11 @@ class _Parser:
         self.end = len(self.tokens)
         self.tokens += ["", ""]
         self.position = 0
-        self._custom_depth = 0  # How many custom options the position is inside of.
+        self._custom_depth = 0  # The number of custom options that enclose the current position.
 
     def node(self, shape: Shape | None, closer: str, depth: int) -> Node:
         if depth > limits.NESTING:
-            raise _Refusal(f"nested deeper than the limit of {limits.NESTING}")
+            raise _MalformedTextError(f"nested deeper than the limit of {limits.NESTING}")
         node: Node = {}
         while (key := self._take(closer)) != closer:
             if key in (",", ";") and node:
@@ -79,11 +83,11 @@ class _Parser:
                 del node[key]
         for key in shape.required if shape else ():
             if key not in node:
-                raise _Refusal(f"`{key}` is missing" + ("" if closer else "; the file looks truncated"))
+                raise _MalformedTextError(f"`{key}` is missing" + ("" if closer else "; the file looks truncated"))
         return node
 
     def _bracketed_name(self) -> str:
-        """An extension's name, or the type of an Any. Space may stand between its parts."""
+        """Read the name of an extension or the type URL of an Any, which may have spaces between its parts."""
         parts = []
         while (token := self._take()) != "]":
             parts.append(token)
@@ -93,26 +97,27 @@ class _Parser:
         token = self.tokens[self.position]
         self.position += 1
         if self.position > self.end and allowed_at_end != "":
-            raise _Refusal("the file ends in the middle; it looks truncated")
+            raise _MalformedTextError("the file ends in the middle; it looks truncated")
         return token
 
     def _member(self, shape: Shape | None, key: str, node: Node) -> Shape | re.Pattern[str] | None:
+        """Check that the key is allowed in the node, and return the grammar of its value."""
         if shape is None:
             if not _WORD.fullmatch(key[1:-1].replace("/", ".") if key[0] + key[-1] == "[]" else key):
-                raise _Refusal(f"expected a name, found {key[:40]!r}")
+                raise _MalformedTextError(f"expected a name, found {key[:40]!r}")
             return None
         if key not in shape.members:
             if self.position == self.end:
-                raise _Refusal("the file ends in the middle; it looks truncated")
-            raise _Refusal(f"unexpected {key[:40]!r}{did_you_mean(key[:40], shape.members)}")
+                raise _MalformedTextError("the file ends in the middle; it looks truncated")
+            raise _MalformedTextError(f"unexpected {key[:40]!r}{did_you_mean(key[:40], shape.members)}")
         if key in node and key not in shape.repeated:
-            raise _Refusal(f"`{key}` is given twice")
+            raise _MalformedTextError(f"`{key}` is given twice")
         return shape.members[key]
 
     def _value(self, token: str, key: str, member: Shape | re.Pattern[str] | None, depth: int) -> Node | str:
         if token in _CLOSERS:
             if isinstance(member, re.Pattern):
-                raise _Refusal(f"`{key}` takes a plain value")
+                raise _MalformedTextError(f"`{key}` takes a plain value")
             outer_depth = self._custom_depth
             if key.startswith("["):
                 self._custom_depth += 1
@@ -125,19 +130,20 @@ class _Parser:
             if token == "-":  # Space may follow a sign.
                 token += self._take()
             if member is None and not _WORD.fullmatch(token):
-                raise _Refusal(f"expected a value for `{key}`, found {token[:40]!r}")
+                raise _MalformedTextError(f"expected a value for `{key}`, found {token[:40]!r}")
             token = spellings.canonical(token, key, is_custom=self._custom_depth > 0)
         if member is not None and not (isinstance(member, re.Pattern) and member.fullmatch(token)):
             if self.position == self.end and depth:
-                raise _Refusal("the file ends in the middle; it looks truncated")
-            raise _Refusal(f"{token[:40]} is not a valid `{key}`")
+                raise _MalformedTextError("the file ends in the middle; it looks truncated")
+            raise _MalformedTextError(f"{token[:40]} is not a valid `{key}`")
         return token
 
     def _string(self, token: str) -> str:
+        """Read a string, joined with any string literals that follow it, and return it in the canonical spelling."""
         parts = [token]
         while self.tokens[self.position][:1] in ('"', "'"):
             parts.append(self._take())
         if any(len(part) < 2 or part[-1] != part[0] for part in parts):
             hint = "; the file looks truncated" if self.position == self.end else ""
-            raise _Refusal(f"a string is not closed{hint}")
+            raise _MalformedTextError(f"a string is not closed{hint}")
         return quote("".join([unescape(part[1:-1]) for part in parts]))

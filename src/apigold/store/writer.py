@@ -1,7 +1,8 @@
-"""Writing goldens so that a kill, a full disk or a second update loses nothing.
+"""Writes goldens so that a killed process, a full disk or a concurrent update loses nothing.
 
-New files are first written aside, in the goldens folder. Only then is the list of moves put there, in one rename, and
-carried out. An update that finds such a list finishes it; one that finds files but no list throws them away.
+An update first writes the new files to a staging folder inside the goldens folder. It then adds a plan, which lists the
+moves to make, in one atomic rename, and makes the moves. If the next update finds a plan, it finishes the moves. If it
+finds staged files but no plan, it deletes them.
 """
 
 import contextlib
@@ -21,7 +22,7 @@ _PLAN = "plan"
 
 @contextlib.contextmanager
 def sole_writer(folder: str) -> Iterator[None]:
-    """Waits for any other update of the folder, and finishes one that was cut short."""
+    """Lock the folder for an update, waiting for any other, and first finish an update that was interrupted."""
     with contextlib.ExitStack() as held:
         with _writing(folder):
             held.enter_context(exclusively(folder))
@@ -30,7 +31,10 @@ def sole_writer(folder: str) -> Iterator[None]:
 
 
 def write(folder: str, contents: Mapping[str, bytes | None]) -> None:
-    """None removes a file. The ledger goes first, and is synced: the rest can be made again from the schema."""
+    """Write the files, and remove those whose content is None.
+
+    Ledger files are written first and synced to disk, because only they cannot be regenerated from the schema.
+    """
     if not contents:
         return
     for path in contents:
@@ -42,18 +46,19 @@ def write(folder: str, contents: Mapping[str, bytes | None]) -> None:
             os.makedirs(stage, exist_ok=True)
             for index, path in enumerate(sorted(contents, key=lambda path: not path.startswith(names.LEDGER))):
                 if (data := contents[path]) is not None:
-                    _put(f"{stage}/{index}", data, sync=path.startswith(names.LEDGER))
+                    _write_file(f"{stage}/{index}", data, sync=path.startswith(names.LEDGER))
                 plan.append((path, None if is_new else _digest_at(f"{folder}/{path}"), data and digest_of(data)))
-            _put(f"{stage}/{_PLAN}.new", json.dumps(plan).encode(), sync=False)
+            _write_file(f"{stage}/{_PLAN}.new", json.dumps(plan).encode(), sync=False)
             os.replace(f"{stage}/{_PLAN}.new", f"{stage}/{_PLAN}")
         except BaseException:
             shutil.rmtree(stage, ignore_errors=True)
             raise
-        _carry_out(folder, [(index, path, bool(new)) for index, (path, _, new) in enumerate(plan)])
+        _apply_moves(folder, [(index, path, bool(new)) for index, (path, _, new) in enumerate(plan)])
 
 
 @contextlib.contextmanager
 def _writing(folder: str) -> Iterator[None]:
+    """Turn an operating system error into one that names the place and says what to do."""
     try:
         yield
     except OSError as error:
@@ -61,7 +66,7 @@ def _writing(folder: str) -> Iterator[None]:
         raise ApigoldError(f"{place}: cannot write: {error.strerror}. Nothing is lost; run the update again") from error
 
 
-def _put(path: str, data: bytes, sync: bool) -> None:
+def _write_file(path: str, data: bytes, sync: bool) -> None:
     with open(path, "wb") as file:
         file.write(data)
         if sync:
@@ -77,12 +82,16 @@ def _digest_at(path: str) -> str | None:
         return None
 
 
-def _carry_out(folder: str, moves: list[tuple[int, str, bool]]) -> None:
+def _apply_moves(folder: str, moves: list[tuple[int, str, bool]]) -> None:
+    """Move the staged files into place, delete the removed files and emptied folders, and drop the staging folder.
+
+    Each move has the number of the staged file, its path in the goldens folder, and whether it is written or removed.
+    """
     stage, made = os.path.join(folder, names.STAGE), {""}
-    # Where file names ignore case, a golden that goes may have the name of one that comes.
-    for index, path, keeps in sorted(moves, key=lambda move: (not move[1].startswith(names.LEDGER), move[2])):
+    # Removals come before writes: on a file system that ignores case, a removed and a new golden can share a name.
+    for index, path, is_written in sorted(moves, key=lambda move: (not move[1].startswith(names.LEDGER), move[2])):
         parent = path.rpartition("/")[0]
-        if keeps:
+        if is_written:
             if parent not in made:
                 os.makedirs(f"{folder}/{parent}", exist_ok=True)
                 made.add(parent)
@@ -92,8 +101,8 @@ def _carry_out(folder: str, moves: list[tuple[int, str, bool]]) -> None:
         else:
             with contextlib.suppress(FileNotFoundError):
                 os.remove(f"{folder}/{path}")
-    for _, path, keeps in moves:
-        while not keeps and (path := path.rpartition("/")[0]) and _remove_if_empty(f"{folder}/{path}"):
+    for _, path, is_written in moves:
+        while not is_written and (path := path.rpartition("/")[0]) and _remove_if_empty(f"{folder}/{path}"):
             pass
     shutil.rmtree(stage)
 
@@ -119,11 +128,14 @@ def _finish_interrupted(folder: str) -> None:
     if os.path.islink(stage):
         os.remove(stage)
     elif os.path.isdir(stage):
-        _carry_out(folder, _moves_left(folder, stage))
+        _apply_moves(folder, _moves_left(folder, stage))
 
 
 def _moves_left(folder: str, stage: str) -> list[tuple[int, str, bool]]:
-    """None at all if the plan is damaged, or the goldens have since been changed, as by switching branches."""
+    """Return the moves that an interrupted update has yet to make.
+
+    There are none if its plan is damaged, or if the goldens have changed since, as they do when switching branches.
+    """
     moves = []
     try:
         with open(f"{stage}/{_PLAN}", "rb") as file:
