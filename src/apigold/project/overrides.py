@@ -9,6 +9,7 @@ from apigold.base.results import DIRECTIONS, LEVELS
 from apigold.project import values
 
 USES = ("any", "text", "field-mask", "strict-json")
+STABILITIES = ("alpha", "beta", "test")
 
 
 class Mark(NamedTuple):
@@ -29,6 +30,8 @@ class Override(NamedTuple):
     symbols: tuple[str, ...] | None = None
     files: tuple[str, ...] | None = None
     marked: tuple[Mark, ...] | None = None
+    stability: tuple[str, ...] | None = None
+    file_options: tuple[str, ...] | None = None
     severity: Mapping[str, str] = {}
     level: str | None = None
     direction: str | None = None
@@ -46,7 +49,13 @@ def _marks(value: Any, origin: values.Origin) -> tuple[Mark, ...]:
     return tuple(marks)
 
 
-_SELECTORS: dict[str, values.Reader] = {"symbols": values.strings, "files": values.strings, "marked": _marks}
+_SELECTORS: dict[str, values.Reader] = {
+    "symbols": values.strings,
+    "files": values.strings,
+    "marked": _marks,
+    "stability": values.each_of(STABILITIES),
+    "file-options": values.strings,
+}
 _SETTINGS: dict[str, values.Reader] = {
     "severity": values.severities,
     "level": values.one_of(LEVELS),

@@ -1,4 +1,7 @@
-"""`apigold init`: a config and first goldens, or one more project in a config. Nothing that exists is overwritten."""
+"""`apigold init` writes a config and the first goldens, or adds projects to a config. It overwrites nothing.
+
+The config depends only on the sources and the flags, and is written last, so an interrupted run can simply be repeated.
+"""
 
 import os
 from dataclasses import replace
@@ -6,8 +9,9 @@ from dataclasses import replace
 from apigold.base.errors import ApigoldError
 from apigold.commands.init.config_text import differences, toml_of, write_config
 from apigold.commands.init.extending import extend_config
-from apigold.commands.init.first_goldens import has_goldens, start_guarding
+from apigold.commands.init.first_goldens import start_guarding
 from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, languages_for, plan_for
+from apigold.commands.init.summary import unguarded_comment
 from apigold.engine.outcome import Outcome
 from apigold.project.config import CONFIG_NAME, settings_in
 from apigold.project.settings import GitSettings, Settings
@@ -24,16 +28,16 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
         settings = settings._replace(git=GitSettings(against=(mainline,)))
     chosen = {"level": settings.policy.level, "direction": settings.policy.direction}
     discovery = discovery_in(settings.given_sources or (settings.project,), settings, workspace)
-    if discovery and not has_goldens(settings, workspace):
-        (first, *others), schemas, notes = plan_for(discovery, settings, workspace)
+    if discovery:
         flags = {key: value for key, value in differences(settings, None).items() if key not in DISCOVERED_KEYS}
+        (first, *others), schemas, notes = plan_for(discovery, settings, workspace, flags.get("level"))
         table = {**dict.fromkeys(DISCOVERED_KEYS), "goldens": "", **chosen, **first, **flags, "projects": others}
     else:
-        # Goldens that exist were made from the sources as a check infers them.
+        # The sources are not folders of .proto files, so there is nothing to discover.
         wanted = settings.schema._replace(sources=settings.given_sources)
         wanted = wanted if wanted.sources else with_inferred_sources(wanted, workspace.disk, workspace)
         table = differences(settings._replace(schema=wanted), None) | chosen
-        schemas, notes, discovery = [], [], None
+        schemas, notes = [], []
         if not settings.policy.languages:
             table["languages"], notes = languages_for(wanted, workspace)
     path = os.path.join(settings.project, CONFIG_NAME)
@@ -41,5 +45,5 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
     outcome = start_guarding(settings_in(content, path).projects, discovery, notes, workspace, schemas)
     if outcome.report.exit_code:
         return outcome
-    write_config(path, content)
+    write_config(path, content + unguarded_comment(discovery, settings.project))
     return outcome._replace(report=replace(outcome.report, created=(CONFIG_NAME, *outcome.report.created)))

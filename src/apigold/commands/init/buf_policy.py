@@ -1,126 +1,101 @@
-"""buf.yaml's `breaking:` section, as settings of ours."""
+"""Combines the policies of several buf modules into the `level`, `[severity]` and `[[overrides]]` of one config."""
 
-import os
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-from apigold.base.results import LEVELS
+from apigold.commands.init.buf_section import FILE_OPTION_RULE, STRICTER_IN_BUF, Exemption, ModulePolicy, translate
 from apigold.commands.init.config_text import Table
-from apigold.files.documents import laid_out_as
 from apigold.files.tree import Tree, is_within, relative
-from apigold.project.buf_rules import BUF_RULES, CATEGORY_LEVELS
+from apigold.project.overrides import STABILITIES
 from apigold.sources.discovery import Project
 from apigold.sources.layout.buf_config import Module
 
-# A package whose last part is like v1alpha1, v2beta, v1p1beta1 or v1test.
-_UNSTABLE_PACKAGES = ["*.v[0-9]*alpha*", "*.v[0-9]*beta*", "*.v[0-9]*test*"]
 
+def buf_policy(
+    projects: Sequence[Project], top: str, tree: Tree, chosen_level: str | None = None
+) -> tuple[Table, list[str]]:
+    """Return the config keys for the projects' buf modules, and notes on what could not be carried over.
 
-class _Translation(NamedTuple):
-    level: str | None
-    severity: dict[str, str]
-    overrides: list[Table]
-    notes: list[str]
-
-
-def policy_of(project: Project, top: str, tree: Tree) -> tuple[Table, list[str]]:
-    """The config's keys, and notes on what could not be carried over."""
-    modules = [module for unit in project.units for module in unit.modules]
-    found = [(_translated(module, top, tree), module) for module in modules if module.breaking]
-    if not found:
+    `top` is the config's folder. A `chosen_level`, from `init --level`, replaces what buf's `use` asks for.
+    """
+    modules = [module for project in projects for unit in project.units for module in unit.modules]
+    translations = [(module, translate(module, tree)) for module in modules if module.named_in]
+    if not translations:
         return {}, []
-    notes = list(dict.fromkeys(note for translation, _ in found for note in translation.notes))
-    overrides = [override for translation, _ in found for override in translation.overrides]
-    first = found[0][0]
-    is_uniform = all(module.breaking == found[0][1].breaking for module in modules if module.named_in)
-    if is_uniform:
-        table: Table = {"level": first.level, "severity": first.severity}
+    policies = [translation.policy for _, translation in translations]
+    if chosen_level:
+        policies = [policy._replace(level=chosen_level, errors=()) for policy in policies]
+
+    overrides: list[Table] = []
+    if len(translations) == len(modules) and len(set(policies)) == 1:
+        level, severity = policies[0].level, _severity_of(policies[0])
+        overrides += _narrower_overrides(policies[0], {})
     else:
-        table = {}
-        # The last entry wins, so the inner modules come later, and what is ignored last.
-        for translation, module in sorted(found, key=lambda pair: -len(pair[1].root)):
-            entry = {"files": [_glob(module.root, top)], "level": translation.level, "severity": translation.severity}
-            if translation.level or translation.severity:
-                overrides.insert(0, _without_empty(entry))
-    unique = [override for index, override in enumerate(overrides) if override not in overrides[:index]]
-    return _without_empty(table | {"overrides": unique}), notes
+        # The top level is as strict as the strictest module, for files that belong to none or whose folder is gone.
+        level = chosen_level or "source"
+        severity = {rule: "error" for rule in STRICTER_IN_BUF if any(rule in policy.errors for policy in policies)}
+        for (module, _), policy in zip(translations, policies, strict=True):
+            files = {"files": _globs(module.root, module, modules, top)}
+            own = dict.fromkeys(severity, "warning") | _severity_of(policy)
+            own = {rule: value for rule, value in own.items() if value != severity.get(rule)}
+            if settings := _without_empty({"level": policy.level if policy.level != level else "", "severity": own}):
+                overrides.append(files | settings)
+            overrides += _narrower_overrides(policy, files)
+    for module, translation in translations:
+        for path, exemption in translation.exempt_paths.items():
+            if globs := _globs(path, module, modules, top):
+                overrides += _exempting(exemption, {"files": globs})
+    # The last entry wins, so entries that exempt everything come after those that make a rule an error.
+    overrides.sort(key=lambda entry: "*" in entry.get("severity", ()))
+    notes = dict.fromkeys(note for _, translation in translations for note in translation.notes)
+    return _without_empty({"level": level, "severity": severity, "overrides": _merged(overrides)}), list(notes)
 
 
-def _translated(module: Module, top: str, tree: Tree) -> _Translation:
-    label, section = tree.label(module.named_in), module.breaking
-    notes: list[str] = []
-    with laid_out_as("a buf configuration", label):
-        used = [str(name) for name in section.get("use") or ["FILE"]]
-        active = _rules_in(used)
-        severity = _turned_down(section.get("except") or (), active, f"{label}: except", notes)
-        overrides: list[Table] = []
-        if files := _globs(section.get("ignore") or (), module, top, tree):
-            overrides.append({"files": files, "severity": {"*": "info"}})
-        by_paths: dict[tuple[str, ...], list[str]] = {}
-        for name, paths in (section.get("ignore_only") or {}).items():
-            by_paths.setdefault(tuple(_globs(paths, module, top, tree)), []).append(name)
-        for paths, ignored in by_paths.items():
-            lowered = _turned_down(
-                ignored, active - _rules_in(section.get("except") or ()), f"{label}: ignore_only", notes
-            )
-            if paths and lowered:
-                overrides.append({"files": list(paths), "severity": lowered})
-        if section.get("ignore_unstable_packages"):
-            overrides.append({"symbols": _UNSTABLE_PACKAGES, "severity": {"*": "info"}})
-        unknown = [
-            key for key in section if key not in ("use", "except", "ignore", "ignore_only", "ignore_unstable_packages")
-        ]
-    unknown += [
-        name for name in used if name not in CATEGORY_LEVELS and not (name in BUF_RULES and BUF_RULES[name].ours)
-    ]
-    if unknown:
-        notes.append(f"{label}: apigold has no equivalent of {', '.join(map(str, unknown))}")
-    level = max(filter(None, map(_level_of, used)), key=LEVELS.index, default=None)
-    if level and not CATEGORY_LEVELS.keys() & set(used):
-        notes.append(f"{label} lists single rules; apigold runs all of its own, at the level {level} that they imply")
-    return _Translation(level, severity, overrides, notes)
+def _severity_of(policy: ModulePolicy) -> dict[str, str]:
+    return dict.fromkeys(policy.errors, "error") | dict.fromkeys(policy.exemption.rules, "info")
 
 
-def _rules_in(names: Iterable[str]) -> set[str]:
-    """A name is a rule's or a category's."""
-    named = set(names)
-    return {name for name, rule in BUF_RULES.items() if name in named or named.intersection(rule.categories)}
+def _narrower_overrides(policy: ModulePolicy, selectors: Table) -> list[Table]:
+    """Return the overrides for the parts of a module's policy that `level` and `severity` cannot express."""
+    overrides = _exempting(Exemption(file_options=policy.exemption.file_options), selectors)
+    if policy.ignores_unstable:
+        overrides.append(selectors | {"stability": list(STABILITIES), "severity": {"*": "info"}})
+    return overrides
 
 
-def _level_of(name: str) -> str | None:
-    categories = BUF_RULES[name].categories if name in BUF_RULES else [name]
-    return min((CATEGORY_LEVELS[c] for c in categories if c in CATEGORY_LEVELS), key=LEVELS.index, default=None)
+def _exempting(exemption: Exemption, selectors: Table) -> list[Table]:
+    overrides = [selectors | {"severity": dict.fromkeys(exemption.rules, "info")}] if exemption.rules else []
+    if options := list(exemption.file_options):
+        overrides.append(selectors | {"file-options": options, "severity": {FILE_OPTION_RULE: "info"}})
+    return overrides
 
 
-def _turned_down(names: Sequence[str], active: set[str], label: str, notes: list[str]) -> dict[str, str]:
-    """A rule of ours stays on while it does the work of some rule that buf still runs."""
-    still_needed = {ours for name in active - _rules_in(names) for ours in BUF_RULES[name].ours}
-    lowered = {
-        ours: "info" for name in sorted(_rules_in(names)) for ours in BUF_RULES[name].ours if ours not in still_needed
-    }
-    for name in names:
-        if name not in BUF_RULES and name not in CATEGORY_LEVELS:
-            notes.append(f"{label} {name} has no equivalent")
-        elif name in BUF_RULES and (kept := [ours for ours in BUF_RULES[name].ours if ours in still_needed]):
-            notes.append(f"{label} {name} has no equivalent: {', '.join(kept)} does more than that, and stays on")
-    return lowered
+def _globs(path: str, module: Module, modules: Sequence[Module], top: str) -> list[str]:
+    """Return globs for the module's files at or below a path, leaving out the files of any other module there.
+
+    The globs are paths, since the import names of two modules may start alike.
+    """
+    parts = module.includes or (module.root,)
+    places = [max(path, part, key=len) for part in parts if is_within(path, part) or is_within(part, path)]
+    inner_roots = [other.root for other in modules if other.root != module.root and is_within(other.root, module.root)]
+    foreign = sorted({*module.excludes, *inner_roots})
+    places = [place for place in places if not any(is_within(place, folder) for folder in foreign)]
+    holes = [folder for folder in foreign if any(is_within(folder, place) for place in places)]
+    wanted = ["./**" if place == top else f"./{relative(place, top)}" for place in places]
+    return wanted + [f"!./{relative(folder, top)}" for folder in holes]
 
 
-def _globs(paths: Iterable[str], module: Module, top: str, tree: Tree) -> list[str]:
-    """For those of the paths that have files of the module. buf's paths start at its configuration."""
-    found = []
-    for written in paths:
-        path = os.path.normpath(os.path.join(os.path.dirname(module.named_in), written))
-        if is_within(module.root, path):
-            found.append(_glob(module.root, top))
-        elif module.holds(path) and tree.kind(path):
-            found.append(_glob(path, top))
-    return found
-
-
-def _glob(path: str, top: str) -> str:
-    """By path, since the import names of two modules may start alike."""
-    return "./**" if path == top else f"./{relative(path, top)}"
+def _merged(overrides: Iterable[Table]) -> list[Table]:
+    """Join neighbouring entries that differ only in their files, to keep the config short."""
+    merged: list[Table] = []
+    for entry in overrides:
+        last = merged[-1] if merged else {}
+        files = [*last.get("files", ()), *entry.get("files", ())]
+        differs_only_in_files = "files" in last and last | {"files": entry.get("files")} == entry
+        if differs_only_in_files and not any(glob.startswith("!") for glob in files):
+            merged[-1] = last | {"files": list(dict.fromkeys(files))}
+        else:
+            merged.append(entry)
+    return merged
 
 
 def _without_empty(table: Table) -> Table:

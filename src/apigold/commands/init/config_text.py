@@ -1,8 +1,7 @@
-"""Settings as the text of a config file."""
+"""Writes settings as the text of a config file."""
 
 import json
 import os
-import re
 import shutil
 from contextlib import suppress
 from typing import Any
@@ -13,10 +12,11 @@ from apigold.project.settings import SETTINGS, Settings
 from apigold.project.values import ImportRoot
 
 Table = dict[str, Any]
+_LINE_LENGTH = 120
 
 
 def differences(settings: Settings, other: Settings | None) -> Table:
-    """The settings that differ from the other's, or from the defaults, as a config file has them."""
+    """Return the settings that differ from `other`, or else from the defaults, as config keys and values."""
     table = {}
     for setting in SETTINGS.values():
         value = setting.value_in(settings)
@@ -28,6 +28,7 @@ def differences(settings: Settings, other: Settings | None) -> Table:
 
 
 def as_written(value: Any, project: str) -> Any:
+    """Return a setting's value as the config spells it, with paths relative to the project's folder."""
     if isinstance(value, ImportRoot):
         return (f"{value.prefix}=" if value.prefix else "") + relative(value.folder, project)
     if isinstance(value, tuple):
@@ -35,34 +36,30 @@ def as_written(value: Any, project: str) -> Any:
     return relative(value, project) if isinstance(value, str) and os.path.isabs(value) else value
 
 
-def toml_of(table: Table, scope: str = "") -> str:
-    """`scope` starts the name of each table in it."""
-    lines, tables = [], []
-    for key, value in table.items():
-        if isinstance(value, dict) and not scope.rstrip(".").endswith(("projects", "overrides")):
-            tables.append(f"\n[{scope}{key}]\n" + "".join(f"{_key(k)} = {_value(v)}\n" for k, v in value.items()))
-        elif isinstance(value, list) and value and isinstance(value[0], dict):
-            tables += [f"\n[[{scope}{key}]]\n" + toml_of(entry, f"{scope}{key}.") for entry in value]
-        else:
-            line = f"{key} = {_value(value)}\n"
-            if len(line) > 120 and isinstance(value, list):
-                line = "".join([f"{key} = [\n", *(f"  {_value(item)},\n" for item in value), "]\n"])
-            lines.append(line)
-    return "".join(lines + tables)
+def toml_of(table: Table) -> str:
+    """Return a table as TOML text."""
+    import tomlkit
 
+    def styled(key: str, value: Any, in_override: bool = False) -> Any:
+        if isinstance(value, dict):
+            members = {name: styled(name, member, key == "overrides") for name, member in value.items()}
+            if not in_override:
+                return members
+            inline = tomlkit.inline_table()
+            inline.update(members)
+            return inline
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return [styled(key, entry) for entry in value]
+        if isinstance(value, list):
+            array = tomlkit.item(value)
+            return array.multiline(len(f"{key} = {array.as_string()}") >= _LINE_LENGTH)
+        return value
 
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value(key)
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False)
+    return tomlkit.dumps(styled("", table))
 
 
 def write_config(path: str, content: str, saved_like: bytes = b"") -> None:
-    """In the encoding and with the line ends of `saved_like`. A failure leaves the old file whole."""
+    """Replace the config in one step, keeping the encoding and line endings of its old content, `saved_like`."""
     codec = json.detect_encoding(saved_like)
     newline = "\r\n" if "\r\n" in saved_like.decode(codec, "replace") else "\n"
     real = os.path.realpath(path)

@@ -1,12 +1,13 @@
-"""`init` where there is a config already: it gains a project for the files that none guards yet."""
+"""Runs `init` where a config exists already, adding projects for the files that are not guarded yet."""
 
 import os
 import tomllib
 from dataclasses import replace
 
-from apigold.commands.init.config_text import differences, toml_of, write_config
+from apigold.commands.init.config_text import Table, differences, toml_of, write_config
 from apigold.commands.init.first_goldens import has_goldens, start_guarding
 from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, plan_for
+from apigold.commands.init.summary import ALREADY_GUARDED, unguarded_comment
 from apigold.commands.outside import outside_sources
 from apigold.engine.outcome import Outcome
 from apigold.files import text
@@ -29,14 +30,14 @@ def extend_config(settings: Settings, path: str, workspace: Workspace) -> Outcom
         key.replace("-", "_"): getattr(settings.schema, key.replace("-", "_")) for key in flags.keys() & DISCOVERED_KEYS
     }
     fresh = settings._replace(schema=SchemaSettings(goldens_folder=settings.store.goldens, **own_flags))
-    discovery = discovery_in(scopes, fresh, workspace) if has_goldens(configured, workspace) else None
+    discovery = discovery_in(scopes, fresh, workspace)
     if discovery:
         for project in configured.projects:
             schema = load_schema((), workspace.disk, project.schema, workspace)
             guarded = map(
                 schema.source_path, (names.subject_of(p) for p in schema.digests if p.startswith(names.FILES))
             )
-            discovery.left_out |= dict.fromkeys(filter(None, guarded), "guarded already")
+            discovery.left_out |= dict.fromkeys(filter(None, guarded), ALREADY_GUARDED)
     if discovery is None or not discovery.paths:
         projects = [project._replace(given_sources=()) for project in settings.projects]
         everything = (
@@ -45,15 +46,35 @@ def extend_config(settings: Settings, path: str, workspace: Workspace) -> Outcom
         )
         notes = [f"{shown(path)} is left as it is", *outside_sources(everything, settings, workspace)]
         return start_guarding(projects, None, notes, workspace)
-    entries, schemas, notes = plan_for(discovery, settings, workspace)
+    entries, schemas, notes = plan_for(discovery, settings, workspace, flags.get("level"))
     entries = [entry | {key: value for key, value in flags.items() if key not in DISCOVERED_KEYS} for entry in entries]
+    notes += _inherited_exemptions(entries, configured)
     before = workspace.disk.read(path)
     content = text.decode(before)
-    scope = "tool.apigold." if "apigold" in tomllib.loads(content).get("tool", {}) else ""
-    addition = ("" if content.endswith("\n") else "\n") + toml_of({"projects": entries}, scope)
+    table: Table = {"projects": entries}
+    if "apigold" in tomllib.loads(content).get("tool", {}):
+        table = {"tool": {"apigold": table}}
+    addition = ("\n" if content.endswith("\n") else "\n\n") + toml_of(table)
+    addition += unguarded_comment(discovery, settings.project)
     added = settings_in(content + addition, path).projects[len(configured.projects) :]
-    outcome = start_guarding(added, discovery, notes, workspace, schemas)
+    unstarted = [project for project in configured.projects if not has_goldens(project, workspace)]
+    outcome = start_guarding([*added, *unstarted], discovery, notes, workspace, schemas)
     if outcome.report.exit_code:
         return outcome
     write_config(path, content + addition, saved_like=before)
     return outcome._replace(report=replace(outcome.report, rewritten=(relative(path, settings.project),)))
+
+
+def _inherited_exemptions(entries: list[Table], configured: Settings) -> list[str]:
+    """Return a note for each new project that inherits a lenient setting which was written for the top project."""
+    policy = configured.policy
+    lenient = {
+        "level": policy.level != "source",
+        "severity": any(severity != "error" for severity in policy.severity.values()),
+        "overrides": any(entry.files is None for entry in policy.overrides),
+    }
+    notes = []
+    for entry in entries:
+        if keys := [key for key, is_lenient in lenient.items() if is_lenient and (key != "level" or key not in entry)]:
+            notes.append(f"the project {entry['name']} inherits {', '.join(keys)} from the top of the config")
+    return notes

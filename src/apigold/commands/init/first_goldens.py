@@ -1,4 +1,4 @@
-"""Writing the first goldens, pins and ledger of each project."""
+"""Writes the first goldens, pins and ledger of each project."""
 
 import os
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from apigold.project.workspace import Workspace
 from apigold.sources.discovery import Discovery
 from apigold.sources.load import load_schema
 from apigold.sources.proto_schema import ProtoSchema
-from apigold.store import writer
+from apigold.store import names, writer
 from apigold.store.ledger_files import changed_files
 from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
@@ -37,8 +37,15 @@ def start_guarding(
     workspace: Workspace,
     planned: Sequence[Snapshot] = (),
 ) -> Outcome:
-    """Writes the first goldens of the projects that have none. `planned` is what each has just compiled to."""
+    """Write goldens for the projects that have none, and finish what an interrupted `init` left undone.
+
+    `planned` holds the schemas that were compiled during planning, so that they are not compiled again.
+    """
     projects = [p._replace(schema=p.schema._replace(pins_everything=True), git=GitSettings()) for p in projects]
+    for project in projects:
+        if os.path.isdir(os.path.join(project.store.goldens, names.STAGE)):
+            with writer.sole_writer(project.store.goldens):  # Taking the lock completes the interrupted write.
+                pass
     # Nothing is written unless every schema loads.
     schemas = {
         project.name: load_schema((), workspace.disk, project.schema, workspace, sibling=sibling)
@@ -51,23 +58,27 @@ def start_guarding(
         if has_goldens(project, workspace):
             report = Report(notes=(f"{shown(project.store.goldens)} already has goldens, and is left as it is",))
             outcomes.append(outcomes[0]._replace(report=report))
-            continue
-        outcomes.append(update(project, workspace, Request(schema=schemas[project.name]), accept=None))
-        if locked and not outcomes[-1].report.exit_code:
+        else:
+            outcomes.append(update(project, workspace, Request(schema=schemas[project.name]), accept=None))
+        if locked and project.name in compiled and not outcomes[-1].report.exit_code:
             others = [schema for name, schema in compiled.items() if name != project.name]
             if lost := lost_numbers(locked, compiled[project.name], others):
                 outcomes.append(outcomes[0]._replace(report=_retire(lost, project, workspace)))
     outcome = merged(outcomes)
     if discovery is None:
         return outcome
-    copies = {path: f"the same as in {shown(os.path.dirname(original))}" for path, original in discovery.copies.items()}
-    lines = summary(compiled, discovery.inventory.digests, discovery.left_out | copies, workspace.project)
+    lines = summary(compiled, discovery.inventory.digests, discovery.reasons, workspace.project)
     return outcome._replace(summary=tuple(lines))
 
 
 def _retire(lost: Ledger, project: Settings, workspace: Workspace) -> Report:
+    """Record in the ledger the numbers that only proto.lock remembers. Ledger files that exist are left alone."""
     with writer.sole_writer(project.store.goldens):
         goldens = StoredGoldens(workspace.disk.folder(project.store.goldens))
-        report = write(changed_files(lost, EMPTY, goldens), goldens, workspace)
+        files = changed_files(lost, EMPTY, goldens)
+        missing = {path: data for path, data in files.items() if path not in goldens.ledger_digests}
+        if not missing:
+            return Report()
+        report = write(missing, goldens, workspace)
     numbers = [f"{number} of {owner}" for owner, entries in lost.items() for number in last_retired(entries)]
     return replace(report, notes=note("retired, since proto.lock has them and the sources do not", numbers, most=5))

@@ -1,4 +1,4 @@
-"""From what was discovered to a config whose projects all compile."""
+"""Turns the discovered files into config entries, one for each project, and makes sure that each compiles."""
 
 import itertools
 import os
@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from apigold.base.errors import CompileFailedError, MissingImportError, NoSchemaError
 from apigold.base.languages import NEED_NO_OPTION, OTHER, in_order
-from apigold.commands.init.buf_policy import policy_of
+from apigold.commands.init.buf_policy import buf_policy
 from apigold.commands.init.config_text import Table, as_written
 from apigold.engine.judging.languages import evidence_for
-from apigold.files.tree import Tree, relative, shown
+from apigold.files.tree import relative, shown
 from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
 from apigold.sources.compile.compiler import Compiler
@@ -23,7 +23,7 @@ from apigold.sources.selection import select
 from apigold.store.snapshot import Snapshot
 
 DISCOVERED_KEYS = ("sources", "import-paths", "include", "exclude")
-_PLAIN_FOLDERS = {".", "src", "main", "proto", "protos", "protobuf"}
+_GENERIC_FOLDER_NAMES = {".", "src", "main", "proto", "protos", "protobuf"}
 
 
 class Plan(NamedTuple):
@@ -33,27 +33,27 @@ class Plan(NamedTuple):
 
 
 def compiling_projects(discovery: Discovery, workspace: Workspace) -> list[tuple[Project, Snapshot]]:
-    """Leaves out the few files that do not compile. If they are more, the error has every project's cause."""
+    """Compile each project, leaving out a few broken files. If too many are broken, raise every project's errors."""
     discovery.leave_out_unresolved()
     while True:
-        compiled, errors, is_hopeless = [], [], False
+        compiled, errors, lacks_import = [], [], False
         broken: dict[str, str] = {}
         for project in discovery.projects():
             try:
                 compiled.append((project, load_schema((), workspace.disk, project.schema, workspace)))
             except CompileFailedError as error:
                 errors.append(str(error))
-                is_hopeless |= isinstance(error, MissingImportError)
-                if not is_hopeless:
+                lacks_import |= isinstance(error, MissingImportError)
+                if not lacks_import:
                     broken |= _failures(project, workspace)
         if not errors:
             return compiled
-        if is_hopeless or not discovery.leave_out_broken(broken):
+        if lacks_import or not discovery.leave_out_broken(broken):
             raise CompileFailedError("\n  ".join(dict.fromkeys(errors)))
 
 
 def _failures(project: Project, workspace: Workspace) -> dict[str, str]:
-    """Why each file fails, by its path."""
+    """Return the reason why each broken file fails to compile, by its path."""
     layout = lay_out(project.schema.sources, (), workspace.disk, project.schema, workspace, None)
     guarded = select(layout.digests, project.schema.include, layout.exclude, is_past=False)
     _, _, failures = Compiler(layout.import_path, workspace, quiet=True).dump_what_compiles(guarded, guarded)
@@ -61,8 +61,8 @@ def _failures(project: Project, workspace: Workspace) -> dict[str, str]:
     return {folder.disk_path(name): f"not compiling ({failures[name]})" for name, folder in folders.items() if folder}
 
 
-def entry_for(project: Project, top: str, tree: Tree) -> tuple[Table, list[str]]:
-    """A project's keys in the config, and notes."""
+def entry_for(project: Project, top: str) -> Table:
+    """Return the config keys that say which files belong to a project."""
     schema = project.schema
     written = {
         "sources": schema.sources,
@@ -70,8 +70,7 @@ def entry_for(project: Project, top: str, tree: Tree) -> tuple[Table, list[str]]
         "include": schema.include,
         "exclude": schema.exclude,
     }
-    policy, notes = policy_of(project, top, tree)
-    return {key: as_written(value, top) for key, value in written.items() if value} | policy, notes
+    return {key: as_written(value, top) for key, value in written.items() if value}
 
 
 def languages_for(schema: SchemaSettings, workspace: Workspace) -> tuple[list[str], list[str]]:
@@ -89,16 +88,16 @@ def languages_for(schema: SchemaSettings, workspace: Workspace) -> tuple[list[st
 
 
 def name_for(project: Project, top: str, taken: Collection[str]) -> str:
-    """After the last folder in its path that says something."""
+    """Name a project after the last folder in its path that is not a generic one such as `proto`."""
     folders = relative(project.schema.sources[0], top).split("/")
-    stem = next((name for name in reversed(folders) if name not in _PLAIN_FOLDERS), "schema")
+    stem = next((name for name in reversed(folders) if name not in _GENERIC_FOLDER_NAMES), "schema")
     stem = re.sub(r"[^a-z0-9_-]+", "-", stem.lower()).strip("-") or "schema"
     candidates = chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return next(name for name in candidates if name not in taken)
 
 
 def discovery_in(scopes: Sequence[str], settings: Settings, workspace: Workspace) -> Discovery | None:
-    """None unless the sources are folders of .proto files."""
+    """Start discovery in these folders, or return None if they are not all folders of .proto files."""
     if not scopes or not all(os.path.isdir(path) and workspace.disk.folder(path).has_any(".proto") for path in scopes):
         return None
     wanted = settings.schema._replace(pins_everything=True)
@@ -106,7 +105,8 @@ def discovery_in(scopes: Sequence[str], settings: Settings, workspace: Workspace
     return Discovery(scopes, workspace.disk, wanted, workspace, as_roots, surroundings=[settings.project])
 
 
-def plan_for(discovery: Discovery, settings: Settings, workspace: Workspace) -> Plan:
+def plan_for(discovery: Discovery, settings: Settings, workspace: Workspace, chosen_level: str | None) -> Plan:
+    """Return the entries to write. In a new config, the first entry is the top level."""
     top, taken = settings.project, [project.name for project in settings.others]
     entries: list[Table] = []
     notes: list[str] = []
@@ -114,8 +114,12 @@ def plan_for(discovery: Discovery, settings: Settings, workspace: Workspace) -> 
     if not compiled:
         path, reason = next(iter(discovery.left_out.items()), (top, "ignored by git"))
         raise NoSchemaError(f"no schema found: every file is left out; {shown(path)} is {reason}")
-    for project, _ in compiled:
-        entry, its_notes = entry_for(project, top, workspace.disk)
+    projects = [project for project, _ in compiled]
+    for project in projects:
+        # Named projects inherit the top level's policy, so in a new config the top level holds it for them all.
+        covered = [project] if settings.config_file else [] if entries else projects
+        policy, its_notes = buf_policy(covered, top, workspace.disk, chosen_level)
+        entry = entry_for(project, top) | policy
         inferred, about_languages = ([], []) if settings.policy.languages else languages_for(project.schema, workspace)
         if inferred or any(other.get("languages") for other in entries[:1]):  # Empty, so as not to inherit the first's.
             entry["languages"] = inferred

@@ -1,4 +1,4 @@
-"""protolock's `proto.lock`: the numbers that it remembers and the sources have lost."""
+"""Finds the numbers that protolock's `proto.lock` still lists although the sources no longer have them."""
 
 import os
 import posixpath
@@ -19,7 +19,7 @@ from apigold.store import names
 
 
 class LockedFile(NamedTuple):
-    """`numbers` are by the name of a message or enum within the package."""
+    """One .proto file in a proto.lock. `numbers` are keyed by the name of a message or enum, without its package."""
 
     path: str
     package: str
@@ -27,7 +27,7 @@ class LockedFile(NamedTuple):
 
 
 def locked_files(tree: Tree, folder: str) -> list[LockedFile]:
-    """What every proto.lock below the folder holds."""
+    """Read every proto.lock below the folder, apart from vendored ones."""
     found = []
     for name in sorted(tree.folder(folder).listing("proto.lock", "ignored")):
         if posixpath.basename(name) != "proto.lock" or roots.is_vendored(name):
@@ -44,7 +44,10 @@ def locked_files(tree: Tree, folder: str) -> list[LockedFile]:
 
 
 def lost_numbers(locked: Sequence[LockedFile], snapshot: ProtoSchema, others: Sequence[ProtoSchema]) -> Ledger:
-    """A type that is gone counts too, if its package is this schema's and none of the `others` has it."""
+    """Return the locked numbers that this schema no longer uses.
+
+    The numbers of a deleted type count too, if its package is in this schema and no other project declares the type.
+    """
     schema = Schema(*views_of(diff_goldens(snapshot, snapshot, Scope())))
     owners = [
         (qualified(_package_of(file, [snapshot, *others]), name), numbers)
@@ -68,16 +71,16 @@ def lost_numbers(locked: Sequence[LockedFile], snapshot: ProtoSchema, others: Se
 
 
 def _package_of(file: LockedFile, schemas: Sequence[ProtoSchema]) -> str:
-    """protolock gives a file that has no package that of the file before it."""
+    """Return the file's real package. For a file that has none, protolock repeats the previous file's package."""
     parts = file.path.split("/")
     import_names = ["/".join(parts[start:]) for start in range(len(parts))]
-    todays = [schema.dumps[name].package for schema in schemas for name in import_names if name in schema.dumps]
-    return "" if todays and not any(todays) else file.package
+    packages = [schema.dumps[name].package for schema in schemas for name in import_names if name in schema.dumps]
+    return "" if packages and not any(packages) else file.package
 
 
 def _in_scope(scope: Mapping[str, Any], name: str) -> Iterator[tuple[str, list[Retired]]]:
     for enum in scope.get("enums") or ():
-        # protolock leaves a zero out.
+        # protolock omits `integer` when the value is zero.
         values = [(value.get("integer", 0), value["name"]) for value in enum.get("enum_fields") or ()]
         yield qualified(name, enum["name"]), [Retired(int(n), str(value), "", from_history=True) for n, value in values]
     for message in scope.get("messages") or ():

@@ -1,4 +1,4 @@
-"""What `init` says at its end: what is guarded, what only serves imports, and what was left out."""
+"""Reports which files `init` guards, which only serve imports, and which it left out."""
 
 import os
 import posixpath
@@ -7,15 +7,20 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from apigold.engine.outcome import LEFT_OUT
 from apigold.files.tree import relative, shown
 from apigold.sources.dependencies.dependency import folders_above
+from apigold.sources.discovery import Discovery
 from apigold.sources.proto_schema import ProtoSchema
 
+ALREADY_GUARDED = "guarded already"
 _MOST_PLACES = 5
 
 
 def summary(
     schemas: Mapping[str, ProtoSchema], paths: Collection[str], reasons: Mapping[str, str], project: str
 ) -> list[tuple[str, str]]:
-    """Each line has a heading. `schemas` are by the project's name. `paths` are all the .proto files that were seen."""
+    """Return the closing lines of `init`, each as a heading and a text.
+
+    `schemas` are keyed by project name, `paths` are all the .proto files found, and `reasons` say why one is left out.
+    """
     lines = []
     guarded: set[str] = set()
     imported: set[str] = set()
@@ -45,21 +50,48 @@ def summary(
     return lines
 
 
+def unguarded_comment(discovery: Discovery | None, project: str) -> str:
+    """Return a TOML comment that names everything `init` left out, so that a reviewer of the config sees it.
+
+    Folders outside `sources` are not added to `exclude`, since that would silence the note about new files in them.
+    """
+    if discovery is None:
+        return ""
+    by_reason: dict[str, list[str]] = {}
+    for path, reason in sorted(discovery.reasons.items()):
+        if reason != ALREADY_GUARDED:
+            by_reason.setdefault(reason, []).append(path)
+    lines = [
+        f"  {relative(place, project)}: {reason}"
+        for reason, files in by_reason.items()
+        for place in _largest_folders(files, discovery.inventory.digests, project)
+    ]
+    if not lines:
+        return ""
+    heading = "Not guarded. To guard one of these, add its folder to `sources`, or take it out of `exclude`."
+    printable = ("".join(c if c.isprintable() else " " for c in line) for line in [heading, *sorted(lines)])
+    return "\n" + "".join(f"# {line}\n" for line in printable)
+
+
 def _files(files: Collection[str]) -> str:
     return "1 file" if len(files) == 1 else f"{len(files)} files"
 
 
 def _places(files: Collection[str], others: Iterable[str], project: str) -> str:
-    """Whole folders, where these hold none of the other files."""
+    return _listed([shown(place) for place in _largest_folders(files, others, project)])
+
+
+def _largest_folders(files: Collection[str], others: Iterable[str], project: str) -> list[str]:
+    """Describe the files briefly, naming a whole folder wherever it holds none of the other files."""
     chosen = set(files)
     occupied = set(folders_above(relative(path, project) for path in others if path not in chosen))
     by_place: dict[str, list[str]] = {}
     for path in files:
         place = relative(path, project)
-        while (folder := posixpath.dirname(place)) not in occupied:
+        while place and (folder := posixpath.dirname(place)) not in occupied:
             place = folder
         by_place.setdefault(place, []).append(path)
-    return _listed([shown(os.path.commonpath(paths)) for paths in by_place.values()])
+    return [os.path.commonpath(paths) for paths in by_place.values()]
 
 
 def _listed(places: Sequence[str]) -> str:

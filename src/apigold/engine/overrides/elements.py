@@ -25,6 +25,8 @@ class Element(NamedTuple):
     file: str
     options: tuple[Node, ...]
     is_file: bool = False
+    package: str = ""
+    changed_option: str = ""  # The file option that the change is about, if it is about one.
 
 
 class OldElements:
@@ -44,7 +46,8 @@ class OldElements:
             outside = self._outside_types(file)
             nodes += [file.node, *outside.get(parent_of(full_name), ()), *outside.get(full_name, ())]
         options = tuple(child(node, "options") for node in nodes)
-        return Element((full_name,), file.name if file and file.name else file_if_new, options)
+        file_name = file.name if file and file.name else file_if_new
+        return Element((full_name,), file_name, options, package=file.package if file else "")
 
     def has_member(self, full_name: str) -> bool:
         owner = self._old.type(parent_of(full_name))
@@ -90,13 +93,16 @@ class ChangedElements:
             files = dict.fromkeys(self._files_by_owner.get(step.owner, old_file) for step in change.steps)
             return [self._old_elements.named(change.former, file) for file in files or [old_file]]
         if change.symbol == change.file:
-            return [self._file(old_file, change.file)]
+            option = change.at.removeprefix("option ") if change.at else ""
+            return [self._file(old_file, change.file)._replace(changed_option=option)]
         old_name = self._schemas.old_name(change.symbol)
         displaced = self._holders_of_numbers(change)
         is_member = parent_of(change.symbol) == change.scope
         if len(displaced) == 1 and is_member and not self._old_elements.has_member(old_name):
             old_name = displaced[0]  # It was renamed, or took the other's place.
         own = self._old_elements.named(old_name, old_file)
+        if self._old.file(own.file) is None and (new_file := self._schemas.new.file(change.file)):
+            own = own._replace(package=own.package or new_file.package)
         if not any(level == "wire" for level, _ in change.breaks):
             own = own._replace(names=(old_name, change.symbol))
         return [own, *(self._old_elements.named(name, old_file) for name in displaced if name != old_name)]
@@ -104,7 +110,8 @@ class ChangedElements:
     def _file(self, old_name: str, new_name: str) -> Element:
         old, new = self._old.file(old_name), self._schemas.new.file(new_name)
         packages = tuple(file.package for file in (old, new) if file)
-        return Element(packages, old_name, (old.options,) if old else (), is_file=True)
+        options = (old.options,) if old else ()
+        return Element(packages, old_name, options, is_file=True, package=packages[0] if packages else "")
 
     def _holders_of_numbers(self, change: Change) -> list[str]:
         """The old fields or values whose numbers the change touches."""

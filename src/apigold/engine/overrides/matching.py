@@ -10,6 +10,16 @@ from apigold.files.tree import relative
 from apigold.project import globs
 from apigold.project.overrides import Mark
 
+_POSITIVE = r"0*[1-9]\d*"
+_UNSTABLE_VERSION = re.compile(rf"v{_POSITIVE}(?:(test)\w*|(?:p{_POSITIVE})?(alpha|beta)(?:{_POSITIVE})?)")
+
+
+def stability_of(package: str) -> str | None:
+    """Return `alpha`, `beta` or `test` if the package ends in such a version, as buf reads one: `shop.v1p2beta3`."""
+    parent, _, last = package.rpartition(".")
+    version = _UNSTABLE_VERSION.fullmatch(last) if parent else None
+    return (version[1] or version[2]) if version else None
+
 
 def matches_symbol(symbols: Sequence[str], full_name: str) -> bool:
     """It, or anything around it."""
@@ -28,7 +38,16 @@ def matches_file_as_symbol(symbols: Sequence[str], import_name: str) -> bool:
 
 
 def matches_file(files: Sequence[str], import_name: str, path: str | None, project: str) -> bool:
-    """By import name, or by path from the project's folder. A glob that starts with `./` is only about paths."""
+    """Return whether the globs select a file. A glob that starts with `!` takes files out of the selection."""
+    wanted = [glob for glob in files if not glob.startswith("!")]
+    unwanted = [glob[1:] for glob in files if glob.startswith("!")]
+    if path is None and any(glob.startswith("./") for glob in unwanted):
+        return False  # The file may have been at one of the unwanted paths.
+    return _matches_any(wanted, import_name, path, project) and not _matches_any(unwanted, import_name, path, project)
+
+
+def _matches_any(files: Sequence[str], import_name: str, path: str | None, project: str) -> bool:
+    """Match by import name, or by path from the project's folder. A glob that starts with `./` is only about paths."""
     if globs.matches(import_name, [glob for glob in files if not glob.startswith("./")]):
         return True
     return path is not None and globs.matches(relative(path, project), files)

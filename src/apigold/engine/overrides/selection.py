@@ -42,6 +42,10 @@ class Selector:
             return False
         if entry.files is not None and not self._is_among(element.file, entry.files, entry.folder):
             return False
+        if entry.stability is not None and matching.stability_of(element.package) not in entry.stability:
+            return False
+        if entry.file_options is not None and element.changed_option not in entry.file_options:
+            return False
         if entry.marked is None:
             return True
         return any(matching.has_mark(options, mark) for options in element.options for mark in entry.marked)

@@ -80,7 +80,9 @@ def _wanted(policy: Policy) -> Iterator[_Wanted]:
         for glob in entry.symbols or ():
             if not _FOR_UNSTABLE_PACKAGES.search(glob):
                 yield _Wanted(entry.label, "symbols", glob)
-        yield from (_Wanted(entry.label, "files", glob, folder=entry.folder) for glob in entry.files or ())
+        for glob in entry.files or ():
+            if not glob.startswith("!"):
+                yield _Wanted(entry.label, "files", glob, folder=entry.folder)
         for mark in entry.marked or ():
             if mark != _DEPRECATED:
                 yield _Wanted(entry.label, "marked", str(mark), mark)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from apigold.files.tree import Tree, is_within, relative, shown
+from apigold.files.tree import Tree, is_within, relative
 from apigold.project import globs
 from apigold.project.settings import SchemaSettings
 from apigold.project.values import ImportRoot
@@ -64,6 +64,14 @@ class Discovery:
         """The files that are to be guarded."""
         return [path for unit in self._units for path in unit.names if path not in self.left_out]
 
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why each file that is not guarded was left out, by its path."""
+        return self.left_out | {path: self._copy_of(original) for path, original in self.copies.items()}
+
+    def _copy_of(self, original: str) -> str:
+        return f"the same as in {relative(os.path.dirname(original), self._workspace.project)}"
+
     def projects(self) -> list[Project]:
         units = [unit.with_only(path for path in unit.names if path not in self.left_out) for unit in self._units]
         groups, self.copies = grouped([unit for unit in units if unit.names], self._finder, self.inventory)
@@ -114,7 +122,7 @@ class Discovery:
         units = [unit_of(scope, paths, self._tree)] if as_root else buf_units(scope, paths, self._tree)
         taken = {path for unit in units for path in unit.names}
         for path, original in copied_folders(paths, taken, self.inventory).items():
-            self.left_out[path] = f"the same as in {shown(os.path.dirname(original))}"
+            self.left_out[path] = self._copy_of(original)
         for path in set(paths) - taken:
             for module in (module for unit in units for module in unit.modules):
                 if as_root or is_within(path, module.root):

@@ -18,6 +18,7 @@ class Module(NamedTuple):
     excludes: tuple[str, ...] = ()
     named_in: str = ""  # The buf configuration, if there is one.
     breaking: Mapping[str, Any] = {}  # Its `breaking:` section.
+    version: str = "v1"  # The version of its buf.yaml. A workspace's folder that has none counts as v1.
 
     def holds(self, path: str) -> bool:
         is_included = any(is_within(path, folder) for folder in self.includes or (self.root,))
@@ -57,7 +58,14 @@ def _modules(config: dict[str, Any], file: str, tree: Tree) -> list[Module]:
             paths(module.get("includes")),
             paths(module.get("excludes")),
             file,
-            module.get("breaking") or config.get("breaking") or {},
+            _breaking_section(module, config),
+            str(config.get("version") or "v1beta1"),
         )
         for module in listed
     ]
+
+
+def _breaking_section(module: Mapping[str, Any], config: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A module's own section replaces the workspace's as a whole, unless it sets nothing."""
+    own = module.get("breaking") or {}
+    return own if any(own.values()) else config.get("breaking") or {}
