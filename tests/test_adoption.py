@@ -149,9 +149,9 @@ def test_an_import_root_inside_the_sources_stays_guarded(repository):
     assert_guarded(repository, "api/core/store.proto", "api/core/log.proto")
 
 
-def test_goldens_made_without_an_inner_import_root_stay_current(shop):
+def test_an_inner_import_root_is_guarded_whether_or_not_there_are_goldens(shop):
     message(shop, "proto/lib/other.proto", "Other")
-    shop.run("-I", "proto/lib").expect(0, "proto/lib only serves imports")
+    shop.run("-I", "proto/lib").expect(3, "lib/other.proto")
 
 
 @pytest.mark.parametrize("folder", ["deps", "exported"])

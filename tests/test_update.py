@@ -79,17 +79,6 @@ def test_one_file_as_source_judges_and_updates_that_file_alone(shop):
     shop.run().expect(0)
 
 
-def test_excluding_is_not_removing(shop):
-    shop.write("proto/shop/user.proto", proto("message User { int32 id = 1; } service Users {}"))
-    shop.run("--update").expect(0)
-    report = shop.report("--exclude", "**/user.proto")
-    assert report["status"] == "stale" and {finding["rule"] for finding in report["findings"]} == {"type-unguarded"}
-    shop.run("--exclude", "**/user.proto", "--update").expect(
-        0, "no longer guarded: shop.User", "removed goldens/shop.-user.pbtxt"
-    )
-    assert not (shop / "goldens/ledger").exists()
-
-
 def test_a_message_deleted_along_with_its_golden_is_still_removed(shop):
     shop.write(ORDER, proto("message Other { bool b = 1; }"))
     (shop / ORDER_GOLDEN).unlink()

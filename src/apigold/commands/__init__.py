@@ -7,7 +7,7 @@ from apigold.project.workspace import Progress, Workspace
 
 def open_project(settings: Settings, use_cache: bool, progress: Progress | None = None) -> Workspace:
     """Also checks the rule ids in the config, which the layer that reads it cannot know."""
-    workspace = Workspace(settings.project, use_cache, progress)
+    workspace = Workspace(settings.project, use_cache, progress, settings.staged)
     for project in settings.projects:
         _check_rule_ids(project, workspace)
     return workspace

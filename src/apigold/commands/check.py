@@ -18,14 +18,13 @@ from apigold.store import names
 
 
 def check(settings: Settings, workspace: Workspace, request: Request, extras: Collection[Extra] = ()) -> Outcome:
-    found = evaluate(settings, workspace, request, updating=False)
-    if request.staged and found.diff.added:
-        found = found._replace(notes=found.notes + ignored_goldens(settings.store.goldens))
-    return checked(found, settings.store, workspace, extras)
+    return checked(evaluate(settings, workspace, request, updating=False), settings.store, workspace, extras)
 
 
 def checked(found: Evaluation, store: GoldenSettings, workspace: Workspace, extras: Collection[Extra]) -> Outcome:
     stale, notes = stale_goldens(found, store.existing_only), found.notes
+    if found.diff.added and workspace.tree.is_git:
+        notes += ignored_goldens(store.goldens)
     if found.verdict:
         outcome = found.verdict.outcome("check", workspace, "views" in extras)
         stale += found.verdict.stale_ledger_paths()

@@ -28,7 +28,7 @@ def edited_outside_sources(settings: Settings, workspace: Workspace, staged: boo
 
 def outside_sources(paths: Iterable[str], settings: Settings, workspace: Workspace) -> tuple[str, ...]:
     projects = settings.projects
-    if not all(os.path.isabs(source) and workspace.disk.kind(source) == "folder" for source in settings.schema.sources):
+    if not all(os.path.isabs(source) and workspace.tree.kind(source) == "folder" for source in settings.schema.sources):
         return ()
     known = [source for project in projects for source in project.schema.sources]
     known += [root.folder for project in projects for root in project.schema.import_paths if not root.prefix]
@@ -46,7 +46,7 @@ def outside_sources(paths: Iterable[str], settings: Settings, workspace: Workspa
     def is_ours(place: str) -> bool:
         configs = [os.path.join(settings.project, folder, CONFIG_NAME) for folder in folders_above([place]) if folder]
         is_foreign = somebody_elses(os.path.join(settings.project, place), settings.project, workspace.submodules)
-        return not is_foreign and not any(map(workspace.disk.kind, configs))
+        return not is_foreign and not any(map(workspace.tree.kind, configs))
 
     words = "not guarded, being outside `sources`; add the folder there, or to `exclude`"
     return note(words, list(filter(is_ours, places)), most=5)

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from apigold.base.errors import ApigoldError
 from apigold.base.results import SEVERITIES, Finding, Report
-from apigold.commands.check import check, checked
+from apigold.commands.check import checked
 from apigold.commands.outside import edited_outside_sources
 from apigold.engine.bases.dropped_projects import dropped_projects, heir_of
-from apigold.engine.evaluation import Request, evaluate
+from apigold.engine.bases.moves import Compared, find_moves
+from apigold.engine.evaluation import Evaluation, Request, evaluate
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import possible_notes
 from apigold.files.git.tree import GitTree
@@ -33,10 +34,25 @@ def for_each(settings: Settings, run: Callable[[Settings], Outcome]) -> Outcome:
 
 
 def check_each(settings: Settings, workspace: Workspace, request: Request, extras: Collection[Extra] = ()) -> Outcome:
-    outcome = for_each(settings, lambda project: check(project, workspace, request, extras))
+    projects = chosen_projects(settings)
+    found, _ = _evaluate_each(projects, workspace, request, updating=False)
+    outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
+    outcome = _merged_for(settings, outcomes)
     if notes := edited_outside_sources(settings, workspace, request.staged):
         return outcome._replace(report=replace(outcome.report, notes=(*outcome.report.notes, *notes)))
     return outcome
+
+
+def _evaluate_each(
+    projects: Sequence[Settings], workspace: Workspace, request: Request, updating: bool
+) -> tuple[list[Evaluation], Request]:
+    """Evaluate the projects, and again if types moved between them. The request that is returned has those moves."""
+    found = [evaluate(project, workspace, request, updating) for project in projects]
+    compared = [Compared(p, e.goldens, e.diff.new.snapshot, e.diffs) for p, e in zip(projects, found, strict=True)]
+    if len(projects) > 1 and (moves := find_moves(compared, workspace)):
+        request = request._replace(moves=moves)
+        found = [evaluate(project, workspace, request, updating) for project in projects]
+    return found, request
 
 
 def chosen_projects(settings: Settings) -> list[Settings]:
@@ -76,7 +92,7 @@ def update_each(
     projects = chosen_projects(settings)
     if len(projects) == 1:
         return _merged_for(settings, [update(projects[0], workspace, request, accept, extras)])
-    found = [evaluate(project, workspace, request, updating=True) for project in projects]
+    found, request = _evaluate_each(projects, workspace, request, updating=True)
     failing = [each.verdict.rulings if each.verdict and each.verdict.errors else [] for each in found]
     if accept is None and any(failing):
         outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
@@ -86,6 +102,11 @@ def update_each(
     outcomes = []
     for project, evaluation, rulings in zip(projects, found, failing, strict=True):
         only = [glob for glob in accept.only if named_by(glob, rulings)] if accept else []
+        if others_remain and only and any(move.origin == project for move in request.moves):
+            raise ApigoldError(
+                "a type moved between projects, so their goldens must be written together; "
+                "fix or accept the other errors in the same run"
+            )
         if others_remain and not only:
             outcomes.append(checked(evaluation, project.store, workspace, extras))
         else:
@@ -125,7 +146,7 @@ def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra
             heir._replace(given_sources=(_goldens_in(old, folder), settings.given_sources[1])), workspace, extras
         )
         # To that project, all that its heir had before looks added.
-        breaks = tuple(finding for finding in outcome.report.findings if finding.level)
+        breaks = tuple(finding for finding in outcome.report.findings if finding.level or finding.severity != "info")
         outcomes.append(outcome._replace(report=replace(outcome.report, findings=breaks)))
     return _merged_for(settings, outcomes)
 

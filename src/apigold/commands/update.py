@@ -75,8 +75,6 @@ def update(
     lost = added_in(own_ledger, ledger)
     dropped = [f"{number} of {owner}" for owner, entries in lost.items() for number in last_retired(entries)]
     notes += note("no longer retired, since the base never had them", dropped, most=20)
-    unguarded = [finding.symbol for finding in outcome.report.findings if finding.rule == "type-unguarded"]
-    notes += note("no longer guarded", unguarded, most=5)
     if report.created or request.staged:
         notes += ignored_goldens(store.goldens)
     return outcome._replace(

@@ -191,6 +191,9 @@ class Unguarded(Pair):
     def steps(self) -> tuple[Step, ...]:
         return (trait_step(self.symbol, "guard", "guarded", "unguarded"),)
 
+    def ties(self, change: Change) -> Ties:
+        return NO_TIES.sharing(("unguarded", self.file)) if self.file else NO_TIES
+
 
 def retirements_of(removed: Type, schema: Schema) -> tuple[Retirement, ...]:
     """Every number of a removed type, and of the types nested in it."""

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 from apigold.base.errors import ApigoldError, UnreadableGoldenError
 from apigold.engine.bases.baseline import Baseline, BaselineFinder
 from apigold.engine.bases.dropped_projects import refuse_dropped_projects
+from apigold.engine.bases.moves import Move, moved_in, moved_out
 from apigold.engine.golden_diff import GoldenDiff, Scope, diff_goldens
 from apigold.engine.notes import unguarded_types
 from apigold.engine.overrides.unmatched import unmatched_settings
-from apigold.files.tree import Tree, shown
+from apigold.files.tree import Folder, Tree, shown
 from apigold.project.config import CONFIG_NAME
 from apigold.project.refs import Fork
 from apigold.project.settings import GoldenSettings, Policy, Settings
 from apigold.project.workspace import Workspace, submodule_error
 from apigold.sources.load import load_schema
+from apigold.sources.narrowing import skipped_by_run
 from apigold.store import names, pins
 from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
@@ -33,6 +35,7 @@ class Request(NamedTuple):
     schema: Snapshot | None = None
     only: Callable[[str], bool] | None = None
     changed: bool = False  # Whether to take the base's word for the files that are as it has them.
+    moves: Sequence[Move] = ()
 
 
 class Evaluation(NamedTuple):
@@ -43,11 +46,12 @@ class Evaluation(NamedTuple):
     verdict: "Verdict | None"
     forks: Sequence[Fork]  # Empty if no base has this schema.
     notes: tuple[str, ...]
+    diffs: Sequence[tuple[Baseline, GoldenDiff]]  # Against each base.
     pins: Mapping[str, bytes | None] = {}  # Those to write, or with None to remove.
 
 
 def evaluate(settings: Settings, workspace: Workspace, request: Request, updating: bool) -> Evaluation:
-    tree: Tree = workspace.git_tree(None, "the index") if request.staged else workspace.disk
+    tree = workspace.tree
     schema = request.schema
     if request.changed:
         from apigold.engine.bases.changed import changed_schema
@@ -60,6 +64,8 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     if settings.config_file and not request.schema:
         refuse_dropped_projects(settings, workspace.disk if updating else tree)
     schema = schema or _own_schema(goldens, tree, settings, workspace)
+    if not request.schema and not schema.is_stored and (is_skipped := skipped_by_run(schema, settings, tree)):
+        schema.narrow(is_skipped)
     against = _bases(settings, workspace, request)
     forks = workspace.refs.forks(against) if against else []
     finder = BaselineFinder(schema, tree, settings, workspace, has_sources=request.only is None)
@@ -68,9 +74,12 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     if settings.stored.data and (goldens.digests or forks):  # The first goldens change nothing.
         from apigold.engine.judging.stored_data import find_data
 
-        index = workspace.git_tree(None, "the index") if request.staged else None
-        data = find_data(settings, workspace, [goldens, schema], index)
-    evaluator = _Evaluator(goldens, schema, scope, settings.policy, workspace, updating, data)
+        data = find_data(settings, workspace, [goldens, schema], tree if request.staged else None)
+    top = workspace.top_level or (None if settings.given_sources else settings.project)
+    repository = workspace.tree.folder(top) if top and not request.schema else None
+    evaluator = _Evaluator(
+        goldens, schema, scope, settings.policy, workspace, updating, data, request.moves, repository
+    )
     damaged: dict[str, str] = {}
     while True:
         bases = finder.find(forks, damaged)
@@ -78,7 +87,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
             found = evaluator.against(bases, forks)
             stale_pins = _stale_pins(schema, settings.store, workspace.disk if updating else tree)
             unmatched = _unmatched(found, settings, workspace)
-            return found._replace(notes=(*schema.notes, *finder.notes, *found.notes, *unmatched), pins=stale_pins)
+            return found._replace(notes=(*finder.notes, *found.notes, *unmatched), pins=stale_pins)
         except UnreadableGoldenError as error:
             if commit := next((base.commit for base in bases if error.holder is base.schema), None):
                 if commit in damaged:
@@ -115,6 +124,8 @@ class _Evaluator(NamedTuple):
     workspace: Workspace
     updating: bool
     data: "StoredData | None"
+    moves: Sequence[Move]
+    repository: Folder | None  # Where to look for types that left the guard.
 
     def against(self, bases: Sequence[Baseline], forks: Sequence[Fork]) -> Evaluation:
         with_schema = [base for base in bases if base.schema]
@@ -128,7 +139,10 @@ class _Evaluator(NamedTuple):
         diffs = [(base, self._diff_from(base, own_diff)) for base in with_schema or bases[:1]]
         for _, diff in diffs:
             self._check_submodules(diff)
-        return Evaluation(self.goldens, own_diff, self._verdict(own_diff, diffs), forks if with_schema else (), notes)
+        folder = self.goldens.folder.path
+        with_moves = [(base._replace(moved_out=moved_out(self.moves, folder, base)), diff) for base, diff in diffs]
+        verdict = self._verdict(own_diff, with_moves + moved_in(self.moves, folder, self.schema))
+        return Evaluation(self.goldens, own_diff, verdict, forks if with_schema else (), notes, diffs)
 
     def _diff_from(self, base: Baseline, own_diff: GoldenDiff) -> GoldenDiff:
         if base.schema is None:
@@ -176,7 +190,9 @@ class _Evaluator(NamedTuple):
     def _judged(self, own_diff: GoldenDiff, diffs: Sequence[tuple[Baseline, GoldenDiff]]) -> "Verdict":
         from apigold.engine.judging.verdict import verdict_on
 
-        return verdict_on(self.goldens, own_diff, diffs, self.policy, self.workspace, self.updating, self.data)
+        return verdict_on(
+            self.goldens, own_diff, diffs, self.policy, self.workspace, self.updating, self.data, self.repository
+        )
 
 
 def _stale_pins(schema: Snapshot, store: GoldenSettings, tree: Tree) -> dict[str, bytes | None]:

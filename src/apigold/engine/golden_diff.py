@@ -99,14 +99,19 @@ def _in_scope(old: NamedGoldens, new: NamedGoldens, paths: set[str], scope: Scop
 
 
 def _within(part: NamedGoldens, whole: NamedGoldens, paths: set[str]) -> set[str]:
-    """Narrowing is not deleting: keep to the chosen files, and to what they declare now or did then."""
-    folders = tuple(names.FILES + prefix for prefix in part.snapshot.subfolders)
-    files = {path for path in part.digests if path.startswith(names.FILES)}
-    files.update(path for path in whole.digests if path.startswith(folders))
+    """Keep to the files that the run covers, and to what they declare now or did then."""
+    files = {path for path in paths if path.startswith(names.FILES)}
+    files = {path for path in files if path in part.digests or part.snapshot.covers(names.subject_of(path))}
     own = {names.subject_of(path) for path in part.digests if names.is_message_path(path)}
     former = {name for path in files if path in whole.digests for name in declared_in(whole.snapshot.body(path))} - own
-    if former:
-        own |= former - part.snapshot.unguarded(former)
+    if not whole.snapshot.has_file_goldens and part.snapshot.is_skipped:
+        former = {names.subject_of(path) for path in paths if names.is_message_path(path)} - own
+    # A message may have moved to a file that this run skips, but that a whole run guards.
+    for file, declared in (part.snapshot.unguarded(former) if former else {}).items():
+        is_guarded = whole.snapshot.has_file(file) or not whole.snapshot.has_file_goldens
+        if is_guarded and not part.snapshot.covers(file):
+            former -= declared
+    own |= former
 
     def belongs(path: str) -> bool:
         if path.startswith(names.FILES):

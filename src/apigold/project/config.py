@@ -42,17 +42,19 @@ def load_settings(
     named sources leave it at the top level too, unless there are goldens here already.
     """
     here = here or os.getcwd()
-    config_file, table = _read_named(values.path(config, Origin("config", here))) if config else _search(here)
+    if config:
+        config_file, table = _read_named(values.path(config, Origin("config", here)), staged)
+    else:
+        config_file, table = _search(here, staged)
     if config_file:
         project = os.path.dirname(config_file)
-        if staged:
-            table = _read_staged(config_file, table)
     else:
         starts_here = sources and (not adopting or os.path.isdir(os.path.join(here, SETTINGS["goldens"].default)))
         project = here if starts_here else find_top_level(here) or here
     flags = _checked({SETTINGS[name].key: value for name, value in chosen.items() if value is not None}, here, "")
+    flags["given_as_flags"] = tuple(name for name in ("include", "exclude") if name in flags)
     given = values.paths(list(sources), Origin("SOURCE", here))
-    return _settings(table, flags, project, config_file)._replace(given_sources=given)
+    return _settings(table, flags, project, config_file)._replace(given_sources=given, staged=staged)
 
 
 def settings_in(content: str, config_file: str) -> Settings:
@@ -117,36 +119,45 @@ def _grouped(found: _Table, project: str, config_file: str | None) -> Settings:
     return Settings(project, config_file, (), **groups)
 
 
-def _search(start: str) -> tuple[str | None, _Table]:
-    """Upward, as far as the git top level."""
+def _search(start: str, staged: bool) -> tuple[str | None, _Table]:
+    """Look for the config upward, as far as the git top level."""
     folder, top = start, find_top_level(start)
     while True:
         for name in (CONFIG_NAME, "pyproject.toml"):
             path = os.path.join(folder, name)
-            if inputs.is_file(path) and (table := _read(path)) is not None:
+            data = _staged_content(path) if staged else None
+            if data is None and inputs.is_file(path) and not (staged and _is_left_unstaged(path)):
+                data = _content(path)
+            if data is not None and (table := _parsed(path, data)) is not None:
                 return path, table
         if folder in (top, os.path.dirname(folder)):
             return None, {}
         folder = os.path.dirname(folder)
 
 
-def _read_named(path: str) -> tuple[str, _Table]:
-    table = _read(path)
+def _read_named(path: str, staged: bool) -> tuple[str | None, _Table]:
+    """A config that was asked for by name comes from disk if the index lacks it."""
+    data = _staged_content(path) if staged else None
+    table = _parsed(path, _content(path) if data is None else data)
     if table is None:
         raise ApigoldError(f"{shown(path)}: has no [tool.apigold] table")
     return path, table
 
 
-def _read(path: str) -> _Table | None:
-    return _parsed(path, DiskTree(Cache(None)).read(path))
+def _content(path: str) -> bytes:
+    return DiskTree(Cache(None)).read(path)
 
 
-def _read_staged(path: str, on_disk: _Table) -> _Table:
+def _staged_content(path: str) -> bytes | None:
     top = find_top_level(path)
     in_index = Repository(top).ask("cat-file", "--filters", f":0:{relative(path, top)}") if top else None
-    if not in_index:
-        return on_disk
-    return _parsed(path, os.fsencode(in_index)) or {}
+    return None if in_index is None else os.fsencode(in_index)
+
+
+def _is_left_unstaged(path: str) -> bool:
+    """Whether a file that the index lacks could have been staged. One that git ignores could not."""
+    top = find_top_level(path)
+    return top is not None and not Repository(top).ask("check-ignore", "--", "./" + relative(path, top))
 
 
 def _parsed(path: str, data: bytes) -> _Table | None:

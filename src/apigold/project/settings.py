@@ -45,6 +45,7 @@ class SchemaSettings(NamedTuple):
     # These two are no settings. The goldens' folder has the pins, and `init` pins even what no lock file names.
     goldens_folder: str = ""
     pins_everything: bool = False
+    given_as_flags: tuple[str, ...] = ()  # Which of `include` and `exclude` hold for this run only.
 
 
 class GoldenSettings(NamedTuple):
@@ -156,6 +157,7 @@ class Settings(NamedTuple):
     others: tuple["Settings", ...] = ()
     all_goldens: tuple[str, ...] = ()  # The folders of all the config's projects.
     shows_values: bool = False  # Whether reports and errors may quote stored records.
+    staged: bool = False  # Whether the run reads git's index and not the working tree.
 
     @property
     def projects(self) -> list["Settings"]:

@@ -13,15 +13,15 @@ from apigold.files.git.repository import Repository, names_objects_by_sha256
 from apigold.files.git.sparse import SparseTree, is_sparse
 from apigold.files.git.tree import GitTree
 from apigold.files.inputs import find_top_level
-from apigold.files.tree import shown, uses_sha256
+from apigold.files.tree import Tree, shown, uses_sha256
 from apigold.project.refs import Refs
 
 Progress = Callable[[str, int, int], None]  # What is being done, how much is done, of how much (0: unknown).
 
 
 class Workspace:
-    def __init__(self, project: str, use_cache: bool, progress: Progress | None = None) -> None:
-        self.project = project
+    def __init__(self, project: str, use_cache: bool, progress: Progress | None = None, staged: bool = False) -> None:
+        self.project, self._staged = project, staged
         self.top_level = find_top_level(project)
         self.progress: Progress = progress or (lambda task, done, total: None)
         self._is_sha256 = bool(self.top_level and names_objects_by_sha256(self.top_level))
@@ -38,6 +38,11 @@ class Workspace:
             raise ApigoldError(f"this needs git, but {shown(self.project)} is not in a git repository")
         return self._repository
 
+    @property
+    def tree(self) -> Tree:
+        """The files that this run judges, build files included: git's index under `--staged`, else the disk."""
+        return self.git_tree(None, "the index") if self._staged else self.disk
+
     @cached_property
     def refs(self) -> Refs:
         return Refs(self.repository)
@@ -51,9 +56,10 @@ class Workspace:
     @cached_property
     def submodules(self) -> list[str]:
         """Their folders."""
-        if not self.top_level or not inputs.is_file(os.path.join(self.top_level, ".gitmodules")):
+        if not self.top_level or not (self._staged or inputs.is_file(os.path.join(self.top_level, ".gitmodules"))):
             return []
-        listed = self.repository.ask("config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$") or ""
+        source = ("--blob", ":0:.gitmodules") if self._staged else ("--file", ".gitmodules")
+        listed = self.repository.ask("config", "-z", *source, "--get-regexp", r"\.path$") or ""
         paths = [record.partition("\n")[2] for record in listed.split("\0")[:-1]]
         return [os.path.normpath(os.path.join(self.top_level, path)) for path in paths]
 

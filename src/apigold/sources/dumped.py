@@ -64,8 +64,9 @@ class DumpedSchema(Snapshot):
     def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
         return {dump.name: dump.goldens for dump in self._users.get(full_name, ())}
 
-    def unguarded(self, full_names: Collection[str]) -> set[str]:
-        return declared_by((dump for dump in self.dumps.values() if not dump.goldens), full_names)
+    def unguarded(self, full_names: Collection[str]) -> dict[str, set[str]]:
+        wanted = set(full_names)
+        return {dump.name: wanted.intersection(dump.full_names()) for dump in self.dumps.values() if not dump.goldens}
 
     @cached_property
     def owners(self) -> dict[str, str]:
@@ -87,10 +88,6 @@ class DumpedSchema(Snapshot):
             for used in {*dump.types_used, *(number.rpartition(" ")[2] for number in dump.extension_numbers)}:
                 users.setdefault(used, []).append(dump)
         return users
-
-
-def declared_by(dumps: Iterable[FileDump], full_names: Collection[str]) -> set[str]:
-    return {name for dump in dumps for name in (dump.name, *dump.full_names()) if name in full_names}
 
 
 def check_unique(dumps: Iterable[FileDump]) -> None:

@@ -1,23 +1,22 @@
 """A schema in .proto files. Only what changed since the last run, and what can see that change, is compiled."""
 
 import marshal
-import os
-import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from apigold.base.errors import ApigoldError, CompileFailedError
-from apigold.base.full_names import lineage, simple_name
+from apigold.base.full_names import lineage
 from apigold.base.text_tree import Node
 from apigold.files import text
 from apigold.files.memory import MemoryFolder
 from apigold.project.workspace import Workspace
 from apigold.sources import nanopb
-from apigold.sources.dumped import DumpedSchema, FileDump, declared_by, nearest_location
+from apigold.sources.dumped import DumpedSchema, FileDump, nearest_location
 from apigold.sources.layout.import_path import ImportPath
 from apigold.sources.layout.modules import Layout
 from apigold.sources.layout.statements import spans_in
+from apigold.sources.left_out import declared_in_files
 from apigold.sources.recompiling import Known, up_to_date
 from apigold.store.golden_format import read_dumped
 from apigold.store.pins import Pin
@@ -39,7 +38,7 @@ class ProtoSchema(DumpedSchema):
     ) -> None:
         """What a `sibling`, another version of the schema, has compiled is not compiled again."""
         self.layout, self._guarded, self._workspace, self._sibling = layout, frozenset(guarded), workspace, sibling
-        self.notes, self._texts = layout.notes, {}
+        self._texts = {}
         super().__init__(self._current_dumps(), self._texts)
         if sibling:
             same = [path for path, digest in self.digests.items() if sibling.digests.get(path) == digest]
@@ -97,30 +96,11 @@ class ProtoSchema(DumpedSchema):
                 located |= {subject: nearest_location(subject, spans, path, lines) for subject in asked}
         return located
 
-    def unguarded(self, full_names: Collection[str]) -> set[str]:
-        """Excluded files are not compiled as a rule, for they may be broken; those that mention a name are tried."""
-        listings = [(root, root.listing(".proto", "ignored")) for root in self.layout.source_roots]
-        # A copy, such as `buf export` makes, still has what was deleted from the original.
-        copies = tuple(
-            root.disk_path(folder) + os.sep for root, listing in listings for folder in _copies(listing, self._guarded)
-        )
-
-        def is_original(name: str) -> bool:
-            folder = self.layout.import_path.folder_of(name)
-            return not (folder and folder.disk_path(name).startswith(copies))
-
-        imported = [dump for dump in self.dumps.values() if not dump.goldens and is_original(dump.name)]
-        found = declared_by(imported, full_names)
-        wanted = {simple_name(name).encode() for name in full_names if name not in found}
-        for root, name in [(root, name) for root, listing in listings for name in listing if name not in self.dumps]:
-            if not wanted or self.layout.import_path.folder_of(name) is not root or not is_original(name):
-                continue
-            found |= {name} & set(full_names)
-            if wanted.intersection(re.findall(rb"\w+", text.as_plain_utf8(root.read(name)))):
-                try:
-                    found |= declared_by(self._compiler.dump([name], ())[0].values(), full_names)
-                except ApigoldError:
-                    continue
+    def unguarded(self, full_names: Collection[str]) -> dict[str, set[str]]:
+        found = super().unguarded(full_names)
+        for root in self.layout.source_roots:
+            files = [name for name in root.names(".proto", "ignored") if name not in self.dumps]
+            found = declared_in_files(root, files, set(full_names)) | found
         return found
 
     def source_path(self, import_name: str) -> str | None:
@@ -165,13 +145,3 @@ class ProtoSchema(DumpedSchema):
         from apigold.sources.compile.compiler import Compiler
 
         return Compiler(import_path, self._workspace, quiet)
-
-
-def _copies(listing: Iterable[str], guarded: Collection[str]) -> set[str]:
-    """The folders in which a guarded file's import name stands again."""
-    found: set[str] = set()
-    for name in listing:
-        if name not in guarded:
-            parts = name.split("/")
-            found.update("/".join(parts[:cut]) for cut in range(1, len(parts)) if "/".join(parts[cut:]) in guarded)
-    return found

@@ -1,7 +1,7 @@
 """A set of goldens, whether stored in a folder or dumped from a schema a moment ago."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -43,13 +43,14 @@ class Snapshot(ABC):
     partial = False
     # The import name prefixes of the folders that were chosen: a file that such a folder lacks was removed.
     subfolders: tuple[str, ...] = ()
+    # Tells the import names that only this run leaves out, where flags or source arguments narrow a whole schema.
+    is_skipped: Callable[[str], bool] | None = None
     # The goldens of files that use a number or name that they reserve, which protoc would refuse.
     reservation_conflicts: Collection[str] = ()
     # Whether these are files that someone keeps, and so may be in any spelling, damaged, or not apigold's.
     is_stored = False
     ledger_digests: Mapping[str, str] = {}
     has_inferred_roots = False
-    notes: tuple[str, ...] = ()
 
     @abstractmethod
     def read(self, path: str) -> bytes: ...
@@ -112,9 +113,18 @@ class Snapshot(ABC):
         """Whether the file is another tool's. `expected` says that the schema needs a golden of this name."""
         return False
 
-    def unguarded(self, full_names: Collection[str]) -> set[str]:
-        """Those of the symbols and import names that exist, but outside the guarded files."""
-        return set()
+    def narrow(self, is_skipped: Callable[[str], bool]) -> None:
+        if not self.partial:
+            self.partial, self.subfolders = True, ("",)
+        self.is_skipped = is_skipped
+
+    def covers(self, import_name: str) -> bool:
+        """Whether a partial snapshot would have this file, if the file existed and were guarded."""
+        return import_name.startswith(self.subfolders) and not (self.is_skipped and self.is_skipped(import_name))
+
+    def unguarded(self, full_names: Collection[str]) -> dict[str, set[str]]:
+        """Return the files that are excluded or only imported, each with those of the names that it declares."""
+        return {}
 
     def body(self, path: str) -> Node:
         if path not in self._bodies:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.engine.bases.dropped_projects import dropped_projects, heir_of
-from apigold.engine.bases.former_folder import FormerFolder, find_former_folder
+from apigold.engine.bases.former_folder import FormerFolder, find_former_folder, project_of
 from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, is_within, shown
 from apigold.project.refs import Fork, Ref
@@ -37,6 +37,8 @@ class Baseline(NamedTuple):
     tips: tuple[Tip, ...] = ()
     is_shared: bool = False  # The goldens are still where they were, so those that this schema lacks may be another's.
     beside: Collection[str] = ()  # For a project that another has absorbed: the goldens that only the other had.
+    moved_in: frozenset[str] = frozenset()  # For another project's base: the symbols and files that came from there.
+    moved_out: Mapping[str, str] = {}  # The symbols and files that another project has taken over, and which.
 
 
 class BaselineFinder:
@@ -48,6 +50,7 @@ class BaselineFinder:
         self._folder, self._moved_from = settings.store.goldens, settings.git.moved_from
         self._project, self._given, self._wanted = settings.project, settings.given_sources, settings.schema
         self._name, self._all_folders = settings.name, settings.goldens_of_all
+        self._is_configured = bool(settings.config_file) and not settings.given_sources
         self.notes: list[str] = []
 
     def find(self, forks: Sequence[Fork], damaged: Mapping[str, str]) -> list[Baseline]:
@@ -127,7 +130,13 @@ class BaselineFinder:
         if moved.is_empty:
             raise ApigoldError(f"moved-from is {shown(former.path)}, but {tree.name} has no goldens there")
         self.notes.append(f"{tree.name} has these goldens in {shown(former.path)}")
-        return moved, former.is_shared
+        # Goldens that were merely left behind in this project's folder belong to no other project.
+        is_left_behind = (
+            self._is_configured
+            and former.path not in self._all_folders
+            and project_of(former.path, self._here, tree.repository.top) == self._project
+        )
+        return moved, former.is_shared and not is_left_behind
 
     def _tip(self, ref: Ref, folder_at_base: str) -> Tip:
         tree = self._workspace.git_tree(ref.commit, ref.name)

@@ -38,7 +38,7 @@ def find_former_folder(
         ours = set(filter(names.is_message_path, goldens & own))
         # Names alone prove nothing, since a new project may be a copy. They must have left that folder, or it must be
         # this very project's.
-        if ours - left.digests.keys() or (ours and _project_of(folder, here, base.repository.top) == project):
+        if ours - left.digests.keys() or (ours and project_of(folder, here, base.repository.top) == project):
             shared[folder] = len(ours)
 
     ranked = sorted(
@@ -105,7 +105,7 @@ def _went_elsewhere(
     return False
 
 
-def _project_of(folder: str, here: Tree, top: str) -> str:
+def project_of(folder: str, here: Tree, top: str) -> str:
     while folder != top and not any(map(here.folder(folder).digest, (CONFIG_NAME, "pyproject.toml"))):
         folder = os.path.dirname(folder)
     return folder

@@ -10,12 +10,15 @@ from apigold.compare.change import Change
 from apigold.compare.pair import OtherBranch, Preferences
 from apigold.compare.whole import Question
 from apigold.data.stored import StoredData
+from apigold.engine.bases.baseline import Baseline
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.golden_view import GoldenView, views_of
+from apigold.engine.judging import departures
 from apigold.engine.judging.court import Court
 from apigold.engine.judging.court import Ruling as Ruling
 from apigold.engine.judging.languages import evidence_for
 from apigold.engine.overrides.selection import Selector
+from apigold.files.tree import Folder
 from apigold.ledger.acceptances import Acceptances, accepted_names
 from apigold.ledger.elements import Number
 from apigold.ledger.entries import (
@@ -38,6 +41,7 @@ from apigold.schema.index import Schema
 from apigold.store import names
 
 _RESERVATION_CONFLICTS = (RESERVED_NUMBER_USED.id, RESERVED_NAME_USED.id)
+_NO_BASE = Baseline()
 
 
 class Ledgers(NamedTuple):
@@ -80,6 +84,8 @@ def judge(
     only_what_differs: bool = False,
     data: StoredData | None = None,
     workspace: Workspace | None = None,
+    base: Baseline = _NO_BASE,
+    repository: Folder | None = None,
 ) -> Judgement:
     """Unless `only_what_differs`, every type that ever retired a number is held against the ledger too."""
     old_view, new_view = views = views_of(diff)
@@ -100,9 +106,8 @@ def judge(
     evidence = cache(partial(evidence_for, diff.new.snapshot, workspace)) if workspace else Evidence
     preferences = Preferences(policy.languages, policy.options, uses, selector.declaring_use, evidence)
     namesakes = _Namesakes(diff.new.digests)
-    question = Question(
-        old, new, paths, released, retiring, renames, diff.new.snapshot.unguarded, namesakes, preferences, others
-    )
+    still_existing = partial(departures.still_existing, diff, base.moved_out)
+    question = Question(old, new, paths, released, retiring, renames, still_existing, namesakes, preferences, others)
     comparison = compare(question)
     if data and not is_first:
         from apigold.data.evidence import with_records
@@ -114,10 +119,17 @@ def judge(
     court = Court(comparison, policy, selector, Acceptances(added_in(ledgers.branch, released), comparison.renames))
     rulings = []
     for change in comparison.changes:
-        if change.file in conflicting_files and change.rule in _RESERVATION_CONFLICTS:
+        if base.moved_in and not departures.is_about(change, base.moved_in):
+            continue  # The project that it came from judges the rest.
+        if moved := departures.as_move(change, base.moved_out):
+            rulings.append(Ruling(moved, "info"))
+        elif change.file in conflicting_files and change.rule in _RESERVATION_CONFLICTS:
             rulings.append(Ruling(change, "error"))  # protoc refuses the file, whatever the settings say.
         elif not (is_first and change.rule == TYPE_ADDED.id):
             rulings += court.rulings_on(change)
+    passing = [ruling.change for ruling in rulings if ruling.severity != "error" and not ruling.accepted]
+    for change in departures.surviving_removals(passing, repository, diff.new.snapshot) if repository else ():
+        rulings += court.rulings_on(change)
     judgement = Judgement(diff, views, old, new, comparison, tuple(rulings), released)
     if conflicting_files and not judgement.errors:
         raise ApigoldError(f"{min(conflicting_files)}: does not compile: it uses a number or name that it reserves")

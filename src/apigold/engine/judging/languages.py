@@ -17,7 +17,7 @@ from apigold.store.snapshot import Snapshot
 def evidence_for(schema: Snapshot, workspace: Workspace) -> Evidence:
     roots = [root.path for root in schema.layout.source_roots] if isinstance(schema, ProtoSchema) else []
     folders = dict.fromkeys(_folders_around([workspace.project, *roots], workspace))
-    return Evidence(generated_languages(folders, workspace.disk), _hinted_in(schema))
+    return Evidence(generated_languages(folders, workspace.tree), _hinted_in(schema))
 
 
 def inference_note(breaks: Sequence[tuple[str, ...]], evidence: Callable[[], Evidence]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.judging.judgement import Judgement, Ledgers, Ruling, judge
 from apigold.engine.judging.stored_data import with_provenance
 from apigold.engine.outcome import Action, Outcome
+from apigold.files.tree import Folder
 from apigold.ledger.entries import EMPTY, Ledger, added_in, last_retired, merge, without_pending
 from apigold.project.settings import Policy
 from apigold.project.workspace import Workspace
@@ -58,9 +59,16 @@ def verdict_on(
     workspace: Workspace,
     updating: bool,
     data: StoredData | None,
+    repository: Folder | None,
 ) -> Verdict:
     own = read_ledger(goldens, mend_conflicts=updating)
     of_bases = [_ledger_of(base, goldens, own, diff.new.snapshot) for base, diff in diffs]
+    # What moved here brings its ledger along, and that adds to the project's own at the same base.
+    at_commit = {base.commit: ledger for (base, _), ledger in zip(diffs, of_bases, strict=True) if not base.moved_in}
+    of_bases = [
+        merge(at_commit.get(base.commit, EMPTY), ledger) if base.moved_in else ledger
+        for (base, _), ledger in zip(diffs, of_bases, strict=True)
+    ]
     bases = [base for base, _ in diffs if base.schema]
     retired_here = {
         owner: added for ledger in of_bases for owner, added in added_in(own, ledger).items() if last_retired(added)
@@ -77,7 +85,9 @@ def verdict_on(
         if data and base.schema:
             of_other_bases = [other for each, other in diffs if each.schema and each.commit != base.commit]
             its_data = with_provenance(data, [base.commit], own_diff, of_other_bases)
-        judgement = judge(diff, policy, ledgers, others, data=its_data, workspace=workspace)
+        judgement = judge(
+            diff, policy, ledgers, others, data=its_data, workspace=workspace, base=base, repository=repository
+        )
         judgements.append(judgement._replace(baseline=base.name if base.schema else None))
     judgements = [_with_agreed_rivals(judgement, judgements) for judgement in judgements]
     verdict = Verdict(tuple(judgements), own, released)

@@ -175,10 +175,11 @@ def added(pair: AddedDeclaration) -> Iterator[Change]:
 
 TYPE_UNGUARDED = Rule(
     id="type-unguarded",
-    severity="info",
-    summary="A declaration or file still exists, but is now excluded or only imported",
-    explanation="Narrowing is not deleting: its golden is stale, and no number is retired.",
-    remedy="If that is not intended, check `sources`, `include` and `exclude`.",
+    severity="error",
+    summary="A declaration or file still exists, but is no longer guarded",
+    explanation="Once it has left the guard, any break in it goes unseen, so someone must accept that at every level. "
+    "No number is retired. A type that moved to another project of the config is compared there, and only listed here.",
+    remedy="Guard it again: check `sources`, `include`, `exclude` and the excludes in buf.yaml.",
     before="// file: order.proto\nmessage Order {}\n// file: money.proto\nmessage Money {}",
     after='// file: order.proto\nimport "money.proto";\nmessage Order {}\n'
     "// file: imported/money.proto\nmessage Money {}",
@@ -187,7 +188,7 @@ TYPE_UNGUARDED = Rule(
 
 @TYPE_UNGUARDED.checks(Unguarded)
 def unguarded(pair: Unguarded) -> Iterator[Change]:
-    yield pair.change("still exists, but is no longer guarded")
+    yield pair.change("still exists, but is no longer guarded", fix=f"guard {pair.file or 'its file'} again")
 
 
 MESSAGE_SET_CHANGED = Rule(

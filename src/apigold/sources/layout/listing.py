@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from apigold.base.errors import NoSchemaError
 from apigold.files.disk import nearest_name
-from apigold.files.tree import Tree, is_within, relative, shown
+from apigold.files.tree import Tree, is_within, relative
 from apigold.project import globs
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace
@@ -17,8 +17,8 @@ from apigold.store import names
 
 def own_files(
     module: Module, source_roots: Collection[str], tree: Tree, wanted: SchemaSettings, workspace: Workspace
-) -> tuple[dict[str, str], list[str]]:
-    """The digests of the .proto and .options files by import name, and notes on what was left out."""
+) -> dict[str, str]:
+    """Return the digests of the .proto and .options files, by import name."""
     if tree.kind(module.root) != "folder":
         place = f"{tree.label(module.named_in)}: its module " if module.named_in else ""
         raise NoSchemaError(f"{place}{tree.label(module.root)}: no such folder{nearest_name(module.root)}")
@@ -32,26 +32,17 @@ def own_files(
     listing = _without(listing, prefixes([*module.excludes, *source_roots]))
     if kept := prefixes(module.includes):
         listing = {name: digest for name, digest in listing.items() if name.startswith(kept)}
-    notes = []
     for prefix in prefixes(root.folder for root in wanted.import_paths):
         inner = [name for name in listing if name.startswith(prefix) and name.endswith(".proto")]
         folder = os.path.normpath(os.path.join(module.root, prefix))
         is_copy = any(name.removeprefix(prefix) in listing for name in inner)
-        if roots.is_vendored(prefix) or any(is_within(folder, submodule) for submodule in workspace.submodules):
+        if (
+            roots.is_vendored(prefix)
+            or any(is_within(folder, submodule) for submodule in workspace.submodules)
+            or (is_copy and not _has_goldens(inner, wanted, workspace))
+        ):
             listing = _without(listing, (prefix,))
-        elif inner and _has_goldens(inner, wanted, workspace):
-            continue
-        elif is_copy:
-            listing = _without(listing, (prefix,))
-        elif inner and workspace.disk.kind(os.path.join(wanted.goldens_folder, names.FORMAT_FILE)):
-            # The goldens were made without these files, and a project keeps its verdicts.
-            listing = _without(listing, (prefix,))
-            if not all(globs.matches(name, wanted.exclude) for name in inner):
-                notes.append(
-                    f"{shown(folder)} only serves imports; to guard its files, add it to `sources`, "
-                    "or to end this note, to `exclude`"
-                )
-    return listing, notes
+    return listing
 
 
 def split_excludes(
@@ -72,7 +63,7 @@ def split_excludes(
 
 
 def _has_goldens(import_names: Iterable[str], wanted: SchemaSettings, workspace: Workspace) -> bool:
-    goldens = workspace.disk.folder(wanted.goldens_folder)
+    goldens = workspace.tree.folder(wanted.goldens_folder)
     return any(goldens.digest(names.file_path(name)) for name in import_names)
 
 

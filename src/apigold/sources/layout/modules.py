@@ -31,7 +31,6 @@ class Layout(NamedTuple):
     options_digests: dict[str, str]  # Of nanopb's .options files.
     dependencies: Dependencies
     exclude: Sequence[str]  # The globs that are about import names. Those about paths have been applied.
-    notes: tuple[str, ...]
     identity: object  # Layouts that have the same are likely to have much the same files.
 
     @property
@@ -85,11 +84,7 @@ def lay_out(
     source_roots = [*(module.root for module in modules), *file_roots.values(), *project_roots]
     by_path = {root: tree.folder(root) for root in source_roots}
 
-    listings, notes = [], []
-    for module in modules:
-        listing, its_notes = own_files(module, by_path, tree, wanted, workspace)
-        listings.append((by_path[module.root], listing))
-        notes += its_notes
+    listings = [(by_path[module.root], own_files(module, by_path, tree, wanted, workspace)) for module in modules]
     for path, root in file_roots.items():
         name = relative(path, root)
         listings.append((by_path[root], {name: by_path[root].digest(name) or ""}))
@@ -114,7 +109,6 @@ def lay_out(
         options_digests,
         dependencies,
         exclude,
-        tuple(notes),
         (tree.is_commit, folders, files, wanted.import_paths, wanted.include, wanted.exclude),
     )
 

@@ -47,6 +47,8 @@ def _declarations(source: bytes) -> Iterator[tuple[str, int, int]]:
     for words, closer, start, end in statements:
         scope = blocks[-1].scope
         if closer == b"}":
+            if len(blocks) == 1:  # Files outside the guard are scanned too, and those may be broken.
+                return
             block = blocks.pop()
             yield from ((name, block.start, end) for name in block.names)
         elif closer == b"{":

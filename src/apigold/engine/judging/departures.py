@@ -1,0 +1,58 @@
+"""Telling a declaration that was deleted from one that only left the guard."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from apigold.base.breaks import SAFE
+from apigold.base.full_names import lineage
+from apigold.compare.change import Change
+from apigold.compare.declarations import Unguarded
+from apigold.engine.golden_diff import GoldenDiff
+from apigold.files.tree import Folder
+from apigold.rules.declarations.types import ENUM_REMOVED, MESSAGE_REMOVED, TYPE_UNGUARDED
+from apigold.sources.left_out import declared_in_files
+from apigold.store.snapshot import Snapshot
+
+
+def still_existing(diff: GoldenDiff, moved_out: Collection[str], lost: Collection[str]) -> set[str]:
+    """Return the lost symbols and files that were not deleted.
+
+    Only a symbol's own file can show that. Any other file that declares it may be a fixture or a stale copy.
+    """
+    old, left_out = diff.old.snapshot, diff.new.snapshot.unguarded(lost)
+    in_own_file = {name for name in lost if name in left_out.get(old.file_declaring(name) or "", ())}
+    return in_own_file | {name for name in lost if name in left_out or name in moved_out}
+
+
+def as_move(change: Change, moved_out: Mapping[str, str]) -> Change | None:
+    """Reword the change if its type left the guard of this project for that of another."""
+    if change.rule != TYPE_UNGUARDED.id or change.symbol not in moved_out:
+        return None
+    message = f"{change.symbol} moved to {moved_out[change.symbol]}, and is compared there"
+    return change._replace(message=message, fix=None, steps=())
+
+
+def is_about(change: Change, symbols_and_files: frozenset[str]) -> bool:
+    return not symbols_and_files.isdisjoint([*lineage(change.symbol), *lineage(change.former or change.symbol)])
+
+
+def surviving_removals(passing: Iterable[Change], repository: Folder, schema: Snapshot) -> Iterator[Change]:
+    """Report the removed types that some other file still declares.
+
+    Settings that allow a removal do not allow a type to live on unguarded, and a copy cannot be told from a move.
+    """
+    removals = {change.symbol: change for change in passing if change.rule in (MESSAGE_REMOVED.id, ENUM_REMOVED.id)}
+    # A nested type cannot leave the guard without the message around it.
+    removals = {name: c for name, c in removals.items() if not any(map(schema.file_declaring, lineage(name)))}
+    files = sorted(repository.names(".proto", "ignored")) if removals else []
+    for file, symbols in declared_in_files(repository, files, set(removals)).items():
+        for symbol in sorted(symbols & removals.keys()):
+            yield removals.pop(symbol)._replace(
+                rule=TYPE_UNGUARDED.id,
+                severity=TYPE_UNGUARDED.severity,
+                decided_by=None,
+                breaks=SAFE,
+                message=f"{symbol} is no longer guarded, but {repository.label(file)} still declares it",
+                fix="guard that file, or delete the declaration there too",
+                steps=Unguarded(symbol, file).steps(),
+                retires=(),
+            )

@@ -1,0 +1,194 @@
+"""What is guarded: types that leave the guard, move between projects, or are skipped by one run."""
+
+import shutil
+
+import pytest
+from support import ORDER, files_in, proto, summary
+
+USER = "message User { int64 id = 1; } enum Role { GUEST = 0; ADMIN = 1; } service Users {}"
+AGAINST = ("--against", "main")
+BUF = "version: v2\nmodules:\n  - path: .\n"
+
+
+def on_a_branch(project, config, files):
+    project.write("apigold.toml", config)
+    for name, body in files.items():
+        project.write(name, proto(body) if name.endswith(".proto") else body)
+    project.git("init", "-qb", "main")
+    project.run("--update").expect(0)
+    project.commit()
+    project.git("switch", "-qc", "work")
+    return project
+
+
+def errors(project, *flags):
+    return summary(finding for finding in project.findings(*flags) if finding["severity"] == "error")
+
+
+@pytest.fixture
+def two_roots(project):
+    files = {ORDER: "message Order {}", "api/users/user.proto": "message User { int64 id = 1; }"}
+    return on_a_branch(project, 'sources = ["proto", "api"]\n', files | {"api/other.proto": "message Other {}"})
+
+
+WAYS_OUT = {
+    "exclude": lambda p: p.write("apigold.toml", 'sources = ["proto", "api"]\nexclude = ["users/**"]\n'),
+    "include": lambda p: p.write("apigold.toml", 'sources = ["proto", "api"]\ninclude = ["shop", "other.proto"]\n'),
+    "sources": lambda p: p.write("apigold.toml", 'sources = ["proto"]\n'),
+    "buf exclude": lambda p: p.write("api/buf.yaml", BUF + "    excludes: [users]\n"),
+    "moved file": lambda p: (p / "api/users/user.proto").rename(p / "legacy.proto"),
+}
+
+
+@pytest.mark.parametrize("level", ["source", "wire"])
+@pytest.mark.parametrize("way", WAYS_OUT)
+def test_leaving_the_guard_is_an_error_until_it_is_accepted(two_roots, way, level):
+    WAYS_OUT[way](two_roots)
+    flags, before = (*AGAINST, "--level", level), files_in(two_roots / "goldens")
+    two_roots.run(*flags, "--changed").expect(1, "shop.User")
+    two_roots.run(*flags, "--update").expect(1, "shop.User")
+    assert files_in(two_roots / "goldens") == before
+    two_roots.run(*flags, "--update", "--accept", "another team owns it").expect(0)
+    two_roots.run(*flags).expect(0)
+
+
+def test_an_excluded_type_retires_no_number(two_roots):
+    WAYS_OUT["exclude"](two_roots)
+    assert errors(two_roots) == [("type-unguarded", "shop.User")]
+    two_roots.run("--update", "--accept", "another team owns it").expect(0)
+    assert "retired" not in two_roots.read("goldens/ledger/shop.-user.pbtxt")
+
+
+def test_goldens_left_behind_in_a_former_folder_excuse_no_removal(two_roots):
+    two_roots.write("apigold.toml", 'sources = ["proto", "api"]\ngoldens = "elsewhere"\n')
+    (two_roots / "api/users/user.proto").unlink()
+    assert errors(two_roots, *AGAINST) == [("message-removed", "shop.User")]
+
+
+@pytest.mark.parametrize("deletes_the_file", [False, True])
+@pytest.mark.parametrize("copy", ["proto/testdata/old.proto", "proto/testdata/user.proto", "vendor/user.proto"])
+def test_a_file_that_is_left_out_vouches_for_nothing(project, copy, deletes_the_file):
+    config = 'sources = ["proto"]\nimport-paths = ["vendor"]\nexclude = ["testdata"]\n'
+    on_a_branch(project, config, {ORDER: "message Order {}", "proto/user.proto": USER, copy: USER, "vendor/a": ""})
+    project.write("proto/user.proto", proto(""))
+    if deletes_the_file:
+        (project / "proto/user.proto").unlink()
+    removed = [("enum-removed", "shop.Role"), ("message-removed", "shop.User"), ("service-removed", "shop.Users")]
+    assert errors(project) == removed
+    if not deletes_the_file:
+        assert errors(project, "check", "proto/user.proto") == removed
+
+
+def test_a_broken_file_outside_the_guard_is_no_obstacle(two_roots):
+    two_roots.write("notes.proto", "} } User {")
+    (two_roots / "api/users/user.proto").unlink()
+    assert errors(two_roots, "--level", "wire") == []
+
+
+TWO_PROJECTS = 'sources = ["{}"]\n[[projects]]\nname = "second"\nsources = ["{}"]\n'
+
+
+@pytest.fixture(params=[("a", "b"), ("b", "a")], ids=["from the top project", "to the top project"])
+def two_projects(project, request):
+    files = {"a/order.proto": "message Order {}", "a/user.proto": USER, "b/cart.proto": "message Cart {}"}
+    return on_a_branch(project, TWO_PROJECTS.format(*request.param), files)
+
+
+@pytest.mark.parametrize("flags", [(), AGAINST])
+@pytest.mark.parametrize("target", ["b/user.proto", "b/cart.proto"])
+def test_a_type_that_moves_to_another_project_is_compared_there(two_projects, flags, target):
+    beside = "message Cart {}" if target == "b/cart.proto" else ""
+    (two_projects / "a/user.proto").unlink()
+    two_projects.write(target, proto(beside + USER))
+    assert errors(two_projects, *flags) == []
+    two_projects.write(target, proto(beside + USER.replace("int64", "string").replace("ADMIN = 1", "ADMIN = 2")))
+    assert [symbol for _, symbol in errors(two_projects, *flags)] == ["shop.Role.ADMIN", "shop.User.id"]
+    two_projects.run(*flags, "--update").expect(1)
+    two_projects.run(*flags, "--update", "--accept", "nothing is stored yet").expect(0)
+    two_projects.run(*flags).expect(0)
+    two_projects.run(*AGAINST).expect(0)
+
+
+@pytest.mark.parametrize("flags", [(), AGAINST])
+def test_retired_numbers_follow_a_type_to_another_project(two_projects, flags):
+    two_projects.write("a/user.proto", proto("message User {}"))
+    two_projects.run("--update", "--accept", "unused").expect(0)
+    two_projects.git("branch", "-f", "main", two_projects.commit())
+    (two_projects / "a/user.proto").rename(two_projects / "b/user.proto")
+    two_projects.run(*flags, "--update").expect(0)
+    two_projects.write("b/user.proto", proto("message User { string name = 1; }"))
+    two_projects.run(*flags).expect(1, "field-number-reused")
+
+
+def test_a_copy_that_another_project_already_had_vouches_for_nothing(project):
+    files = {"a/order.proto": "message Order {}", "a/user.proto": USER, "b/user.proto": USER}
+    on_a_branch(project, TWO_PROJECTS.format("a", "b"), files)
+    (project / "a/user.proto").unlink()
+    for flags in ((), AGAINST):
+        assert ("service-removed", "shop.Users") in errors(project, *flags)
+
+
+NARROWING = [
+    ("--include", "shop/**"),
+    ("--exclude", "users", "--exclude", "other.proto"),
+    ("--exclude", "./api"),
+    ("check", "proto"),
+    ("check", "proto/shop"),
+]
+
+
+@pytest.mark.parametrize("flags", NARROWING, ids=" ".join)
+def test_a_narrowed_run_judges_its_part_and_deletes_no_other_golden(two_roots, flags):
+    others = {name: data for name, data in files_in(two_roots / "goldens").items() if "order" not in name}
+    two_roots.run(*flags).expect(0)
+    two_roots.write(ORDER, proto("message Basket { bool full = 1; }"))
+    assert errors(two_roots, *flags) == [("message-removed", "shop.Order")]
+    two_roots.run(*flags, "--update", "--accept", "unused").expect(0)
+    assert others.items() <= files_in(two_roots / "goldens").items()
+    two_roots.run().expect(0)
+
+
+@pytest.mark.parametrize("has_file_goldens", [True, False])
+def test_a_narrowed_run_still_sees_a_deleted_file(two_roots, has_file_goldens):
+    flags = ("--exclude", "users", "--existing-only")
+    if not has_file_goldens:
+        shutil.rmtree(two_roots / "goldens/files")
+    two_roots.run(*flags).expect(0)
+    (two_roots / "api/other.proto").unlink()
+    assert errors(two_roots, *flags) == [("message-removed", "shop.Other")]
+
+
+def test_a_flag_does_not_hide_what_the_config_stops_guarding(two_roots):
+    WAYS_OUT["buf exclude"](two_roots)
+    assert errors(two_roots, "--exclude", "other.proto") == [("type-unguarded", "shop.User")]
+
+
+def generate(plugin):
+    return f"version: v2\nplugins: [{{protoc_builtin: {plugin}, out: gen}}]\n"
+
+
+UNSTAGED_EDITS = {
+    "buf.gen.yaml edited": lambda p: p.write("buf.gen.yaml", generate("python")),
+    "buf.gen.yaml deleted": lambda p: (p / "buf.gen.yaml").unlink(),
+    "buf.gen.yaml added": lambda p: p.write("buf.gen.more.yaml", "{"),
+    "buf.yaml added": lambda p: p.write("proto/buf.yaml", BUF + "    excludes: [shop]\n"),
+    "config edited": lambda p: p.write("pyproject.toml", '[tool.apigold]\nlevel = "wire"\n'),
+    "config broken": lambda p: p.write("pyproject.toml", "[tool.apigold"),
+    "config deleted": lambda p: (p / "pyproject.toml").unlink(),
+    "config added": lambda p: p.write("apigold.toml", 'level = "wire"\n'),
+}
+
+
+@pytest.mark.parametrize("edit", UNSTAGED_EDITS)
+def test_an_unstaged_edit_changes_no_staged_verdict(branch, edit):
+    (branch / "apigold.toml").unlink()
+    branch.write("pyproject.toml", '[tool.apigold]\nsources = ["proto"]\n')
+    branch.write("buf.gen.yaml", generate("java"))
+    branch.order("int64 total = 1; string note = 2; repeated int32 item = 3;")
+    branch.run("--update").expect(0)
+    branch.commit()
+    branch.order("int64 total = 1; string note = 2; repeated int32 item = 3; int32 item_count = 4;")
+    branch.git("add", "-A")
+    before = branch.run("--staged").expect(1, "java-name-clash")
+    UNSTAGED_EDITS[edit](branch)
+    assert branch.run("--staged") == before
