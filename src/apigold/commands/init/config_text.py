@@ -51,7 +51,8 @@ def toml_of(table: Table) -> str:
         if isinstance(value, list) and value and isinstance(value[0], dict):
             return [styled(key, entry) for entry in value]
         if isinstance(value, list):
-            array = tomlkit.item(value)
+            array = tomlkit.array()
+            array.extend(value)
             return array.multiline(len(f"{key} = {array.as_string()}") >= _LINE_LENGTH)
         return value
 
