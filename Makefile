@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: check test test-languages lint docs bench
+.PHONY: check test test-languages test-runtimes lint docs bench
 
 check: $(VENV)/.installed  ## guard the example schema with the project's goldens
 	$(BIN)/apigold
@@ -13,15 +13,21 @@ test: $(VENV)/.installed
 test-languages: $(VENV)/.installed .oracle/.installed  ## hold the models of generated names against the generators
 	$(BIN)/python -m oracle $(ORACLE)
 
+test-runtimes: $(VENV)/.installed .oracle/.installed  ## replay the witnesses on Go, C++, Java and prost, and record it
+	$(BIN)/python -m oracle.runtimes
+	$(BIN)/python -m oracle.runtimes.table
+	$(BIN)/pytest -q tests/test_runtimes.py
+
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports --no-cache --no-logo
 
-docs: $(VENV)/.installed  ## regenerate the rule reference and the table of settings
+docs: $(VENV)/.installed  ## regenerate the rule reference and the tables of settings and runtimes
 	$(BIN)/apigold rules --format markdown > docs/rules.md
 	$(BIN)/python docs/settings_table.py
+	$(BIN)/python -m oracle.runtimes.table
 
 bench: $(VENV)/.installed  ## needs npm; downloads its corpus and buf
 	$(BIN)/pip install -q -e '.[bench]'

@@ -1,8 +1,11 @@
 #!/bin/sh
-# Installs the generators into the folder $1, and Debian's into the system. Needs Debian 12, micromamba and npm.
+# Installs the generators and runtimes into the folder $1, and Debian's into the system. Needs Debian 12, micromamba and npm.
 set -eu
 DEBIAN="g++ protoc-gen-go protoc-gen-go-grpc golang-google-protobuf-dev golang-google-grpc-dev
-  protobuf-compiler-grpc-java-plugin"
+  protobuf-compiler-grpc-java-plugin libprotobuf-java libgoogle-gson-java libguava-java
+  librust-prost-dev librust-prost-build-dev"
+command -v javac > /dev/null || DEBIAN="$DEBIAN default-jdk-headless"
+command -v cargo > /dev/null || DEBIAN="$DEBIAN cargo"
 
 if ! dpkg -s $DEBIAN > /dev/null 2>&1; then
   sudo=$([ "$(id -u)" = 0 ] || echo sudo)

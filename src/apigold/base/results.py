@@ -19,6 +19,7 @@ class Witness:
     written: str
     data: str
     read: str
+    elsewhere: str = ""  # What other runtimes do with the data, where that differs from Python's `read`.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -131,7 +131,8 @@ def proof(witness: Witness) -> str:
         if witness.read.startswith(("parse error", "validation error"))
         else f"reads `{witness.read}`"
     )
-    return f"{writer} code writes `{witness.written}` ({data_text(witness)}), {reader} code {read}"
+    exception = f", but {witness.elsewhere}" if witness.elsewhere else ""
+    return f"{writer} code writes `{witness.written}` ({data_text(witness)}), {reader} code {read}{exception}"
 
 
 def reasons(edit: Edit) -> list[str]:

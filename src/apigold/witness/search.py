@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from google.protobuf import json_format, text_format
@@ -15,6 +16,7 @@ from apigold.schema.model import Field, Message
 from apigold.witness import samples
 from apigold.witness.meaning import Held, arrived_intact, unset_note
 from apigold.witness.miniature import Miniature
+from apigold.witness.other_runtimes import read_elsewhere
 from apigold.witness.samples import Sample
 
 _MOST_PROBES = 8
@@ -93,7 +95,7 @@ def find_witness(change: Change, old: Schema, new: Schema) -> Witness | None:
                         continue
                     if failure:
                         written, data, read = failure
-                        return Witness(
+                        witness = Witness(
                             encoding=encoding,
                             direction=direction,
                             type=writer.type,
@@ -101,7 +103,13 @@ def find_witness(change: Change, old: Schema, new: Schema) -> Witness | None:
                             data=data,
                             read=read,
                         )
+                        return _with_other_runtimes(witness, change.rule, writer, reader)
     return None
+
+
+def _with_other_runtimes(witness: Witness, rule: str, writer: _Party, reader: _Party) -> Witness:
+    fields = [(a.field, b.field) for a, b in zip(writer.leaves, reader.leaves, strict=True) if a.field and b.field]
+    return replace(witness, elsewhere=read_elsewhere(witness, rule, fields, reader.make(), reader.schema))
 
 
 def _receivers(owner: Message, theirs: _Place) -> Iterator[Field]:
