@@ -67,6 +67,11 @@ def translate(module: Module, tree: Tree) -> Translation:
         notes.append(f"{tree.label(path)} does not exist, so its exemption is not carried over")
         del exempt_paths[path]
 
+    if "ONEOF_NO_DELETE" in active and any(
+        "field-retired" in each.rules for each in (exemption, *exempt_paths.values())
+    ):
+        notes.append("where fields may be removed and reserved, so may a whole oneof, which ONEOF_NO_DELETE would fail")
+
     if CATEGORY_LEVELS.keys().isdisjoint(used):
         level = max(map(_level_of, active), key=LEVELS.index, default="source")
         notes.append(f"`use` lists single rules; apigold runs all of its own, at the level {level} that they imply")
@@ -127,4 +132,6 @@ def _without_equivalent(section: Mapping[str, Any], names: Iterable[str], active
     notes = [f"apigold has no equivalent of {', '.join(dict.fromkeys(unknown))}"] if unknown else []
     if by_effect := sorted(name for name in active if not BUF_RULES[name].ours):
         notes.append(f"for {', '.join(by_effect)}, apigold judges what the change does to each field and enum")
+    if "RPC_SAME_IDEMPOTENCY_LEVEL" in active:
+        notes.append("for RPC_SAME_IDEMPOTENCY_LEVEL, apigold fails only an RPC that promises less than before")
     return notes
