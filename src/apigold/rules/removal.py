@@ -3,6 +3,8 @@
 from apigold.base.breaks import JSON, SAFE, WIRE, Breaks
 from apigold.base.text_tree import Node
 from apigold.compare.change import Reservation
+from apigold.compare.numbering import Numbering
+from apigold.rules import advice
 from apigold.schema.model import is_deprecated
 
 
@@ -23,3 +25,8 @@ def restoring(what: str, *declarations: Node) -> str:
     if any(map(is_deprecated, declarations)):
         return f"restore {what}, or accept the removal if its users have had time to move on"
     return f"restore {what} and mark it deprecated"
+
+
+def deprecating_first(declared: str, numbering: Numbering, number: int, name: str) -> str:
+    """Return the advice for a field or enum value that was removed and reserved while it was still in use."""
+    return f"restore `{declared}` and mark it deprecated{advice.freeing(numbering, number, name)}"

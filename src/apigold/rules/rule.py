@@ -45,6 +45,7 @@ class Rule:
     explains: tuple[str, ...] = ()  # The topics that need no finding of their own beside one of this rule's.
     about_calls: bool = False  # Its breaks with no direction hit deployed callers, not the safety of numbers and names.
     at_any_level: bool = False  # Its breaks count whatever `level` is.
+    warns_below_source: bool = False  # At the levels `wire` and `json` it is a warning, whatever it breaks.
     registered: list[tuple[type[Pair], Check[Any]]] = field(default_factory=list, compare=False)
 
     def checks(self, kind: type[AnyPair]) -> Callable[[Check[AnyPair]], Check[AnyPair]]:

@@ -40,13 +40,18 @@ def is_named_by(glob: str, change: Change) -> bool:
 
 
 def decision_on(change: Change, policy: Policy, overrides: Sequence[Override]) -> Decision:
-    """`overrides` are those that select the change. For each setting, the last that has it wins."""
-    decision = Decision(change.severity, change.decided_by)
+    """Return the severity that the settings give a change.
+
+    `overrides` are those that select the change. For each setting, the last that has it wins.
+    """
+    decision, is_named = Decision(change.severity, change.decided_by), False
     for prefix, table in (("", policy.severity), *((f"{entry.label}: ", entry.severity) for entry in overrides)):
         if change.rule in table:
             decision = Decision(table[change.rule], f'{prefix}severity.{change.rule} = "{table[change.rule]}"')
+            is_named = True
         elif change.breaks and "*" in table:
             decision = Decision(table["*"], f'{prefix}severity."*" = "{table["*"]}"')
+            is_named = False
     if not change.breaks or decision.severity == "info":
         return decision
     scope = _Scope(policy.level, f'level = "{policy.level}"', policy.direction, f'direction = "{policy.direction}"')
@@ -57,7 +62,12 @@ def decision_on(change: Change, policy: Policy, overrides: Sequence[Override]) -
         if entry.direction:
             setting = f'{entry.label}: direction = "{entry.direction}"'
             scope = scope._replace(direction=entry.direction, direction_from=setting)
-    if excuse := scope.excuse_for(change):
+    if is_named and decision.severity == "error":  # A rule that is made an error by name fails whatever the level.
+        scope = scope._replace(level="source")
+    excuse = scope.excuse_for(change)
+    if all_rules()[change.rule].warns_below_source and scope.level != "source" and (excuse or decision.by is None):
+        return Decision("warning", scope.level_from if change.severity == "error" else None)
+    if excuse:
         return Decision(change.severity_if_unwatched, excuse)
     if decision.by is None and (lifted := own_scope.excuse_for(change)):  # An override is stricter than the project.
         return decision._replace(by=scope.level_from if lifted == own_scope.level_from else scope.direction_from)

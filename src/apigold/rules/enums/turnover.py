@@ -9,15 +9,17 @@ from apigold.rules import advice
 from apigold.rules.enums.closedness import closing_users
 from apigold.rules.enums.values import EXAMPLE_USER, renaming_breaks
 from apigold.rules.languages.in_use import titles
-from apigold.rules.removal import left_free, restoring
+from apigold.rules.removal import deprecating_first, left_free, restoring
 from apigold.rules.rule import ADDITION, Rule
+from apigold.schema.model import is_deprecated
 
 ENUM_VALUE_REMOVED = Rule(
     id="enum-value-removed",
     severity="error",
     summary="An enum value is removed, and its number or name is left free, or a required field may hold it",
     explanation="Nothing stops a later value from taking the number (wire) or the name (JSON).",
-    remedy="Reserve the number and the name; `apigold --fix` does that.",
+    remedy="Reserve the number and the name; `apigold --fix` does that. At level `source` the value must have been "
+    "deprecated first; see `enum-value-retired`.",
     before="enum State { NEW = 0; PAID = 1; }" + EXAMPLE_USER,
     after="enum State { NEW = 0; }" + EXAMPLE_USER,
 )
@@ -41,21 +43,30 @@ def removed(pair: RemovedValue) -> Iterator[Change]:
 
 ENUM_VALUE_RETIRED = Rule(
     id="enum-value-retired",
-    severity="warning",
+    severity="error",
     summary="An enum value is removed, with its number and name reserved",
-    explanation="This is the safe way to remove a value. An open enum keeps the number in binary data; a closed one "
-    "reads it as unset. Neither reads the name in stored JSON.",
-    remedy="Make sure that no code uses the value, and that no stored JSON holds it, nor for a closed enum any data.",
+    explanation="Code that uses the value no longer compiles. An open enum keeps the number in binary data; a closed "
+    "one reads it as unset. Neither reads the name in stored JSON. It is a warning if the old version had the value "
+    "deprecated, and at the levels `wire` and `json`.",
+    remedy="Mark the value `[deprecated = true]`. Remove it in a later change, once no code uses it and no stored JSON "
+    "holds it, nor for a closed enum any data.",
     before="enum State { NEW = 0; PAID = 1; }" + EXAMPLE_USER,
     after='enum State { NEW = 0; reserved 1; reserved "PAID"; }' + EXAMPLE_USER,
+    warns_below_source=True,
 )
 
 
 @ENUM_VALUE_RETIRED.checks(RemovedValue)
 def retired(pair: RemovedValue) -> Iterator[Change]:
-    if _is_retired(pair):
-        said = f"(number {pair.number}) was removed, and is reserved"
-        yield pair.change(said, _removal_breaks(pair), retires=pair.enum.retirements([pair.number]))
+    if not _is_retired(pair):
+        return
+    said, retires = f"(number {pair.number}) was removed, and is reserved", pair.enum.retirements([pair.number])
+    values = [pair.enum.old.by_name[name] for name in pair.enum.old.names_at[pair.number]]
+    if live := next((value for value in values if not is_deprecated(value.node)), None):
+        fix = deprecating_first(f"{live.name} = {pair.number};", pair.numbering, pair.number, live.name)
+        yield pair.change(f"{said}, but was never deprecated", _removal_breaks(pair), fix, retires=retires)
+    else:
+        yield pair.change(said, _removal_breaks(pair), retires=retires, severity="warning")
 
 
 def _is_retired(pair: RemovedValue) -> bool:

@@ -8,8 +8,9 @@ from apigold.compare.claims import Claim
 from apigold.compare.messages import AddedField, RemovedField
 from apigold.rules import advice
 from apigold.rules.disputes import name_taken
-from apigold.rules.removal import left_free, restoring
+from apigold.rules.removal import deprecating_first, left_free, restoring
 from apigold.rules.rule import ADDITION, Rule
+from apigold.schema.model import is_deprecated
 from apigold.schema.proto_text import declaration, described, type_text
 
 FIELD_REMOVED = Rule(
@@ -18,7 +19,8 @@ FIELD_REMOVED = Rule(
     summary="A field or extension is removed, and its number or name is left free, or it was required",
     explanation="Nothing stops a later field from taking the number (wire) or the name (JSON). Old readers reject "
     "every message that lacks a required field, whatever is reserved.",
-    remedy="Reserve the number and the name; `apigold --fix` does that. Keep a required field.",
+    remedy="Reserve the number and the name; `apigold --fix` does that. At level `source` the field must have been "
+    "deprecated first; see `field-retired`. Keep a required field.",
     before="message Order { int64 total = 1; string note = 2; }",
     after="message Order { int64 total = 1; }",
 )
@@ -44,21 +46,28 @@ def removed(pair: RemovedField) -> Iterator[Change]:
 
 FIELD_RETIRED = Rule(
     id="field-retired",
-    severity="warning",
+    severity="error",
     summary="A field is removed, with its number and name reserved",
-    explanation="This is the safe way to remove a field. Code that uses it no longer compiles.",
-    remedy="Make sure that no code uses the field.",
+    explanation="Code that uses the field no longer compiles, and old clients silently get nothing. It is a warning if "
+    "the old version had the field deprecated, and at the levels `wire` and `json`.",
+    remedy="Mark the field `[deprecated = true]`, and remove it in a later change, once its users have moved on.",
     before="message Order { int64 total = 1; string note = 2; }",
     after='message Order { int64 total = 1; reserved 2; reserved "note"; }',
+    warns_below_source=True,
 )
 
 
 @FIELD_RETIRED.checks(RemovedField)
 def retired(pair: RemovedField) -> Iterator[Change]:
-    if _is_retired(pair):
-        yield pair.change(
-            f"{_was_removed(pair)}, and is reserved", SOURCE, retires=(pair.message.retirement(pair.old),)
-        )
+    if not _is_retired(pair):
+        return
+    field = pair.old
+    said, retires = f"{_was_removed(pair)}, and is reserved", (pair.message.retirement(field),)
+    if is_deprecated(field.node):
+        yield pair.change(said, SOURCE, retires=retires, severity="warning")
+    else:
+        fix = deprecating_first(declaration(field), pair.numbering, field.number, field.name)
+        yield pair.change(f"{said}, but was never deprecated", SOURCE, fix, retires=retires)
 
 
 def _is_retired(pair: RemovedField) -> bool:
