@@ -1,5 +1,6 @@
 """One side of a diff, as the schema model reads it. Where both sides have the same, the cheaper one is asked."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
@@ -11,6 +12,8 @@ from apigold.sources.well_known import well_known_type
 from apigold.store import names
 from apigold.store.golden_format import declared_in
 from apigold.store.snapshot import Location, Outline, Subject, types_named_in
+
+_OUTER_CLASSNAME = re.compile(rb'java_outer_classname: "([^"]+)"')
 
 
 def views_of(diff: GoldenDiff) -> tuple["GoldenView", "GoldenView"]:
@@ -83,6 +86,11 @@ class GoldenView:
 
     def outlines(self) -> Iterable[Outline]:
         return self._snapshot.outlines()
+
+    def java_outer_classname(self, import_name: str) -> str | None:
+        path = names.file_path(import_name)
+        found = _OUTER_CLASSNAME.search(self._read(path)) if path in self._own.digests else None
+        return found[1].decode(errors="replace") if found else None
 
     def well_known(self, full_name: str) -> Node | None:
         return well_known_type(full_name)

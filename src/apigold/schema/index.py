@@ -36,6 +36,8 @@ class Goldens(Protocol):
 
     def outlines(self) -> Iterable[Outline]: ...
 
+    def java_outer_classname(self, import_name: str) -> str | None: ...
+
     def preload(self, paths: Iterable[str]) -> None: ...
 
     def well_known(self, full_name: str) -> Node | None: ...
@@ -138,6 +140,10 @@ class Schema:
     def outlines(self) -> Iterable[Outline]:
         """Of all guarded files. A compiled schema has them without reading a golden."""
         return self._goldens.outlines()
+
+    def java_outer_classnames(self, import_names: Iterable[str]) -> dict[str, str]:
+        """Return the `java_outer_classname` of each of these files that sets one, without parsing the files."""
+        return {name: found for name in import_names if (found := self._goldens.java_outer_classname(name))}
 
     def preload_files(self, import_names: Iterable[str]) -> None:
         """A hint that these are about to be read."""

@@ -1,17 +1,16 @@
-"""An exemption does not reach the data of a stable message that holds the exempt type."""
+"""An exemption does not reach the data of a stable message or RPC that holds the exempt type."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from apigold.base.breaks import Breaks, damages_data, without_level
-from apigold.base.full_names import lineage
+from apigold.base.full_names import lineage, parent_of
 from apigold.base.results import SEVERITIES
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
-from apigold.compare.usage import lasting_holders
-from apigold.schema.model import Field
+from apigold.compare.usage import former_method, lasting_holders
 
 _MOST_NAMED = 3
 
@@ -29,11 +28,21 @@ class _Kind(NamedTuple):
         return Change(symbol=symbol, file=file, message="", steps=(), **self._asdict())
 
 
+class _Holder(NamedTuple):
+    """A field that has a type, or an RPC that takes or returns it. `owner` is the message or service."""
+
+    full_name: str
+    file: str
+    owner: str
+    held: str
+    verb: str
+
+
 class _Stable(NamedTuple):
-    """A field for which a break is graver than for the type that it holds. A lower `rank` is graver."""
+    """A holder for which a break is graver than for the type that it holds. A lower `rank` is graver."""
 
     rank: int
-    field: Field
+    holder: _Holder
 
 
 class StableHolders:
@@ -44,7 +53,7 @@ class StableHolders:
         self._nearest, self._direct = cache(self._find_nearest), cache(self._find_direct)
 
     def change_for(self, change: Change) -> Change | None:
-        """The change once more, as one of the nearest field that holds its type and for which it is graver."""
+        """Repeat the change for the nearest field or RPC that holds its type and for which it is graver."""
         breaks = without_level(change.breaks, "source")  # The held type's generated code is its own affair.
         is_about_type = damages_data(breaks) or change.scope in lineage(change.symbol)
         held = self._schemas.new.type(change.scope) if breaks and change.scope and is_about_type else None
@@ -54,20 +63,20 @@ class StableHolders:
         own_rank = self._rank(change)
         if own_rank == 0 or not self._is_exempt(kind, own_rank, held.full_name, held.file.name):
             return None
-        field, others = self._nearest(kind, own_rank, held.full_name)
-        if field is None:
+        holder, others = self._nearest(kind, own_rank, held.full_name)
+        if holder is None:
             return None
-        way = "" if field.value.type_name == held.full_name else f" through {field.value.type_name}"
-        return _moved_to(field, change)._replace(
-            message=f"{field.full_name} holds {held.full_name}{way}{others}, and {change.message}",
+        way = "" if holder.held == held.full_name else f" through {holder.held}"
+        return _moved_to(holder, change)._replace(
+            message=f"{holder.full_name} {holder.verb} {held.full_name}{way}{others}, and {change.message}",
             breaks=breaks,
             # It is an edit of its own, so that a report leads with the error and not with the exempt change.
-            edit=f"{change.edit}:{change.symbol}:{field.full_name}",
+            edit=f"{change.edit}:{change.symbol}:{holder.full_name}",
             joined_by=None,
         )
 
-    def _find_nearest(self, kind: _Kind, own_rank: int, held: str) -> tuple[Field | None, str]:
-        """The stable field for which it is gravest, and words that name the others."""
+    def _find_nearest(self, kind: _Kind, own_rank: int, held: str) -> tuple[_Holder | None, str]:
+        """Return the stable holder for which the break is gravest, and words that name the others."""
         stable: list[_Stable] = []
         pending, seen = deque([held]), {held}
         while pending:
@@ -80,18 +89,29 @@ class StableHolders:
         if not stable:
             return None, ""
         first = min(stable, key=lambda found: found.rank)
-        return first.field, _as_do([other.field.full_name for other in stable if other is not first])
+        return first.holder, _as_do([other.holder.full_name for other in stable if other is not first])
 
     def _find_direct(self, kind: _Kind, own_rank: int, held: str) -> tuple[list[_Stable], list[str]]:
-        """The stable fields that have the type, and the exempt messages that do."""
+        """Return the stable holders of the type, and the exempt messages that hold it."""
         stable, exempt_owners = [], []
-        for _, field in lasting_holders(held, self._schemas):
-            rank = self._rank(kind.at(field.full_name, field.file.name)._replace(scope=field.owner))
+        for holder in self._holders_of(held):
+            rank = self._rank(kind.at(holder.full_name, holder.file)._replace(scope=holder.owner))
             if rank < own_rank:
-                stable.append(_Stable(rank, field))
-            elif self._is_exempt(kind, own_rank, field.owner, field.file.name):
-                exempt_owners.append(field.owner)
+                stable.append(_Stable(rank, holder))
+            elif self._is_exempt(kind, own_rank, holder.owner, holder.file):
+                exempt_owners.append(holder.owner)
         return stable, exempt_owners
+
+    def _holders_of(self, held: str) -> Iterator[_Holder]:
+        """Yield the fields and RPCs that have the type in both versions."""
+        schemas = self._schemas
+        for _, field in lasting_holders(held, schemas):
+            yield _Holder(field.full_name, field.file.name, field.owner, held, "holds")
+        for method in schemas.new.methods_using(held):
+            former, service = former_method(method, schemas), schemas.new.service(parent_of(method.full_name))
+            if former and service and schemas.old_name(held) in former.types:
+                verb = "takes" if method.request == held else "returns"
+                yield _Holder(method.full_name, service.file.name, service.full_name, held, verb)
 
     def _is_exempt(self, kind: _Kind, own_rank: int, type_name: str, file: str) -> bool:
         """A stable type answers for its own exempt members, so nothing that holds it is asked."""
@@ -101,8 +121,8 @@ class StableHolders:
         return SEVERITIES.index(self._severity_of(change))
 
 
-def _moved_to(field: Field, change: Change) -> Change:
-    moved = change._replace(symbol=field.full_name, file=field.file.name, scope=field.owner)
+def _moved_to(holder: _Holder, change: Change) -> Change:
+    moved = change._replace(symbol=holder.full_name, file=holder.file, scope=holder.owner)
     return moved._replace(at=None, former=None, retires=(), languages=(), old_symbol="")
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from apigold.compare.change import FieldVersions
 from apigold.compare.enums import EnumPair
-from apigold.rules.languages.in_use import is_certain, possible
+from apigold.rules.languages.in_use import possible
 from apigold.schema.features import READS_ENUM_AS_CLOSED
 from apigold.schema.model import Field
 
@@ -12,12 +12,11 @@ _CLOSING_LANGUAGES = ("java", "cpp")
 
 
 class ClosingUser(NamedTuple):
-    """A field that drops undeclared numbers in these languages. `is_certain` says that one is known to be in use."""
+    """A field that drops undeclared numbers in these languages."""
 
     field: Field
     versions: FieldVersions
     languages: tuple[str, ...]
-    is_certain: bool
 
 
 def closing_languages(field: Field) -> tuple[str, ...]:
@@ -33,7 +32,7 @@ def closing_users(pair: EnumPair, is_old: bool) -> list[ClosingUser]:
         field = user.old if is_old else user.new
         if field and (languages := possible(closing_languages(field), field.file.name, pair.schemas)):
             versions = user._replace(old=as_closed(field)) if is_old else user._replace(new=as_closed(field))
-            found.append(ClosingUser(field, versions, languages, is_certain(languages, field.file.name, pair.schemas)))
+            found.append(ClosingUser(field, versions, languages))
     return found
 
 

@@ -80,12 +80,12 @@ def _rejecting_field(pair: RemovedValue) -> str | None:
     if pair.enum.new.closed:
         return pair.enum.required_user
     users = closing_users(pair.enum, is_old=False)
-    return next((user.field.full_name for user in users if user.field.required and user.is_certain), None)
+    return next((user.field.full_name for user in users if user.field.required), None)
 
 
 def _removal_breaks(pair: RemovedValue) -> Breaks:
     """Stored JSON has the name, which no enum reads any more."""
-    if pair.enum.new.closed or any(user.is_certain for user in closing_users(pair.enum, is_old=False)):
+    if pair.enum.new.closed or closing_users(pair.enum, is_old=False):
         return SOURCE | BACKWARD
     return SOURCE | data_breaks("json", backward=True, forward=False)
 
@@ -118,7 +118,7 @@ def added_to_closed_enum(pair: AddedValue) -> Iterator[Change]:
 def added_to_enum_that_is_read_as_closed(pair: AddedValue) -> Iterator[Change]:
     if not (users := closing_users(pair.enum, is_old=True)):
         return
-    user = max(users, key=lambda user: (user.field.required and user.is_certain, user.field.required))
+    user = max(users, key=lambda user: user.field.required)
     effect = "reject messages that have it" if user.field.required else "read it as unset"
     readers = f"old {titles(user.languages)} readers"
     yield pair.change(
@@ -127,7 +127,7 @@ def added_to_enum_that_is_read_as_closed(pair: AddedValue) -> Iterator[Change]:
         f"update all {titles(user.languages)} readers before writing it",
         probes=(Probe((user.versions,), enum_numbers=(pair.number,)),),
         languages=user.languages,
-        severity="error" if user.field.required and user.is_certain else "warning",
+        severity="error" if user.field.required else "warning",
         explains=(ADDITION,),
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from apigold.base.breaks import SOURCE, damages_data, has_level, without_level
 from apigold.base.full_names import lineage
-from apigold.base.languages import NEED_NO_OPTION, TITLES, in_order
+from apigold.base.languages import TITLES, in_order
 from apigold.base.results import LANGUAGES
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
@@ -15,7 +15,7 @@ from apigold.ledger.entries import Step
 from apigold.rules.languages.clashes import JAVA_NAME_CLASH, NAME_CLASH, by_language, name_freed
 from apigold.rules.languages.impact.differences import Impact
 from apigold.rules.languages.impact.edit import Edit, edit_of
-from apigold.rules.languages.in_use import in_use, is_list_complete, severity_for
+from apigold.rules.languages.in_use import in_use, is_list_complete
 from apigold.rules.rule import DECLARATION, Rule
 
 # The models see all that these rules' changes do to generated code. A source break of any other rule is in the
@@ -27,13 +27,14 @@ _MODELLED = frozenset(
 )
 # These always say which languages they break, so none means none of those that are modelled.
 _EXPLICIT = ("file-option-changed", "generated-code-changed")
+_UNMODELLED_OPTIONS = ("option objc_", "option php_", "option ruby_", "option swift_")
 
 GENERATED_NAME_LOST = Rule(
     id="generated-name-lost",
     severity="error",
     summary="Generated code loses a public identifier for a reason that no other rule covers",
     explanation="A proto2 enum loses `UnmarshalJSON` in Go when its file moves to an edition, and a field loses its "
-    "`Default_` constant with its `default`. It is a warning unless the language is known to be in use.",
+    "`Default_` constant with its `default`.",
     remedy="Set the option or feature that keeps the identifier.",
     before='syntax = "proto2";\noption go_package = "example.com/shop";\nenum State { NEW = 0; }',
     after='edition = "2023";\noption go_package = "example.com/shop";\noption features.enum_type = CLOSED;\n'
@@ -148,20 +149,14 @@ def _unexplained(changes: list[Change], claims: _Claims, pair: SchemaPair) -> It
             ties=NO_TIES.following(handed_down(name)),
             rule=GENERATED_NAME_LOST.id,
             explains=GENERATED_NAME_LOST.explains,
-            severity=severity_for([language], name, pair.schemas),
+            severity=GENERATED_NAME_LOST.severity,
         )
 
 
 def _as_watched(change: Change, schemas: Schemas) -> Change:
-    if not has_level(change.breaks, "source") or change.languages == LANGUAGES:
+    """Mark a source break that is only in languages which the project has ruled out."""
+    if not has_level(change.breaks, "source") or change.languages == LANGUAGES or not is_list_complete(schemas):
         return change
-    if not change.languages and not is_list_complete(schemas):
-        return change  # It may be about a language that is not modelled.
-    used = in_use(change.file, schemas)
-    if not used or not used.isdisjoint(change.languages):
-        return change
-    # No option would show these in use, so what they lose is still worth a warning. A mere clash is not.
-    may_be_used = not is_list_complete(schemas) and not set(NEED_NO_OPTION).isdisjoint(change.languages)
-    if may_be_used and _can_claim(change):
-        return change._replace(severity="warning") if change.breaks == SOURCE and change.severity == "error" else change
-    return change._replace(is_source_watched=False)
+    if not schemas.preferences.languages and (change.at or "").startswith(_UNMODELLED_OPTIONS):
+        return change  # The option shows that its language is used, although buf.gen.yaml has no plugin for it.
+    return change._replace(is_source_watched=not in_use(change.file, schemas).isdisjoint(change.languages))

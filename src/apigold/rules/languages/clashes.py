@@ -14,7 +14,6 @@ from apigold.ledger.entries import Step
 from apigold.rules.languages.impact.differences import Impact
 from apigold.rules.languages.impact.edit import Edit, edit_of
 from apigold.rules.languages.impact.free_names import free_name
-from apigold.rules.languages.in_use import severity_for
 from apigold.rules.rule import DECLARATION, Rule
 
 _MOST_NAMES_OFFERED = 25  # Trying one costs as much as modelling its file.
@@ -25,7 +24,7 @@ JAVA_NAME_CLASH = Rule(
     summary="A name clashes with one that protoc generates for Java",
     explanation="The generated code does not compile, as with `foo_bytes` beside a string `foo`. Or protoc renames "
     "what was there: the accessors of a repeated `foo` beside `foo_count`, or the file's class beside a type of its "
-    "name. It is a warning unless Java is known to be in use.",
+    "name.",
     remedy="Choose another name.",
     before='option java_package = "com.shop";\nmessage Order { repeated string items = 1; }',
     after='option java_package = "com.shop";\nmessage Order { repeated string items = 1; int32 items_count = 2; }',
@@ -44,7 +43,7 @@ NAME_CLASH = Rule(
     summary="A name clashes with one that is generated for Go, C++, C#, Python or TypeScript",
     explanation="The generated code does not compile, as with `has_note` beside an optional `note` in C++. Or the "
     "generator renames what was there: Go's `Total` below `get_total`, or in TypeScript every member of an enum once "
-    "one lacks the shared prefix. It is a warning unless such a language is known to be in use.",
+    "one lacks the shared prefix.",
     remedy="Choose another name.",
     before='option go_package = "example.com/shop";\nmessage Order { int64 total = 1; }',
     after='option go_package = "example.com/shop";\nmessage Order { bool get_total = 2; int64 total = 1; }',
@@ -114,7 +113,6 @@ def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_
         file=file_name,
         steps=tuple(Step(owner, Trait(f"{TITLES[language]} name clash"), ABSENT, PRESENT) for language in languages),
         languages=languages,
-        severity=severity_for(languages, file_name, edit.schemas),
         at="" if is_file else None,
         ties=ties,
     )

@@ -1,4 +1,4 @@
-"""Which languages a project uses: those that it names, or else those that its generators and options show."""
+"""Which languages count: all of them, unless `languages` or a buf.gen.yaml of known plugins rules some out."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ def titles(languages: Iterable[str]) -> str:
 
 
 def in_use(file: str, schemas: Schemas) -> set[str]:
-    """Empty where there is nothing to go by."""
+    """Return the languages that are known to be in use. Others may be too, unless `is_list_complete`."""
     if named := schemas.preferences.languages:
         return set(named)
     evidence = schemas.preferences.evidence()
@@ -23,7 +23,7 @@ def in_use(file: str, schemas: Schemas) -> set[str]:
 
 
 def is_list_complete(schemas: Schemas) -> bool:
-    """Options alone rule no language out."""
+    """Say whether the project has listed its languages. Options alone rule no language out."""
     if schemas.preferences.languages:
         return True
     generated = schemas.preferences.evidence().generated
@@ -31,21 +31,11 @@ def is_list_complete(schemas: Schemas) -> bool:
 
 
 def possible(languages: tuple[str, ...], file: str, schemas: Schemas) -> tuple[str, ...]:
-    """Those that the project has not ruled out."""
+    """Return those of the languages that the project has not ruled out."""
     if not languages or not is_list_complete(schemas):
         return languages
     used = in_use(file, schemas)
     return tuple(language for language in languages if language in used)
-
-
-def is_certain(languages: Iterable[str], file: str, schemas: Schemas) -> bool:
-    """Whether one of them is known to be in use."""
-    return not in_use(file, schemas).isdisjoint(languages)
-
-
-def severity_for(languages: Iterable[str], file: str, schemas: Schemas) -> str:
-    """For what only some languages suffer: an error needs a reason to think that one of them is in use."""
-    return "error" if is_certain(languages, file, schemas) else "warning"
 
 
 def java_verifies(field: Field) -> bool:

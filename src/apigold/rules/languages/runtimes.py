@@ -10,7 +10,7 @@ from apigold.compare.pair import trait_step
 from apigold.compare.whole import SchemaPair
 from apigold.ledger.elements import file_owner
 from apigold.rules.enums.closedness import as_closed, closing_languages
-from apigold.rules.languages.in_use import java_verifies, possible, severity_for, titles
+from apigold.rules.languages.in_use import java_verifies, possible, titles
 from apigold.rules.rule import DECLARATION, Rule
 
 _OPEN_ENUM = "// file: state.proto\nenum State { NEW = 0; }\n// file: order.proto\n"
@@ -21,7 +21,7 @@ LEGACY_CLOSED_ENUM_CHANGED = Rule(
     severity="error",
     summary="Java or C++ starts or stops taking a field's open enum for closed",
     explanation="They then read an undeclared number as unset. That is so in a proto2 message, and in editions under "
-    "`legacy_closed_enum`. It is a warning unless the language is known to be in use.",
+    "`legacy_closed_enum`.",
     remedy="Keep the old behaviour; in editions, `features.(pb.java).legacy_closed_enum` and its twin for C++ set it.",
     before=_OPEN_ENUM + _USER,
     after=f'{_OPEN_ENUM}syntax = "proto2";\n{_USER}',
@@ -52,7 +52,6 @@ def legacy_closed_enum_changed(pair: FieldPair) -> Iterator[Change]:
             steps=tuple(trait_step(pair.symbol, feature, was, now) for feature in features),
             probes=(Probe((versions,)),),
             languages=languages,
-            severity=severity_for(languages, pair.file, schemas),
         )
 
 

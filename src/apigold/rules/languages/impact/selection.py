@@ -13,6 +13,7 @@ from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
 from apigold.rules.languages.impact.neighbours import declaring, generated_packages, names_in, nearest
 from apigold.rules.languages.impact.ordinary import Screen
+from apigold.rules.languages.naming import java
 from apigold.rules.languages.naming.unit import Unit
 from apigold.schema.index import Schema
 from apigold.schema.model import File, Service, Type
@@ -89,7 +90,7 @@ class Selection:
         left_out = {*old, *new, *map(schemas.new_name, old), *map(schemas.old_name, new)}
         return list(self._old.units(left_out)), list(self._new.units(left_out))
 
-    def widen(self, changed_names: dict[str, set[str]], whole_files: Iterable[str]) -> bool:
+    def widen(self, changed_names: dict[str, set[str]], whole_files: Collection[str]) -> bool:
         """Adds what can meet the identifiers that came or went in each file, and says whether there was any.
 
         Every generator builds an identifier around the name of a top-level declaration or of its file. So only a name
@@ -100,6 +101,7 @@ class Selection:
             if self._old.schema.file(self._former_files.get(name, name)):
                 self._new.add_whole(self._new.schema.file(name))
         self._take_namesakes()
+        self._take_outer_classes(changed_names, whole_files)
         related = self._related(changed_names) if changed_names else {}
         self._new.schema.preload_files(related)
         for name, found in related.items():
@@ -129,6 +131,31 @@ class Selection:
             if (other := self._new.schema.file(other_name)) and packages[file.name] & packages[other_name]:
                 self._new.add(file, [name])
                 self._new.add(other, declaring(other, {name}))
+
+    def _take_outer_classes(self, changed_names: dict[str, set[str]], whole_files: Collection[str]) -> None:
+        """Add the files whose Java outer class has a new identifier's name, whatever those files are called.
+
+        A file that came or was renamed is held against every file. Other edits are held against their own package.
+        """
+        schema = self._new.schema
+        homes = {name: list(files) for name, files in self._ordinary.items()}
+        for name, identifiers in changed_names.items():
+            if file := schema.file(name):
+                for identifier in identifiers:
+                    homes.setdefault(identifier, []).append(file)
+        if not homes:
+            return
+        packages = {file.package for files in homes.values() for file in files}
+        candidates = [name for name, package, _ in schema.outlines() if whole_files or package in packages]
+        explicit, by_folded = schema.java_outer_classnames(candidates), {_folded(name): name for name in homes}
+        for name in candidates:
+            stem = _folded(posixpath.basename(name).removesuffix(".proto"))
+            outer = explicit.get(name) or by_folded.get(stem) or by_folded.get(f"{stem}outerclass", "")
+            if outer in homes and (other := schema.file(name)):
+                for file in homes[outer]:
+                    if file.name != name and java.package_of(file) == java.package_of(other):
+                        self._new.add(other)
+                        self._new.add(file, declaring(file, {outer}))
 
     def _related(self, changed_names: dict[str, set[str]]) -> dict[str, set[str]]:
         """The names in each file that are worth modelling."""

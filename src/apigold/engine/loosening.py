@@ -1,0 +1,78 @@
+"""Notes for the breaks that pass only because the branch changed the config."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from apigold.base.errors import ApigoldError
+from apigold.engine.evaluation import Evaluation, Request, evaluate
+from apigold.engine.notes import note
+from apigold.files import text
+from apigold.files.tree import Tree
+from apigold.project.config import CONFIG_NAME, settings_in
+from apigold.project.settings import SETTINGS, Policy, Setting, Settings
+from apigold.project.workspace import Workspace
+
+# These settings decide how a schema is judged. The others say where the schema, its goldens and its base are.
+_JUDGING = [SETTINGS[name] for name in (*Policy._fields, "data", "existing_only", "aliases")]
+_MOST_NAMED = 20
+
+
+def loosened_settings(found: Evaluation, settings: Settings, workspace: Workspace, request: Request) -> tuple[str, ...]:
+    """Judge the schema again under each base's settings, and name the breaks that would then fail."""
+    bases = {commit: fork.name for fork in found.forks for commit in fork.merge_bases}
+    here = workspace.git_tree(None, "the index") if bases and request.staged else workspace.disk
+    request = request._replace(schema=found.diff.new.snapshot)
+    notes: list[str] = []
+    for commit, name in bases.items():
+        try:
+            before, now = _written_in(workspace.git_tree(commit, name), settings), _written_in(here, settings)
+            notes += _notes_against(name, before, now, found, settings, workspace, request)
+        except ApigoldError as error:
+            notes.append(f"cannot tell whether this branch loosens the config of {name}: {error}")
+    return tuple(dict.fromkeys(notes))
+
+
+def _notes_against(
+    base: str,
+    before: Settings,
+    now: Settings,
+    found: Evaluation,
+    settings: Settings,
+    workspace: Workspace,
+    request: Request,
+) -> Iterator[str]:
+    def failing_with_old(reverted: Sequence[Setting]) -> set[str]:
+        former = settings
+        for setting in reverted:
+            group = getattr(former, setting.group)._replace(**{setting.name: setting.value_in(before)})
+            former = former._replace(**{setting.group: group})
+        return _errors(evaluate(former, workspace, request, updating=False)) - _errors(found)
+
+    # A setting that a flag replaces for this run does not come from either config.
+    changed = [each for each in _JUDGING if each.value_in(before) != each.value_in(now) == each.value_in(settings)]
+    passing = failing_with_old(changed) if changed else set()
+    if not passing:
+        return
+    alone = {each.key: failing_with_old([each]) if len(changed) > 1 else passing for each in changed}
+    by_keys: dict[str, list[str]] = {}
+    for error in sorted(passing):
+        # Where two settings each let a break pass, reverting only one of them shows nothing.
+        keys = [key for key, errors in alone.items() if error in errors] or list(alone)
+        by_keys.setdefault(" and ".join(f"`{key}`" for key in keys), []).append(error)
+    for named, errors in by_keys.items():
+        words = f"breaks that fail under the config of {base} pass because this branch changes {named}"
+        yield from note(words, errors, _MOST_NAMED)
+
+
+def _errors(found: Evaluation) -> set[str]:
+    return {f"{each.change.symbol} [{each.change.rule}]" for each in (found.verdict.errors if found.verdict else ())}
+
+
+def _written_in(tree: Tree, settings: Settings) -> Settings:
+    """Return this project's settings as the tree's config has them, or the defaults if the tree has no config."""
+    paths = [os.path.join(settings.project, name) for name in (CONFIG_NAME, "pyproject.toml")]
+    if settings.config_file and settings.config_file not in paths:
+        paths = [settings.config_file]
+    path = next((path for path in paths if tree.holds(path) and tree.kind(path) == "file"), None)
+    top = settings_in(text.decode(tree.read(path)), path) if path else settings_in("", paths[0])
+    return next((project for project in top.projects if project.name == settings.name), top)
