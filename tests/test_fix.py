@@ -36,7 +36,7 @@ def test_it_adds_the_reservation_and_changes_nothing_else(project, syntax, templ
     project.run("--update").expect(0)
     project.write("a.proto", source(""))
     project.run().expect(1, "--fix")
-    assert project.run("--fix").code in (0, 3)
+    assert project.run("--fix", "--level", "json").code in (0, 3)
     assert (project / "a.proto").read_bytes() == source(inserted)
 
 
@@ -65,6 +65,6 @@ def test_with_update_it_finishes_the_job_and_keeps_links_and_modes(shop):
     shop.order("int64 total = 1;")
     (shop / ORDER).rename(shop / "real.txt").chmod(0o640)
     (shop / ORDER).symlink_to(shop / "real.txt")
-    shop.run("--fix", "--update").expect(0, "field-retired")
+    shop.run("--fix", "--update", "--level", "json").expect(0, "field-retired")
     assert (shop / ORDER).is_symlink() and (shop / "real.txt").stat().st_mode & 0o777 == 0o640
     shop.run().expect(0)

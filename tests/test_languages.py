@@ -117,23 +117,27 @@ OBJC = order(), 'option objc_class_prefix = "SHP";' + order()
 @pytest.mark.parametrize(
     ("edit", "options", "plugins", "arguments", "severity"),
     [
-        (CLASH, "", "", [], "warning"),
+        (CLASH, "", "", [], "error"),
         (CLASH, JAVA, "", [], "error"),
-        (CLASH, GO, "", [], "info"),
+        (CLASH, GO, "", [], "error"),
         (CLASH, JAVA, "", ["--language", "go"], "info"),
         (CLASH, GO, "", ["--language", "go", "--language", "java"], "error"),
         (CLASH, "", "{remote: 'buf.build/protocolbuffers/java:v29.3'}", [], "error"),
         (CLASH, "", "{protoc_builtin: kotlin}", [], "error"),
         (CLASH, "", "{local: protoc-gen-go}", [], "info"),
         (CLASH, JAVA, "{local: protoc-gen-go}", [], "error"),
-        (CLASH, "", "{local: [go, run, example.com/cmd/protoc-gen-doc@v1.5.1]}", [], "warning"),
+        (CLASH, "", "{local: [go, run, example.com/cmd/protoc-gen-doc@v1.5.1]}", [], "error"),
+        (CLASH, "", "{local: protoc-gen-go}, {local: protoc-gen-doc}", [], "info"),
+        (CLASH, "", "{local: protoc-gen-go}, {local: protoc-gen-acme}", [], "error"),
+        (CLASH, "", "{local: protoc-gen-go}, {local: protoc-gen-elm-web}", [], "error"),
         (JSTYPE, "", "", [], "error"),
-        (JSTYPE, GO, "", [], "warning"),
+        (JSTYPE, GO, "", [], "error"),
         (JSTYPE, GO, "{plugin: go}", [], "info"),
         (JSTYPE, GO, "{name: es}", [], "error"),
         (OBJC, GO, "", [], "error"),
         (OBJC, GO, "{name: go}, {name: objc}", [], "error"),
-        (OBJC, GO, "{name: go}", [], "info"),
+        (OBJC, GO, "{name: go}", [], "error"),
+        (OBJC, GO, "", ["--language", "go"], "info"),
     ],
 )
 def test_the_languages_in_use_decide(project, edit, options, plugins, arguments, severity):
@@ -144,6 +148,7 @@ def test_the_languages_in_use_decide(project, edit, options, plugins, arguments,
 
 
 def test_one_files_options_speak_for_the_project_through_the_cache_and_goldens(shop):
+    shop.write("buf.gen.yaml", "plugins: [{local: protoc-gen-go}]")
     shop.write("proto/shop/cart.proto", proto(JAVA + "message Cart {}"))
     shop.order("repeated int32 item = 3; int64 total = 1; string note = 2;")
     shop.run("--update").expect(0)
@@ -211,29 +216,15 @@ def test_javas_own_utf8_check(project, language, breaks):
 def test_stored_json_with_a_retired_value_does_not_read_back(project):
     schema = "enum State { NEW = 0; %s }" + order("State state = 1;")
     (finding,) = findings(project, schema % "PAID = 1;", schema % 'reserved 1; reserved "PAID";')
-    assert (finding["severity"], finding["breaks"]["json"]) == ("warning", ["backward"])
+    assert (finding["severity"], finding["breaks"]["json"]) == ("error", ["backward"])
     assert "PAID" in finding["witness"]["data"]
 
 
-@pytest.mark.parametrize(
-    ("options", "plugins", "written"),
-    [(GO + JAVA, "", ["java", "go"]), (GO, "{local: protoc-gen-es}", ["go", "typescript"]), ("", "", None)],
-)
-def test_init_writes_down_what_it_inferred(project, options, plugins, written):
-    project.schema("proto", options + order())
-    if plugins:
-        project.write("buf.gen.yaml", f"plugins: [{plugins}]")
+def test_init_rules_no_language_out(project):
+    project.schema("proto", GO + JAVA + order())
+    project.write("buf.gen.yaml", "plugins: [{local: protoc-gen-es}]")
     project.run("init").expect(0)
-    assert tomllib.loads(project.read("apigold.toml")).get("languages") == written
-    project.run().expect(0)
-
-
-def test_a_second_project_does_not_inherit_the_first_ones_languages(project):
-    project.schema("a/proto", GO + order())
-    project.schema("b/proto", CLASH[0])
-    project.run("init").expect(0)
-    project.schema("b/proto", CLASH[1])
-    assert [finding["severity"] for finding in project.findings() if finding["breaks"]] == ["warning"]
+    assert "languages" not in tomllib.loads(project.read("apigold.toml"))
 
 
 @pytest.mark.parametrize("after", ["message Purchase { int32 id = 1; }", ""])
@@ -256,9 +247,11 @@ def test_advice_is_in_the_files_own_syntax_and_many_files_are_one_edit(project):
     project.run("diff", "plain", "cord").expect(1, "`ctype = STRING`")
 
 
-def test_a_note_tells_when_inference_lets_a_break_pass(project):
+def test_a_note_tells_what_decided_the_languages(project):
     project.schema("before", GO + CLASH[0])
     project.schema("after", GO + CLASH[1])
+    project.run("diff", "before", "after").expect(1, "only in Java", "set `languages`")
+    project.write("buf.gen.yaml", "plugins: [{local: protoc-gen-go}]")
     project.run("diff", "before", "after").expect(0, "source breaks in Java pass", "only Go")
     assert project.report("diff", "before", "after", "--language", "go")["notes"] == []
     project.run("check", "before", "--update").expect(0)

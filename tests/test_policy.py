@@ -25,12 +25,12 @@ def test_level_and_direction(shop, fields, flags, severity):
 @pytest.mark.parametrize(
     ("config", "severities"),
     [
-        ("", ["warning", "info"]),
-        ('[severity]\nfield-retired = "error"', ["error", "info"]),
+        ("", ["error", "info"]),
+        ('[severity]\nfield-retired = "warning"', ["warning", "info"]),
         ('[severity]\n"*" = "error"', ["error", "info"]),
-        ('[severity]\nfield-added = "warning"', ["warning", "warning"]),
+        ('[severity]\nfield-added = "warning"', ["error", "warning"]),
         ('[[overrides]]\nsymbols = ["shop.Order"]\nseverity = { "*" = "info" }', ["info", "info"]),
-        ('[[overrides]]\nsymbols = ["store.*"]\nseverity = { "*" = "info" }', ["warning", "info"]),
+        ('[[overrides]]\nsymbols = ["store.*"]\nseverity = { "*" = "info" }', ["error", "info"]),
         (
             '[[overrides]]\nsymbols = ["sh*"]\nseverity = { "*" = "info" }\n'
             '[[overrides]]\nsymbols = ["*.note"]\nseverity = { field-retired = "error" }',

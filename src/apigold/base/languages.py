@@ -7,8 +7,6 @@ from apigold.base.results import LANGUAGES
 from apigold.base.text_tree import Node, child, scalars
 
 TITLES = {"java": "Java", "go": "Go", "cpp": "C++", "csharp": "C#", "python": "Python", "typescript": "TypeScript"}
-# Projects use these without ever setting an option, so no file shows that they are not in use.
-NEED_NO_OPTION = ("cpp", "python", "typescript")
 
 # Stands among the generated languages for any whose names are not modelled.
 OTHER = "other"

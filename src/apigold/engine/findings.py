@@ -8,7 +8,7 @@ from apigold.base.breaks import by_level, damages_data
 from apigold.base.results import LEVELS, SEVERITIES, Finding, Report, Witness
 from apigold.compare.change import Change
 from apigold.engine.judging.judgement import Judgement, Ruling
-from apigold.engine.judging.languages import inference_note
+from apigold.engine.judging.languages import language_notes
 from apigold.engine.outcome import Action, Outcome, TypeView
 from apigold.engine.views import type_views
 from apigold.files.tree import relative
@@ -35,7 +35,7 @@ def outcome_of(action: Action, judgements: Sequence[Judgement], workspace: Works
     errors = [ruling.change for judgement in judgements for ruling in judgement.errors]
     return Outcome(
         action,
-        Report(findings=gravest_first(findings), notes=_about_inference(judgements, findings)),
+        Report(findings=gravest_first(findings), notes=_about_languages(judgements, findings)),
         workspace.project,
         workspace.top_level,
         lines,
@@ -46,10 +46,9 @@ def outcome_of(action: Action, judgements: Sequence[Judgement], workspace: Works
     )
 
 
-def _about_inference(judgements: Sequence[Judgement], findings: Sequence[Finding]) -> tuple[str, ...]:
+def _about_languages(judgements: Sequence[Judgement], findings: Sequence[Finding]) -> tuple[str, ...]:
     preferences = judgements[0].comparison.pair.schemas.preferences
-    passing = [f.languages for f in findings if f.level == "source" and f.severity != "error" and not f.accepted]
-    return () if preferences.languages else inference_note(passing, preferences.evidence)
+    return () if preferences.languages else language_notes(findings, preferences.evidence)
 
 
 def _each_change_once(judgements: Sequence[Judgement]) -> Sequence[Judgement]:

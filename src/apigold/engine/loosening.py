@@ -20,12 +20,12 @@ _MOST_NAMED = 20
 def loosened_settings(found: Evaluation, settings: Settings, workspace: Workspace, request: Request) -> tuple[str, ...]:
     """Judge the schema again under each base's settings, and name the breaks that would then fail."""
     bases = {commit: fork.name for fork in found.forks for commit in fork.merge_bases}
-    here = workspace.git_tree(None, "the index") if bases and request.staged else workspace.disk
     request = request._replace(schema=found.diff.new.snapshot)
     notes: list[str] = []
     for commit, name in bases.items():
         try:
-            before, now = _written_in(workspace.git_tree(commit, name), settings), _written_in(here, settings)
+            before = _written_in(workspace.git_tree(commit, name), settings)
+            now = _written_in(workspace.tree, settings)
             notes += _notes_against(name, before, now, found, settings, workspace, request)
         except ApigoldError as error:
             notes.append(f"cannot tell whether this branch loosens the config of {name}: {error}")

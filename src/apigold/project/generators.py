@@ -20,8 +20,11 @@ _WORDS = {
     "csharp": r"csharp",
     "python": r"python|py|pyi|mypy",
     "typescript": r"es|ts|js|typescript|web|node",
-    OTHER: r"objc|php|ruby|swift|dart|rust|prost|tonic|scala|scalapb|elixir|nanopb|c",
 }
+# These words may stand beside a language's. A name with any other word in it is that of an unknown plugin.
+_NEUTRAL_WORDS = r"protoc|gen|grpc|connect|connectrpc|proto|protobuf|twirp|query|lite|slick|fast|faster|exe"
+# These plugins write documentation, and no code.
+_WRITES_NO_CODE = r"(protoc-gen-)?((pseudomuto-)?doc|(connect-|google-gnostic-)?openapi(v2)?|swagger)"
 
 
 def generated_languages(folders: Iterable[str], tree: Tree) -> tuple[str, ...]:
@@ -50,14 +53,17 @@ def _languages_in(path: str, tree: Tree) -> list[str]:
 
 
 def _languages_of(plugin: dict[str, Any]) -> Iterator[str]:
+    """Yield the plugin's language, or `OTHER` if the plugin is not known, so that it rules nothing out."""
     name = next(filter(None, map(plugin.get, _NAMING_KEYS)), "")
     if isinstance(name, list):  # A command, such as `go run` and then the plugin.
         name = next((word for word in name if "protoc-gen-" in word), name[-1])
     name = re.sub(r"[:@]v?[\d.]+\S*$|@latest$", "", name)
-    words = re.findall(r"[a-z0-9]+", re.split(r"[/\\]", name.lower())[-1])
-    # The last one counts: `go-grpc` is Go, and so is `connect-go`, but `grpc-gateway-ts` is TypeScript.
-    for word in reversed(words):
-        for language, pattern in _WORDS.items():
-            if re.fullmatch(pattern, word):
-                yield language
-                return
+    name = re.split(r"[/\\]", name.lower())[-1]
+    if re.fullmatch(_WRITES_NO_CODE, name):
+        return
+    words = [word for word in re.findall(r"[a-z0-9]+", name) if not re.fullmatch(_NEUTRAL_WORDS, word)]
+    languages = [next((key for key, known in _WORDS.items() if re.fullmatch(known, word)), OTHER) for word in words]
+    # The last word counts: `grpc-gateway` is Go, but `grpc-gateway-ts` is TypeScript.
+    yield from languages[-1:]
+    if not languages or OTHER in languages:
+        yield OTHER

@@ -10,7 +10,7 @@ from apigold.base.errors import ApigoldError
 from apigold.commands.init.config_text import differences, toml_of, write_config
 from apigold.commands.init.extending import extend_config
 from apigold.commands.init.first_goldens import start_guarding
-from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, languages_for, plan_for
+from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, plan_for
 from apigold.commands.init.summary import unguarded_comment
 from apigold.engine.outcome import Outcome
 from apigold.project.config import CONFIG_NAME, settings_in
@@ -38,8 +38,6 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
         wanted = wanted if wanted.sources else with_inferred_sources(wanted, workspace.disk, workspace)
         table = differences(settings._replace(schema=wanted), None) | chosen
         schemas, notes = [], []
-        if not settings.policy.languages:
-            table["languages"], notes = languages_for(wanted, workspace)
     path = os.path.join(settings.project, CONFIG_NAME)
     content = toml_of({key: value for key, value in table.items() if value})
     outcome = start_guarding(settings_in(content, path).projects, discovery, notes, workspace, schemas)

@@ -8,12 +8,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from apigold.base.errors import CompileFailedError, MissingImportError, NoSchemaError
-from apigold.base.languages import NEED_NO_OPTION, OTHER, in_order
 from apigold.commands.init.buf_policy import buf_policy
 from apigold.commands.init.config_text import Table, as_written
-from apigold.engine.judging.languages import evidence_for
 from apigold.files.tree import relative, shown
-from apigold.project.settings import SchemaSettings, Settings
+from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 from apigold.sources.compile.compiler import Compiler
 from apigold.sources.discovery import Discovery, Project
@@ -73,20 +71,6 @@ def entry_for(project: Project, top: str) -> Table:
     return {key: as_written(value, top) for key, value in written.items() if value}
 
 
-def languages_for(schema: SchemaSettings, workspace: Workspace) -> tuple[list[str], list[str]]:
-    """The languages that a project seems to use, and notes."""
-    evidence = evidence_for(
-        load_schema((), workspace.disk, schema._replace(pins_everything=True), workspace), workspace
-    )
-    if OTHER in evidence.generated:  # A list could not have them all, and would hide the others' breaks.
-        return [], []
-    found = list(in_order({*evidence.generated, *evidence.hinted}))
-    unseen = [language for language in NEED_NO_OPTION if language not in found]
-    if not found or evidence.generated or not unseen:
-        return found, []
-    return found, [f"`languages` is inferred from the files' options; add any of {', '.join(unseen)} that you use too"]
-
-
 def name_for(project: Project, top: str, taken: Collection[str]) -> str:
     """Name a project after the last folder in its path that is not a generic one such as `proto`."""
     folders = relative(project.schema.sources[0], top).split("/")
@@ -120,10 +104,6 @@ def plan_for(discovery: Discovery, settings: Settings, workspace: Workspace, cho
         covered = [project] if settings.config_file else [] if entries else projects
         policy, its_notes = buf_policy(covered, top, workspace.disk, chosen_level)
         entry = entry_for(project, top) | policy
-        inferred, about_languages = ([], []) if settings.policy.languages else languages_for(project.schema, workspace)
-        if inferred or any(other.get("languages") for other in entries[:1]):  # Empty, so as not to inherit the first's.
-            entry["languages"] = inferred
-        its_notes += about_languages
         if settings.config_file or entries:
             entry = {"name": name_for(project, top, [*taken, *(other.get("name", "") for other in entries)])} | entry
         entries.append(entry)

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 
-from apigold.base.languages import TITLES, Evidence, hinted_by_golden, in_order
-from apigold.base.results import LANGUAGES
+from apigold.base.languages import OTHER, TITLES, Evidence, hinted_by_golden, in_order
+from apigold.base.results import LANGUAGES, Finding
 from apigold.files.tree import is_within
 from apigold.project.generators import generated_languages
 from apigold.project.workspace import Workspace
@@ -20,16 +20,24 @@ def evidence_for(schema: Snapshot, workspace: Workspace) -> Evidence:
     return Evidence(generated_languages(folders, workspace.tree), _hinted_in(schema))
 
 
-def inference_note(breaks: Sequence[tuple[str, ...]], evidence: Callable[[], Evidence]) -> tuple[str, ...]:
-    """`breaks` has the languages of each source break that passes. A guess must not let one pass in silence."""
-    partial = [languages for languages in breaks if languages and languages != LANGUAGES]
-    if not partial or not (used := in_order({*evidence().generated, *evidence().hinted})):
+def language_notes(findings: Sequence[Finding], evidence: Callable[[], Evidence]) -> tuple[str, ...]:
+    """Say when the lack of a `languages` setting decided a break that only some languages suffer."""
+    partial = [f for f in findings if f.level == "source" and f.languages not in ((), LANGUAGES) and not f.accepted]
+    if not partial:
         return ()
-    unused = in_order({language for languages in partial if set(used).isdisjoint(languages) for language in languages})
-    if not unused:
-        return ()
-    passed, inferred = (", ".join(TITLES[language] for language in each) for each in (unused, used))
-    return (f"source breaks in {passed} pass, since the project seems to use only {inferred}; set `languages` to say",)
+    generated = evidence().generated
+    used = {*generated, *evidence().hinted}
+    unseen = [finding for finding in partial if used.isdisjoint(finding.languages)]
+    if unseen and generated and OTHER not in generated:
+        words = f"source breaks in {_titles(unseen)} pass, since buf.gen.yaml and the files' options show only"
+        return (f"{words} {', '.join(TITLES[each] for each in in_order(used))}; set `languages` if you use more",)
+    if failing := [finding for finding in unseen if finding.severity == "error"]:
+        return (f"some source breaks are only in {_titles(failing)}; set `languages` to rule out any that nobody uses",)
+    return ()
+
+
+def _titles(findings: Sequence[Finding]) -> str:
+    return ", ".join(TITLES[each] for each in in_order({each for finding in findings for each in finding.languages}))
 
 
 def _folders_around(paths: Sequence[str], workspace: Workspace) -> Iterator[str]:
