@@ -8,6 +8,7 @@ from itertools import chain
 from apigold.base.results import Report
 from apigold.engine.evaluation import Evaluation, Request, evaluate
 from apigold.engine.golden_diff import GoldenDiff
+from apigold.engine.loosening import with_loosenings
 from apigold.engine.notes import ignored_goldens
 from apigold.engine.outcome import Extra, Outcome
 from apigold.files import inputs, text
@@ -18,7 +19,8 @@ from apigold.store import names
 
 
 def check(settings: Settings, workspace: Workspace, request: Request, extras: Collection[Extra] = ()) -> Outcome:
-    return checked(evaluate(settings, workspace, request, updating=False), settings.store, workspace, extras)
+    found = evaluate(settings, workspace, request, updating=False)
+    return checked(with_loosenings(found, settings, workspace, request), settings.store, workspace, extras)
 
 
 def checked(found: Evaluation, store: GoldenSettings, workspace: Workspace, extras: Collection[Extra]) -> Outcome:

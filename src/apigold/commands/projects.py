@@ -13,6 +13,7 @@ from apigold.commands.outside import edited_outside_sources
 from apigold.engine.bases.dropped_projects import dropped_projects, heir_of
 from apigold.engine.bases.moves import Compared, find_moves
 from apigold.engine.evaluation import Evaluation, Request, evaluate
+from apigold.engine.loosening import with_loosenings
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import possible_notes
 from apigold.files.git.tree import GitTree
@@ -35,7 +36,8 @@ def for_each(settings: Settings, run: Callable[[Settings], Outcome]) -> Outcome:
 
 def check_each(settings: Settings, workspace: Workspace, request: Request, extras: Collection[Extra] = ()) -> Outcome:
     projects = chosen_projects(settings)
-    found, _ = _evaluate_each(projects, workspace, request, updating=False)
+    found, request = _evaluate_each(projects, workspace, request, updating=False)
+    found = [with_loosenings(each, p, workspace, request) for each, p in zip(found, projects, strict=True)]
     outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
     outcome = _merged_for(settings, outcomes)
     if notes := edited_outside_sources(settings, workspace, request.staged):

@@ -17,10 +17,9 @@ _JUDGING = [SETTINGS[name] for name in (*Policy._fields, "data", "existing_only"
 _MOST_NAMED = 20
 
 
-def loosened_settings(found: Evaluation, settings: Settings, workspace: Workspace, request: Request) -> tuple[str, ...]:
-    """Judge the schema again under each base's settings, and name the breaks that would then fail."""
+def with_loosenings(found: Evaluation, settings: Settings, workspace: Workspace, request: Request) -> Evaluation:
+    """Judge the schema again under each base's settings, and add notes that name the breaks that would then fail."""
     bases = {commit: fork.name for fork in found.forks for commit in fork.merge_bases}
-    request = request._replace(schema=found.diff.new.snapshot)
     notes: list[str] = []
     for commit, name in bases.items():
         try:
@@ -29,7 +28,7 @@ def loosened_settings(found: Evaluation, settings: Settings, workspace: Workspac
             notes += _notes_against(name, before, now, found, settings, workspace, request)
         except ApigoldError as error:
             notes.append(f"cannot tell whether this branch loosens the config of {name}: {error}")
-    return tuple(dict.fromkeys(notes))
+    return found._replace(notes=(*found.notes, *dict.fromkeys(notes)))
 
 
 def _notes_against(
