@@ -173,9 +173,10 @@ class Reader:
         r"(?:add|put back|keep) `(reserved [^`]+)`"
         self.lines += [line for line in re.findall(r"reserved [^;]+;", statements) if line not in self.lines]
 
-    def _do_unreserve(self, number):
-        r"drop the reservation of (\d+)"
+    def _do_unreserve(self, number, name):
+        r'drop the reservation of (\d+)(?: and ("\w+"))?'
         self.lines.remove(f"reserved {number};")
+        drop(self.lines, f"reserved {name};")
 
     def _do_move(self, name, number):
         r"(?:give|put) (\w+) (?:the free|back on) number (\d+)"

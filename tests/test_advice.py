@@ -32,6 +32,10 @@ def test_following_the_advice_leaves_no_error(project, seed):
             assert kept in file.text(), finding
     for finding in advised:
         Reader(new[finding["package"]], old[finding["package"]], finding, chance).follow(finding["fix"])
+    # A member that is now reserved may still have been in use, and that has advice of its own.
+    for finding in findings():
+        if finding["severity"] == "error" and finding["rule"] in ("field-retired", "enum-value-retired"):
+            Reader(new[finding["package"]], old[finding["package"]], finding, chance).follow(finding["fix"])
     for left in (finding for finding in findings() if finding["severity"] == "error"):
         pytest.fail("\n".join([left["message"], *(f["fix"] for f in advised if f["package"] == left["package"])]))
 

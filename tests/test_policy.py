@@ -13,7 +13,7 @@ from support import proto
         ("int64 sum = 1; string note = 2;", "--level wire", "warning"),
         ("int64 total = 1;", "--level wire --direction forward", "error"),
         ("int64 total = 1; reserved 2;", "--level wire", "info"),
-        ('int64 total = 1; reserved 2; reserved "note";', "", "warning"),
+        ('int64 total = 1; reserved 2; reserved "note";', "", "error"),
     ],
 )
 def test_level_and_direction(shop, fields, flags, severity):
