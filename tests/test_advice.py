@@ -58,5 +58,6 @@ def test_a_number_that_the_ledger_retired_is_to_be_reserved_not_kept(shop):
 )
 def test_what_is_deprecated_is_not_to_be_deprecated(project, gone):
     kept = 'syntax = "proto2"; message M { extensions 1; }'
-    (error,) = [finding for finding in project.diff(kept + gone, kept) if finding["severity"] == "error"]
+    found = project.diff(kept + gone, kept, "--language", "python")
+    (error,) = [finding for finding in found if finding["severity"] == "error"]
     assert "mark it" not in error["fix"] and "accept the removal" in error["fix"]

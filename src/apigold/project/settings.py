@@ -84,7 +84,7 @@ class Policy(NamedTuple):
         tuple[str, ...],
         Spec(
             values.each_of(LANGUAGES),
-            "whose generated code matters; inferred if it is not set",
+            "whose generated code matters; if it is not set, all that buf.gen.yaml does not rule out",
             "--language",
             "NAME",
             _JUDGING,
