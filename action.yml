@@ -32,6 +32,7 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        source "$GITHUB_ACTION_PATH/action/python-library.sh"
         "$PYTHON" -m venv "$RUNNER_TEMP/apigold"
         for folder in bin Scripts; do
           if [ -d "$RUNNER_TEMP/apigold/$folder" ]; then
@@ -43,11 +44,15 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         INPUT_AGAINST: ${{ inputs.against }}
         INPUT_ALSO_AGAINST: ${{ inputs.also-against }}
         INPUT_ARGS: ${{ inputs.args }}
         PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
         MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
         PUSH_BEFORE: ${{ github.event_name == 'push' && github.event.before || '' }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
-      run: APIGOLD_HOME="$RUNNER_TEMP/apigold" bash "$GITHUB_ACTION_PATH/action/check.sh"
+      run: |
+        source "$GITHUB_ACTION_PATH/action/python-library.sh"
+        APIGOLD_HOME="$RUNNER_TEMP/apigold" bash "$GITHUB_ACTION_PATH/action/check.sh"

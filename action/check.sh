@@ -82,15 +82,34 @@ is_lasting_branch() {
 
 base_of_event() {
   local wanted=${PULL_REQUEST_BASE:-${MERGE_GROUP_BASE:-}}
-  if [ -n "$wanted" ]; then
-    resolve "$wanted" || echo "$wanted" # If it cannot be had, apigold says so and fails.
-  elif [[ ${PUSH_BEFORE:-} =~ ^0*$ ]] || ! is_lasting_branch || ! resolve "$PUSH_BEFORE"; then
-    # A topic branch, a new branch, a force push whose old tip is gone, or another kind of event.
-    resolve "origin/$DEFAULT_BRANCH" || echo "origin/$DEFAULT_BRANCH"
+  if [ -z "$wanted" ] && [[ ! ${PUSH_BEFORE:-} =~ ^0*$ ]] && is_lasting_branch; then wanted=$PUSH_BEFORE; fi
+  # A topic branch, a new branch and any other kind of event are judged against the default branch.
+  wanted=${wanted:-origin/$DEFAULT_BRANCH}
+  resolve "$wanted" || echo "$wanted" # If the base cannot be fetched, apigold says so and fails.
+}
+
+# Succeeds if the checkout has the pull request's commits. A shallow clone hides HEAD's parents from merge-base.
+has_pull_request() {
+  [ -n "${PULL_REQUEST_HEAD:-}" ] && {
+    git merge-base --is-ancestor "$PULL_REQUEST_HEAD" HEAD 2>/dev/null ||
+      [[ $(git cat-file commit HEAD | sed '/^$/,$d') == *"parent $PULL_REQUEST_HEAD"* ]]
+  }
+}
+
+# Under pull_request_target, actions/checkout takes the base by default, and a base always passes against itself.
+require_pull_request() {
+  local problem="The checkout does not have this pull request's commits, so nothing was judged. Run apigold on the pull_request event, with the default ref of actions/checkout."
+  if [ "${GITHUB_EVENT_NAME:-}" = pull_request_target ] ||
+    { [ -n "${PULL_REQUEST_HEAD:-}" ] && [ "$(git rev-parse HEAD)" = "${PULL_REQUEST_BASE:-}" ]; }; then
+    if has_pull_request; then return; fi
+    echo "::error title=apigold::$problem"
+    printf '## apigold could not check\n\n%s\n' "$problem" >>"${GITHUB_STEP_SUMMARY:-/dev/null}"
+    exit 2
   fi
 }
 
 trust_checkout
+require_pull_request
 read -r -d '' -a named <<<"${INPUT_AGAINST:-} ${INPUT_ALSO_AGAINST:-}" || true
 bases=() commits=(HEAD)
 if [ -z "${INPUT_AGAINST:-}" ]; then bases=("$(base_of_event)"); fi

@@ -303,9 +303,9 @@ def test_an_update_writes_no_project_while_one_has_errors(two):
     two.write("search/order.proto", proto("message Order { string n = 1; }"))
     before = files_in(two.root)
     two.run("--update").expect(1)
-    two.run("--update", "--accept", "Why", "--only", "nothing").expect(2, "matches no error")
+    two.run("--update", "--accept", "agreed", "--only", "nothing").expect(2, "matches no error")
     assert files_in(two.root) == before
-    result = two.run("--update", "--accept", "Why", "--only", "shop.Order.n").expect(0)
+    result = two.run("--update", "--accept", "agreed", "--only", "shop.Order.n").expect(0)
     assert "no error to accept" not in result.err
     two.run().expect(0)
 

@@ -33,16 +33,16 @@ def longest(length):
 # After the first, each version is updated plainly, accepted for a reason, or put in the goldens unjudged.
 PLAIN, UNJUDGED = None, ""
 CHAINS = {
-    "loosened after": [longest(9), (longest(5), "why"), (longest(7), PLAIN)],
-    "loosened before": [longest(9), (longest(12), PLAIN), (longest(5), "why")],
-    "respelled": [validated("int32.gte = 0", kind="int32"), (validated("int32.gt = 0", kind="int32"), "why"), (validated("int32.gte = 1", kind="int32"), PLAIN)],
-    "added, then required": [validated(kind=""), (longest(9), PLAIN), (validated("string.max_len = 9", "required = true"), "why")],
-    "an own option": [LIMIT % 9, (LIMIT % 5, "why"), (LIMIT % 7, PLAIN)],
+    "loosened after": [longest(9), (longest(5), "agreed"), (longest(7), PLAIN)],
+    "loosened before": [longest(9), (longest(12), PLAIN), (longest(5), "agreed")],
+    "respelled": [validated("int32.gte = 0", kind="int32"), (validated("int32.gt = 0", kind="int32"), "agreed"), (validated("int32.gte = 1", kind="int32"), PLAIN)],
+    "added, then required": [validated(kind=""), (longest(9), PLAIN), (validated("string.max_len = 9", "required = true"), "agreed")],
+    "an own option": [LIMIT % 9, (LIMIT % 5, "agreed"), (LIMIT % 7, PLAIN)],
     "held by a stable type": [HELD % "int64", (HELD % "int32", "one"), (HELD % "sint32", "two")],
     "renamed twice in text": ["message Text { bool a = 1; }", ("message Text { bool b = 1; }", "one"), ("message Text { bool c = 1; }", "two")],
-    "tightened unjudged after": [longest(9), (longest(5), "why"), (longest(7), PLAIN), (longest(6), UNJUDGED)],
-    "tightened unjudged before": [longest(9), (longest(6), UNJUDGED), (longest(5), "why")],
-    "required again unjudged": [validated(kind=""), (validated("required = true"), "why"), (validated(), PLAIN), (validated("required = true"), UNJUDGED)],
+    "tightened unjudged after": [longest(9), (longest(5), "agreed"), (longest(7), PLAIN), (longest(6), UNJUDGED)],
+    "tightened unjudged before": [longest(9), (longest(6), UNJUDGED), (longest(5), "agreed")],
+    "required again unjudged": [validated(kind=""), (validated("required = true"), "agreed"), (validated(), PLAIN), (validated("required = true"), UNJUDGED)],
 }  # fmt: skip
 
 

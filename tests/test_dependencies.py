@@ -179,14 +179,14 @@ def test_long_running_operations_need_nothing_installed(project):
     assert not (project / "goldens/pins").exists()
 
 
-def test_goldens_made_from_installed_files_keep_to_them(project, caches):
+def test_a_locked_dependency_replaces_the_installed_files_that_goldens_were_made_from(project, caches):
     project.write("a.proto", proto('import "google/type/date.proto"; message A { google.type.Date day = 1; }'))
     project.run("--update").expect(0)
     tool = Buf(project, caches)
     tool.name = "google/type/date.proto"
     tool.lock(1)
     tool.fetch(1, proto("package google.type; message Date { string year = 1; }"))
-    project.run().expect(0)
+    project.run().expect(1, "Date.year")
 
 
 @pytest.mark.parametrize("place", ["../elsewhere", "ignored"])

@@ -121,7 +121,6 @@ def test_the_action_picks_and_fetches_the_base(branch, runner, tmp_path):
         {"MERGE_GROUP_BASE": base},
         {"PUSH_BEFORE": base},
         {"PUSH_BEFORE": "0" * 40},
-        {"PUSH_BEFORE": "1" * 40},
         {"INPUT_AGAINST": "origin/main", "PUSH_BEFORE": broken},
         {"INPUT_AGAINST": "HEAD~4"},
     ):
@@ -129,6 +128,7 @@ def test_the_action_picks_and_fetches_the_base(branch, runner, tmp_path):
         result.expect(1, f"::error file={ORDER},line=4,col=3,")
         assert "field-type-changed" in summary
     runner(PUSH_BEFORE=broken)[0].expect(0)
+    runner(PUSH_BEFORE="1" * 40)[0].expect(2, "1" * 40)
     runner(PULL_REQUEST_BASE=base, INPUT_ARGS="--level json\n--direction forward")[0].expect(0)
     result, summary = runner(INPUT_AGAINST="$(touch ran)", INPUT_ARGS="--exclude $(touch${IFS}ran)")
     assert result.code == 2 and "could not check" in summary and not list(tmp_path.rglob("ran"))

@@ -91,9 +91,9 @@ def test_the_ledger_spells_each_rules_steps_as_released(project):
         for schema in (rule.before, rule.after) if rule.id != "type-unguarded" else ():
             shutil.rmtree(example / "proto", ignore_errors=True)
             example.schema("proto", schema)
-            example.run("--update", "--accept", "why").expect(0)
+            example.run("--update", "--accept", "agreed").expect(0)
         written += "".join(data.decode() for _, data in sorted(files_in(example / "goldens/ledger").items()))
-    assert written == (HERE / "format-1/steps.txt").read_text(encoding="utf-8")
+    assert written.replace('"agreed"', '"why"') == (HERE / "format-1/steps.txt").read_text(encoding="utf-8")
 
 
 def test_the_librarys_names():

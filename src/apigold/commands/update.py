@@ -1,6 +1,7 @@
 """`apigold --update`: bring the goldens and the ledger up to date, unless that would hide an error."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -38,6 +39,16 @@ class Acceptance(NamedTuple):
     only: Sequence[str] = ()
 
 
+def _checked_reason(written: str) -> str:
+    """Refuse a reason that is empty, or that is only the placeholder from a report, the help or the docs."""
+    if re.fullmatch(r"(?i)\W*(?:(?:why|reason)\W*)?", written):
+        raise ApigoldError(
+            "--accept needs a reason in your own words, such as who has stopped using the field: "
+            "it is what a reviewer reads, now and years from now"
+        )
+    return written.strip()
+
+
 def update(
     settings: Settings,
     workspace: Workspace,
@@ -45,8 +56,8 @@ def update(
     accept: Acceptance | None,
     extras: Collection[Extra] = (),
 ) -> Outcome:
-    if accept and not (accept := accept._replace(reason=accept.reason.strip())).reason:
-        raise ApigoldError("--accept needs a reason: it is what a reviewer reads, now and years from now")
+    if accept:
+        accept = accept._replace(reason=_checked_reason(accept.reason))
     store = settings.store
     with writer.sole_writer(store.goldens):
         found = evaluate(settings, workspace, request, updating=True)

@@ -87,7 +87,8 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
             found = evaluator.against(bases, forks)
             stale_pins = _stale_pins(schema, settings.store, workspace.disk if updating else tree)
             unmatched = _unmatched(found, settings, workspace)
-            return found._replace(notes=(*finder.notes, *found.notes, *unmatched), pins=stale_pins)
+            notes = (*schema.dependency_notes(), *finder.notes, *found.notes, *unmatched)
+            return found._replace(notes=notes, pins=stale_pins)
         except UnreadableGoldenError as error:
             if commit := next((base.commit for base in bases if error.holder is base.schema), None):
                 if commit in damaged:

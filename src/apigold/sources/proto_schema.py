@@ -112,6 +112,9 @@ class ProtoSchema(DumpedSchema):
         imported = {name: folder for name in self.dumps.keys() - self.layout.digests.keys() if (folder := find(name))}
         return self.layout.dependencies.pins_of(imported)
 
+    def dependency_notes(self) -> tuple[str, ...]:
+        return self.layout.dependencies.notes()
+
     def goldens_if(self, edited: Mapping[str, bytes]) -> dict[str, bytes]:
         """The goldens that these files would have with this content."""
         drafts = MemoryFolder("", {name: name for name in edited}, edited.__getitem__)

@@ -106,6 +106,10 @@ class Snapshot(ABC):
         """By import name, the files that are to be kept beside the goldens. None for a source that has no say."""
         return None
 
+    def dependency_notes(self) -> tuple[str, ...]:
+        """Say which imports rest on a version of a dependency that could not be confirmed."""
+        return ()
+
     def has_file(self, import_name: str) -> bool:
         return names.file_path(import_name) in self.digests
 

@@ -1,1 +1,1 @@
-"""Finding imports where the project's own build finds them, with no network."""
+"""Find imported files where the project's own build finds them, without using the network."""

@@ -1,4 +1,4 @@
-"""Import paths that a fresh clone lacks: submodules, ignored folders, and folders outside the repository."""
+"""Find the `-I` folders that a fresh clone lacks: submodules, ignored folders, and those outside the repository."""
 
 import os
 import shlex
@@ -10,17 +10,17 @@ from apigold.sources.dependencies.dependency import Dependency
 
 
 def origin_of_import_path(path: str, tree: Tree, workspace: Workspace) -> Dependency | None:
-    """None for one that the repository holds."""
+    """Describe an `-I` folder as a dependency, so that its files are pinned. Return None if git holds the folder."""
     top = workspace.top_level or workspace.project
     if not is_within(path, top):
-        return Dependency(f"the folder {relative(path, workspace.project)}", is_immutable=False)
+        return Dependency(f"the folder {relative(path, workspace.project)}", is_locked=False, is_editable=True)
     if not workspace.top_level or path == top:
         return None
     for folder in workspace.submodules:
         if is_within(path, folder):
             return _submodule(folder, tree, workspace)
     if workspace.repository.ask("check-ignore", "--", f"./{relative(path, top)}/"):
-        return Dependency(f"the folder {relative(path, workspace.project)}", is_immutable=False)
+        return Dependency(f"the folder {relative(path, workspace.project)}", is_locked=False, is_editable=True)
     return None
 
 
@@ -35,5 +35,6 @@ def _submodule(folder: str, tree: Tree, workspace: Workspace) -> Dependency:
         commits[0] if commits else "",
         named_in=os.path.join(workspace.repository.top, ".gitmodules"),
         command=shlex.join(["git", "submodule", "update", "--init", "--recursive", shown(folder)]),
-        is_immutable=False,
+        is_locked=bool(commits),
+        is_editable=True,
     )

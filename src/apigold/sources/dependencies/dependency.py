@@ -1,54 +1,141 @@
-"""A set of .proto files that a build file names, and the places in which build files are looked for."""
+"""The types that every package manager shares: a dependency, the project's build files, and the manager itself."""
 
-import posixpath
+import os
 import shlex
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from apigold.files import inputs
-from apigold.files.tree import Folder, Tree, shown
+from apigold.files.prefixed import under_prefix
+from apigold.files.tree import Folder, Tree, is_within, shown
 
 
 class Dependency(NamedTuple):
+    """One version of a module, package or folder that may hold imported .proto files."""
+
     name: str
     version: str = ""
-    roots: tuple[Folder, ...] = ()  # Empty if the files are not at hand.
-    # Where a build may point protoc's `-I`. They are tried after every dependency's `roots`.
+    # The folders that hold its files under their import names. Empty if the files are not on this machine.
+    roots: tuple[Folder, ...] = ()
+    # Other folders that a build may pass to protoc's `-I`. They are tried after every dependency's `roots`.
     likely_roots: tuple[Folder, ...] = ()
-    prefix: str = ""  # What its import names start with, where that is known.
-    named_in: str = ""  # The file that states the version.
-    command: str = ""  # What fetches it.
+    prefix: str = ""  # The start of its import names, if the package manager fixes one.
+    named_in: str = ""  # The build file that states the version.
+    command: str = ""  # The shell command that fetches its files.
+    location: str = ""  # Where its package manager keeps its files, in whatever form that manager needs.
+    used_by: frozenset[str] = frozenset()  # The schema's folders whose imports resolve to this version.
     is_in_repository: bool = False
-    # Whether the version names one content for good. If not, the files at hand count for more than a pin.
-    is_immutable: bool = True
+    is_locked: bool = True  # Whether the version names one exact content, as a commit does and a range does not.
+    is_editable: bool = False  # Whether the files on this machine may differ from the version, and so outrank a pin.
+
+    def holds(self, import_name: str) -> bool:
+        return any(folder.digest(import_name) for folder in (*self.roots, *self.likely_roots))
+
+    def has_prefix_of(self, import_name: str) -> bool:
+        return bool(self.prefix) and import_name.startswith(self.prefix)
 
 
-class Surroundings(NamedTuple):
-    """`folders` lead from `top` down to the schema's files. They are relative to it, and the outer come first."""
+class BuildFiles:
+    """Finds the build files that lie between the schema's folders and `top`, the root of the repository."""
 
-    tree: Tree
-    disk: Tree
-    top: str
-    folders: Sequence[str]
+    def __init__(self, tree: Tree, disk: Tree, top: str, schema_folders: Iterable[str]) -> None:
+        self.tree, self.disk, self.top = tree, disk, top
+        self.schema_folders = sorted(schema_folders)
+        self._nearest: dict[tuple[str, str], str | None] = {}
 
-    def files_named(self, name: str) -> list[str]:
-        top = self.tree.folder(self.top)
-        candidates = (posixpath.join(folder, name) for folder in self.folders)
-        return [top.disk_path(candidate) for candidate in candidates if top.digest(candidate)]
+    def upward(self, folder: str) -> Iterator[str]:
+        """Yield a folder and each of its parents, as far as `top`."""
+        yield folder
+        while folder != self.top and folder != os.path.dirname(folder):
+            yield (folder := os.path.dirname(folder))
+
+    def nearest(self, name: str, folder: str) -> str | None:
+        """Return the path of the first file called `name` in a folder or its parents."""
+        if (name, folder) not in self._nearest:
+            path, parent = os.path.join(folder, name), os.path.dirname(folder)
+            if self.tree.kind(path) == "file":
+                self._nearest[name, folder] = path
+            else:
+                self._nearest[name, folder] = None if folder in (self.top, parent) else self.nearest(name, parent)
+        return self._nearest[name, folder]
+
+    def all_above(self, name: str) -> dict[str, frozenset[str]]:
+        """Map every file called `name` above the schema to the folders for which it is the nearest, if any."""
+        users: dict[str, set[str]] = defaultdict(set)
+        for folder in self.schema_folders:
+            if path := self.nearest(name, folder):
+                users[path].add(folder)
+        for path in list(users):
+            for folder in self.upward(os.path.dirname(path)):
+                if outer := self.nearest(name, folder):
+                    users.setdefault(outer, set())
+        return {path: frozenset(folders) for path, folders in users.items()}
 
     def on_disk(self, path: str) -> Folder | None:
+        """Open a folder of downloaded files, which git does not hold. Return None if it is absent."""
         return self.disk.folder(path) if inputs.is_folder(path) else None
+
+    def local(self, name: str, folder: str, used_by: frozenset[str]) -> Dependency:
+        """Describe a dependency that is a plain folder with no version, such as a sibling module."""
+        is_inside = is_within(folder, self.top)
+        tree = self.tree if is_inside else self.disk
+        return Dependency(
+            name,
+            roots=(under_prefix(name, tree.folder(folder)),) if tree.kind(folder) == "folder" else (),
+            prefix=f"{name}/",
+            location=folder,
+            used_by=used_by,
+            is_in_repository=is_inside,
+            is_locked=False,
+            is_editable=True,
+        )
+
+
+class PackageManager(ABC):
+    """A package manager answers three questions: which version is locked, where its files are, and how to fetch it."""
+
+    def __init__(self, build_files: BuildFiles) -> None:
+        self.build_files = build_files
+
+    @abstractmethod
+    def declared(self) -> Iterable[Dependency]:
+        """Read the build files, and list the dependencies at their locked versions, in the order of search."""
+
+    def indirect(self, import_name: str) -> Iterable[Dependency]:
+        """List further dependencies that could hold one import. Override this if there are too many to declare."""
+        return ()
+
+    @abstractmethod
+    def with_files(self, dependency: Dependency) -> Dependency:
+        """Fill in the dependency's roots, if exactly that version is on this machine."""
+
+    @abstractmethod
+    def fetch_command(self, dependency: Dependency) -> Sequence[str]:
+        """Return the words of the command that fetches the dependency, run beside the file that names it."""
+
+    def dependencies_for(self, import_name: str) -> list[Dependency]:
+        """List every dependency in which an import should be looked for, with its files and its command."""
+        return [*self._declared, *map(self._completed, self.indirect(import_name))]
+
+    @cached_property
+    def _declared(self) -> list[Dependency]:
+        return [self._completed(dependency) for dependency in self.declared()]
+
+    def _completed(self, dependency: Dependency) -> Dependency:
+        if dependency.named_in:
+            command, folder = shlex.join(self.fetch_command(dependency)), shown(os.path.dirname(dependency.named_in))
+            command = command if folder == "." else f"(cd {shlex.quote(folder)} && {command})"
+            dependency = dependency._replace(command=command)
+        return self.with_files(dependency)
 
 
 def folders_above(paths: Iterable[str]) -> list[str]:
-    """Of relative paths with forward slashes."""
+    """List every folder that holds one of these relative paths, at any depth, outermost first."""
     found = {""}
     for path in paths:
         while (path := path.rpartition("/")[0]) not in found:
             found.add(path)
     return sorted(found, key=lambda folder: (folder.count("/"), folder))
-
-
-def run_in(folder: str, *words: str) -> str:
-    command = shlex.join(words)
-    return command if shown(folder) == "." else f"(cd {shlex.quote(shown(folder))} && {command})"

@@ -1,4 +1,4 @@
-"""The .proto files that come with apigold, and with the Python packages beside it."""
+"""Find the .proto files that come with apigold and with the Python packages installed beside it."""
 
 import os
 import sys
@@ -18,6 +18,8 @@ _SHIPPED_AS = {"google/longrunning/operations.proto": "google/longrunning/operat
 
 
 class _Packages(DiskFolder):
+    """A site-packages folder, in which a file that ships under another name is found by its import name."""
+
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
         return super().read(self._shipped(name), limit)
 
@@ -33,12 +35,13 @@ def well_known_files() -> Folder:
 
 
 def package_folders() -> list[Folder]:
-    # Not all of sys.path: `python -m` puts the current folder there, and the script does not.
+    # The rest of sys.path is skipped, because it depends on whether apigold was started with `python -m`.
     paths = [path for path in sys.path if os.path.basename(path) in ("site-packages", "dist-packages")]
     return [_Packages(path, Cache(None)) for path in paths]
 
 
 def package_holding(folder: Folder, name: str) -> Dependency:
+    """Identify the Python package that installed a file, for the last line of its pin."""
     from importlib import metadata
 
     entry = relative(folder.disk_path(name), folder.path) + ","
