@@ -9,7 +9,7 @@ from apigold.base.text_tree import child
 from apigold.compare.change import FieldVersions, Probe, TypeCompatibility
 from apigold.compare.pair import Schemas
 from apigold.schema.index import Schema
-from apigold.schema.model import Field
+from apigold.schema.model import Field, Message
 
 _I32, _U32 = ((-(2**31), 2**31 - 1),), ((0, 2**32 - 1),)
 _I64, _U64 = ((-(2**63), 2**63 - 1),), ((0, 2**64 - 1),)
@@ -51,6 +51,16 @@ def same_type(old: Field, new: Field, schemas: Schemas) -> bool:
         return "map_entry" in child(former.node, "options")
     same_encoding = (old.kind, old.delimited, bool(old.entry)) == (new.kind, new.delimited, bool(new.entry))
     return same_encoding and schemas.new_name(old.type_name) == new.type_name
+
+
+def loses_zero(writer: Field, reader: Field, readers_message: Message) -> bool:
+    """Return whether a zero in the writer's field leaves the reader unable to tell which member of a oneof was meant.
+
+    A field with implicit presence does not write its zero, so the reader finds no member set.
+    """
+    if writer.has_presence or writer.repeated or reader.oneof is None:
+        return False
+    return any(other.oneof == reader.oneof and other.number != reader.number for other in readers_message.fields)
 
 
 def field_compatibility(field: FieldVersions, schemas: Schemas) -> TypeCompatibility:

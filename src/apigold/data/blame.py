@@ -6,7 +6,7 @@ from apigold.base.breaks import damages_data
 from apigold.base.full_names import lineage
 from apigold.compare.change import Change
 from apigold.data.checks.damage import Cause, Damage
-from apigold.data.reading.encodings import Encoding
+from apigold.files.data_formats import Encoding
 from apigold.ledger.elements import Number, OwnName
 
 Key = tuple[str, str]  # A finding's rule and symbol.
@@ -15,6 +15,7 @@ VALIDATION_RULES = ("validation-tightened", "validation-maybe-tightened", "nanop
 _RULES_FOR = {
     Cause.COUNT: ("field-label-changed",),
     Cause.ONEOF: ("oneof-fields-joined",),
+    Cause.ZERO: ("oneof-changed",),
     Cause.DEFAULT: ("field-default-changed", "enum-default-changed"),
     Cause.REQUIRED: ("field-label-changed", "required-field-added"),
     Cause.VALIDATION: VALIDATION_RULES,

@@ -15,12 +15,11 @@ from apigold.data.checks.damage import Cause, Damage, Element, Hit
 from apigold.data.checks.plan import Planner
 from apigold.data.checks.unknown_fields import UnknownField
 from apigold.data.checks.validation import NanopbDecoder, Validation, Validator
-from apigold.data.reading.encodings import Encoding, encoding_of
 from apigold.data.reading.files import DataFile
-from apigold.data.reading.framing import batches
 from apigold.data.reading.runtime import ANY
 from apigold.data.scan import Place, Scanner
 from apigold.data.stored import StoredData
+from apigold.files.data_formats import Encoding
 from apigold.files.tree import relative
 from apigold.rules.comparison import Comparison, compare
 from apigold.schema.model import Message
@@ -72,7 +71,7 @@ class _DamageCounter:
         found: dict[tuple[Message, Encoding], dict[str, DataFile]] = {}
         for file in self._data.files:
             if message := self._old_message(file):
-                found.setdefault((message, encoding_of(file.format)), {}).setdefault(file.path, file)
+                found.setdefault((message, file.format.encoding), {}).setdefault(file.path, file)
         return {key: list(files.values()) for key, files in found.items()}
 
     def read(self, message: Message, encoding: Encoding, files: Iterable[DataFile]) -> None:
@@ -85,7 +84,7 @@ class _DamageCounter:
         for file in files:
             is_rewritten = self._data.provenance.is_rewritten(file)
             loses_header = self._loses_header(file)
-            for index, batch in batches(file):
+            for index, batch in file.batches():
                 self._data.workspace.progress("reading records", count, 0)
                 place = Place(file, index, is_rewritten)
                 hits, unknown = scanner.scan(batch, place)

@@ -15,8 +15,8 @@ from apigold.data.checks.unknown_fields import UnknownField, has_unknown_fields,
 from apigold.data.checks.validation import Validation
 from apigold.data.reading.encodings import MISSING_REQUIRED, Spelling, UnreadableRecordError, parse
 from apigold.data.reading.files import DataFile
-from apigold.data.reading.framing import Batch
 from apigold.data.reading.runtime import ANY, joined
+from apigold.files.data_formats import BINARY, Batch
 from apigold.schema.model import Message
 
 _LONGEST_ERROR = 300
@@ -110,7 +110,7 @@ class Scanner:
         said += self._why(error)
         if isinstance(now, UnreadableRecordError) and now.without_values != error.without_values and may_be_edited:
             said += f", nor can the new one{self._why(now)}"
-        if file.format == "binary" and not file.dataset.format:
+        if file.format == BINARY and not file.dataset.format:
             said += "; if the file has many records, its format may be delimited or tfrecord"
         if not self._shows_values:
             said += "; -v says more, and may show stored values"

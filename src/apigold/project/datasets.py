@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from apigold.base.errors import ApigoldError
+from apigold.files.data_formats import FORMATS
 from apigold.project import values
-
-FORMATS = ("binary", "delimited", "tfrecord", "json", "jsonl", "text")
 
 
 @dataclass(frozen=True)
@@ -62,4 +61,4 @@ def _globs(value: Any, origin: values.Origin) -> tuple[str, ...]:
     return globs
 
 
-_KEYS: dict[str, values.Reader] = {"message": _message, "files": _globs, "format": values.one_of(FORMATS)}
+_KEYS: dict[str, values.Reader] = {"message": _message, "files": _globs, "format": values.one_of(tuple(FORMATS))}

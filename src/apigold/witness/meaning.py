@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import Message as RuntimeMessage
 
 from apigold.base.text_tree import quote
+from apigold.compare.compatibility import loses_zero
 from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Field
 from apigold.witness.samples import content_of, is_set
@@ -37,6 +38,8 @@ def arrived_intact(written: Held, read: Held) -> bool:
         sent_keys, got_keys = (list(content_of(held.message, held.field)) for held in (written, read))
         if sent_keys != got_keys and list(map(str, sent_keys)) != got_keys:
             return False
+    if not got and (owner := read.schema.message(read.field.owner)) and loses_zero(written.field, read.field, owner):
+        return False
     if not (written.field.repeated or read.field.repeated) and not (sent and got):
         if "message" in (written.field.kind, read.field.kind) or (sent and read.field.has_presence):
             return not sent and not got
@@ -50,6 +53,8 @@ def unset_note(held: Held) -> str:
         return ""
     if held.field.repeated or held.field.kind == "message":
         return f"{held.field.name} is {'empty' if held.field.repeated else 'unset'}"
+    if held.field.oneof and held.message.WhichOneof(held.field.oneof) is None:
+        return f"no member of {held.field.oneof} is set"
     value = content_of(held.message, held.field)
     if held.enum:
         value = held.enum.names_at.get(value, [value])[0]

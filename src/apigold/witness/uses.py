@@ -74,11 +74,14 @@ def _as_text(sent: RuntimeMessage, writer: _Side, reader: _Side) -> _Failure | N
 
 
 def _as_strict_json(sent: RuntimeMessage, writer: _Side, reader: _Side) -> _Failure | None:
-    data = json_format.MessageToJson(sent, indent=None, descriptor_pool=writer.pool)
-    try:
-        json_format.Parse(data, reader.empty(), descriptor_pool=reader.pool)
-    except json_format.ParseError as error:
-        return writer.owner.full_name, writer.shown(sent), data, _refusal(error)
+    for by_own_name in (False, True):
+        data = json_format.MessageToJson(
+            sent, indent=None, preserving_proto_field_name=by_own_name, descriptor_pool=writer.pool
+        )
+        try:
+            json_format.Parse(data, reader.empty(), descriptor_pool=reader.pool)
+        except json_format.ParseError as error:
+            return writer.owner.full_name, writer.shown(sent), data, _refusal(error)
     return None
 
 

@@ -7,8 +7,8 @@ from apigold.contracts.nanopb.options import Options, choice, flag, integer
 from apigold.schema.model import SCALARS, Field, Message, is_deprecated
 
 _ALLOCATIONS = {0: "FT_DEFAULT", 1: "FT_CALLBACK", 2: "FT_STATIC", 3: "FT_IGNORE", 4: "FT_POINTER", 5: "FT_INLINE"}
-_TYPES = {number: name for name, number in FieldDescriptorProto.Type.items()}
-_LABELS = {number: name for name, number in FieldDescriptorProto.Label.items()}
+_TYPES: dict[int, str] = {number: name for name, number in FieldDescriptorProto.Type.items()}
+_LABELS: dict[int, str] = {number: name for name, number in FieldDescriptorProto.Label.items()}
 
 
 def why_message_is_dropped(message: Message, options: Options) -> str | None:

@@ -35,6 +35,13 @@ def missing_required(plan: MessagePlan, news: Sequence[Any]) -> Iterator[Hit]:
             yield Hit(plan.damage(Cause.REQUIRED, Element(field.full_name)), rows)
 
 
+def lost_zeros(plan: MessagePlan, news: Sequence[Any]) -> Iterator[Hit]:
+    """Find the messages whose unwritten zero leaves a new oneof with no member set."""
+    for field in plan.losing_zero:
+        if field.new and (rows := _lacking(presence(field.new, news))):
+            yield Hit(field.damage(Cause.ZERO), rows)
+
+
 def reused_enum_numbers(plan: MessagePlan, news: Sequence[Any]) -> Iterator[Hit]:
     """The old schema had no name for them, so only the new one shows them all."""
     for field in plan.fields:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 class Cause(enum.Enum):
     VALUE = enum.auto()  # A value that the record holds is refused, lost or read as another.
     COUNT = enum.auto()  # It holds several values where there is now room for one.
-    ONEOF = enum.auto()
+    ONEOF = enum.auto()  # The record sets several fields that now exclude each other.
+    ZERO = enum.auto()  # A zero that was never written is now read as a oneof with no member set.
     DEFAULT = enum.auto()
     REQUIRED = enum.auto()
     VALIDATION = enum.auto()

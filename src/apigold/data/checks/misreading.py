@@ -29,7 +29,7 @@ def misreadings(plan: MessagePlan, readings: Readings, planner: Planner, depth: 
         yield from _in_anys(readings, planner, depth)
         return
     hits = [*comparing.hurt_by_shape(plan, olds), *comparing.missing_required(plan, news)]
-    hits += comparing.reused_enum_numbers(plan, news)
+    hits += [*comparing.lost_zeros(plan, news), *comparing.reused_enum_numbers(plan, news)]
     for field in plan.fields:
         leads_on = field.inner is not None and field.inner.has_risk
         if not field.is_watched and not leads_on:

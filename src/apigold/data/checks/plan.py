@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from apigold.base import intervals
+from apigold.compare.compatibility import loses_zero
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import Schemas
 from apigold.data.checks.columns import getter
 from apigold.data.checks.damage import Cause, Damage, Element
 from apigold.data.checks.values import Meaning
-from apigold.data.reading.encodings import Encoding
 from apigold.data.reading.runtime import ANY, Runtime, reached_from, with_any_bytes, with_presence
+from apigold.files.data_formats import Encoding
 from apigold.ledger.entries import last_retired
 from apigold.schema.model import Enum, Field, Message
 
@@ -54,6 +55,7 @@ class MessagePlan:
     replaced_in: Element | None
     fields: list[FieldPlan] = field(default_factory=list)
     joined: list[list[FieldPlan]] = field(default_factory=list)  # Fields that now exclude each other.
+    losing_zero: list[FieldPlan] = field(default_factory=list)  # Plain fields that entered a oneof of new members.
     newly_required: list[Field] = field(default_factory=list)
     taken: dict[int, Field] = field(default_factory=dict)  # The new version's fields on numbers that the old lacks.
     # Whether this message, or one below it, is worth a visit: for its values, and for its unknown fields.
@@ -118,8 +120,11 @@ class Planner:
         always_set = {each.new.number for each in plan.fields if each.new and each.old.required}
         plan.newly_required = [now for now in plan.new.required_fields if now.number not in always_set]
         plan.joined = list(_joined(plan.fields))
+        joined = {member for members in plan.joined for member in members}
+        moved = (each for each in plan.fields if each not in joined)
+        plan.losing_zero = [each for each in moved if each.new and loses_zero(each.old, each.new, plan.new)]
         plan.taken = {number: now for number, now in new.fields.items() if number not in old.fields}
-        has_own_risk = plan.is_any or bool(plan.joined or plan.newly_required)
+        has_own_risk = plan.is_any or bool(plan.joined or plan.losing_zero or plan.newly_required)
         plan.has_risk = has_own_risk or any(each.has_risk for each in plan.fields)
         plan.has_change = plan.is_any or bool(plan.taken) or plan.new.full_name in self._changed
 

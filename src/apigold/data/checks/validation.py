@@ -98,7 +98,7 @@ class NanopbDecoder(Validator):
 
     def _has_rules(self, message: Message) -> bool:
         enums = (self._schema.enum(field.value.type_name) for field in message.fields if field.value.kind == "enum")
-        return any(map(has_options, (message, *filter(None, enums))))
+        return has_options(message) or any(has_options(enum) for enum in enums if enum)
 
     def _rules_of(self, message: Message) -> MessageRules:
         options, rules = Options(self._schema, self._overruled), {}

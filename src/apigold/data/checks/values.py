@@ -7,7 +7,7 @@ from google.protobuf import json_format, text_format
 from google.protobuf.message import Message as RuntimeMessage
 
 from apigold.base.text_tree import quote
-from apigold.data.reading.encodings import Encoding
+from apigold.files.data_formats import Encoding
 from apigold.schema.model import Enum
 
 _LONGEST_SHOWN = 200

@@ -1,16 +1,16 @@
 """Reading one record with protobuf's own parsers, as strict as they are by default."""
 
 import re
-from typing import Any, Literal
+from typing import Any
 
 from google.protobuf import json_format, text_format
 from google.protobuf.message import DecodeError
 from google.protobuf.message import Message as RuntimeMessage
 
 from apigold.data.reading.runtime import Runtime
+from apigold.files.data_formats import Encoding
 from apigold.schema.model import EnumValue
 
-Encoding = Literal["wire", "json", "text"]
 # On odd input the JSON and text parsers let Python's own errors through.
 _FAILURES = (DecodeError, json_format.Error, text_format.Error, ValueError, TypeError, AttributeError, RecursionError)
 
@@ -34,12 +34,6 @@ class UnreadableRecordError(Exception):
         kind = next((kind for words, kind in _KINDS.items() if words in str(self)), "a bad value, or bad syntax")
         line = self.__cause__.GetLine() if isinstance(self.__cause__, text_format.ParseError) else None
         return f"line {line}: {kind}" if line else kind
-
-
-def encoding_of(format_name: str) -> Encoding:
-    if format_name in ("json", "jsonl"):
-        return "json"
-    return "text" if format_name == "text" else "wire"
 
 
 def parse(record: Any, encoding: Encoding, full_name: str, runtime: Runtime) -> RuntimeMessage:

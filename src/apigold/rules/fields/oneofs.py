@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, Breaks
 from apigold.compare.change import Change, Probe
+from apigold.compare.compatibility import loses_zero
 from apigold.compare.messages import FieldPair, MessagePair
 from apigold.rules.rule import DECLARATION, Rule
 
@@ -53,7 +54,9 @@ ONEOF_CHANGED = Rule(
     id="oneof-changed",
     severity="error",
     summary="A oneof is renamed, or a lone field moves into or out of one",
-    explanation="Data is unaffected, but generated code has accessors for each oneof.",
+    explanation="Generated code has accessors for each oneof. Data is unaffected, unless a field with implicit "
+    "presence enters a oneof that has other members: its zeros were never written, so old messages that held one are "
+    "read with no member set.",
     remedy="Keep the oneof as it was.",
     before="message Order { oneof payment { string card = 1; } }",
     after="message Order { oneof method { string card = 1; } }",
@@ -69,7 +72,10 @@ def oneof_changed(pair: MessagePair) -> Iterator[Change]:
         if field.old.oneof != field.new.oneof and field not in regrouped:
             moves.setdefault((field.old.oneof, field.new.oneof), []).append(field)
     for (was, now), members in moves.items():
-        if was and now:
+        if loses_zero(members[0].old, members[0].new, pair.new):
+            message = f"{members[0].symbol} moved into oneof {now}, where a stored zero is read as no member set"
+            yield _change(pair, members, message, BACKWARD, probes=members[0].probes())
+        elif was and now:
             symbol = f"{pair.symbol}.{now}"
             yield _change(pair, members, f"{symbol} was named {was}", SOURCE, symbol=symbol)
         else:

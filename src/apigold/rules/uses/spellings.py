@@ -19,9 +19,13 @@ class Spelling(NamedTuple):
 
 
 def unread(use: str, writer: Members, reader: Members | None) -> list[Spelling]:
-    """What one version writes, and the other does not know. A scalar, which is no `reader`, knows no names."""
+    """Return the names that one version writes and the other does not know. `reader` is None for a scalar."""
     known = {spelling.written for spelling in _spellings(use, reader, is_reading=True)} if reader else set()
-    return [spelling for spelling in _spellings(use, writer, is_reading=False) if spelling.written not in known]
+    unknown: dict[tuple[int, str], Spelling] = {}
+    for spelling in _spellings(use, writer, is_reading=False):
+        if spelling.written not in known:  # A field that loses both of its JSON keys is reported once.
+            unknown.setdefault((spelling.number, spelling.name), spelling)
+    return list(unknown.values())
 
 
 def _spellings(use: str, members: Members, is_reading: bool) -> Iterator[Spelling]:
@@ -32,7 +36,7 @@ def _spellings(use: str, members: Members, is_reading: bool) -> Iterator[Spellin
         return
     for number, field in members.fields.items():
         if use == "strict-json":
-            keys = field.json_keys if is_reading else (field.json_name,)
+            keys = field.json_keys  # People and some printers write a field's own name, and every parser takes it.
         elif field.is_extension:
             keys = (f"[{field.full_name}]",) if use == "text" else ()
         elif use == "text" and scalar(field.node, "type") == "TYPE_GROUP" and not is_reading:

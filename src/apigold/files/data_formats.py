@@ -1,22 +1,23 @@
-"""Cutting a file into records. They come in batches of a bounded size, so memory does not grow with the file."""
+"""The formats of stored data: the name, extensions, encoding and reader of each. To add one, add it to `FORMATS`.
 
-import gzip
+A reader cuts a file into records. It yields them in batches of a bounded size, so memory does not grow with the file.
+"""
+
 import io
 import json
 import struct
-import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from apigold.base import limits
-from apigold.base.errors import ApigoldError
-from apigold.data.reading.files import DataFile, gzip_fault
 from apigold.files import text
 
-# Bytes in the binary formats, and strings in the others.
+Encoding = Literal["wire", "json", "text"]
+# A record is bytes in the wire encoding, and a string in the others.
 Batch = list[Any]
-# Appends the whole records at the start of a buffer to a batch. Returns the bytes used, and the bytes that it lacks.
+# A cutter moves the complete records at the start of a buffer into a batch. It returns how many bytes it used, and how
+# many more the next record needs.
 _Cutter = Callable[[bytes, Batch], tuple[int, int]]
 
 _CHUNK_BYTES = 1 << 16
@@ -24,31 +25,26 @@ _TFRECORD_HEADER, _TFRECORD_FOOTER = struct.Struct("<QI"), struct.Struct("<I")
 _LONGEST_VARINT = 10
 
 
-class _FramingError(Exception):
-    """`ahead` is how many whole records lie between the last batch and the fault."""
+class Format(NamedTuple):
+    """One way to keep records in a file. `encoding` is that of each record."""
+
+    name: str
+    extensions: tuple[str, ...]
+    encoding: Encoding
+    read: Callable[[io.BufferedIOBase], Iterator[Batch]]
+
+
+class FramingError(Exception):
+    """A file cannot be cut into records. `ahead` counts the complete records between the last batch and the fault."""
 
     def __init__(self, cause: str, ahead: int = 0) -> None:
         super().__init__(cause)
         self.ahead = ahead
 
 
-def batches(file: DataFile) -> Iterator[tuple[int, Batch]]:
-    """Each with the index of its first record."""
-    index = 0
-    with file.opened() as stream:
-        try:
-            for batch in _READERS[file.format](stream):
-                yield index, batch
-                index += len(batch)
-        except _FramingError as error:
-            raise ApigoldError(f"{file.label}: record {index + error.ahead}: {error}") from error
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise ApigoldError(f"{file.label}: record {index}: {gzip_fault(error)}") from error
-
-
 def _check_size(size: int, ahead: int = 0) -> None:
     if size > limits.RECORD_BYTES:
-        raise _FramingError(f"too large: over the limit of {limits.RECORD_BYTES // limits.MIB} MiB", ahead)
+        raise FramingError(f"too large: over the limit of {limits.RECORD_BYTES // limits.MIB} MiB", ahead)
 
 
 def _whole(stream: io.BufferedIOBase) -> bytes:
@@ -66,14 +62,14 @@ def _text(stream: io.BufferedIOBase) -> Iterator[Batch]:
 
 
 def _json(stream: io.BufferedIOBase) -> Iterator[Batch]:
-    """One object, or an array of them."""
+    """Read a file that holds one JSON object, or an array of objects."""
     content = text.decode(_whole(stream))
     try:
         document = json.loads(content)
     except json.JSONDecodeError as error:
-        raise _FramingError(f"not JSON: {error.msg}, at line {error.lineno}") from error
+        raise FramingError(f"not JSON: {error.msg}, at line {error.lineno}") from error
     except (RecursionError, ValueError) as error:
-        raise _FramingError("nested too deeply, or has a number that is too long") from error
+        raise FramingError("nested too deeply, or has a number that is too long") from error
     if isinstance(document, list) and all(isinstance(item, dict) for item in document):
         yield from ([json.dumps(item)] for item in document)
     else:
@@ -109,11 +105,11 @@ def _framed(cut: _Cutter, stream: io.BufferedIOBase) -> Iterator[Batch]:
         if batch:
             yield batch
     if rest:
-        raise _FramingError("truncated: the file ends inside it")
+        raise FramingError("truncated: the file ends inside it")
 
 
 def _cut_delimited(buffer: bytes, batch: Batch) -> tuple[int, int]:
-    """Each record follows its length, as a varint."""
+    """Cut records that each follow their length, which is a varint."""
     position, size = 0, len(buffer)
     while position < size:
         length, start = buffer[position], position + 1
@@ -123,7 +119,7 @@ def _cut_delimited(buffer: bytes, batch: Batch) -> tuple[int, int]:
                 if start == size:
                     return position, 1
                 if start - position == _LONGEST_VARINT:
-                    raise _FramingError("its length is no varint", len(batch))
+                    raise FramingError("its length is no varint", len(batch))
                 length |= (buffer[start] & 0x7F) << 7 * (start - position)
                 start += 1
                 if buffer[start - 1] <= 0x7F:
@@ -138,7 +134,7 @@ def _cut_delimited(buffer: bytes, batch: Batch) -> tuple[int, int]:
 
 
 def _tfrecord(stream: io.BufferedIOBase) -> Iterator[Batch]:
-    """Each record is its length, the length's checksum, its data, and the data's checksum."""
+    """Read TFRecord, in which a record is its length, the length's checksum, its data, and the data's checksum."""
     from google_crc32c import value as crc32c
 
     def checksum(data: bytes) -> int:
@@ -147,14 +143,14 @@ def _tfrecord(stream: io.BufferedIOBase) -> Iterator[Batch]:
 
     def cut(buffer: bytes, batch: Batch) -> tuple[int, int]:
         position, size = 0, len(buffer)
-        lengths: dict[bytes, int] = {}  # By header. Many records have the same, and it is verified once.
+        lengths: dict[bytes, int] = {}  # Many records have the same header, so each header is verified once.
         while (start := position + _TFRECORD_HEADER.size) <= size:
             header = buffer[position:start]
             length = lengths.get(header)
             if length is None:
                 length, stated = _TFRECORD_HEADER.unpack(header)
                 if stated != checksum(header[:8]):
-                    raise _FramingError("its length has a bad checksum; is this a TFRecord file?", len(batch))
+                    raise FramingError("its length has a bad checksum; is this a TFRecord file?", len(batch))
                 _check_size(length, len(batch))
                 lengths[header] = length
             end = start + length
@@ -162,7 +158,7 @@ def _tfrecord(stream: io.BufferedIOBase) -> Iterator[Batch]:
                 return position, end + 4 - size
             record = buffer[start:end]
             if _TFRECORD_FOOTER.unpack_from(buffer, end)[0] != checksum(record):
-                raise _FramingError("its data has a bad checksum", len(batch))
+                raise FramingError("its data has a bad checksum", len(batch))
             batch.append(record)
             position = end + 4
         return position, 0
@@ -170,11 +166,16 @@ def _tfrecord(stream: io.BufferedIOBase) -> Iterator[Batch]:
     return _framed(cut, stream)
 
 
-_READERS: dict[str, Callable[[io.BufferedIOBase], Iterator[Batch]]] = {
-    "binary": _binary,
-    "delimited": partial(_framed, _cut_delimited),
-    "tfrecord": _tfrecord,
-    "json": _json,
-    "jsonl": _json_lines,
-    "text": _text,
+BINARY = Format("binary", ("binpb", "pb", "bin"), "wire", _binary)
+TEXT = Format("text", ("txtpb", "textproto", "textpb", "pbtxt", "prototxt", "asciipb"), "text", _text)
+FORMATS = {
+    each.name: each
+    for each in (
+        BINARY,
+        Format("delimited", ("delimited",), "wire", partial(_framed, _cut_delimited)),
+        Format("tfrecord", ("tfrecord", "tfrecords", "tfrec"), "wire", _tfrecord),
+        Format("json", ("json",), "json", _json),
+        Format("jsonl", ("jsonl", "ndjson"), "json", _json_lines),
+        TEXT,
+    )
 }
