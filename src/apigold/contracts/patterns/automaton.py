@@ -1,5 +1,6 @@
-"""A pattern as a finite automaton. It never backtracks, so no pattern can make it slow on a long string."""
+"""Runs a pattern as a finite automaton, which never backtracks, so that no pattern is slow on a long string."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -16,16 +17,26 @@ from apigold.contracts.patterns.syntax import (
     parsed,
 )
 
-# The nodes that the text so far can have led to. An empty state matches nothing, whatever follows.
+# A state is the set of nodes that the text read so far can lead to. From an empty state, nothing can match any more.
 State = frozenset[int]
 
 _MOST_NODES = 50_000
+# RE2 refuses a pattern whose compiled form takes more than 8 MiB, such as `\pL{500}`. This many ranges of characters,
+# counted in every repetition, stay below that.
+_MOST_RANGES = 250_000
 _MOST_REMEMBERED_STEPS = 200_000
+# These are valid RE2 that the parser does not model, each with a stand-in that is valid in the same places.
+_STAND_INS = {
+    r"\\[bB]": r"\A",
+    r"\\[pP]\{(?:Arabic|Cyrillic|Greek|Han|Hangul|Hebrew|Hiragana|Katakana|Latin|Thai)\}": r"\d",
+    r"\(\?[imsU]+:": "(?:",
+    r"\(\?[imsU]+\)": "",
+}
 _MATCHED, _NOTHING_READ = 0, 1
 
 
 class Automaton:
-    """As in RE2, a pattern matches anywhere in the text unless it is anchored."""
+    """Tells which strings a pattern matches. As in RE2, it matches anywhere in the text unless it is anchored."""
 
     def __init__(self, tree: Regex) -> None:
         self._reads: dict[int, tuple[Intervals, int]] = {_MATCHED: (ANY_CHARACTER, _MATCHED)}
@@ -33,12 +44,15 @@ class Automaton:
         self._skips: list[list[int]] = [[], []]
         self._steps: dict[tuple[State, int], State] = {}
         entry = self._build(tree, _MATCHED)
-        if self._closure([entry]):  # It can start a match in the middle of the text.
+        if sum(len(codes) for codes, _ in self._reads.values()) > _MOST_RANGES:
+            raise UndecidedError
+        if self._closure([entry]):  # The pattern is not anchored, so let any text come before a match.
             entry = self._build(Repeat(Characters(ANY_CHARACTER), 0, None), entry)
         self.start = self._closure([entry], at_start=True) | {_NOTHING_READ}
         self.classes = {codes for codes, _ in self._reads.values()}
 
     def step(self, state: State, code: int) -> State:
+        """Return the state after reading the character with this code point."""
         if (state, code) not in self._steps:
             if len(self._steps) > _MOST_REMEMBERED_STEPS:
                 self._steps.clear()
@@ -47,6 +61,7 @@ class Automaton:
         return self._steps[state, code]
 
     def accepts(self, state: State) -> bool:
+        """Tell whether the pattern has matched, if the text ends in this state."""
         return _MATCHED in self._closure(state, at_start=_NOTHING_READ in state, at_end=True)
 
     def matches(self, text: str) -> bool:
@@ -56,7 +71,7 @@ class Automaton:
         return self.accepts(state)
 
     def _closure(self, nodes: Iterable[int], at_start: bool = False, at_end: bool = False) -> State:
-        """The nodes that are reached without reading, and that wait for a character or for the end."""
+        """Follow all edges that read nothing, and return the nodes that then wait for a character or the text's end."""
         pending, reached, waiting = list(nodes), set(), set()
         while pending:
             if (node := pending.pop()) in reached:
@@ -74,13 +89,14 @@ class Automaton:
         return frozenset([_MATCHED] if _MATCHED in reached else waiting)
 
     def _node(self, *skips: int) -> int:
+        """Add a node, with edges to `skips` that read nothing, and return its number."""
         if len(self._skips) > _MOST_NODES:
             raise UndecidedError
         self._skips.append(list(skips))
         return len(self._skips) - 1
 
     def _build(self, tree: Regex, following: int) -> int:
-        """The node from which the tree is read on the way to `following`."""
+        """Add the nodes that match the tree and then lead to `following`, and return the first of them."""
         node = self._node()
         if isinstance(tree, Characters):
             self._reads[node] = tree.codes, following
@@ -105,8 +121,18 @@ class Automaton:
 
 @lru_cache(maxsize=256)
 def automaton_of(pattern: str) -> Automaton | None:
-    """None for a pattern that is too large, or uses what is not understood, such as `\\b` or `\\p{Greek}`."""
+    """Compile a pattern. Return None if RE2 refuses it, it is too large, or it uses what is not modelled, like `\\b`."""
     try:
         return Automaton(parsed(pattern))
     except UndecidedError:
         return None
+
+
+def surely_compiles(pattern: str) -> bool:
+    """Tell whether RE2 is known to accept the pattern, even if apigold cannot tell which strings it matches."""
+
+    def stand_in(found: re.Match[str]) -> str:
+        return next((new for old, new in _STAND_INS.items() if re.fullmatch(old, found[0])), found[0])
+
+    # Other escapes are matched too, so that an escaped backslash or bracket starts nothing.
+    return automaton_of(re.sub("|".join([*_STAND_INS, r"\\."]), stand_in, pattern)) is not None

@@ -1,4 +1,4 @@
-"""The shortest string that matches some patterns, fails others and has a wanted length; or proof that none does."""
+"""Finds the shortest string that matches some patterns, fails others and has a wanted length, or proves there is none."""
 
 import heapq
 import string
@@ -13,7 +13,7 @@ from apigold.contracts.patterns.automaton import Automaton
 from apigold.contracts.patterns.syntax import UndecidedError
 
 UNBOUNDED = 2**64
-# An automaton, and whether the string must match it or must not.
+# A demand is an automaton, with True if the string must match it and False if it must not.
 Demand = tuple[Automaton, bool]
 
 _MOST_WORK = 3_000_000
@@ -23,24 +23,30 @@ _READABLE = string.ascii_lowercase + string.digits + string.ascii_uppercase + st
 
 
 class _Graph(NamedTuple):
-    """All the automata run at once, from state 0. `distances` to an accepted string lack the states that have none."""
+    """Holds the states of all the automata when they run together. State 0 is the start.
+
+    `distances` says how many more characters a state needs to meet every demand. It omits the states that never can.
+    """
 
     edges: list[list[tuple[str, int]]]
     distances: dict[int, int]
 
 
 def shortest(demands: Sequence[Demand], alphabet: Intervals, lengths: Intervals, sizes: Intervals) -> str | None:
-    """`lengths` count characters, and `sizes` bytes of UTF-8."""
+    """Return the shortest string that meets all demands, or None if there is none. Raise `UndecidedError` to give up.
+
+    `lengths` are the allowed numbers of characters, and `sizes` the allowed numbers of UTF-8 bytes.
+    """
     spans = [(length, size) for length, size in product(lengths, sizes) if _can_meet(0, 0, length, size)]
     if not spans:
         return None
     graph = _explore(demands, _representatives(demands, alphabet))
-    found = (_walk(graph, length, size) for length, size in spans)
+    found = (_search(graph, length, size) for length, size in spans)
     return next((text for text in found if text is not None), None)
 
 
 def _representatives(demands: Sequence[Demand], alphabet: Intervals) -> list[str]:
-    """One character for each set of them that no pattern and no length can tell apart."""
+    """Pick one character from each set of characters that all the patterns and lengths treat alike."""
     classes = [*_UTF8_WIDTHS, *{codes for automaton, _ in demands for codes in automaton.classes}]
     edges = {edge for codes in (alphabet, *classes) for first, last in codes for edge in (first, last + 1)}
     chosen: dict[tuple[bool, ...], str] = {}
@@ -51,6 +57,7 @@ def _representatives(demands: Sequence[Demand], alphabet: Intervals) -> list[str
 
 
 def _explore(demands: Sequence[Demand], characters: Sequence[str]) -> _Graph:
+    """Build the graph of all states that these characters can reach, breadth first."""
     states = [tuple(automaton.start for automaton, _ in demands)]
     numbers, work = {states[0]: 0}, 0
     edges: list[list[tuple[str, int]]] = []
@@ -75,6 +82,7 @@ def _explore(demands: Sequence[Demand], characters: Sequence[str]) -> _Graph:
 
 
 def _distances(edges: list[list[tuple[str, int]]], accepted: list[int]) -> dict[int, int]:
+    """Count the fewest characters that lead from each state to an accepting one."""
     sources: dict[int, list[int]] = {}
     for source, leaving in enumerate(edges):
         for _, target in leaving:
@@ -90,24 +98,23 @@ def _distances(edges: list[list[tuple[str, int]]], accepted: list[int]) -> dict[
 
 
 def _can_meet(length: int, size: int, lengths: tuple[int, int], sizes: tuple[int, int], to_go: int = 0) -> bool:
-    """Whether at least `to_go` more characters, of one to four bytes each, can bring a prefix within both spans."""
+    """Tell whether adding at least `to_go` characters, of one to four bytes each, can bring a prefix into both ranges."""
     fewest = max(to_go, lengths[0] - length, -((size - sizes[0]) // 4))
     return fewest <= min(lengths[1] - length, sizes[1] - size)
 
 
-def _walk(graph: _Graph, lengths: tuple[int, int], sizes: tuple[int, int]) -> str | None:
-    """A* over prefixes, each known by its state, length and size, towards the fewest bytes."""
+def _search(graph: _Graph, lengths: tuple[int, int], sizes: tuple[int, int]) -> str | None:
+    """Search by A* for the accepted string with the fewest bytes whose length and size are in these ranges."""
     if 0 not in graph.distances:
         return None
-    prefixes: list[tuple[int, str]] = [(0, "")]  # The index of a shorter prefix, and the character after it.
+    prefixes: list[tuple[int, str]] = [(0, "")]  # Each is the index of a shorter prefix, and one more character.
     pending, seen = [(0, 0, 0, 0, 0)], set()
     while pending:
         _, negative_length, index, state, size = heapq.heappop(pending)
         length = -negative_length
         if graph.distances[state] == 0 and length >= lengths[0] and size >= sizes[0]:
-            return _spelled(prefixes, index)
-        # Past its lower bound, a count matters no more if it has no upper one.
-        key = (state, _relevant(length, lengths), _relevant(size, sizes))
+            return _text_of(prefixes, index)
+        key = (state, _capped(length, lengths), _capped(size, sizes))
         if key in seen:
             continue
         seen.add(key)
@@ -122,11 +129,13 @@ def _walk(graph: _Graph, lengths: tuple[int, int], sizes: tuple[int, int]) -> st
     return None
 
 
-def _relevant(count: int, span: tuple[int, int]) -> int:
+def _capped(count: int, span: tuple[int, int]) -> int:
+    """Cap a count at the lower bound of a range with no upper bound, where all larger counts behave alike."""
     return min(count, span[0]) if span[1] >= UNBOUNDED else count
 
 
-def _spelled(prefixes: list[tuple[int, str]], index: int) -> str:
+def _text_of(prefixes: list[tuple[int, str]], index: int) -> str:
+    """Rebuild the text of a prefix from its chain of shorter prefixes."""
     characters = []
     while index:
         index, character = prefixes[index]

@@ -1,7 +1,8 @@
-"""CEL expressions, taken apart as far as is safe without evaluating them.
+"""Takes CEL expressions apart, as far as that is safe without evaluating them.
 
-An expression becomes clauses that must all hold, each a set of alternatives. Spacing, comments and the text of the
-error do not count. A clause that only says what a standard rule could, such as `this > 0`, is read as that rule.
+An expression becomes clauses that must all hold, and each clause is a set of alternatives of which one must hold.
+Spacing, comments and the text of the error are dropped. A clause that says only what a standard rule could say, such as
+`this > 0`, is read as that rule.
 """
 
 import re
@@ -26,7 +27,7 @@ _DEEPEST = 20
 _BOUNDS = {"==": "const", "!=": "const", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 _METHODS = {"startsWith": "prefix", "endsWith": "suffix", "contains": "contains", "matches": "pattern"}
 _FORMATS = {"isEmail": "email", "isHostname": "hostname", "isIp": "ip", "isUri": "uri", "isUriRef": "uri_ref"}
-# These match an alternative, which has one space between its tokens.
+# These patterns are matched against an alternative, whose tokens are joined by single spaces.
 _TEXT = r'"(?:[^"\\]|\\\\)*"'
 _LITERAL = rf"(?:{_TEXT}|(?:- )?[0-9]+(?:\.[0-9]+|u)?|true|false)"
 _SIZE = r"this \. size \( \)|size \( this \)"
@@ -34,11 +35,20 @@ _IS_ZERO = ('this == ""', "this == 0", "this . size ( ) == 0", "size ( this ) ==
 
 
 class Clause(NamedTuple):
+    """Is one operand of an expression's `&&`. `rule` is the whole expression, as a report shows it."""
+
     rule: str
     alternatives: frozenset[str]
 
-    def about(self, field_name: str) -> "Clause":
-        """A message's clause as its field would have it. It is left empty unless it is about that field alone."""
+    def implies(self, other: "Clause") -> bool:
+        """Tell whether the other clause holds whenever this one does, because it has all of its alternatives."""
+        return self.alternatives <= other.alternatives
+
+    def on_field(self, field_name: str) -> "Clause":
+        """Rewrite a message's clause as a rule on one field, so that `this.a > 0` becomes `this > 0`.
+
+        The result has no alternatives if the clause reads anything but that field.
+        """
         rewritten = []
         for alternative in self.alternatives:
             parts = f" {alternative} ".split(f" this . {field_name} ")
@@ -49,17 +59,22 @@ class Clause(NamedTuple):
 
 
 def clauses_in(rules: Node) -> Iterator[Clause]:
-    """Of the `cel` and `cel_expression` members."""
+    """Yield the clauses of the `cel` and `cel_expression` options among these rules."""
     expressions = [scalar(rule, "expression") for rule in children(rules, "cel")] + scalars(rules, "cel_expression")
     for expression in expressions:
-        tokens = [_normal(token) for token in re.findall(_TOKEN, expression) if not token.startswith("//")]
-        for conjunct in _operands(_condition(tokens), "&&"):
+        for conjunct in _operands(_condition(tokens_of(expression)), "&&"):
             alternatives = frozenset(" ".join(operand) for operand in _operands(conjunct, "||"))
             if "true" not in alternatives:
                 yield Clause(f"cel = {quote(' '.join(expression.split()))}", alternatives)
 
 
+def tokens_of(expression: str) -> _Tokens:
+    """Split an expression into tokens, without its comments."""
+    return [_normalized(token) for token in re.findall(_TOKEN, expression) if not token.startswith("//")]
+
+
 def constraints_of(clause: Clause, domain: Domain) -> list[Constraint]:
+    """Turn a clause into constraints, whose meaning is unknown unless the clause equals a standard rule."""
     rest = clause.alternatives.difference(_IS_ZERO) or clause.alternatives
     understood = _as_standard(min(rest), clause.rule, domain) if len(rest) == 1 else []
     if not understood:
@@ -68,31 +83,33 @@ def constraints_of(clause: Clause, domain: Domain) -> list[Constraint]:
     return [constraint._replace(cases=cases, alternatives=clause.alternatives) for constraint in understood]
 
 
-def _normal(token: str) -> str:
+def _normalized(token: str) -> str:
+    """Put a simple string in double quotes, so that the choice of quotes makes no difference."""
     if re.fullmatch(r"""'(?:[^'"\\]|\\\\)*'""", token):
         return f'"{token[1:-1]}"'
     return token
 
 
 def _condition(tokens: _Tokens) -> _Tokens:
-    """A rule may also give a string, which is empty for a valid value: `this > 0 ? '' : 'too low'`."""
+    """Extract the condition from a rule that returns an error text, such as `this > 0 ? '' : 'too low'`."""
     tokens = _unwrapped(tokens)
     condition, *branches = _split(tokens, "?")
     outcomes = _split(branches[0], ":") if len(branches) == 1 else []
-    if len(outcomes) == 2 and outcomes[0] == ['""'] and _is_complaint(outcomes[1]):
+    if len(outcomes) == 2 and outcomes[0] == ['""'] and _is_error_text(outcomes[1]):
         return condition
-    if len(outcomes) == 2 and outcomes[1] == ['""'] and _is_complaint(outcomes[0]):
+    if len(outcomes) == 2 and outcomes[1] == ['""'] and _is_error_text(outcomes[0]):
         return ["!", "(", *_unwrapped(condition), ")"]
     return tokens
 
 
-def _is_complaint(tokens: _Tokens) -> bool:
-    """Text that is not empty, perhaps formatted or with more added."""
+def _is_error_text(tokens: _Tokens) -> bool:
+    """Tell whether the tokens surely give an error text: a string that is not empty, perhaps formatted or extended."""
     is_text = bool(tokens) and tokens[0].startswith(("'", '"')) and bool(tokens[0].strip("'\""))
     return is_text and tokens[1:2] in ([], ["+"], ["."]) and tokens[2:3] != ["substring"]
 
 
 def _operands(tokens: _Tokens, operator: str, depth: int = 0) -> list[_Tokens]:
+    """Split an expression at `&&` or `||`, unless an operator with lower precedence is outermost."""
     tokens = _unwrapped(tokens)
     binds_less = ("?", "||") if operator == "&&" else ("?",)
     parts = _split(tokens, operator)
@@ -102,7 +119,7 @@ def _operands(tokens: _Tokens, operator: str, depth: int = 0) -> list[_Tokens]:
 
 
 def _split(tokens: _Tokens, operator: str) -> list[_Tokens]:
-    """Where the operator stands outside all brackets."""
+    """Split the tokens wherever the operator stands outside all brackets."""
     parts: list[_Tokens] = [[]]
     for token, depth in zip(tokens, _depths(tokens), strict=True):
         if token == operator and depth == 0:
@@ -113,13 +130,14 @@ def _split(tokens: _Tokens, operator: str) -> list[_Tokens]:
 
 
 def _unwrapped(tokens: _Tokens) -> _Tokens:
+    """Remove the parentheses that enclose the whole expression."""
     while tokens[:1] == ["("] and 0 not in list(_depths(tokens))[:-1]:
         tokens = tokens[1:-1]
     return tokens
 
 
 def _depths(tokens: _Tokens) -> Iterator[int]:
-    """How many brackets are open after each token."""
+    """Yield the number of brackets that are open after each token."""
     depth = 0
     for token in tokens:
         if token in ("(", "[", "{"):
@@ -130,6 +148,7 @@ def _depths(tokens: _Tokens) -> Iterator[int]:
 
 
 def _as_standard(text: str, rule: str, domain: Domain) -> list[Constraint]:
+    """Return the standard constraints that an alternative is equal to, or an empty list if there are none."""
     if domain.kind == "string" and (call := re.fullmatch(r"this \. (\w+) \( \)", text)) and call[1] in _FORMATS:
         return formats.format_constraints(_FORMATS[call[1]], rule)
     negated = re.fullmatch(r"! \( (.*) \)|! (this \. \w+ \( .* \))", text)
@@ -141,7 +160,7 @@ def _as_standard(text: str, rule: str, domain: Domain) -> list[Constraint]:
 
 
 def _test(text: str, domain: Domain) -> Within | Length | Matches:
-    """Raises ValueError unless the text is one of a few simple forms."""
+    """Read a simple comparison or method call as a test. Raise ValueError for any other text."""
     kind, test = domain.kind, None
     if kind in ("any", "bytes", "field_mask", "message", *TIMES):
         raise ValueError(kind)
@@ -163,7 +182,7 @@ def _test(text: str, domain: Domain) -> Within | Length | Matches:
 
 
 def _literal(text: str, kind: str) -> str:
-    """In text format."""
+    """Convert a CEL literal to protobuf's text format."""
     if text.startswith('"'):
         return text
     text = text.replace(" ", "").removesuffix("u")

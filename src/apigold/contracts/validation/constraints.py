@@ -1,6 +1,6 @@
-"""What a validation rule asks of a value, whichever library's words it is written in.
+"""Describes what a validation rule demands of a value, in one form for all libraries.
 
-`holds` gives None where apigold cannot tell.
+Each `holds` method returns True or False, or None where apigold cannot tell.
 """
 
 import enum
@@ -15,12 +15,12 @@ from apigold.contracts.patterns.automaton import automaton_of
 from apigold.contracts.validation.domains import SECOND, Value
 
 ALL_NUMBERS: Intervals = ((-(2**80), 2**80),)
-# Rules read no clock. They assume only that it is between the years 2025 and 2125.
+# A verdict must not depend on the clock, so apigold assumes only that today is between the years 2025 and 2125.
 _EARLIEST_NOW, _LATEST_NOW = 1_735_689_600 * SECOND, 4_891_363_200 * SECOND
 
 
 class Case(enum.Flag):
-    """What a field can be. One without presence is `UNSET` when it is zero."""
+    """Names the states of a field that rules tell apart. A field without presence is `UNSET` when it is zero."""
 
     UNSET = enum.auto()
     ZERO = enum.auto()
@@ -30,13 +30,16 @@ class Case(enum.Flag):
 
 
 class Test(Protocol):
+    """Is a condition on one value."""
+
     def holds(self, value: Value) -> bool | None: ...
 
 
 class Constraint(NamedTuple):
-    """`rule` is what to call it. It has no `test` if its meaning is not known.
+    """Applies a test to a field in some of its states. `rule` is the option's text, as a report shows it.
 
-    `alternatives` name conditions of which one must hold, so a constraint follows from any that has fewer of them.
+    `test` is None if the rule's meaning is unknown. `alternatives` name conditions of which one must hold, so a
+    constraint follows from any other whose alternatives are a subset of its own.
     """
 
     rule: str
@@ -47,8 +50,13 @@ class Constraint(NamedTuple):
     def holds(self, value: Value) -> bool | None:
         return self.test.holds(value) if self.test else None
 
+    @property
+    def innermost(self) -> "Constraint":
+        """Return the constraint on each item if this one is about a list's or map's items, or else this one."""
+        return self.test.inner if isinstance(self.test, Each) else self
+
     def follows_from(self, other: "Constraint") -> bool:
-        """By their form alone, with no search for values."""
+        """Tell whether the other constraint implies this one, judging by their form and without searching for values."""
         if other.alternatives and other.alternatives <= self.alternatives:
             return True
         if isinstance(self.test, FromNow) and isinstance(other.test, FromNow):
@@ -57,15 +65,17 @@ class Constraint(NamedTuple):
 
 
 def unknown(rule: str) -> Constraint:
-    """One that is known only by its text."""
+    """Make a constraint whose meaning is unknown. It follows only from a constraint with the same text."""
     return Constraint(rule, None, alternatives=frozenset([rule]))
 
 
 def in_case(case: Case, constraints: Iterable[Constraint]) -> list[Constraint]:
+    """Select the constraints that apply to a field in this state."""
     return [constraint for constraint in constraints if case in constraint.cases]
 
 
 def all_hold(verdicts: Iterable[bool | None]) -> bool | None:
+    """Combine verdicts: False if any is False, otherwise None if any is unknown, and otherwise True."""
     found = set(verdicts)
     if False in found:
         return False
@@ -73,16 +83,18 @@ def all_hold(verdicts: Iterable[bool | None]) -> bool | None:
 
 
 def other_than(numbers: Intervals) -> Intervals:
+    """Return all the numbers outside these."""
     return intervals.minus(ALL_NUMBERS, numbers)
 
 
 def common(first: Intervals, second: Intervals) -> Intervals:
+    """Return the numbers that are in both sets."""
     return intervals.minus(first, other_than(second))
 
 
 @dataclass(frozen=True)
 class Never:
-    """What `required` asks of a field that is not set."""
+    """Refuses every value. `required` applies this test to a field that is not set."""
 
     def holds(self, value: Value) -> bool:
         return False
@@ -90,6 +102,8 @@ class Never:
 
 @dataclass(frozen=True)
 class Within:
+    """Requires a number to be in a set of ranges."""
+
     numbers: Intervals
 
     def holds(self, value: Value) -> bool:
@@ -98,17 +112,19 @@ class Within:
 
 @dataclass(frozen=True)
 class FromNow:
-    """A time between two offsets from the moment of validation."""
+    """Requires a time to lie between two offsets from the moment of validation."""
 
     earliest: int = ALL_NUMBERS[0][0]
     latest: int = ALL_NUMBERS[0][1]
 
     @property
     def surely(self) -> Intervals:
+        """Return the times that pass whatever today's date is."""
         return intervals.merged([(_LATEST_NOW + self.earliest, _EARLIEST_NOW + self.latest)])
 
     @property
     def possibly(self) -> Intervals:
+        """Return the times that pass on at least one date."""
         return intervals.merged([(_EARLIEST_NOW + self.earliest, _LATEST_NOW + self.latest)])
 
     def holds(self, value: Value) -> bool | None:
@@ -119,7 +135,7 @@ class FromNow:
 
 @dataclass(frozen=True)
 class Length:
-    """Of text, a list or a map. `in_utf8` counts a string's bytes and not its characters."""
+    """Limits the length of a text, list or map. With `in_utf8`, a string's bytes are counted, not its characters."""
 
     numbers: Intervals
     in_utf8: bool = False
@@ -130,6 +146,8 @@ class Length:
 
 @dataclass(frozen=True)
 class Matches:
+    """Requires a text to match an RE2 pattern, or not to match it."""
+
     pattern: str
     must_match: bool = True
 
@@ -139,8 +157,18 @@ class Matches:
 
 
 @dataclass(frozen=True)
+class KnownToAllow:
+    """Stands for a check that apigold does not model, of which it only knows some values that pass."""
+
+    examples: tuple[str, ...]
+
+    def holds(self, value: Value) -> bool | None:
+        return True if value in self.examples else None
+
+
+@dataclass(frozen=True)
 class IsNetwork:
-    """An address with a prefix length, and no bit set after the prefix."""
+    """Requires an IP address with a prefix length, in which no bit is set after the prefix."""
 
     def holds(self, value: Value) -> bool:
         try:
@@ -152,12 +180,16 @@ class IsNetwork:
 
 @dataclass(frozen=True)
 class Unique:
+    """Requires a list's items to differ from each other."""
+
     def holds(self, value: Value) -> bool:
         return len(set(value)) == len(value)
 
 
 @dataclass(frozen=True)
 class Exactly:
+    """Requires a list to have exactly these items."""
+
     items: tuple[Value, ...]
 
     def holds(self, value: Value) -> bool:
@@ -166,7 +198,7 @@ class Exactly:
 
 @dataclass(frozen=True)
 class Each:
-    """Of a list's items; or, with a `part`, of a map's keys (0) or values (1)."""
+    """Applies a constraint to every item of a list, or to every key (`part` 0) or value (`part` 1) of a map."""
 
     inner: Constraint
     zero: Value

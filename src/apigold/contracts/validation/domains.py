@@ -1,6 +1,6 @@
-"""The values that a field can have, in the few forms that constraints are about.
+"""Represents the values that a field can have in the few forms that constraints work on.
 
-Whatever has an order is an integer: a time is its nanoseconds, and a float its rank among all floats. Strings, bytes
+Every ordered value is an integer: a time is its nanoseconds, and a float is its rank among all floats. Strings, bytes
 (as Latin-1) and an `Any` (its type URL) are text. A list and a `FieldMask` are tuples, and a map is a tuple of pairs.
 """
 
@@ -17,7 +17,7 @@ from apigold.schema.model import SCALARS, Field
 Value = Any
 SECOND = 10**9
 FLOATS, TIMES, TEXTS = ("float", "double"), ("duration", "timestamp"), ("string", "bytes", "any")
-# A message of no special type. Which one is left to whoever writes it down.
+# This value stands for any message of an ordinary type. The writer of a witness chooses its contents.
 SOME_MESSAGE = object()
 
 _FLOAT_FORMATS = {"float": ("<f", "<I"), "double": ("<d", "<Q")}
@@ -42,12 +42,16 @@ _RANGES = {
 
 
 class Domain(NamedTuple):
-    """`kind` is the name under which the validators keep its rules. `parts` are an item, or a key and a value."""
+    """Describes all the values of a field's type, before any rule narrows them.
+
+    `kind` is the name under which the validation libraries list the type's rules, such as `int32` or `repeated`.
+    `parts` holds the domain of a list's items, or those of a map's keys and values.
+    """
 
     kind: str
     numbers: Intervals = ()
     parts: tuple["Domain", ...] = ()
-    defined: Intervals = ()  # The numbers that an enum names.
+    defined: Intervals = ()  # For an enum, these are the numbers that have a name.
 
     @property
     def zero(self) -> Value:
@@ -58,7 +62,7 @@ class Domain(NamedTuple):
         return "" if self.kind in TEXTS else SOME_MESSAGE
 
     def is_like(self, other: "Domain") -> bool:
-        """Whether a value means the same in both, as an `int32` does in an `int64`."""
+        """Tell whether a value means the same in both domains, as an `int32` does in an `int64`."""
         if self.kind != other.kind:
             return all(domain.numbers and domain.kind not in (*FLOATS, *TIMES) for domain in (self, other))
         return all(mine.is_like(theirs) for mine, theirs in zip(self.parts, other.parts, strict=True))
@@ -71,6 +75,7 @@ def domain_of(field: Field, schema: Schema) -> Domain:
 
 
 def _single(field: Field, schema: Schema) -> Domain:
+    """Return the domain of one value of the field, even if the field is repeated."""
     kind = _WELL_KNOWN.get(field.type_name, field.kind)
     if kind == "enum" and (enum := schema.enum(field.type_name)):
         defined = intervals.of_numbers(enum.names_at)
@@ -83,7 +88,7 @@ def _single(field: Field, schema: Schema) -> Domain:
 
 
 def rank(number: float, kind: str) -> int:
-    """Neighbouring floats have neighbouring ranks. Both zeros have 0, and NaN comes after infinity."""
+    """Map a float to an integer, so that adjacent floats get adjacent integers. Both zeros get 0, and NaN is last."""
     if math.isnan(number):
         return rank(math.inf, kind) + 1
     as_float, as_bits = _FLOAT_FORMATS[kind]
@@ -95,6 +100,7 @@ def rank(number: float, kind: str) -> int:
 
 
 def float_at(place: int, kind: str) -> float:
+    """Return the float that has this rank."""
     if place == rank(math.nan, kind):
         return math.nan
     as_float, as_bits = _FLOAT_FORMATS[kind]
@@ -102,7 +108,7 @@ def float_at(place: int, kind: str) -> float:
 
 
 def from_option(written: Node | str, kind: str) -> Value:
-    """A value as an option has it. Raises ValueError if it is of another kind."""
+    """Convert a value that is written in an option. Raise ValueError if the value is not of this kind."""
     if isinstance(written, dict):
         if kind == "field_mask":
             return tuple(scalars(written, "paths"))
@@ -121,7 +127,7 @@ def from_option(written: Node | str, kind: str) -> Value:
 
 
 def default_of(field: Field, domain: Domain, schema: Schema) -> Value:
-    """What is read from the field when it is not set."""
+    """Return the value that a reader gets from the field when it is not set."""
     if field.kind == "enum" and not field.repeated and (enum := schema.enum(field.type_name)):
         return enum.by_name.get(field.default or "", enum.values[0]).number
     if field.default is None or field.kind not in SCALARS:
@@ -132,7 +138,7 @@ def default_of(field: Field, domain: Domain, schema: Schema) -> Value:
 
 
 def from_runtime(value: Any, domain: Domain) -> Value:
-    """A value as the protobuf runtime gives it."""
+    """Convert a value that the protobuf runtime has parsed."""
     kind = domain.kind
     if kind == "map":
         return tuple((from_runtime(key, domain.parts[0]), from_runtime(value[key], domain.parts[1])) for key in value)

@@ -1,4 +1,4 @@
-"""A witness as a whole message: the value in question, and whatever else it takes to be valid."""
+"""Writes a witness: a whole message with the value that is refused, and with the other fields it needs to be valid."""
 
 import contextlib
 import struct
@@ -15,23 +15,25 @@ from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 
 UNSET = object()
-# Values by field number. A message's value may be settings of its own.
-Settings = dict[int, Value]
+# This maps a message's field numbers to values. The value of a message field may be such a mapping too.
+FieldValues = dict[int, Value]
 
 _VARINT, _FIXED64, _LENGTH, _START_GROUP, _END_GROUP, _FIXED32 = range(6)
 _FIXED = {"float": "<f", "double": "<d", "fixed32": "<I", "sfixed32": "<i", "fixed64": "<Q", "sfixed64": "<q"}
 _DEEPEST, _LARGEST_FILLER = 20, 10_000
-# Each of a message's witnesses repeats all that it needs to be valid, so past this many fields those are left out.
+# Every witness repeats the fields that its message requires. If it requires more than this many, they are left out.
 _MOST_NEEDED = 200
 
 
 class _Written(NamedTuple):
+    """Holds one message or field in two encodings: text format and the wire format."""
+
     text: str
     data: bytes
 
 
 def some_value(rules: FieldRules) -> Value:
-    """One that sets the field and is valid, or UNSET if none is found."""
+    """Return a valid value that makes the field count as set, or `UNSET` if none is found."""
     with contextlib.suppress(UndecidedError):
         for value in valid_values(rules.domain, rules.constraints):
             if rules.field.has_presence or value != rules.domain.zero:
@@ -40,16 +42,17 @@ def some_value(rules: FieldRules) -> Value:
 
 
 class Writer:
-    """Writes messages of one version, in text format and on the wire."""
+    """Writes messages of one version of the schema, in text format and in the wire format."""
 
     def __init__(self, schema: Schema, rules_of: Callable[[Message], MessageRules]) -> None:
         self._schema, self._rules_of = schema, rules_of
         self._depth = 0
-        self._needed: dict[str, Settings | None] = {}
+        self._needed: dict[str, FieldValues | None] = {}
         self._plain: dict[str, _Written] = {}
 
-    def witness(self, message: Message, settings: Settings, read: str, direction: str = "backward") -> Witness:
-        text, data = self._message(message, settings)
+    def witness(self, message: Message, values: FieldValues, read: str, direction: str = "backward") -> Witness:
+        """Build a witness that has these field values. `read` says what happens when the other version reads it."""
+        text, data = self._message(message, values)
         written = text or "# no field set"
         if self._needed_in(message) is None:
             written += " # and a valid value for each other field that needs one"
@@ -57,20 +60,20 @@ class Writer:
             encoding="wire", direction=direction, type=message.full_name, written=written, data=data.hex(), read=read
         )
 
-    def _message(self, message: Message, settings: Settings) -> _Written:
+    def _message(self, message: Message, values: FieldValues) -> _Written:
         rules = self._rules_of(message)
         if (needed := self._needed_in(message)) is not None:
-            settings = _with_one_of_each_group(needed | settings, rules)
-        parts = [part for number in sorted(settings) for part in self._field(rules.fields[number], settings[number])]
+            values = _with_required_oneofs(needed | values, rules)
+        parts = [part for number in sorted(values) for part in self._field(rules.fields[number], values[number])]
         return _joined(parts)
 
-    def _needed_in(self, message: Message) -> Settings | None:
-        """A value for each field that must be set. None if they are too many."""
+    def _needed_in(self, message: Message) -> FieldValues | None:
+        """Return a valid value for each field that must be set, or None if there are too many such fields."""
         if message.full_name not in self._needed:
             rules = self._rules_of(message)
-            fields = {number: of for number, of in rules.fields.items() if of.field.required or of.needs_value}
+            fields = {number: each for number, each in rules.fields.items() if each.field.required or each.needs_value}
             is_few = len(fields) + len(rules.groups) <= _MOST_NEEDED
-            self._needed[message.full_name] = {n: some_value(of) for n, of in fields.items()} if is_few else None
+            self._needed[message.full_name] = {n: some_value(each) for n, each in fields.items()} if is_few else None
         return self._needed[message.full_name]
 
     def _field(self, rules: FieldRules, value: Value) -> Iterator[_Written]:
@@ -87,6 +90,7 @@ class Writer:
             yield self._one(field, domain, value)
 
     def _one(self, field: Field, domain: Domain, value: Value) -> _Written:
+        """Write one occurrence of a field: a singular value, a list's item, or a map's key or value."""
         if field.kind != "message":
             enum = self._schema.enum(field.type_name) if field.type_name else None
             written = _scalar(field.name, field.number, field.kind, value)
@@ -98,10 +102,10 @@ class Writer:
         message = self._schema.message(field.type_name)
         if message is None:
             return _nested(field, _joined([]))
-        return _nested(field, self._some(message) if value is SOME_MESSAGE else self._message(message, value))
+        return _nested(field, self._any_valid(message) if value is SOME_MESSAGE else self._message(message, value))
 
-    def _some(self, message: Message) -> _Written:
-        """Rules can require a message inside itself, or more of them than can be shown. It is then left empty."""
+    def _any_valid(self, message: Message) -> _Written:
+        """Write any valid message of this type. It stays empty if it would contain itself, or be too deep or large."""
         name = message.full_name
         if name not in self._plain and self._depth < _DEEPEST:
             self._plain[name] = _joined([])
@@ -112,28 +116,30 @@ class Writer:
         return self._plain.get(name, _joined([]))
 
 
-def _with_one_of_each_group(settings: Settings, rules: MessageRules) -> Settings:
-    settings = dict(settings)
+def _with_required_oneofs(values: FieldValues, rules: MessageRules) -> FieldValues:
+    """Add a value for one field of each required oneof that has none set yet."""
+    values = dict(values)
     for group in rules.groups:
-        taken = {number for number, value in settings.items() if value is not UNSET}
+        taken = {number for number, value in values.items() if value is not UNSET}
         if not group.needs_one or group.numbers & taken:
             continue
         excluded = {number for other in rules.groups if other.numbers & taken for number in other.numbers}
-        # A scalar comes first, since it needs nothing more.
-        free = sorted(group.numbers - excluded - settings.keys(), key=lambda n: (rules.fields[n].field.type_name, n))
+        # Try scalars first, since a message may have required fields of its own.
+        free = sorted(group.numbers - excluded - values.keys(), key=lambda n: (rules.fields[n].field.type_name, n))
         for number in free:
             if (value := some_value(rules.fields[number])) is not UNSET:
-                settings[number] = value
+                values[number] = value
                 break
-    return settings
+    return values
 
 
 def _well_known(kind: str, value: Value) -> list[_Written]:
+    """Write the fields of a well-known type, such as a `Duration` or a wrapper, that holds the value."""
     if kind == "field_mask":
         return [_scalar("paths", 1, "string", path) for path in value]
     if kind in TIMES:
         seconds, nanos = divmod(value, SECOND)
-        if kind == "duration" and seconds < 0 and nanos:  # A duration's two parts have one sign.
+        if kind == "duration" and seconds < 0 and nanos:  # A duration's seconds and nanos must have the same sign.
             seconds, nanos = seconds + 1, nanos - SECOND
         members = [("seconds", 1, "int64", seconds), ("nanos", 2, "int32", nanos)]
     else:

@@ -1,4 +1,4 @@
-"""From a message's options to its constraints. Where both libraries are used, a value must satisfy both."""
+"""Reads a message's validation options as constraints. Where both libraries are used, a value must satisfy both."""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -6,9 +6,8 @@ from typing import NamedTuple
 from apigold.base.option_paths import leaving_out
 from apigold.base.text_tree import Node, child, children, one_line, scalar, scalars, without
 from apigold.contracts.validation import cel
-from apigold.contracts.validation.constraints import Case, Constraint, Each, Matches, Never, unknown
+from apigold.contracts.validation.constraints import Case, Constraint, Each, Never, unknown
 from apigold.contracts.validation.domains import Domain, Value, default_of, domain_of
-from apigold.contracts.validation.formats import HEADERS
 from apigold.contracts.validation.standard import standard_constraints
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
@@ -19,17 +18,17 @@ _PGV_REQUIRING = ("message", "any", "duration", "timestamp")  # Each has a `requ
 _PGV_SWITCHES = ("[validate.disabled]", "[validate.ignored]")
 OPTIONS = (_FIELD, _ONEOF, _MESSAGE, _PGV_FIELD, _PGV_ONEOF, *_PGV_SWITCHES)
 
-# All but the first are from before protovalidate 1.0.
+# These values of `ignore` skip a zero. All but the first are names from before protovalidate 1.0.
 _IF_ZERO = ("IGNORE_IF_ZERO_VALUE", "IGNORE_IF_UNPOPULATED", "IGNORE_EMPTY")
 _IF_DEFAULT = ("IGNORE_IF_DEFAULT_VALUE", "IGNORE_DEFAULT")
 _GENERAL = ("cel", "cel_expression", "required", "ignore", "ignore_empty", "skipped", "message")
-# The members that hold the rules for the parts of a list or map, each with the part's place in a map's pair.
+# These options hold the rules for a list's items and a map's keys and values. The number is the index in a map's pair.
 _PARTS: dict[str, dict[str, int | None]] = {"repeated": {"items": None}, "map": {"keys": 0, "values": 1}}
 _REQUIRED = Constraint("required = true", Never(), Case.UNSET)
 
 
 class FieldRules(NamedTuple):
-    """`descends` says whether the messages in the field are held to their own rules."""
+    """Holds a field's constraints. `descends` says whether messages in the field are validated by their own rules."""
 
     field: Field
     domain: Domain
@@ -39,34 +38,51 @@ class FieldRules(NamedTuple):
 
     @property
     def needs_value(self) -> bool:
+        """Tell whether a constraint surely refuses a message that lacks this field."""
         return any(Case.UNSET in c.cases and c.holds(self.default) is False for c in self.constraints)
 
 
 class Group(NamedTuple):
-    """Fields, by number, of which at most one may be set. `oneof` is the name of a real one."""
+    """Lists the numbers of fields of which at most one may be set, or with `needs_one` exactly one.
+
+    A group is a real oneof, whose name is in `oneof`, or a list in protovalidate's `oneof` rule. `missing_names` are
+    the names in such a list that no field has.
+    """
 
     rule: str
     numbers: frozenset[int]
     needs_one: bool
     oneof: str = ""
+    missing_names: frozenset[str] = frozenset()
 
 
 class MessageRules(NamedTuple):
-    """`clauses` are all of its CEL, and `unread` those that did not become a constraint of a field."""
+    """Holds the rules of one message, with its fields keyed by number.
+
+    `clauses` are all of the message's own CEL. `opaque_clauses` are those that did not become a constraint on a field.
+    """
 
     fields: dict[int, FieldRules]
     groups: tuple[Group, ...] = ()
     clauses: tuple[cel.Clause, ...] = ()
-    unread: tuple[cel.Clause, ...] = ()
+    opaque_clauses: tuple[cel.Clause, ...] = ()
 
 
 def has_rules(message: Message) -> bool:
+    """Tell whether the message, or one of its fields or oneofs, has a validation option."""
     nodes = (message.node, *message.node.get("field", ()), *message.node.get("oneof_decl", ()))
     return any(key in OPTIONS for node in nodes for options in node.get("options", ()) for key in options)
 
 
+def libraries_of(field: Field) -> set[str]:
+    """Return the names of the validation libraries that have rules on the field."""
+    return {
+        name for key, name in ((_FIELD, "protovalidate"), (_PGV_FIELD, "protoc-gen-validate")) if key in field.options
+    }
+
+
 def no_rules(message: Message, schema: Schema) -> MessageRules:
-    """All that the types and real oneofs allow."""
+    """Describe a message as if it had no validation options, limited only by its types and real oneofs."""
     fields, members = {}, dict[str, set[int]]()
     for field in message.fields:
         domain = domain_of(field, schema)
@@ -78,7 +94,7 @@ def no_rules(message: Message, schema: Schema) -> MessageRules:
 
 
 def rules_of(message: Message, schema: Schema, overruled: Collection[str] = ()) -> MessageRules:
-    """`overruled` names the options that do not count."""
+    """Read the rules of a message. `overruled` names the options that the config takes over, which are skipped."""
     own = leaving_out(child(message.node, "options"), overruled)
     ignored = [_PGV_FIELD, _PGV_ONEOF] if any(scalar(own, key) == "true" for key in _PGV_SWITCHES) else []
     if scalar(child(own, _MESSAGE), "disabled") == "true":
@@ -104,10 +120,10 @@ def rules_of(message: Message, schema: Schema, overruled: Collection[str] = ()) 
             if found := _from_message(clause, bare):
                 constraints += found
                 read.add(clause)
-        descends = not ignored and not any(_skips(child(options, key)) for key in (_FIELD, _PGV_FIELD))
+        descends = not ignored and not any(_skips_inner_messages(child(options, key)) for key in (_FIELD, _PGV_FIELD))
         fields[number] = bare._replace(constraints=tuple(constraints), descends=descends)
-    unread = tuple(clause for clause in clauses if clause not in read)
-    return MessageRules(fields, (*real_groups, *listed_groups), clauses, unread)
+    opaque_clauses = tuple(clause for clause in clauses if clause not in read)
+    return MessageRules(fields, (*real_groups, *listed_groups), clauses, opaque_clauses)
 
 
 def _with_requirement(group: Group, options: Node) -> Group:
@@ -119,75 +135,78 @@ def _with_requirement(group: Group, options: Node) -> Group:
 def _listed_group(rule: Node, message: Message) -> Group:
     names = scalars(rule, "fields")
     numbers = frozenset(field.number for field in message.fields if field.name in names)
-    return Group(f"oneof = {one_line(rule)}", numbers, scalar(rule, "required") == "true")
+    missing = frozenset(names).difference(field.name for field in message.fields)
+    return Group(f"oneof = {one_line(rule)}", numbers, scalar(rule, "required") == "true", missing_names=missing)
 
 
-def _protovalidate(rules: Node, of: FieldRules, is_grouped: bool) -> list[Constraint]:
+def _protovalidate(rules: Node, plain: FieldRules, is_grouped: bool) -> list[Constraint]:
+    """Read a field's protovalidate rules. `is_grouped` says that the message lists the field in a `oneof` rule."""
     if not rules or _is_ignored(rules):
         return []
     ignore = scalar(rules, "ignore")
-    spares_zero = _spares_zero(rules) or (is_grouped and not ignore)
-    if ignore in _IF_DEFAULT and of.default != of.domain.zero:
+    ignores_zero = _ignores_zero(rules) or (is_grouped and not ignore)
+    if ignore in _IF_DEFAULT and plain.default != plain.domain.zero:
         return [unknown(one_line(rules))._replace(cases=Case.ANY)]
-    if of.field.has_presence:
+    if plain.field.has_presence:
         cases = Case.OTHER if ignore in _IF_DEFAULT else Case.SET
     else:
-        cases = Case.OTHER if spares_zero else Case.ANY
-    constraints = _only_in(cases, _of_value(rules, of.domain, is_pgv=False))
+        cases = Case.OTHER if ignores_zero else Case.ANY
+    constraints = _only_in(cases, _of_value(rules, plain.domain, is_pgv=False))
     return [_REQUIRED, *constraints] if scalar(rules, "required") == "true" else constraints
 
 
-def _protoc_gen_validate(rules: Node, of: FieldRules) -> list[Constraint]:
-    """Its code skips an unset member of a oneof or proto3 `optional`, and reads any other scalar by its getter."""
+def _protoc_gen_validate(rules: Node, plain: FieldRules) -> list[Constraint]:
+    """Read a field's protoc-gen-validate rules.
+
+    The generated code skips an unset field if it is in a oneof or is proto3 `optional`. It checks any other scalar even
+    when that is unset.
+    """
     if not rules:
         return []
-    field = of.field
+    field = plain.field
     is_guarded = bool(field.oneof) or scalar(field.node, "proto3_optional") == "true"
-    if _spares_zero(child(rules, of.domain.kind)):
+    if _ignores_zero(child(rules, plain.domain.kind)):
         cases = Case.OTHER
     elif is_guarded or (field.kind == "message" and not field.repeated):
         cases = Case.SET
     else:
         cases = Case.ANY
-    constraints = _only_in(cases, _of_value(rules, of.domain, is_pgv=True))
+    constraints = _only_in(cases, _of_value(rules, plain.domain, is_pgv=True))
     is_required = any(scalar(child(rules, key), "required") == "true" for key in _PGV_REQUIRING)
     return [_REQUIRED, *constraints] if is_required and not is_guarded and not field.repeated else constraints
 
 
 def _of_value(rules: Node, domain: Domain, is_pgv: bool) -> Iterator[Constraint]:
-    """What is asked of a field's value, or of one item, key or value in it."""
+    """Yield the constraints on a field's value, or on one item, key or value inside it."""
     typed = child(rules, domain.kind) if domain.kind != "message" else {}
-    for constraint in standard_constraints(typed, domain):
-        if is_pgv and constraint.test == Matches(HEADERS["HTTP_HEADER_NAME", False]):  # There it may be empty.
-            constraint = constraint._replace(test=Matches(HEADERS["HTTP_HEADER_VALUE", False]))
-        yield constraint
+    yield from standard_constraints(typed, domain, is_pgv)
     for clause in cel.clauses_in(rules):
         yield from cel.constraints_of(clause, domain)
-    for key, written in without(rules, domain.kind, *_GENERAL).items():  # Rules for another type.
+    for key, written in without(rules, domain.kind, *_GENERAL).items():  # These rules are for another type.
         if key not in _PGV_REQUIRING or without(written[-1], "required"):
             yield unknown(f"{key} = {one_line(written[-1])}")
     for (key, part), inner_domain in zip(_PARTS.get(domain.kind, {}).items(), domain.parts, strict=False):
         inner_rules = child(typed, key)
         if _is_ignored(inner_rules):
             continue
-        spares_zero = _spares_zero(inner_rules) or _spares_zero(child(inner_rules, inner_domain.kind))
-        cases = Case.OTHER if spares_zero and inner_domain.kind != "message" else Case.SET
+        ignores_zero = _ignores_zero(inner_rules) or _ignores_zero(child(inner_rules, inner_domain.kind))
+        cases = Case.OTHER if ignores_zero and inner_domain.kind != "message" else Case.SET
         for inner in _only_in(cases, _of_value(inner_rules, inner_domain, is_pgv)):
             yield Constraint(f"{domain.kind}.{key}.{inner.rule}", Each(inner, inner_domain.zero, part))
 
 
 def _only_in(cases: Case, constraints: Iterable[Constraint]) -> list[Constraint]:
-    """A constraint that itself spares zero goes on doing so."""
+    """Apply the constraints in these states of a field. A constraint that already ignores zero goes on ignoring it."""
     return [c._replace(cases=cases if Case.ZERO in c.cases else Case.OTHER) for c in constraints]
 
 
-def _from_message(clause: cel.Clause, of: FieldRules) -> list[Constraint]:
-    """A message's clause as constraints of one field, if it is that simple."""
-    if clause.alternatives == {f"has ( this . {of.field.name} )"}:
+def _from_message(clause: cel.Clause, plain: FieldRules) -> list[Constraint]:
+    """Turn a message's CEL clause into constraints on this field, if it is a simple clause about that field alone."""
+    if clause.alternatives == {f"has ( this . {plain.field.name} )"}:
         return [_REQUIRED._replace(rule=clause.rule)]
-    if (of.field.kind == "message" and not of.field.repeated) or of.default != of.domain.zero:
+    if (plain.field.kind == "message" and not plain.field.repeated) or plain.default != plain.domain.zero:
         return []
-    constraints = cel.constraints_of(clause.about(of.field.name), of.domain)
+    constraints = cel.constraints_of(clause.on_field(plain.field.name), plain.domain)
     return _only_in(Case.ANY, constraints) if constraints[0].test else []
 
 
@@ -195,10 +214,11 @@ def _is_ignored(rules: Node) -> bool:
     return scalar(rules, "ignore") == "IGNORE_ALWAYS" or scalar(rules, "skipped") == "true"
 
 
-def _spares_zero(rules: Node) -> bool:
+def _ignores_zero(rules: Node) -> bool:
     return scalar(rules, "ignore") in (*_IF_ZERO, *_IF_DEFAULT) or scalar(rules, "ignore_empty") == "true"
 
 
-def _skips(rules: Node) -> bool:
+def _skips_inner_messages(rules: Node) -> bool:
+    """Tell whether the rules switch off the validation of the messages inside the field."""
     places = (rules, child(rules, "repeated", "items"), child(rules, "map", "values"))
     return any(_is_ignored(place) or scalar(child(place, "message"), "skip") == "true" for place in places)

@@ -1,4 +1,4 @@
-"""Holding a stored record to one version's validation rules. Only what is certainly refused is reported."""
+"""Checks a stored record against one version's validation rules. It reports only what is certainly refused."""
 
 from collections.abc import Collection
 from functools import lru_cache
@@ -12,10 +12,10 @@ from apigold.schema.model import Field, Message
 
 
 def field_violation(field: Field, value: Any, is_set: bool, schema: Schema) -> str | None:
-    """The first rule that the field breaks, such as `string.min_len = 3`.
+    """Return the first rule that the field's value breaks, such as `string.min_len = 3`, or None.
 
-    `value` is as the runtime gives it, and is not looked at unless `is_set`. Messages inside it are the caller's to
-    visit.
+    `value` comes from the protobuf runtime, and is ignored unless `is_set`. The caller must check any messages inside
+    it.
     """
     owner = None if field.is_extension else schema.message(field.owner)
     rules = _rules(owner, schema).fields[field.number] if owner else None
@@ -32,7 +32,7 @@ def field_violation(field: Field, value: Any, is_set: bool, schema: Schema) -> s
 
 
 def message_violation(message: Message, set_numbers: Collection[int], schema: Schema) -> str | None:
-    """The first oneof rule that it breaks. `set_numbers` are those of the fields that the runtime lists."""
+    """Return the first oneof rule that a record breaks, or None. `set_numbers` are those of its fields that are set."""
     for group in _rules(message, schema).groups:
         count = len(group.numbers.intersection(set_numbers))
         if count > 1 or (count == 0 and group.needs_one):

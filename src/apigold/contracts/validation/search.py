@@ -1,7 +1,7 @@
-"""The one algorithm: find a value that keeps some constraints and breaks another, or show that there is none.
+"""Finds a value that satisfies some constraints (`kept`) and breaks another (`broken`), or proves that there is none.
 
-A constraint whose meaning is unknown is left out of the search, which can only add values. So None is a proof, while
-a value is only a candidate until the constraints have been tried on it.
+A constraint whose meaning is unknown is left out of the search, which can only add values. So a result of None is a
+proof, while a value is only a candidate until all the constraints have been tried on it.
 """
 
 import math
@@ -21,6 +21,7 @@ from apigold.contracts.validation.constraints import (
     Each,
     Exactly,
     FromNow,
+    KnownToAllow,
     Length,
     Matches,
     Unique,
@@ -39,13 +40,14 @@ _MOST_SEARCHES = 300
 
 
 class Refusal(NamedTuple):
-    """A value that was valid and is refused. If that is not certain, the value may be None."""
+    """Holds a value that was valid and is now refused. If that is not certain, the value may be None."""
 
     value: Value
     is_certain: bool
 
 
 def refusal_of(value: Value, kept: Sequence[Constraint], broken: Constraint) -> Refusal | None:
+    """Try one value. Return None if it cannot both satisfy the `kept` constraints and break the other one."""
     if any(map(broken.follows_from, kept)):
         return None
     was_valid, is_valid = all_hold(constraint.holds(value) for constraint in kept), broken.holds(value)
@@ -55,7 +57,7 @@ def refusal_of(value: Value, kept: Sequence[Constraint], broken: Constraint) -> 
 
 
 def refusal_among_set(domain: Domain, old: Sequence[Constraint], new: Constraint, with_zero: bool) -> Refusal | None:
-    """Among the values of an item, or of a field that is set."""
+    """Search the values of a set field, or of an item, for one that the old constraints allow and the new refuses."""
     at_zero = None
     if with_zero and Case.ZERO in new.cases and (not domain.numbers or intervals.contains(domain.numbers, 0)):
         at_zero = refusal_of(domain.zero, in_case(Case.ZERO, old), new)
@@ -72,12 +74,15 @@ def refusal_among_set(domain: Domain, old: Sequence[Constraint], new: Constraint
 
 
 def valid_values(domain: Domain, constraints: Sequence[Constraint]) -> Iterator[Value]:
-    """Different ones, with zero last. It ends only when there are no more; otherwise it raises UndecidedError."""
+    """Yield distinct values that satisfy the constraints, with zero last.
+
+    It ends only when no more exist. If it cannot find more that may exist, it raises `UndecidedError`.
+    """
     kept = in_case(Case.OTHER, constraints)
     if domain.numbers:
         allowed = _numbers(domain, kept, None)
         while allowed:
-            number = _roundest(allowed, domain)
+            number = _most_readable(allowed, domain)
             yield number
             allowed = intervals.minus(allowed, ((number, number),))
     elif domain.kind in TEXTS:
@@ -95,15 +100,17 @@ def _may_hold(constraints: Sequence[Constraint], value: Value) -> bool:
 
 
 def _nonzero(domain: Domain, kept: Sequence[Constraint], broken: Constraint | None) -> Value:
+    """Find a value other than zero that satisfies `kept` and breaks `broken`, or return None if there is none."""
     if domain.numbers:
         allowed = _numbers(domain, kept, broken)
-        return _roundest(_surest(allowed, kept, broken) or allowed, domain) if allowed else None
+        return _most_readable(_date_independent(allowed, kept, broken) or allowed, domain) if allowed else None
     if domain.kind in TEXTS:
         return _text(domain, kept, broken)
     return _collection(domain, kept, broken) if domain.parts else domain.zero
 
 
 def _numbers(domain: Domain, kept: Sequence[Constraint], broken: Constraint | None) -> Intervals:
+    """Return the numbers other than zero that may satisfy `kept` and break `broken`."""
     allowed = intervals.minus(domain.numbers, ((0, 0),))
     for test in (constraint.test for constraint in kept):
         if isinstance(test, Within | FromNow):
@@ -113,8 +120,8 @@ def _numbers(domain: Domain, kept: Sequence[Constraint], broken: Constraint | No
     return allowed
 
 
-def _surest(allowed: Intervals, kept: Sequence[Constraint], broken: Constraint | None) -> Intervals:
-    """Those whose verdict does not depend on the date."""
+def _date_independent(allowed: Intervals, kept: Sequence[Constraint], broken: Constraint | None) -> Intervals:
+    """Narrow the times to those whose verdict does not depend on today's date."""
     for constraint in kept:
         if isinstance(constraint.test, FromNow):
             allowed = common(allowed, constraint.test.surely)
@@ -123,8 +130,8 @@ def _surest(allowed: Intervals, kept: Sequence[Constraint], broken: Constraint |
     return allowed
 
 
-def _roundest(allowed: Intervals, domain: Domain) -> int:
-    """Near zero, and if possible a whole number, a whole second or a value that the enum names."""
+def _most_readable(allowed: Intervals, domain: Domain) -> int:
+    """Pick a readable number: near zero, and if possible a whole number, a whole second or a named enum value."""
     spans = common(allowed, domain.defined) or allowed
     edges = sorted((first if first > 0 else last for first, last in spans), key=lambda edge: (abs(edge), edge < 0))
     rounded = (_rounded_outwards(edge, domain.kind) for edge in edges)
@@ -140,6 +147,7 @@ def _rounded_outwards(edge: int, kind: str) -> int:
 
 
 def _lengths(kept: Sequence[Constraint], broken: Constraint | None, in_utf8: bool = False) -> Intervals:
+    """Return the lengths above zero that satisfy `kept` and break `broken`."""
     allowed: Intervals = ((1, UNBOUNDED),)
     for constraint in filter(None, (*kept, broken)):
         if isinstance(test := constraint.test, Length) and test.in_utf8 == in_utf8:
@@ -148,7 +156,9 @@ def _lengths(kept: Sequence[Constraint], broken: Constraint | None, in_utf8: boo
 
 
 def _text(domain: Domain, kept: Sequence[Constraint], broken: Constraint | None) -> str | None:
-    for example in EXAMPLES:
+    """Find a text that is not empty, satisfies `kept` and breaks `broken`, or return None if there is none."""
+    known = [example for c in kept if isinstance(c.test, KnownToAllow) for example in c.test.examples if example]
+    for example in (*known, *EXAMPLES):
         if _may_hold(kept, example) and not (broken and broken.holds(example)):
             return example
     demands = []
@@ -160,7 +170,7 @@ def _text(domain: Domain, kept: Sequence[Constraint], broken: Constraint | None)
 
 
 def _texts(domain: Domain, kept: Sequence[Constraint]) -> Iterator[str]:
-    """Each search is followed by its variations, which cost far less."""
+    """Yield distinct valid texts. A search is slow, so each result is followed by variations of it that are valid too."""
     found: dict[str, None] = {}
     for _ in range(_MOST_SEARCHES):
         is_new = Constraint("", Matches(f"^({'|'.join(map(literal, found))})$", must_match=False))
@@ -180,11 +190,13 @@ def _texts(domain: Domain, kept: Sequence[Constraint]) -> Iterator[str]:
 
 
 def _variations(stem: str, fewest: int) -> Iterator[str]:
+    """Yield the stem with every ending of lowercase letters, starting with endings of `fewest` letters."""
     for added in count(fewest):
         yield from (stem + "".join(letters) for letters in product(string.ascii_lowercase, repeat=added))
 
 
 def _collection(domain: Domain, kept: Sequence[Constraint], broken: Constraint | None) -> Value:
+    """Find a list or map that is not empty, satisfies `kept` and breaks `broken`, or return None if there is none."""
     for constraint in kept:
         if isinstance(constraint.test, Exactly):
             only = constraint.test.items
@@ -207,14 +219,14 @@ def _collection(domain: Domain, kept: Sequence[Constraint], broken: Constraint |
                 raise UndecidedError
             first = [refusal.value]
         is_distinct = (domain.kind, part) == ("map", 0) or any(isinstance(c.test, Unique) for c in kept)
-        columns.append(_column(first, valid_values(inner_domain, inner), length, is_distinct))
+        columns.append(_filled_list(first, valid_values(inner_domain, inner), length, is_distinct))
     if any(len(column) < length for column in columns):
         return None
     return tuple(zip(*columns, strict=True)) if domain.kind == "map" else tuple(columns[0])
 
 
-def _column(first: list[Value], values: Iterator[Value], length: int, is_distinct: bool) -> list[Value]:
-    """It is shorter than asked if there are too few values."""
+def _filled_list(first: list[Value], values: Iterator[Value], length: int, is_distinct: bool) -> list[Value]:
+    """Fill a list of items, keys or values up to `length`. The list is shorter if there are too few valid values."""
     if length > _LONGEST_LIST:
         raise UndecidedError
     if is_distinct:

@@ -1,4 +1,4 @@
-"""The standard rules for one type, such as `string { min_len: 1 }`. Both libraries spell them alike."""
+"""Reads the standard rules for one type, such as `string { min_len: 1 }`. Both libraries spell them alike."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -29,7 +29,7 @@ from apigold.contracts.validation.domains import FLOATS, TEXTS, Domain, from_opt
 from apigold.schema.proto_text import option_name
 
 _LOWER_BOUNDS, _UPPER_BOUNDS = ("gt", "gte"), ("lt", "lte")
-# Each is a bound on a length, and whether that is counted in bytes of UTF-8.
+# Each of these rules maps to the bound that it puts on a length, and to whether that length counts UTF-8 bytes.
 _LENGTHS = {
     "len": ("const", False),
     **dict.fromkeys(("min_len", "min_items", "min_pairs"), ("gte", False)),
@@ -38,7 +38,7 @@ _LENGTHS = {
     "min_bytes": ("gte", True),
     "max_bytes": ("lte", True),
 }
-# Each is a pattern around the rule's values, and whether text must match it.
+# Each of these rules maps to a pattern that its values are put into, and to whether a text must match that pattern.
 _TEXT_RULES = {
     "const": ("^(%s)$", True),
     "in": ("^(%s)$", True),
@@ -49,12 +49,15 @@ _TEXT_RULES = {
     "not_contains": ("(%s)", False),
 }
 _FLAGS: dict[str, Test] = {"unique": Unique(), "lt_now": FromNow(latest=0), "gt_now": FromNow(earliest=0)}
-# These ask nothing themselves, or are read with the field.
+# These options demand nothing of a value themselves, or `reading.py` handles them.
 _NO_CONSTRAINTS = ("example", "strict", "ignore_empty", "required", "items", "keys", "values")
 
 
-def standard_constraints(rules: Node, domain: Domain) -> Iterator[Constraint]:
-    """What is not understood, such as a predefined rule, is known by its text."""
+def standard_constraints(rules: Node, domain: Domain, is_pgv: bool) -> Iterator[Constraint]:
+    """Yield the constraints that these rules make. `is_pgv` says that they are protoc-gen-validate's.
+
+    A rule that is not modelled, such as a user's predefined rule, becomes a constraint whose meaning is unknown.
+    """
     bounds = [key for key in (*_LOWER_BOUNDS, *_UPPER_BOUNDS) if key in rules]
     for key, written in rules.items():
         is_switched_off = written == ["false"] and key != "const" and not key.startswith("[")
@@ -64,21 +67,24 @@ def standard_constraints(rules: Node, domain: Domain) -> Iterator[Constraint]:
         rule = f"{domain.kind}." + ", ".join(f"{option_name(key)} = {values_on_one_line(rules[key])}" for key in keys)
         try:
             if key in bounds:
-                yield Constraint(rule, Within(_between(rules, bounds, domain)))
+                yield Constraint(rule, Within(_between(rules, bounds, domain, is_pgv)))
             else:
-                yield from _constraints(rule, key, rules, domain)
-        except ValueError:  # Another version of the library, or a look-alike, has given the name another type.
+                yield from _constraints(rule, key, rules, domain, is_pgv)
+        except ValueError:  # The option has another type here, as it may in another version of the library.
             yield unknown(rule)
 
 
-def _constraints(rule: str, key: str, rules: Node, domain: Domain) -> list[Constraint]:
+def _constraints(rule: str, key: str, rules: Node, domain: Domain, is_pgv: bool) -> list[Constraint]:
     kind, written = domain.kind, rules[key]
     if kind == "string" and key in formats.FORMATS:
-        return formats.format_constraints(key, rule)
+        return formats.format_constraints(key, rule, is_pgv)
     if kind == "string" and key == "well_known_regex":
         name, is_strict = scalar(rules, key).removeprefix("KNOWN_REGEX_"), scalar(rules, "strict") != "false"
-        pattern = formats.HEADERS.get((name, is_strict))
-        return [Constraint(rule if is_strict else f"{rule}, strict = false", Matches(pattern))] if pattern else []
+        if (name, is_strict) not in formats.HEADERS:
+            return [] if name in ("UNKNOWN", "UNSPECIFIED") else [unknown(rule)]
+        # In protoc-gen-validate, a header name that is not strict may be empty, as a value may.
+        pattern = formats.HEADERS["HTTP_HEADER_VALUE" if is_pgv and not is_strict else name, is_strict]
+        return [Constraint(rule if is_strict else f"{rule}, strict = false", Matches(pattern))]
     if key == "defined_only" and domain.defined:
         return [Constraint(f"{rule} ({intervals.spelled(domain.defined)})", Within(domain.defined))]
     test = standard_test(key, written, domain)
@@ -86,7 +92,7 @@ def _constraints(rule: str, key: str, rules: Node, domain: Domain) -> list[Const
 
 
 def standard_test(key: str, written: list[Any], domain: Domain) -> Test | None:
-    """`written` are the rule's values in text format."""
+    """Return the test of a standard rule, or None if it is not modelled. `written` holds its values in text format."""
     kind = domain.kind
     if key in _FLAGS:
         return _FLAGS[key]
@@ -117,6 +123,7 @@ def standard_test(key: str, written: list[Any], domain: Domain) -> Test | None:
 
 
 def compared(bound: str, number: int) -> Intervals:
+    """Return the numbers that satisfy a bound, such as `gte` or `const`."""
     lowest, highest = ALL_NUMBERS[0]
     spans = {
         "const": (number, number),
@@ -129,18 +136,20 @@ def compared(bound: str, number: int) -> Intervals:
 
 
 def comparable(domain: Domain) -> Intervals:
-    """NaN is equal to nothing, and within no bounds."""
+    """Return all numbers except NaN, which equals nothing and lies within no bounds."""
     return compared("lte", rank(math.inf, domain.kind)) if domain.kind in FLOATS else ALL_NUMBERS
 
 
-def _between(rules: Node, bounds: list[str], domain: Domain) -> Intervals:
-    """A lower bound above the upper one asks for a value outside the two."""
+def _between(rules: Node, bounds: list[str], domain: Domain, is_pgv: bool) -> Intervals:
+    """Return the numbers within the bounds. A lower bound above the upper one asks for a value outside the two."""
     numbers = [from_option(rules[bound][-1], domain.kind) for bound in bounds]
     if not domain.numbers:
         raise ValueError(domain.kind)
     sides = [compared(bound, number) for bound, number in zip(bounds, numbers, strict=True)]
     is_inverted = numbers[0] > numbers[-1]
     allowed = intervals.merged(sides[0] + sides[-1]) if is_inverted else common(sides[0], sides[-1])
+    if is_pgv:  # Its Go code refuses a value that compares as out of bounds, which NaN never does.
+        return intervals.merged(allowed + other_than(comparable(domain)))
     return common(allowed, comparable(domain))
 
 

@@ -1,28 +1,36 @@
-"""What a message's new constraints refuse that its old ones allowed."""
+"""Finds what a message's new constraints refuse that its old ones allowed."""
 
 from collections.abc import Collection, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
 from apigold.compare.pair import Schemas
-from apigold.contracts.validation.constraints import Case, Constraint, in_case
+from apigold.contracts.patterns.automaton import surely_compiles
+from apigold.contracts.validation.constraints import Case, Constraint, Matches, all_hold, in_case
 from apigold.contracts.validation.domains import SOME_MESSAGE, Value
-from apigold.contracts.validation.examples import UNSET, Settings, some_value
+from apigold.contracts.validation.examples import UNSET, FieldValues, some_value
 from apigold.contracts.validation.reading import FieldRules, Group, MessageRules, no_rules, rules_of
+from apigold.contracts.validation.retyping import restated_for
 from apigold.contracts.validation.search import refusal_among_set, refusal_of
 
 _MOST_INNER_TYPES = 100
 
 
 class Loss(NamedTuple):
-    """`settings` make an old message that the rule refuses; there are none if that is not certain."""
+    """Names a new rule that refuses messages which were valid.
+
+    `settings` are the field values of one such message. They are None if the rule may refuse one, but none was found.
+    """
 
     rule: str
-    settings: Settings | None
+    settings: FieldValues | None
 
 
 def field_loss(old: FieldRules | None, new: FieldRules, may_be_unset: bool = True) -> Loss | None:
-    """One that is certain, if there is any. A field that is new was never set."""
+    """Find a new constraint that refuses an old value of the field, preferring one for which that is certain.
+
+    `old` is None for a new field, which no old message has set.
+    """
     losses = []
     for constraint in new.constraints:
         for loss in _losses(old, new, constraint, may_be_unset):
@@ -33,13 +41,15 @@ def field_loss(old: FieldRules | None, new: FieldRules, may_be_unset: bool = Tru
 
 
 def _losses(old: FieldRules | None, new: FieldRules, constraint: Constraint, may_be_unset: bool) -> Iterator[Loss]:
+    """Yield the ways in which one constraint refuses the old field: when it is unset, zero or set."""
+
     def loss(value: Value, is_certain: bool) -> Loss:
         settings = {new.field.number: value} if old else {}
         return Loss(constraint.rule, settings if is_certain else None)
 
     if Case.UNSET in constraint.cases:
         kept = in_case(Case.UNSET, old.constraints) if old else []
-        if old and old.default != new.default:  # The old constraints were tried on another value.
+        if old and old.default != new.default:  # An unset field used to read as another value.
             may_be_unset, kept = may_be_unset and all(c.holds(old.default) is not False for c in kept), []
         if may_be_unset and (refusal := refusal_of(new.default, kept, constraint)):
             yield loss(UNSET, refusal.is_certain)
@@ -55,29 +65,46 @@ def _losses(old: FieldRules | None, new: FieldRules, constraint: Constraint, may
 def losses_by_field(
     old: MessageRules, new: MessageRules, schemas: Schemas, visited: set[str] | None = None
 ) -> Iterator[tuple[FieldRules, Loss]]:
-    """A field that has moved, or whose values mean something else, is left to the rules for numbers and types."""
+    """Yield each field whose rules refuse more than before, with the rule that does so.
+
+    A field that has another number, or a type that cannot read its old values, is left to the rules for numbers and
+    types.
+    """
     old_names = {rules.field.name: number for number, rules in old.fields.items()}
     for number, now in new.fields.items():
         was = old.fields.get(number)
-        if old_names.get(now.field.name, number) != number or (was and not was.domain.is_like(now.domain)):
+        comparable = restated_for(was, now) if was else now
+        if old_names.get(now.field.name, number) != number or comparable is None:
             continue
         loss = None
-        if now.constraints:
-            loss = field_loss(was, now, was is None or _may_lack(old, {number}, by_own_rules=False))
+        if comparable.constraints:
+            loss = field_loss(was, comparable, was is None or _may_lack(old, {number}, by_own_rules=False))
+        loss = loss or _doubtful_pattern(was, now)
         if loss is None and was and now.descends and not was.descends:
             loss = _loss_inside(was, now, schemas, visited or set())
         if loss:
             yield now, loss
 
 
+def _doubtful_pattern(old: FieldRules | None, new: FieldRules) -> Loss | None:
+    """Find a new pattern that RE2 may refuse. No message would then be valid, even one that lacks the field."""
+    old_tests = [constraint.innermost.test for constraint in old.constraints] if old else []
+    for constraint in new.constraints:
+        test = constraint.innermost.test
+        is_handwritten = "pattern = " in constraint.rule or "matches" in constraint.rule
+        if is_handwritten and isinstance(test, Matches) and test not in old_tests and not surely_compiles(test.pattern):
+            return Loss(constraint.rule, None)
+    return None
+
+
 def _loss_inside(old: FieldRules, new: FieldRules, schemas: Schemas, visited: set[str]) -> Loss | None:
-    """The field's messages were not validated, and now are."""
+    """Find a rule that refuses the messages in a field, which were not validated before and now are."""
     name = new.field.value.type_name
     was, now = schemas.old.message(old.field.value.type_name), schemas.new.message(name)
-    if not was or not now or name in visited or name.startswith("google.protobuf."):
+    if new.field.value.kind != "message" or name in visited or name.startswith("google.protobuf."):
         return None
     visited.add(name)
-    if now.imported or len(visited) > _MOST_INNER_TYPES:
+    if not was or not now or now.imported or len(visited) > _MOST_INNER_TYPES:
         return Loss(f"the rules of {name}", None)
     before, after = no_rules(was, schemas.old), rules_of(now, schemas.new, schemas.preferences.options)
     found = (loss for _, loss in losses_by_field(before, after, schemas, visited))
@@ -90,37 +117,60 @@ def _loss_inside(old: FieldRules, new: FieldRules, schemas: Schemas, visited: se
     return Loss(f"{inner.rule} in {name}", {old.field.number: _with_message(holder, inner.settings)})
 
 
-def _with_message(value: Value, settings: Settings) -> Value:
+def _with_message(value: Value, settings: FieldValues) -> Value:
+    """Put these field values in place of each `SOME_MESSAGE` in a value."""
     if isinstance(value, tuple):
         return tuple(_with_message(item, settings) for item in value)
     return settings if value is SOME_MESSAGE else value
 
 
 def losses_of_message(old: MessageRules, new: MessageRules) -> Iterator[tuple[str, Loss]]:
-    """Those that are about several fields, each with the name of its oneof if it has one."""
+    """Yield the tightened rules that span several fields, each with the name of its real oneof or ""."""
+    missing_before = {name for group in old.groups for name in group.missing_names}
     for group in new.groups:
         known = group.numbers & old.fields.keys()
-        if group.needs_one and _may_lack(old, known, by_own_rules=True):
+        if group.missing_names - missing_before:  # protovalidate cannot compile such a rule, so nothing is valid.
+            yield "", Loss(group.rule, None)
+        elif group.needs_one and _may_lack(old, known, by_own_rules=True):
             yield group.oneof, Loss(group.rule, dict.fromkeys(known, UNSET))
-        elif not group.oneof and (settings := _two_of(old, group)):  # Joining a real oneof has a rule of its own.
-            yield "", Loss(group.rule, settings)
-    for clause in new.unread:
-        if not any(earlier.alternatives <= clause.alternatives for earlier in old.clauses):
+        # A field that joins a real oneof is left to the rule for oneofs.
+        elif not group.oneof and (loss := _two_fields_set(old, group) or _only_a_zero_set(old, new, group)):
+            yield "", loss
+    for clause in new.opaque_clauses:
+        if not any(earlier.implies(clause) for earlier in old.clauses):
             yield "", Loss(clause.rule, None)
 
 
 def _may_lack(rules: MessageRules, numbers: Collection[int], by_own_rules: bool) -> bool:
-    """Whether none of the fields need be set. Only `by_own_rules` are the fields' constraints asked too."""
+    """Tell whether a valid message can leave all these fields unset.
+
+    The fields' own constraints are considered only with `by_own_rules`. Required oneofs and proto2's `required` always
+    are.
+    """
     if any(group.needs_one and group.numbers.issubset(numbers) for group in rules.groups):
         return False
     fields = [rules.fields[number] for number in numbers]
-    return not any(of.field.required or (by_own_rules and of.needs_value) for of in fields)
+    return not any(each.field.required or (by_own_rules and each.needs_value) for each in fields)
 
 
-def _two_of(old: MessageRules, group: Group) -> Settings | None:
+def _two_fields_set(old: MessageRules, group: Group) -> Loss | None:
+    """Find two fields of the group that could be set together before."""
+    uncertain = None
     for pair in combinations(sorted(group.numbers & old.fields.keys()), 2):
         if not any(earlier.numbers.issuperset(pair) for earlier in old.groups):
             settings = {number: some_value(old.fields[number]) for number in pair}
             if UNSET not in settings.values():
-                return settings
+                return Loss(group.rule, settings)
+            uncertain = Loss(group.rule, None)  # The search for a valid value may have given up.
+    return uncertain
+
+
+def _only_a_zero_set(old: MessageRules, new: MessageRules, group: Group) -> Loss | None:
+    """Find a field of a required group that has lost presence, so that a stored zero no longer counts as set."""
+    for number in sorted(group.numbers & old.fields.keys()) if group.needs_one else ():
+        was, now = old.fields[number], new.fields[number]
+        if was.field.has_presence and not now.field.has_presence and not now.field.repeated:
+            was_valid = all_hold(c.holds(was.domain.zero) for c in in_case(Case.ZERO, was.constraints))
+            if was_valid is not False:
+                return Loss(group.rule, {number: was.domain.zero} if was_valid else None)
     return None

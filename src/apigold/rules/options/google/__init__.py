@@ -1,1 +1,1 @@
-"""Rules for the annotations of Google-style APIs, after the AIPs."""
+"""Rules for the annotations of Google-style APIs, which Google's API Improvement Proposals (AIPs) define."""

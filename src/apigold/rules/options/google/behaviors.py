@@ -19,7 +19,7 @@ _FIELD = 'import "google/api/field_behavior.proto";\nmessage Order { string id =
 _FORMAT = (
     'import "google/api/field_info.proto";\nmessage Order { string origin = 1 [(google.api.field_info).format = %s]; }'
 )
-# For each behavior, the old ones under which callers already could not do what it forbids.
+# Adding one of these behaviors breaks no caller if the field already had a behavior that implies it.
 _IMPLIED_BY = {"REQUIRED": {"REQUIRED"}, "IMMUTABLE": {"IMMUTABLE", "OUTPUT_ONLY", "IDENTIFIER"}}
 
 FIELD_BEHAVIOR_TIGHTENED = Rule(
@@ -99,8 +99,11 @@ FIELD_FORMAT_CHANGED = Rule(
 def format_changed(pair: OptionsPair) -> Iterator[Change]:
     was, now = (scalar(child(options, _INFO), "format", "none") for options in judged_options(pair))
     if was not in (now, "none", "FORMAT_UNSPECIFIED"):
-        said, fix = f"had the format {was}, and now has {now}", f"restore `(google.api.field_info).format = {was}`"
-        yield pair.change(said, WIRE, fix, steps=(pair.step("format", Holds(was), Holds(now)),))
+        message_text, fix = (
+            f"had the format {was}, and now has {now}",
+            f"restore `(google.api.field_info).format = {was}`",
+        )
+        yield pair.change(message_text, WIRE, fix, steps=(pair.step("format", Holds(was), Holds(now)),))
 
 
 def _behaviors(pair: OptionsPair) -> tuple[set[str], set[str]]:
@@ -109,6 +112,7 @@ def _behaviors(pair: OptionsPair) -> tuple[set[str], set[str]]:
 
 
 def _usage(pair: OptionsPair) -> Usage:
+    """Tell whether callers send the field's message, get it back, or both. An extension counts as both."""
     return usage_of(pair.of.message.symbol, pair.schemas) if isinstance(pair.of, FieldPair) else Usage(True, True)
 
 

@@ -1,4 +1,4 @@
-"""Rules for what client libraries are generated from: signatures, hosts, scopes and long-running operations."""
+"""Rules for the options that shape Google's client libraries: signatures, hosts, scopes and long-running operations."""
 
 from collections.abc import Iterator
 
@@ -53,9 +53,9 @@ METHOD_SIGNATURE_REMOVED = Rule(
 def signature_removed(pair: OptionsPair) -> Iterator[Change]:
     old, new = map(_signatures, judged_options(pair))
     for lost in sorted(set(old) - set(new)):
-        said = f"lost the signature {quote(lost)}"
+        message_text = f"lost the signature {quote(lost)}"
         fix = f"restore `option (google.api.method_signature) = {quote(lost)};`"
-        yield pair.change(said, SOURCE, fix, steps=(pair.step(f"signature {lost}", PRESENT, ABSENT),))
+        yield pair.change(message_text, SOURCE, fix, steps=(pair.step(f"signature {lost}", PRESENT, ABSENT),))
 
 
 METHOD_SIGNATURES_REORDERED = Rule(
@@ -146,12 +146,12 @@ def operation_type_changed(pair: OptionsPair) -> Iterator[Change]:
     for member in ("response_type", "metadata_type"):
         was = operation_type(old, member, service.old.file.package)
         now = operation_type(new, member, service.new.file.package)
-        # A package's new name is reported itself.
+        # A type that only follows its package's new name is left to the rule for renamed packages.
         if was not in ("", now, operation_type(new, member, service.old.file.package)):
             breaks, now = (WIRE | SOURCE, now) if now else (SOURCE, "none")
             steps = (pair.step(member, Holds(was), Holds(now)),)
-            said, fix = f"had the {member} {was}, and now has {now}", f"restore `{member}: {quote(was)}`"
-            yield pair.change(said, breaks, fix, steps=steps)
+            message_text, fix = f"had the {member} {was}, and now has {now}", f"restore `{member}: {quote(was)}`"
+            yield pair.change(message_text, breaks, fix, steps=steps)
 
 
 def host_of(service: Service) -> str:
@@ -159,6 +159,7 @@ def host_of(service: Service) -> str:
 
 
 def _host(options: Node) -> str:
+    """Return the `default_host` in a form that can be compared: in lowercase, and without the default port."""
     return scalar(options, _HOST).lower().removesuffix(":443")
 
 

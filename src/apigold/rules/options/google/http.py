@@ -23,6 +23,8 @@ from apigold.schema.model import Method, Service
 
 _HTTP = "[google.api.http]"
 _VERBS = ("get", "put", "post", "delete", "patch")
+# As a verb or a host, this stands for all of them. A service without a `default_host` may be served on any.
+_ANY = "*"
 _RPC = (
     'import "google/api/annotations.proto";\nmessage Order { string id = 1; }\n'
     "service Shop { rpc Get(Order) returns (Order) { %s} }"
@@ -45,10 +47,9 @@ HTTP_BINDING_REMOVED = Rule(
 @HTTP_BINDING_REMOVED.checks(OptionsPair)
 def binding_removed(pair: OptionsPair) -> Iterator[Change]:
     old, new = judged_options(pair)
-    kept = [_meaning(binding) for binding in _bindings(new)]
-    kept += [meaning.replace("**}", "*}").replace("=*}", "}") for meaning in kept]  # `**` takes all that `*` did.
+    kept = _bindings(new)
     for binding in _bindings(old):
-        if _meaning(binding) not in kept:
+        if not any(_serves(other, binding) for other in kept):
             text = one_line(binding)
             fix = f"add `additional_bindings {text}`" if kept else f"restore `option (google.api.http) = {text};`"
             steps = (pair.step(f"http {text}", PRESENT, ABSENT),)
@@ -60,7 +61,8 @@ HTTP_ROUTE_SHADOWED = Rule(
     severity="error",
     summary="A new HTTP binding matches requests that go to another RPC of the package",
     explanation="Deployed REST clients may reach the new RPC instead. A new route passes if it is the more general "
-    "where the two first differ, if it is on another `default_host`, or if it is the same RPC in another service.",
+    "where the two first differ, if both name a `default_host` and those differ, or if it is the same RPC in another "
+    "service. A route of kind `*` matches every verb.",
     remedy="Give the new binding a path of its own, or a custom verb such as `:search`.",
     before=_RPC % (_GET % "{id}"),
     after=_RPC % (_GET % "{id}" + "} rpc Newest(Order) returns (Order) { " + _GET % "newest"),
@@ -70,16 +72,23 @@ HTTP_ROUTE_SHADOWED = Rule(
 
 
 class _Route(NamedTuple):
-    """`segments` are literals, `*` and `**`. Only routes with one `target` can meet: a host, a verb, a custom verb."""
+    """Describes the requests that one binding matches. Each path segment is a literal, `*` or `**`."""
 
-    target: tuple[str, str, str]
+    host: str
+    verb: str
+    custom_verb: str
     segments: tuple[str, ...]
     text: str
     method: Method
 
+    @property
+    def target(self) -> tuple[str, str, str]:
+        """Return what must match, beside the path, for two routes to compete for a request."""
+        return self.host, self.verb, self.custom_verb
+
 
 class _RouteTree:
-    """Routes by target and then segment by segment, so that a new one is not held against all."""
+    """Indexes routes by target and then by path segment, so that a new route is not compared with every other."""
 
     def __init__(self) -> None:
         self._routes: list[_Route] = []
@@ -92,7 +101,7 @@ class _RouteTree:
         tree._routes.append(route)
 
     def near(self, route: _Route) -> Iterator[_Route]:
-        """At least those that it overlaps."""
+        """Yield every route that overlaps this one, and perhaps some that do not."""
         trees = [self]
         for segment in (*route.target, *route.segments):
             if segment == "**":
@@ -127,41 +136,47 @@ def service_added(pair: AddedDeclaration) -> Iterator[Change]:
 
 
 def _shadowing(pair: Pair, service: Service, former: Service | None) -> Iterator[Change]:
+    """Yield a change for each new route of the service that takes requests from an existing route."""
     schemas = pair.schemas
     for method in service.methods.values():
         earlier = former.methods.get(method.name) if former else None
         if earlier and earlier.node == method.node:
             continue
         for route in _routes(method, host_of(service), schemas):
-            if not _was_served(route, earlier, schemas) and (victim := next(_shadowed(route, service, schemas), None)):
-                loser = f"{victim.text} of {victim.method.full_name}"
-                said = f"has the new route {route.text}, which takes requests from {loser}"
+            is_new = not any(verb in (route.verb, _ANY) for verb in _former_verbs(route, earlier, schemas))
+            if is_new and (shadowed := next(_shadowed(route, service, schemas), None)):
+                old_route = f"{shadowed.text} of {shadowed.method.full_name}"
+                message_text = f"has the new route {route.text}, which takes requests from {old_route}"
                 steps = (Step(service.full_name, Trait(f"rpc {method.name} route {route.text}"), ABSENT, PRESENT),)
-                yield pair.change(said, JSON, "give it a path of its own", symbol=method.full_name, steps=steps)
+                yield pair.change(message_text, JSON, "give it a path of its own", symbol=method.full_name, steps=steps)
 
 
 def _shadowed(route: _Route, service: Service, schemas: Schemas) -> Iterator[_Route]:
+    """Yield the existing routes of the package that could lose requests to this route."""
     for other in _routes_in(service.file.package, schemas).near(route):
-        if other.target != route.target or _is_same_call(other.method, route.method):
+        if not _overlap(route.target, other.target) or _is_same_call(other.method, route.method):
             continue
         if not _overlap(route.segments, other.segments) or _is_preferred(other.segments, route.segments):
             continue
-        if _was_served(other, former_method(other.method, schemas), schemas):
+        verbs = _former_verbs(other, former_method(other.method, schemas), schemas)
+        if any(_overlap((verb, verb), (route.verb, other.verb)) for verb in verbs):
             yield other
 
 
 def _is_same_call(first: Method, second: Method) -> bool:
-    """Two services may offer one RPC, as when it is moving from one to the other."""
+    """Tell whether two services offer the same RPC, as they do while it moves from one to the other."""
     return (first.name, first.request, first.response) == (second.name, second.request, second.response)
 
 
-def _was_served(route: _Route, earlier: Method | None, schemas: Schemas) -> bool:
-    routes = _routes(earlier, route.target[0], schemas) if earlier else ()
-    return any((old.target, old.segments) == (route.target, route.segments) for old in routes)
+def _former_verbs(route: _Route, earlier: Method | None, schemas: Schemas) -> list[str]:
+    """Return the HTTP verbs with which the old version of the route's RPC served the same path."""
+    routes = _routes(earlier, route.host, schemas) if earlier else ()
+    return [old.verb for old in routes if (old.custom_verb, old.segments) == (route.custom_verb, route.segments)]
 
 
 @answered_once
 def _routes_in(package: str, schemas: Schemas) -> _RouteTree:
+    """Index the new version's routes in a package."""
     services = [service for file in schemas.new.files_in(package) for service in services_of(file)]
     tree = _RouteTree()
     for service in services:
@@ -173,17 +188,15 @@ def _routes_in(package: str, schemas: Schemas) -> _RouteTree:
 
 def _routes(method: Method, host: str, schemas: Schemas) -> Iterator[_Route]:
     for binding in _bindings(leaving_out(child(method.node, "options"), schemas.preferences.options)):
-        paths = {verb.upper(): scalar(binding, verb) for verb in _VERBS if verb in binding}
-        if custom := child(binding, "custom"):
-            paths[scalar(custom, "kind").upper()] = scalar(custom, "path")
-        for verb, path in paths.items():
+        verb, path = _verb_and_path(binding)
+        if verb:
             bare = re.sub(r"\{[^=}]*(?:=([^}]*))?\}", lambda variable: variable[1] or "*", path)
             segments, _, custom_verb = bare.partition(":")
-            yield _Route((host, verb, custom_verb), tuple(segments.split("/")), f"{verb} {path}", method)
+            yield _Route(host or _ANY, verb, custom_verb, tuple(segments.split("/")), f"{verb} {path}", method)
 
 
 def _aligned(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Both with `**` spelled out as the segments that bring them to one length, if any can."""
+    """Repeat or drop each path's `**`, so that the two paths have the same number of segments where possible."""
     length = max(len(first), len(second))
 
     def stretched(segments: tuple[str, ...]) -> tuple[str, ...]:
@@ -196,21 +209,35 @@ def _aligned(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[tuple[str
 
 
 def _overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """Tell whether some request matches both sequences of segments."""
     pairs = zip_longest(*_aligned(first, second))
     return all(None not in (a, b) and (a == b or a in ("*", "**") or b in ("*", "**")) for a, b in pairs)
 
 
 def _is_preferred(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    """Routers go from the left, and take a literal before `*`, and `*` before `**`."""
+    """Tell whether routers choose the first path. From left to right, a literal beats `*`, and `*` beats `**`."""
     generality = {"*": 1, "**": 2}
     return [generality.get(segment, 0) for segment in first] < [generality.get(segment, 0) for segment in second]
 
 
 def _bindings(options: Node) -> list[Node]:
+    """Return an RPC's main HTTP binding and its additional ones, as a flat list."""
     rules = [rule for main in children(options, _HTTP) for rule in (main, *children(main, "additional_bindings"))]
     return [without(rule, "additional_bindings", "selector") for rule in rules]
 
 
-def _meaning(binding: Node) -> str:
-    """In a path, `{name}` is short for `{name=*}`."""
-    return one_line(dict(sorted(binding.items()))).replace("=*}", "}")
+def _verb_and_path(binding: Node) -> tuple[str, str]:
+    for verb in _VERBS:
+        if verb in binding:
+            return verb.upper(), scalar(binding, verb)
+    custom = child(binding, "custom")
+    return scalar(custom, "kind").upper(), scalar(custom, "path")
+
+
+def _serves(new: Node, old: Node) -> bool:
+    """Tell whether the new binding takes every request that the old one did, and maps it to the same fields."""
+    (new_verb, new_path), (old_verb, old_path) = _verb_and_path(new), _verb_and_path(old)
+    # In a path, `{name}` is short for `{name=*}`, and `**` matches all that `*` does.
+    paths = [path.replace("=*}", "}") for path in (new_path, new_path.replace("**}", "*}"))]
+    has_same_bodies = without(new, *_VERBS, "custom") == without(old, *_VERBS, "custom")
+    return new_verb in (old_verb, _ANY) and old_path.replace("=*}", "}") in paths and has_same_bodies

@@ -1,4 +1,4 @@
-"""Rules for pagination (AIP-158), which is told by the names of the request's and the response's fields."""
+"""Rules for pagination (AIP-158), which is recognized by the names of the fields in an RPC's request and response."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -25,7 +25,7 @@ _RESPONSE = "repeated string orders = 1; string next_page_token = 2;"
 
 
 class _Paging(NamedTuple):
-    """`items` is the response's first list. Client libraries make a pager of it if there is a size too."""
+    """Describes how one version of an RPC is paginated. `items` is the first repeated field of its response."""
 
     items: Field | None
     has_tokens: bool
@@ -33,6 +33,7 @@ class _Paging(NamedTuple):
 
     @property
     def paged(self) -> Field | None:
+        """Return the field that client libraries generate a pager for. They need page tokens and a page size to do so."""
         return self.items if self.has_tokens and self.has_size else None
 
 
@@ -65,8 +66,11 @@ def pagination_added(pair: Pair) -> Iterator[Change]:
     for rpc in _rpcs_affected_by(pair):
         if rpc.becomes_paginated:
             severity = "error" if _follows_aips(rpc.file, pair.schemas.new) else "warning"
-            said, fix = "returned everything, and now returns a page", "keep it whole, and add a new RPC that has pages"
-            yield pair.change(said, WIRE, fix, severity=severity, **_placed(rpc, "pagination", "none", "pages"))
+            message_text, fix = (
+                "returned everything, and now returns a page",
+                "keep it whole, and add a new RPC that has pages",
+            )
+            yield pair.change(message_text, WIRE, fix, severity=severity, **_at_rpc(rpc, "pagination", "none", "pages"))
 
 
 PAGINATION_CHANGED = Rule(
@@ -88,21 +92,25 @@ def pagination_changed(pair: Pair) -> Iterator[Change]:
         is_same = old is new or (old and new and (old.name == new.name or old.number == new.number))
         if not is_same and not rpc.becomes_paginated and _follows_aips(rpc.file, pair.schemas.new):
             was, now = (f"a pager over {field.name}" if field else "no pager" for field in (old, new))
-            said, fix = f"had {was}, and now has {now}", "keep the paging fields, and the first list, as they were"
-            yield pair.change(said, SOURCE, fix, **_placed(rpc, "pager", was, now))
+            message_text, fix = (
+                f"had {was}, and now has {now}",
+                "keep the paging fields, and the first list, as they were",
+            )
+            yield pair.change(message_text, SOURCE, fix, **_at_rpc(rpc, "pager", was, now))
 
 
-def _placed(rpc: _Rpc, label: str, was: str, now: str) -> dict[str, object]:
-    """The change is the RPC's, whichever of its messages showed it."""
+def _at_rpc(rpc: _Rpc, label: str, was: str, now: str) -> dict[str, object]:
+    """Return the members that attach a change to the RPC, even when it was found in the request or the response."""
     step = trait_step(parent_of(rpc.method.full_name), f"rpc {rpc.method.name} {label}", was, now)
     return {"symbol": rpc.method.full_name, "file": rpc.file.name, "steps": (step,)}
 
 
 def _rpcs_affected_by(pair: Pair) -> Iterator[_Rpc]:
+    """Yield the RPCs whose pagination this pair may change: the RPC itself, or those that use the message."""
     methods = []
     if isinstance(pair, MethodPair) and (pair.old.request, pair.old.response) != (pair.new.request, pair.new.response):
         methods = [pair.new]
-    elif isinstance(pair, MessagePair) and _outline(pair.old) != _outline(pair.new):
+    elif isinstance(pair, MessagePair) and _paging_fields(pair.old) != _paging_fields(pair.new):
         is_same_message = pair.schemas.new_name(pair.old.full_name) == pair.symbol
         methods = list(pair.schemas.new.methods_using(pair.symbol)) if is_same_message else []
     for method in methods:
@@ -112,8 +120,8 @@ def _rpcs_affected_by(pair: Pair) -> Iterator[_Rpc]:
             yield _Rpc(method, file, _paging(former, schemas.old), _paging(method, schemas.new))
 
 
-def _outline(message: Message) -> tuple[set[str], int | None]:
-    """All that pagination can depend on."""
+def _paging_fields(message: Message) -> tuple[set[str], int | None]:
+    """Return all that pagination depends on in a message: its paging fields, and the number of its first list."""
     names = {field.name for field in message.fields}.intersection((_TOKEN, _NEXT_TOKEN, *_SIZES))
     items = _first_list(message) if _NEXT_TOKEN in names else None
     return names, items.number if items else None
@@ -127,10 +135,13 @@ def _paging(method: Method, schema: Schema) -> _Paging:
     request, response = schema.message(method.request), schema.message(method.response)
     if request is None or response is None:
         return _Paging(None, has_tokens=False, has_size=False)
-    asked, given = _outline(request)[0], _outline(response)[0]
-    return _Paging(_first_list(response), _TOKEN in asked and _NEXT_TOKEN in given, not asked.isdisjoint(_SIZES))
+    in_request, in_response = _paging_fields(request)[0], _paging_fields(response)[0]
+    return _Paging(
+        _first_list(response), _TOKEN in in_request and _NEXT_TOKEN in in_response, not in_request.isdisjoint(_SIZES)
+    )
 
 
 def _follows_aips(file: File, schema: Schema) -> bool:
+    """Tell whether any file of the package imports Google's API annotations."""
     imports = (name for other in schema.files_in(file.package) for name in scalars(other.node, "import"))
     return any(name.startswith(("google/api/", "google/longrunning/")) for name in imports)

@@ -1,4 +1,4 @@
-"""Rules for resources and references to them (AIP-122, AIP-123). A resource belongs to its API, not to one file."""
+"""Rules for resources and references to them (AIP-122, AIP-123). A definition may move between an API's files."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,8 +17,8 @@ from apigold.schema.index import types_of
 
 _RESOURCES = ("[google.api.resource]", "[google.api.resource_definition]")
 _REFERENCE = "[google.api.resource_reference]"
-# Client generators know these without a definition.
-_COMMON = {
+# Client generators know these resources without a definition.
+_COMMON_RESOURCES = {
     "cloudresourcemanager.googleapis.com/Project": ["projects/{project}"],
     "cloudresourcemanager.googleapis.com/Folder": ["folders/{folder}"],
     "cloudresourcemanager.googleapis.com/Organization": ["organizations/{organization}"],
@@ -43,10 +43,13 @@ RESOURCE_PATTERN_REMOVED = Rule(
 
 @RESOURCE_PATTERN_REMOVED.checks(OptionsPair)
 def pattern_removed(pair: OptionsPair) -> Iterator[Change]:
-    for resource, old, new in _versions(pair):
+    for resource, old, new in _changed_resources(pair):
         for pattern in sorted(set(_patterns(old)) - set(_patterns(new))):
-            said, fix = f"lost the pattern {quote(pattern)} of {resource}", f"restore `pattern: {quote(pattern)}`"
-            yield pair.change(said, SOURCE, fix, steps=(pair.step(f"pattern {pattern}", PRESENT, ABSENT),))
+            message_text, fix = (
+                f"lost the pattern {quote(pattern)} of {resource}",
+                f"restore `pattern: {quote(pattern)}`",
+            )
+            yield pair.change(message_text, SOURCE, fix, steps=(pair.step(f"pattern {pattern}", PRESENT, ABSENT),))
 
 
 RESOURCE_CHANGED = Rule(
@@ -63,20 +66,20 @@ RESOURCE_CHANGED = Rule(
 
 @RESOURCE_CHANGED.checks(OptionsPair)
 def resource_changed(pair: OptionsPair) -> Iterator[Change]:
-    for resource, old, new in _versions(pair):
+    for resource, old, new in _changed_resources(pair):
         before, after = _patterns(old), _patterns(new)
         if set(before) <= set(after) and after[: len(before)] != before:
             was, now = (", ".join(map(quote, patterns)) for patterns in (before, after))
             steps = (pair.step(f"patterns of {resource}", Holds(was), Holds(now)),)
-            said = f"had the patterns {was} of {resource}, and now has {now}"
-            yield pair.change(said, SOURCE, f"keep {was} first", steps=steps)
+            message_text = f"had the patterns {was} of {resource}, and now has {now}"
+            yield pair.change(message_text, SOURCE, f"keep {was} first", steps=steps)
         if not new and not before:
             steps = (pair.step(f"resource {resource}", PRESENT, ABSENT),)
             yield pair.change(f"no longer defines {resource}", SOURCE, "restore the definition", steps=steps)
         if new and (was := _name_field(old[0])) != (now := _name_field(new[0])):
             steps = (pair.step(f"name field of {resource}", Holds(was), Holds(now)),)
-            said = f"had the name of {resource} in `{was}`, and now in `{now}`"
-            yield pair.change(said, SOURCE, f"keep the name in `{was}`", steps=steps)
+            message_text = f"had the name of {resource} in `{was}`, and now in `{now}`"
+            yield pair.change(message_text, SOURCE, f"keep the name in `{was}`", steps=steps)
 
 
 RESOURCE_REFERENCE_CHANGED = Rule(
@@ -98,10 +101,10 @@ def reference_changed(pair: OptionsPair) -> Iterator[Change]:
     old, new = (child(options, _REFERENCE) for options in judged_options(pair))
     if not old or old == new or (not new and _is_own_name(pair, scalar(old, "type"))):
         return
-    before, after = _referenced(pair, old), _referenced(pair, new)
+    before, after = _accepted_patterns(pair, old), _accepted_patterns(pair, new)
     if old.keys() != new.keys() and before and before <= after:
         return
-    # Whatever callers sent is still a valid name if any name is, or if the patterns are all still there.
+    # The names that callers send stay valid if the field now accepts any resource, or still accepts every old pattern.
     refuses_names = bool(new) and scalar(new, "type") != "*" and not (before and before <= after)
     was, now = one_line(old), one_line(new) if new else "nothing"
     yield pair.change(
@@ -112,13 +115,13 @@ def reference_changed(pair: OptionsPair) -> Iterator[Change]:
     )
 
 
-def _versions(pair: OptionsPair) -> Iterator[tuple[str, list[Node], list[Node]]]:
-    """Each resource that was defined here, with its old definitions and its new ones, wherever those are."""
+def _changed_resources(pair: OptionsPair) -> Iterator[tuple[str, list[Node], list[Node]]]:
+    """Yield each resource whose definition here has changed, with its old definitions and its new ones, even if moved."""
     old, new = map(_defined_in, judged_options(pair))
     for resource in dict.fromkeys(scalar(definition, "type") for definition in old):
         before, here = _of_type(resource, old), _of_type(resource, new)
         if before != here:
-            yield resource, before, here or _of_type(resource, _within_reach(pair))[:1]
+            yield resource, before, here or _of_type(resource, _visible_definitions(pair))[:1]
 
 
 def _defined_in(options: Node) -> list[Node]:
@@ -137,8 +140,8 @@ def _name_field(definition: Node) -> str:
     return scalar(definition, "name_field") or "name"
 
 
-def _within_reach(pair: OptionsPair) -> Iterator[Node]:
-    """The new version's definitions in the package, and in the files that it imports."""
+def _visible_definitions(pair: OptionsPair) -> Iterator[Node]:
+    """Yield the new version's resource definitions in this package, and in the files that the package imports."""
     schema, overruled = pair.schemas.new, pair.schemas.preferences.options
     home = schema.file(pair.file)
     files = schema.files_in(home.package) if home else []
@@ -151,17 +154,22 @@ def _within_reach(pair: OptionsPair) -> Iterator[Node]:
 
 
 def _is_own_name(pair: OptionsPair, resource: str) -> bool:
-    """Whether the field holds the name of the resource that its message is, which needs no reference."""
+    """Tell whether the field holds the resource name of its own message, which needs no reference."""
     if not isinstance(pair.of, FieldPair):
         return False
     definitions = _of_type(resource, _defined_in(child(pair.of.message.new.node, "options")))
     return any(_name_field(definition) == pair.of.new.name for definition in definitions)
 
 
-def _referenced(pair: OptionsPair, reference: Node) -> set[str]:
-    """The patterns of the names that the field takes, without the names of their variables."""
+def _accepted_patterns(pair: OptionsPair, reference: Node) -> set[str]:
+    """Return the patterns of the resource names that a reference accepts, with `*` for each variable.
+
+    A `child_type` accepts the names of that resource's parents.
+    """
     resource = scalar(reference, "type") or scalar(reference, "child_type")
-    patterns = _COMMON.get(resource) or _patterns(_of_type(resource, _within_reach(pair)) if resource else [])
+    patterns = _COMMON_RESOURCES.get(resource) or _patterns(
+        _of_type(resource, _visible_definitions(pair)) if resource else []
+    )
     shapes = {re.sub(r"\{[^}]*\}", "*", pattern) for pattern in patterns}
     if scalar(reference, "type"):
         return shapes

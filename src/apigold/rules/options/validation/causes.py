@@ -1,18 +1,18 @@
-"""Why validation refuses more than it did. The rules may be as they were, and something else have changed."""
+"""Explains why validation refuses more than it did: a rule changed, or something changed under an unchanged rule."""
 
 import re
 from typing import NamedTuple
 
 from apigold.compare.pair import Schemas
 from apigold.compare.ties import NO_TIES, Ties, redeclared, undefined_in
-from apigold.contracts.validation.reading import FieldRules, MessageRules
+from apigold.contracts.validation.reading import FieldRules, MessageRules, libraries_of
 from apigold.schema.proto_text import declaration
 
 _NEW_RULE = "is now held to"
 
 
 class Cause(NamedTuple):
-    """`opening` stands between the symbol and the rule in a finding's message."""
+    """Holds the wording and the fix of a finding. `opening` goes between the symbol and the rule in its message."""
 
     opening: str
     fix: str
@@ -20,19 +20,23 @@ class Cause(NamedTuple):
 
 
 def field_cause(old: FieldRules, new: FieldRules, old_rules: str, schemas: Schemas) -> Cause:
-    """`old_rules` are as a fix should spell them."""
+    """Explain why a field's rules refuse more. `old_rules` is the text that the fix tells the user to restore."""
     has_same_rules = _as_written(old) == _as_written(new)
     if has_same_rules and (cause := _lost_values(old, new, schemas) or _other_declaration(old, new)):
         return cause
+    was, now = libraries_of(old.field), libraries_of(new.field)
+    if has_same_rules and was and (gained := now - was):
+        return Cause(f"is now held to {min(gained)}'s meaning of", f"keep validating it with {min(was)} alone")
     return Cause(_NEW_RULE, f"restore its rules ({old_rules})")
 
 
 def _as_written(rules: FieldRules) -> set[str]:
-    """`defined_only` is told with the enum's numbers, which are not the field's own doing."""
+    """Return the texts of the rules, without the enum numbers that follow `defined_only`, which the field does not set."""
     return {re.sub(r"(defined_only = true) \(.*\)", r"\1", constraint.rule) for constraint in rules.constraints}
 
 
 def _lost_values(old: FieldRules, new: FieldRules, schemas: Schemas) -> Cause | None:
+    """Blame the field's enum, if it has lost values that `defined_only` now refuses."""
     was, now = schemas.old.enum(old.field.value.type_name), schemas.new.enum(new.field.value.type_name)
     if not was or not now or schemas.new_name(was.full_name) != now.full_name:
         return None
@@ -47,6 +51,7 @@ def _lost_values(old: FieldRules, new: FieldRules, schemas: Schemas) -> Cause | 
 
 
 def _other_declaration(old: FieldRules, new: FieldRules) -> Cause | None:
+    """Blame the field's declaration, if its presence, default or type has changed."""
     was, now = old.field, new.field
     if (was.has_presence, was.default, was.value.kind) == (now.has_presence, now.default, now.value.kind):
         return None
@@ -57,6 +62,7 @@ def _other_declaration(old: FieldRules, new: FieldRules) -> Cause | None:
 
 
 def message_cause(old: MessageRules, new: MessageRules, oneof: str) -> Cause:
+    """Explain why a rule on several fields refuses more. A required oneof may have lost a member."""
     was, now = ([g for g in rules.groups if oneof and g.oneof == oneof and g.needs_one] for rules in (old, new))
     if was and now and (lost := sorted(was[0].numbers - now[0].numbers)):
         names = ", ".join(old.fields[number].field.name for number in lost)

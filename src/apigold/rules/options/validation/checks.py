@@ -1,4 +1,4 @@
-"""Rules for protovalidate's and protoc-gen-validate's options."""
+"""Defines the rules that report tightened protovalidate and protoc-gen-validate options."""
 
 from collections.abc import Iterator
 from functools import cache, partial
@@ -26,7 +26,7 @@ from apigold.rules.rule import ADDITION, Rule
 _Steps = tuple[Step, ...]
 
 _PREDEFINED = "[buf.validate.predefined]"
-_FOUND: WeakKeyDictionary[Pair, list[Change]] = WeakKeyDictionary()
+_CACHED_CHANGES: WeakKeyDictionary[Pair, list[Change]] = WeakKeyDictionary()
 _EXAMPLE = """// file: order.proto
 import "buf/validate/validate.proto";
 message Order { string coupon = 1 [(buf.validate.field).%s]; }
@@ -53,7 +53,8 @@ VALIDATION_MAYBE_TIGHTENED = Rule(
     severity="error",
     summary="A validation rule is new or changed, and cannot be shown to allow all that was valid",
     explanation="apigold does not run CEL or read the clock, and gives up on a very large pattern or length. It has "
-    "neither a message that is now refused nor proof that there is none.",
+    "neither a message that is now refused nor proof that there is none. A pattern that RE2 may refuse counts too, and "
+    "so does unchanged CEL that reads a field whose presence, type or name has changed.",
     remedy="Say it with standard rules, which can be compared; or make sure that nothing is refused, and accept it.",
     before=_EXAMPLE % 'cel_expression = "this != this.upperAscii()"',
     after=_EXAMPLE % 'cel_expression = "this == this.lowerAscii()"',
@@ -74,24 +75,27 @@ def maybe_tightened(pair: TypePair) -> Iterator[Change]:
 
 @VALIDATION_MAYBE_TIGHTENED.checks(OptionsPair)
 def predefined_rule_changed(pair: OptionsPair) -> Iterator[Change]:
+    """Report a change to the CEL of a predefined rule, which takes effect on every field that uses the rule."""
     old, new = ([*cel.clauses_in(child(options, _PREDEFINED))] for options in judged_options(pair))
     for clause in new:
-        if not any(earlier.alternatives <= clause.alternatives for earlier in old):
+        if not any(earlier.implies(clause) for earlier in old):
             was, now = (Holds("; ".join(dict.fromkeys(c.rule for c in clauses)) or "none") for clauses in (old, new))
-            said = f"now stands for `{clause.rule}`, which may refuse old values wherever it is used"
-            yield pair.change(said, WIRE, "define a new rule beside it", steps=(pair.step("validation", was, now),))
+            message_text = f"now stands for `{clause.rule}`, which may refuse old values wherever it is used"
+            yield pair.change(
+                message_text, WIRE, "define a new rule beside it", steps=(pair.step("validation", was, now),)
+            )
 
 
 def _changes(pair: TypePair) -> list[Change]:
-    """One search serves both rules."""
-    if pair not in _FOUND:
+    """Return the validation changes of a type. They are cached, because both rules need the same search."""
+    if pair not in _CACHED_CHANGES:
         messages = [pair] if isinstance(pair, MessagePair) else _users_of_lost_values(pair)
-        _FOUND[pair] = [change for message in messages for change in _changes_of_message(message)]
-    return _FOUND[pair]
+        _CACHED_CHANGES[pair] = [change for message in messages for change in _changes_of_message(message)]
+    return _CACHED_CHANGES[pair]
 
 
 def _users_of_lost_values(pair: TypePair) -> Iterator[MessagePair]:
-    """`defined_only` refuses a number that the enum has lost, although the field's message is as it was."""
+    """Yield the messages that use an enum which has lost numbers, since `defined_only` now refuses those."""
     schemas, is_same_enum = pair.schemas, pair.schemas.new_name(pair.old.full_name) == pair.symbol
     if not is_same_enum or pair.numbering.old.numbers <= pair.numbering.new.numbers:
         return
@@ -101,6 +105,7 @@ def _users_of_lost_values(pair: TypePair) -> Iterator[MessagePair]:
 
 
 def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
+    """Yield a change for each tightened rule, and a silent one for each other edit, which the ledger records."""
     if pair.is_imported or not (has_rules(pair.old) or has_rules(pair.new)):
         return
     schemas, overruled = pair.schemas, pair.schemas.preferences.options
@@ -108,13 +113,13 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
     old, new = old_rules(pair.old), rules_of(pair.new, schemas.new, overruled)
     writer = Writer(schemas.old, old_rules)
 
-    def change(symbol: str, loss: Loss, opening: str, victim: str, fix: str, steps: _Steps) -> Change:
+    def change(symbol: str, loss: Loss, opening: str, refused: str, fix: str, steps: _Steps) -> Change:
         if loss.settings is None:
-            said = f"{opening} `{loss.rule}`, which may refuse {victim}"
-            return pair.change(said, WIRE, fix, symbol=symbol, steps=steps)
+            message_text = f"{opening} `{loss.rule}`, which may refuse {refused}"
+            return pair.change(message_text, WIRE, fix, symbol=symbol, steps=steps)
         witness = writer.witness(pair.old, loss.settings, f"validation error: {simple_name(symbol)}: {loss.rule}")
-        said = f"{opening} `{loss.rule}`, which refuses {victim}"
-        return pair.change(said, BACKWARD, fix, symbol=symbol, steps=steps, witness=witness)
+        message_text = f"{opening} `{loss.rule}`, which refuses {refused}"
+        return pair.change(message_text, BACKWARD, fix, symbol=symbol, steps=steps, witness=witness)
 
     loosened = dict(new.fields)
     for now, loss in losses_by_field(old, new, schemas):
@@ -126,9 +131,9 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
             yield change(field.full_name, loss, "is new, with", "every message that lacks it", fix, steps)
         else:
             is_unset = loss.settings is not None and loss.settings[field.number] is UNSET
-            victim = "a message that lacks it" if is_unset else "values that were valid"
+            refused = "a message that lacks it" if is_unset else "values that were valid"
             opening, fix, ties = field_cause(was, now, _field_state(was), schemas)
-            yield change(field.full_name, loss, opening, victim, fix, steps)._replace(ties=ties)
+            yield change(field.full_name, loss, opening, refused, fix, steps)._replace(ties=ties)
     for number, now in loosened.items():
         was = old.fields.get(number)
         is_same_field = was and was.field.name == now.field.name and was.domain.is_like(now.domain)
@@ -145,7 +150,10 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
 
 
 def _field_steps(owner: str, old: FieldRules | None, new: FieldRules) -> _Steps:
-    """To a version without the field, all that matters is whether it may be unset. So that has a step of its own."""
+    """Return the ledger steps for an edit of a field's rules.
+
+    Whether the field may be unset has a step of its own, because only that matters to a version without the field.
+    """
     unset = trait_step(owner, f"{new.field.number} unset", _unset_state(old), _unset_state(new))
     if old is None:
         return (unset,)
@@ -154,6 +162,7 @@ def _field_steps(owner: str, old: FieldRules | None, new: FieldRules) -> _Steps:
 
 
 def _unset_state(rules: FieldRules | None) -> str:
+    """Describe, for the ledger, whether a message that lacks the field is valid."""
     if rules is None:
         return "valid"
     refusing = {c.rule for c in rules.constraints if field_loss(None, rules._replace(constraints=(c,)))}
@@ -161,6 +170,7 @@ def _unset_state(rules: FieldRules | None) -> str:
 
 
 def _field_state(rules: FieldRules) -> str:
+    """Describe a field's rules for the ledger. Ledgers store this text, so its spelling must not change."""
     described = [_described(constraint, rules.field.has_presence) for constraint in rules.constraints]
     if rules.field.value.kind == "message" and not rules.descends:
         described.append("not validated inside")
@@ -176,7 +186,8 @@ def _described(constraint: Constraint, has_presence: bool) -> str:
 
 
 def _message_state(rules: MessageRules) -> str:
+    """Describe a message's own rules for the ledger. Ledgers store this text, so its spelling must not change."""
     groups = (
         f"{group.rule} of {sorted(group.numbers)}" for group in rules.groups if group.needs_one or not group.oneof
     )
-    return "; ".join(sorted({*groups, *(clause.rule for clause in rules.unread)})) or "none"
+    return "; ".join(sorted({*groups, *(clause.rule for clause in rules.opaque_clauses)})) or "none"

@@ -1,0 +1,59 @@
+"""Reports CEL rules that may refuse more although their text is unchanged, because a field that they read changed."""
+
+from collections.abc import Iterator
+
+from apigold.base.breaks import WIRE
+from apigold.compare.change import Change
+from apigold.compare.messages import MessagePair
+from apigold.compare.numbering import Members
+from apigold.compare.pair import Schemas, answered_once, trait_step
+from apigold.compare.ties import NO_TIES, redeclared
+from apigold.contracts.validation.cel_inputs import cel_view, changed_inputs, has_changed_fields
+from apigold.contracts.validation.reading import has_rules, rules_of
+from apigold.rules.options.validation.checks import VALIDATION_MAYBE_TIGHTENED
+from apigold.schema.model import Message
+from apigold.schema.proto_text import declaration
+
+
+@VALIDATION_MAYBE_TIGHTENED.checks(MessagePair)
+def cel_input_changed(pair: MessagePair) -> Iterator[Change]:
+    """Check the CEL of a message whose fields changed, and of every message that holds it, at any depth."""
+    schemas = pair.schemas
+    if not has_changed_fields(pair.old, pair.new) and _message_types(pair.old) == _message_types(pair.new):
+        return
+    checked, pending = _checked_messages(schemas), [pair.new]
+    while pending:
+        new = pending.pop()
+        if new.full_name in checked:
+            continue
+        checked.add(new.full_name)
+        pending += [holder for holder, _ in schemas.new.users(new.full_name)]
+        if not new.imported and has_rules(new) and (old := schemas.old.message(schemas.old_name(new.full_name))):
+            yield from _changes(MessagePair(Members(old), Members(new), (), schemas))
+
+
+@answered_once
+def _checked_messages(schemas: Schemas) -> set[str]:
+    """Return the names of the messages checked so far in this comparison, so that each is reported only once."""
+    return set()
+
+
+def _message_types(message: Message) -> dict[str, str]:
+    return {field.name: field.value.type_name for field in message.fields if field.value.kind == "message"}
+
+
+def _changes(pair: MessagePair) -> Iterator[Change]:
+    """Yield one change for each changed field that the message's CEL reads."""
+    schemas, overruled = pair.schemas, pair.schemas.preferences.options
+    old, new = rules_of(pair.old, schemas.old, overruled), rules_of(pair.new, schemas.new, overruled)
+    inputs = {found.old.full_name: found for found in changed_inputs((pair.old, pair.new), old, new, schemas)}
+    for name, found in inputs.items():
+        what_happened = "is declared in another way" if found.new else "is gone"
+        yield pair.change(
+            f"has `{found.rule}`, which may refuse messages that were valid now that {name} {what_happened}",
+            WIRE,
+            f"restore `{declaration(found.old)}`",
+            symbol=found.rule_field.full_name if found.rule_field else pair.symbol,
+            steps=(trait_step(pair.symbol, f"cel reads {name}", cel_view(found.old), cel_view(found.new)),),
+            ties=NO_TIES.following(redeclared(found.new.full_name)) if found.new else NO_TIES,
+        )
