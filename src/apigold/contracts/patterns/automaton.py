@@ -121,7 +121,7 @@ class Automaton:
 
 @lru_cache(maxsize=256)
 def automaton_of(pattern: str) -> Automaton | None:
-    """Compile a pattern. Return None if RE2 refuses it, it is too large, or it uses what is not modelled, like `\\b`."""
+    """Compile a pattern. Return None if RE2 refuses it, or it is too large or uses unmodelled syntax like `\\b`."""
     try:
         return Automaton(parsed(pattern))
     except UndecidedError:

@@ -1,4 +1,4 @@
-"""Finds the shortest string that matches some patterns, fails others and has a wanted length, or proves there is none."""
+"""Finds the shortest string that matches some patterns, fails others and has a wanted length, if there is one."""
 
 import heapq
 import string
@@ -98,7 +98,7 @@ def _distances(edges: list[list[tuple[str, int]]], accepted: list[int]) -> dict[
 
 
 def _can_meet(length: int, size: int, lengths: tuple[int, int], sizes: tuple[int, int], to_go: int = 0) -> bool:
-    """Tell whether adding at least `to_go` characters, of one to four bytes each, can bring a prefix into both ranges."""
+    """Tell whether adding `to_go` or more characters, of 1 to 4 bytes each, can bring a prefix into both ranges."""
     fewest = max(to_go, lengths[0] - length, -((size - sizes[0]) // 4))
     return fewest <= min(lengths[1] - length, sizes[1] - size)
 

@@ -33,7 +33,9 @@ class _Paging(NamedTuple):
 
     @property
     def paged(self) -> Field | None:
-        """Return the field that client libraries generate a pager for. They need page tokens and a page size to do so."""
+        """Return the field that client libraries generate a pager for. They need page tokens and a page size
+        to do so.
+        """
         return self.items if self.has_tokens and self.has_size else None
 
 

@@ -116,7 +116,9 @@ def reference_changed(pair: OptionsPair) -> Iterator[Change]:
 
 
 def _changed_resources(pair: OptionsPair) -> Iterator[tuple[str, list[Node], list[Node]]]:
-    """Yield each resource whose definition here has changed, with its old definitions and its new ones, even if moved."""
+    """Yield each resource whose definition here has changed, with its old definitions and its new ones, even
+    if moved.
+    """
     old, new = map(_defined_in, judged_options(pair))
     for resource in dict.fromkeys(scalar(definition, "type") for definition in old):
         before, here = _of_type(resource, old), _of_type(resource, new)

@@ -31,7 +31,9 @@ def field_cause(old: FieldRules, new: FieldRules, old_rules: str, schemas: Schem
 
 
 def _as_written(rules: FieldRules) -> set[str]:
-    """Return the texts of the rules, without the enum numbers that follow `defined_only`, which the field does not set."""
+    """Return the texts of the rules, without the enum numbers that follow `defined_only`, which the field
+    does not set.
+    """
     return {re.sub(r"(defined_only = true) \(.*\)", r"\1", constraint.rule) for constraint in rules.constraints}
 
 
