@@ -65,7 +65,11 @@ def test_a_backward_error_is_where_the_real_parser_refuses_old_data(project, use
             if use == "text":
                 text_format.Parse(text, new[name]())
             else:
-                json_format.Parse(json_format.MessageToJson(text_format.Parse(text, old[name]())), new[name]())
+                sent = text_format.Parse(text, old[name]())
+                for by_own_name in (False, True):
+                    json_format.Parse(
+                        json_format.MessageToJson(sent, preserving_proto_field_name=by_own_name), new[name]()
+                    )
         except (text_format.ParseError, json_format.ParseError):
             refused.add(f"M{number}")
     assert len(refused) > 4
