@@ -4,13 +4,13 @@ import posixpath
 import re
 from typing import Any, NamedTuple
 
-from apigold.files.documents import read_yaml
+from apigold.files import text
 from apigold.sources.dependencies.node import DEPENDENCY_KINDS, Locked, NodePackageManager
 
 
 class _Lock(NamedTuple):
     workspaces: dict[str, dict[str, str]]  # By folder, the reference to which each direct dependency resolves.
-    packages: dict[str, dict[str, Any]]
+    packages: dict[str, str]  # Each package's entry, as YAML text.
 
 
 class Pnpm(NodePackageManager):
@@ -19,7 +19,14 @@ class Pnpm(NodePackageManager):
     install_records = (".pnpm/lock.yaml",)
 
     def read_lock(self, path: str) -> _Lock:
-        document = read_yaml(self.build_files.tree, path) or {}
+        # The project's lock is the file's last YAML document. Its lists of packages can run to megabytes, which the
+        # YAML parser would take seconds over, so they are only split into entries.
+        content = re.split(r"(?m)^---$", text.decode(self.build_files.tree.read(path)))[-1]
+        sections = {section.partition(":")[0]: section for section in re.split(r"(?m)^(?=\w)", content)}
+        packages = re.findall(
+            r"""(?m)^  ['"]?([^\s'"].*?)['"]?:((?: .*)?$(?:\n   .*)*)""", sections.get("packages", "")
+        )
+        document = _parsed("".join(sections.get(name, "") for name in ("importers", *DEPENDENCY_KINDS)))
         workspaces = {
             folder: {
                 name: str(entry["version"] if isinstance(entry, dict) else entry)
@@ -28,7 +35,7 @@ class Pnpm(NodePackageManager):
             }
             for folder, importer in (document.get("importers") or {".": document}).items()
         }
-        return _Lock(workspaces, document.get("packages") or {})
+        return _Lock(workspaces, dict(packages))
 
     def is_member(self, workspace: str, lock: str) -> bool:
         return workspace in self._lock(lock).workspaces
@@ -44,6 +51,15 @@ class Pnpm(NodePackageManager):
         return [_locked(lock, name, match[1]) for match in matches if match]
 
 
+def _parsed(content: str) -> Any:
+    import yaml
+
+    try:
+        return yaml.load(content, yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader) or {}
+    except yaml.YAMLError as error:
+        raise ValueError(error) from error  # The caller names the file.
+
+
 def _locked(lock: _Lock, name: str, reference: str) -> Locked:
     """Interpret a reference: a version, an alias or an address, followed by its peers and its patch in brackets."""
     plain, patch = reference.partition("(")[0], re.search(r"patch_hash=(\w+)", reference)
@@ -51,7 +67,7 @@ def _locked(lock: _Lock, name: str, reference: str) -> Locked:
         real_name, version = found[1] or name, found[2]
         folder = f"node_modules/.pnpm/{real_name.replace('/', '+')}@{version}/node_modules/{real_name}"
         return Locked(version, real_name, patch[1] if patch else "", installed_at=folder)
-    entry = lock.packages.get(f"{name}@{plain}") or lock.packages.get(plain) or {}
+    entry = _parsed(lock.packages.get(f"{name}@{plain}") or lock.packages.get(plain, ""))
     resolution = entry.get("resolution") or {}
     if directory := resolution.get("directory"):
         return Locked(link=directory)
