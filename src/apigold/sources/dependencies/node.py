@@ -203,7 +203,8 @@ class NodePackageManager(PackageManager):
         if locked.source and (record := next(filter(None, records), None)) and text.encode(locked.source) not in record:
             return None
         if is_plain_relative(locked.installed_at):
-            paths.insert(0, os.path.join(root, locked.installed_at))
+            # The schema's own imports get what Node finds first. A transitive copy is where the lock file says.
+            paths.insert(len(paths) if dependency.used_by else 0, os.path.join(root, locked.installed_at))
         # A transitive package that could not be hoisted lies inside the package that asked for it.
         askers = (
             sorted({asker for path in self.users for asker in self.requests(path)}) if not dependency.used_by else []
