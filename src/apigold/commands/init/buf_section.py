@@ -51,7 +51,7 @@ def translate(module: Module, tree: Tree) -> Translation:
     off = rules_named(excepted, version)
     active = rules_named(used, version) - off
     exemption = _exemption(off, active)
-    notes = [*_without_equivalent(section, [*used, *excepted, *ignored_for], active)]
+    notes = _without_equivalent(section, [*used, *excepted, *ignored_for])
     notes += _not_switched_off("except", excepted, version, active)
 
     exempt_paths = {}
@@ -78,7 +78,7 @@ def translate(module: Module, tree: Tree) -> Translation:
     else:
         level = max((CATEGORY_LEVELS[name] for name in used if name in CATEGORY_LEVELS), key=LEVELS.index)
     policy = ModulePolicy(level, _errors(active, level), exemption, bool(section.get("ignore_unstable_packages")))
-    return Translation(policy, exempt_paths, [f"{label}: {note}" for note in notes])
+    return Translation(policy, exempt_paths, [f"{label}: {note}" for note in notes] + _judged_by_effect(active))
 
 
 def _strings(value: Any) -> list[str]:
@@ -126,12 +126,13 @@ def _not_switched_off(key: str, names: Iterable[str], version: str, active: set[
     return notes
 
 
-def _without_equivalent(section: Mapping[str, Any], names: Iterable[str], active: set[str]) -> list[str]:
+def _without_equivalent(section: Mapping[str, Any], names: Iterable[str]) -> list[str]:
     unknown = [str(key) for key, value in section.items() if value and key not in _KEYS]
     unknown += [name for name in names if name not in CATEGORY_LEVELS and name not in BUF_RULES]
-    notes = [f"apigold has no equivalent of {', '.join(dict.fromkeys(unknown))}"] if unknown else []
-    if by_effect := sorted(name for name in active if not BUF_RULES[name].ours):
-        notes.append(f"for {', '.join(by_effect)}, apigold judges what the change does to each field and enum")
-    if "RPC_SAME_IDEMPOTENCY_LEVEL" in active:
-        notes.append("for RPC_SAME_IDEMPOTENCY_LEVEL, apigold fails only an RPC that promises less than before")
-    return notes
+    return [f"apigold has no equivalent of {', '.join(dict.fromkeys(unknown))}"] if unknown else []
+
+
+def _judged_by_effect(active: set[str]) -> list[str]:
+    """Return a note on the rules under which buf fails any change, while apigold fails only a harmful one."""
+    names = sorted(name for name in active if not BUF_RULES[name].ours or name == "RPC_SAME_IDEMPOTENCY_LEVEL")
+    return [f"unlike buf, apigold passes a harmless change under {', '.join(names)}"] if names else []
