@@ -161,6 +161,14 @@ def test_a_level_flag_replaces_bufs_use(project):
     project.run().expect(3)
 
 
+def test_a_flag_for_the_default_level_counts_too(project):
+    project.write("buf.yaml", v2("use: [WIRE]"))
+    project.schema(".", ORDER)
+    project.run("init", "--level", "source").expect(0)
+    project.schema(".", ORDER.replace(*RENAME))
+    project.run().expect(1, "field-renamed")
+
+
 def test_the_config_names_what_init_left_out(project):
     project.schema("proto", "message Order {}")
     project.schema("testdata", "message Sample {}")

@@ -49,12 +49,15 @@ def load_settings(
     if config_file:
         project = os.path.dirname(config_file)
     else:
-        starts_here = sources and (not adopting or os.path.isdir(os.path.join(here, SETTINGS["goldens"].default)))
+        has_goldens = not chosen.get("goldens") and os.path.isdir(os.path.join(here, SETTINGS["goldens"].default))
+        starts_here = sources and (not adopting or has_goldens)
         project = here if starts_here else find_top_level(here) or here
     flags = _checked({SETTINGS[name].key: value for name, value in chosen.items() if value is not None}, here, "")
     flags["given_as_flags"] = tuple(name for name in ("include", "exclude") if name in flags)
     given = values.paths(list(sources), Origin("SOURCE", here))
-    return _settings(table, flags, project, config_file)._replace(given_sources=given, staged=staged)
+    return _settings(table, flags, project, config_file)._replace(
+        given_sources=given, staged=staged, chosen_level=flags.get("level")
+    )
 
 
 def settings_in(content: str, config_file: str) -> Settings:

@@ -158,6 +158,7 @@ class Settings(NamedTuple):
     all_goldens: tuple[str, ...] = ()  # The folders of all the config's projects.
     shows_values: bool = False  # Whether reports and errors may quote stored records.
     staged: bool = False  # Whether the run reads git's index and not the working tree.
+    chosen_level: str | None = None  # The level that a flag asked for, even if it is the default.
 
     @property
     def projects(self) -> list["Settings"]:

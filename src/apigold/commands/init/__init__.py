@@ -30,7 +30,7 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
     discovery = discovery_in(settings.given_sources or (settings.project,), settings, workspace)
     if discovery:
         flags = {key: value for key, value in differences(settings, None).items() if key not in DISCOVERED_KEYS}
-        (first, *others), schemas, notes = plan_for(discovery, settings, workspace, flags.get("level"))
+        (first, *others), schemas, notes = plan_for(discovery, settings, workspace)
         table = {**dict.fromkeys(DISCOVERED_KEYS), "goldens": "", **chosen, **first, **flags, "projects": others}
     else:
         # The sources are not folders of .proto files, so there is nothing to discover.

@@ -23,7 +23,10 @@ def buf_policy(
         return {}, []
     policies = [translation.policy for _, translation in translations]
     if chosen_level:
-        policies = [policy._replace(level=chosen_level, errors=()) for policy in policies]
+        policies = [
+            policy._replace(level=chosen_level, errors=policy.errors if chosen_level == "source" else ())
+            for policy in policies
+        ]
 
     overrides: list[Table] = []
     if len(translations) == len(modules) and len(set(policies)) == 1:

@@ -46,7 +46,7 @@ def extend_config(settings: Settings, path: str, workspace: Workspace) -> Outcom
         )
         notes = [f"{shown(path)} is left as it is", *outside_sources(everything, settings, workspace)]
         return start_guarding(projects, None, notes, workspace)
-    entries, schemas, notes = plan_for(discovery, settings, workspace, flags.get("level"))
+    entries, schemas, notes = plan_for(discovery, settings, workspace)
     entries = [entry | {key: value for key, value in flags.items() if key not in DISCOVERED_KEYS} for entry in entries]
     notes += _inherited_exemptions(entries, configured)
     before = workspace.disk.read(path)

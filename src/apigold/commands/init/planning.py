@@ -89,7 +89,7 @@ def discovery_in(scopes: Sequence[str], settings: Settings, workspace: Workspace
     return Discovery(scopes, workspace.disk, wanted, workspace, as_roots, surroundings=[settings.project])
 
 
-def plan_for(discovery: Discovery, settings: Settings, workspace: Workspace, chosen_level: str | None) -> Plan:
+def plan_for(discovery: Discovery, settings: Settings, workspace: Workspace) -> Plan:
     """Return the entries to write. In a new config, the first entry is the top level."""
     top, taken = settings.project, [project.name for project in settings.others]
     entries: list[Table] = []
@@ -102,7 +102,7 @@ def plan_for(discovery: Discovery, settings: Settings, workspace: Workspace, cho
     for project in projects:
         # Named projects inherit the top level's policy, so in a new config the top level holds it for them all.
         covered = [project] if settings.config_file else [] if entries else projects
-        policy, its_notes = buf_policy(covered, top, workspace.disk, chosen_level)
+        policy, its_notes = buf_policy(covered, top, workspace.disk, settings.chosen_level)
         entry = entry_for(project, top) | policy
         if settings.config_file or entries:
             entry = {"name": name_for(project, top, [*taken, *(other.get("name", "") for other in entries)])} | entry
