@@ -1,7 +1,5 @@
 """What is guarded: types that leave the guard, move between projects, or are skipped by one run."""
 
-import shutil
-
 import pytest
 from support import ORDER, files_in, proto, summary
 
@@ -57,6 +55,16 @@ def test_an_excluded_type_retires_no_number(two_roots):
     assert errors(two_roots) == [("type-unguarded", "shop.User")]
     two_roots.run("--update", "--accept", "another team owns it").expect(0)
     assert "retired" not in two_roots.read("goldens/ledger/shop.-user.pbtxt")
+
+
+EXTENSION = """syntax = "proto2"; import "google/protobuf/descriptor.proto";
+extend google.protobuf.FieldOptions { optional int64 unit = 50000; }"""
+
+
+def test_an_extension_cannot_leave_the_guard_unseen(project):
+    on_a_branch(project, 'sources = ["proto"]\n', {ORDER: "message Order {}", "proto/unit.proto": EXTENSION})
+    project.write("apigold.toml", 'sources = ["proto"]\nexclude = ["unit.proto"]\n')
+    assert errors(project) == [("type-unguarded", "shop.unit")]
 
 
 def test_goldens_left_behind_in_a_former_folder_excuse_no_removal(two_roots):
@@ -120,6 +128,16 @@ def test_retired_numbers_follow_a_type_to_another_project(two_projects, flags):
     two_projects.run(*flags).expect(1, "field-number-reused")
 
 
+def test_an_extension_and_a_service_are_compared_in_their_new_project(project):
+    moving = EXTENSION + " message Id {} service Units { rpc Get(Id) returns (Id); }"
+    files = {"a/order.proto": "message Order {}", "a/unit.proto": moving, "b/cart.proto": "message Cart {}"}
+    on_a_branch(project, TWO_PROJECTS.format("a", "b"), files)
+    (project / "a/unit.proto").rename(project / "b/unit.proto")
+    assert errors(project) == []
+    project.write("b/unit.proto", proto(moving.replace("int64", "string").replace("(Id);", "(stream Id);")))
+    assert [rule for rule, _ in errors(project)] == ["field-type-changed", "rpc-streaming-changed"]
+
+
 def test_a_copy_that_another_project_already_had_vouches_for_nothing(project):
     files = {"a/order.proto": "message Order {}", "a/user.proto": USER, "b/user.proto": USER}
     on_a_branch(project, TWO_PROJECTS.format("a", "b"), files)
@@ -148,11 +166,12 @@ def test_a_narrowed_run_judges_its_part_and_deletes_no_other_golden(two_roots, f
     two_roots.run().expect(0)
 
 
-@pytest.mark.parametrize("has_file_goldens", [True, False])
-def test_a_narrowed_run_still_sees_a_deleted_file(two_roots, has_file_goldens):
+@pytest.mark.parametrize("kept", [(), ("shop",), ("shop", "users", "other.proto.pbtxt")], ids=["none", "some", "all"])
+def test_a_narrowed_run_sees_a_deleted_file_whichever_file_goldens_there_are(two_roots, kept):
     flags = ("--exclude", "users", "--existing-only")
-    if not has_file_goldens:
-        shutil.rmtree(two_roots / "goldens/files")
+    for name in files_in(two_roots / "goldens/files"):
+        if not name.startswith(kept):
+            (two_roots / "goldens/files" / name).unlink()
     two_roots.run(*flags).expect(0)
     (two_roots / "api/other.proto").unlink()
     assert errors(two_roots, *flags) == [("message-removed", "shop.Other")]

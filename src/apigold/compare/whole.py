@@ -75,6 +75,7 @@ class SchemaPair(Pair):
         yield from self._renamed()
         yield from self.types
         yield from self._services()
+        yield from self._unguarded_extensions()
         yield from self.files
         yield from self._other_file_changes()
 
@@ -174,6 +175,12 @@ class SchemaPair(Pair):
             else:
                 yield declarations.RemovedDeclaration(old, self.schemas)
         yield from (declarations.AddedDeclaration(service, self.schemas) for service in fresh.values())
+
+    def _unguarded_extensions(self) -> Iterator[Pair]:
+        """Report the top-level ones. An extension inside a message leaves the guard with that message."""
+        for extension in self._old.extensions():
+            if extension.full_name in self._unguarded:
+                yield declarations.Unguarded(extension.full_name, extension.file.name)
 
     def _other_file_changes(self) -> Iterator[Pair]:
         for name, old in self._old.files.items():

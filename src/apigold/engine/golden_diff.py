@@ -104,13 +104,20 @@ def _within(part: NamedGoldens, whole: NamedGoldens, paths: set[str]) -> set[str
     files = {path for path in files if path in part.digests or part.snapshot.covers(names.subject_of(path))}
     own = {names.subject_of(path) for path in part.digests if names.is_message_path(path)}
     former = {name for path in files if path in whole.digests for name in declared_in(whole.snapshot.body(path))} - own
-    if not whole.snapshot.has_file_goldens and part.snapshot.is_skipped:
-        former = {names.subject_of(path) for path in paths if names.is_message_path(path)} - own
-    # A message may have moved to a file that this run skips, but that a whole run guards.
-    for file, declared in (part.snapshot.unguarded(former) if former else {}).items():
-        is_guarded = whole.snapshot.has_file(file) or not whole.snapshot.has_file_goldens
-        if is_guarded and not part.snapshot.covers(file):
-            former -= declared
+    # Where no file golden lists a message, only the skipped files themselves can show that it is theirs.
+    missing = {names.subject_of(path) for path in paths if names.is_message_path(path)} - own
+    unlisted = {
+        name
+        for name in missing
+        if part.snapshot.is_skipped and not any(map(whole.snapshot.file_declaring, lineage(name)))
+    }
+    former |= unlisted
+    scopes = {scope for name in former for scope in lineage(name)}
+    for file, declared in (part.snapshot.unguarded(scopes) if former else {}).items():
+        if declared and not part.snapshot.covers(file):
+            # A listed message may have moved to a file that this run skips, but that a whole run guards.
+            candidates = former if whole.snapshot.has_file(file) else unlisted
+            former -= {name for name in candidates if not declared.isdisjoint(lineage(name))}
     own |= former
 
     def belongs(path: str) -> bool:

@@ -101,7 +101,7 @@ def _discovered(
 def _check_import_paths(tree: Tree, wanted: SchemaSettings, workspace: Workspace) -> None:
     """One that a fresh clone lacks may be missing, where pins stand in for it."""
     for path in (root.folder for root in wanted.import_paths):
-        if tree.is_commit or workspace.disk.kind(path) == "folder":
+        if tree.is_commit or any(each.kind(path) == "folder" for each in (tree, workspace.disk)):
             continue
         if not (pins.stored_pins(wanted.goldens_folder, tree) and origin_of_import_path(path, tree, workspace)):
             raise NoSchemaError(f"{workspace.disk.label(path)}: the import path is no folder{nearest_name(path)}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from apigold.base.breaks import SAFE
 from apigold.base.full_names import lineage
 from apigold.compare.change import Change
 from apigold.compare.declarations import Unguarded
@@ -46,13 +45,10 @@ def surviving_removals(passing: Iterable[Change], repository: Folder, schema: Sn
     files = sorted(repository.names(".proto", "ignored")) if removals else []
     for file, symbols in declared_in_files(repository, files, set(removals)).items():
         for symbol in sorted(symbols & removals.keys()):
-            yield removals.pop(symbol)._replace(
+            yield Unguarded(symbol, removals.pop(symbol).file).change(
+                f"is no longer guarded, but {repository.label(file)} still declares it",
+                fix="guard that file, or delete the declaration there too",
                 rule=TYPE_UNGUARDED.id,
                 severity=TYPE_UNGUARDED.severity,
-                decided_by=None,
-                breaks=SAFE,
-                message=f"{symbol} is no longer guarded, but {repository.label(file)} still declares it",
-                fix="guard that file, or delete the declaration there too",
-                steps=Unguarded(symbol, file).steps(),
-                retires=(),
+                edit=f"{TYPE_UNGUARDED.id}:{symbol}",
             )
