@@ -35,7 +35,7 @@ def test_findings_name_exactly_the_runtimes_that_read_their_witness_differently(
                 is_right &= "drop" not in clause or not reading
             if not is_right:
                 wrong.append(f"{key}: {runtime} gives `{reading}`, but {proof(witness)}")
-    assert wrong == []
+    assert not wrong, "\n".join(wrong)
 
 
 def test_the_report_says_what_other_runtimes_do(project):

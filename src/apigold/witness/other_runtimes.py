@@ -4,6 +4,7 @@ Each statement here is held to what those runtimes really read: see `oracle/runt
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from google.protobuf.message import Message as RuntimeMessage
 from google.protobuf.message_factory import GetMessageClass
@@ -43,11 +44,11 @@ def read_elsewhere(witness: Witness, rule: str, fields: FieldPairs, empty: Runti
 
 def _values_set_aside(message: RuntimeMessage) -> Iterator[tuple[str, bool, bool]]:
     """For each declared field that Python left unparsed, yield why, and whether it is an extension or a map."""
-    descriptor = message.DESCRIPTOR
+    descriptor: Any = message.DESCRIPTOR
     declared = {
         field.number: field for field in (*descriptor.fields, *descriptor.file.pool.FindAllExtensions(descriptor))
     }
-    for unknown in UnknownFieldSet(message):
+    for unknown in UnknownFieldSet(message):  # type: ignore[attr-defined]
         if (field := declared.get(unknown.field_number)) is None:
             continue
         if field.message_type and field.message_type.GetOptions().map_entry and unknown.wire_type == _LENGTH_PREFIXED:
