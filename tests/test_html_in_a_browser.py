@@ -336,8 +336,8 @@ def test_a_link_to_a_finding_keeps_the_filter(opened):
 @pytest.mark.parametrize(
     ("after", "fragment", "named"),
     [
-        (AFTER, "f-0123456789ab", "a finding"),
-        (BEFORE, "f-0123456789ab", "a finding"),
+        (AFTER, "f-01", "the finding f-01"),
+        (BEFORE, "f-01", "the finding f-01"),
         (AFTER, "package=zoo", "package zoo"),
     ],
     ids=["a finding", "a report with no findings", "a package"],

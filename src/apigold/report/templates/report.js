@@ -186,9 +186,13 @@ function writeHistory(method, place, address) {
   }
 }
 
+let scrollTimer = null;
+
 // Stores the reader's place in the history entry. A scroll position would not do, since the parts of the page that are
 // out of sight have only estimated heights. The place is the first edit in the window, and its distance from the top.
 function rememberPlace() {
+  clearTimeout(scrollTimer);
+  scrollTimer = null;
   const firstInWindow = (nodes) => [...nodes].find((node) => node.getBoundingClientRect().bottom > 0);
   const main = byId("findings");
   const section = firstInWindow(firstInWindow(main.children)?.children ?? []);
@@ -210,7 +214,6 @@ function returnToPlace({ id, top, opened }) {
 function goTo(node, align) {
   node.tabIndex = -1;
   node.focus({ preventScroll: true });
-  node.scrollIntoView();
   align();
   requestAnimationFrame(() => requestAnimationFrame(() => document.activeElement === node && align()));
 }
@@ -247,7 +250,7 @@ function followAddress() {
   }
   const exists = ([name, value]) => boxes.some((box) => box.name === name && box.value === value);
   const missing = [...state].filter((pair) => FACETS.includes(pair[0]) && !exists(pair)).map((pair) => pair.join(" "));
-  if (id && !target) missing.unshift("a finding");
+  if (id && !target) missing.unshift(`the finding ${id}`);
   byId("missing").textContent = `The link points to ${missing.join(" and ")}, which this report does not have.`;
   show(byId("missing"), missing.length > 0);
 
@@ -281,12 +284,12 @@ function setOpen(details, isOpen) {
 history.scrollRestoration = "manual";
 window.addEventListener("pageshow", followAddress);
 window.addEventListener("hashchange", followAddress);
-window.addEventListener("beforeunload", rememberPlace);
-let scrollTimer;
+// Browsers limit how often the history is written, so the place is stored when scrolling pauses or the reader leaves.
 window.addEventListener("scroll", () => {
   clearTimeout(scrollTimer);
   scrollTimer = setTimeout(rememberPlace, 200);
 });
+window.addEventListener("beforeunload", () => scrollTimer && rememberPlace());
 document.addEventListener("click", (event) => event.target.closest("main a") && rememberPlace());
 document.addEventListener("toggle", (event) => buildView(event.target), true);
 document.addEventListener("keydown", (event) => {
