@@ -41,7 +41,7 @@ def some_value(rules: FieldRules) -> Value:
     return UNSET
 
 
-class Writer:
+class WitnessWriter:
     """Writes messages of one version of the schema, in text format and in the wire format."""
 
     def __init__(self, schema: Schema, rules_of: Callable[[Message], MessageRules]) -> None:

@@ -19,11 +19,11 @@ _MOST_INNER_TYPES = 100
 class Loss(NamedTuple):
     """Names a new rule that refuses messages which were valid.
 
-    `settings` are the field values of one such message. They are None if the rule may refuse one, but none was found.
+    `field_values` are the field values of one such message. They are None if the rule may refuse one, but none was found.
     """
 
     rule: str
-    settings: FieldValues | None
+    field_values: FieldValues | None
 
 
 def field_loss(old: FieldRules | None, new: FieldRules, may_be_unset: bool = True) -> Loss | None:
@@ -34,7 +34,7 @@ def field_loss(old: FieldRules | None, new: FieldRules, may_be_unset: bool = Tru
     losses = []
     for constraint in new.constraints:
         for loss in _losses(old, new, constraint, may_be_unset):
-            if loss.settings is not None:
+            if loss.field_values is not None:
                 return loss
             losses.append(loss)
     return losses[0] if losses else None
@@ -44,8 +44,8 @@ def _losses(old: FieldRules | None, new: FieldRules, constraint: Constraint, may
     """Yield the ways in which one constraint refuses the old field: when it is unset, zero or set."""
 
     def loss(value: Value, is_certain: bool) -> Loss:
-        settings = {new.field.number: value} if old else {}
-        return Loss(constraint.rule, settings if is_certain else None)
+        field_values = {new.field.number: value} if old else {}
+        return Loss(constraint.rule, field_values if is_certain else None)
 
     if Case.UNSET in constraint.cases:
         kept = in_case(Case.UNSET, old.constraints) if old else []
@@ -112,16 +112,16 @@ def _loss_inside(old: FieldRules, new: FieldRules, schemas: Schemas, visited: se
     if inner is None:
         return None
     holder = some_value(old)
-    if inner.settings is None or holder is UNSET:
+    if inner.field_values is None or holder is UNSET:
         return Loss(f"{inner.rule} in {name}", None)
-    return Loss(f"{inner.rule} in {name}", {old.field.number: _with_message(holder, inner.settings)})
+    return Loss(f"{inner.rule} in {name}", {old.field.number: _with_message(holder, inner.field_values)})
 
 
-def _with_message(value: Value, settings: FieldValues) -> Value:
+def _with_message(value: Value, field_values: FieldValues) -> Value:
     """Put these field values in place of each `SOME_MESSAGE` in a value."""
     if isinstance(value, tuple):
-        return tuple(_with_message(item, settings) for item in value)
-    return settings if value is SOME_MESSAGE else value
+        return tuple(_with_message(item, field_values) for item in value)
+    return field_values if value is SOME_MESSAGE else value
 
 
 def losses_of_message(old: MessageRules, new: MessageRules) -> Iterator[tuple[str, Loss]]:
@@ -158,9 +158,9 @@ def _two_fields_set(old: MessageRules, group: Group) -> Loss | None:
     uncertain = None
     for pair in combinations(sorted(group.numbers & old.fields.keys()), 2):
         if not any(earlier.numbers.issuperset(pair) for earlier in old.groups):
-            settings = {number: some_value(old.fields[number]) for number in pair}
-            if UNSET not in settings.values():
-                return Loss(group.rule, settings)
+            field_values = {number: some_value(old.fields[number]) for number in pair}
+            if UNSET not in field_values.values():
+                return Loss(group.rule, field_values)
             uncertain = Loss(group.rule, None)  # The search for a valid value may have given up.
     return uncertain
 

@@ -11,7 +11,7 @@ from apigold.compare.pair import OptionsPair, Pair, trait_step
 from apigold.contracts.nanopb.fields import as_generated, drops_extensions, why_field_is_dropped, why_message_is_dropped
 from apigold.contracts.nanopb.limits import limits_of
 from apigold.contracts.nanopb.options import FIELD_KEY, Options, has_options
-from apigold.contracts.validation.examples import Writer
+from apigold.contracts.validation.examples import WitnessWriter
 from apigold.contracts.validation.reading import no_rules
 from apigold.contracts.validation.tightening import field_loss
 from apigold.rules.options.generators.nanopb_pairs import affected_fields, affected_messages
@@ -169,11 +169,11 @@ def _overflows(pair: FieldPair, direction: Breaks) -> Iterator[Change]:
             return
     elif (loss := field_loss(writer, reader)) is None:
         return
-    elif loss.settings and pair.old.number == pair.new.number and not is_overridden and not pair.new.is_extension:
+    elif loss.field_values and pair.old.number == pair.new.number and not is_overridden and not pair.new.is_extension:
         schema, message = (pair.schemas.old, pair.message.old) if is_backward else (pair.schemas.new, pair.message.new)
         read = f"validation error: {pair.new.name}: nanopb's {loss.rule}"
-        example = Writer(schema, partial(no_rules, schema=schema))
-        witness = example.witness(message, loss.settings, read, "backward" if is_backward else "forward")
+        example = WitnessWriter(schema, partial(no_rules, schema=schema))
+        witness = example.witness(message, loss.field_values, read, "backward" if is_backward else "forward")
     yield pair.change(
         f"had {was} in nanopb, and now has {now}",
         direction,

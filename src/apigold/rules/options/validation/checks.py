@@ -14,7 +14,7 @@ from apigold.compare.pair import OptionsPair, Pair, trait_step
 from apigold.compare.types import TypePair
 from apigold.contracts.validation import cel
 from apigold.contracts.validation.constraints import Case, Constraint, Each
-from apigold.contracts.validation.examples import UNSET, Writer
+from apigold.contracts.validation.examples import UNSET, WitnessWriter
 from apigold.contracts.validation.reading import OPTIONS, FieldRules, MessageRules, has_rules, rules_of
 from apigold.contracts.validation.tightening import Loss, field_loss, losses_by_field, losses_of_message
 from apigold.ledger.elements import Holds
@@ -111,13 +111,13 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
     schemas, overruled = pair.schemas, pair.schemas.preferences.options
     old_rules = cache(partial(rules_of, schema=schemas.old, overruled=overruled))
     old, new = old_rules(pair.old), rules_of(pair.new, schemas.new, overruled)
-    writer = Writer(schemas.old, old_rules)
+    writer = WitnessWriter(schemas.old, old_rules)
 
     def change(symbol: str, loss: Loss, opening: str, refused: str, fix: str, steps: _Steps) -> Change:
-        if loss.settings is None:
+        if loss.field_values is None:
             message_text = f"{opening} `{loss.rule}`, which may refuse {refused}"
             return pair.change(message_text, WIRE, fix, symbol=symbol, steps=steps)
-        witness = writer.witness(pair.old, loss.settings, f"validation error: {simple_name(symbol)}: {loss.rule}")
+        witness = writer.witness(pair.old, loss.field_values, f"validation error: {simple_name(symbol)}: {loss.rule}")
         message_text = f"{opening} `{loss.rule}`, which refuses {refused}"
         return pair.change(message_text, BACKWARD, fix, symbol=symbol, steps=steps, witness=witness)
 
@@ -130,7 +130,7 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
             fix = "let it be unset: do not require it, and make it `optional` or have its rules ignore the zero value"
             yield change(field.full_name, loss, "is new, with", "every message that lacks it", fix, steps)
         else:
-            is_unset = loss.settings is not None and loss.settings[field.number] is UNSET
+            is_unset = loss.field_values is not None and loss.field_values[field.number] is UNSET
             refused = "a message that lacks it" if is_unset else "values that were valid"
             opening, fix, ties = field_cause(was, now, _field_state(was), schemas)
             yield change(field.full_name, loss, opening, refused, fix, steps)._replace(ties=ties)
