@@ -19,7 +19,7 @@ _MOST_INNER_TYPES = 100
 class Loss(NamedTuple):
     """Names a new rule that refuses messages which were valid.
 
-    `field_values` are the field values of one such message. They are None if the rule may refuse one, but none was found.
+    `field_values` describe one such message. They are None if the rule may refuse one, but none was found.
     """
 
     rule: str
