@@ -158,7 +158,7 @@ def test_a_pin_goes_when_its_import_does_even_if_it_is_outdated(project, caches)
     project.run("init").expect(0)
     tool.lock(2)
     project.write("shop/order.proto", proto('message Order { reserved 1; reserved "total"; }'))
-    project.run("--update").expect(0, "removed goldens/pins/")
+    project.run("--update", "--accept", "Unused").expect(0, "removed goldens/pins/")
     assert not (project / "goldens/pins").exists()
 
 
