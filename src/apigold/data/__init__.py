@@ -1,1 +1,1 @@
-"""Stored records, read under two versions of a schema."""
+"""Reads a project's stored records under the old and the new schema, and counts those that each change damages."""

@@ -1,4 +1,4 @@
-"""Which findings a damage is laid to: those about the element that the record holds, and that can do such harm."""
+"""Decides which findings a damaged record is counted under: those about its element that can cause such damage."""
 
 from collections.abc import Collection, Sequence
 
@@ -9,7 +9,7 @@ from apigold.data.checks.damage import Cause, Damage
 from apigold.files.data_formats import Encoding
 from apigold.ledger.elements import Number, OwnName
 
-Key = tuple[str, str]  # A finding's rule and symbol.
+FindingKey = tuple[str, str]  # A finding's rule and symbol.
 
 VALIDATION_RULES = ("validation-tightened", "validation-maybe-tightened", "nanopb-limit-lowered")
 _RULES_FOR = {
@@ -20,11 +20,13 @@ _RULES_FOR = {
     Cause.REQUIRED: ("field-label-changed", "required-field-added"),
     Cause.VALIDATION: VALIDATION_RULES,
 }
-# These can take a number that records hold as unknown. The first is found only once the records have been read.
+# These rules report a new field or value on a number that records hold as unknown. The first of them can fire only
+# after the records have been read.
 _TAKING_A_NUMBER = ("field-number-reused", "reserved-number-used", "field-number-changed", "enum-value-number-reused")
-# These hurt no value that a record holds.
-_SPARING_VALUES = {*_RULES_FOR[Cause.DEFAULT], *VALIDATION_RULES, *_RULES_FOR[Cause.ONEOF]}
-# These hurt a record that spells the old name, even where a lenient JSON parser would not mind.
+# The changes that these rules report do not alter any value that a record holds.
+_KEEPING_VALUES = {*_RULES_FOR[Cause.DEFAULT], *VALIDATION_RULES, *_RULES_FOR[Cause.ONEOF]}
+# The changes that these rules report damage a record that uses the old name, even if a lenient JSON parser would skip
+# it.
 _LOSING_A_NAME = (
     "field-renamed",
     "field-removed",
@@ -36,20 +38,22 @@ _LOSING_A_NAME = (
 )
 
 
-def key_of(change: Change) -> Key:
+def key_of(change: Change) -> FindingKey:
     return change.rule, change.symbol
 
 
 def types_of(change: Change) -> set[str]:
-    """The messages and enums that it may be about."""
+    """Return the names of the messages and enums that the change may be about."""
     renamed = (step for step in change.steps if step.element == OwnName())
     return {change.scope, change.symbol, *(name for step in renamed for name in (step.owner, str(step.before)))} - {""}
 
 
 class Blame:
+    """An index of the changes by symbol and by number, for looking up the ones that explain some damage."""
+
     def __init__(self, changes: Sequence[Change]) -> None:
         self._changes = changes
-        self._found: dict[tuple[Damage, Encoding], set[Key]] = {}
+        self._found: dict[tuple[Damage, Encoding], set[FindingKey]] = {}
         self._by_symbol: dict[str, list[Change]] = {}
         self._by_number: dict[tuple[str, int], list[Change]] = {}
         for change in changes:
@@ -60,16 +64,18 @@ class Blame:
                 if isinstance(step.element, Number) and step.owner == change.scope:
                     self._by_number.setdefault((step.owner, step.element.value), []).append(change)
 
-    def findings_for(self, damage: Damage, encoding: Encoding, reached: Collection[str]) -> set[Key]:
+    def findings_for(self, damage: Damage, encoding: Encoding, reached: Collection[str]) -> set[FindingKey]:
+        """Return the findings that explain the damage. `reached` has the types that the records can contain."""
         if damage.cause is Cause.TAKEN_NUMBER:
             return {(rule, damage.elements[0].symbol) for rule in _TAKING_A_NUMBER}
         if (damage, encoding) not in self._found:
-            suspects = self._about(damage) or [c for c in self._changes if any(n in reached for n in types_of(c))]
+            suspects = self._changes_to(damage) or [c for c in self._changes if any(n in reached for n in types_of(c))]
             self._found[damage, encoding] = set(map(key_of, _likeliest(suspects, damage.cause, encoding)))
         return self._found[damage, encoding]
 
-    def _about(self, damage: Damage) -> list[Change]:
-        if damage.cause is Cause.LOST_TYPE:  # It may have gone with the message or the package around it.
+    def _changes_to(self, damage: Damage) -> list[Change]:
+        """Return the changes to the elements in which the damage lies."""
+        if damage.cause is Cause.LOST_TYPE:  # The type may have been removed with an enclosing message or package.
             around = (self._by_symbol.get(name, []) for name in lineage(damage.elements[0].symbol))
             return next(filter(None, around), [])
         found: list[Change] = []
@@ -80,7 +86,10 @@ class Blame:
 
 
 def _likeliest(suspects: list[Change], cause: Cause, encoding: Encoding) -> list[Change]:
-    """Damage is never left without a finding, so each test gives way to a looser one."""
+    """Narrow the changes down to the likeliest causes.
+
+    Each filter falls back on a looser one, so that damage is always counted under some finding.
+    """
     return (
         [change for change in suspects if change.rule in _RULES_FOR.get(cause, ())]
         or [change for change in suspects if _can_hurt_values(change, encoding)]
@@ -91,7 +100,7 @@ def _likeliest(suspects: list[Change], cause: Cause, encoding: Encoding) -> list
 
 
 def _can_hurt_values(change: Change, encoding: Encoding) -> bool:
-    if change.rule in _SPARING_VALUES or (encoding == "text" and change.rule == "field-json-name-changed"):
+    if change.rule in _KEEPING_VALUES or (encoding == "text" and change.rule == "field-json-name-changed"):
         return False
     if encoding == "wire":
         return ("wire", "backward") in change.breaks

@@ -1,4 +1,4 @@
-"""The way in: a comparison, and the same with what the stored records say of each change."""
+"""The entry point of this package. It adds to each change the number of stored records that the change damages."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from apigold.base.full_names import qualified
 from apigold.base.results import RecordPlace, Records
 from apigold.compare.change import Change
 from apigold.compare.whole import Question
-from apigold.data.blame import VALIDATION_RULES, Blame, Key, key_of, types_of
+from apigold.data.blame import VALIDATION_RULES, Blame, FindingKey, key_of, types_of
 from apigold.data.checks import values
 from apigold.data.checks.damage import Cause, Damage, Element, Hit
 from apigold.data.checks.plan import Planner
@@ -17,7 +17,7 @@ from apigold.data.checks.unknown_fields import UnknownField
 from apigold.data.checks.validation import NanopbDecoder, Validation, Validator
 from apigold.data.reading.files import DataFile
 from apigold.data.reading.runtime import ANY
-from apigold.data.scan import Place, Scanner
+from apigold.data.scan import BatchOrigin, Scanner
 from apigold.data.stored import StoredData
 from apigold.files.data_formats import Encoding
 from apigold.files.tree import relative
@@ -26,6 +26,7 @@ from apigold.schema.model import Message
 
 
 def with_records(comparison: Comparison, question: Question, data: StoredData) -> Comparison:
+    """Return the comparison with a count of damaged records on each change that the stored data can reach."""
     changed = {name for change in comparison.changes for name in types_of(change)}
     changed = {name for name in changed if question.old.type(name) or question.new.type(name)}
     if not changed:
@@ -33,14 +34,14 @@ def with_records(comparison: Comparison, question: Question, data: StoredData) -
     counter = _DamageCounter(comparison, data, changed)
     for (message, encoding), files in counter.files_by_message().items():
         counter.read(message, encoding, files)
-    if counter.stored_numbers:  # The rules have more to say now, and other free numbers to offer.
+    if counter.stored_numbers:  # Run the rules again, now that more numbers are known to be taken.
         preferences = question.preferences._replace(stored_numbers=counter.stored_numbers)
         comparison = compare(question._replace(preferences=preferences))
     return comparison._replace(changes=tuple(_with_count(c, counter.records_of(c)) for c in comparison.changes))
 
 
 def _with_count(change: Change, records: Records | None) -> Change:
-    """Damage makes an error of a change that needed no fix, and reserving does not mend it."""
+    """Attach the count to the change, and add migrating to its fix, since reserving a number repairs no record."""
     fix = change.fix
     if records and records.damaged and not fix:
         fix = "migrate the damaged records, or undo the change"
@@ -51,9 +52,10 @@ def _with_count(change: Change, records: Records | None) -> Change:
 
 @dataclass
 class _Tally:
-    read: list[tuple[set[str], int]] = field(default_factory=list)  # The types that some records reach, and how many.
-    damaged: Counter[Key] = field(default_factory=Counter)
-    first: dict[Key, RecordPlace] = field(default_factory=dict)
+    # Each entry has a group of records' types and its count.
+    read: list[tuple[set[str], int]] = field(default_factory=list)
+    damaged: Counter[FindingKey] = field(default_factory=Counter)
+    first: dict[FindingKey, RecordPlace] = field(default_factory=dict)
 
 
 class _DamageCounter:
@@ -62,12 +64,13 @@ class _DamageCounter:
     def __init__(self, comparison: Comparison, data: StoredData, changed: set[str]) -> None:
         self._schemas, self._data, self._changed = comparison.pair.schemas, data, changed
         self._blame, self._tally = Blame(comparison.changes), _Tally()
-        # A field of another type is held to that type's rules.
+        # A field whose type changed is subject to the new type's validation rules.
         suspects = {c.symbol for c in comparison.changes if c.rule in (*VALIDATION_RULES, "field-type-changed")}
         self._validations = [Validation(kind, self._schemas, suspects) for kind in (Validator, NanopbDecoder)]
         self.stored_numbers: dict[str, dict[int, str]] = {}
 
     def files_by_message(self) -> dict[tuple[Message, Encoding], list[DataFile]]:
+        """Group the data files by the old message and the encoding of their records."""
         found: dict[tuple[Message, Encoding], dict[str, DataFile]] = {}
         for file in self._data.files:
             if message := self._old_message(file):
@@ -75,6 +78,7 @@ class _DamageCounter:
         return {key: list(files.values()) for key, files in found.items()}
 
     def read(self, message: Message, encoding: Encoding, files: Iterable[DataFile]) -> None:
+        """Scan the files of one message, unless no changed type can occur in them."""
         planner = Planner(self._schemas, encoding, self._changed)
         planner.reach(message.full_name)
         if ANY not in planner.reached and planner.reached.isdisjoint(self._changed):
@@ -86,16 +90,17 @@ class _DamageCounter:
             loses_header = self._loses_header(file)
             for index, batch in file.batches():
                 self._data.workspace.progress("reading records", count, 0)
-                place = Place(file, index, is_rewritten)
-                hits, unknown = scanner.scan(batch, place)
-                hits += filter(None, (self._note_unknown(each, place) for each in unknown))
+                origin = BatchOrigin(file, index, is_rewritten)
+                hits, unknown = scanner.scan(batch, origin)
+                hits += filter(None, (self._note_unknown(each, origin) for each in unknown))
                 if loses_header:
                     hits.append(Hit(Damage(Cause.LOST_TYPE, (Element(message.full_name),)), range(len(batch))))
-                self._count(hits, place, planner)
+                self._count(hits, origin, planner)
                 count += len(batch)
         self._tally.read.append((planner.reached, count))
 
     def records_of(self, change: Change) -> Records | None:
+        """Return the counts for a change, or None if none of the records read could contain its type."""
         tally, key, types = self._tally, key_of(change), types_of(change)
         counts = [count for reached, count in tally.read if not reached.isdisjoint(types)]
         if not counts and key in tally.first:
@@ -103,7 +108,7 @@ class _DamageCounter:
         return Records(read=sum(counts), damaged=tally.damaged[key], first=tally.first.get(key)) if counts else None
 
     def _old_message(self, file: DataFile) -> Message | None:
-        """None for one that is new, and so has no old records."""
+        """Return the old version of the file's message. A message that is new has no old records, and gives None."""
         schemas = self._schemas
         full_names = self._full_names(file)
         for full_name in full_names:
@@ -116,30 +121,32 @@ class _DamageCounter:
         raise ApigoldError(f"{file.label}: unknown message {full_names[0]}; it takes the full name, with the package")
 
     def _full_names(self, file: DataFile) -> list[str]:
-        """What the name of its message may stand for."""
+        """Return the full names that the file's message name may stand for."""
         name, proto_file = file.message_and_file()
         declaring = self._schemas.new.file(proto_file) or self._schemas.old.file(proto_file) if proto_file else None
         return [name, qualified(declaring.package, name)] if declaring else [name]
 
     def _loses_header(self, file: DataFile) -> bool:
-        """Whether it goes by a `# proto-message:` header, and the new schema has no message of that name."""
+        """Return whether the file's `# proto-message:` header names a message that the new schema lacks."""
         return not file.dataset.message and not any(map(self._schemas.new.message, self._full_names(file)))
 
-    def _note_unknown(self, unknown: UnknownField, place: Place) -> Hit | None:
-        """A hit if a new field takes its number."""
+    def _note_unknown(self, unknown: UnknownField, origin: BatchOrigin) -> Hit | None:
+        """Remember an unknown field's number as taken, and return a hit if a new field now uses that number."""
         owner, provenance = unknown.owner, self._data.provenance
-        taker = owner.taken.get(unknown.number)
-        if taker and unknown.fits(taker):
-            is_from_this_branch = place.is_rewritten and provenance.is_in_goldens(taker)
-            if is_from_this_branch or provenance.is_in_another_base(taker):
+        new_field = owner.taken.get(unknown.number)
+        if new_field and unknown.fits(new_field):
+            is_from_this_branch = origin.is_rewritten and provenance.is_in_goldens(new_field)
+            if is_from_this_branch or provenance.is_in_another_base(new_field):
                 return None
         numbers = self.stored_numbers.setdefault(owner.new.full_name, {})
         if unknown.number not in numbers:
-            numbers[unknown.number] = self._named(place.file)
-        return Hit(owner.damage(Cause.TAKEN_NUMBER, Element(taker.full_name)), unknown.records) if taker else None
+            numbers[unknown.number] = self._named(origin.file)
+        return (
+            Hit(owner.damage(Cause.TAKEN_NUMBER, Element(new_field.full_name)), unknown.records) if new_field else None
+        )
 
-    def _count(self, hits: Iterable[Hit], place: Place, planner: Planner) -> None:
-        by_finding: dict[Key, list[Hit]] = {}
+    def _count(self, hits: Iterable[Hit], origin: BatchOrigin, planner: Planner) -> None:
+        by_finding: dict[FindingKey, list[Hit]] = {}
         for hit in hits:
             for key in self._blame.findings_for(hit.damage, planner.encoding, planner.reached) if hit.records else ():
                 by_finding.setdefault(key, []).append(hit)
@@ -148,8 +155,9 @@ class _DamageCounter:
             if key not in self._tally.first:
                 first = min(its_hits, key=lambda hit: min(hit.records))
                 value = values.shown(first.value) if self._data.shows_values and first.value is not None else None
-                index = place.first_index + min(first.records)
-                self._tally.first[key] = RecordPlace(file=self._named(place.file), index=index, value=value)
+                index = origin.first_index + min(first.records)
+                self._tally.first[key] = RecordPlace(file=self._named(origin.file), index=index, value=value)
 
     def _named(self, file: DataFile) -> str:
+        """Return the file's path for a report: relative to the project or absolute, whichever is shorter."""
         return min(relative(file.path, self._data.workspace.project), file.path, key=len)

@@ -1,4 +1,4 @@
-"""Reading the files of one message under both schemas, a batch at a time."""
+"""Reads the records of one message under both schemas, a batch at a time, and collects the damage in them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,17 +13,17 @@ from apigold.data.checks.plan import Planner
 from apigold.data.checks.refusal import refusals
 from apigold.data.checks.unknown_fields import UnknownField, has_unknown_fields, unknown_fields
 from apigold.data.checks.validation import Validation
-from apigold.data.reading.encodings import MISSING_REQUIRED, Spelling, UnreadableRecordError, parse
+from apigold.data.reading.encodings import MISSING_REQUIRED, RecordStyle, UnreadableRecordError, parse
 from apigold.data.reading.files import DataFile
-from apigold.data.reading.runtime import ANY, joined
+from apigold.data.reading.runtime import ANY, as_one_message
 from apigold.files.data_formats import BINARY, Batch
 from apigold.schema.model import Message
 
 _LONGEST_ERROR = 300
 
 
-class Place(NamedTuple):
-    """Where a batch is from. `is_rewritten` says that this branch has changed the file."""
+class BatchOrigin(NamedTuple):
+    """Says where a batch comes from. `is_rewritten` is true if this branch has changed the file."""
 
     file: DataFile
     first_index: int
@@ -31,7 +31,11 @@ class Place(NamedTuple):
 
 
 class _Parsed(NamedTuple):
-    """`messages` has an error for each record that was refused. `whole` has all in one message, if that was read."""
+    """A parsed batch.
+
+    `messages` has an error in place of each refused record. `whole` is set if the batch could be parsed in one call, as
+    a single message that lists the records.
+    """
 
     messages: list[Any]
     whole: Any = None
@@ -44,20 +48,23 @@ class _Parsed(NamedTuple):
 
 
 class Scanner:
+    """Finds the damage in batches of records that all have one message type."""
+
     def __init__(self, old: Message, planner: Planner, validations: list[Validation], shows_values: bool) -> None:
         self._old, self._planner, self._validations, self._shows_values = old, planner, validations, shows_values
         new = planner.schemas.new.message(planner.schemas.new_name(old.full_name))
         self._plan = planner.plan(old, new) if new else None
 
-    def scan(self, batch: Batch, place: Place) -> tuple[list[Hit], list[UnknownField]]:
+    def scan(self, batch: Batch, origin: BatchOrigin) -> tuple[list[Hit], list[UnknownField]]:
+        """Return the damage in the batch, and the fields in it that the old schema does not know."""
         plan, planner = self._plan, self._planner
-        encoded = joined(batch) if planner.encoding == "wire" else b""
+        encoded = as_one_message(batch) if planner.encoding == "wire" else b""
         olds = self._read_old(batch, encoded)
         news = self._read(batch, encoded, is_old=False) if plan else None
         rows: Sequence[int] = range(len(batch))
         if refused := olds.refused:
             for row in refused:
-                self._require_migrated(row, olds, news, place)
+                self._require_migrated(row, olds, news, origin)
             rows = sorted(set(rows).difference(refused))
         if plan is None or news is None:
             return [Hit(Damage(Cause.LOST_TYPE, (Element(self._old.full_name),)), rows)], []
@@ -92,21 +99,25 @@ class Scanner:
         return _Parsed(messages)
 
     def _read_old(self, batch: Batch, encoded: bytes) -> _Parsed:
-        """Python's parsers let a required field be missing, but no other runtime does."""
+        """Parse the batch with the old schema.
+
+        A record that lacks a required field counts as refused, as it is in every runtime but Python's.
+        """
         parsed = self._read(batch, encoded, is_old=True)
         if not self._planner.has_required_fields or (parsed.whole is not None and parsed.whole.IsInitialized()):
             return parsed
         incomplete = UnreadableRecordError(MISSING_REQUIRED)
         return _Parsed([m if isinstance(m, Exception) or m.IsInitialized() else incomplete for m in parsed.messages])
 
-    def _require_migrated(self, row: int, olds: _Parsed, news: _Parsed | None, place: Place) -> None:
-        """A record that only the new schema reads was edited along with it: that is how a config is put right."""
+    def _require_migrated(self, row: int, olds: _Parsed, news: _Parsed | None, origin: BatchOrigin) -> None:
+        """Raise an error for a record that the old schema cannot read, unless it was edited to suit the new schema."""
         now = news.messages[row] if news else None
-        may_be_edited = self._planner.encoding != "wire" or place.is_rewritten
+        may_be_edited = self._planner.encoding != "wire" or origin.is_rewritten
         if may_be_edited and now is not None and not isinstance(now, Exception) and now.IsInitialized():
             return
-        error, file = olds.messages[row], place.file
-        said = f"{file.label}: record {place.first_index + row}: the old schema cannot read it as {self._old.full_name}"
+        error, file = olds.messages[row], origin.file
+        said = f"{file.label}: record {origin.first_index + row}: "
+        said += f"the old schema cannot read it as {self._old.full_name}"
         said += self._why(error)
         if isinstance(now, UnreadableRecordError) and now.without_values != error.without_values and may_be_edited:
             said += f", nor can the new one{self._why(now)}"
@@ -130,13 +141,14 @@ class Scanner:
         return list(unknown_fields(self._plan, rows, _at(olds, rows), planner))
 
     def _refusals(self, record: Any, row: int, is_explained: bool) -> Iterator[Hit]:
+        """Find which values make the new schema refuse the record."""
         assert self._plan
         planner = self._planner
         try:
             message = parse(record, planner.encoding, self._old.full_name, planner.old_as_written)
-        except UnreadableRecordError:  # It spells out a zero twice, which only a field with presence minds.
+        except UnreadableRecordError:  # The record repeats a zero, which only a field with presence refuses.
             message = parse(record, planner.encoding, self._old.full_name, planner.old)
-        hits = list(refusals(self._plan, message, row, Spelling(record, planner.encoding), planner))
+        hits = list(refusals(self._plan, message, row, RecordStyle(record, planner.encoding), planner))
         yield from hits
         if not hits and not is_explained:
             yield Hit(Damage(Cause.UNEXPLAINED), [row])

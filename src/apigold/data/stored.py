@@ -1,4 +1,4 @@
-"""A run's stored data, before any of it is read. A run with nothing to judge imports no more of this package."""
+"""Describes a run's stored data before it is read. A run with no changes never imports the scanning code."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,7 +15,7 @@ def _never(_: object) -> bool:
 
 
 class Provenance(NamedTuple):
-    """Data can be newer than the old schema. These tell when an unknown number in it is the new field's own doing."""
+    """Tests for whether data was written after a new field was added, in which case its number is no reuse."""
 
     is_rewritten: Callable[[DataFile], bool] = _never  # Git tracks the file, and the branch has changed it.
     is_in_goldens: Callable[["Field"], bool] = _never  # The branch's own goldens have the field already.
@@ -23,7 +23,10 @@ class Provenance(NamedTuple):
 
 
 class StoredData(NamedTuple):
-    """`is_partial` says that the run has only a part of the schema, which need not have the config's messages."""
+    """The data files of a run.
+
+    If `is_partial`, the run has only part of the schema, so a configured message may be missing.
+    """
 
     files: Sequence[DataFile]
     workspace: Workspace

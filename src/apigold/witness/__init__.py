@@ -1,1 +1,1 @@
-"""From a change to a real message that the protobuf runtime misreads."""
+"""Finds a witness for a breaking change: a real message that the protobuf runtime misreads or refuses."""

@@ -1,4 +1,4 @@
-"""Whether what a reader holds in a field means what the writer put there."""
+"""Decides whether the value that a reader finds in a field means what the writer put there."""
 
 from typing import Any, NamedTuple
 
@@ -11,7 +11,9 @@ from apigold.schema.model import Enum, Field
 from apigold.witness.samples import content_of, is_set
 
 
-class Held(NamedTuple):
+class FieldContent(NamedTuple):
+    """The content of one field in one runtime message."""
+
     message: RuntimeMessage
     field: Field
     schema: Schema
@@ -30,7 +32,8 @@ class Held(NamedTuple):
         return self.schema.enum(self.field.value.type_name) if self.field.value.kind == "enum" else None
 
 
-def arrived_intact(written: Held, read: Held) -> bool:
+def arrived_intact(written: FieldContent, read: FieldContent) -> bool:
+    """Return whether the reader's field has the values that the writer's had."""
     sent, got = written.items, read.items
     if bool(written.field.entry) != bool(read.field.entry):
         return len(sent) == len(got)
@@ -47,8 +50,8 @@ def arrived_intact(written: Held, read: Held) -> bool:
     return len(sent) == len(got) and all(_same(a, b, written.enum, read.enum) for a, b in zip(sent, got, strict=True))
 
 
-def unset_note(held: Held) -> str:
-    """Text format shows nothing for an unset field, so a comment says what it reads as."""
+def unset_note(held: FieldContent) -> str:
+    """Describe what an unset field reads as, since text format prints nothing for it."""
     if held.items:
         return ""
     if held.field.repeated or held.field.kind == "message":
@@ -65,17 +68,18 @@ def unset_note(held: Held) -> str:
 
 def _same(sent: Any, got: Any, writer_enum: Enum | None, reader_enum: Enum | None) -> bool:
     if writer_enum and reader_enum:
-        # A value is known by its name if the name survives, otherwise by its number.
+        # Match a value by its name if the reader has that name, and otherwise by its number.
         surviving = [
             reader_enum.by_name[n].number for n in writer_enum.names_at.get(sent, ()) if n in reader_enum.by_name
         ]
         return got in surviving if surviving else bool(sent == got)
     if isinstance(sent, RuntimeMessage) and isinstance(got, RuntimeMessage):
-        return True  # Their members have probes of their own.
-    return bool(_plain(sent) == _plain(got)) or (sent != sent and got != got)
+        return True  # The fields of nested messages are tested by other probes.
+    return bool(comparable(sent) == comparable(got)) or (sent != sent and got != got)
 
 
-def _plain(value: Any) -> Any:
+def comparable(value: Any) -> Any:
+    """Return a message or a string as its bytes, so that it can be compared with the value of a bytes field."""
     if isinstance(value, RuntimeMessage):
-        return value.SerializePartialToString()
+        return value.SerializePartialToString(deterministic=True)
     return value.encode() if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""Runtime classes for a few fields of the model.
+"""Builds runtime message classes that have only chosen fields of the schema.
 
 Goldens may lack their files, and a real file drags in all that it imports. So the fields in question go into one
 edition-2023 file, with their features written out. Packages become enclosing messages, which keeps every full name.
@@ -26,12 +26,14 @@ _Features = pb.FeatureSet
 
 
 class UnknownTypeError(Exception):
-    """A field's type has no golden, so nothing true can be run."""
+    """A field's type has no golden, so no faithful class can be built."""
 
 
 class Miniature:
+    """A small descriptor file with only the fields that were included, and the runtime classes built from it."""
+
     def __init__(self, schema: Schema, enum_numbers: Mapping[str, Collection[int]] | None = None) -> None:
-        """An enum that `enum_numbers` names is cut down to those."""
+        """`enum_numbers` cuts large enums down: an enum that it names keeps only the listed numbers."""
         self._enum_numbers = enum_numbers or {}
         self.schema, self.pool = schema, descriptor_pool.DescriptorPool()
         self._file = pb.FileDescriptorProto(name=_FILE, syntax="editions", edition=pb.EDITION_2023)
@@ -40,7 +42,10 @@ class Miniature:
         self._added: set[tuple[str, int | None]] = set()
 
     def include(self, owner: Message, fields: Iterable[Field], with_members: bool = False) -> None:
-        """The fields, and those that the owner requires. `with_members` adds some scalars of each message type."""
+        """Add the fields, and the owner's required fields.
+
+        `with_members` also adds some scalar fields of their message types.
+        """
         if self._import(owner.file.name):
             return
         self._scope(owner.full_name)
@@ -81,7 +86,10 @@ class Miniature:
                     declared.options.allow_alias = True
 
     def _import(self, file_name: str) -> bool:
-        """Well-known types are the runtime's own, for it gives them their JSON forms."""
+        """Import the runtime's own file for a well-known type, which gives it its JSON form.
+
+        Return whether the file is one.
+        """
         if file_name in _WELL_KNOWN_FILES and file_name not in self._file.dependency:
             self.pool.AddSerializedFile(importlib.import_module(_WELL_KNOWN_FILES[file_name]).DESCRIPTOR.serialized_pb)
             self._file.dependency.append(file_name)
@@ -118,6 +126,7 @@ class Miniature:
 
 
 def plain_members(message: Message, schema: Schema) -> list[Field]:
+    """Return some of the message's scalar and enum fields, with which a sample of it can be filled."""
     plain = (field for field in message.fields[:_MOST_INNER_FIELDS] if field.kind != "message")
     return [field for field in plain if field.kind != "enum" or schema.enum(field.type_name)]
 

@@ -1,4 +1,4 @@
-"""Values worth trying in a field, plain ones first, and putting them into a runtime message."""
+"""Chooses the values worth trying in a field, simplest first, and puts them into a runtime message."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -16,17 +16,18 @@ _PLAIN = {"bool": (True,), "float": (1.5, 0.1), "double": (1.5, 0.1, 1e300), "st
 _MOST_ENUM_VALUES = 30
 _DEEPEST_REQUIRED = 20
 
-# The runtime refuses to write a string that is not UTF-8, so this one is written and then patched.
+# The runtime refuses to write a string that is not UTF-8. This string is written instead, and its byte is then
+# replaced.
 PLACEHOLDER = "\x7f"
 
 
-class Members(NamedTuple):
-    """A message's value: with one member set, or with none but the required."""
+class MessageSample(NamedTuple):
+    """A sample of a message type. Its required fields are set, and one more if `filled`."""
 
     filled: bool
 
 
-# What to put in a field: nothing, its one value, a list's elements, or a map's pairs.
+# A sample is the whole content of a field: nothing, one value, a list's elements, or a map's pairs.
 Sample = tuple[Any, ...]
 
 
@@ -47,7 +48,7 @@ def samples_for(field: Field | None, schema: Schema, enum_numbers: Sequence[int]
 
 def _values(field: Field, schema: Schema, enum_numbers: Sequence[int]) -> Iterator[object]:
     if field.kind == "message":
-        yield from (Members(filled=True), Members(filled=False))
+        yield from (MessageSample(filled=True), MessageSample(filled=False))
     elif enum := schema.enum(field.type_name) if field.kind == "enum" else None:
         yield from _numbers_of(enum, enum_numbers)
     elif field.kind in _PLAIN:
@@ -68,10 +69,11 @@ def _numbers_of(enum: Enum, enum_numbers: Sequence[int]) -> list[int]:
     return list(dict.fromkeys([n for n in enum_numbers if n in enum.names_at] + declared + undeclared))
 
 
-def numbers_in_play(probe: Probe, old: Schema, new: Schema) -> dict[str, set[int]]:
-    """For a probe of enum fields: by enum, all the numbers that a sample or a default can be written or read as.
+def relevant_enum_numbers(probe: Probe, old: Schema, new: Schema) -> dict[str, set[int]]:
+    """Return, for each enum of a probe, the numbers that a sample or a default can be written or read as.
 
-    The other values can be left out of the runtime's classes. A large enum would else be rebuilt for each finding.
+    Other values can be left out of the runtime's classes, which spares rebuilding a large enum for each finding. The
+    result is empty unless all of the probe's fields are enums.
     """
     enums, names = [], set()
     for leaf in probe.leaves:
@@ -101,7 +103,7 @@ def is_set(message: RuntimeMessage, field: Field) -> bool:
 def put(message: RuntimeMessage, field: Field, sample: Sample, schema: Schema, depth: int = 0) -> None:
     for item in sample:
         key, value = item if field.entry else (None, item)
-        if isinstance(value, Members):
+        if isinstance(value, MessageSample):
             inner, declared = enter(message, field, key), schema.message(field.value.type_name)
             for member in plain_members(declared, schema)[:1] if declared and value.filled else ():
                 put(inner, member, samples_for(member, schema)[0], schema)
@@ -118,7 +120,7 @@ def put(message: RuntimeMessage, field: Field, sample: Sample, schema: Schema, d
 
 
 def enter(message: RuntimeMessage, field: Field, key: object) -> RuntimeMessage:
-    """A new, empty message in the field."""
+    """Add an empty message to the field, and return that message."""
     content = content_of(message, field)
     inner: RuntimeMessage = content[key] if field.entry else content.add() if field.repeated else content
     inner.SetInParent()
@@ -128,5 +130,5 @@ def enter(message: RuntimeMessage, field: Field, key: object) -> RuntimeMessage:
 def fill_required(message: RuntimeMessage, declared: Message, schema: Schema, depth: int = 0) -> None:
     for field in declared.required_fields if depth < _DEEPEST_REQUIRED else ():
         if not is_set(message, field):
-            sample = (Members(filled=False),) if field.kind == "message" else samples_for(field, schema)[0]
+            sample = (MessageSample(filled=False),) if field.kind == "message" else samples_for(field, schema)[0]
             put(message, field, sample, schema, depth)

@@ -1,4 +1,4 @@
-"""Trying messages on the real runtime until one is misread. Nothing here predicts: it encodes, decodes and looks."""
+"""Tries sample messages on the real runtime until the reader misreads one. No result here is predicted."""
 
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 from apigold.witness import samples
-from apigold.witness.meaning import Held, arrived_intact, unset_note
+from apigold.witness.meaning import FieldContent, arrived_intact, unset_note
 from apigold.witness.miniature import Miniature
 from apigold.witness.other_runtimes import read_elsewhere
 from apigold.witness.samples import Sample
@@ -22,29 +22,30 @@ from apigold.witness.samples import Sample
 _MOST_PROBES = 8
 
 
-class _Place(NamedTuple):
+class _OwnedField(NamedTuple):
     owner: Message
     field: Field | None
 
 
-class _Party:
-    """One version's classes for a probe."""
+class _Endpoint:
+    """Writes and reads a probe's message with one version of the schema."""
 
     def __init__(self, probe: Probe, schema: Schema, is_old: bool, enum_numbers: Mapping[str, Collection[int]]) -> None:
-        def place(field: FieldVersions, old: bool) -> _Place:
-            return _Place(field.old_owner, field.old) if old else _Place(field.new_owner, field.new)
+        def owned(field: FieldVersions, old: bool) -> _OwnedField:
+            return _OwnedField(field.old_owner, field.old) if old else _OwnedField(field.new_owner, field.new)
 
         self.schema, self.miniature = schema, Miniature(schema, enum_numbers)
-        self.path, self.leaves = ([place(field, is_old) for field in fields] for fields in (probe.path, probe.leaves))
+        self.path, self.leaves = ([owned(field, is_old) for field in fields] for fields in (probe.path, probe.leaves))
         for fields, with_members in ((probe.leaves, True), (probe.path, False)):
             for field in fields:
-                own, theirs = place(field, is_old), place(field, not is_old)
+                own, theirs = owned(field, is_old), owned(field, not is_old)
                 self.miniature.include(own.owner, filter(None, [own.field]), with_members)
                 self.miniature.include(own.owner, _receivers(own.owner, theirs), with_members)
         self.type = (self.path or self.leaves)[0].owner.full_name
         self.make = self.miniature.class_of(self.type)
 
     def write(self, choice: Sequence[Sample]) -> RuntimeMessage:
+        """Build a message that has the chosen samples in the probed fields."""
         root = message = self.make()
         outer = []
         for owner, field in self.path:
@@ -59,15 +60,15 @@ class _Party:
             samples.fill_required(part, owner, self.schema)
         return root
 
-    def held(self, root: RuntimeMessage) -> list[Held | None] | None:
-        """Each leaf's content; None if the path to them is not there."""
+    def held(self, root: RuntimeMessage) -> list[FieldContent | None] | None:
+        """Return the content of each probed field, or None if the message that should contain them is missing."""
         message = root
         for _, field in self.path:
             assert field
-            if not (items := Held(message, field, self.schema).items):
+            if not (items := FieldContent(message, field, self.schema).items):
                 return None
             message = items[0]
-        return [field and Held(message, field, self.schema) for _, field in self.leaves]
+        return [field and FieldContent(message, field, self.schema) for _, field in self.leaves]
 
     def shown(self, root: RuntimeMessage) -> str:
         text = text_format.MessageToString(root, as_one_line=True, as_utf8=True, descriptor_pool=self.miniature.pool)
@@ -76,22 +77,23 @@ class _Party:
 
 
 def find_witness(change: Change, old: Schema, new: Schema) -> Witness | None:
-    parties = []
+    """Return a message that shows the change's break, or None if no sample does."""
+    endpoints = []
     for probe in change.probes[:_MOST_PROBES]:
         try:
-            numbers = samples.numbers_in_play(probe, old, new)
-            parties.append((probe, _Party(probe, old, True, numbers), _Party(probe, new, False, numbers)))
+            numbers = samples.relevant_enum_numbers(probe, old, new)
+            endpoints.append((probe, _Endpoint(probe, old, True, numbers), _Endpoint(probe, new, False, numbers)))
         except Exception:  # Each runtime refuses descriptors in its own way; the finding then stands alone.
             continue
     for encoding in ("wire", "json"):
         for direction in (way for way in DIRECTIONS if (encoding, way) in change.breaks):
-            for probe, was, now in parties:
+            for probe, was, now in endpoints:
                 writer, reader = (was, now) if direction == "backward" else (now, was)
                 for choice in _choices(probe, writer):
                     try:
-                        with warnings.catch_warnings(action="ignore"):  # The runtime warns of the very misreadings.
-                            failure = _try(writer, reader, choice, encoding, probe.unrelated)
-                    except Exception:  # The writer could not even write it.
+                        with warnings.catch_warnings(action="ignore"):  # The runtime warns about misread values.
+                            failure = _round_trip(writer, reader, choice, encoding, probe.unrelated)
+                    except Exception:  # The writer cannot encode this sample.
                         continue
                     if failure:
                         written, data, read = failure
@@ -107,28 +109,31 @@ def find_witness(change: Change, old: Schema, new: Schema) -> Witness | None:
     return None
 
 
-def _with_other_runtimes(witness: Witness, rule: str, writer: _Party, reader: _Party) -> Witness:
+def _with_other_runtimes(witness: Witness, rule: str, writer: _Endpoint, reader: _Endpoint) -> Witness:
     fields = [(a.field, b.field) for a, b in zip(writer.leaves, reader.leaves, strict=True) if a.field and b.field]
     return replace(witness, elsewhere=read_elsewhere(witness, rule, fields, reader.make(), reader.schema))
 
 
-def _receivers(owner: Message, theirs: _Place) -> Iterator[Field]:
-    """The owner's fields in which the other version's data may land."""
+def _receivers(owner: Message, theirs: _OwnedField) -> Iterator[Field]:
+    """Yield the owner's fields that could receive the other version's data, by number or by JSON key."""
     for field in filter(None, (theirs.field, *theirs.owner.required_fields)):
         yield from filter(None, (owner.by_number.get(field.number), owner.by_json_key.get(field.json_name)))
 
 
-def _choices(probe: Probe, writer: _Party) -> list[tuple[Sample, ...]]:
+def _choices(probe: Probe, writer: _Endpoint) -> list[tuple[Sample, ...]]:
     first, *others = (samples.samples_for(field, writer.schema, probe.enum_numbers) for _, field in writer.leaves)
     if probe.unrelated:
         first = first[:1]
     return [(sample, *(rest[0] for rest in others)) for sample in first]
 
 
-def _try(
-    writer: _Party, reader: _Party, choice: Sequence[Sample], encoding: str, unrelated: bool
+def _round_trip(
+    writer: _Endpoint, reader: _Endpoint, choice: Sequence[Sample], encoding: str, unrelated: bool
 ) -> tuple[str, str, str] | None:
-    """What was written, its encoding and what was read, if the two differ in meaning."""
+    """Send one sample from the writer to the reader.
+
+    If it is misread, return what was written, its encoding and what was read.
+    """
     sent, got = writer.write(choice), reader.make()
     if not sent.IsInitialized():
         return None

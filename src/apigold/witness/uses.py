@@ -1,4 +1,4 @@
-"""Witnesses for `used-as`: what the runtime's own `Any`, `FieldMask`, text parser or strict JSON parser refuses."""
+"""Finds witnesses for `used-as` rules: data that an `Any`, a `FieldMask`, or a text or JSON parser refuses."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 
@@ -40,7 +40,8 @@ class _Side:
         return text_format.MessageToString(message, as_one_line=True, as_utf8=True, descriptor_pool=self.pool)
 
 
-# Each is given a message of the writer's. If the reader refuses it: the type, the text, the data and the refusal.
+# A trial takes a message from the writer. If the reader refuses it, the trial returns the type's name, the message as
+# text, the encoded data and the error.
 _Failure = tuple[str, str, str, str]
 _Trial = Callable[[RuntimeMessage, _Side, _Side], _Failure | None]
 
@@ -86,11 +87,11 @@ def _as_strict_json(sent: RuntimeMessage, writer: _Side, reader: _Side) -> _Fail
 
 
 def _refusal(error: Exception) -> str:
-    """Later lines list the fields that the reader has, and it was given only one."""
+    """Keep the error's first line. The others list the reader's fields, most of which were left out of its class."""
     return "parse error: " + str(error).partition("\n")[0]
 
 
-# By rule id, with the encoding of the data.
+# This maps each rule's id to the encoding of its data and to its trial.
 TRIALS: dict[str, tuple[str, _Trial]] = {
     "any-type-name-changed": ("wire", _as_any),
     "field-mask-path-lost": ("wire", _as_mask),
@@ -112,7 +113,7 @@ def find_witness_of_use(change: Change, old: Schema, new: Schema) -> Witness | N
 
 def _tried(rule: str, probe: Probe, direction: str, old: Schema, new: Schema) -> Witness | None:
     (leaf,), (encoding, trial) = probe.leaves, TRIALS[rule]
-    numbers = samples.numbers_in_play(probe, old, new)
+    numbers = samples.relevant_enum_numbers(probe, old, new)
     was, now = _Side(leaf.old_owner, leaf.old, old, numbers), _Side(leaf.new_owner, leaf.new, new, numbers)
     writer, reader = (was, now) if direction == "backward" else (now, was)
     for sent in writer.examples(probe.enum_numbers):

@@ -1,1 +1,1 @@
-"""What hurts a batch of records, by element of the schema. Findings are not known here."""
+"""Finds the damage in a batch of records, and names the schema element at fault. This package knows no findings."""

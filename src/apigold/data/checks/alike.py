@@ -1,4 +1,4 @@
-"""Which of a field's stored values its rules cannot tell apart, so that only one of each sort needs to be judged."""
+"""Groups a field's stored values that its validation rules cannot tell apart, so that one of each group is checked."""
 
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
@@ -9,8 +9,8 @@ from apigold.contracts.validation.constraints import Length, Never, Within
 from apigold.contracts.validation.reading import FieldRules
 
 
-def sorts_of(values: Sequence[Any], rules: FieldRules) -> Sequence[Hashable]:
-    """One for each value. Values of one sort get one verdict."""
+def equivalence_keys(values: Sequence[Any], rules: FieldRules) -> Sequence[Hashable]:
+    """Return a key for each value. Values with equal keys all pass the rules, or all fail them."""
     field = rules.field
     tests = [each.test for each in rules.constraints if each.test and not isinstance(each.test, Never)]
     lengths = [test for test in tests if isinstance(test, Length)]
@@ -22,13 +22,13 @@ def sorts_of(values: Sequence[Any], rules: FieldRules) -> Sequence[Hashable]:
     if field.kind in ("string", "bytes") and len(lengths) == len(tests):
         if field.kind == "bytes":
             return list(map(len, values))
-        if bytes in set(map(type, values)):  # Those are strings that are not UTF-8.
+        if bytes in set(map(type, values)):  # The runtime returns a string that is not UTF-8 as bytes.
             return values
         if any(test.in_utf8 for test in lengths):
             return list(zip(map(len, values), map(len, map(str.encode, values)), strict=True))
         return list(map(len, values))
     if field.kind.endswith(("32", "64")) and len(ranges) == len(tests):
-        # Zero is a sort of its own, since a rule may ignore it.
+        # Zero gets a key of its own, since a rule may be set to ignore it.
         edges = {0, 1, *(edge for test in ranges for first, last in test.numbers for edge in (first, last + 1))}
         return list(map(partial(bisect_right, sorted(edges)), values))
     return values

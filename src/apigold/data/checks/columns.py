@@ -1,4 +1,4 @@
-"""One field of many messages at once. Python's built-ins then do the looping, which is what makes a scan quick."""
+"""Reads one field from many messages at once. Python's built-ins do the looping, which makes a scan quick."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -9,17 +9,21 @@ from typing import Any, NamedTuple
 from apigold.schema.model import Field
 from apigold.witness.samples import content_of, is_set
 
-_AS_LIST = itemgetter(slice(None))  # Far quicker than iterating over the runtime's container.
+_AS_LIST = itemgetter(slice(None))  # Slicing is far quicker than iterating over the runtime's container.
 
 
 class Column(NamedTuple):
-    """A field's values, or a map's. `rows` has, for each, the row of the message that holds it."""
+    """The values that one field has in many messages.
+
+    `rows` gives each value's message, and `keys` its key in a map.
+    """
 
     rows: list[int]
     items: list[Any]
     keys: Sequence[Any] = ()
 
     def where(self, flags: Iterable[object]) -> "Column":
+        """Return the values whose flags are true."""
         kept = list(flags)
         return Column(*(list(compress(part, kept)) for part in self))
 
@@ -29,14 +33,14 @@ def getter(field: Field) -> Callable[[Any], Any]:
 
 
 def presence(field: Field, messages: Sequence[Any]) -> list[Any]:
-    """For each message, something that is true if it has the field set."""
+    """Return one value for each message, which is truthy if the message has the field set."""
     if field.is_extension:
         return [is_set(message, field) for message in messages]
     return list(map(methodcaller("HasField", field.name) if field.has_presence else getter(field), messages))
 
 
-def held(field: Field, messages: Sequence[Any], rows: Sequence[int] | None = None) -> Column:
-    """`rows` are what to call the messages, if not by their positions."""
+def column_of(field: Field, messages: Sequence[Any], rows: Sequence[int] | None = None) -> Column:
+    """Return the field's values in the messages. `rows` numbers the messages, and defaults to their positions."""
     rows = range(len(messages)) if rows is None else rows
     if not field.repeated:
         flags = presence(field, messages)
@@ -46,7 +50,7 @@ def held(field: Field, messages: Sequence[Any], rows: Sequence[int] | None = Non
         lists = list(map(_AS_LIST, map(getter(field), messages)))
         return Column([row for row, items in zip(rows, lists, strict=True) for _ in items], list(chain(*lists)))
     contents = list(map(getter(field), messages))
-    # A map has no order of its own, and this one is the same under both schemas.
+    # A map has no order, so sort its keys to line them up under both schemas.
     keys = [sorted(filterfalse(is_broken_key, content), key=str) for content in contents]
     values = [content[key] for content, its_keys in zip(contents, keys, strict=True) for key in its_keys]
     return Column(
@@ -57,7 +61,7 @@ def held(field: Field, messages: Sequence[Any], rows: Sequence[int] | None = Non
 
 
 def is_broken_key(key: object) -> bool:
-    """A string that is not UTF-8. The runtime lists such a key, but cannot look it up."""
+    """Return whether a map key is a string that is not UTF-8. The runtime lists such a key, but cannot look it up."""
     return isinstance(key, bytes)
 
 
@@ -65,5 +69,5 @@ def items_of_lists(field: Field, messages: Sequence[Any]) -> list[Any]:
     return list(chain.from_iterable(map(_AS_LIST, map(getter(field), messages))))
 
 
-def picked(items: Sequence[Any], rows: Iterable[int]) -> list[Any]:
+def at_rows(items: Sequence[Any], rows: Iterable[int]) -> list[Any]:
     return list(map(items.__getitem__, rows))

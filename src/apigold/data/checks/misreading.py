@@ -1,20 +1,20 @@
-"""What the new schema misreads in records that it can parse, at any depth."""
+"""Finds the values that the new schema misreads, at any depth, in records that it can parse."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from apigold.base import limits
 from apigold.data.checks import comparing
-from apigold.data.checks.columns import picked
+from apigold.data.checks.columns import at_rows
 from apigold.data.checks.damage import Hit
 from apigold.data.checks.payloads import payloads_in, unpacked
 from apigold.data.checks.plan import MessagePlan, Planner
 from apigold.data.checks.refusal import refusals
-from apigold.data.reading.encodings import Spelling
+from apigold.data.reading.encodings import RecordStyle
 
 
 class Readings(NamedTuple):
-    """Messages of one type as each schema reads them, and the record that each is in."""
+    """Messages of one type as the old and the new schema read them, with the record that each belongs to."""
 
     records: Sequence[int]
     olds: Sequence[Any]
@@ -28,26 +28,26 @@ def misreadings(plan: MessagePlan, readings: Readings, planner: Planner, depth: 
     if plan.is_any:
         yield from _in_anys(readings, planner, depth)
         return
-    hits = [*comparing.hurt_by_shape(plan, olds), *comparing.missing_required(plan, news)]
+    hits = [*comparing.damage_by_presence(plan, olds), *comparing.missing_required(plan, news)]
     hits += [*comparing.lost_zeros(plan, news), *comparing.reused_enum_numbers(plan, news)]
     for field in plan.fields:
         leads_on = field.inner is not None and field.inner.has_risk
-        if not field.is_watched and not leads_on:
+        if not field.may_misread and not leads_on:
             continue
         was, now, incomplete = comparing.side_by_side(field, olds, news)
-        if field.is_watched:
+        if field.may_misread:
             hits += comparing.misread_values(field, was, now, incomplete)
         if field.inner and leads_on:
-            inside = Readings(picked(records, was.rows), was.items, now.items)
+            inside = Readings(at_rows(records, was.rows), was.items, now.items)
             yield from misreadings(field.inner, inside, planner, depth + 1)
-    yield from (hit._replace(records=picked(records, hit.records)) for hit in hits)
+    yield from (hit._replace(records=at_rows(records, hit.records)) for hit in hits)
 
 
 def _in_anys(anys: Readings, planner: Planner, depth: int) -> Iterator[Hit]:
     for payloads in payloads_in(anys.olds, planner, planner.old):
         name, plan, (rows, olds, _) = payloads
         if plan is None:
-            yield Hit(payloads.lost_type, picked(anys.records, rows))
+            yield Hit(payloads.lost_type, at_rows(anys.records, rows))
             continue
         if not plan.has_risk:
             continue
@@ -55,6 +55,6 @@ def _in_anys(anys: Readings, planner: Planner, depth: int) -> Iterator[Hit]:
         if len(now.rows) < len(rows):
             by_row = dict(zip(rows, olds, strict=True))
             for row in sorted(by_row.keys() - now.rows):
-                yield from refusals(plan, by_row[row], anys.records[row], Spelling(b"", "wire"), planner, depth + 1)
+                yield from refusals(plan, by_row[row], anys.records[row], RecordStyle(b"", "wire"), planner, depth + 1)
             olds = [by_row[row] for row in now.rows]
-        yield from misreadings(plan, Readings(picked(anys.records, now.rows), olds, now.items), planner, depth + 1)
+        yield from misreadings(plan, Readings(at_rows(anys.records, now.rows), olds, now.items), planner, depth + 1)

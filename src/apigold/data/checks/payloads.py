@@ -1,4 +1,4 @@
-"""What `Any`s hold, as far as the old schema knows its type."""
+"""Unpacks the messages inside `Any` values, for the types that the old schema knows."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from apigold.data.checks.columns import Column, picked
+from apigold.data.checks.columns import Column, at_rows
 from apigold.data.checks.damage import Cause, Damage, Element
 from apigold.data.checks.plan import MessagePlan, Planner
-from apigold.data.reading.runtime import Runtime, joined
+from apigold.data.reading.runtime import Runtime, as_one_message
 
 
 class Payloads(NamedTuple):
-    """Those of one type. They have no `plan` if the new schema has no message of that name."""
+    """The unpacked messages of one type. `plan` is None if the new schema has no message of that name."""
 
     type_name: str
     plan: MessagePlan | None
@@ -26,22 +26,22 @@ class Payloads(NamedTuple):
 
 
 def payloads_in(anys: Sequence[Any], planner: Planner, runtime: Runtime) -> Iterator[Payloads]:
-    """`runtime` is one of the planner's for the old schema."""
+    """Yield the payloads, grouped by type. `runtime` must be one of the planner's runtimes for the old schema."""
     for name, rows in _rows_by_type(anys).items():
         old = planner.schemas.old.message(name) if name.replace(".", "_").isidentifier() else None
         if old is None:
             continue
         planner.reach(name)
         new = planner.schemas.new.message(name)
-        # What nobody could unpack before, the change has not hurt.
+        # A payload that the old schema cannot unpack is left out: the change did not damage it.
         yield Payloads(name, planner.plan(old, new) if new else None, unpacked(anys, rows, name, runtime))
 
 
 def unpacked(anys: Sequence[Any], rows: list[int], type_name: str, runtime: Runtime) -> Column:
-    """The payloads in these rows, without those that cannot be parsed."""
-    encoded = list(map(attrgetter("value"), picked(anys, rows)))
+    """Parse the payloads in these rows, and leave out those that cannot be parsed."""
+    encoded = list(map(attrgetter("value"), at_rows(anys, rows)))
     with suppress(DecodeError):
-        return Column(rows, runtime.batch_class(type_name).FromString(joined(encoded)).records[:])
+        return Column(rows, runtime.batch_class(type_name).FromString(as_one_message(encoded)).records[:])
     parse, column = runtime.class_of(type_name).FromString, Column([], [])
     for row, payload in zip(rows, encoded, strict=True):
         with suppress(DecodeError):

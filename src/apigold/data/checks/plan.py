@@ -1,4 +1,4 @@
-"""Where in a record the two schemas could disagree. A scan looks there, and on the way there, and nowhere else."""
+"""Works out in advance which fields the two schemas could read differently, so that a scan visits only those."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -11,8 +11,8 @@ from apigold.compare.numbering import Members
 from apigold.compare.pair import Schemas
 from apigold.data.checks.columns import getter
 from apigold.data.checks.damage import Cause, Damage, Element
-from apigold.data.checks.values import Meaning
-from apigold.data.reading.runtime import ANY, Runtime, reached_from, with_any_bytes, with_presence
+from apigold.data.checks.values import ValueComparer
+from apigold.data.reading.runtime import ANY, Runtime, reached_from, with_presence, without_utf8_check
 from apigold.files.data_formats import Encoding
 from apigold.ledger.entries import last_retired
 from apigold.schema.model import Enum, Field, Message
@@ -20,23 +20,23 @@ from apigold.schema.model import Enum, Field, Message
 
 @dataclass(eq=False)
 class FieldPlan:
-    """A field of the old version. `new` is None if it was removed, and `inner` is for the messages in it."""
+    """What to check in one old field. `new` is None if it was removed, and `inner` is the plan for its message type."""
 
     owner: "MessagePlan"
     old: Field
     new: Field | None
-    meaning: Meaning
+    comparer: ValueComparer
     inner: "MessagePlan | None" = None
-    is_displaced: bool = False  # Whatever a record holds in it is lost, or lands in another field.
-    is_watched: bool = False  # Some of its values may be misread.
+    loses_all_values: bool = False  # Whatever a record holds in it is lost, or lands in another field.
+    may_misread: bool = False  # Some of its values may be misread.
     has_new_default: bool = False
-    # Its enum's new values on numbers that were retired or reserved, each with its symbol.
+    # These are the symbols of its enum's new values on retired or reserved numbers.
     reused_values: dict[int, str] = field(default_factory=dict)
-    same_enum: str = ""  # The new name of its enum, unless another type replaced that.
+    same_enum: str = ""  # This is its enum's new name, or empty if another type replaced the enum.
 
     @property
     def has_risk(self) -> bool:
-        return self.is_displaced or self.is_watched or self.has_new_default or bool(self.reused_values)
+        return self.loses_all_values or self.may_misread or self.has_new_default or bool(self.reused_values)
 
     def damage(self, cause: Cause, item: Any = None) -> Damage:
         symbol = self.new.full_name if self.new else f"{self.owner.new.full_name}.{self.old.name}"
@@ -48,17 +48,21 @@ class FieldPlan:
 
 @dataclass(eq=False)
 class MessagePlan:
-    """A message in both versions. If `new` is another type than `old`, `replaced_in` is the field that swapped them."""
+    """What to check in one message.
+
+    If `new` is another type than `old`, `replaced_in` is the field that swapped them.
+    """
 
     old: Message
     new: Message
     replaced_in: Element | None
     fields: list[FieldPlan] = field(default_factory=list)
-    joined: list[list[FieldPlan]] = field(default_factory=list)  # Fields that now exclude each other.
+    joined: list[list[FieldPlan]] = field(default_factory=list)  # Groups of fields that now exclude each other.
     losing_zero: list[FieldPlan] = field(default_factory=list)  # Plain fields that entered a oneof of new members.
     newly_required: list[Field] = field(default_factory=list)
     taken: dict[int, Field] = field(default_factory=dict)  # The new version's fields on numbers that the old lacks.
-    # Whether this message, or one below it, is worth a visit: for its values, and for its unknown fields.
+    # These say whether a scan must visit this message or one inside it: `has_risk` to compare values, and `has_change`
+    # to look for unknown fields.
     has_risk: bool = False
     has_change: bool = False
 
@@ -71,19 +75,23 @@ class MessagePlan:
 
 
 class Planner:
-    """For the records of one message in one encoding. `reached` grows as the types in their `Any`s turn up."""
+    """Makes the plans for the records of one message in one encoding.
+
+    `reached` has the types that they can contain, and grows as the types inside their `Any` values are found.
+    """
 
     def __init__(self, schemas: Schemas, encoding: Encoding, changed: Collection[str]) -> None:
         """`changed` has the types that some finding is about."""
         self.schemas, self.encoding, self._changed = schemas, encoding, changed
         self.old, self.old_as_written = Runtime(schemas.old), Runtime(schemas.old, with_presence)
-        self.new = Runtime(schemas.new, with_any_bytes) if encoding == "wire" else Runtime(schemas.new)
+        self.new = Runtime(schemas.new, without_utf8_check) if encoding == "wire" else Runtime(schemas.new)
         self.reached: set[str] = set()
         self.has_required_fields = False
         self._plans: dict[tuple[str, str, Element | None], MessagePlan] = {}
         self._unfilled: list[MessagePlan] = []
 
     def reach(self, old_name: str) -> None:
+        """Add a message, and every type that it can contain, to `reached`."""
         if old_name not in self.reached:
             names = reached_from(old_name, self.schemas.old)
             self.reached |= {*names, *map(self.schemas.new_name, names)}
@@ -94,8 +102,8 @@ class Planner:
         while self._unfilled:
             fresh.append(plan := self._unfilled.pop())
             self._fill(plan)
-        _spread(fresh, "has_risk")
-        _spread(fresh, "has_change")
+        _propagate(fresh, "has_risk")
+        _propagate(fresh, "has_change")
         return root
 
     def _plan(self, old: Message, new: Message, replaced_in: Element | None) -> MessagePlan:
@@ -115,8 +123,10 @@ class Planner:
                 plan.fields.append(self._kept(plan, was, kept[number]))
             else:
                 # On the wire a removed field is kept as an unknown one, but a parser of names refuses it.
-                is_displaced = self.encoding != "wire" or number in new.fields
-                plan.fields.append(FieldPlan(plan, was, None, Meaning(self.encoding, ""), is_displaced=is_displaced))
+                loses_all_values = self.encoding != "wire" or number in new.fields
+                plan.fields.append(
+                    FieldPlan(plan, was, None, ValueComparer(self.encoding, ""), loses_all_values=loses_all_values)
+                )
         always_set = {each.new.number for each in plan.fields if each.new and each.old.required}
         plan.newly_required = [now for now in plan.new.required_fields if now.number not in always_set]
         plan.joined = list(_joined(plan.fields))
@@ -132,19 +142,19 @@ class Planner:
         schemas, old_type, new_type = self.schemas, was.value.type_name, now.value.type_name
         old_enum = schemas.old.enum(old_type) if was.value.kind == "enum" else None
         new_enum = schemas.new.enum(new_type) if now.value.kind == "enum" else None
-        plan = FieldPlan(owner, was, now, Meaning(self.encoding, was.value.kind, old_enum, new_enum))
+        plan = FieldPlan(owner, was, now, ValueComparer(self.encoding, was.value.kind, old_enum, new_enum))
         is_same_type = schemas.new_name(old_type) == new_type and was.value.kind == now.value.kind
         if old_enum and new_enum and is_same_type:
             plan.same_enum, plan.reused_values = new_type, self._reused_values(old_enum, new_enum)
-        plan.is_displaced = self.encoding == "wire" and was.number != now.number
-        plan.is_watched = not plan.is_displaced and (
+        plan.loses_all_values = self.encoding == "wire" and was.number != now.number
+        plan.may_misread = not plan.loses_all_values and (
             not is_same_type
             or _storage(was, self.encoding) != _storage(now, self.encoding)
             or (old_enum is not None and new_enum is not None and _loses_values(old_enum, new_enum))
         )
         if was.value.kind == now.value.kind == "message":
             old, new = schemas.old.message(old_type), schemas.new.message(new_type)
-            if old and new and bool(was.entry) == bool(now.entry) and not plan.is_displaced:
+            if old and new and bool(was.entry) == bool(now.entry) and not plan.loses_all_values:
                 swap = None if is_same_type else owner.replaced_in or plan.damage(Cause.VALUE).elements[0]
                 plan.inner = self._plan(old, new, swap)
         elif not (was.repeated or now.repeated or was.required or "message" in (was.kind, now.kind)):
@@ -152,6 +162,7 @@ class Planner:
         return plan
 
     def _reused_values(self, old: Enum, new: Enum) -> dict[int, str]:
+        """Return the symbols of the enum's new values on retired or reserved numbers, by number."""
         retired = last_retired(self.schemas.ledger.get(new.full_name, ()))
         return {
             number: f"{new.full_name}.{new.names_at[number][0]}"
@@ -160,15 +171,15 @@ class Planner:
         }
 
     def _has_new_default(self, plan: FieldPlan, now: Field) -> bool:
-        if plan.old.default is None and now.default is None and not plan.meaning.old_enum:
+        if plan.old.default is None and now.default is None and not plan.comparer.old_enum:
             return False
         before = getter(plan.old)(self.old.class_of(plan.owner.old.full_name)())
         after = getter(now)(self.new.class_of(plan.owner.new.full_name)())
-        return bool(before or after or plan.meaning.new_enum) and not plan.meaning.is_kept(before, after)
+        return bool(before or after or plan.comparer.new_enum) and not plan.comparer.means_the_same(before, after)
 
 
 def _storage(of: Field, encoding: Encoding) -> tuple[object, ...]:
-    """All but its type's name that decides how a field is read."""
+    """Return everything that decides how a field is read, apart from the name of its type."""
     parts = of.entry.fields if of.entry else (of,)
     shape = (of.repeated, of.delimited, *((part.kind, part.verifies_utf8) for part in parts))
     if encoding == "wire":
@@ -182,6 +193,7 @@ def _loses_values(old: Enum, new: Enum) -> bool:
 
 
 def _joined(fields: list[FieldPlan]) -> Iterator[list[FieldPlan]]:
+    """Yield each group of old fields that could be set together and now share a oneof."""
     oneofs: dict[str, list[FieldPlan]] = {}
     for plan in fields:
         if plan.new and plan.new.oneof:
@@ -191,8 +203,8 @@ def _joined(fields: list[FieldPlan]) -> Iterator[list[FieldPlan]]:
             yield members
 
 
-def _spread(plans: list[MessagePlan], flag: str) -> None:
-    """Sets the flag on every plan that leads to one that has it."""
+def _propagate(plans: list[MessagePlan], flag: str) -> None:
+    """Set the flag on every plan that contains, at any depth, a plan that has it set."""
     users: dict[MessagePlan, list[MessagePlan]] = {}
     for plan in plans:
         for inner in filter(None, (each.inner for each in plan.fields)):

@@ -1,23 +1,23 @@
-"""Why the new schema refuses a record. A parser stops at the first fault, so each value is given to it alone."""
+"""Finds why the new schema refuses a record. A parser stops at the first fault, so each value is parsed separately."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from apigold.base import limits
 from apigold.data.checks import comparing
-from apigold.data.checks.columns import Column, getter, held, is_broken_key
+from apigold.data.checks.columns import Column, column_of, getter, is_broken_key
 from apigold.data.checks.damage import Cause, Hit
 from apigold.data.checks.payloads import payloads_in
 from apigold.data.checks.plan import FieldPlan, MessagePlan, Planner
-from apigold.data.reading.encodings import Spelling, UnreadableRecordError, parse
+from apigold.data.reading.encodings import RecordStyle, UnreadableRecordError, parse
 from apigold.schema.model import Field
 from apigold.witness.samples import enter, is_set, put
 
 
 def refusals(
-    plan: MessagePlan, message: Any, record: int, spelling: Spelling, planner: Planner, depth: int = 0
+    plan: MessagePlan, message: Any, record: int, style: RecordStyle, planner: Planner, depth: int = 0
 ) -> Iterator[Hit]:
-    """`message` is the record, or a part of it, as the old schema reads it."""
+    """Yield each damage in `message`, which is the record or a part of it as the old schema reads it."""
     if not plan.has_risk or depth > limits.NESTING:
         return
     if plan.is_any:
@@ -25,45 +25,47 @@ def refusals(
             if payloads.plan is None:
                 yield Hit(payloads.lost_type, [record])
             elif payloads.column.items:
-                yield from refusals(payloads.plan, payloads.column.items[0], record, spelling, planner, depth + 1)
+                yield from refusals(payloads.plan, payloads.column.items[0], record, style, planner, depth + 1)
         return
-    hits = list(comparing.hurt_by_shape(plan, [message]))
+    hits = list(comparing.damage_by_presence(plan, [message]))
     for field in plan.fields:
-        if not (field.is_displaced or field.is_watched or (field.inner and field.inner.has_risk)):
+        if not (field.loses_all_values or field.may_misread or (field.inner and field.inner.has_risk)):
             continue
         column = _as_written(field.old, message)
-        if field.is_displaced and column.items:
+        if field.loses_all_values and column.items:
             hits.append(Hit(field.damage(Cause.VALUE), [0], column.items[0]))
-        if field.is_watched and field.new:
+        if field.may_misread and field.new:
             if len(column.items) > 1 and not field.new.repeated:
                 hits.append(Hit(field.damage(Cause.COUNT), [0], column.items[0]))
             if field.old.entry and field.new.entry and field.new.key.verifies_utf8:
                 broken = filter(is_broken_key, getter(field.old)(message))
                 hits += (Hit(field.damage(Cause.VALUE), [0], key) for key in broken)
             for key, item in zip(column.keys or [None] * len(column.items), column.items, strict=True):
-                hits += _alone(field, type(message)(), key, item, spelling, planner)
+                hits += _check_value_alone(field, type(message)(), key, item, style, planner)
         if field.inner:
             for item in column.items:
-                yield from refusals(field.inner, item, record, spelling, planner, depth + 1)
+                yield from refusals(field.inner, item, record, style, planner, depth + 1)
     yield from (hit._replace(records=[record]) for hit in hits)
 
 
 def _as_written(field: Field, message: Any) -> Column:
-    """With a zero that the record spells out, which a parser refuses under an unknown name like any other value."""
+    """Return the field's values, even an explicit zero, since a parser refuses an unknown name whatever its value."""
     if field.repeated:
-        return held(field, [message])
+        return column_of(field, [message])
     return Column([0], [getter(field)(message)]) if is_set(message, field) else Column([], [])
 
 
-def _alone(field: FieldPlan, part: Any, key: Any, item: Any, spelling: Spelling, planner: Planner) -> Iterator[Hit]:
-    """`part` is an empty message to put the value in."""
-    old, enum = field.old, field.meaning.old_enum
+def _check_value_alone(
+    field: FieldPlan, part: Any, key: Any, item: Any, style: RecordStyle, planner: Planner
+) -> Iterator[Hit]:
+    """Write one value into the empty message `part`, and check what the new schema makes of that message."""
+    old, enum = field.old, field.comparer.old_enum
     if old.value.kind == "message":
         inner = enter(part, old, key)
-        if not field.inner:  # Otherwise its fields are tried on their own.
+        if not field.inner:  # With an inner plan, the message's fields are tried separately.
             inner.CopyFrom(item)
     elif isinstance(item, bytes) and old.value.kind == "string":
-        # It is not UTF-8. The runtime reads such a string, but will not write one.
+        # The string is not UTF-8. The runtime reads such a string, but will not write one.
         if field.new and field.new.value.kind != "bytes":
             yield Hit(field.damage(Cause.VALUE), [0], item)
         return
@@ -71,8 +73,8 @@ def _alone(field: FieldPlan, part: Any, key: Any, item: Any, spelling: Spelling,
         put(part, old, ((key, item) if old.entry else item,), planner.schemas.old)
     value = enum.by_name[enum.names_at[item][0]] if enum and item in enum.names_at else None
     try:
-        written = spelling.write(part, old.name, value, planner.old_as_written)
-        read = parse(written, spelling.encoding, field.owner.new.full_name, planner.new)
+        written = style.write(part, old.name, value, planner.old_as_written)
+        read = parse(written, style.encoding, field.owner.new.full_name, planner.new)
     except UnreadableRecordError:
         yield Hit(field.damage(Cause.VALUE, item), [0], {key: item} if old.entry else item)
     else:

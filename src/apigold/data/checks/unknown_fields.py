@@ -1,4 +1,4 @@
-"""The numbers that records hold and the old schema does not know: the only trace of fields that left long ago."""
+"""Finds the field numbers that records hold but the old schema does not know, which fields removed long ago leave."""
 
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from apigold.base import limits
-from apigold.data.checks.columns import held, picked
+from apigold.data.checks.columns import at_rows, column_of
 from apigold.data.checks.payloads import payloads_in
 from apigold.data.checks.plan import MessagePlan, Planner
 from apigold.schema.model import Field
@@ -26,19 +26,19 @@ class UnknownField(NamedTuple):
     records: list[int]
 
     def fits(self, field: Field) -> bool:
-        """Whether that field could have written it."""
+        """Return whether the given field could have written this one, judging by the wire type."""
         own = _GROUP if field.delimited else _WIRE_TYPES.get(field.kind, _VARINT)
         return self.wire_type == own or (field.repeated and self.wire_type == _LENGTH)
 
 
 def has_unknown_fields(message_class: Any, encoded: bytes) -> bool:
-    """At any depth, but not inside an `Any`."""
+    """Return whether the encoded message has an unknown field at any depth, except inside an `Any`."""
     message = message_class.FromString(encoded)
     message.DiscardUnknownFields()
     known = message.SerializePartialToString()
     if known == encoded:
         return False
-    # It may only have been written in another order, or with its zeros.
+    # The bytes may differ only in their order or in explicit zeros, so compare two fresh encodings.
     return len(known) != len(message_class.FromString(encoded).SerializePartialToString())
 
 
@@ -50,7 +50,7 @@ def unknown_fields(
     if plan.is_any:
         for _, inner, column in payloads_in(messages, planner, planner.old):
             if inner:
-                yield from unknown_fields(inner, picked(records, column.rows), column.items, planner, depth + 1)
+                yield from unknown_fields(inner, at_rows(records, column.rows), column.items, planner, depth + 1)
         return
     holders: dict[tuple[int, int], list[int]] = {}
     for record, unknown in zip(records, map(UnknownFieldSet, messages), strict=True):
@@ -59,5 +59,5 @@ def unknown_fields(
     yield from (UnknownField(plan, *tag, holding) for tag, holding in holders.items())
     for field in plan.fields:
         if field.inner and field.inner.has_change:
-            column = held(field.old, messages)
-            yield from unknown_fields(field.inner, picked(records, column.rows), column.items, planner, depth + 1)
+            column = column_of(field.old, messages)
+            yield from unknown_fields(field.inner, at_rows(records, column.rows), column.items, planner, depth + 1)

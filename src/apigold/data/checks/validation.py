@@ -1,4 +1,4 @@
-"""Records that passed the old validation rules and fail the new ones, as far as the rules are modelled."""
+"""Finds the records that passed the old validation rules or nanopb limits, and fail the new ones."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
@@ -13,8 +13,8 @@ from apigold.contracts.nanopb.options import Options, has_options
 from apigold.contracts.validation.domains import from_runtime
 from apigold.contracts.validation.reading import MessageRules, has_rules, rules_of
 from apigold.contracts.validation.records import field_violation, message_violation
-from apigold.data.checks.alike import sorts_of
-from apigold.data.checks.columns import getter, held, picked, presence
+from apigold.data.checks.alike import equivalence_keys
+from apigold.data.checks.columns import at_rows, column_of, getter, presence
 from apigold.data.checks.damage import Cause, Damage, Element, Hit
 from apigold.data.checks.misreading import Readings
 from apigold.data.checks.plan import MessagePlan
@@ -26,7 +26,7 @@ _EVERYTHING = "*"
 
 
 class Validator:
-    """Holds messages to one version's protovalidate and protoc-gen-validate rules."""
+    """Checks messages against one schema version's protovalidate and protoc-gen-validate rules."""
 
     def __init__(self, schema: Schema, suspects: Collection[str], overruled: Collection[str]) -> None:
         self._schema, self._suspects, self._overruled = schema, suspects, overruled
@@ -36,7 +36,11 @@ class Validator:
     def violations(
         self, declared: Message, rows: Sequence[int], messages: Sequence[Any], blamed: str | None
     ) -> Iterator[Hit]:
-        """`blamed` is the suspect that these messages lie in. Outside any, only suspects are looked at."""
+        """Yield the rule violations in the messages.
+
+        `blamed` is the suspect field that contains them, if any. Outside a suspect field, only the suspects themselves
+        are checked.
+        """
         if not messages or not self.leads_to_rules(declared.full_name):
             return
         rules = self._rules(declared)
@@ -46,7 +50,7 @@ class Validator:
                 yield from self._of_field(declared, field, rows, messages, symbol)
             inner = self._schema.message(field.value.type_name) if field.value.kind == "message" else None
             if inner and rules.fields[field.number].descends and self.leads_to_rules(inner.full_name):
-                column = held(field, messages, rows)
+                column = column_of(field, messages, rows)
                 yield from self.violations(inner, column.rows, column.items, symbol)
         groups = [group for group in rules.groups if group.needs_one or not group.oneof]
         symbols = [f"{declared.full_name}.{group.oneof}" if group.oneof else declared.full_name for group in groups]
@@ -60,7 +64,7 @@ class Validator:
         return rules_of(message, self._schema, self._overruled)
 
     def _refuses(self, owner: Message, field: Field, value: Any) -> bool:
-        """`value` is None for a field that is not set."""
+        """Return whether the field's rules refuse the value. None stands for a field that is not set."""
         return field_violation(field, value, value is not None, self._schema) is not None
 
     def _reaches_rules(self, full_name: str) -> bool:
@@ -72,10 +76,10 @@ class Validator:
     ) -> Iterator[Hit]:
         flags = presence(field, messages)
         values = list(map(getter(field), compress(messages, flags)))
-        sorts = sorts_of(values, self._rules(owner).fields[field.number])
-        one_of_each = dict(zip(sorts, values, strict=True))
-        if refused := {sort for sort, value in one_of_each.items() if self._refuses(owner, field, value)}:
-            fails = list(map(refused.__contains__, sorts))
+        keys = equivalence_keys(values, self._rules(owner).fields[field.number])
+        one_of_each = dict(zip(keys, values, strict=True))
+        if refused := {key for key, value in one_of_each.items() if self._refuses(owner, field, value)}:
+            fails = list(map(refused.__contains__, keys))
             yield Hit(_damage(symbol), list(compress(compress(rows, flags), fails)), next(compress(values, fails)))
         if len(values) < len(messages) and self._refuses(owner, field, None):
             yield Hit(_damage(symbol), list(compress(rows, map(not_, flags))))
@@ -83,6 +87,7 @@ class Validator:
     def _of_groups(
         self, declared: Message, rows: Sequence[int], messages: Sequence[Any], blamed: str | None
     ) -> Iterator[Hit]:
+        """Check the rules about which fields may be set together."""
         by_set_fields: dict[tuple[int, ...], list[int]] = {}
         for row, message in zip(rows, messages, strict=True):
             by_set_fields.setdefault(tuple(field.number for field, _ in message.ListFields()), []).append(row)
@@ -117,8 +122,10 @@ class NanopbDecoder(Validator):
 
 
 class Validation:
+    """Runs one kind of validator for both versions, to find the records that only the new version refuses."""
+
     def __init__(self, kind: type[Validator], schemas: Schemas, suspects: Collection[str]) -> None:
-        """`suspects` are the symbols whose rules may have tightened. No other can fail a record that was valid."""
+        """`suspects` are the symbols whose rules may have tightened. Only those can fail a record that was valid."""
         self._scopes = {*suspects, *map(parent_of, suspects)}
         overruled = schemas.preferences.options
         self._old, self._new = kind(schemas.old, (), overruled), kind(schemas.new, suspects, overruled)
@@ -129,12 +136,12 @@ class Validation:
     def newly_invalid(self, plan: MessagePlan, readings: Readings) -> Iterator[Hit]:
         hits = list(self._new.violations(plan.new, range(len(readings.news)), readings.news, blamed=None))
         rows = sorted(set[int]().union(*(hit.records for hit in hits)))
-        earlier = self._old.violations(plan.old, rows, picked(readings.olds, rows), blamed=_EVERYTHING)
+        earlier = self._old.violations(plan.old, rows, at_rows(readings.olds, rows), blamed=_EVERYTHING)
         never_valid = set[int]().union(*(hit.records for hit in earlier))
         for hit in hits:
             if rows := list(filterfalse(never_valid.__contains__, hit.records)):
                 value = hit.value if rows[0] == hit.records[0] else None
-                yield Hit(hit.damage, picked(readings.records, rows), value)
+                yield Hit(hit.damage, at_rows(readings.records, rows), value)
 
 
 def _damage(symbol: str) -> Damage:

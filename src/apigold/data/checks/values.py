@@ -1,4 +1,4 @@
-"""Whether the value that the new schema reads means what the old one read."""
+"""Decides whether the value that the new schema reads means the same as the one that the old schema read."""
 
 import math
 from typing import Any, NamedTuple
@@ -9,20 +9,24 @@ from google.protobuf.message import Message as RuntimeMessage
 from apigold.base.text_tree import quote
 from apigold.files.data_formats import Encoding
 from apigold.schema.model import Enum
+from apigold.witness.meaning import comparable
 
 _LONGEST_SHOWN = 200
 _FLOAT_PRECISION = 2**-23
 
 
-class Meaning(NamedTuple):
-    """For the values of one field. The enums are those that it has in each version, if any."""
+class ValueComparer(NamedTuple):
+    """Compares the old and new values of one field.
+
+    The enums are the field's type in each version, if it is an enum.
+    """
 
     encoding: Encoding
     old_kind: str
     old_enum: Enum | None = None
     new_enum: Enum | None = None
 
-    def is_kept(self, was: Any, now: Any) -> bool:
+    def means_the_same(self, was: Any, now: Any) -> bool:
         if self.old_enum and self.new_enum:
             return _is_same_enum_value(was, now, self.old_enum, self.new_enum)
         if self.encoding == "json":
@@ -32,18 +36,18 @@ class Meaning(NamedTuple):
         if self.old_kind == "float" and self.encoding != "wire" and isinstance(now, float | int):
             # The digits are in the file, and a wider type only reads more of them.
             return was != was or math.isclose(was, now, rel_tol=_FLOAT_PRECISION)
-        return bool(_plain(was) == _plain(now)) or (was != was and now != now)
+        return bool(comparable(was) == comparable(now)) or (was != was and now != now)
 
 
 def _is_same_enum_value(was: int, now: int, old: Enum, new: Enum) -> bool:
-    """A value is known by its name if the name survives, and otherwise by its number."""
+    """Match an enum value by its name if the new enum still has that name, and otherwise by its number."""
     if surviving := [new.by_name[name].number for name in old.names_at.get(was, ()) if name in new.by_name]:
         return now in surviving
     return was == now and not any(name in old.by_name for name in new.names_at.get(now, ()))
 
 
 def _in_json(value: Any, enum: Enum | None, other: Any) -> Any:
-    """A wrapper or a timestamp is a scalar there, and an enum value can be a string."""
+    """Return the value as JSON has it: a wrapper or a timestamp is a scalar, and an enum value may be a string."""
     if isinstance(value, RuntimeMessage):
         try:
             return json_format.MessageToDict(value)
@@ -54,14 +58,8 @@ def _in_json(value: Any, enum: Enum | None, other: Any) -> Any:
     return value
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, RuntimeMessage):
-        return value.SerializePartialToString(deterministic=True)
-    return value.encode() if isinstance(value, str) else value
-
-
 def shown(value: object) -> str:
-    """As the text format has it, and cut short if it is long."""
+    """Write the value in text format for a report, cut short if it is long."""
     if isinstance(value, RuntimeMessage):
         written = f"{{ {text_format.MessageToString(value, as_one_line=True, as_utf8=True)} }}"
     elif isinstance(value, str | bytes):

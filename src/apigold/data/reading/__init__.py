@@ -1,1 +1,1 @@
-"""From globs to records, and from a record to a message of the protobuf runtime."""
+"""Finds data files, and parses their records into messages of the protobuf runtime."""

@@ -1,4 +1,4 @@
-"""Reading one record with protobuf's own parsers, as strict as they are by default."""
+"""Parses one record with protobuf's own parsers, at their default strictness."""
 
 import re
 from typing import Any
@@ -15,7 +15,7 @@ from apigold.schema.model import EnumValue
 _FAILURES = (DecodeError, json_format.Error, text_format.Error, ValueError, TypeError, AttributeError, RecursionError)
 
 MISSING_REQUIRED = "a required field is missing"
-# By the parsers' own words for them.
+# This maps a phrase in a parser's error to a description that quotes no stored value.
 _KINDS = {
     MISSING_REQUIRED: MISSING_REQUIRED,
     "Failed to load JSON": "not JSON",
@@ -26,11 +26,11 @@ _KINDS = {
 
 
 class UnreadableRecordError(Exception):
-    """Its text is the parser's, which may quote the record."""
+    """A parser refused a record. The error's text is the parser's own, and may quote private values."""
 
     @property
     def without_values(self) -> str:
-        """The kind of fault, and its line in a text file."""
+        """Describe the fault without quoting the record: its kind, and its line in a text file."""
         kind = next((kind for words, kind in _KINDS.items() if words in str(self)), "a bad value, or bad syntax")
         line = self.__cause__.GetLine() if isinstance(self.__cause__, text_format.ParseError) else None
         return f"line {line}: {kind}" if line else kind
@@ -51,15 +51,15 @@ def parse(record: Any, encoding: Encoding, full_name: str, runtime: Runtime) -> 
     return message
 
 
-class Spelling:
-    """Writes a part of a record as the record has it: a field may go by either name, an enum value by its number."""
+class RecordStyle:
+    """Writes part of a record as the record does: a field under the same name, an enum value by name or by number."""
 
     def __init__(self, record: Any, encoding: Encoding) -> None:
         self.encoding = encoding
         self._words = set() if encoding == "wire" else set(re.findall(r"\w+", record))
 
     def write(self, part: RuntimeMessage, field_name: str, value: EnumValue | None, runtime: Runtime) -> Any:
-        """The part has one field set, to the enum `value` if there is one."""
+        """Encode `part`, which has exactly one field set. `value` is that field's enum value, if it has one."""
         if self.encoding == "wire":
             return part.SerializePartialToString()
         pool: Any = runtime

@@ -1,4 +1,4 @@
-"""The protobuf runtime's classes for one version of the schema, built when a type is first asked for."""
+"""Builds the protobuf runtime's classes for one version of the schema, each when it is first needed."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -18,11 +18,12 @@ ANY = "google.protobuf.Any"
 
 
 def fields_of(message: Message, schema: Schema) -> list[Field]:
+    """Return the message's fields and the extensions of it."""
     return list({field.number: field for field in (*schema.extensions(message), *message.fields)}.values())
 
 
 def reached_from(full_name: str, schema: Schema) -> dict[str, Type]:
-    """The message, and the type of every field below it."""
+    """Return the message and every type that it can contain, at any depth."""
     found: dict[str, Type] = {}
     pending = [full_name]
     while pending:
@@ -35,28 +36,30 @@ def reached_from(full_name: str, schema: Schema) -> dict[str, Type]:
 
 
 def with_presence(field: Field) -> Field:
-    """So that a zero that a record spells out can be seen."""
+    """Give a singular field presence, so that an explicit zero in a record can be seen."""
     return field._replace(has_presence=not field.repeated)
 
 
-def with_any_bytes(field: Field) -> Field:
-    """A string that is not UTF-8 then arrives as bytes, where it would have failed a whole batch."""
+def without_utf8_check(field: Field) -> Field:
+    """Turn off the UTF-8 check, so that a bad string arrives as bytes and does not fail a whole batch."""
     return field._replace(verifies_utf8=False)
 
 
 class Runtime:
+    """The message classes of one schema version. `adapt` may alter each field before its class is built."""
+
     def __init__(self, schema: Schema, adapt: Callable[[Field], Field] = lambda field: field) -> None:
         self.schema, self._adapt = schema, adapt
-        self._homes: dict[str, Miniature] = {}
+        self._miniatures: dict[str, Miniature] = {}
         self._classes: dict[str, type[RuntimeMessage]] = {}
         self._batches: dict[str, Any] = {}
 
     def class_of(self, full_name: str) -> type[RuntimeMessage]:
         if full_name not in self._classes:
             try:
-                if full_name not in self._homes:
+                if full_name not in self._miniatures:
                     self._build(full_name)
-                self._classes[full_name] = self._homes[full_name].class_of(full_name)
+                self._classes[full_name] = self._miniatures[full_name].class_of(full_name)
             except UnknownTypeError as error:
                 raise ApigoldError(f"cannot read records of {full_name}: the enum {error} has no golden") from error
             except TypeError as error:
@@ -64,14 +67,16 @@ class Runtime:
         return self._classes[full_name]
 
     def FindMessageTypeByName(self, full_name: str) -> Descriptor:
-        """All that the text and JSON parsers ask of a descriptor pool. They need it for what an `Any` holds."""
+        """Act as a descriptor pool for the text and JSON parsers, which use one to unpack an `Any`."""
         if self.schema.message(full_name) is None:
             raise KeyError(full_name)
         descriptor: Any = self.class_of(full_name).DESCRIPTOR
         return descriptor  # type: ignore[no-any-return]
 
     def batch_class(self, full_name: str) -> Any:
-        """For what `joined` gives: a message that has them all in `records`, so that the runtime does the looping."""
+        """Return a class that parses the result of `as_one_message` into a list, `records`, so that the runtime does
+        the looping.
+        """
         if full_name not in self._batches:
             home: Any = self.class_of(full_name).DESCRIPTOR.file
             package = f"apigold_batch{len(self._batches)}"
@@ -85,11 +90,11 @@ class Runtime:
         for name, declared in reached_from(full_name, self.schema).items():
             if isinstance(declared, Message):
                 miniature.include(declared, map(self._adapt, fields_of(declared, self.schema)))
-                self._homes.setdefault(name, miniature)
+                self._miniatures.setdefault(name, miniature)
 
 
-def joined(records: Sequence[bytes]) -> bytes:
-    """As one message, whose field 1 they are."""
+def as_one_message(records: Sequence[bytes]) -> bytes:
+    """Encode the records as one message that lists them in field 1."""
     return bytes(_bytes_list()(records=records).SerializeToString())
 
 

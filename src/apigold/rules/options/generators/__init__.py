@@ -1,1 +1,1 @@
-"""The options of code generators that are not protobuf's own."""
+"""Rules for the options of third-party code generators: gogoproto and nanopb."""

@@ -32,14 +32,14 @@ extend google.protobuf.FieldOptions { optional string customname = 65004; option
 
 
 class _Feature(NamedTuple):
-    """Something that is generated if any of the `options` is true, for the type or with `_all` for its file."""
+    """Go code that is generated if any of `options` is true on the type, or its `_all` form is true on the file."""
 
     what: str
     options: tuple[str, ...]
 
 
 _ON_BY_DEFAULT = ("goproto_", "typedecl", "enumdecl")
-# The struct tags that name a key in stored data.
+# These struct tags name a field's key in stored data.
 _ENCODINGS = ("json", "yaml", "toml", "xml", "bson", "db", "mapstructure", "msgpack", "cbor")
 _OF_MESSAGES = (
     _Feature("getters", ("goproto_getters",)),
@@ -64,7 +64,7 @@ _OF_ENUMS = (
     _Feature("String()", ("goproto_enum_stringer", "enum_stringer")),
     _Feature("type declaration", ("enumdecl",)),
 )
-# Those that give a field another Go type, each with its default.
+# These options give a field another Go type. Each is listed with its default.
 _OF_FIELD_TYPES = {
     **dict.fromkeys(("customtype", "casttype", "castkey", "castvalue", "castrepeated"), ""),
     **dict.fromkeys(("embed", "stdtime", "stdduration", "wktpointer"), "false"),
@@ -104,7 +104,10 @@ def member_changed(pair: OptionsPair) -> Iterator[Change]:
 
 @GOGOPROTO_CODE_CHANGED.checks(TypePair)
 def type_changed(pair: TypePair) -> Iterator[Change]:
-    """What only its file's options do to it is reported once, on the file."""
+    """Report what a type loses by its own options or by a move.
+
+    What its file's options take away is reported on the file.
+    """
     old, new = pair.old, pair.new
     has_own_cause = old.node.get("options") != new.node.get("options") or old.file.name != new.file.name
     if has_own_cause and not pair.is_imported:
@@ -115,6 +118,7 @@ def type_changed(pair: TypePair) -> Iterator[Change]:
 
 @GOGOPROTO_CODE_CHANGED.checks(FilePair)
 def file_changed(pair: FilePair) -> Iterator[Change]:
+    """Report, once for the file, the generated code that its `_all` options take from its types."""
     if pair.old.options == pair.new.options or not _has_options(pair.old.options, pair.new.options):
         return
     affected: dict[tuple[str, tuple[str, ...]], list[str]] = {}
@@ -177,6 +181,7 @@ def _go_break(pair: Pair, said: str, options: tuple[str, ...], step: Step) -> Ch
 
 
 def _field_effects(field: Field, options: Node) -> dict[str, str]:
+    """Return the effective value of each option that decides the field's Go name and type."""
     effects = {name: _option(options, name, default) for name, default in _OF_FIELD_TYPES.items()}
     is_plain_pointer = field.file.syntax == "proto2" and not field.repeated and field.kind != "bytes"
     if not (field.value.kind == "message" or is_plain_pointer or effects["customtype"]):
@@ -186,7 +191,7 @@ def _field_effects(field: Field, options: Node) -> dict[str, str]:
 
 
 def _losses(pair: Pair, old: Type, new: Type) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Words for each, and the options that decide it."""
+    """Yield a description of each piece of generated code that the type loses, with the options that decide it."""
     if not _has_options(child(old.node, "options"), child(new.node, "options"), old.file.options, new.file.options):
         return
     overruled = pair.schemas.preferences.options
@@ -206,7 +211,9 @@ def _losses(pair: Pair, old: Type, new: Type) -> Iterator[tuple[str, tuple[str, 
 
 
 def _tags(field: Field, options: Node) -> dict[str, str]:
-    """The field's struct tags, without what only decides whether an empty value is written."""
+    """Return the field's struct tags, without flags such as `omitempty` that only decide whether an empty value is
+    written.
+    """
     tags = {"json": _option(options, "jsontag", field.name)}
     tags |= dict(re.findall(r'(\w+):"([^"]*)"', _option(options, "moretags")))
     keys = {}

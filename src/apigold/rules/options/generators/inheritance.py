@@ -1,4 +1,4 @@
-"""A file's options reach into its types, whose own goldens need not have changed."""
+"""Lists the types that inherit a file's options, since their own goldens need not change when those options do."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from apigold.schema.model import Type
 
 
 def types_in_both(pair: FilePair) -> Iterator[tuple[Type, Type]]:
-    """The old and the new version of each message and enum that the file declares, at any depth."""
+    """Yield the old and the new version of each message and enum that the file declares, at any depth."""
     schemas = pair.schemas
     for outer in filter(None, map(schemas.new.type, types_of(pair.new))):
         for new in schemas.new.with_nested(outer):
