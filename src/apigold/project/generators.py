@@ -31,7 +31,8 @@ def generated_languages(folders: Iterable[str], tree: Tree) -> tuple[str, ...]:
     """By the templates that lie directly in these folders: buf.gen.yaml, buf.gen.go.yaml and the like."""
     found: set[str] = set()
     for folder in (folder for folder in folders if tree.kind(folder) == "folder"):
-        listed = tree.folder(folder).names((".yaml", ".yml"), "nothing") if tree.is_git else os.listdir(folder)
+        is_on_disk = not tree.is_git and os.path.isdir(folder)  # A sparse checkout may have left the folder out.
+        listed = os.listdir(folder) if is_on_disk else tree.folder(folder).names((".yaml", ".yml"), "nothing")
         for name in sorted(name for name in listed if "/" not in name and _TEMPLATE.fullmatch(name)):
             found.update(_languages_in(os.path.join(folder, name), tree))
     return tuple(sorted(found))
