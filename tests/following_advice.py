@@ -136,7 +136,7 @@ class Reader:
         self.lines = file.blocks.get(file.heading_of(self.owner))
 
     def follow(self, fix):
-        fix = fix.replace(f"{self.file.package}.", "")
+        fix = fix.replace(f"{self.file.package}.", "").replace(" (at level source, deprecate it first)", "")
         fix = self.chance.choice(re.split(r"; if \w+ is a new (?:field|value), ", fix))
         fix = re.sub(r", or (?:keep JSON readable with `.*?`|accept the removal[^;]*)", "", fix)
         steps = [step for name, step in vars(Reader).items() if name.startswith("_do_")]

@@ -157,9 +157,9 @@ def test_a_tightening_is_an_error_and_nothing_else_is(project, rows, settings):
     assert sorted((f["symbol"].split(".")[0], f["severity"], f["rule"]) for f in found) == sorted(expected)
 
 
-def test_pagination_is_a_warning_without_googles_annotations(project):
+def test_pagination_is_an_error_without_googles_annotations(project):
     found = project.diff(LIST % ("", ""), LIST % ("string page_token = 1;", "string next_page_token = 2;"))
-    assert [finding["severity"] for finding in found if finding["rule"] == "pagination-added"] == ["warning"]
+    assert [finding["severity"] for finding in found if finding["rule"] == "pagination-added"] == ["error"]
 
 
 def test_nanopb_limits_in_an_options_file(project):

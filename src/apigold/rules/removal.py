@@ -30,3 +30,8 @@ def restoring(what: str, *declarations: Node) -> str:
 def deprecating_first(declared: str, numbering: Numbering, number: int, name: str) -> str:
     """Return the advice for a field or enum value that was removed and reserved while it was still in use."""
     return f"restore `{declared}` and mark it deprecated{advice.freeing(numbering, number, name)}"
+
+
+def unless_deprecated(declared: Node) -> str:
+    """Return words to end the advice to reserve, since that is not enough for a member that is still in use."""
+    return "" if is_deprecated(declared) else " (at level source, deprecate it first)"

@@ -9,7 +9,7 @@ from apigold.rules import advice
 from apigold.rules.enums.closedness import closing_users
 from apigold.rules.enums.values import EXAMPLE_USER, renaming_breaks
 from apigold.rules.languages.in_use import titles
-from apigold.rules.removal import deprecating_first, left_free, restoring
+from apigold.rules.removal import deprecating_first, left_free, restoring, unless_deprecated
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import is_deprecated
 
@@ -34,6 +34,7 @@ def removed(pair: RemovedValue) -> Iterator[Change]:
         unreserved, promises = left_free(missing)
         said, breaks = f"{said} {unreserved}", breaks | promises
         fix = f"add `{pair.numbering.spelled(missing)}` to {pair.enum.symbol}"
+        fix += unless_deprecated(pair.enum.old.by_name[pair.name].node)
     if required := _rejecting_field(pair):
         said += f", so messages where {required} has it are rejected"
         fix = restoring(f"`{pair.name} = {pair.number};`", pair.enum.old.by_name[pair.name].node)

@@ -8,7 +8,7 @@ from apigold.compare.claims import Claim
 from apigold.compare.messages import AddedField, RemovedField
 from apigold.rules import advice
 from apigold.rules.disputes import name_taken
-from apigold.rules.removal import deprecating_first, left_free, restoring
+from apigold.rules.removal import deprecating_first, left_free, restoring, unless_deprecated
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import is_deprecated
 from apigold.schema.proto_text import declaration, described, type_text
@@ -35,7 +35,7 @@ def removed(pair: RemovedField) -> Iterator[Change]:
     if missing := pair.numbering.missing_reservation(field.number, pair.names):
         unreserved, promises = left_free(missing)
         said, breaks = f"{said} {unreserved}", breaks | promises
-        fix = f"add `{pair.numbering.spelled(missing)}` to {pair.message.symbol}"
+        fix = f"add `{pair.numbering.spelled(missing)}` to {pair.message.symbol}{unless_deprecated(field.node)}"
     if field.is_extension and missing:  # A number inside an extension range cannot be reserved.
         fix, missing = restoring(f"`{declaration(field)}`", field.node), None
     elif field.required:

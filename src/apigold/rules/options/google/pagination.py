@@ -54,8 +54,7 @@ PAGINATION_ADDED = Rule(
     id="pagination-added",
     severity="error",
     summary="An RPC that returned a whole list gains `page_token` and `next_page_token`",
-    explanation="Deployed callers take the first page for everything. It is a warning in a package that imports none "
-    "of Google's annotations, where the server may still return everything to a caller that asks for no page.",
+    explanation="Deployed callers take the first page for everything.",
     remedy="Add a new RPC that has pages.",
     before=_EXAMPLE % ("", "repeated string orders = 1;"),
     after=_EXAMPLE % (_REQUEST, _RESPONSE),
@@ -67,12 +66,11 @@ PAGINATION_ADDED = Rule(
 def pagination_added(pair: Pair) -> Iterator[Change]:
     for rpc in _rpcs_affected_by(pair):
         if rpc.becomes_paginated:
-            severity = "error" if _follows_aips(rpc.file, pair.schemas.new) else "warning"
             message_text, fix = (
                 "returned everything, and now returns a page",
                 "keep it whole, and add a new RPC that has pages",
             )
-            yield pair.change(message_text, WIRE, fix, severity=severity, **_at_rpc(rpc, "pagination", "none", "pages"))
+            yield pair.change(message_text, WIRE, fix, **_at_rpc(rpc, "pagination", "none", "pages"))
 
 
 PAGINATION_CHANGED = Rule(
