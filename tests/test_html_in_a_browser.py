@@ -375,3 +375,10 @@ def test_search_finds_the_members_of_a_removed_type(opened):
         page.fill("#search", query)
         assert shown(page) == ["Keeper"]
         assert page.locator(".members:visible").all_inner_texts() == [f"Removed with it: {member}"]
+
+
+def test_a_long_report_skips_its_layout_in_few_parts(opened):
+    """When the focus enters or leaves the page, the browser lays out the page once for each of these parts."""
+    page = opened(*fields_changed(200))
+    skipped = "(nodes) => nodes.filter((node) => getComputedStyle(node).contentVisibility === 'auto').length"
+    assert 0 < page.locator(".batch, section, article").evaluate_all(skipped) < 60
