@@ -1,4 +1,4 @@
-"""What a run returns: the public result types."""
+"""The public types in which a run returns its results."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -24,7 +24,10 @@ class Witness:
 
 @dataclass(frozen=True, kw_only=True)
 class RecordPlace:
-    """`index` counts from 0. Records may be private, so only a verbose run has the `value` that is hurt."""
+    """Locates one stored record: its file, and its position there, counted from 0.
+
+    Records may be private, so the damaged `value` is filled in only in a verbose run.
+    """
 
     file: str
     index: int
@@ -33,7 +36,7 @@ class RecordPlace:
 
 @dataclass(frozen=True, kw_only=True)
 class Records:
-    """What the stored data says of a change. `first` is the first damaged record."""
+    """Counts the stored records that were read to test a change, and those that the change damages."""
 
     read: int
     damaged: int
@@ -57,18 +60,21 @@ class Finding:
     accepted: str | None
     witness: Witness | None
     languages: tuple[str, ...] = ()
-    baseline: str | None = field(default=None, compare=False)  # The same edit is equal against any ref.
-    records: Records | None = None  # None if no stored data reaches its type.
+    baseline: str | None = field(default=None, compare=False)  # The git ref that it was found against.
+    records: Records | None = None  # None if no stored record can contain the symbol's type.
     edit: str = ""  # The findings of one edit share this key.
     is_cause: bool = True  # The edit's other findings follow from this one, and its `fix` is for them all.
     package: str = ""
     former: str | None = None  # The symbol's old name, if it had another.
     kind: str | None = None  # `addition` or `deprecation`.
-    decided_by: str | None = None  # The setting that gave it its severity, if any did.
+    decided_by: str | None = None  # The setting that chose the finding's severity, if one did.
 
     @property
     def is_breaking(self) -> bool:
-        """Whether it calls for a major release. A warning about an addition only asks for care in rolling it out."""
+        """Return whether the finding calls for a major release.
+
+        A warning about an addition does not: it only asks for care in rolling the addition out.
+        """
         if self.severity == "warning":
             return bool(self.breaks) and self.kind != "addition"
         return self.severity == "error" or bool(self.accepted)
@@ -87,14 +93,14 @@ class Report:
 
     @property
     def status(self) -> str:
-        """`breaking`, `stale` or `clean`."""
+        """Return `breaking` if there is an error, else `stale` if a golden is out of date, else `clean`."""
         if any(finding.severity == "error" for finding in self.findings):
             return "breaking"
         return "stale" if self.stale else "clean"
 
     @property
     def bump(self) -> str:
-        """The part of a semantic version that these findings raise: `major`, `minor`, `patch` or `none`."""
+        """Return the part of a semantic version that these findings raise: `major`, `minor`, `patch` or `none`."""
         if any(finding.is_breaking for finding in self.findings):
             return "major"
         if any(finding.kind or finding.breaks for finding in self.findings):

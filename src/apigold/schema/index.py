@@ -1,4 +1,7 @@
-"""One version of a schema. Types are built when they are asked for, so the cost follows the edit."""
+"""Looks up the elements of one version of a schema.
+
+A type is built only when it is asked for, so a run costs in step with the edit and not with the whole schema.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Protocol
@@ -15,7 +18,7 @@ _UNKNOWN_FILE = build.build_file("", {})
 
 
 class Goldens(Protocol):
-    """Golden bodies, with aliases seen through."""
+    """What a `Schema` needs from a set of goldens. Aliases are already applied to the names."""
 
     @property
     def has_file_goldens(self) -> bool: ...
@@ -26,7 +29,7 @@ class Goldens(Protocol):
     def body(self, path: str) -> Node | None: ...
 
     def differing_copies(self, path: str) -> list[Node]:
-        """The bodies of this message that differ from the other version's: with aliases there can be several."""
+        """Return the goldens of this message that differ from the other version. Aliases can give a message several."""
 
     def file_declaring(self, full_name: str) -> str | None: ...
 
@@ -45,7 +48,7 @@ class Goldens(Protocol):
 
 class Schema:
     def __init__(self, goldens: Goldens, other_version: Goldens | None = None) -> None:
-        """Where no golden says what file a type is in, its file counts as unchanged, and is the `other_version`'s."""
+        """If no golden says which file a type is in, the type is taken to be in the same file as in `other_version`."""
         self._fallback = Schema(other_version) if other_version else None
         self._goldens, self.has_files = goldens, goldens.has_file_goldens
         self.is_partial = goldens.is_partial
@@ -83,7 +86,7 @@ class Schema:
         return found if isinstance(found, Enum) else None
 
     def copies(self, full_name: str) -> Iterator[Type]:
-        """The type and all nested in it, as each differing golden has them."""
+        """Yield a message and its nested types once for each of its goldens that differs from the other version."""
         for body in self._goldens.differing_copies(names.message_path(full_name)):
             node = child(body, "descriptor")
             if not (build.is_map_entry(node) and self.message(parent_of(full_name))):
@@ -102,7 +105,7 @@ class Schema:
         return number in (declared.names_at if isinstance(declared, Enum) else declared.by_number)
 
     def is_group(self, declared: Type) -> bool:
-        """A group's message comes and goes with its field."""
+        """Return whether the type is the message of a proto2 group, which is added and removed with the group's field."""
         parent = self.message(parent_of(declared.full_name))
         fields = (*parent.fields, *parent.extensions) if parent else ()
         return any(f.type_name == declared.full_name and scalar(f.node, "type") == "TYPE_GROUP" for f in fields)
@@ -116,7 +119,7 @@ class Schema:
         return self._services[file.name].get(full_name)
 
     def users(self, full_name: str) -> Iterator[tuple[Message, Field]]:
-        """The fields that have this message or enum, each with its message."""
+        """Yield each field whose type is this message or enum, with the message that has the field."""
         for path in self._goldens.paths_using(full_name):
             if path not in self._fields_by_type:
                 self._fields_by_type[path] = _by_type(self._fields_in(path))
@@ -126,7 +129,7 @@ class Schema:
                     yield owner, field
 
     def methods_using(self, message: str) -> Iterator[Method]:
-        """The RPCs that take or return it."""
+        """Yield the RPCs that take or return the message."""
         for path in self._goldens.paths_using(message):
             if path.startswith(names.FILES) and (file := self.file(names.subject_of(path))):
                 if path not in self._methods_by_message:
@@ -134,11 +137,11 @@ class Schema:
                 yield from self._methods_by_message[path].get(message, ())
 
     def files_in(self, package: str) -> list[File]:
-        """The guarded files of a package."""
+        """Return the guarded files of a package."""
         return [file for name in self._goldens.files_in(package) if (file := self.file(name))]
 
     def outlines(self) -> Iterable[Outline]:
-        """Of all guarded files. A compiled schema has them without reading a golden."""
+        """Return the outline of every guarded file. A compiled schema can do so without reading any golden."""
         return self._goldens.outlines()
 
     def java_outer_classnames(self, import_names: Iterable[str]) -> dict[str, str]:
@@ -146,7 +149,7 @@ class Schema:
         return {name: found for name in import_names if (found := self._goldens.java_outer_classname(name))}
 
     def preload_files(self, import_names: Iterable[str]) -> None:
-        """A hint that these are about to be read."""
+        """Announce that the goldens of these files are about to be read, so that they can be loaded together."""
         self._goldens.preload(map(names.file_path, import_names))
 
     def extensions(self, extendee: Type) -> list[Field]:
@@ -156,7 +159,7 @@ class Schema:
         return [field for field in near if field.is_extension and field.owner == extendee.full_name]
 
     def _fields_in(self, path: str) -> tuple[Field, ...]:
-        """The fields and extensions that a golden declares."""
+        """Return the fields and extensions that a golden declares."""
         if path.startswith(names.FILES):
             file = self.file(names.subject_of(path))
             return extensions_of(file) if file else ()
@@ -216,7 +219,7 @@ def _by_message(services: Iterable[Service]) -> dict[str, list[Method]]:
 
 
 def types_of(file: File) -> list[str]:
-    """The full names of its top-level messages and enums."""
+    """Return the full names of the file's top-level messages and enums."""
     enums = [scalar(enum, "name") for enum in children(file.node, "enum_type")]
     return [qualified(file.package, name) for name in scalars(file.node, "message") + enums]
 
