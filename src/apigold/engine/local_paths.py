@@ -20,8 +20,12 @@ def folder_abbreviations(settings: Settings, top_level: str | None) -> dict[str,
     A path in the repository is shown from the project's folder. Any other path keeps only its last name.
     """
     root = top_level or settings.project
-    is_inside = (lambda path: is_within(path, root)) if os.path.dirname(root) != root else (lambda path: False)
-    abbreviations = {}
+
+    def is_inside(path: str) -> bool:
+        # A run from the top of the file system has no project folder, though every path lies under it.
+        return is_within(path, root) and os.path.dirname(root) != root
+
+    abbreviations: dict[str, str] = {}
     for path in (*_sides(settings), *_other_paths(settings)):
         for folder in map(str, (*Path(path).parents[:-1], *Path(path).resolve().parents[:-1])):
             if not is_inside(folder):

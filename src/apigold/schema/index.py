@@ -105,7 +105,7 @@ class Schema:
         return number in (declared.names_at if isinstance(declared, Enum) else declared.by_number)
 
     def is_group(self, declared: Type) -> bool:
-        """Return whether the type is the message of a proto2 group, which is added and removed with the group's field."""
+        """Return whether the type is the message of a proto2 group, which comes and goes with the group's field."""
         parent = self.message(parent_of(declared.full_name))
         fields = (*parent.fields, *parent.extensions) if parent else ()
         return any(f.type_name == declared.full_name and scalar(f.node, "type") == "TYPE_GROUP" for f in fields)
