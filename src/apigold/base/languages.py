@@ -1,4 +1,4 @@
-"""The languages whose generated code is modelled, and what shows that a project uses one."""
+"""The languages whose generated code apigold models, and the signs that a project uses one of them."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -23,11 +23,12 @@ class Evidence(NamedTuple):
 
 
 def in_order(languages: Collection[str]) -> tuple[str, ...]:
+    """Return the languages in the order in which reports list them."""
     return tuple(language for language in LANGUAGES if language in languages)
 
 
 def hinted_by(options: Collection[str], imports: Iterable[str]) -> tuple[str, ...]:
-    """A language shows in the name of a file option, or in the import that its features need."""
+    """Return the languages that a file seems to be used from, by its options and the feature files that it imports."""
     found = {_FEATURE_FILES[name] for name in imports if name in _FEATURE_FILES}
     for language, prefix in _OPTION_PREFIXES.items():
         if any(option.startswith(prefix) for option in options):
@@ -36,4 +37,5 @@ def hinted_by(options: Collection[str], imports: Iterable[str]) -> tuple[str, ..
 
 
 def hinted_by_golden(file: Node) -> tuple[str, ...]:
+    """Return the languages that a file seems to be used from, given the file's golden."""
     return hinted_by(child(file, "options"), scalars(file, "import") + scalars(file, "import_option"))

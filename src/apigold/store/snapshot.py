@@ -1,4 +1,4 @@
-"""A set of goldens, whether stored in a folder or dumped from a schema a moment ago."""
+"""The interface to one version of a schema as a set of goldens, whether read from a folder or dumped from sources."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -13,14 +13,14 @@ from apigold.store.pins import Pin
 
 
 class Subject(NamedTuple):
-    """Something to point at: a full name (or `option NAME`), and the import name of its file."""
+    """Names something to locate in the sources: the import name of a file, and a full name or `option NAME` in it."""
 
     file: str
     symbol: str
 
 
 class Location(NamedTuple):
-    """Lines and columns count from 1. `end` is just past the declaration, where that is known."""
+    """A position in a file, with lines and columns counted from 1. `end` is just past the declaration, if known."""
 
     path: str
     line: int
@@ -38,16 +38,18 @@ class Outline(NamedTuple):
 
 
 class Snapshot(ABC):
+    """One version of a schema. `digests` maps the path of each of its goldens to a hash of the golden's content."""
+
     digests: Mapping[str, str]
-    # Whether it was made from chosen files or messages, so that what it lacks was not removed.
+    # True if only some files or messages were selected. Whatever is missing then does not count as removed.
     partial = False
-    # The import name prefixes of the folders that were chosen: a file that such a folder lacks was removed.
+    # The import name prefixes of the folders that were selected whole. A file missing from one does count as removed.
     subfolders: tuple[str, ...] = ()
     # Tells the import names that only this run leaves out, where flags or source arguments narrow a whole schema.
     is_skipped: Callable[[str], bool] | None = None
     # The goldens of files that use a number or name that they reserve, which protoc would refuse.
     reservation_conflicts: Collection[str] = ()
-    # Whether these are files that someone keeps, and so may be in any spelling, damaged, or not apigold's.
+    # True if the goldens were read from a folder, where files may be reformatted, damaged, or another tool's.
     is_stored = False
     ledger_digests: Mapping[str, str] = {}
     has_inferred_roots = False
@@ -60,19 +62,23 @@ class Snapshot(ABC):
 
     @abstractmethod
     def file_declaring(self, full_name: str) -> str | None:
-        """The import name of the guarded file that has this top-level symbol."""
+        """Return the import name of the guarded file that declares this top-level symbol."""
 
     @abstractmethod
     def files_in(self, package: str) -> Iterable[str]:
-        """The import names of the package's guarded files."""
+        """Return the import names of the package's guarded files."""
 
     @abstractmethod
     def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
-        """At least those goldens that name the type in a field, an RPC or an `extend`, in groups with lasting names."""
+        """Return the paths of the goldens that may name the type in a field, an RPC or an `extend`.
+
+        The result can include goldens that do not. The paths come in groups, and a group keeps its key from one call to
+        the next.
+        """
 
     @abstractmethod
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
-        """Where each subject, or failing that its nearest parent, is written."""
+        """Find where each subject is declared. A subject that is not found gets the place of its nearest parent."""
 
     def outlines(self) -> Iterable[Outline]:
         for path in self.digests:
@@ -83,27 +89,27 @@ class Snapshot(ABC):
                 yield Outline(names.subject_of(path), scalar(body, "package"), declared + values)
 
     def preload(self, paths: Iterable[str]) -> None:  # noqa: B027
-        """A hint that these are about to be read."""
+        """Announce that these goldens are about to be read, so that they can be loaded together."""
 
     def lags(self, goldens: "Snapshot") -> bool:
-        """Whether this schema may have something that its goldens lack."""
+        """Return whether the stored `goldens` may be out of date, because this schema has a golden that they do not."""
         return not self.digests.items() <= goldens.digests.items()
 
     @property
     def failures(self) -> list[str]:
-        """The errors of the files that had to be left out."""
+        """Return the errors of the files that could not be loaded and were left out."""
         return []
 
     def source_path(self, import_name: str) -> str | None:
-        """Where the .proto file lies, if the schema was compiled from such files."""
+        """Return the path of a .proto file, or None if the schema was not compiled from such files."""
         return None
 
     def former_paths(self) -> dict[str, str]:
-        """For an earlier version of a schema with several roots: where the files lay that have left theirs."""
+        """Map import names to their old paths, for the files of an earlier version that have since left their root."""
         return {}
 
     def pins(self) -> Mapping[str, Pin] | None:
-        """By import name, the files that are to be kept beside the goldens. None for a source that has no say."""
+        """Return the imported files to keep beside the goldens, by import name, or None to keep the stored ones."""
         return None
 
     def dependency_notes(self) -> tuple[str, ...]:
@@ -114,7 +120,10 @@ class Snapshot(ABC):
         return names.file_path(import_name) in self.digests
 
     def is_foreign(self, path: str, expected: bool = False) -> bool:
-        """Whether the file is another tool's. `expected` says that the schema needs a golden of this name."""
+        """Return whether the file belongs to another tool.
+
+        `expected` says that the schema needs this golden.
+        """
         return False
 
     def narrow(self, is_skipped: Callable[[str], bool]) -> None:
@@ -131,6 +140,7 @@ class Snapshot(ABC):
         return {}
 
     def body(self, path: str) -> Node:
+        """Return the parsed golden at this path. Each golden is parsed only once."""
         if path not in self._bodies:
             data = self.read(path)
             try:
@@ -149,6 +159,6 @@ class Snapshot(ABC):
 
 
 def types_named_in(golden: bytes) -> list[str]:
-    """The types that it uses or extends."""
+    """Return the full names of the types that a golden uses in a field or an RPC, or extends."""
     found = golden_format.strings_of("type_name|extendee|input_type|output_type", golden)
     return [name.removeprefix(".") for name in found]
