@@ -374,9 +374,12 @@ def test_a_diff_of_commits_reads_the_data_that_the_new_one_has(branch):
     branch.run("diff", "git:v1", "git:v2").expect(1, "untracked.binpb")
 
 
-@pytest.mark.parametrize("reserved", ["", 'reserved 2; reserved "note"'])
-def test_a_removal_that_damages_records_says_to_migrate_them(shop, reserved):
+@pytest.mark.parametrize(
+    ("reserved", "advice"),
+    [("", "migrate the damaged records"), ('reserved 2; reserved "note"', "restore `string note = 2;`")],
+)
+def test_the_fix_for_a_removal_that_damages_records_mends_them(shop, reserved, advice):
     shop.write("a.txtpb", 'note: "x"')
     shop.order(f"int64 total = 1; {reserved}")
     (finding,) = shop.findings("--data", "shop.Order=a.txtpb")
-    assert "migrate the damaged records" in finding["fix"]
+    assert advice in finding["fix"]
