@@ -138,7 +138,7 @@ def test_accepting_a_messages_removal_covers_nothing_once_it_is_back(branch, fie
     branch.write(ORDER, proto("message Other {}"))
     branch.run("--update", "--accept", "gone").expect(0)
     branch.order(fields, "message Other {}")
-    branch.run("--update", *flags).expect(0)
+    branch.run("--update", "--language", "go", *flags).expect(0)
     branch.run(*AGAINST).expect(code)
 
 

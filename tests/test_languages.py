@@ -250,7 +250,7 @@ def test_advice_is_in_the_files_own_syntax_and_many_files_are_one_edit(project):
 def test_a_note_tells_what_decided_the_languages(project):
     project.schema("before", GO + CLASH[0])
     project.schema("after", GO + CLASH[1])
-    project.run("diff", "before", "after").expect(1, "only in Java", "set `languages`")
+    project.run("diff", "before", "after").expect(1, "in Java count", "set `languages`")
     project.write("buf.gen.yaml", "plugins: [{local: protoc-gen-go}]")
     project.run("diff", "before", "after").expect(0, "source breaks in Java pass", "only Go")
     assert project.report("diff", "before", "after", "--language", "go")["notes"] == []

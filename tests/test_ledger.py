@@ -12,7 +12,7 @@ def errors(project, *arguments):
 
 def test_reuse_is_caught_after_the_reservation_was_dropped(shop):
     shop.order('int64 total = 1; reserved 2; reserved "note";')
-    shop.run("--update").expect(0)
+    shop.run("--update", "--level", "json").expect(0)
     assert shop.read(ORDER_LEDGER) == 'path: "shop.Order"\nretired { number: 2 name: "note" type: "string" }\n'
     shop.order("int64 total = 1;")
     shop.run("--update", "--accept", "tidy").expect(0)
@@ -27,7 +27,7 @@ def test_reuse_is_caught_after_the_reservation_was_dropped(shop):
 
 def test_restoring_the_very_same_field_is_no_break(shop):
     shop.order('int64 total = 1; reserved 2; reserved "note";')
-    shop.run("--update").expect(0)
+    shop.run("--update", "--level", "json").expect(0)
     shop.order("int64 total = 1; bytes note = 2;")
     assert errors(shop) == [("field-number-reused", "shop.Order.note")]
     shop.order("int64 total = 1; string note = 2;")
@@ -39,7 +39,7 @@ def test_a_message_deleted_and_written_again(shop):
     shop.write(ORDER, proto("message Other {}"))
     shop.run("--update", "--accept", "unused").expect(0)
     shop.order("int64 total = 1; bool gift = 2;", "message Other {}")
-    assert errors(shop) == REUSE
+    assert errors(shop, "--language", "go") == REUSE
 
 
 def test_the_past_follows_a_renamed_message_and_package(shop):

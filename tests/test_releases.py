@@ -70,7 +70,7 @@ def test_the_changelog_is_by_package_and_kind(released):
         (f"{FIELDS} bool gift = 3;", [], "minor"),
         (f"{FIELDS} option deprecated = true;", [], "minor"),
         ('int64 total = 1; reserved 2; reserved "note";', [], "major"),
-        ('int64 total = 1; reserved 2; reserved "note";', ["--level", "wire"], "minor"),
+        ("optional int64 total = 1; string note = 2;", ["--level", "wire"], "minor"),
         ("int32 total = 1; string note = 2;", [], "major"),
     ],
 )

@@ -136,7 +136,7 @@ def test_a_map_entry_that_lost_a_field_is_restored(shop):
     whole = shop.read(ORDER_GOLDEN)
     start = whole.rindex("      field {")
     shop.write(ORDER_GOLDEN, whole[:start] + whole[whole.index("      options {") :])
-    shop.run("--update").expect(0)
+    shop.run("--update", "--level", "json").expect(0)
     assert shop.read(ORDER_GOLDEN) == whole
 
 

@@ -32,7 +32,7 @@ def language_notes(findings: Sequence[Finding], evidence: Callable[[], Evidence]
         words = f"source breaks in {_titles(unseen)} pass, since buf.gen.yaml and the files' options show only"
         return (f"{words} {', '.join(TITLES[each] for each in in_order(used))}; set `languages` if you use more",)
     if failing := [finding for finding in unseen if finding.severity == "error"]:
-        return (f"some source breaks are only in {_titles(failing)}; set `languages` to rule out any that nobody uses",)
+        return (f"source breaks in {_titles(failing)} count; set `languages` to rule out any that nobody uses",)
     return ()
 
 
