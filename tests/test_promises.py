@@ -85,8 +85,9 @@ def test_the_ledger_spells_each_rules_steps_as_released(project):
     written = ""
     for rule in map(all_rules().get, sorted(RULES.split())):
         example = Project(project / rule.id)
-        # The stored steps were recorded when a lost identifier was a warning, and so needed no acceptance.
-        severity = {"generated-name-lost": "warning", rule.id: "error"}
+        # The stored steps were recorded when these rules gave warnings here, and so needed no acceptance.
+        lenient = ("generated-name-lost", "field-retired", "enum-value-retired", "name-clash", "java-name-clash")
+        severity = dict.fromkeys(lenient, "warning") | {rule.id: "error"}
         table = "".join(f'{key} = "{value}"\n' for key, value in severity.items())
         example.write("apigold.toml", f'sources = ["proto"]\nexclude = ["imported/**"]\n[severity]\n{table}')
         for schema in (rule.before, rule.after) if rule.id != "type-unguarded" else ():
