@@ -26,7 +26,9 @@ def test_dropping_optional_under_a_rule(project):
 
 def test_a_required_oneof_that_loses_a_member(project):
     schema = "message M { oneof by { option (buf.validate.oneof).required = true; bool a = 1; %s } %s }"
-    (error,) = Edit(project, schema % ("bool b = 2 [deprecated = true];", ""), schema % ("", 'reserved 2; reserved "b";')).errors
+    (error,) = Edit(
+        project, schema % ("bool b = 2 [deprecated = true];", ""), schema % ("", 'reserved 2; reserved "b";')
+    ).errors
     assert "by has lost b, and still has `required = true`" in error["message"]
     assert error["fix"] == "keep b in the oneof"
 
