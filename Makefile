@@ -16,7 +16,7 @@ test-languages: $(VENV)/.installed .oracle/.installed  ## hold the models of gen
 test-runtimes: $(VENV)/.installed .oracle/.installed  ## replay the witnesses on Go, C++, Java and prost, and record it
 	$(BIN)/python -m oracle.runtimes
 	$(BIN)/python -m oracle.runtimes.table
-	$(BIN)/pytest -q tests/test_runtimes.py
+	$(BIN)/pytest -q tests/witness/test_other_runtimes.py
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

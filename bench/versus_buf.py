@@ -15,7 +15,7 @@ from google.protobuf import descriptor_pb2, json_format, text_format
 from google.protobuf.message import DecodeError
 
 import apigold
-from apigold.sources.compile.positions import types_in
+from apigold.compiler.positions import types_in
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 import round_trip

@@ -15,11 +15,11 @@ import apigold
 from apigold.base.results import LANGUAGES
 from apigold.engine.golden_diff import Scope, diff_goldens
 from apigold.engine.golden_view import views_of
+from apigold.languages.models import MODELS
+from apigold.loading.load import load_schema
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace
-from apigold.rules.languages.naming.models import MODELS
 from apigold.schema.index import Schema
-from apigold.sources.load import load_schema
 from oracle import agreement
 from oracle.generators import Generated, generate
 from oracle.schemas import Edit, random_edit

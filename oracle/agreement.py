@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from apigold.languages.scope import Model, Scope
+from apigold.languages.unit import Unit
 from apigold.rules.languages.impact.differences import clashes_in, merged, own_scopes
 from apigold.rules.languages.impact.neighbours import names_in
-from apigold.rules.languages.naming.scope import Model, Scope
-from apigold.rules.languages.naming.unit import Unit
 from apigold.schema.index import Schema, types_of
 from oracle.braces import Declared
 from oracle.generators import Generated

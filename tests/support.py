@@ -16,7 +16,7 @@ from google import protobuf
 from google.protobuf import descriptor_pb2
 
 from apigold.cli import main
-from apigold.sources.compile.dumper import is_supported
+from apigold.compiler.dumper import is_supported
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 APIGOLD = [sys.executable, "-m", "apigold"]

@@ -14,13 +14,13 @@ from apigold.base.results import Report
 from apigold.commands.check import check
 from apigold.commands.update import Acceptance, update
 from apigold.engine.evaluation import Request
+from apigold.layout.import_path import ImportPath
+from apigold.layout.modules import import_folders
+from apigold.loading.descriptor_schema import DescriptorSchema, by_name
+from apigold.loading.readers import python_module
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace
 from apigold.report import Style, render
-from apigold.sources.descriptor_schema import DescriptorSchema, by_name
-from apigold.sources.layout.import_path import ImportPath
-from apigold.sources.layout.modules import import_folders
-from apigold.sources.readers import python_module
 from apigold.store import names
 
 _STYLE = Style(

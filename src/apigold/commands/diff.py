@@ -14,9 +14,9 @@ from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import unmatched_settings
 from apigold.files.tree import Tree, is_within, shown
 from apigold.ledger.entries import Ledger, without_pending
+from apigold.loading.load import load_both
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace, submodule_error
-from apigold.sources.load import load_both
 from apigold.store.ledger_files import read_ledger
 from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens

@@ -6,9 +6,9 @@ from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.commands.projects import chosen_projects
 from apigold.engine.aliases import real_name
 from apigold.files import text
+from apigold.loading.load import load_schema
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
-from apigold.sources.load import load_schema
 from apigold.store import names
 from apigold.store.golden_format import with_subject
 from apigold.store.snapshot import Snapshot

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from apigold.engine.notes import note
 from apigold.files.tree import is_within, relative
+from apigold.layout.dependencies.dependency import folders_above
 from apigold.project import globs
 from apigold.project.config import CONFIG_NAME
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
-from apigold.sources.dependencies.dependency import folders_above
 
 
 def edited_outside_sources(settings: Settings, workspace: Workspace, staged: bool) -> tuple[str, ...]:
@@ -41,12 +41,12 @@ def outside_sources(paths: Iterable[str], settings: Settings, workspace: Workspa
     places = [place for place in places if not globs.matches(place, exclude)]
     if not places:
         return ()
-    from apigold.sources.discovery.units import somebody_elses
+    from apigold.layout.discovery.units import somebody_elses
 
     def is_ours(place: str) -> bool:
         configs = [os.path.join(settings.project, folder, CONFIG_NAME) for folder in folders_above([place]) if folder]
         is_foreign = somebody_elses(os.path.join(settings.project, place), settings.project, workspace.submodules)
         return not is_foreign and not any(map(workspace.tree.kind, configs))
 
-    words = "not guarded, being outside `sources`; add the folder there, or to `exclude`"
+    words = "not guarded, being outside `loading`; add the folder there, or to `exclude`"
     return note(words, list(filter(is_ours, places)), most=5)

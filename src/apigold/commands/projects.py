@@ -18,10 +18,10 @@ from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import possible_notes
 from apigold.files.git.tree import GitTree
 from apigold.files.tree import is_within, relative, shown
+from apigold.loading.load import is_whole_commit
 from apigold.project import globs
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
-from apigold.sources.load import is_whole_commit
 from apigold.store.stored_goldens import StoredGoldens
 
 if TYPE_CHECKING:

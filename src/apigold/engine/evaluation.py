@@ -13,12 +13,12 @@ from apigold.engine.golden_diff import GoldenDiff, Scope, diff_goldens
 from apigold.engine.notes import unguarded_types
 from apigold.engine.overrides.unmatched import unmatched_settings
 from apigold.files.tree import Folder, Tree, shown
+from apigold.loading.load import load_schema
+from apigold.loading.narrowing import skipped_by_run
 from apigold.project.config import CONFIG_NAME
 from apigold.project.refs import Fork
 from apigold.project.settings import GoldenSettings, Policy, Settings
 from apigold.project.workspace import Workspace, submodule_error
-from apigold.sources.load import load_schema
-from apigold.sources.narrowing import skipped_by_run
 from apigold.store import names, pins
 from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens

@@ -8,7 +8,7 @@ from apigold.base.full_names import lineage
 from apigold.base.text_tree import Node, scalar
 from apigold.engine.aliases import NamedGoldens
 from apigold.engine.golden_diff import GoldenDiff
-from apigold.sources.well_known import well_known_type
+from apigold.loading.well_known import well_known_type
 from apigold.store import names
 from apigold.store.golden_format import declared_in
 from apigold.store.snapshot import Location, Outline, Subject, types_named_in

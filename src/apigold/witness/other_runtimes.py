@@ -1,6 +1,7 @@
 """Says where the Go, C++, Java or prost runtime reads a witness differently from Python's.
 
-Each statement here is held to what those runtimes really read: see `oracle/runtimes/` and `tests/test_runtimes.py`.
+Each statement here is held to what those runtimes really read: see `oracle/runtimes/` and
+`tests/witness/test_other_runtimes.py`.
 """
 
 from collections.abc import Iterator, Sequence

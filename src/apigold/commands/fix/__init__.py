@@ -15,11 +15,11 @@ from apigold.engine.evaluation import Request, evaluate, own_goldens
 from apigold.engine.judging.verdict import Verdict
 from apigold.engine.outcome import Extra, Outcome
 from apigold.files.tree import relative, shown
+from apigold.loading.load import load_proto_files
+from apigold.loading.proto_schema import ProtoSchema
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 from apigold.schema import proto_text
-from apigold.sources.load import load_proto_files
-from apigold.sources.proto_schema import ProtoSchema
 from apigold.store.golden_format import read_golden
 from apigold.store.snapshot import Location, Subject
 

@@ -16,14 +16,14 @@ from apigold.engine.findings import finding_of, gravest_first, source_lines
 from apigold.engine.judging.judgement import Ruling
 from apigold.engine.outcome import Outcome
 from apigold.files.tree import is_within, relative
+from apigold.layout.selection import is_selected
 from apigold.ledger.elements import Holds
 from apigold.ledger.entries import Ledger, added_since, last_retired, steps_in
+from apigold.loading.load import load_proto_files
+from apigold.loading.proto_schema import ProtoSchema
 from apigold.project import globs
 from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
-from apigold.sources.load import load_proto_files
-from apigold.sources.proto_schema import ProtoSchema
-from apigold.sources.selection import is_selected
 from apigold.store import writer
 from apigold.store.ledger_files import changed_files, path_of, read_ledger
 from apigold.store.snapshot import Snapshot, Subject

@@ -5,14 +5,14 @@ from functools import cache, lru_cache
 from itertools import chain
 
 from apigold.commands.history.git_log import Commit
+from apigold.compiler.compiler import Compiler
+from apigold.compiler.dumped import DumpedSchema, FileDump, reachable
 from apigold.files.memory import MemoryFolder
 from apigold.files.tree import Folder, relative
+from apigold.layout import roots
+from apigold.layout.import_path import ImportPath, forwarding
+from apigold.layout.selection import WELL_KNOWN
 from apigold.project.workspace import Workspace
-from apigold.sources.compile.compiler import Compiler
-from apigold.sources.dumped import DumpedSchema, FileDump, reachable
-from apigold.sources.layout import roots
-from apigold.sources.layout.import_path import ImportPath, forwarding
-from apigold.sources.selection import WELL_KNOWN
 from apigold.store import names
 from apigold.store.snapshot import Location, Subject
 

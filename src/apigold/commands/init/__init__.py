@@ -13,10 +13,10 @@ from apigold.commands.init.first_goldens import start_guarding
 from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, plan_for
 from apigold.commands.init.summary import unguarded_comment
 from apigold.engine.outcome import Outcome
+from apigold.layout.modules import with_inferred_sources
 from apigold.project.config import CONFIG_NAME, settings_in
 from apigold.project.settings import GitSettings, Settings
 from apigold.project.workspace import Workspace
-from apigold.sources.layout.modules import with_inferred_sources
 
 
 def init(settings: Settings, workspace: Workspace) -> Outcome:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from apigold.commands.init.buf_section import FILE_OPTION_RULE, STRICTER_IN_BUF, Exemption, ModulePolicy, translate
 from apigold.commands.init.config_text import Table
 from apigold.files.tree import Tree, is_within, relative
+from apigold.layout.buf_config import Module
+from apigold.layout.discovery import Project
 from apigold.project.overrides import STABILITIES
-from apigold.sources.discovery import Project
-from apigold.sources.layout.buf_config import Module
 
 
 def buf_policy(

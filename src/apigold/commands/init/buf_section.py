@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from apigold.base.results import LEVELS
 from apigold.files.documents import laid_out_as
 from apigold.files.tree import Tree, is_within
+from apigold.layout.buf_config import Module
 from apigold.project.buf_rules import BUF_RULES, CATEGORY_LEVELS, FILE_OPTIONS, rules_named, rules_needing
-from apigold.sources.layout.buf_config import Module
 
 _KEYS = ("use", "except", "ignore", "ignore_only", "ignore_unstable_packages")
 # buf fails these changes, but our rules let some or all of them pass unless the config makes them errors.

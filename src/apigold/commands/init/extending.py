@@ -12,10 +12,10 @@ from apigold.commands.outside import outside_sources
 from apigold.engine.outcome import Outcome
 from apigold.files import text
 from apigold.files.tree import is_within, relative, shown
+from apigold.loading.load import load_schema
 from apigold.project.config import load_settings, settings_in
 from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
-from apigold.sources.load import load_schema
 from apigold.store import names
 
 

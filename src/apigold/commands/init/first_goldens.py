@@ -14,12 +14,12 @@ from apigold.engine.evaluation import Request
 from apigold.engine.notes import note
 from apigold.engine.outcome import Outcome
 from apigold.files.tree import shown
+from apigold.layout.discovery import Discovery
 from apigold.ledger.entries import EMPTY, Ledger, last_retired
+from apigold.loading.load import load_schema
+from apigold.loading.proto_schema import ProtoSchema
 from apigold.project.settings import GitSettings, Settings
 from apigold.project.workspace import Workspace
-from apigold.sources.discovery import Discovery
-from apigold.sources.load import load_schema
-from apigold.sources.proto_schema import ProtoSchema
 from apigold.store import names, writer
 from apigold.store.ledger_files import changed_files
 from apigold.store.snapshot import Snapshot

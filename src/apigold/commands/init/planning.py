@@ -10,14 +10,14 @@ from typing import NamedTuple
 from apigold.base.errors import CompileFailedError, MissingImportError, NoSchemaError
 from apigold.commands.init.buf_policy import buf_policy
 from apigold.commands.init.config_text import Table, as_written
+from apigold.compiler.compiler import Compiler
 from apigold.files.tree import relative, shown
+from apigold.layout.discovery import Discovery, Project
+from apigold.layout.modules import lay_out
+from apigold.layout.selection import select
+from apigold.loading.load import load_schema
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
-from apigold.sources.compile.compiler import Compiler
-from apigold.sources.discovery import Discovery, Project
-from apigold.sources.layout.modules import lay_out
-from apigold.sources.load import load_schema
-from apigold.sources.selection import select
 from apigold.store.snapshot import Snapshot
 
 DISCOVERED_KEYS = ("sources", "import-paths", "include", "exclude")

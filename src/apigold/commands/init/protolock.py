@@ -10,11 +10,11 @@ from apigold.engine.golden_diff import Scope, diff_goldens
 from apigold.engine.golden_view import views_of
 from apigold.files.documents import laid_out_as, read_json
 from apigold.files.tree import Tree
+from apigold.layout import roots
 from apigold.ledger.entries import Ledger, Retired, in_order
+from apigold.loading.proto_schema import ProtoSchema
 from apigold.schema.index import Schema
 from apigold.schema.model import Message
-from apigold.sources.layout import roots
-from apigold.sources.proto_schema import ProtoSchema
 from apigold.store import names
 
 

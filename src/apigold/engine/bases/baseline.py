@@ -11,10 +11,10 @@ from apigold.engine.bases.dropped_projects import dropped_projects, heir_of
 from apigold.engine.bases.former_folder import FormerFolder, find_former_folder, project_of
 from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, is_within, shown
+from apigold.loading.load import is_held_by_git, load_schema
 from apigold.project.refs import Fork, Ref
 from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
-from apigold.sources.load import is_held_by_git, load_schema
 from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
 

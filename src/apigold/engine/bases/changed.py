@@ -8,14 +8,14 @@ from apigold.files.git.sparse import SparseTree
 from apigold.files.git.tree import GitTree
 from apigold.files.git.work_tree import WorkTree
 from apigold.files.tree import Tree, digest_of
+from apigold.layout.modules import lay_out
+from apigold.layout.selection import select
+from apigold.loading.changed_schema import Base, ChangedSchema
+from apigold.loading.load import is_held_by_git
+from apigold.loading.stored_dumps import dumps_of_goldens
 from apigold.project.refs import Fork
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
-from apigold.sources.changed_schema import Base, ChangedSchema
-from apigold.sources.layout.modules import lay_out
-from apigold.sources.load import is_held_by_git
-from apigold.sources.selection import select
-from apigold.sources.stored_dumps import dumps_of_goldens
 from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
 

@@ -7,8 +7,8 @@ from apigold.compare.change import Change
 from apigold.compare.declarations import Unguarded
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.files.tree import Folder
+from apigold.loading.left_out import declared_in_files
 from apigold.rules.declarations.types import ENUM_REMOVED, MESSAGE_REMOVED, TYPE_UNGUARDED
-from apigold.sources.left_out import declared_in_files
 from apigold.store.snapshot import Snapshot
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from apigold.base.languages import OTHER, TITLES, Evidence, hinted_by_golden, in_order
 from apigold.base.results import LANGUAGES, Finding
+from apigold.compiler.dumped import DumpedSchema
 from apigold.files.tree import is_within
+from apigold.loading.proto_schema import ProtoSchema
 from apigold.project.generators import generated_languages
 from apigold.project.workspace import Workspace
-from apigold.sources.dumped import DumpedSchema
-from apigold.sources.proto_schema import ProtoSchema
 from apigold.store import names
 from apigold.store.snapshot import Snapshot
 

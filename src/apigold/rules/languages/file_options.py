@@ -7,8 +7,8 @@ from apigold.base.text_tree import scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
 from apigold.compare.pair import trait_step
-from apigold.rules.languages.naming import csharp, go, java
-from apigold.rules.languages.naming.words import upper_first, without_suffix
+from apigold.languages import csharp, go, java
+from apigold.languages.words import upper_first, without_suffix
 from apigold.rules.rule import Rule
 from apigold.schema.index import Schema
 from apigold.schema.model import File

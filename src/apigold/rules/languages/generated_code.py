@@ -16,9 +16,9 @@ from apigold.compare.pair import Pair, trait_step
 from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
+from apigold.languages.java import is_in_outer_class, outer_class_of
 from apigold.ledger.elements import file_owner
 from apigold.rules.languages.impact.edit import Edit, edit_of
-from apigold.rules.languages.naming.java import is_in_outer_class, outer_class_of
 from apigold.rules.languages.visibility import is_hidden, is_keyword_edit
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import Enum, Field, Message, Type

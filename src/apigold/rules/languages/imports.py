@@ -8,12 +8,12 @@ from apigold.base.text_tree import quote
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
 from apigold.compare.whole import SchemaPair
+from apigold.languages.go import import_path
+from apigold.languages.python import module_of
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
 from apigold.rules.languages.impact.edit import edit_of
 from apigold.rules.languages.impact.imports import COMPILED, PUBLIC, imports_of, reaches
-from apigold.rules.languages.naming.go import import_path
-from apigold.rules.languages.naming.python import module_of
 from apigold.rules.rule import Rule
 from apigold.schema.index import Schema
 from apigold.schema.model import File

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from apigold.rules.languages.naming.scope import Model, Name, Scope
-from apigold.rules.languages.naming.unit import Unit
+from apigold.languages.scope import Model, Name, Scope
+from apigold.languages.unit import Unit
 from apigold.schema.model import Enum, Message, Service, Type
 
 Scopes = dict[tuple[str, str], Scope]

@@ -9,13 +9,13 @@ from apigold.compare.declarations import MovedDeclaration
 from apigold.compare.enums import EnumPair
 from apigold.compare.messages import MessagePair
 from apigold.compare.whole import SchemaPair
+from apigold.languages.models import MODELS
+from apigold.languages.scope import Model, Scope
+from apigold.languages.unit import Unit, oneofs_of
+from apigold.languages.words import without_suffix
 from apigold.rules.languages.impact.differences import Differences, Impact, Scopes, merged, own_scopes
 from apigold.rules.languages.impact.imports import COMPILED, PUBLIC, imports_of, reaches
 from apigold.rules.languages.impact.selection import Selection
-from apigold.rules.languages.naming.models import MODELS
-from apigold.rules.languages.naming.scope import Model, Scope
-from apigold.rules.languages.naming.unit import Unit, oneofs_of
-from apigold.rules.languages.naming.words import without_suffix
 from apigold.schema.index import Schema
 from apigold.schema.model import File, Service, Type
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from apigold.base.full_names import lineage, parent_of, qualified, simple_name
 from apigold.base.text_tree import Node, children, quote, scalar, scalars
+from apigold.languages.models import MODELS
+from apigold.languages.typescript import shared_prefix
+from apigold.languages.unit import Unit
 from apigold.rules.languages.impact.differences import clashes_in, merged, own_scopes
 from apigold.rules.languages.impact.edit import Edit
-from apigold.rules.languages.naming.models import MODELS
-from apigold.rules.languages.naming.typescript import shared_prefix
-from apigold.rules.languages.naming.unit import Unit
 from apigold.schema.build import build_message
 from apigold.schema.model import Service, Type
 

@@ -3,7 +3,7 @@
 import posixpath
 
 from apigold.base.text_tree import Node, children, scalar, scalars
-from apigold.rules.languages.naming import csharp, go, java
+from apigold.languages import csharp, go, java
 from apigold.schema.model import File
 
 # Files of other packages and folders can share a Go or Java package too. Of those, only so many are looked at.

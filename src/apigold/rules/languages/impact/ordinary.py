@@ -11,12 +11,12 @@ from functools import cache, cached_property, lru_cache
 
 from apigold.base.full_names import lineage, parent_of, simple_name
 from apigold.base.text_tree import Node, child, children, scalar
+from apigold.languages.models import MODELS
+from apigold.languages.scope import Name
+from apigold.languages.typescript import can_lose_prefix
+from apigold.languages.unit import Unit
+from apigold.languages.words import pascal_case, stem, without_enum_prefix
 from apigold.rules.languages.impact.differences import own_scopes
-from apigold.rules.languages.naming.models import MODELS
-from apigold.rules.languages.naming.scope import Name
-from apigold.rules.languages.naming.typescript import can_lose_prefix
-from apigold.rules.languages.naming.unit import Unit
-from apigold.rules.languages.naming.words import pascal_case, stem, without_enum_prefix
 from apigold.schema import build
 from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Field, Message, Type

@@ -11,10 +11,10 @@ from apigold.compare.pair import Pair
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
+from apigold.languages import java
+from apigold.languages.unit import Unit
 from apigold.rules.languages.impact.neighbours import declaring, generated_packages, names_in, nearest
 from apigold.rules.languages.impact.ordinary import Screen
-from apigold.rules.languages.naming import java
-from apigold.rules.languages.naming.unit import Unit
 from apigold.schema.index import Schema
 from apigold.schema.model import File, Service, Type
 

@@ -1,0 +1,169 @@
+"""Compiling .proto files from any tree: staging them for protoc, sharding the work, and wording its errors."""
+
+import math
+import os
+import re
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing
+from typing import TypeVar
+
+from google.protobuf import descriptor_pb2 as pb
+
+from apigold.base import limits
+from apigold.base.errors import CompileFailedError, MissingImportError
+from apigold.compiler import jobs
+from apigold.compiler.dumped import FileDump
+from apigold.compiler.dumper import UPGRADE
+from apigold.compiler.protoc import CompileError, Problem
+from apigold.files import text
+from apigold.files.tree import digest_of
+from apigold.layout import import_hint, nanopb
+from apigold.layout.import_path import ImportPath
+from apigold.layout.scanning import scan_imports, without_comments, without_strings
+from apigold.project.workspace import Workspace
+
+Result = TypeVar("Result")
+
+# Below this many bytes of source, starting workers costs more than it saves.
+PARALLEL_FROM_BYTES = 4 << 20
+# Bounds a worker's memory.
+SHARD_FILES = 150
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"{}<>"))
+
+
+class Compiler:
+    """protoc reads a private copy of each file, so it sees exactly the bytes that were hashed, in UTF-8."""
+
+    def __init__(self, import_path: ImportPath, workspace: Workspace, quiet: bool = False) -> None:
+        """`quiet` reports no progress, and does not search the disk for a missing import."""
+        self._import_path, self._workspace, self._quiet = import_path, workspace, quiet
+        self.digests_read: dict[str, str] = {}
+
+    def dump(self, names: Collection[str], guarded: Collection[str]) -> tuple[dict[str, FileDump], dict[str, bytes]]:
+        """The files, and the unguarded ones that they import; and the text of the guarded files' goldens by path."""
+        dumps: dict[str, FileDump] = {}
+        texts: dict[str, bytes] = {}
+        for shard_dumps, shard_texts in self._run(jobs.dump, names, guarded):
+            dumps |= {dump.name: dump for dump in shard_dumps}
+            texts |= shard_texts
+        return dumps, texts
+
+    def dump_what_compiles(
+        self, names: Sequence[str], guarded: Collection[str]
+    ) -> tuple[dict[str, FileDump], dict[str, bytes], dict[str, str]]:
+        """Like `dump`, with the error of each file that fails. The batch is halved until those stand alone."""
+        try:
+            dumps, texts = self.dump(names, guarded) if names else ({}, {})
+            if any(dump.has_reservation_conflict for dump in dumps.values()):
+                raise CompileFailedError(f"{names[0]}: uses a number or name that it reserves")
+            return dumps, texts, {}
+        except CompileFailedError as error:
+            if len(names) == 1:
+                return {}, {}, {names[0]: str(error)}
+        first = self.dump_what_compiles(names[: len(names) // 2], guarded)
+        second = self.dump_what_compiles(names[len(names) // 2 :], guarded)
+        return first[0] | second[0], first[1] | second[1], first[2] | second[2]
+
+    def descriptors(self, names: Collection[str]) -> dict[str, pb.FileDescriptorProto]:
+        """The files and all that they import, with positions."""
+        files = (pb.FileDescriptorProto.FromString(data) for shard in self._run(jobs.describe, names) for data in shard)
+        return {file.name: file for file in files}
+
+    def _run(
+        self,
+        job: Callable[[str, Sequence[str], Collection[str]], Result],
+        names: Collection[str],
+        guarded: Collection[str] = (),
+    ) -> list[Result]:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        ordered, staged = sorted(names), set[str]()
+        with tempfile.TemporaryDirectory(prefix="apigold-") as stage:
+            # Workers keep their own temporary files in here, so that they go even if a worker is killed.
+            scratch = tempfile.mkdtemp(prefix=".scratch-", dir=stage)
+            first_bytes = self._stage(ordered[:SHARD_FILES], stage, staged)
+            parallel = cores > 1 and len(names) > 1 and (len(names) > SHARD_FILES or first_bytes > PARALLEL_FROM_BYTES)
+            size = min(SHARD_FILES, math.ceil(len(names) / (2 * cores))) if parallel else SHARD_FILES
+            shards = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+
+            def calls() -> Iterator[tuple[str, Sequence[str], Collection[str]]]:
+                for shard in shards:
+                    self._stage(shard, stage, staged)
+                    yield stage, shard, guarded
+
+            if parallel:
+                from apigold.compiler.workers import run_in_workers
+
+                answers = run_in_workers(job, calls(), min(cores, len(shards)), scratch)
+            else:
+                answers = (job(*call) for call in calls())
+            results = []
+            try:
+                with closing(answers):  # type: ignore[type-var]
+                    for answer in answers:
+                        results.append(answer)
+                        if not self._quiet:
+                            self._workspace.progress("compiling", min(len(results) * size, len(names)), len(names))
+            except CompileError as error:
+                raise self._explained(error.args[0], names) from None
+            return results
+
+    def _stage(self, names: Sequence[str], stage: str, staged: set[str]) -> int:
+        """Copies the files and all that they may import; returns how many bytes that took."""
+        pending, total = list(names), 0
+        while pending:
+            name = pending.pop()
+            if name in staged or (folder := self._import_path.folder_of(name)) is None:
+                continue
+            staged.add(name)
+            source = folder.read(name)
+            self.digests_read[name] = digest_of(source)
+            source = text.as_plain_utf8(source)
+            if _nests_too_deep(source):
+                raise CompileFailedError(f"{folder.label(name)}: nested deeper than the limit of {limits.NESTING}")
+            path = os.path.join(stage, name)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "wb") as file:
+                total += file.write(source)
+            pending += scan_imports(source)
+            if (options := nanopb.options_name(name)) in self._import_path.options_files:
+                with open(os.path.join(stage, options), "wb") as file:
+                    file.write(self._import_path.options_files[options].read(options))
+        return total
+
+    def _explained(self, problems: list[Problem], names: Collection[str]) -> CompileFailedError:
+        for problem in problems:
+            imported = re.match(r'Import "(.*)" was not found', problem.text)
+            if imported and self._import_path.folder_of(imported[1]) is None:
+                place = f"{self._import_path.label(problem.file)}:{problem.line}:{problem.column}"
+                if self._quiet:
+                    return MissingImportError(f'{place}: import "{imported[1]}" was not found; it is in no import root')
+                missing = import_hint.missing_imports(names, self._import_path) or {imported[1]: [place]}
+                return MissingImportError(import_hint.explained(missing, self._import_path, self._workspace))
+        first = next((problem for problem in problems if problem.line), problems[0])
+        folder = self._import_path.folder_of(first.file)
+        if folder is None:
+            return CompileFailedError(f"{first.file}: {first.text}")
+        cause = first.text
+        if re.search(r"(?i)unknown edition|maximum supported edition|edition.* (?:later|newer) than", cause):
+            cause += f" If that edition exists, {UPGRADE}"
+        content = text.decode(folder.read(first.file))
+        for name in scan_imports(text.encode(content)):
+            if self.digests_read.get(name) == digest_of(b""):
+                cause += f" It imports {self._import_path.label(name)}, which is empty."
+        return CompileFailedError(
+            str(text.unreadable(folder.label(first.file), content, first.line, cause, first.column))
+        )
+
+
+def _nests_too_deep(source: bytes) -> bool:
+    """protoc can overflow its stack on a deeply nested option value, which deserves a better error than a crash."""
+    depth = 0
+    for bracket in source.translate(None, _NOT_BRACKETS):
+        depth = depth + 1 if bracket in b"{<" else max(depth - 1, 0)
+        if depth > limits.NESTING:
+            break
+    else:
+        return False
+    code = without_strings(without_comments(source))
+    return code == source or _nests_too_deep(code)

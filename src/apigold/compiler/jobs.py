@@ -1,0 +1,71 @@
+"""The work on one shard of staged files. Run as a module, it serves such jobs to a parent process."""
+
+import os
+import pickle
+import sys
+from collections.abc import Collection, Sequence
+
+from google.protobuf import descriptor_pb2 as pb
+
+from apigold.base.errors import ApigoldError, CompileFailedError
+from apigold.compiler.dumped import FileDump
+from apigold.compiler.dumper import Dumper
+from apigold.compiler.protoc import CompileError, run_protoc
+from apigold.compiler.reserved_conflicts import compile_leniently
+from apigold.files.tree import uses_sha256
+from apigold.layout import nanopb
+
+
+def dump(stage: str, shard: Sequence[str], guarded: Collection[str]) -> tuple[list[FileDump], dict[str, bytes]]:
+    """The shard's guarded files with their goldens, and the unguarded files that came along."""
+    files, refused = compile_leniently(stage, shard, with_positions=False)
+    if unguarded := sorted(name for name in refused if name not in guarded):
+        run_protoc([stage], unguarded, positions=False)  # No rule looks at these, so protoc's error stands.
+    try:
+        return _dumped(Dumper(files, guarded), stage, shard, guarded, refused)
+    except ApigoldError as error:
+        raise CompileFailedError(str(error)) from error
+
+
+def _dumped(
+    dumper: Dumper, stage: str, shard: Sequence[str], guarded: Collection[str], refused: Collection[str]
+) -> tuple[list[FileDump], dict[str, bytes]]:
+    dumps, texts = [outline for name, outline in dumper.outlines.items() if name not in guarded], {}
+    for name in shard:
+        if name in guarded:
+            summary, goldens = dumper.dump(name, _nanopb_lines(stage, name))
+            dumps.append(summary._replace(has_reservation_conflict=name in refused))
+            texts.update(goldens)
+    return dumps, texts
+
+
+def _nanopb_lines(stage: str, name: str) -> list[str]:
+    path = os.path.join(stage, nanopb.options_name(name))
+    if not os.path.isfile(path):
+        return []
+    with open(path, "rb") as file:
+        return nanopb.option_lines(file.read())
+
+
+def describe(stage: str, shard: Sequence[str], guarded: Collection[str]) -> list[bytes]:
+    files: Collection[pb.FileDescriptorProto] = run_protoc([stage], shard, positions=True).values()
+    return [file.SerializeToString() for file in files]
+
+
+def serve() -> None:
+    while True:
+        try:
+            job, arguments, with_sha256 = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        uses_sha256.set(with_sha256)
+        try:
+            answer = job(*arguments)
+        except (ApigoldError, CompileError) as error:
+            answer = error
+        pickle.dump(answer, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    serve()

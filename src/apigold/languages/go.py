@@ -1,0 +1,140 @@
+"""What protoc-gen-go and protoc-gen-go-grpc write."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from apigold.base.full_names import parent_of, simple_name
+from apigold.base.text_tree import scalar
+from apigold.languages.go_fields import SCALARS, Fields, go_case
+from apigold.languages.scope import Model, Name, Scope, field_type, method_type, private
+from apigold.languages.unit import Unit, oneofs_of
+from apigold.languages.words import lower_first, without_enum_prefix
+from apigold.schema.features import resolved
+from apigold.schema.model import Enum, Field, File, Message, Service
+from apigold.schema.proto_text import default_text
+
+_KEYWORDS = frozenset(
+    """break case chan const continue default defer else fallthrough for func go goto if import interface map package
+    range return select struct switch type var""".split()  # noqa: SIM905
+)
+
+
+def import_path(file: File) -> str:
+    """Empty where the file leaves it to the generator's flags."""
+    return scalar(file.options, "go_package").partition(";")[0]
+
+
+def package_name(file: File) -> str:
+    path, _, name = scalar(file.options, "go_package").partition(";")
+    return name or _sanitized(posixpath.basename(path.rstrip("/")))
+
+
+def _sanitized(text: str) -> str:
+    text = re.sub(r"\W", "_", text)
+    return text if text[:1].isalpha() and text not in _KEYWORDS else f"_{text}"
+
+
+def _top_level(unit: Unit) -> Iterator[Scope]:
+    file = unit.file
+    names = [Name(f"File_{_sanitized(file.name)}", file.name)]
+    names += [_extension(extension, "") for extension in unit.extensions]
+    for declared in unit.types:
+        names += _beside_enum(declared, unit) if isinstance(declared, Enum) else _beside_message(declared, unit)
+    for service in unit.services:
+        names += _stubs(service)
+    path = import_path(file) or file.package
+    yield Scope("", f"package {path}", package_name(file) if import_path(file) else "", names)
+
+
+def _extension(extension: Field, prefix: str) -> Name:
+    return Name(f"E_{prefix}{go_case(extension.name)}", extension.full_name, type=field_type(extension, SCALARS))
+
+
+def _beside_enum(enum: Enum, unit: Unit) -> Iterator[Name]:
+    own, name = enum.full_name, go_case(unit.relative(enum.full_name))
+    yield from (Name(name, own), Name(f"{name}_name", own), Name(f"{name}_value", own))
+    prefix = name if unit.is_top_level(own) else go_case(unit.relative(parent_of(own)))
+    for value in enum.values:
+        stripping = resolved(enum.features, value.node)["go.strip_enum_prefix"]
+        setting = f"features.(pb.go).strip_enum_prefix = {stripping}"
+        if stripping != "STRIP_ENUM_PREFIX_STRIP":
+            yield Name(f"{prefix}_{value.name}", value.full_name, kept_by=setting)
+        if stripping != "STRIP_ENUM_PREFIX_KEEP":
+            short = without_enum_prefix(value.name, simple_name(own))
+            if short != value.name or stripping == "STRIP_ENUM_PREFIX_STRIP":
+                yield Name(f"{prefix}_{short}", value.full_name, kept_by=setting)
+
+
+def _beside_message(message: Message, unit: Unit) -> Iterator[Name]:
+    own, name, level = message.full_name, go_case(unit.relative(message.full_name)), message.features["go.api_level"]
+    yield Name(name, own)
+    if level != "API_OPEN":
+        yield Name(f"{name}_builder", own)
+    yield from (_extension(extension, f"{name}_") for extension in message.extensions)
+    if not any(field.oneof or field.default is not None for field in message.fields):
+        return
+    fields = Fields(message)
+    entries = [field.type_name for field in message.fields if field.entry]
+    nested = {go_case(unit.relative(inner)): inner for inner in (*message.nested, *entries)}
+    for field in message.fields:
+        member, cause = fields.members[field.name]
+        if field.default is not None:
+            yield Name(
+                f"Default_{name}_{member}", field.full_name, cause=cause, kept_by=f"default = {default_text(field)}"
+            )
+        if not field.oneof:
+            continue
+        if level != "API_OPEN":
+            yield Name(f"{name}_{member}_case", field.full_name, cause=cause)
+        wrapper = f"{name}_{member}"
+        while wrapper in nested:
+            cause, wrapper = nested[wrapper], f"{wrapper}_"
+        if level == "API_OPAQUE":
+            yield private(lower_first(wrapper), field.full_name)
+        else:
+            yield Name(wrapper, field.full_name, cause=cause)
+    for oneof in oneofs_of(message):
+        member, cause = fields.members[oneof]
+        yield private(f"is{name}_{member}", f"{own}.{oneof}")
+        if level != "API_OPEN":
+            yield Name(f"{name}_{member}_not_set_case", f"{own}.{oneof}", cause=cause)
+
+
+def _stubs(service: Service) -> Iterator[Name]:
+    name = go_case(simple_name(service.full_name))
+    for pattern in ("*Client", "New*Client", "*Server", "Unimplemented*Server", "Unsafe*Server", "Register*Server"):
+        yield Name(pattern.replace("*", name), service.full_name)
+    yield Name(f"{name}_ServiceDesc", service.full_name)
+    for method in service.methods.values():
+        call = f"{name}_{go_case(method.name)}"
+        yield Name(f"{call}_FullMethodName", method.full_name)
+        if method.streams_requests or method.streams_responses:
+            yield from (Name(f"{call}Client", method.full_name), Name(f"{call}Server", method.full_name))
+
+
+def _message(message: Message, unit: Unit) -> Iterator[Scope]:
+    own, label, fields = message.full_name, go_case(unit.relative(message.full_name)), Fields(message)
+    names = [Name(method, own) for method in ("Reset", "String", "ProtoMessage", "ProtoReflect")]
+    names += fields.struct_names()
+    if message.features["go.api_level"] == "API_OPEN":
+        names.append(private("Descriptor", own))  # Deprecated, and so not missed under another API level.
+    else:
+        yield Scope(own, "builder", f"{label}_builder", [Name("Build", own), *fields.builder_names()])
+    yield Scope(own, "", label, names)
+
+
+def _enum(enum: Enum, unit: Unit) -> Iterator[Scope]:
+    names = []
+    if enum.features["go.legacy_unmarshal_json_enum"] == "true":
+        setting = "features.(pb.go).legacy_unmarshal_json_enum = true"
+        names.append(Name("UnmarshalJSON", enum.full_name, kept_by=setting))
+    yield Scope(enum.full_name, "", go_case(unit.relative(enum.full_name)), names)
+
+
+def _service(service: Service, unit: Unit) -> Iterator[Scope]:
+    names = [Name(go_case(m.name), m.full_name, type=method_type(m)) for m in service.methods.values()]
+    yield Scope(service.full_name, "", f"{go_case(simple_name(service.full_name))}Client", names)
+
+
+MODEL = Model("go", ".", _top_level, _message, _enum, _service)

@@ -1,0 +1,134 @@
+"""What protoc's Java generator and grpc-java write. A message and its builder count as one scope."""
+
+from collections.abc import Iterator
+
+from apigold.base.full_names import simple_name
+from apigold.base.text_tree import child, children, scalar, scalars
+from apigold.languages import java_fields
+from apigold.languages.java_fields import FIELD, KEYWORDS, TYPE
+from apigold.languages.scope import Model, Name, Scope, method_type, private
+from apigold.languages.unit import Unit, oneofs_of
+from apigold.languages.words import camel_case, lower_first, pascal_case, stem, upper_first
+from apigold.schema.build import is_map_entry
+from apigold.schema.index import Schema, types_of
+from apigold.schema.model import Enum, File, Message, Service, Type
+
+
+def package_of(file: File) -> str:
+    return scalar(file.options, "java_package", file.package)
+
+
+def outer_class(unit: Unit) -> Name:
+    """The class that stands for the file. It gives way to any declaration of its name, at any depth."""
+    file, usual = unit.file, pascal_case(stem(unit.file))
+    namesake = _declaration_called(usual, unit)
+    if "java_outer_classname" in file.options or file.features["java.use_old_outer_classname_default"] != "true":
+        text = scalar(file.options, "java_outer_classname", f"{usual}Proto")
+    else:
+        text = f"{usual}OuterClass" if namesake else usual
+    return Name(text, file.name, TYPE, cause=namesake, kept_by=f'java_outer_classname = "{text}"')
+
+
+def outer_class_of(file: File, schema: Schema) -> str:
+    messages = [message for name in types_of(file) if (message := schema.message(name))]
+    return outer_class(Unit(file, schema, messages, ())).text
+
+
+def is_in_outer_class(declared: Type) -> bool:
+    feature = declared.features["java.nest_in_file_class"]
+    if feature == "LEGACY":
+        return scalar(declared.file.options, "java_multiple_files") != "true"
+    return feature == "YES"
+
+
+def _declaration_called(name: str, unit: Unit) -> str:
+    node = unit.file.node
+    others = [scalar(declared, "name") for key in ("enum_type", "service") for declared in children(node, key)]
+    if name in others or name in scalars(node, "message"):
+        return unit.full_name(name)
+    return next((declared.full_name for declared in unit.types if simple_name(declared.full_name) == name), "")
+
+
+def _top_level(unit: Unit) -> Iterator[Scope]:
+    file, outer = unit.file, outer_class(unit)
+    in_package, in_outer = [outer], [private(outer.text, file.name, TYPE)]
+    for declared in unit.top_level_types:
+        (in_outer if is_in_outer_class(declared) else in_package).extend(_classes(declared))
+    if namesake := _declaration_called(outer.text, unit):  # protoc refuses this, however far apart the two are.
+        in_outer.append(private(outer.text, namesake, TYPE))
+    in_package += [Name(f"{simple_name(s.full_name)}Grpc", s.full_name, TYPE) for s in unit.services]
+    for extension in unit.extensions:
+        in_outer += java_fields.extension_names(extension)
+    for message in unit.types:
+        if isinstance(message, Message):
+            entries = [scalar(node, "name") for node in children(message.node, "nested_type") if is_map_entry(node)]
+            for full_name in (message.full_name, *(f"{message.full_name}.{entry}" for entry in entries)):
+                variable = f"internal_static_{full_name.replace('.', '_')}_descriptor"
+                in_outer.append(private(variable, full_name, FIELD))
+    yield Scope("", f"package {package_of(file)}", package_of(file), in_package)
+    yield Scope(file.name, "outer class", outer.text, in_outer)
+
+
+def _classes(declared: Type) -> list[Name]:
+    name = simple_name(declared.full_name)
+    if isinstance(declared, Enum):
+        return [Name(name, declared.full_name, TYPE)]
+    return [Name(name, declared.full_name, TYPE), Name(f"{name}OrBuilder", declared.full_name, TYPE)]
+
+
+def _message(message: Message, unit: Unit) -> Iterator[Scope]:
+    own, label = message.full_name, unit.relative(message.full_name)
+    # No class may be named like one around it.
+    names = [private(name, own, TYPE) for name in dict.fromkeys(label.split("."))]
+    names += [Name("Builder", own, TYPE), Name("getDefaultInstance", own, "()"), Name("mergeFrom", own, f"(.{own})")]
+    if scalar(child(message.node, "options"), "no_standard_descriptor_accessor") != "true":
+        names.append(Name("getDescriptor", own, "()"))
+    enums = {scalar(node, "name") for node in children(message.node, "enum_type")}
+    for nested in message.nested:
+        names.append(Name(simple_name(nested), nested, TYPE))
+        if simple_name(nested) not in enums:
+            names.append(Name(f"{simple_name(nested)}OrBuilder", nested, TYPE))
+    names += java_fields.field_names(message, unit.schema)
+    for extension in message.extensions:
+        names += java_fields.extension_names(extension)
+    for oneof, members in oneofs_of(message).items():
+        symbol, name, variable = f"{own}.{oneof}", pascal_case(oneof), camel_case(oneof)
+        names += [Name(f"{name}Case", symbol, TYPE), Name(f"get{name}Case", symbol, "()")]
+        names += [Name(f"clear{name}", symbol, "()")]
+        names += [private(f"{variable}_", symbol, FIELD), private(f"{variable}Case_", symbol, FIELD)]
+        cases = [Name(field.name.upper(), field.full_name, FIELD) for field in members]
+        yield Scope(symbol, "", f"{label}.{name}Case", [*cases, Name(f"{variable.upper()}_NOT_SET", symbol, FIELD)])
+    yield Scope(own, "", label, names)
+
+
+def _enum(enum: Enum, unit: Unit) -> Iterator[Scope]:
+    own = enum.full_name
+    names = [private(name, own, FIELD) for name in ("value", "VALUES", "internalValueMap")]
+    if not enum.closed:
+        names.append(Name("UNRECOGNIZED", own, FIELD))
+    kind = "class" if enum.features["java.large_enum"] == "true" else "enum"
+    for value in enum.values:
+        names += [Name(value.name, value.full_name, FIELD, kind), Name(f"{value.name}_VALUE", value.full_name, FIELD)]
+    yield Scope(own, "", unit.relative(own), names)
+
+
+def _service(service: Service, unit: Unit) -> Iterator[Scope]:
+    name, names = simple_name(service.full_name), []
+    members = [
+        Name(name + kind, service.full_name, TYPE) for kind in ("Stub", "BlockingStub", "FutureStub", "ImplBase")
+    ]
+    for method in service.methods.values():
+        first, *rest = method.name.split("_")
+        text = lower_first(first) + "".join(map(upper_first, rest))
+        text += "_" if text in KEYWORDS else ""
+        names.append(Name(text, method.full_name, type=method_type(method)))
+        members.append(Name(f"get{upper_first(text).removesuffix('_')}Method", method.full_name, "()"))
+    yield Scope(service.full_name, "class", f"{name}Grpc", members)
+    yield Scope(service.full_name, "", f"{name}Grpc.{name}Stub", names)
+
+
+def _refusal(name: Name) -> str:
+    return "a keyword" if name.text in KEYWORDS else ""
+
+
+MODEL = Model("java", ".", _top_level, _message, _enum, _service, _refusal)

@@ -1,0 +1,83 @@
+"""Work out which of the project's dependencies, and which of their versions, could supply an import."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from apigold.base.versions import version_key
+from apigold.files import text
+from apigold.files.inputs import find_top_level
+from apigold.files.tree import Tree, is_within
+from apigold.layout.dependencies.dependency import BuildFiles, Dependency, PackageManager
+from apigold.project.workspace import Workspace
+
+_SEPARATOR = ", "
+
+
+class Candidates:
+    """Asks the package managers about imports. No build file is read before the first question."""
+
+    def __init__(self, own_files: Callable[[], Iterable[str]], tree: Tree, workspace: Workspace) -> None:
+        self._own_files, self._tree, self._workspace = own_files, tree, workspace
+        self._declared: dict[str, list[Dependency]] = {}
+
+    def declared(self, import_name: str) -> list[Dependency]:
+        """List every dependency in which the import could be looked for."""
+        if import_name not in self._declared:
+            found = [each for manager in self._managers for each in manager.dependencies_for(import_name)]
+            self._declared[import_name] = found
+        return self._declared[import_name]
+
+    def for_import(self, import_name: str, pinned_from: str = "") -> list[Dependency]:
+        """List the dependencies that hold the import, or that its name or its pin points to, in the order of search."""
+        declared = self.declared(import_name)
+        names = {
+            pinned_from,
+            *(each.name for each in declared if each.has_prefix_of(import_name) or each.holds(import_name)),
+        }
+        found = [each for each in declared if each.name in names]
+        if (
+            len({each.used_by for each in found}) > 1
+            and len({(each.name, each.version, each.is_in_repository and each.location) for each in found}) > 1
+        ):
+            # The schema's folders disagree, so only those that have the import are asked.
+            found = [each for each in found if each.used_by & self._importing_folders[import_name]] or found
+        # The oldest version comes first, so that an upgrade is judged when a folder catches up with its neighbour.
+        order = list(dict.fromkeys(each.name for each in found))
+        return sorted(found, key=lambda each: (order.index(each.name), version_key(each.version)))
+
+    @cached_property
+    def _managers(self) -> list[PackageManager]:
+        from apigold.layout.dependencies.managers import package_managers
+
+        folders = {os.path.dirname(path) for path in self._own_files()}
+        if not folders:
+            return []
+        common, project = os.path.commonpath(folders), self._workspace.project
+        top = find_top_level(common) or (project if is_within(common, project) else common)
+        return package_managers(BuildFiles(self._tree, self._workspace.disk, top, folders))
+
+    @cached_property
+    def _importing_folders(self) -> dict[str, set[str]]:
+        """Map each import name to the schema's folders that mention it. A mention in a comment only adds a version."""
+        folders = defaultdict(set)
+        for path in self._own_files():
+            for name in re.findall(r"""["']([^"'\n]+\.proto)["']""", text.decode(self._tree.read(path))):
+                folders[name].add(os.path.dirname(path))
+        return folders
+
+
+def pinned_version(origins: Sequence[Dependency]) -> str:
+    """Spell the versions of one dependency for a pin. If its users disagree, each user's version is listed."""
+    versions = sorted(each.version for each in origins if each.version)
+    return _SEPARATOR.join(versions if len(set(versions)) > 1 else versions[:1])
+
+
+def changed_origin(origins: Sequence[Dependency], pinned: str) -> Dependency:
+    """Pick the version to compile with: one that the pin does not list, or else one that has gained a user."""
+    before, now = Counter(pinned.split(_SEPARATOR)), Counter(each.version for each in origins)
+    return min(
+        origins, key=lambda each: (each.version in before, now[each.version] <= before[each.version], not each.roots)
+    )

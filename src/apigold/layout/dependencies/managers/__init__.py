@@ -1,0 +1,12 @@
+"""The package managers. To add one, add a module here whose `MANAGER` is a subclass of `PackageManager`."""
+
+import importlib
+import pkgutil
+
+from apigold.layout.dependencies.dependency import BuildFiles, PackageManager
+
+
+def package_managers(build_files: BuildFiles) -> list[PackageManager]:
+    """Create every package manager, in the alphabetical order in which imports are looked for."""
+    names = sorted(module.name for module in pkgutil.iter_modules(__path__))
+    return [importlib.import_module(f"{__name__}.{name}").MANAGER(build_files) for name in names]

@@ -1,0 +1,170 @@
+"""Find Go modules: the repository's own, and those that go.mod requires, in `vendor/` or the module cache."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import platformdirs
+
+from apigold.base.versions import version_key
+from apigold.files import inputs, text
+from apigold.files.prefixed import under_prefix
+from apigold.files.tree import is_plain_relative
+from apigold.layout.dependencies.dependency import Dependency, PackageManager
+
+_PROTO_FOLDERS = ("", "proto", "protos", "protobuf", "api", "third_party/proto")
+
+
+class _Directive(NamedTuple):
+    """A line of go.mod or go.work, such as `require example.com/money v1.0.0`."""
+
+    verb: str
+    words: list[str]
+    file: str
+
+    def folder(self, written: str) -> str:
+        """Resolve a folder that the line names relative to its file."""
+        return os.path.normpath(os.path.join(os.path.dirname(self.file), written))
+
+
+class Go(PackageManager):
+    def declared(self) -> list[Dependency]:
+        files = self.build_files
+        modules = [
+            files.local(line.words[0], os.path.dirname(path), used_by)
+            for path, used_by in files.all_above("go.mod").items()
+            for line in self._directives(path, "module")
+        ]
+        # A module that holds some of the schema is judged from its sources, even if a sibling requires a release of it.
+        guarded = {module.name for module in modules if module.used_by}
+        found = [
+            dependency
+            for main_file, used_by in self._builds().items()
+            for dependency in self._build_list(main_file, frozenset(used_by))
+            if dependency.name not in guarded
+        ]
+        names = {dependency.name for dependency in found}
+        found += [
+            module._replace(used_by=frozenset(files.schema_folders)) for module in modules if module.name not in names
+        ]
+        # Vendored copies come first. Of two modules that could hold an import, the one with the longer path does.
+        return sorted(found, key=lambda dependency: (not dependency.is_in_repository, -len(dependency.prefix)))
+
+    def with_files(self, dependency: Dependency) -> Dependency:
+        tree = self.build_files.tree if dependency.is_in_repository else self.build_files.disk
+        if not dependency.location or tree.kind(dependency.location) != "folder":
+            return dependency
+        folder = tree.folder(dependency.location)
+        inner = () if dependency.is_in_repository else _PROTO_FOLDERS
+        # Import names often leave out the module's major version, or the whole module path.
+        likely_roots = (
+            under_prefix(re.sub(r"/v\d+$", "", dependency.name), folder),
+            *(tree.folder(os.path.join(dependency.location, name)) for name in inner),
+        )
+        return dependency._replace(roots=(under_prefix(dependency.name, folder),), likely_roots=likely_roots)
+
+    def fetch_command(self, dependency: Dependency) -> Sequence[str]:
+        return ("go", "mod", "download", dependency.name)
+
+    def _builds(self) -> dict[str, set[str]]:
+        """Group the schema's folders by the file that decides their versions: a go.work, or the nearest go.mod."""
+        builds = defaultdict(set)
+        for folder in self.build_files.schema_folders:
+            module, workspace = self.build_files.nearest("go.mod", folder), self._workspace_of(folder)
+            if workspace and (module is None or module in self._main_modules(workspace)):
+                builds[workspace].add(folder)
+            elif module:
+                builds[module].add(folder)
+        return builds
+
+    def _workspace_of(self, folder: str) -> str | None:
+        chosen = self._setting("GOWORK")
+        if chosen in ("", "auto"):
+            return self.build_files.nearest("go.work", folder)
+        return chosen if os.path.isabs(chosen) and self.build_files.tree.kind(chosen) == "file" else None
+
+    def _main_modules(self, main_file: str) -> list[str]:
+        """List the go.mod files whose requirements count in a build."""
+        if not main_file.endswith(".work"):
+            return [main_file]
+        used = (os.path.join(line.folder(line.words[0]), "go.mod") for line in self._directives(main_file, "use"))
+        return list(filter(self.build_files.tree.kind, used))
+
+    def _build_list(self, main_file: str, used_by: frozenset[str]) -> Iterator[Dependency]:
+        """Yield the modules of one build, each at the version that Go selects."""
+        files, paths = self.build_files, self._main_modules(main_file)
+        if files.tree.kind(vendor := os.path.join(os.path.dirname(main_file), "vendor")) == "folder":
+            yield Dependency("vendor", roots=(files.tree.folder(vendor),), used_by=used_by, is_in_repository=True)
+        main = {line.words[0]: path for path in paths for line in self._directives(path, "module")}
+        yield from (files.local(module, os.path.dirname(path), used_by) for module, path in main.items())
+        required = [line for path in paths for line in self._directives(path, "require") if len(line.words) > 1]
+        # Go selects the highest version that any main module requires.
+        highest = {line.words[0]: line for line in sorted(required, key=lambda line: version_key(line.words[1]))}
+        # Any replacement in go.work overrides those in the go.mod files.
+        replacements = [self._replacements([main_file]), self._replacements(paths)]
+        for module, line in highest.items():
+            if module not in main:
+                matches = (each.get(key) for each in replacements for key in ((module, line.words[1]), (module,)))
+                yield self._required(line, next(filter(None, matches), None), used_by)
+
+    def _replacements(self, paths: Sequence[str]) -> dict[tuple[str, ...], _Directive]:
+        """Index `replace` lines by the module, and by its version too if only that version is replaced."""
+        lines = (line for path in paths for line in self._directives(path, "replace") if "=>" in line.words[:-1])
+        return {tuple(line.words[: line.words.index("=>")]): line for line in lines}
+
+    def _required(self, line: _Directive, replacement: _Directive | None, used_by: frozenset[str]) -> Dependency:
+        module = line.words[0]
+        source, version = module, line.words[1]
+        if replacement:
+            target = replacement.words[replacement.words.index("=>") + 1 :]
+            if len(target) == 1:
+                return self.build_files.local(module, replacement.folder(target[0]), used_by)
+            source, version = target[:2]
+        # The module cache spells a capital letter as `!` and the small letter.
+        place = re.sub("[A-Z]", lambda capital: "!" + capital[0].lower(), f"{source}@{version}")
+        go_path = self._setting("GOPATH").split(os.pathsep)[0] or os.path.expanduser("~/go")
+        cache = os.path.abspath(self._setting("GOMODCACHE") or os.path.join(go_path, "pkg", "mod"))
+        return Dependency(
+            module,
+            version if source == module else f"{source}@{version}",
+            prefix=f"{module}/",
+            named_in=(replacement or line).file,
+            location=os.path.join(cache, place) if is_plain_relative(place) else "",
+            used_by=used_by,
+        )
+
+    def _directives(self, path: str, verb: str) -> list[_Directive]:
+        if path not in self._parsed:
+            self._parsed[path] = list(_parse(text.decode(self.build_files.tree.read(path)), path))
+        return [line for line in self._parsed[path] if line.verb == verb]
+
+    @cached_property
+    def _parsed(self) -> dict[str, list[_Directive]]:
+        return {}
+
+    def _setting(self, name: str) -> str:
+        return os.environ.get(name) or self._saved_settings.get(name, "")
+
+    @cached_property
+    def _saved_settings(self) -> dict[str, str]:
+        """Read the settings that `go env -w` has saved."""
+        path = os.environ.get("GOENV") or os.path.join(platformdirs.user_config_dir(roaming=True), "go", "env")
+        return dict(re.findall(r"(?m)^(\w+)=(.*)$", text.decode(inputs.read(path) or b"")))
+
+
+def _parse(content: str, path: str) -> Iterator[_Directive]:
+    block: list[str] = []
+    for line in content.split("\n"):
+        words = [word.strip('"`') for word in re.findall(r'"[^"]*"|`[^`]*`|[()]|[^\s()]+', line.partition("//")[0])]
+        if words[1:] == ["("]:
+            block = words[:1]
+        elif words == [")"]:
+            block = []
+        elif words and len(words := block + words) > 1:
+            yield _Directive(words[0], words[1:], path)
+
+
+MANAGER = Go

@@ -1,0 +1,202 @@
+"""Working out, from a repository's files alone, which projects it has and what each needs in order to compile."""
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from apigold.files.tree import Tree, is_within, relative
+from apigold.layout import roots
+from apigold.layout.buf_config import Module
+from apigold.layout.dependencies.dependency import folders_above
+from apigold.layout.dependencies.resolver import Dependencies
+from apigold.layout.discovery.grouping import Group, grouped
+from apigold.layout.discovery.imports import ImportFinder
+from apigold.layout.discovery.inventory import Inventory
+from apigold.layout.discovery.units import Unit, buf_units, copied_folders, inferred_units, somebody_elses, unit_of
+from apigold.layout.selection import WELL_KNOWN, is_selected
+from apigold.project import globs
+from apigold.project.settings import SchemaSettings
+from apigold.project.values import ImportRoot
+from apigold.project.workspace import Workspace
+
+_ASIDE = re.compile(
+    r"(?i)(?:^|[/_.-])(?:examples?|samples?|demos?|docs?|tests?|testing|e2e|benchmarks?|templates?)[/_.-]"
+)
+# Up to this share of the files may be left out for not compiling. More than that is a fault of the setup.
+_MOST_BROKEN = 0.1
+
+
+class Project(NamedTuple):
+    schema: SchemaSettings
+    units: Sequence[Unit]
+
+
+class Discovery:
+    """`scopes` are the folders to look in. With `as_roots`, each is taken for an import root."""
+
+    def __init__(
+        self,
+        scopes: Sequence[str],
+        tree: Tree,
+        wanted: SchemaSettings,
+        workspace: Workspace,
+        as_roots: bool = False,
+        surroundings: Sequence[str] = (),
+    ) -> None:
+        """`surroundings` are more folders that may hold imports."""
+        self._tree, self._wanted, self._workspace = tree, wanted, workspace
+        outside = [scope for scope in scopes if scope not in surroundings]
+        self.inventory = Inventory([*surroundings, *outside], tree)
+        self.left_out: dict[str, str] = {}  # Why, by path.
+        self.copies: dict[str, str] = {}  # The original of each, as of the last call of `projects`.
+        self._units = [unit for scope in scopes for unit in self._units_in(scope, as_roots)]
+        self._dependencies = Dependencies(lambda: self.paths, tree, wanted, workspace)
+        guarded = [unit.with_only(unit.names.keys() - self.left_out.keys()) for unit in self._units]
+        self._finder = ImportFinder(
+            guarded, wanted.import_paths, self.inventory, self._dependencies, tree, workspace.project
+        )
+        self._broken: set[str] = set()
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that are to be guarded."""
+        return [path for unit in self._units for path in unit.names if path not in self.left_out]
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why each file that is not guarded was left out, by its path."""
+        return self.left_out | {path: self._copy_of(original) for path, original in self.copies.items()}
+
+    def _copy_of(self, original: str) -> str:
+        return f"the same as in {relative(os.path.dirname(original), self._workspace.project)}"
+
+    def projects(self) -> list[Project]:
+        units = [unit.with_only(path for path in unit.names if path not in self.left_out) for unit in self._units]
+        groups, self.copies = grouped([unit for unit in units if unit.names], self._finder, self.inventory)
+        return [Project(self._settings_of(group), group.units) for group in groups]
+
+    def leave_out_unresolved(self) -> None:
+        """The few files whose imports nothing supplies, unless a command would fetch these."""
+        causes = {}
+        for unit in self._units:
+            paths = [path for path in unit.names if path not in self.left_out]
+            for path in paths if self._finder.reach(unit.with_only(paths)).missing else ():
+                if missing := self._finder.reach(unit.with_only([path])).missing:
+                    if self._dependencies.commands_for(missing[0]) and not self._is_aside(path):
+                        return
+                    causes[path] = f'needs "{missing[0]}", which was not found'
+        self.leave_out_broken(causes)
+
+    def leave_out_broken(self, causes: Mapping[str, str]) -> bool:
+        """Returns whether they are few enough."""
+        broken, total = self._broken | causes.keys(), len(self.paths) + len(self._broken)
+        central = [path for path in broken if not self._is_aside(path)]
+        if not causes or len(broken) == total or len(central) > _MOST_BROKEN * total:
+            return False
+        self._broken = broken
+        self.left_out |= causes
+        return True
+
+    def _is_aside(self, path: str) -> bool:
+        return bool(_ASIDE.search(relative(path, self._workspace.project)))
+
+    def _units_in(self, scope: str, as_root: bool) -> list[Unit]:
+        paths = [path for path in self.inventory.digests if is_within(path, scope)]
+        reasons = {
+            path: somebody_elses(path, scope, self._workspace.submodules, self.inventory.scanned(path).package)
+            for path in paths
+        }
+        for root in self._wanted.import_paths:
+            given = [path for path in paths if is_within(path, root.folder) and not is_within(scope, root.folder)]
+            has_copies = any(os.path.join(scope, os.path.relpath(path, root.folder)) in reasons for path in given)
+            if has_copies or not as_root:
+                reasons |= dict.fromkeys(given, "on the import path")
+        if not all(reasons.values()):  # Otherwise they are all that there is to guard.
+            self.left_out |= {path: reason for path, reason in reasons.items() if reason}
+        for path in paths:
+            if reason := self._unwanted(path):
+                self.left_out[path] = reason
+        paths = [path for path in paths if path not in self.left_out]
+        units = [unit_of(scope, paths, self._tree)] if as_root else buf_units(scope, paths, self._tree)
+        taken = {path for unit in units for path in unit.names}
+        for path, original in copied_folders(paths, taken, self.inventory).items():
+            self.left_out[path] = self._copy_of(original)
+        for path in set(paths) - taken:
+            for module in (module for unit in units for module in unit.modules):
+                if as_root or is_within(path, module.root):
+                    self.left_out[path] = f"left out by {relative(module.named_in, self._workspace.project)}"
+        if rest := [path for path in paths if path not in taken and path not in self.left_out]:
+            units += inferred_units(scope, rest, self.inventory)
+        for path, name in (file for unit in units for file in unit.names.items()):
+            if not is_selected(name, self._wanted.include, self._wanted.exclude):
+                self.left_out[path] = "excluded"
+        return units
+
+    def _unwanted(self, path: str) -> str:
+        place = relative(path, self._workspace.project)
+        if globs.matches(place, self._wanted.exclude):
+            return "excluded"
+        if f"/{WELL_KNOWN}" in f"/{place}" and not self._wanted.include:
+            return "part of protobuf itself"
+        if path not in self.left_out and ("{{" in place or self.inventory.scanned(path).is_template):
+            return "a template"
+        return ""
+
+    def _settings_of(self, group: Group) -> SchemaSettings:
+        own = {path for unit in group.units for path in unit.names}
+        units = [self._narrowed(unit) for unit in group.units]
+        modules = [module for unit in units for module in unit.modules]
+        needed = [root for root in group.roots if root not in [ImportRoot(module.root) for module in modules]]
+        import_paths = tuple(dict.fromkeys([*self._wanted.import_paths, *sorted(needed)]))
+        others = [
+            path
+            for path in self.inventory.digests
+            if path not in own
+            and self.left_out.get(path) != "excluded"
+            and _would_be_guarded(path, modules, import_paths)
+        ]
+        return self._wanted._replace(
+            sources=tuple(sorted(unit.source for unit in units)),
+            import_paths=import_paths,
+            exclude=(*self._wanted.exclude, *self._globs_for(others, own)),
+        )
+
+    def _narrowed(self, unit: Unit) -> Unit:
+        """A part that was split off keeps to its own folder."""
+        folder = os.path.commonpath([os.path.dirname(path) for path in unit.names])
+        whole = next(whole for whole in self._units if whole.source == unit.source)
+        kept = [path for path in whole.names if path not in self.left_out and path not in self.copies]
+        is_minor = 2 * len(unit.names) <= len(kept)
+        return unit._replace(source=folder, modules=(Module(folder),)) if is_minor and folder != unit.source else unit
+
+    def _globs_for(self, others: Iterable[str], own: Collection[str]) -> list[str]:
+        """Each names the largest folder that has none of the project's files. A broken file is named by itself."""
+        project = self._workspace.project
+        occupied = set(folders_above(relative(path, project) for path in own))
+        found = set()
+        for path in others:
+            place = relative(path, project)
+            while path not in self._broken and (folder := posixpath.dirname(place)) not in occupied:
+                place = folder
+            found.add(f"./{place}")
+        return sorted(glob for glob in found if not any(glob.startswith(f"{other}/") for other in found))
+
+
+def _would_be_guarded(path: str, modules: Sequence[Module], import_paths: Sequence[ImportRoot]) -> bool:
+    holders = [module.root for module in modules if module.holds(path)]
+    if not holders or relative(path, root := max(holders, key=len)).startswith(WELL_KNOWN):
+        return False
+    inner = [entry.folder for entry in import_paths if is_within(path, entry.folder) and is_within(entry.folder, root)]
+    return not any(roots.is_vendored(relative(folder, root)) for folder in inner)
+
+
+def sole_project(
+    sources: Sequence[str], tree: Tree, wanted: SchemaSettings, workspace: Workspace
+) -> SchemaSettings | None:
+    """The settings under which these folders compile as one schema, if there are any."""
+    if not all(os.path.isabs(source) and tree.kind(source) == "folder" for source in sources):
+        return None
+    projects = Discovery(sources, tree, wanted, workspace).projects()
+    return projects[0].schema if len(projects) == 1 else None

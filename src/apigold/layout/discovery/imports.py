@@ -1,0 +1,113 @@
+"""Finding what a unit's files import, wherever in the repository or its dependencies that is."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from apigold.files.prefixed import under_prefix
+from apigold.files.tree import Tree, is_plain_relative, is_within
+from apigold.layout.dependencies.resolver import Dependencies
+from apigold.layout.discovery.inventory import Inventory
+from apigold.layout.discovery.units import Unit
+from apigold.layout.selection import WELL_KNOWN
+from apigold.project.values import ImportRoot
+
+
+class Target(NamedTuple):
+    """`root` is what must be on the import path. A dependency needs none."""
+
+    path: str
+    root: ImportRoot | None
+
+
+class Reach(NamedTuple):
+    """Some files, with all that they import."""
+
+    # Which file has each import name and symbol. Files can be compiled together if they agree on these.
+    claims: dict[str, str]
+    roots: dict[ImportRoot, None]
+    missing: list[str]
+    is_consistent: bool
+
+
+class ImportFinder:
+    def __init__(
+        self,
+        units: Sequence[Unit],
+        given_roots: Sequence[ImportRoot],
+        inventory: Inventory,
+        dependencies: Dependencies,
+        tree: Tree,
+        top: str,
+    ) -> None:
+        """No import root is taken from above `top`, where another clone has other folders."""
+        self._top, self._own = top, {path for unit in units for path in unit.names}
+        self._given_roots, self._inventory, self._dependencies, self._tree = given_roots, inventory, dependencies, tree
+        self._unit_roots = {module.root for unit in units for module in unit.modules}
+        self._targets: dict[tuple[str, str], Target | None] = {}
+
+    def reach(self, unit: Unit) -> Reach:
+        found = Reach({f"file {name}": path for path, name in unit.names.items()}, {}, [], True)
+        is_consistent = len(found.claims) == len(unit.names)
+        pending, seen = list(unit.names), set(unit.names)
+        while pending:
+            file = self._inventory.scanned(path := pending.pop())
+            for symbol in file.symbols:
+                is_consistent &= found.claims.setdefault(symbol, path) == path
+            # protoc brings the well-known types itself.
+            for name in (name for name in file.imports if not name.startswith(WELL_KNOWN)):
+                target = self._target(name, unit)
+                if target is None:
+                    found.missing.append(name)
+                    continue
+                is_consistent &= found.claims.setdefault(f"file {name}", target.path) == target.path
+                if target.path not in self._own:  # Only the schema's own files may go by two names.
+                    is_consistent &= found.claims.setdefault(f"name of {target.path}", name) == name
+                if target.root:
+                    found.roots[target.root] = None
+                if target.path not in seen:
+                    seen.add(target.path)
+                    pending.append(target.path)
+        return found._replace(is_consistent=is_consistent)
+
+    def _target(self, name: str, unit: Unit) -> Target | None:
+        if (unit.source, name) not in self._targets:
+            self._targets[unit.source, name] = self._search(name, unit) if is_plain_relative(name) else None
+        return self._targets[unit.source, name]
+
+    def _search(self, name: str, unit: Unit) -> Target | None:
+        for root in (*(ImportRoot(module.root) for module in unit.modules), *self._given_roots):
+            folder = under_prefix(root.prefix, self._tree.folder(root.folder))
+            if folder.digest(name):
+                return Target(self._inventory.place_of(folder, name), root)
+        ending = os.sep + name.replace("/", os.sep)
+        paths = self._ending_in(ending)
+        paths.sort(key=lambda path: (path not in self._own, -len(os.path.commonpath([path, unit.source])), len(path)))
+        nearest_first = [Target(path, ImportRoot(path.removesuffix(ending))) for path in paths]
+        for target in nearest_first:
+            if target.path.removesuffix(ending) in self._unit_roots:
+                return target
+        # The repository's own copy counts for less than a declared dependency, but for more than an installed one.
+        if self._dependencies.is_declared(name) or (not nearest_first and self._dependencies.digest(name)):
+            return Target(self._inventory.place_of(self._dependencies, name), None)
+        return nearest_first[0] if nearest_first else self._under_a_prefix(name)
+
+    def _ending_in(self, ending: str) -> list[str]:
+        paths = [path for path in self._inventory.named_like(os.path.basename(ending)) if path.endswith(ending)]
+        return [
+            path for path in paths if is_within(path.removesuffix(ending), self._top) or not is_within(path, self._top)
+        ]
+
+    def _under_a_prefix(self, name: str) -> Target | None:
+        """Some builds run protoc from above the checkout, or link it into a folder of another name."""
+        if self._dependencies.is_promised(name):
+            return None
+        parts = name.split("/")
+        for cut in range(1, len(parts)):
+            ending = os.sep + os.path.join(*parts[cut:])
+            paths = self._ending_in(ending)
+            if cut == len(parts) - 1:  # A file's name alone is too common to go by.
+                paths = [path for path in paths if path == os.path.join(os.path.dirname(self._top), *parts[-2:])]
+            if len(paths) == 1:
+                return Target(paths[0], ImportRoot(paths[0].removesuffix(ending), "/".join(parts[:cut])))
+        return None

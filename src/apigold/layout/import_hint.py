@@ -1,0 +1,83 @@
+"""Every import that is missing, who needs it, and what would supply it."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+
+from apigold.files import text
+from apigold.files.tree import is_plain_relative, shown
+from apigold.layout.dependencies.resolver import Dependencies
+from apigold.layout.import_path import ImportPath
+from apigold.layout.scanning import scan_imports, without_comments
+from apigold.project.workspace import Workspace
+
+_MOST_FOLDERS, _MOST_NAMED = 20_000, 3
+
+
+def missing_imports(names: Iterable[str], import_path: ImportPath) -> dict[str, list[str]]:
+    """For each, the places that import it."""
+    missing: dict[str, list[str]] = {}
+    pending = sorted(names, reverse=True)
+    seen = set(pending)
+    while pending:
+        importer = pending.pop()
+        folder = import_path.folder_of(importer)
+        source = text.as_plain_utf8(folder.read(importer)) if folder else b""
+        for name in scan_imports(without_comments(source)):
+            if import_path.folder_of(name) is None:
+                missing.setdefault(name, []).append(_place(name, import_path.label(importer), source))
+            elif name not in seen:
+                seen.add(name)
+                pending.append(name)
+    return missing
+
+
+def explained(missing: Mapping[str, Sequence[str]], import_path: ImportPath, workspace: Workspace) -> str:
+    """A line for each import."""
+    lines = []
+    for name, (first, *others) in missing.items():
+        also = [place.rsplit(":", 2)[0] for place in others[:_MOST_NAMED]]
+        if len(others) > _MOST_NAMED:
+            also.append(f"{len(others) - _MOST_NAMED} more")
+        needed = f" (also needed by {', '.join(also)})" if also else ""
+        lines.append(f'{first}: import "{name}" was not found{needed}; {_hint(name, import_path, workspace)}')
+    return lines[0] if len(lines) == 1 else "\n  ".join([f"{len(lines)} imports were not found:", *lines])
+
+
+def _place(name: str, label: str, source: bytes) -> str:
+    found = re.search(rb"\bimport\b[^;\n]*" + re.escape(text.encode(name)), source)
+    before = source[: found.start() if found else 0].split(b"\n")
+    return f"{label}:{len(before)}:{len(before[-1]) + 1}"
+
+
+def _hint(name: str, import_path: ImportPath, workspace: Workspace) -> str:
+    commands = [c for root in import_path.roots if isinstance(root, Dependencies) for c in root.commands_for(name)]
+    roots = [folder.path for folder in import_path.roots]
+    root = _root_holding(name, workspace) if is_plain_relative(name) else None
+    if root in roots:
+        return f"{shown(os.path.join(root, name))} is on disk, but not in git here"
+    hints = [f"run `{command}`" for command in commands]
+    if root:
+        hints.append(f"pass -I {shlex.quote(shown(root))} (`import-paths` in the config)")
+    elif submodules := workspace.empty_submodules():
+        hints.append(f"if it is in {shown(submodules[0])}, run: git submodule update --init --recursive")
+    return ", or ".join(hints) or "pass -I with the folder that it is relative to"
+
+
+def _root_holding(name: str, workspace: Workspace) -> str | None:
+    candidates = islice(_folders_of_checkout(workspace), _MOST_FOLDERS)
+    return next((folder for folder in candidates if os.path.isfile(os.path.join(folder, name))), None)
+
+
+def _folders_of_checkout(workspace: Workspace) -> Iterator[str]:
+    """Somebody else's checkout is no place to take a schema from, whether it lies beside this one or in it."""
+
+    def is_own(path: str) -> bool:
+        return path in workspace.submodules or not os.path.exists(os.path.join(path, ".git"))
+
+    for folder, subfolders, _ in os.walk(workspace.top_level or workspace.project):
+        visible = (name for name in subfolders if not name.startswith("."))
+        subfolders[:] = sorted(name for name in visible if is_own(os.path.join(folder, name)))
+        yield folder

@@ -1,0 +1,86 @@
+"""Finding the file that an import names."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+
+from apigold.base.text_tree import quote
+from apigold.files import text
+from apigold.files.memory import MemoryFolder
+from apigold.files.tree import Folder, digest_of, is_plain_relative, is_within, relative
+from apigold.layout.dependencies import installed
+from apigold.layout.scanning import without_comments
+
+
+class ImportPath:
+    """The schema's own files, then the roots in order, then well-known types, then installed packages."""
+
+    def __init__(
+        self, roots: Sequence[Folder], own: Mapping[str, Folder], options_files: Mapping[str, Folder] | None = None
+    ) -> None:
+        """`options_files` are nanopb's, beside the schema's own files."""
+        self.roots, self.options_files = roots, options_files or {}
+        self._own = own
+        self._drafts: Mapping[str, Folder] = {}
+        self._originals: dict[str, str] = {}
+        self._found: dict[str, tuple[Folder, str] | None] = {}
+
+    def overlaid(self, folder: Folder, names: Iterable[str]) -> "ImportPath":
+        overlaid = ImportPath(self.roots, self._own, self.options_files)
+        overlaid._drafts = dict.fromkeys(names, folder)
+        return overlaid
+
+    def folder_of(self, name: str) -> Folder | None:
+        if own := self._drafts.get(name) or self._own.get(name):
+            return own
+        found = self._find(name)
+        return found[0] if found else None
+
+    def digest(self, name: str) -> str | None:
+        found = self._find(name)
+        return found[1] if found else None
+
+    def label(self, name: str) -> str:
+        folder = self.folder_of(name)
+        return folder.label(name) if folder else name
+
+    def original_of(self, name: str) -> str | None:
+        """If this is a second name for one of the schema's files, that file's path."""
+        self._find(name)
+        return self._originals.get(name)
+
+    def _find(self, name: str) -> tuple[Folder, str] | None:
+        if name not in self._found:
+            self._found[name] = self._search(name) if is_plain_relative(name) else None
+        return self._found[name]
+
+    def _search(self, name: str) -> tuple[Folder, str] | None:
+        for folder in chain(self.roots, self._installed):
+            if digest := folder.digest(name):
+                own_name = self._own_name(folder.disk_path(name))
+                if own_name in ("", name):
+                    return folder, digest
+                self._originals[name] = folder.disk_path(name)
+                return forwarding(name, own_name, self._own[own_name])
+        return None
+
+    def _own_name(self, path: str) -> str:
+        """Empty if the file is not one of the schema's own."""
+        for root in self.roots:
+            if is_within(path, root.path) and self._own.get(name := relative(path, root.path)) is root:
+                return name
+        return ""
+
+    @cached_property
+    def _installed(self) -> list[Folder]:
+        return [installed.well_known_files(), *installed.package_folders()]
+
+
+def forwarding(name: str, own_name: str, home: Folder) -> tuple[Folder, str]:
+    """For one of the schema's files that is imported under a second name, which protoc would take for a second file."""
+    source = f'syntax = "proto2"; import public {quote(own_name)};'
+    if re.search(rb"=\s*LITE_RUNTIME\b", without_comments(text.as_plain_utf8(home.read(own_name)))):
+        source += " option optimize_for = LITE_RUNTIME;"  # Only a lite file may import one.
+    data = text.encode(source)
+    return MemoryFolder(home.path, {name: digest_of(data)}, lambda digest: data), digest_of(data)

@@ -1,0 +1,70 @@
+"""Which of the files below a source are the schema's own."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+
+from apigold.base.errors import NoSchemaError
+from apigold.files.disk import nearest_name
+from apigold.files.tree import Tree, is_within, relative
+from apigold.layout import nanopb, roots
+from apigold.layout.buf_config import Module
+from apigold.project import globs
+from apigold.project.settings import SchemaSettings
+from apigold.project.workspace import Workspace
+from apigold.store import names
+
+
+def own_files(
+    module: Module, source_roots: Collection[str], tree: Tree, wanted: SchemaSettings, workspace: Workspace
+) -> dict[str, str]:
+    """Return the digests of the .proto and .options files, by import name."""
+    if tree.kind(module.root) != "folder":
+        place = f"{tree.label(module.named_in)}: its module " if module.named_in else ""
+        raise NoSchemaError(f"{place}{tree.label(module.root)}: no such folder{nearest_name(module.root)}")
+
+    def prefixes(paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(
+            f"{relative(path, module.root)}/" for path in paths if path != module.root and is_within(path, module.root)
+        )
+
+    listing = tree.folder(module.root).listing((".proto", nanopb.SUFFIX), "ignored")
+    listing = _without(listing, prefixes([*module.excludes, *source_roots]))
+    if kept := prefixes(module.includes):
+        listing = {name: digest for name, digest in listing.items() if name.startswith(kept)}
+    for prefix in prefixes(root.folder for root in wanted.import_paths):
+        inner = [name for name in listing if name.startswith(prefix) and name.endswith(".proto")]
+        folder = os.path.normpath(os.path.join(module.root, prefix))
+        is_copy = any(name.removeprefix(prefix) in listing for name in inner)
+        if (
+            roots.is_vendored(prefix)
+            or any(is_within(folder, submodule) for submodule in workspace.submodules)
+            or (is_copy and not _has_goldens(inner, wanted, workspace))
+        ):
+            listing = _without(listing, (prefix,))
+    return listing
+
+
+def split_excludes(
+    exclude: Sequence[str], import_names: Collection[str], paths: Collection[str]
+) -> tuple[list[str], list[str]]:
+    """The globs that are about import names, and those that are about paths.
+
+    One that could be either is about paths only if it starts with `./`.
+    """
+    by_name, by_path = [], []
+    for glob in exclude:
+        is_a_name = any(globs.matches(name, [glob]) for name in import_names)
+        if (glob.startswith("./") or not is_a_name) and any(globs.matches(path, [glob]) for path in paths):
+            by_path.append(glob)
+        else:
+            by_name.append(glob)
+    return by_name, by_path
+
+
+def _has_goldens(import_names: Iterable[str], wanted: SchemaSettings, workspace: Workspace) -> bool:
+    goldens = workspace.tree.folder(wanted.goldens_folder)
+    return any(goldens.digest(names.file_path(name)) for name in import_names)
+
+
+def _without(listing: dict[str, str], prefixes: tuple[str, ...]) -> dict[str, str]:
+    return {name: digest for name, digest in listing.items() if not name.startswith(prefixes)} if prefixes else listing

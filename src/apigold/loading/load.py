@@ -1,0 +1,204 @@
+"""Loading any sources as one snapshot."""
+
+import os
+from collections.abc import Callable, Sequence
+
+from apigold.base.errors import ApigoldError, MissingImportError, NoSchemaError
+from apigold.files import inputs
+from apigold.files.disk import nearest_name
+from apigold.files.tree import Tree, is_within
+from apigold.layout.dependencies.checkouts import origin_of_import_path
+from apigold.layout.modules import lay_out, with_inferred_sources
+from apigold.layout.selection import select
+from apigold.loading.other_version import OtherVersion
+from apigold.loading.proto_schema import ProtoSchema
+from apigold.loading.readers import open_source
+from apigold.loading.readers.source import Source
+from apigold.project.settings import SchemaSettings
+from apigold.project.workspace import Workspace, submodule_error
+from apigold.store import pins
+from apigold.store.snapshot import Snapshot
+
+# Whether the other side of the comparison has this import name. It lets a single file or a subfolder be given the
+# names that it has there.
+IsKnown = Callable[[str], bool]
+
+
+def load_schema(
+    given: Sequence[str],
+    tree: Tree,
+    wanted: SchemaSettings,
+    workspace: Workspace,
+    is_known: IsKnown = lambda name: False,
+    today: Snapshot | None = None,
+    sibling: Snapshot | None = None,
+) -> Snapshot:
+    """The `given` sources, or else the project's. Files that were given one by one make a partial snapshot.
+
+    For a commit, `today` is the same schema as it is now. Only the files that differ from it are then compiled.
+    A `sibling`, the other side of a diff, saves compiling too, but never changes the result.
+    """
+    if any(path.startswith("git:") for path in given or wanted.sources):
+        tree, given, wanted = _in_commit(given, wanted, workspace)
+    _check_import_paths(tree, wanted, workspace)
+    for folder in workspace.empty_submodules():
+        if not tree.is_commit and any(is_within(path, folder) for path in given or wanted.sources):
+            raise submodule_error(folder)
+    try:
+        return _loaded(given, tree, wanted, workspace, is_known, today, sibling)
+    except MissingImportError:
+        if wanted.sources and not given:
+            raise
+        if found := _discovered(given or (workspace.project,), tree, wanted, workspace):
+            schema = _loaded((), tree, found, workspace, is_known, today, sibling)
+            schema.has_inferred_roots = True
+            return schema
+        raise
+
+
+def load_both(first: str, second: str, wanted: SchemaSettings, workspace: Workspace) -> tuple[Snapshot, Snapshot]:
+    """The two sides of a diff, with their files named alike."""
+    loaded = load_schema([first], workspace.disk, wanted, workspace)
+    if wanted.sources and is_whole_commit(first) and second == workspace.project:
+        return loaded, load_schema((), workspace.disk, wanted, workspace, sibling=loaded)
+    if second.endswith(".proto"):
+        return loaded, load_schema([second], workspace.disk, wanted, workspace, loaded.has_file)
+    other = load_schema([second], workspace.disk, wanted, workspace, sibling=loaded)
+    if loaded.has_inferred_roots and not other.has_inferred_roots:
+        return loaded, _named_like(loaded, other, second, wanted, workspace)
+    if other.has_inferred_roots and not loaded.has_inferred_roots:
+        return _named_like(other, loaded, first, wanted, workspace), other
+    return loaded, other
+
+
+def is_whole_commit(source: str) -> bool:
+    return source.startswith("git:") and source.count(":") == 1
+
+
+def _named_like(
+    model: Snapshot, schema: Snapshot, source: str, wanted: SchemaSettings, workspace: Workspace
+) -> Snapshot:
+    """A folder that happens to compile as it is gets inferred roots too, if the other side's names call for that."""
+    if not isinstance(schema, ProtoSchema) or any(map(model.has_file, schema.layout.digests)):
+        return schema
+    tree: Tree = workspace.disk
+    given: Sequence[str] = [source]
+    if source.startswith("git:"):
+        tree, given, wanted = _in_commit(given, wanted, workspace)
+    found = _discovered(given, tree, wanted, workspace) if given else None
+    return _loaded((), tree, found, workspace, model.has_file, None, model) if found else schema
+
+
+def _discovered(
+    folders: Sequence[str], tree: Tree, wanted: SchemaSettings, workspace: Workspace
+) -> SchemaSettings | None:
+    """Where nobody has said what the roots are, they are looked for as `init` would."""
+    from apigold.layout.discovery import sole_project
+
+    return sole_project(folders, tree, wanted, workspace)
+
+
+def _check_import_paths(tree: Tree, wanted: SchemaSettings, workspace: Workspace) -> None:
+    """One that a fresh clone lacks may be missing, where pins stand in for it."""
+    for path in (root.folder for root in wanted.import_paths):
+        if tree.is_commit or any(each.kind(path) == "folder" for each in (tree, workspace.disk)):
+            continue
+        if not (pins.stored_pins(wanted.goldens_folder, tree) and origin_of_import_path(path, tree, workspace)):
+            raise NoSchemaError(f"{workspace.disk.label(path)}: the import path is no folder{nearest_name(path)}")
+
+
+def _loaded(
+    given: Sequence[str],
+    tree: Tree,
+    wanted: SchemaSettings,
+    workspace: Workspace,
+    is_known: IsKnown,
+    today: Snapshot | None,
+    sibling: Snapshot | None,
+) -> Snapshot:
+    is_inferred = not given and not wanted.sources
+    if is_inferred:
+        wanted = with_inferred_sources(wanted, tree, workspace)
+    sources = _opened(given or wanted.sources, tree)
+
+    if goldens := next(filter(None, (source.goldens() for source in sources)), None):
+        if is_inferred:
+            raise NoSchemaError(f"no schema found in {tree.label(workspace.project)}")
+        if len(sources) > 1:
+            raise ApigoldError("goldens cannot be combined with another source")
+        return goldens
+
+    folders = [path for source in sources for path in source.proto_folders()]
+    files = [path for source in sources for path in source.proto_files()]
+    layout = lay_out(folders, files, tree, wanted, workspace, is_known if given else None) if folders or files else None
+    schema: Snapshot
+    if layout and len(folders) + len(files) == len(sources):
+        guarded = select(layout.digests, wanted.include, layout.exclude, tree.is_commit)
+        if isinstance(today, ProtoSchema):
+            schema = OtherVersion(today, layout, guarded, workspace, tree.identity)
+        else:
+            schema = ProtoSchema(layout, guarded, workspace, sibling if isinstance(sibling, ProtoSchema) else None)
+    else:
+        from apigold.loading.descriptor_schema import load_descriptors
+
+        inputs.note_unknown()
+        schema = load_descriptors(sources, layout, tree, wanted, workspace)
+    schema.has_inferred_roots = is_inferred
+    if given:
+        schema.subfolders = layout.subfolders if layout else ()
+        schema.partial = bool(schema.subfolders) or any(source.is_part for source in sources)
+    return schema
+
+
+def load_proto_files(
+    given: Sequence[str],
+    wanted: SchemaSettings,
+    workspace: Workspace,
+    refusal: str,
+    is_known: IsKnown = lambda name: False,
+) -> ProtoSchema:
+    """For the commands that work on the .proto files themselves. `refusal` is the error for any other source."""
+    schema = load_schema(given, workspace.disk, wanted, workspace, is_known)
+    if not isinstance(schema, ProtoSchema):
+        raise ApigoldError(refusal)
+    return schema
+
+
+def is_held_by_git(source: str, tree: Tree) -> bool:
+    return os.path.isabs(source) and tree.holds(source)
+
+
+def _in_commit(
+    given: Sequence[str], wanted: SchemaSettings, workspace: Workspace
+) -> tuple[Tree, Sequence[str], SchemaSettings]:
+    """The commit that `git:REF[:PATH]` names, and the sources as plain paths in it."""
+    sources = given or wanted.sources
+    parts = [source.removeprefix("git:").partition(":") for source in sources]
+    if not all(source.startswith("git:") for source in sources) or len({ref for ref, _, _ in parts}) > 1:
+        raise ApigoldError("a git: source can only be combined with others from the same commit")
+    ref, top = parts[0][0], workspace.repository.top
+    tree = workspace.git_tree(workspace.refs.require_commit(ref), ref)
+    paths = tuple(
+        os.path.normpath(os.path.join(os.getcwd() if path.startswith(("./", "../")) else top, path))
+        for _, colon, path in parts
+        if colon
+    )
+    if not given:
+        return tree, (), wanted._replace(sources=paths)
+    for source in () if paths else wanted.sources:
+        if not is_held_by_git(source, tree):
+            raise ApigoldError(f"git:{ref}: the configured source {source} is not in git; use git:{ref}:PATH")
+    return tree, paths, wanted
+
+
+def _opened(paths: Sequence[str], tree: Tree) -> list[Source]:
+    """A commit may be older than some of the sources, and still has the others."""
+    sources, failures = [], []
+    for path in dict.fromkeys(paths):
+        try:
+            sources.append(open_source(path, tree))
+        except NoSchemaError as error:
+            failures.append(error)
+    if failures and not (sources and tree.is_commit):
+        raise failures[0]
+    return sources

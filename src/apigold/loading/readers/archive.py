@@ -1,0 +1,74 @@
+"""Wheels and jars, read in place and within limits. Nothing is unpacked to disk."""
+
+import io
+import os
+import zipfile
+import zlib
+from typing import BinaryIO
+
+from apigold.base import limits
+from apigold.base.errors import ApigoldError, NoSchemaError
+from apigold.files import text
+from apigold.files.tree import Tree
+from apigold.layout.import_path import ImportPath
+from apigold.loading.descriptor_schema import FoundFile
+from apigold.loading.readers import java_class, python_code
+from apigold.loading.readers.source import Source
+from apigold.project.workspace import Workspace
+
+_NESTED = (".jar", ".war", ".aar")
+_SUFFIXES = (".whl", ".zip", ".ear", *_NESTED)
+_READERS = {python_code.SUFFIX: python_code.read_generated_python, java_class.SUFFIX: java_class.read_class}
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+
+
+class Archive(Source):
+    @classmethod
+    def matches(cls, path: str, is_folder: bool, tree: Tree) -> bool:
+        return not is_folder and path.endswith(_SUFFIXES)
+
+    def descriptors(self, import_path: ImportPath, workspace: Workspace) -> list[FoundFile]:
+        return _read_archive(self.path, self.tree)
+
+
+def _read_archive(path: str, tree: Tree) -> list[FoundFile]:
+    label = tree.label(path)
+    in_place = not tree.is_git and os.path.isfile(path)
+    with open(path, "rb") if in_place else io.BytesIO(tree.read(path, limits.DESCRIPTOR_SET_BYTES)) as file:
+        found = _Unpacker(label).read(file, label, depth=0)
+    if not found:
+        raise NoSchemaError(f"{label}: no schema found: it has no _pb2.py file, and no class with a descriptor")
+    return found
+
+
+class _Unpacker:
+    """Counts what is expanded over an archive and all that is nested in it."""
+
+    def __init__(self, label: str) -> None:
+        self._label, self._expanded = label, 0
+
+    def read(self, file: BinaryIO, label: str, depth: int) -> list[FoundFile]:
+        if depth > limits.ARCHIVE_NESTING:
+            raise ApigoldError(f"{label}: archives nest deeper than the limit of {limits.ARCHIVE_NESTING}")
+        try:
+            with zipfile.ZipFile(file) as archive:
+                members = [member for member in archive.infolist() if member.filename.endswith((*_READERS, *_NESTED))]
+                self._expanded += sum(member.file_size for member in members)
+                limits.check_size(f"{self._label}, once expanded", self._expanded, limits.ARCHIVE_EXPANDED_BYTES)
+                return [found for member in members for found in self._member(archive, member, label, depth)]
+        except _DAMAGE as error:
+            file.seek(0)
+            raise text.unreadable(
+                label, text.decode(file.read(200)), None, f"not a readable archive: {error}"
+            ) from error
+
+    def _member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, outer: str, depth: int) -> list[FoundFile]:
+        label, is_nested = f"{outer}!{member.filename}", member.filename.endswith(_NESTED)
+        limits.check_size(label, member.file_size, limits.DESCRIPTOR_SET_BYTES if is_nested else limits.TEXT_FILE_BYTES)
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # zipfile expands others unbounded.
+            raise ApigoldError(f"{label}: compressed by a method that wheels and jars do not use")
+        with archive.open(member) as file:
+            data = file.read(member.file_size + 1)
+        if is_nested:
+            return self.read(io.BytesIO(data), label, depth + 1)
+        return next(read for suffix, read in _READERS.items() if member.filename.endswith(suffix))(data, label)

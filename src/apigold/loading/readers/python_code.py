@@ -1,0 +1,72 @@
+"""The descriptor in a `_pb2.py` file, found with `ast`. The file is never run."""
+
+import ast
+import warnings
+
+from apigold.base.errors import ApigoldError
+from apigold.files import text
+from apigold.files.tree import Tree
+from apigold.layout.import_path import ImportPath
+from apigold.loading.descriptor_schema import FoundFile, parsed
+from apigold.loading.readers.source import Source
+from apigold.project.workspace import Workspace
+
+SUFFIX = "_pb2.py"
+
+
+class PythonFolder(Source):
+    @classmethod
+    def matches(cls, path: str, is_folder: bool, tree: Tree) -> bool:
+        return is_folder and tree.folder(path).has_any(SUFFIX)
+
+    def descriptors(self, import_path: ImportPath, workspace: Workspace) -> list[FoundFile]:
+        folder = self.tree.folder(self.path)
+        # Generated code is often ignored by git, and then is no less the source that was asked for.
+        listed = sorted(folder.listing(SUFFIX, "ignored") or folder.listing(SUFFIX, "clutter"))
+        return [file for name in listed for file in read_generated_python(folder.read(name), folder.label(name))]
+
+
+class PythonFile(Source):
+    is_part = True
+
+    @classmethod
+    def matches(cls, path: str, is_folder: bool, tree: Tree) -> bool:
+        return not is_folder and path.endswith(".py")
+
+    def descriptors(self, import_path: ImportPath, workspace: Workspace) -> list[FoundFile]:
+        return read_generated_python(self.tree.read(self.path), self.tree.label(self.path))
+
+
+def read_generated_python(data: bytes, label: str) -> list[FoundFile]:
+    """Nothing for a module that only passes on another's names."""
+    content = text.decode(data)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(text.encode(content))
+    except SyntaxError as error:
+        raise text.unreadable(label, content, error.lineno, f"not readable Python: {error.msg}") from error
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise ApigoldError(f"{label}: not readable Python: {error or 'nested too deeply'}") from error
+    for node in ast.walk(module):
+        if isinstance(node, ast.Call) and (argument := _descriptor_argument(node)):
+            return [parsed(_literal_bytes(argument, label), label)]
+    if "import" not in content or "DO NOT EDIT" in content:
+        raise text.unreadable(label, content, None, "holds no descriptor; it looks truncated")
+    return []
+
+
+def _descriptor_argument(call: ast.Call) -> ast.expr | None:
+    if isinstance(call.func, ast.Attribute) and call.func.attr == "AddSerializedFile" and call.args:
+        return call.args[0]
+    return next((keyword.value for keyword in call.keywords if keyword.arg == "serialized_pb"), None)
+
+
+def _literal_bytes(node: ast.expr, label: str) -> bytes:
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "_b" and node.args:
+        node = node.args[0]
+    value = node.value if isinstance(node, ast.Constant) else None
+    if isinstance(value, str) and all(character <= "\xff" for character in value):
+        return value.encode("latin-1")
+    if isinstance(value, bytes):
+        return value
+    raise ApigoldError(f"{label}:{node.lineno}: the descriptor is not a literal; to run the module, use py:MODULE")

@@ -1,0 +1,102 @@
+"""Descriptors from imported modules: the only source that runs the user's code."""
+
+import contextlib
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Iterable
+from types import ModuleType
+
+from google.protobuf.descriptor import Descriptor, FileDescriptor
+
+from apigold.base.errors import ApigoldError, NoSchemaError
+from apigold.files.tree import Tree
+from apigold.layout.import_path import ImportPath
+from apigold.loading.descriptor_schema import FoundFile, parsed
+from apigold.loading.readers.python_code import read_generated_python
+from apigold.loading.readers.source import Source
+from apigold.project.workspace import Workspace
+
+
+class PythonModule(Source):
+    def __init__(self, path: str, tree: Tree) -> None:
+        super().__init__(path, tree)
+        self.is_part = path.endswith("_pb2")
+
+    @classmethod
+    def matches(cls, path: str, is_folder: bool, tree: Tree) -> bool:
+        return path.startswith("py:")
+
+    def descriptors(self, import_path: ImportPath, workspace: Workspace) -> list[FoundFile]:
+        return files_in(_imported(self.path.removeprefix("py:"), workspace.project), self.path)
+
+
+def _imported(name: str, project: str) -> list[ModuleType]:
+    search_path, wrote_no_bytecode = list(sys.path), sys.dont_write_bytecode
+    sys.path += [os.getcwd(), project]
+    sys.dont_write_bytecode = True
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            return with_generated(importlib.import_module(name))
+    except (Exception, SystemExit) as error:
+        raise ApigoldError(f"py:{name}: cannot import: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path[:], sys.dont_write_bytecode = search_path, wrote_no_bytecode
+
+
+def with_generated(module: ModuleType) -> list[ModuleType]:
+    """The module, and if it is a package every `_pb2` module in it."""
+    return [module, *map(importlib.import_module, _generated_below(module))]
+
+
+def _generated_below(package: ModuleType) -> list[str]:
+    # Not pkgutil.walk_packages: protoc writes no __init__.py, and that walk skips such folders.
+    return sorted(
+        ".".join([package.__name__, *os.path.relpath(os.path.join(folder, found.name), root).split(os.sep)])
+        for root in getattr(package, "__path__", ())
+        for folder, _, _ in os.walk(root)
+        for found in pkgutil.iter_modules([folder])
+        if found.name.endswith("_pb2")
+    )
+
+
+def files_in(modules: Iterable[ModuleType], label: str) -> list[FoundFile]:
+    """The files that the modules were generated from, or whose messages they export."""
+    files: list[FileDescriptor] = []
+    for module in modules:
+        if isinstance(own := vars(module).get("DESCRIPTOR"), FileDescriptor):
+            files.append(own)
+            continue
+        exported = [getattr(value, "DESCRIPTOR", None) for value in vars(module).values() if isinstance(value, type)]
+        files += [descriptor.file for descriptor in exported if isinstance(descriptor, Descriptor)]
+    if not files:
+        raise NoSchemaError(f"{label}: no schema found: it has no protobuf descriptor")
+    return with_dependencies(files, label)
+
+
+def with_dependencies(files: list[FileDescriptor], label: str) -> list[FoundFile]:
+    own, found, pending = {file.name for file in files}, {}, list(files)
+    generated = [vars(module) for name, module in list(sys.modules.items()) if name.endswith("_pb2") and module]
+    sources = {
+        names["DESCRIPTOR"].name: names.get("__file__")
+        for names in generated
+        if isinstance(names.get("DESCRIPTOR"), FileDescriptor)
+    }
+    while pending:
+        file = pending.pop()
+        if file.name not in found:
+            found[file.name] = _as_generated(file, sources.get(file.name), label)._replace(
+                is_import=file.name not in own
+            )
+            pending += file.dependencies
+    return list(found.values())
+
+
+def _as_generated(file: FileDescriptor, source: str | None, label: str) -> FoundFile:
+    """The runtime rebuilds `serialized_pb`, and respells it: a default that is an alias gets the value's first name."""
+    with contextlib.suppress(OSError, ApigoldError), open(source or "", "rb") as module:
+        for literal in read_generated_python(module.read(), label):
+            if literal.descriptor.name == file.name:
+                return literal
+    return parsed(file.serialized_pb, label)

@@ -1,0 +1,29 @@
+"""The well-known types, which have no goldens, as the protobuf runtime defines them."""
+
+import importlib
+from functools import cache
+
+from google.protobuf import descriptor_pb2 as pb
+
+from apigold.base.text_tree import Node
+from apigold.compiler.option_text import shape_options
+from apigold.compiler.positions import types_in
+from apigold.descriptor_dump import import_golden
+from apigold.store.golden_format import read_golden
+from apigold.store.names import import_path
+
+_MODULES = "any api descriptor duration empty field_mask source_context struct timestamp type wrappers"
+
+
+@cache
+def well_known_type(full_name: str) -> Node | None:
+    """The body of the golden that the type would have if it were an ordinary import."""
+    text = _goldens().get(full_name) if full_name.startswith("google.protobuf.") else None
+    return read_golden(import_path(full_name), text.encode(), full_name) if text else None
+
+
+@cache
+def _goldens() -> dict[str, str]:
+    modules = [importlib.import_module(f"google.protobuf.{name}_pb2") for name in _MODULES.split()]
+    files = [pb.FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb) for module in modules]
+    return {name: import_golden(name, node, file, shape_options) for file in files for name, node in types_in(file)}

@@ -1,5 +1,0 @@
-"""Every language's model."""
-
-from apigold.rules.languages.naming import cpp, csharp, go, java, python, typescript
-
-MODELS = (java.MODEL, go.MODEL, cpp.MODEL, csharp.MODEL, python.MODEL, typescript.MODEL)

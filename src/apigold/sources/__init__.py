@@ -1,1 +1,0 @@
-"""Anything to descriptors, and those to a snapshot of goldens. `load` is the way in."""
