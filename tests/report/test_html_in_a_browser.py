@@ -113,11 +113,11 @@ def test_the_worst_packages_and_rules_come_first_and_each_is_a_filter(opened):
 
 def test_controls_and_list_agree_after_back(opened, project):
     page = opened()
-    box(page, "verdict", "warning").check()
+    box(page, "verdict", "error").check()
     page.fill("#search", "spare")
     page.goto(project.write("elsewhere.html", "<p>Elsewhere").as_uri())
     page.go_back()
-    assert shown(page) == ["spare"] and box(page, "verdict", "warning").is_checked()
+    assert shown(page) == ["spare"] and box(page, "verdict", "error").is_checked()
     assert page.input_value("#search") == "spare"
 
 
