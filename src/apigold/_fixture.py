@@ -9,7 +9,7 @@ from google.protobuf.descriptor import Descriptor
 
 from apigold._api import opened
 from apigold.base.errors import ApigoldError
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.base.results import Report
 from apigold.commands.check import check
 from apigold.commands.update import Acceptance, update
@@ -75,7 +75,7 @@ def _request(subjects: Sequence[type | ModuleType], wanted: SchemaSettings, work
 
     def is_chosen(path: str) -> bool:
         if path in of_whole_files or (
-            names.is_message_path(path) and chosen.intersection(lineage(names.subject_of(path)))
+            names.is_message_path(path) and chosen.intersection(scope_chain(names.subject_of(path)))
         ):
             return True
         return path not in schema.digests and bool(whole_files)

@@ -19,7 +19,7 @@ from apigold.ledger.elements import (
     parse,
 )
 from apigold.ledger.entries import RecordedStep, Retired, Step
-from apigold.ledger.recording import Record, with_retirements, with_steps
+from apigold.ledger.recording import ChangeToRecord, with_retirements, with_steps
 
 A, B, C = Holds("int64 n"), Holds("int32 n"), Holds("string n")
 
@@ -41,7 +41,9 @@ def test_each_element_reads_back_as_it_was_written(step):
 
 
 def reason(recorded, before, after, still_passes=True):
-    ledger = with_steps({}, [Record("rule", [Step("M", Number(1), a, b)], SOURCE, why) for a, b, why in recorded])
+    ledger = with_steps(
+        {}, [ChangeToRecord("rule", [Step("M", Number(1), a, b)], SOURCE, why) for a, b, why in recorded]
+    )
     return Acceptances(ledger, {}).reason_for([Step("M", Number(1), before, after)], (), lambda step: still_passes)
 
 
@@ -58,7 +60,7 @@ def test_an_unaccepted_step_links_a_chain_only_while_it_passes():
 
 
 def test_a_harmless_step_is_recorded_only_for_a_number_with_a_past():
-    record = Record("field-added", [Step("M", Number(1), FREE, A)], SAFE)
+    record = ChangeToRecord("field-added", [Step("M", Number(1), FREE, A)], SAFE)
     assert with_steps({}, [record]) == {}
     past = with_retirements({}, [("M", Retired(1, "n", "int64"))], {})
     assert with_steps(past, [record])["M"][-1] == RecordedStep(Number(1), FREE, A, "field-added", "")

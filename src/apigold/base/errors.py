@@ -20,11 +20,11 @@ class MissingImportError(CompileFailedError):
 
 
 class UnreadableGoldenError(ApigoldError):
-    """A golden or ledger file is damaged. `holder` is the snapshot that contains the file."""
+    """A golden or ledger file is damaged. `snapshot` is the snapshot that contains the file."""
 
-    def __init__(self, message: str, holder: object) -> None:
+    def __init__(self, message: str, snapshot: object) -> None:
         super().__init__(message)
-        self.holder = holder
+        self.snapshot = snapshot
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ def simple_name(full_name: str) -> str:
     return full_name.rpartition(".")[2]
 
 
-def lineage(full_name: str) -> list[str]:
+def scope_chain(full_name: str) -> list[str]:
     """Return the name and then each scope around it: `a.B.c`, `a.B`, `a`."""
     scopes = [full_name]
     while "." in full_name:
@@ -34,7 +34,7 @@ def renamed(full_name: str, renames: Mapping[str, str]) -> str:
     """Apply the renames to a full name. Renaming a type or package also renames everything inside it."""
     if not renames:
         return full_name
-    for scope in lineage(full_name):
+    for scope in scope_chain(full_name):
         if scope in renames:
             return renames[scope] + full_name[len(scope) :]
     return full_name

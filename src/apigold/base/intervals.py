@@ -45,7 +45,7 @@ def contains(spans: Intervals, number: int) -> bool:
     return index > 0 and number <= spans[index - 1][1]
 
 
-def spelled(spans: Intervals, highest: int | None = None) -> str:
+def as_text(spans: Intervals, highest: int | None = None) -> str:
     """Write the intervals as a `reserved` statement does, such as `2, 5 to 9`.
 
     A range up to `highest` ends in `max`.

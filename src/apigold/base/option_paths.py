@@ -15,12 +15,12 @@ def values_at(options: Node, name: str) -> list[Any]:
     for key, values in options.items():
         if name == plain_name(key):
             found += values
-        for rest in names_inside(key, [name]):
+        for rest in paths_inside(key, [name]):
             found += [value for inner in children(options, key) for value in values_at(inner, rest)]
     return found
 
 
-def leaving_out(options: Node, names: Collection[str]) -> Node:
+def without_options(options: Node, names: Collection[str]) -> Node:
     """Return the options without the named ones. An option whose value becomes an empty message is dropped too."""
     if not names:
         return options
@@ -28,8 +28,8 @@ def leaving_out(options: Node, names: Collection[str]) -> Node:
     for key, values in options.items():
         if plain_name(key) in names:
             continue
-        if inner_names := list(names_inside(key, names)):
-            rest = (leaving_out(value, inner_names) if isinstance(value, dict) else value for value in values)
+        if inner_names := list(paths_inside(key, names)):
+            rest = (without_options(value, inner_names) if isinstance(value, dict) else value for value in values)
             values = [value for value in rest if value]
         if values:
             kept[key] = values
@@ -41,7 +41,7 @@ def plain_name(key: str) -> str:
     return key.strip("[]")
 
 
-def names_inside(key: str, names: Collection[str]) -> Iterator[str]:
+def paths_inside(key: str, names: Collection[str]) -> Iterator[str]:
     """Yield the paths that point into the option `key`: for `[a.b]`, the name `a.b.c` gives `c`."""
     prefix = f"{plain_name(key)}."
     return (name.removeprefix(prefix) for name in names if name.startswith(prefix))

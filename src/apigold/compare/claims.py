@@ -87,7 +87,7 @@ class Claim(Pair):
         """Whether this is the very member that held the number, or only an alias of the one that has it now."""
         if self.field:
             today = retired_field(self.field)
-            return holder.fact == today.fact or (holder.name == today.name and not is_new)
+            return holder.content == today.content or (holder.name == today.name and not is_new)
         assert isinstance(self.owner.new, Enum)
         names = self.owner.new.names_at[self.number]
         return holder.name in names or self.name != names[0]

@@ -32,7 +32,7 @@ class EnumPair(TypePair):
     def users(self) -> list[FieldVersions]:
         """The fields that have this enum in both versions. Finding them can be slow."""
         schemas, found = self.schemas, []
-        for owner, field in schemas.new.users(self.new.full_name):
+        for owner, field in schemas.new.fields_of_type(self.new.full_name):
             old_owner = schemas.old.message(schemas.old_name(owner.full_name))
             if old_owner is None:
                 continue
@@ -41,7 +41,7 @@ class EnumPair(TypePair):
             elif (old := old_owner.by_number.get(field.number)) and old.value.type_name == self.old.full_name:
                 found.append(FieldVersions(old_owner, owner, old, field))
         if schemas.new.is_partial:  # The files that were left out of this run still use it.
-            for owner, field in schemas.old.users(self.old.full_name):
+            for owner, field in schemas.old.fields_of_type(self.old.full_name):
                 if not schemas.new.type(owner.full_name):
                     found.append(FieldVersions(owner, owner, field, field))
         return found

@@ -38,7 +38,7 @@ def gather(schema: Schema, other: Schema, paths: Collection[str]) -> Gathered:
     for path in paths:
         subject = names.subject_of(path)
         if names.is_message_path(path):
-            gathered.add(schema.copies(subject))
+            gathered.add(schema.types_in_differing_goldens(subject))
         elif path.startswith(names.IMPORTS):
             gathered.add([schema.type(subject)])
         elif schema.has_files and other.has_files and (file := schema.file(subject)):

@@ -147,7 +147,7 @@ class Numbering:
         return Reservation(self.name, numbers, free_names) if numbers or free_names else None
 
     def spelled(self, reservation: Reservation) -> str:
-        numbers = intervals.spelled(reservation.numbers, proto_text.top_number(self.new.owner))
+        numbers = intervals.as_text(reservation.numbers, proto_text.max_number(self.new.owner))
         return " ".join(proto_text.reservations(self.new.owner.file, numbers, reservation.names))
 
     def moved_from(self, name: str) -> int | None:
@@ -182,6 +182,6 @@ class Numbering:
             if isinstance(owner, Message):
                 spans += [*owner.extension_ranges, _KEPT_FOR_PROTOBUF]
         after_the_last = max((number for number in used if number < len(used) + _OUTLIER_GAP), default=0) + 1
-        taken, top = intervals.merged(spans), proto_text.top_number(self.new.owner)
+        taken, top = intervals.merged(spans), proto_text.max_number(self.new.owner)
         gaps = intervals.minus(((max(after_the_last, 1), top),), taken) or intervals.minus(((1, top),), taken)
         return (number for first, last in gaps for number in range(first, last + 1))

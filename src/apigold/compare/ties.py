@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 
 Fact = Hashable
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -47,7 +47,7 @@ NO_TIES = Ties()
 
 def dropping(type_names: Iterable[str]) -> Ties:
     """For a change after which these types, and those around them, have one user fewer."""
-    return NO_TIES.causing(dropped(scope) for name in type_names if name for scope in lineage(name))
+    return NO_TIES.causing(dropped(scope) for name in type_names if name for scope in scope_chain(name))
 
 
 def dropped(type_name: str) -> Fact:
@@ -56,7 +56,7 @@ def dropped(type_name: str) -> Fact:
 
 def needing(type_names: Iterable[str]) -> Ties:
     """For the addition of something that uses these types."""
-    return NO_TIES.causing(needed(scope) for name in type_names if name for scope in lineage(name))
+    return NO_TIES.causing(needed(scope) for name in type_names if name for scope in scope_chain(name))
 
 
 def needed(type_name: str) -> Fact:

@@ -44,7 +44,7 @@ def _own_usage_and_holders(message: str, schemas: Schemas) -> tuple[Usage, list[
     """How it travels by itself, and each message that holds it, with the ways that the field leaves open."""
     methods = [method for method in schemas.new.methods_using(message) if former_method(method, schemas)]
     holders = []
-    for owner, field in schemas.new.users(message):
+    for owner, field in schemas.new.fields_of_type(message):
         if _is_old(field, schemas):
             behaviors = scalars(field.options, BEHAVIOR)
             holders.append((owner.full_name, Usage("OUTPUT_ONLY" not in behaviors, "INPUT_ONLY" not in behaviors)))
@@ -56,7 +56,7 @@ def _own_usage_and_holders(message: str, schemas: Schemas) -> tuple[Usage, list[
 def lasting_holders(type_name: str, schemas: Schemas) -> Iterator[tuple[Field, Field]]:
     """The old and the new version of each field that has this message or enum in both. The name is the new one."""
     old_name = schemas.old_name(type_name)
-    for owner, new in schemas.new.users(type_name):
+    for owner, new in schemas.new.fields_of_type(type_name):
         if (old_owner := schemas.old.message(schemas.old_name(owner.full_name))) is None:
             continue
         fields = _old_extensions(old_owner, schemas) if new.is_extension else old_owner.by_number

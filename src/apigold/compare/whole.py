@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import cached_property
 from typing import NamedTuple
 
-from apigold.base.full_names import lineage, parent_of, renamed, simple_name
+from apigold.base.full_names import parent_of, renamed, scope_chain, simple_name
 from apigold.compare import declarations, renames
 from apigold.compare.enums import EnumPair
 from apigold.compare.gathering import Gathered, gather
@@ -15,7 +15,7 @@ from apigold.compare.services import ServicePair
 from apigold.compare.type_renames import type_renames
 from apigold.compare.types import TypePair
 from apigold.compare.uses import Uses
-from apigold.ledger.entries import Ledger, Retirement, following_renames, last_retired
+from apigold.ledger.entries import Ledger, Retirement, copied_to_new_names, last_retired
 from apigold.schema.index import Schema, services_of
 from apigold.schema.model import Enum, Field, File, Message, Type
 from apigold.store.golden_format import declared_in
@@ -62,7 +62,7 @@ class SchemaPair(Pair):
             old,
             new,
             all_renames,
-            following_renames(question.ledger, all_renames),
+            copied_to_new_names(question.ledger, all_renames),
             comparer,
             question.preferences,
             question.other_branches,
@@ -207,13 +207,13 @@ class SchemaPair(Pair):
             name = declared.full_name
             if not declared.file.name and not new.file_declaring(name):
                 # With no file golden to say where the package ends, any capitalized scope may be the top-level one.
-                lost.update(scope for scope in lineage(name) if simple_name(scope)[:1].isupper())
+                lost.update(scope for scope in scope_chain(name) if simple_name(scope)[:1].isupper())
             if (namesake := new.type(name)) and namesake.imported:
                 now_imported.add(name)
         return now_imported | (self._question.still_existing(lost) if lost else set())
 
     def _is_unguarded(self, name: str) -> bool:
-        return not self._unguarded.isdisjoint(lineage(name))
+        return not self._unguarded.isdisjoint(scope_chain(name))
 
     def _holds_retired_number(self, name: str) -> bool:
         declared = self.schemas.new.type(name)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
-from apigold.base.full_names import lineage, parent_of, qualified, simple_name
+from apigold.base.full_names import parent_of, qualified, scope_chain, simple_name
 from apigold.store.snapshot import Location, Outline, Snapshot, Subject
 
 Span = tuple[int, int, int, int]  # First line and column, then those just past the end; from 1, as protoc counts.
@@ -106,13 +106,13 @@ def check_unique(dumps: Iterable[FileDump]) -> None:
                 raise ApigoldError(f"{dump.name}: extension number {number} is already used in {numbers[number]}")
             numbers[number] = dump.name
     for package in scopes:
-        for scope in lineage(package):
+        for scope in scope_chain(package):
             if file := scopes.get(parent_of(scope), {}).get(simple_name(scope)):
                 raise ApigoldError(f"{file}: {scope} is already defined as a package")
 
 
 def nearest_location(subject: Subject, spans: Mapping[str, Span], path: str, lines: list[str]) -> Location:
-    span = next((spans[name] for name in (*lineage(subject.symbol), "") if name in spans), None)
+    span = next((spans[name] for name in (*scope_chain(subject.symbol), "") if name in spans), None)
     if span is None:
         return Location(path, 1, 1, lines[0] if lines else "")
     if span[2] > len(lines):

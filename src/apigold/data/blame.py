@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from apigold.base.breaks import damages_data
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.compare.change import Change
 from apigold.data.checks.damage import Cause, Damage
 from apigold.files.data_formats import Encoding
@@ -76,7 +76,7 @@ class Blame:
     def _changes_to(self, damage: Damage) -> list[Change]:
         """Return the changes to the elements in which the damage lies."""
         if damage.cause is Cause.LOST_TYPE:  # The type may have been removed with an enclosing message or package.
-            around = (self._by_symbol.get(name, []) for name in lineage(damage.elements[0].symbol))
+            around = (self._by_symbol.get(name, []) for name in scope_chain(damage.elements[0].symbol))
             return next(filter(None, around), [])
         found: list[Change] = []
         for symbol, owner, numbers in damage.elements:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from apigold.base.full_names import lineage, qualified
+from apigold.base.full_names import qualified, scope_chain
 from apigold.files import text
 from apigold.files.tree import digest_of
 from apigold.store import names
@@ -52,7 +52,7 @@ def by_real_names(goldens: Snapshot, other_side: Snapshot, aliases: Mapping[str,
 
 def real_name(golden_name: str, aliases: Mapping[str, str]) -> str | None:
     """By the longest prefix that has an alias."""
-    prefix = next((scope for scope in lineage(golden_name)[1:] if scope in aliases), None)
+    prefix = next((scope for scope in scope_chain(golden_name)[1:] if scope in aliases), None)
     return None if prefix is None else qualified(aliases[prefix], golden_name[len(prefix) + 1 :])
 
 

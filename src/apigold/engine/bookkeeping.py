@@ -17,11 +17,11 @@ from apigold.ledger.entries import (
     Retirement,
     Step,
     added_in,
-    following_renames,
+    copied_to_new_names,
     merge,
     steps_in,
 )
-from apigold.ledger.recording import Record
+from apigold.ledger.recording import ChangeToRecord
 from apigold.rules.declarations.leftovers import OTHER_CHANGE
 
 
@@ -29,15 +29,15 @@ def with_judgements(ledger: Ledger, judgements: Sequence[Judgement], reason: str
     """With their steps and retirements. Their errors are recorded as accepted for `reason`."""
     records, accepted, steps = [], set(), StepsOnce()
     for judgement in judgements:
-        ledger = following_renames(ledger, judgement.comparison.renames)
+        ledger = copied_to_new_names(ledger, judgement.comparison.renames)
         for change, severity, accepted_for in judgement.rulings:
             if accepted_for:
                 accepted |= {(step.owner, step.element) for step in steps.of(change, "accepted")}
             else:
                 its_reason = reason if reason and severity == "error" else ""
-                records.append(Record(change.rule, steps.of(change, severity), change.breaks, its_reason))
-        records.append(Record(LOOSENED, judgement.comparison.loosenings, SAFE))
-    ledger = recording.with_steps(recording.with_pending_settled(ledger, accepted), records)
+                records.append(ChangeToRecord(change.rule, steps.of(change, severity), change.breaks, its_reason))
+        records.append(ChangeToRecord(LOOSENED, judgement.comparison.loosenings, SAFE))
+    ledger = recording.with_steps(recording.with_pending_resolved(ledger, accepted), records)
     for judgement in judgements:
         ledger = with_retirements(ledger, judgement)
     return ledger
@@ -45,7 +45,8 @@ def with_judgements(ledger: Ledger, judgements: Sequence[Judgement], reason: str
 
 def with_pending_acceptances(ledger: Ledger, changes: Iterable[Change], reason: str) -> Ledger:
     steps = StepsOnce()
-    return recording.with_steps(ledger, [Record(c.rule, steps.of(c), c.breaks, reason, pending=True) for c in changes])
+    records = [ChangeToRecord(c.rule, steps.of(c), c.breaks, reason, pending=True) for c in changes]
+    return recording.with_steps(ledger, records)
 
 
 def with_strays_spent(ledger: Ledger, judgement: Judgement) -> Ledger:
@@ -62,12 +63,12 @@ def with_strays_spent(ledger: Ledger, judgement: Judgement) -> Ledger:
         for number, steps in by_number.items():
             start, end = steps[0].before, steps[-1].after
             if start != end and isinstance(start, Holds) and members.number_state(number.value) == start:
-                records.append(Record(OTHER_CHANGE.id, [Step(owner, number, end, start)], SAFE))
+                records.append(ChangeToRecord(OTHER_CHANGE.id, [Step(owner, number, end, start)], SAFE))
     return recording.with_steps(ledger, records)
 
 
 def with_retirements(ledger: Ledger, judgement: Judgement) -> Ledger:
-    ledger = following_renames(ledger, judgement.comparison.renames)
+    ledger = copied_to_new_names(ledger, judgement.comparison.renames)
     return recording.with_retirements(ledger, _retirements(judgement), judgement.ledger)
 
 
@@ -80,10 +81,10 @@ def with_departures(ledger: Ledger, since_last_update: Judgement, base: Ledger) 
     added = added_in(ledger, base)
     accepted = {(owner, step.element) for owner, entries in added.items() for step in steps_in(entries) if step.reason}
     comparison, steps = since_last_update.comparison, StepsOnce()
-    taken = [Record(change.rule, steps.of(change), change.breaks) for change in comparison.changes]
+    taken = [ChangeToRecord(change.rule, steps.of(change), change.breaks) for change in comparison.changes]
     records = [
         record._replace(steps=[step for step in record.steps if (step.owner, step.element) in accepted])
-        for record in (*taken, Record(LOOSENED, comparison.loosenings, SAFE))
+        for record in (*taken, ChangeToRecord(LOOSENED, comparison.loosenings, SAFE))
     ]
     return recording.with_steps(ledger, records)
 

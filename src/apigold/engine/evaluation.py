@@ -90,11 +90,11 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
             notes = (*schema.dependency_notes(), *finder.notes, *found.notes, *unmatched)
             return found._replace(notes=notes, pins=stale_pins)
         except UnreadableGoldenError as error:
-            if commit := next((base.commit for base in bases if error.holder is base.schema), None):
+            if commit := next((base.commit for base in bases if error.snapshot is base.schema), None):
                 if commit in damaged:
                     raise
                 damaged[commit] = str(error)
-            elif error.holder is goldens and workspace.top_level:
+            elif error.snapshot is goldens and workspace.top_level:
                 hint = "If it is whole on disk, `git add` it. " if request.staged and not updating else ""
                 flags = " ".join(f"--against {ref}" for ref in against or workspace.refs.bases_of_commit())
                 raise ApigoldError(f"{error}. {hint}To write it again, run with `--update {flags}`") from error

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.engine.aliases import NamedGoldens, by_real_names
 from apigold.files import text
 from apigold.files.tree import digest_of
@@ -109,21 +109,21 @@ def _within(part: NamedGoldens, whole: NamedGoldens, paths: set[str]) -> set[str
     unlisted = {
         name
         for name in missing
-        if part.snapshot.is_skipped and not any(map(whole.snapshot.file_declaring, lineage(name)))
+        if part.snapshot.is_skipped and not any(map(whole.snapshot.file_declaring, scope_chain(name)))
     }
     former |= unlisted
-    scopes = {scope for name in former for scope in lineage(name)}
+    scopes = {scope for name in former for scope in scope_chain(name)}
     for file, declared in (part.snapshot.unguarded(scopes) if former else {}).items():
         if declared and not part.snapshot.covers(file):
             # A listed message may have moved to a file that this run skips, but that a whole run guards.
             candidates = former if whole.snapshot.has_file(file) else unlisted
-            former -= {name for name in candidates if not declared.isdisjoint(lineage(name))}
+            former -= {name for name in candidates if not declared.isdisjoint(scope_chain(name))}
     own |= former
 
     def belongs(path: str) -> bool:
         if path.startswith(names.FILES):
             return path in files
-        scopes = lineage(names.subject_of(path))
+        scopes = scope_chain(names.subject_of(path))
         if names.is_message_path(path):
             return not own.isdisjoint(scopes)
         # To the chosen files the project's other files are imports, but those have goldens of their own.

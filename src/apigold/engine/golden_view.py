@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.base.text_tree import Node, scalar
 from apigold.engine.aliases import NamedGoldens
 from apigold.engine.golden_diff import GoldenDiff
@@ -114,7 +114,7 @@ class GoldenView:
     def _stored_name(self, symbol: str) -> str:
         """The symbol as its aliased golden spells it."""
         if self._own.aliased:
-            for scope in lineage(symbol):
+            for scope in scope_chain(symbol):
                 path = names.message_path(scope)
                 if stored := self._differing.get(path) or self._own.aliased.get(path):
                     return names.subject_of(stored[0]) + symbol[len(scope) :]

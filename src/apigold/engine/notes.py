@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from apigold.base.errors import ApigoldError
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.files.git.repository import ignored_names
 from apigold.files.tree import shown
@@ -27,7 +27,7 @@ def unguarded_types(diff: GoldenDiff, folder: str, may_be_empty: bool) -> tuple[
     used = {name for path in matched for name in types_named_in(own.snapshot.read(own.stored_paths(path)[0]))}
 
     def is_guarded(name: str) -> bool:
-        has_golden = any(names.message_path(scope) in own.digests for scope in lineage(name))
+        has_golden = any(names.message_path(scope) in own.digests for scope in scope_chain(name))
         return has_golden or names.import_path(name) in own.digests or bool(own.snapshot.file_declaring(name))
 
     left = [name for name in used if not name.startswith("google.protobuf.") and not is_guarded(name)]

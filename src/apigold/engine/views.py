@@ -15,7 +15,7 @@ from apigold.ledger.elements import Element, Holds, Number
 from apigold.ledger.entries import Retired, last_retired
 from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Message, Service, Type
-from apigold.schema.proto_text import header_of, lines_of, lines_of_service, syntax_statement, top_number
+from apigold.schema.proto_text import declaration_lines, header_lines, max_number, service_lines, syntax_statement
 
 
 def type_views(judgement: Judgement) -> tuple[TypeView, ...]:
@@ -39,7 +39,7 @@ def type_views(judgement: Judgement) -> tuple[TypeView, ...]:
             )
     symbols = {change.symbol for change in judgement.comparison.changes}
     for pair in judgement.comparison.pair.files:
-        if pair.symbol in symbols and (was := header_of(pair.old)) != (now := header_of(pair.new)):
+        if pair.symbol in symbols and (was := header_lines(pair.old)) != (now := header_lines(pair.new)):
             views[pair.symbol] = TypeView(pair.symbol, tuple(was), tuple(now), ())
     return tuple(views.values())
 
@@ -75,7 +75,7 @@ def _lines(declared: Type | Service | None, with_syntax: bool) -> tuple[str, ...
     """A declaration can change its meaning with its file's syntax, and stay the same to the letter."""
     if declared is None:
         return ()
-    lines = lines_of_service(declared) if isinstance(declared, Service) else lines_of(declared)
+    lines = service_lines(declared) if isinstance(declared, Service) else declaration_lines(declared)
     return (syntax_statement(declared.file), *lines) if with_syntax else tuple(lines)
 
 
@@ -103,12 +103,12 @@ def _number_line(
         for_extensions = intervals.minus(new.extension_ranges, _covered(spans))
         spans += [NumberSpan(first, last, "reserved", "for extensions") for first, last in for_extensions]
     spans += _free_spans(new, _covered(spans))
-    return tuple(sorted(span._replace(is_open_ended=span.last == top_number(new)) for span in spans))
+    return tuple(sorted(span._replace(is_open_ended=span.last == max_number(new)) for span in spans))
 
 
 def _free_spans(declared: Type, taken: intervals.Intervals) -> list[NumberSpan]:
     lowest = 1 if isinstance(declared, Message) else min(declared.names_at)
-    free = intervals.minus(((lowest, top_number(declared)),), taken)
+    free = intervals.minus(((lowest, max_number(declared)),), taken)
     return [NumberSpan(first, last, "free", "") for first, last in free]
 
 

@@ -8,7 +8,7 @@ reason along the way.
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from apigold.base.full_names import in_renamed_scope, lineage, renamed
+from apigold.base.full_names import in_renamed_scope, renamed, scope_chain
 from apigold.ledger.elements import FREE, GONE, RESERVED, USED, Element, Holds, Number, OwnName, State
 from apigold.ledger.entries import LOOSENED, Ledger, RecordedStep, Step, last_retired, steps_in
 
@@ -63,7 +63,7 @@ class Acceptances:
                     continue
                 recorded = self._steps.setdefault((owner, step.element), [])
                 # Two findings can share a step though only one was an error. Keep only the accepted copy of the step.
-                if step.reason and recorded and not recorded[-1].reason and recorded[-1].fact == step.fact:
+                if step.reason and recorded and not recorded[-1].reason and recorded[-1].content == step.content:
                     recorded.pop()
                 recorded.append(step)
                 if step.element == OwnName() and step.after == GONE and step.reason:
@@ -122,7 +122,7 @@ class Acceptances:
             recorded.rule
             for owner, element, before, after in steps
             for recorded in self._steps.get((owner, element), ())
-            if recorded.reason and recorded.fact == (element, before, after)
+            if recorded.reason and recorded.content == (element, before, after)
         }
 
     def _chain_of_renames(self, step: Step) -> Reasons | None:
@@ -154,7 +154,7 @@ class Acceptances:
     def _chain(self, step: Step, start: State, still_passes: StillPasses) -> Reasons | None:
         """Return the reasons along the element's recorded steps, or None if they do not lead from `start` to today."""
         from_base = self._reachable(step, start, ())
-        if not self._removed_types.isdisjoint(lineage(step.owner)):
+        if not self._removed_types.isdisjoint(scope_chain(step.owner)):
             from_base.setdefault(FREE, ())  # The type was removed and declared again, with every number free.
         reached = from_base
         for recorded in self._steps.get((step.owner, step.element), ()):

@@ -18,7 +18,7 @@ class Retired(NamedTuple):
     from_history: bool = False
 
     @property
-    def fact(self) -> tuple[object, ...]:
+    def content(self) -> tuple[object, ...]:
         """Return what the entry says, without whether an update or `apigold history` recorded it."""
         return self.number, self.name, self.type
 
@@ -53,7 +53,7 @@ class RecordedStep(NamedTuple):
     pending: bool = False
 
     @property
-    def fact(self) -> tuple[object, ...]:
+    def content(self) -> tuple[object, ...]:
         """Return what changed, without the rule, the reason or how the step came to be recorded."""
         return self.element, self.before, self.after
 
@@ -67,7 +67,7 @@ EMPTY: Ledger = {}
 Retirement = tuple[str, Retired]  # The full name of a type, and a number that it retired.
 
 
-def in_order(entries: Iterable[Entry]) -> tuple[Entry, ...]:
+def sorted_entries(entries: Iterable[Entry]) -> tuple[Entry, ...]:
     """Sort entries as a ledger file lists them: retirements by number, then steps by element.
 
     The steps of one element keep their order, since it is the order in which they happened.
@@ -108,7 +108,7 @@ def union(*lists: Iterable[Entry]) -> tuple[Entry, ...]:
             entries += added_since(entries, other)
         else:  # This version contains all the entries so far, so its order is the one to keep.
             entries = other
-    return in_order(entries)
+    return sorted_entries(entries)
 
 
 def merge(*ledgers: Ledger) -> dict[str, tuple[Entry, ...]]:
@@ -116,7 +116,7 @@ def merge(*ledgers: Ledger) -> dict[str, tuple[Entry, ...]]:
     return {owner: union(*(ledger[owner] for ledger in ledgers if owner in ledger)) for owner in owners}
 
 
-def following_renames(ledger: Ledger, renames: Mapping[str, str]) -> Ledger:
+def copied_to_new_names(ledger: Ledger, renames: Mapping[str, str]) -> Ledger:
     """Copy the entries of each renamed type to its new name.
 
     The old name keeps its entries too, in case a type of that name is declared again.
@@ -128,7 +128,7 @@ def following_renames(ledger: Ledger, renames: Mapping[str, str]) -> Ledger:
     return merge(ledger, copies) if copies else ledger
 
 
-def following_recorded_renames(ledger: Ledger, exists: Callable[[str], bool]) -> Ledger:
+def copied_to_recorded_names(ledger: Ledger, exists: Callable[[str], bool]) -> Ledger:
     """Copy the entries of types that no longer exist to the names that the ledger says they have now.
 
     This matters after a merge, where one branch retired a number while the other renamed its type.
@@ -204,7 +204,7 @@ def steps_in(entries: Iterable[Entry]) -> list[RecordedStep]:
 
 def last_retired(entries: Iterable[Entry]) -> dict[int, Retired]:
     """Return the latest retirement of each number."""
-    return {entry.number: entry for entry in in_order(entries) if isinstance(entry, Retired)}
+    return {entry.number: entry for entry in sorted_entries(entries) if isinstance(entry, Retired)}
 
 
 def last_states(entries: Iterable[Entry]) -> dict[Element, State]:

@@ -14,13 +14,13 @@ from apigold.ledger.entries import (
     Retirement,
     Step,
     added_in,
-    in_order,
     last_retired,
     last_states,
+    sorted_entries,
 )
 
 
-class Record(NamedTuple):
+class ChangeToRecord(NamedTuple):
     """A change that is going into the goldens. `reason` is empty unless it is an error that someone accepts."""
 
     rule: str
@@ -30,7 +30,7 @@ class Record(NamedTuple):
     pending: bool = False
 
 
-def with_steps(ledger: Ledger, records: Iterable[Record]) -> Ledger:
+def with_steps(ledger: Ledger, records: Iterable[ChangeToRecord]) -> Ledger:
     """Return the ledger with the steps of these changes appended.
 
     An accepted change is always recorded. Any other change is recorded only if a later run may need it to connect
@@ -72,13 +72,13 @@ def with_retirements(ledger: Ledger, retirements: Iterable[Retirement], base: Le
     for owner, by_number in by_owner(retirements).items():
         ever, lately = last_retired(ledger.get(owner, ())), last_retired(since_base.get(owner, ()))
         for number, retired in by_number.items():
-            is_known = number in lately or (number in ever and ever[number].fact == retired.fact)
+            is_known = number in lately or (number in ever and ever[number].content == retired.content)
             if not is_known:
                 additions.setdefault(owner, []).append(retired)
     return _appended(ledger, additions)
 
 
-def with_pending_settled(ledger: Ledger, used: Collection[tuple[str, Element]]) -> Ledger:
+def with_pending_resolved(ledger: Ledger, used: Collection[tuple[str, Element]]) -> Ledger:
     """Make the pending acceptances of the `used` elements permanent, and drop all other pending ones.
 
     `used` names the elements whose changes this update writes into the goldens.
@@ -132,5 +132,5 @@ def _renames_a_type(step: Step) -> bool:
 
 
 def _appended(ledger: Ledger, additions: Mapping[str, Sequence[Entry]]) -> Ledger:
-    grown = {owner: in_order((*ledger.get(owner, ()), *added)) for owner, added in additions.items()}
+    grown = {owner: sorted_entries((*ledger.get(owner, ()), *added)) for owner, added in additions.items()}
     return {**ledger, **grown}

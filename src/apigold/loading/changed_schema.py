@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base.errors import CompileFailedError
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.compiler.dumped import FileDump, reachable
 from apigold.files import text
 from apigold.layout import nanopb
@@ -44,7 +44,7 @@ class ChangedSchema(ProtoSchema):
 
     def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
         """The goldens do not say which file uses which type, but it takes an import to use one."""
-        homes = [self._homes_of_types[scope] for scope in lineage(full_name) if scope in self._homes_of_types]
+        homes = [self._homes_of_types[scope] for scope in scope_chain(full_name) if scope in self._homes_of_types]
         return {name: self.dumps[name].goldens for name in reachable(homes, self._importers)}
 
     def _current_dumps(self) -> dict[str, FileDump]:

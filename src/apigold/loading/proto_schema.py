@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from apigold.base.errors import ApigoldError, CompileFailedError
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.base.text_tree import Node
 from apigold.compiler.dumped import DumpedSchema, FileDump, nearest_location
 from apigold.compiler.statements import spans_in
@@ -90,7 +90,7 @@ class ProtoSchema(DumpedSchema):
             if name in self.dumps and (folder := self.layout.import_path.folder_of(name)):
                 content = text.decode(folder.read(name))
                 spans = spans_in(
-                    text.encode(content), {"", *(scope for each in asked for scope in lineage(each.symbol))}
+                    text.encode(content), {"", *(scope for each in asked for scope in scope_chain(each.symbol))}
                 )
                 path, lines = folder.disk_path(name), content.split("\n")
                 located |= {subject: nearest_location(subject, spans, path, lines) for subject in asked}

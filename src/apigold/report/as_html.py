@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import resources
 from typing import NamedTuple
 
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.base.results import Finding
 from apigold.engine.local_paths import Abbreviator
 from apigold.engine.outcome import Outcome, TypeView
@@ -81,7 +81,7 @@ def render(outcome: Outcome, style: Style) -> str:
 
 def _cards(edits: Sequence[Edit], views: Mapping[str, TypeView]) -> list[Card]:
     def title_of(finding: Finding) -> str:
-        return next((scope for scope in lineage(finding.symbol) if scope in views), finding.file)
+        return next((scope for scope in scope_chain(finding.symbol) if scope in views), finding.file)
 
     cards: dict[str, Card] = {}
     for edit in edits:

@@ -6,7 +6,7 @@ A type is built only when it is asked for, so a run costs in step with the edit 
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from apigold.base.full_names import lineage, parent_of, qualified, simple_name
+from apigold.base.full_names import parent_of, qualified, scope_chain, simple_name
 from apigold.base.text_tree import Node, child, children, scalar, scalars
 from apigold.schema import build
 from apigold.schema.features import Features
@@ -66,7 +66,7 @@ class Schema:
         return self._files[name]
 
     def file_declaring(self, full_name: str) -> File | None:
-        declaring = (self._goldens.file_declaring(scope) for scope in lineage(full_name))
+        declaring = (self._goldens.file_declaring(scope) for scope in scope_chain(full_name))
         return next((self.file(name) for name in declaring if name), None)
 
     def type(self, full_name: str) -> Type | None:
@@ -85,7 +85,7 @@ class Schema:
             return found if isinstance(found, Enum) and parent_of(full_name) == found.file.package else None
         return found if isinstance(found, Enum) else None
 
-    def copies(self, full_name: str) -> Iterator[Type]:
+    def types_in_differing_goldens(self, full_name: str) -> Iterator[Type]:
         """Yield a message and its nested types once for each of its goldens that differs from the other version."""
         for body in self._goldens.differing_copies(names.message_path(full_name)):
             node = child(body, "descriptor")
@@ -118,7 +118,7 @@ class Schema:
             self._services[file.name] = {service.full_name: service for service in services_of(file)}
         return self._services[file.name].get(full_name)
 
-    def users(self, full_name: str) -> Iterator[tuple[Message, Field]]:
+    def fields_of_type(self, full_name: str) -> Iterator[tuple[Message, Field]]:
         """Yield each field whose type is this message or enum, with the message that has the field."""
         for path in self._goldens.paths_using(full_name):
             if path not in self._fields_by_type:

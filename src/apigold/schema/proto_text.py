@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from apigold.base import intervals
-from apigold.base.full_names import default_json_name, lineage, parent_of, simple_name
+from apigold.base.full_names import default_json_name, parent_of, scope_chain, simple_name
 from apigold.base.text_tree import Node, child, children, one_line, quote, scalar, scalars
 from apigold.schema.model import MAX_ENUM_NUMBER, MAX_FIELD_NUMBER, Enum, Field, File, Method, Service, Type
 
@@ -15,13 +15,13 @@ def type_text(field: Field, scope: str = "") -> str:
         return f"map<{field.key.kind}, {type_text(field.value, scope)}>"
     enclosing = (
         outer
-        for outer in lineage(scope)
+        for outer in scope_chain(scope)
         if field.type_name.startswith(outer + ".") and len(outer) >= len(field.file.package)
     )
     return field.type_name.removeprefix(next(enclosing, "") + ".") or field.kind
 
 
-def described(field: Field) -> str:
+def name_and_type(field: Field) -> str:
     """Describe a field by its name and type, such as `"notes" (repeated string)`."""
     label = "repeated " if field.repeated and not field.entry else ""
     return f'"{field.name}" ({label}{type_text(field, field.full_name)})'
@@ -73,7 +73,7 @@ def keyword(declared: Type | Service) -> str:
     return "enum" if isinstance(declared, Enum) else "message"
 
 
-def top_number(owner: Type) -> int:
+def max_number(owner: Type) -> int:
     """Return the highest number that a field of the message, or a value of the enum, may have."""
     return MAX_ENUM_NUMBER if isinstance(owner, Enum) else MAX_FIELD_NUMBER
 
@@ -84,7 +84,7 @@ def reservations(file: File, numbers: str, names: Iterable[str]) -> list[str]:
     return [f"reserved {items};" for items in (numbers, listed) if items]
 
 
-def lines_of(owner: Type) -> list[str]:
+def declaration_lines(owner: Type) -> list[str]:
     """Write the declaration of a message or enum, line by line, without its nested types."""
     body = [f"option {setting};" for setting in _option_assignments(owner.node)]
     if isinstance(owner, Enum):
@@ -98,9 +98,9 @@ def lines_of(owner: Type) -> list[str]:
             else:
                 body += map(declaration, fields)
         if owner.extension_ranges:
-            body.append(f"extensions {intervals.spelled(owner.extension_ranges, MAX_FIELD_NUMBER)};")
+            body.append(f"extensions {intervals.as_text(owner.extension_ranges, MAX_FIELD_NUMBER)};")
         body += [f"extend {extension.owner} {{ {declaration(extension)} }}" for extension in owner.extensions]
-    body += reservations(owner.file, intervals.spelled(owner.reserved, top_number(owner)), sorted(owner.reserved_names))
+    body += reservations(owner.file, intervals.as_text(owner.reserved, max_number(owner)), sorted(owner.reserved_names))
     return [f"{keyword(owner)} {simple_name(owner.full_name)} {{", *(f"  {line}" for line in body), "}"]
 
 
@@ -110,7 +110,7 @@ def syntax_statement(file: File) -> str:
     return f'syntax = "{file.syntax}";'
 
 
-def header_of(file: File) -> list[str]:
+def header_lines(file: File) -> list[str]:
     """Write the statements at the top of a file: its syntax, package, imports and options."""
     lines = [syntax_statement(file), f"package {file.package};"] if file.package else [syntax_statement(file)]
     for key in ("import", "import_public", "import_weak", "import_option"):
@@ -118,7 +118,7 @@ def header_of(file: File) -> list[str]:
     return lines + [f"option {setting};" for setting in _option_assignments(file.node)]
 
 
-def lines_of_service(service: Service) -> list[str]:
+def service_lines(service: Service) -> list[str]:
     body = [f"option {setting};" for setting in _option_assignments(service.node)]
     for method in service.methods.values():
         line = signature(method, as_written=True)

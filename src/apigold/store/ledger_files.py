@@ -8,7 +8,7 @@ from apigold.base.errors import ApigoldError
 from apigold.base.text_tree import Node, children, quote, scalar, scalars
 from apigold.files import text
 from apigold.ledger import elements
-from apigold.ledger.entries import Entry, Ledger, RecordedStep, Retired, in_order, union, without_repeats
+from apigold.ledger.entries import Entry, Ledger, RecordedStep, Retired, sorted_entries, union, without_repeats
 from apigold.store import names
 from apigold.store.snapshot import Snapshot
 from apigold.store.textproto import INTEGER, STRING, Shape, parse
@@ -69,7 +69,7 @@ def changed_files(ledger: Ledger, stored: Ledger, goldens: Snapshot) -> dict[str
     """Return the files to write so that the `stored` ledger becomes `ledger`. None means that a file is removed."""
     contents = {}
     for owner in {*ledger, *stored}:
-        entries, path = in_order(ledger.get(owner, ())), path_of(owner)
+        entries, path = sorted_entries(ledger.get(owner, ())), path_of(owner)
         if entries != stored.get(owner, ()) or (entries and _has_merge_leftovers(text.decode(goldens.read(path)))):
             contents[path] = _ledger_text(owner, entries) if entries else None
     return contents

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from apigold.base.errors import ApigoldError
-from apigold.base.full_names import lineage, parent_of, simple_name
+from apigold.base.full_names import parent_of, scope_chain, simple_name
 from apigold.files import text
 from apigold.files.tree import Folder
 from apigold.store import golden_format, names
@@ -86,7 +86,7 @@ class StoredGoldens(Snapshot):
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
         located, outlines = {}, {}
         for subject in subjects:
-            candidates = [*map(names.message_path, lineage(subject.symbol)), names.file_path(subject.file)]
+            candidates = [*map(names.message_path, scope_chain(subject.symbol)), names.file_path(subject.file)]
             if path := next((path for path in candidates if path in self.digests), None):
                 if path not in outlines:
                     outlines[path] = self._outline(path)

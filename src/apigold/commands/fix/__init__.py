@@ -54,7 +54,7 @@ def _edited_sources(verdict: Verdict, schema: ProtoSchema) -> dict[str, bytes]:
     statements = {}
     for name, (numbers, names) in wanted.items():
         if (owner := verdict.judgements[0].new.type(name)) and not owner.imported:
-            spelled = intervals.spelled(intervals.merged(numbers), proto_text.top_number(owner))
+            spelled = intervals.as_text(intervals.merged(numbers), proto_text.max_number(owner))
             statements[Subject(owner.file.name, name)] = proto_text.reservations(
                 owner.file, spelled, dict.fromkeys(names)
             )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from apigold.base.errors import ApigoldError
-from apigold.base.full_names import lineage, renamed
+from apigold.base.full_names import renamed, scope_chain
 from apigold.base.results import SEVERITIES, Report
 from apigold.commands.check import in_project
 from apigold.commands.history.git_log import Commit, commits_touching_protos, following_moves
@@ -91,7 +91,7 @@ def _ruling(event: Event, missing: Ledger) -> Ruling:
     if taken is None:
         return Ruling(event.change, "info")
     fact = (taken.element, taken.before, taken.after)
-    if any(step.reason and step.fact == fact for step in steps_in(missing.get(taken.owner, ()))):
+    if any(step.reason and step.content == fact for step in steps_in(missing.get(taken.owner, ()))):
         return Ruling(event.change, "error")
     return Ruling(event.change, "info", "in the past, and recorded in the ledger")
 
@@ -100,8 +100,8 @@ def _missing(found: Ledger, own: Ledger) -> Ledger:
     """What the project's ledger lacks. An entry that an update wrote at the time is not lacking."""
     missing = {}
     for owner, entries in found.items():
-        known = {entry.fact for entry in own.get(owner, ())}
-        if lacking := tuple(entry for entry in entries if entry.fact not in known):
+        known = {entry.content for entry in own.get(owner, ())}
+        if lacking := tuple(entry for entry in entries if entry.content not in known):
             missing[owner] = lacking
     return missing
 
@@ -140,4 +140,4 @@ def _own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str, project: st
 
 
 def _subject_today(symbol: str, today: Snapshot) -> Subject:
-    return Subject(next(filter(None, map(today.file_declaring, lineage(symbol))), ""), symbol)
+    return Subject(next(filter(None, map(today.file_declaring, scope_chain(symbol))), ""), symbol)

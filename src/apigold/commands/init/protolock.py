@@ -5,13 +5,13 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from apigold.base.full_names import lineage, qualified
+from apigold.base.full_names import qualified, scope_chain
 from apigold.engine.golden_diff import Scope, diff_goldens
 from apigold.engine.golden_view import views_of
 from apigold.files.documents import laid_out_as, read_json
 from apigold.files.tree import Tree
 from apigold.layout import roots
-from apigold.ledger.entries import Ledger, Retired, in_order
+from apigold.ledger.entries import Ledger, Retired, sorted_entries
 from apigold.loading.proto_schema import ProtoSchema
 from apigold.schema.index import Schema
 from apigold.schema.model import Message
@@ -59,14 +59,16 @@ def lost_numbers(locked: Sequence[LockedFile], snapshot: ProtoSchema, others: Se
     for owner, numbers in owners:
         declared = schema.type(owner)
         if declared is None:
-            is_elsewhere = any(other.file_declaring(scope) for other in others for scope in lineage(owner))
-            is_ours = not is_elsewhere and any(snapshot.files_in(scope) for scope in list(lineage(owner))[1:] or [""])
+            is_elsewhere = any(other.file_declaring(scope) for other in others for scope in scope_chain(owner))
+            is_ours = not is_elsewhere and any(
+                snapshot.files_in(scope) for scope in list(scope_chain(owner))[1:] or [""]
+            )
             live = set()
         else:
             is_ours = not declared.imported
             live = {member.number for member in (declared.fields if isinstance(declared, Message) else declared.values)}
         if is_ours and (retired := {entry.number: entry for entry in numbers if entry.number not in live}):
-            lost[owner] = in_order(retired.values())
+            lost[owner] = sorted_entries(retired.values())
     return lost
 
 

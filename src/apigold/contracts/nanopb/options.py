@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from weakref import WeakKeyDictionary
 
 from apigold.base.full_names import parent_of, qualified, simple_name
-from apigold.base.option_paths import leaving_out
+from apigold.base.option_paths import without_options
 from apigold.base.text_tree import Node, child, quote, scalar, scalars
 from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Field, File, Message, Type
@@ -147,7 +147,7 @@ class Options:
         return self._files[file.name]
 
     def _counted(self, options: Node) -> Node:
-        return child(leaving_out({FIELD_KEY: [options]}, self._overruled), FIELD_KEY)
+        return child(without_options({FIELD_KEY: [options]}, self._overruled), FIELD_KEY)
 
 
 def _inline(declaration: Node, key: str) -> Node:

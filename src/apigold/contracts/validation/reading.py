@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from apigold.base.option_paths import leaving_out
+from apigold.base.option_paths import without_options
 from apigold.base.text_tree import Node, child, children, one_line, scalar, scalars, without
 from apigold.contracts.validation import cel
 from apigold.contracts.validation.constraints import Case, Constraint, Each, Never, unknown
@@ -95,13 +95,13 @@ def no_rules(message: Message, schema: Schema) -> MessageRules:
 
 def rules_of(message: Message, schema: Schema, overruled: Collection[str] = ()) -> MessageRules:
     """Read the rules of a message. `overruled` names the options that the config takes over, which are skipped."""
-    own = leaving_out(child(message.node, "options"), overruled)
+    own = without_options(child(message.node, "options"), overruled)
     ignored = [_PGV_FIELD, _PGV_ONEOF] if any(scalar(own, key) == "true" for key in _PGV_SWITCHES) else []
     if scalar(child(own, _MESSAGE), "disabled") == "true":
         ignored, own = [*ignored, _FIELD, _ONEOF], {}
 
     def options_of(node: Node) -> Node:
-        return without(leaving_out(child(node, "options"), overruled), *ignored)
+        return without(without_options(child(node, "options"), overruled), *ignored)
 
     plain = no_rules(message, schema)
     oneofs = {scalar(node, "name"): options_of(node) for node in children(message.node, "oneof_decl")}

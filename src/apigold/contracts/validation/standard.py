@@ -86,7 +86,7 @@ def _constraints(rule: str, key: str, rules: Node, domain: Domain, is_pgv: bool)
         pattern = formats.HEADERS["HTTP_HEADER_VALUE" if is_pgv and not is_strict else name, is_strict]
         return [Constraint(rule if is_strict else f"{rule}, strict = false", Matches(pattern))]
     if key == "defined_only" and domain.defined:
-        return [Constraint(f"{rule} ({intervals.spelled(domain.defined)})", Within(domain.defined))]
+        return [Constraint(f"{rule} ({intervals.as_text(domain.defined)})", Within(domain.defined))]
     test = standard_test(key, written, domain)
     return [Constraint(rule, test) if test else unknown(rule)]
 

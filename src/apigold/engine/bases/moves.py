@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.engine.bases.baseline import Baseline
 from apigold.engine.golden_diff import GoldenDiff, Scope, diff_goldens
 from apigold.files.memory import MemoryFolder
@@ -79,7 +79,7 @@ def _diff_of(move: Move, schema: Snapshot) -> GoldenDiff:
     def has_moved(path: str) -> bool:
         if path.startswith(names.FILES):
             return names.subject_of(path) in files
-        return not move.names.isdisjoint(lineage(names.subject_of(path))) or (
+        return not move.names.isdisjoint(scope_chain(names.subject_of(path))) or (
             path.startswith(names.IMPORTS) and path in schema.digests
         )
 

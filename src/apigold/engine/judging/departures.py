@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.compare.change import Change
 from apigold.compare.declarations import Unguarded
 from apigold.engine.golden_diff import GoldenDiff
@@ -31,7 +31,7 @@ def as_move(change: Change, moved_out: Mapping[str, str]) -> Change | None:
 
 
 def is_about(change: Change, symbols_and_files: frozenset[str]) -> bool:
-    return not symbols_and_files.isdisjoint([*lineage(change.symbol), *lineage(change.former or change.symbol)])
+    return not symbols_and_files.isdisjoint([*scope_chain(change.symbol), *scope_chain(change.former or change.symbol)])
 
 
 def surviving_removals(passing: Iterable[Change], repository: Folder, schema: Snapshot) -> Iterator[Change]:
@@ -41,7 +41,7 @@ def surviving_removals(passing: Iterable[Change], repository: Folder, schema: Sn
     """
     removals = {change.symbol: change for change in passing if change.rule in (MESSAGE_REMOVED.id, ENUM_REMOVED.id)}
     # A nested type cannot leave the guard without the message around it.
-    removals = {name: c for name, c in removals.items() if not any(map(schema.file_declaring, lineage(name)))}
+    removals = {name: c for name, c in removals.items() if not any(map(schema.file_declaring, scope_chain(name)))}
     files = sorted(repository.names(".proto", "ignored")) if removals else []
     for file, symbols in declared_in_files(repository, files, set(removals)).items():
         for symbol in sorted(symbols & removals.keys()):

@@ -27,8 +27,8 @@ from apigold.ledger.entries import (
     Ledger,
     Retired,
     added_in,
-    following_recorded_renames,
-    following_renames,
+    copied_to_new_names,
+    copied_to_recorded_names,
     last_retired,
     merge,
 )
@@ -94,7 +94,7 @@ def judge(
     is_first = not diff.old.digests  # Against no goldens at all, listing every type would say nothing.
     paths = sorted(conflicts if is_first else {*diff.paths, *conflicts})
     released: Ledger = merge(ledgers.base, _also_released(ledgers, old))
-    released = following_recorded_renames(released, lambda name: new.type(name) is not None)
+    released = copied_to_recorded_names(released, lambda name: new.type(name) is not None)
     retiring = [] if only_what_differs else [owner for owner, entries in released.items() if last_retired(entries)]
     for view in views:
         view.preload([*paths, *map(names.message_path, retiring)])
@@ -113,7 +113,7 @@ def judge(
         from apigold.data.evidence import with_records
 
         comparison = with_records(comparison, question, data)
-    released = following_renames(released, comparison.renames)
+    released = copied_to_new_names(released, comparison.renames)
 
     conflicting_files = {names.subject_of(path) for path in conflicts if path.startswith(names.FILES)}
     court = Court(comparison, policy, selector, Acceptances(added_in(ledgers.branch, released), comparison.renames))

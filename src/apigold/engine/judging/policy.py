@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apigold.base.breaks import Breaks, without_level
 from apigold.base.errors import ApigoldError
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.base.results import LEVELS
 from apigold.compare.change import Change
 from apigold.project import globs
@@ -33,7 +33,7 @@ def check_rule_ids(policy: Policy, config_label: str) -> None:
 
 def is_named_by(glob: str, change: Change) -> bool:
     """Whether the glob is for the change's rule, its file, or its symbol or one around that."""
-    names = [change.rule, *lineage(change.symbol), *lineage(change.former or change.symbol)]
+    names = [change.rule, *scope_chain(change.symbol), *scope_chain(change.former or change.symbol)]
     return any(globs.matches_whole(name, glob) for name in names) or (
         glob.endswith(".proto") and globs.matches(change.file, [glob])
     )

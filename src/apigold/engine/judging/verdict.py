@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from apigold.base.errors import UnreadableGoldenError
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.compare.change import Change
 from apigold.data.stored import StoredData
 from apigold.engine.bases.baseline import Baseline
@@ -110,7 +110,7 @@ def _ledger_of(base: Baseline, goldens: StoredGoldens, own: Ledger, today: Snaps
     ledger = read_ledger(base.goldens, mend_conflicts=True, spares=own)
     if not base.is_shared:
         return ledger
-    ours = [owner for owner in ledger if owner in own or any(map(today.file_declaring, lineage(owner)))]
+    ours = [owner for owner in ledger if owner in own or any(map(today.file_declaring, scope_chain(owner)))]
     return {owner: ledger[owner] for owner in ours}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from apigold.base.full_names import lineage, parent_of, qualified, simple_name
+from apigold.base.full_names import parent_of, qualified, scope_chain, simple_name
 from apigold.base.text_tree import Node, child, children, scalar
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
@@ -37,7 +37,7 @@ class OldElements:
 
     def named(self, full_name: str, file_if_new: str = "") -> Element:
         """If the old version lacks it, it has what would have been around it."""
-        types = [declared for name in lineage(full_name) if (declared := self._old.type(name))]
+        types = [declared for name in scope_chain(full_name) if (declared := self._old.type(name))]
         file = types[0].file if types else self._old.file_declaring(full_name) or self._old.file(file_if_new)
         nodes = [declared.node for declared in types]
         if types and types[0].full_name != full_name:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from apigold.base.breaks import Breaks, damages_data, without_level
-from apigold.base.full_names import lineage, parent_of
+from apigold.base.full_names import parent_of, scope_chain
 from apigold.base.results import SEVERITIES
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
@@ -55,7 +55,7 @@ class StableHolders:
     def change_for(self, change: Change) -> Change | None:
         """Repeat the change for the nearest field or RPC that holds its type and for which it is graver."""
         breaks = without_level(change.breaks, "source")  # The held type's generated code is its own affair.
-        is_about_type = damages_data(breaks) or change.scope in lineage(change.symbol)
+        is_about_type = damages_data(breaks) or change.scope in scope_chain(change.symbol)
         held = self._schemas.new.type(change.scope) if breaks and change.scope and is_about_type else None
         if held is None:
             return None

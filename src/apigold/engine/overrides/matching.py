@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.base.option_paths import values_at
 from apigold.base.text_tree import Node, scalars
 from apigold.files.tree import relative
@@ -23,7 +23,7 @@ def stability_of(package: str) -> str | None:
 
 def matches_symbol(symbols: Sequence[str], full_name: str) -> bool:
     """It, or anything around it."""
-    return any(matches_scope(symbols, scope) for scope in lineage(full_name) if scope)
+    return any(matches_scope(symbols, scope) for scope in scope_chain(full_name) if scope)
 
 
 def matches_scope(symbols: Sequence[str], scope: str) -> bool:

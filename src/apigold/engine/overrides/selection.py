@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.engine.overrides import matching
 from apigold.engine.overrides.elements import Element, OldElements
 from apigold.project import globs
@@ -33,7 +33,7 @@ class Selector:
         element = self._old_elements.named(old_name)
         if use == "any":
             # An `Any` names only the outermost message, so naming one says nothing of those nested in it.
-            scopes = [scope for scope in lineage(old_name) if scope == old_name or not self._old.message(scope)]
+            scopes = [scope for scope in scope_chain(old_name) if scope == old_name or not self._old.message(scope)]
             entries = [e for e in entries if e.symbols is None or any(globs.matches(s, e.symbols) for s in scopes)]
         return next((entry.label for entry in entries if self._selects(entry, element)), None)
 

@@ -112,7 +112,7 @@ def _only_reserved_by(one: Type, other: Type, pair: TypePair) -> Reservation | N
 
 
 def _listed(reservation: Reservation, pair: TypePair) -> str:
-    numbers = intervals.spelled(reservation.numbers, proto_text.top_number(pair.new))
+    numbers = intervals.as_text(reservation.numbers, proto_text.max_number(pair.new))
     return ", ".join(filter(None, [numbers, *(f'"{name}"' for name in reservation.names)]))
 
 
@@ -151,12 +151,12 @@ def extension_range_removed(pair: MessagePair) -> Iterator[Change]:
     now_fields = [field.new.number for field in pair.fields if field.old.is_extension and not field.new.is_extension]
     if not (lost := intervals.minus(lost, intervals.of_numbers(now_fields))):
         return
-    listed = intervals.spelled(lost, MAX_FIELD_NUMBER)
+    listed = intervals.as_text(lost, MAX_FIELD_NUMBER)
     fix = f"put back `extensions {listed};`"
     if takers := [field.name for field in pair.new.fields if intervals.contains(lost, field.number)]:
         fix += f", and give {', '.join(takers)} another number"
     steps = tuple(
-        trait_step(pair.symbol, f"extensions {intervals.spelled((span,))}", "open", "closed")
+        trait_step(pair.symbol, f"extensions {intervals.as_text((span,))}", "open", "closed")
         for span in _singly_if_few(lost)
     )
     yield pair.change(f"no longer allows extensions at {listed}", WIRE, fix, steps=steps)

@@ -13,7 +13,7 @@ from apigold.rules import advice
 from apigold.rules.disputes import number_taken
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import SCALARS, Field, Message
-from apigold.schema.proto_text import declaration, described, stored_type
+from apigold.schema.proto_text import declaration, name_and_type, stored_type
 
 HOLDS_AS_UNKNOWN = "holds as an unknown field"
 
@@ -42,7 +42,7 @@ def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
     elif pair.is_removed:
         fix += f", and {advice.reserving(numbering, old.number, old.name)}"
     yield pair.change(
-        f"takes number {new.number}, which was {described(old)}",
+        f"takes number {new.number}, which was {name_and_type(old)}",
         BACKWARD | FORWARD | SOURCE,
         fix,
         steps=numbering.steps([new.number], freed_names),

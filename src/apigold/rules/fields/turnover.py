@@ -11,7 +11,7 @@ from apigold.rules.disputes import name_taken
 from apigold.rules.removal import deprecating_first, left_free, restoring, unless_deprecated
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import is_deprecated
-from apigold.schema.proto_text import declaration, described, type_text
+from apigold.schema.proto_text import declaration, name_and_type, type_text
 
 FIELD_REMOVED = Rule(
     id="field-removed",
@@ -116,7 +116,7 @@ def json_name_reused(pair: AddedField) -> Iterator[Change]:
     if former is None or not pair.has_unused_number:
         return
     if breaks := data_breaks("json", former.json_name in field.json_keys, field.json_name in former.json_keys):
-        said, fix = f"takes the JSON member of {described(former)}", f"give {field.name} another name or json_name"
+        said, fix = f"takes the JSON member of {name_and_type(former)}", f"give {field.name} another name or json_name"
         yield pair.change(said, breaks, fix, probes=(Probe((pair.message.versions(former, field),), unrelated=True),))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from apigold.base.breaks import SOURCE, damages_data, has_level, without_level
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.base.languages import TITLES, in_order
 from apigold.base.results import LANGUAGES
 from apigold.compare.change import Change
@@ -62,7 +62,7 @@ class _Claims:
         for impact in edit.impacts:
             if impact.kind not in ("lost", "retyped"):
                 continue
-            around = [*lineage(impact.symbol), *lineage(impact.former)]
+            around = [*scope_chain(impact.symbol), *scope_chain(impact.former)]
             file = edit.file_of(impact.symbol)
             if file:
                 _keep_first(impact, self._by_file.setdefault(file.name, []))

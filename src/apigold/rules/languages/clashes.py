@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from apigold.base.breaks import SOURCE
-from apigold.base.full_names import lineage, simple_name
+from apigold.base.full_names import scope_chain, simple_name
 from apigold.base.languages import TITLES, in_order
 from apigold.compare.change import Change
 from apigold.compare.pair import Pair
@@ -74,9 +74,9 @@ def _culprit(impact: Impact, edit: Edit) -> str:
         was_renamed = symbol in edit.renamed_symbols
         return came_or_went, was_renamed, symbol not in edit.units, len(simple_name(symbol)), symbol
 
-    if impact.rival and impact.symbol in lineage(impact.rival):  # A type's own members met one of its fields.
+    if impact.rival and impact.symbol in scope_chain(impact.rival):  # A type's own members met one of its fields.
         return impact.rival
-    if impact.rival in lineage(impact.symbol):
+    if impact.rival in scope_chain(impact.symbol):
         return impact.symbol
     return max(filter(None, (impact.rival, impact.symbol)), key=blame)
 

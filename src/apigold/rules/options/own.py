@@ -5,8 +5,8 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from apigold.base.breaks import WIRE
-from apigold.base.full_names import lineage, parent_of, simple_name
-from apigold.base.option_paths import leaving_out, names_inside, plain_name, values_at
+from apigold.base.full_names import parent_of, scope_chain, simple_name
+from apigold.base.option_paths import paths_inside, plain_name, values_at, without_options
 from apigold.base.text_tree import Node, one_line, scalar
 from apigold.compare.change import Change
 from apigold.compare.pair import OptionsPair
@@ -46,7 +46,7 @@ def broken_contracts(pair: OptionsPair, skipped: str | None = None) -> Iterator[
     contracts = pair.schemas.preferences.options
     for name, contract in contracts.items():
         old, new = (_governed(options, name, contracts) for options in (pair.old, pair.new))
-        if contract == "free" or old == new or skipped in lineage(name):
+        if contract == "free" or old == new or skipped in scope_chain(name):
             continue
         was, now = spelled(old or None), spelled(new or None)
         steps = (pair.step(f"contract {name}", Holds(was), Holds(now)),)
@@ -61,13 +61,13 @@ def broken_contracts(pair: OptionsPair, skipped: str | None = None) -> Iterator[
             f"restore {name} to {was}" if old else f"leave {name} unset",
             steps=steps,
             decided_by=f'options."{name}" = "{contract}"',
-            explains=tuple(key for key in (*pair.old, *pair.new) if plain_name(key) in lineage(name)),
+            explains=tuple(key for key in (*pair.old, *pair.new) if plain_name(key) in scope_chain(name)),
         )
 
 
 def _governed(options: Node, name: str, contracts: Mapping[str, str]) -> list[Any]:
     """The option's values, without the members that have a contract of their own."""
-    return values_at(leaving_out(options, [f"{name}.{rest}" for rest in names_inside(name, contracts)]), name)
+    return values_at(without_options(options, [f"{name}.{rest}" for rest in paths_inside(name, contracts)]), name)
 
 
 class _Growth:

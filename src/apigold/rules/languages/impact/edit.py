@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from apigold.base.full_names import lineage
+from apigold.base.full_names import scope_chain
 from apigold.compare.declarations import MovedDeclaration
 from apigold.compare.enums import EnumPair
 from apigold.compare.messages import MessagePair
@@ -66,7 +66,7 @@ class Edit:
     @cached_property
     def _harmed(self) -> set[tuple[str, str]]:
         losses = (impact for impact in self.impacts if impact.kind != "clash")
-        return {(impact.language, scope) for impact in losses for scope in lineage(impact.symbol)}
+        return {(impact.language, scope) for impact in losses for scope in scope_chain(impact.symbol)}
 
     def _model_top_levels(self, selection: Selection) -> None:
         old, new = selection.units()
@@ -127,7 +127,7 @@ class Edit:
                 added.append(Impact("cpp", "lost", move.symbol, text, former=move.symbol))
 
         def is_passed_on(impact: Impact) -> bool:
-            return impact.kind == "lost" and any((impact.language, s) in passed_on for s in lineage(impact.symbol))
+            return impact.kind == "lost" and any((impact.language, s) in passed_on for s in scope_chain(impact.symbol))
 
         return [impact for impact in impacts if not (passed_on and is_passed_on(impact))] + added
 

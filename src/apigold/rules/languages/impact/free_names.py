@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from apigold.base.full_names import lineage, parent_of, qualified, simple_name
+from apigold.base.full_names import parent_of, qualified, scope_chain, simple_name
 from apigold.base.text_tree import Node, children, quote, scalar, scalars
 from apigold.languages.models import MODELS
 from apigold.languages.typescript import shared_prefix
@@ -57,7 +57,7 @@ def _fits(symbol: str, unit: Unit, edit: Edit) -> bool:
             if neighbours and not scope.owner and not own.isdisjoint(name.text for name in neighbours.names):
                 return False
             parties = [name.symbol for clash in clashes_in(scope, model) for name in clash if name]
-            if symbol in parties or any(symbol in lineage(name.cause) for name in scope.names if name.cause):
+            if symbol in parties or any(symbol in scope_chain(name.cause) for name in scope.names if name.cause):
                 return False
     return True
 

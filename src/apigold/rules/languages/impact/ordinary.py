@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from functools import cache, cached_property, lru_cache
 
-from apigold.base.full_names import lineage, parent_of, simple_name
+from apigold.base.full_names import parent_of, scope_chain, simple_name
 from apigold.base.text_tree import Node, child, children, scalar
 from apigold.languages.models import MODELS
 from apigold.languages.scope import Name
@@ -69,7 +69,7 @@ class Screen:
 
     def _is_near_odd_names(self, new: Type) -> bool:
         """Nested names are joined by underscores, so `Order_Item` can meet what is declared far from it."""
-        for message in filter(None, map(self._schema.message, lineage(new.full_name))):
+        for message in filter(None, map(self._schema.message, scope_chain(new.full_name))):
             if not all(map(_IS_TYPE_NAME, map(simple_name, (message.full_name, *message.nested)))):
                 return True
             if not all(map(_IS_VALUE_NAME, _nested_values(message))):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from apigold.base.breaks import JSON, SOURCE
 from apigold.base.full_names import simple_name
-from apigold.base.option_paths import leaving_out
+from apigold.base.option_paths import without_options
 from apigold.base.text_tree import Node, child, quote, scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
@@ -197,7 +197,7 @@ def _losses(pair: Pair, old: Type, new: Type) -> Iterator[tuple[str, tuple[str, 
     overruled = pair.schemas.preferences.options
 
     def is_on(declared: Type, option: str) -> bool:
-        own, of_file = (leaving_out(child(n, "options"), overruled) for n in (declared.node, declared.file.node))
+        own, of_file = (without_options(child(n, "options"), overruled) for n in (declared.node, declared.file.node))
         written = _option(own, option) or _option(of_file, f"{option}_all")
         return written == "true" if written else option.startswith(_ON_BY_DEFAULT)
 

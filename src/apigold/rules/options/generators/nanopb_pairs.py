@@ -66,7 +66,7 @@ def _extension_pairs(olds: Iterable[Field], news: Iterable[Field], schemas: Sche
 
 def _users(enum: Enum, schemas: Schemas) -> Iterator[FieldPair]:
     """Yield the fields of both versions that have this enum as their type."""
-    for new in dict.fromkeys(message for message, _ in schemas.new.users(enum.full_name)):
+    for new in dict.fromkeys(message for message, _ in schemas.new.fields_of_type(enum.full_name)):
         if (old := schemas.old.message(schemas.old_name(new.full_name))) and not old.imported:
             fields = MessagePair(Members(old), Members(new), (), schemas).fields
             yield from (field for field in fields if field.new.value.type_name == enum.full_name)

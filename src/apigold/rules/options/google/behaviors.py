@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import WIRE
-from apigold.base.option_paths import leaving_out
+from apigold.base.option_paths import without_options
 from apigold.base.text_tree import child, scalar, scalars
 from apigold.compare.change import Change
 from apigold.compare.messages import AddedField, FieldPair
@@ -46,7 +46,7 @@ def behavior_added(pair: OptionsPair) -> Iterator[Change]:
 
 @FIELD_BEHAVIOR_TIGHTENED.checks(AddedField)
 def required_field_added(pair: AddedField) -> Iterator[Change]:
-    behaviors = scalars(leaving_out(pair.new.options, pair.schemas.preferences.options), BEHAVIOR)
+    behaviors = scalars(without_options(pair.new.options, pair.schemas.preferences.options), BEHAVIOR)
     if "REQUIRED" not in behaviors or "OUTPUT_ONLY" in behaviors or pair.message.is_imported:
         return
     if usage_of(pair.message.symbol, pair.schemas).is_sent:

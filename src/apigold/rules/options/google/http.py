@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from apigold.base.breaks import JSON
-from apigold.base.option_paths import leaving_out
+from apigold.base.option_paths import without_options
 from apigold.base.text_tree import Node, child, children, one_line, scalar, without
 from apigold.compare.change import Change
 from apigold.compare.declarations import AddedDeclaration
@@ -187,7 +187,7 @@ def _routes_in(package: str, schemas: Schemas) -> _RouteTree:
 
 
 def _routes(method: Method, host: str, schemas: Schemas) -> Iterator[_Route]:
-    for binding in _bindings(leaving_out(child(method.node, "options"), schemas.preferences.options)):
+    for binding in _bindings(without_options(child(method.node, "options"), schemas.preferences.options)):
         verb, path = _verb_and_path(binding)
         if verb:
             bare = re.sub(r"\{[^=}]*(?:=([^}]*))?\}", lambda variable: variable[1] or "*", path)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from apigold.base.breaks import SOURCE, WIRE
-from apigold.base.option_paths import leaving_out
+from apigold.base.option_paths import without_options
 from apigold.base.text_tree import Node, child, children, one_line, quote, scalar, scalars
 from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
@@ -149,10 +149,10 @@ def _visible_definitions(pair: OptionsPair) -> Iterator[Node]:
     files = schema.files_in(home.package) if home else []
     imports = {name for file in files for key in ("import", "import_public") for name in scalars(file.node, key)}
     for file in chain(files, filter(None, map(schema.file, sorted(imports - {file.name for file in files})))):
-        yield from _defined_in(leaving_out(file.options, overruled))
+        yield from _defined_in(without_options(file.options, overruled))
         for outer in filter(None, map(schema.message, types_of(file))):
             for declared in schema.with_nested(outer):
-                yield from _defined_in(leaving_out(child(declared.node, "options"), overruled))
+                yield from _defined_in(without_options(child(declared.node, "options"), overruled))
 
 
 def _is_own_name(pair: OptionsPair, resource: str) -> bool:

@@ -99,7 +99,7 @@ def _users_of_lost_values(pair: TypePair) -> Iterator[MessagePair]:
     schemas, is_same_enum = pair.schemas, pair.schemas.new_name(pair.old.full_name) == pair.symbol
     if not is_same_enum or pair.numbering.old.numbers <= pair.numbering.new.numbers:
         return
-    for new in dict.fromkeys(owner for owner, _ in schemas.new.users(pair.symbol)):
+    for new in dict.fromkeys(owner for owner, _ in schemas.new.fields_of_type(pair.symbol)):
         if has_rules(new) and (old := schemas.old.message(schemas.old_name(new.full_name))):
             yield MessagePair(Members(old), Members(new), (), schemas)
 

@@ -27,7 +27,7 @@ def cel_input_changed(pair: MessagePair) -> Iterator[Change]:
         if new.full_name in checked:
             continue
         checked.add(new.full_name)
-        pending += [holder for holder, _ in schemas.new.users(new.full_name)]
+        pending += [holder for holder, _ in schemas.new.fields_of_type(new.full_name)]
         if not new.imported and has_rules(new) and (old := schemas.old.message(schemas.old_name(new.full_name))):
             yield from _changes(MessagePair(Members(old), Members(new), (), schemas))
 
