@@ -4,19 +4,13 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
-
-from apigold.cli.last_pass import output_if_unchanged
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs apigold, and returns its exit code."""
-    argv = sys.argv[1:] if argv is None else argv
-    if _passes_again(argv):
-        return 0
-    from apigold.cli.exits import run_in_full
+    """Run apigold and return its exit code."""
+    from apigold.cli import exits
 
-    return run_in_full(argv)
+    return exits.run_and_clean_up(sys.argv[1:] if argv is None else argv)
 
 
 def run() -> None:
@@ -28,20 +22,9 @@ def run() -> None:
             os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], variables)
     # A large schema makes millions of objects and almost no cycles; collecting and freeing them only costs time.
     gc.set_threshold(500_000, 50, 50)
-    if _passes_again(sys.argv[1:]):
-        os._exit(0)
     from apigold.cli import exits, streams
 
     exits.stop_cleanly_on_signals()
-    code = exits.run_in_full(sys.argv[1:])
+    code = main()
     streams.flush()
     os._exit(code)
-
-
-def _passes_again(argv: Sequence[str]) -> bool:
-    with suppress(OSError):  # A full run knows what to make of it.
-        if sys.stdout and (output := output_if_unchanged(argv)) is not None:
-            sys.stdout.write(output)
-            sys.stdout.flush()
-            return True
-    return False

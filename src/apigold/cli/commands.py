@@ -8,14 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from apigold.base.errors import ApigoldError
-from apigold.base.results import Report
-from apigold.cli import last_pass, remedy, streams
+from apigold.cli import remedy, streams
 from apigold.commands import open_project
 from apigold.commands.check import in_project
 from apigold.commands.projects import check_each, chosen_projects, diff_each, for_each, update_each
 from apigold.engine.evaluation import Request
 from apigold.engine.outcome import LEFT_OUT, Extra, Outcome
-from apigold.files import inputs
 from apigold.files.git.repository import is_committing
 from apigold.project.config import load_settings
 from apigold.project.settings import Settings, settings_with_flags
@@ -24,27 +22,13 @@ from apigold.report import render
 from apigold.report.wording import inert, printable
 from apigold.store.names import LEDGER
 
-# With any of these, a run does more than say that it passes.
-_NEVER_REPEATED = ("update", "fix", "report", "verbose", "no_cache", "color")
 
-
-def run_command(arguments: Namespace, argv: Sequence[str]) -> int:
+def run_command(arguments: Namespace) -> int:
+    """Run the command, print its result and return the exit code."""
     if arguments.command == "rules":
         return _rules(arguments)
-    with inputs.recorded() as looked_at:
-        outcome, output = _run_and_show(arguments)
-    is_plain_check = arguments.command == "check" and not any(getattr(arguments, flag) for flag in _NEVER_REPEATED)
-    if is_plain_check and outcome and outcome.report == Report():
-        last_pass.remember(argv, looked_at, output)
-    return outcome.report.exit_code if outcome else 0
-
-
-def _run_and_show(arguments: Namespace) -> tuple[Outcome | None, str]:
-    """The outcome, if the command has one, and what was shown of it."""
     arguments.staged = bool(arguments.staged or (arguments.hook and is_committing()))
     settings = _settings(arguments)
-    if any(project.stored.data for project in settings.projects):
-        inputs.note_unknown()
     reports = [report.split("=", 1) for report in arguments.report or ()]
     extras: list[Extra] = []
     if "html" in (arguments.format, *(format_name for format_name, _ in reports)):
@@ -59,7 +43,7 @@ def _run_and_show(arguments: Namespace) -> tuple[Outcome | None, str]:
         result = _run(arguments, settings, workspace, extras)
     if isinstance(result, str):
         streams.show(result, as_utf8=True)
-        return None, result
+        return 0
     if "views" in extras and not result.runs:
         from apigold.engine.runs import run_of
 
@@ -69,7 +53,7 @@ def _run_and_show(arguments: Namespace) -> tuple[Outcome | None, str]:
         streams.tell("note", note)
     style = remedy.style_for(arguments, settings, result, workspace)
     colored = style._replace(color=streams.has_color(arguments.color))
-    streams.show(output := render(arguments.format, result, colored), as_utf8=arguments.format != "text")
+    streams.show(render(arguments.format, result, colored), as_utf8=arguments.format != "text")
     for format_name, path in reports:
         _write_report(path, render(format_name, result, style))
     if arguments.command == "init" and not result.report.exit_code and not arguments.quiet:
@@ -78,7 +62,7 @@ def _run_and_show(arguments: Namespace) -> tuple[Outcome | None, str]:
         streams.show(snippets(settings.project, settings.config_file, workspace.top_level), as_utf8=False)
     if result.summary:
         _show_summary(result.summary, bool(arguments.quiet))
-    return result, output
+    return result.report.exit_code
 
 
 def _show_summary(summary: Sequence[tuple[str, str]], quiet: bool) -> None:

@@ -30,7 +30,7 @@ def stop_cleanly_on_signals() -> None:
             signal.signal(getattr(signal, name), _terminate)
 
 
-def run_in_full(argv: Sequence[str]) -> int:
+def run_and_clean_up(argv: Sequence[str]) -> int:
     code = _exit_code(argv)
     if code not in _VERDICTS:
         # An earlier run's report would say that all is well.
@@ -45,7 +45,7 @@ def _exit_code(argv: Sequence[str]) -> int:
     arguments = None
     try:
         arguments = parse(argv)
-        return run_command(arguments, argv)
+        return run_command(arguments)
     except SystemExit as stop:  # argparse, after --help or --version.
         return 0 if stop.code == 0 and arguments is None else COULD_NOT_CHECK
     except _Terminated as stop:

@@ -11,7 +11,7 @@ from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.loosening import with_loosenings
 from apigold.engine.notes import ignored_goldens
 from apigold.engine.outcome import Extra, Outcome
-from apigold.files import inputs, text
+from apigold.files import text
 from apigold.files.tree import relative
 from apigold.project.settings import GoldenSettings, Settings
 from apigold.project.workspace import Workspace
@@ -32,7 +32,7 @@ def checked(found: Evaluation, store: GoldenSettings, workspace: Workspace, extr
         stale += found.verdict.stale_ledger_paths()
     else:
         outcome = Outcome("check", Report(), workspace.project, workspace.top_level)
-    if inputs.is_folder(os.path.join(store.goldens, names.STAGE)):
+    if os.path.isdir(os.path.join(store.goldens, names.STAGE)):
         notes += ("an update was cut short, or is running; the next --update finishes it",)
     if "diffs" in extras:
         diffs = _stale_diffs(found.diff)

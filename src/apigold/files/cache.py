@@ -10,7 +10,7 @@ import platformdirs
 from google.protobuf import __version__ as protobuf_version
 from grpc_tools.grpc_version import VERSION as protoc_version
 
-from apigold.files.inputs import find_top_level
+from apigold.files.tree import find_top_level
 
 MAX_BYTES = 256 << 20
 MAX_RECORDS = 2000

@@ -10,10 +10,9 @@ from typing import Literal, NamedTuple
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError, did_you_mean
-from apigold.files import inputs
 from apigold.files.cache import Cache
 from apigold.files.git.repository import ignored_names
-from apigold.files.stamps import STAMP, has_settled, stamps_in
+from apigold.files.stamps import STAMP, has_settled, stamp_of, stamps_in
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, shown
 from apigold.files.walking import Walk
 
@@ -29,9 +28,9 @@ class DiskTree(Tree):
         return DiskFolder(path, self._cache)
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
-        if inputs.is_folder(path):
+        if os.path.isdir(path):
             return "folder"
-        return "file" if inputs.exists(path) else None
+        return "file" if os.path.exists(path) else None
 
 
 class DiskFolder(Folder):
@@ -40,7 +39,7 @@ class DiskFolder(Folder):
         self._cache = cache
 
     def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
-        if not inputs.exists(self.path) and not os.path.islink(self.path):
+        if not os.path.exists(self.path) and not os.path.islink(self.path):
             return {}
         try:
             if self._cache.folder is None:
@@ -63,7 +62,7 @@ class DiskFolder(Folder):
             raise self._unreadable(error) from error
 
     def digest(self, name: str) -> str | None:
-        return digest_of(self.read(name)) if inputs.is_file(self.disk_path(name)) else None
+        return digest_of(self.read(name)) if os.path.isfile(self.disk_path(name)) else None
 
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
         path = f"{self.path}/{name}"
@@ -71,7 +70,7 @@ class DiskFolder(Folder):
             # A file object would double the system calls, which counts with tens of thousands of small files.
             descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
             try:
-                inputs.note_stat(path, found := os.fstat(descriptor))
+                found = os.fstat(descriptor)
                 if found.st_size > limit:
                     limits.check_size(self.label(name), found.st_size, limit)
                 data = os.read(descriptor, found.st_size + 1)
@@ -95,7 +94,7 @@ class DiskFolder(Folder):
         known = _Record.read(self._cache.load(key))
         names, folders = known.names, known.folders
         # A folder's stamp changes when a file comes or goes, so while all are the same there is no need to list them.
-        if not (folders and all(inputs.stamp_of(path) == stamp for path, stamp in folders.items())):
+        if not (folders and all(stamp_of(path) == stamp for path, stamp in folders.items())):
             walk = Walk(self.path, suffix, skip, ignored)
             names = [name for batch in walk for name in batch]
             is_settled = all(has_settled(found.st_ctime_ns, started) for found in walk.folders.values())
@@ -114,7 +113,6 @@ class DiskFolder(Folder):
         # Rewriting a large record costs more than reading a few files again.
         if learned * 200 > len(names) or (folders and folders != known.folders):
             self._cache.save(key, _Record(folders, names, digests, stamps).written())
-        inputs.note_listing(self.path, names, stamps)
         return dict(zip(names, digests, strict=True))
 
     def _ignored(self, skip: Skip) -> Collection[str]:

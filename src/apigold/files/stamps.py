@@ -34,6 +34,13 @@ def stamps_in(folder: str, names: list[str]) -> "array[int]":
     return stamps + (_stamps(folder, others) if helper.returncode else array("q", answer))
 
 
+def stamp_of(path: str) -> int | None:
+    try:
+        return hash(STAMP(os.stat(path)))
+    except OSError:
+        return None
+
+
 def has_settled(changed_ns: int, now_ns: int) -> bool:
     """A second write within the file system's clock tick would leave the same stat."""
     tick = 2 * _SECOND if changed_ns % _SECOND == 0 else TICK_NS

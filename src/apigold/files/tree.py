@@ -116,3 +116,25 @@ def relative(path: str, start: str) -> str:
 def shown(path: str) -> str:
     """Relative where that is the shorter way to say it."""
     return min(relative(path, os.getcwd()), path, key=len)
+
+
+def find_top_level(start: str) -> str | None:
+    """Return the top folder of the git repository that contains a path, or None if no repository does."""
+    folder = start
+    while not os.path.exists(os.path.join(folder, ".git")):
+        folder, child = os.path.split(folder)
+        if not child:
+            return None
+    return folder
+
+
+def is_empty_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.listdir(path)
+
+
+def read_if_exists(path: str) -> bytes | None:
+    """Read a file that git or another tool keeps outside version control. Return None if there is no such file."""
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        return file.read()

@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Collection, Iterator
 
-from apigold.files import inputs
 from apigold.files.tree import Skip, Suffix, is_clutter, is_within
 
 
@@ -29,8 +28,7 @@ class Walk:
             self.has_met_links = True
             name = links.popleft()
             target = os.path.realpath(path := f"{self._top}/{name}")
-            if inputs.is_folder(path):
-                inputs.note_stat(path, os.stat(path))
+            if os.path.isdir(path):
                 if not any(is_within(target, seen) or is_within(seen, target) for seen in entered):
                     entered.append(target)
                     folders.append(name + "/")
@@ -41,7 +39,6 @@ class Walk:
         """One folder's files. Its folders and links are put on those lists."""
         path = f"{self._top}/{prefix}"
         self.folders[path] = os.stat(path)
-        inputs.note_stat(path, self.folders[path])
         with os.scandir(path) as listed:
             entries = list(listed)
         if prefix and self._skip != "nothing" and any(entry.name == "pyvenv.cfg" for entry in entries):
@@ -64,5 +61,7 @@ class Walk:
 
     def _is_twin(self, target: str, entered: list[str]) -> bool:
         return (
-            target.endswith(self._suffix) and inputs.exists(target) and any(is_within(target, seen) for seen in entered)
+            target.endswith(self._suffix)
+            and os.path.exists(target)
+            and any(is_within(target, seen) for seen in entered)
         )

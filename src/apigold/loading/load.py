@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 
 from apigold.base.errors import ApigoldError, MissingImportError, NoSchemaError
-from apigold.files import inputs
 from apigold.files.disk import nearest_name
 from apigold.files.tree import Tree, is_within
 from apigold.layout.dependencies.checkouts import origin_of_import_path
@@ -141,7 +140,6 @@ def _loaded(
     else:
         from apigold.loading.descriptor_schema import load_descriptors
 
-        inputs.note_unknown()
         schema = load_descriptors(sources, layout, tree, wanted, workspace)
     schema.has_inferred_roots = is_inferred
     if given:

@@ -8,12 +8,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from apigold.base.errors import ApigoldError, did_you_mean
-from apigold.files import inputs, text
+from apigold.files import text
 from apigold.files.cache import Cache
 from apigold.files.disk import DiskTree
 from apigold.files.git.repository import Repository
-from apigold.files.inputs import find_top_level
-from apigold.files.tree import relative, shown
+from apigold.files.tree import find_top_level, relative, shown
 from apigold.project import values
 from apigold.project.settings import GROUPS, SETTINGS, Policy, Settings
 from apigold.project.values import Origin
@@ -129,7 +128,7 @@ def _search(start: str, staged: bool) -> tuple[str | None, _Table]:
         for name in (CONFIG_NAME, "pyproject.toml"):
             path = os.path.join(folder, name)
             data = _staged_content(path) if staged else None
-            if data is None and inputs.is_file(path) and not (staged and _is_left_unstaged(path)):
+            if data is None and os.path.isfile(path) and not (staged and _is_left_unstaged(path)):
                 data = _content(path)
             if data is not None and (table := _parsed(path, data)) is not None:
                 return path, table

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.base.versions import VersionKey, version_key
-from apigold.files import inputs
 from apigold.files.git.repository import Repository, git_folder, is_committing
+from apigold.files.tree import read_if_exists
 from apigold.project import globs
 
 _MAINLINES = ("main", "master", "trunk")
@@ -65,7 +65,7 @@ class Refs:
     @cached_property
     def merge_heads(self) -> list[str]:
         """The commits that are being merged into HEAD."""
-        if (listed := inputs.read(os.path.join(git_folder(self._git.top), "MERGE_HEAD"))) is not None:
+        if (listed := read_if_exists(os.path.join(git_folder(self._git.top), "MERGE_HEAD"))) is not None:
             return listed.decode().split()
         # git runs pre-merge-commit before it writes that file, but has named each commit in the environment by then.
         named = [name.removeprefix("GITHEAD_").lower() for name in os.environ if name.startswith("GITHEAD_")]
@@ -76,7 +76,7 @@ class Refs:
         """Whether a merge, rebase or cherry-pick is under way, so that the goldens may be from either side."""
         marks = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "SQUASH_MSG")
         folder = git_folder(self._git.top)
-        return bool(self.merge_heads) or any(inputs.exists(os.path.join(folder, mark)) for mark in marks)
+        return bool(self.merge_heads) or any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
 
     def bases_of_commit(self) -> list[str]:
         """What the commit in the making is judged against: HEAD, unless something released is being merged in."""

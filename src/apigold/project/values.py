@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.base.results import SEVERITIES
-from apigold.files import inputs
 
 _TYPE_WORDS = {list: "a list", str: "a string", bool: "true or false", dict: "a table"}
 
@@ -69,7 +68,7 @@ def import_roots(value: Any, origin: Origin) -> tuple[ImportRoot, ...]:
     roots = []
     for written in strings(value, origin):
         prefix, equals, folder = written.partition("=")
-        if equals and not inputs.is_folder(path(written, origin)):
+        if equals and not os.path.isdir(path(written, origin)):
             roots.append(ImportRoot(path(folder, origin), prefix.strip("/")))
         else:
             roots.append(ImportRoot(path(written, origin)))

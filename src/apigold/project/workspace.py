@@ -6,14 +6,12 @@ from collections.abc import Callable
 from functools import cached_property
 
 from apigold.base.errors import ApigoldError
-from apigold.files import inputs
 from apigold.files.cache import Cache, cache_folder_for
 from apigold.files.disk import DiskTree
 from apigold.files.git.repository import Repository, names_objects_by_sha256
 from apigold.files.git.sparse import SparseTree, is_sparse
 from apigold.files.git.tree import GitTree
-from apigold.files.inputs import find_top_level
-from apigold.files.tree import Tree, shown, uses_sha256
+from apigold.files.tree import Tree, find_top_level, is_empty_folder, shown, uses_sha256
 from apigold.project.refs import Refs
 
 Progress = Callable[[str, int, int], None]  # What is being done, how much is done, of how much (0: unknown).
@@ -56,7 +54,7 @@ class Workspace:
     @cached_property
     def submodules(self) -> list[str]:
         """Their folders."""
-        if not self.top_level or not (self._staged or inputs.is_file(os.path.join(self.top_level, ".gitmodules"))):
+        if not self.top_level or not (self._staged or os.path.isfile(os.path.join(self.top_level, ".gitmodules"))):
             return []
         source = ("--blob", ":0:.gitmodules") if self._staged else ("--file", ".gitmodules")
         listed = self.repository.ask("config", "-z", *source, "--get-regexp", r"\.path$") or ""
@@ -65,7 +63,7 @@ class Workspace:
 
     def empty_submodules(self) -> list[str]:
         """The folders of the submodules that are not checked out."""
-        return [folder for folder in self.submodules if inputs.is_empty_folder(folder)]
+        return [folder for folder in self.submodules if is_empty_folder(folder)]
 
     def __enter__(self) -> "Workspace":
         self._digests_before = uses_sha256.set(self._is_sha256)

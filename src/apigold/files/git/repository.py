@@ -12,10 +12,8 @@ from typing import NamedTuple
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
-from apigold.files import inputs
 from apigold.files.git.process import start_git
-from apigold.files.inputs import find_top_level
-from apigold.files.tree import shown
+from apigold.files.tree import find_top_level, read_if_exists, shown
 
 _EMPTY_BLOBS = (
     "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
@@ -35,15 +33,17 @@ class GitEntry(NamedTuple):
 def git_folder(top: str) -> str:
     """`.git`, or where that file points in a linked worktree or a submodule."""
     path = os.path.join(top, ".git")
-    pointer = inputs.read(path)
+    pointer = read_if_exists(path)
     return path if pointer is None else os.path.join(top, os.fsdecode(pointer).removeprefix("gitdir:").strip())
 
 
 def names_objects_by_sha256(top: str) -> bool:
     """Read from the config, since starting git would slow every run."""
     folder = git_folder(top)
-    shared = os.path.join(folder, os.fsdecode(inputs.read(os.path.join(folder, "commondir")) or b"").strip())
-    return bool(re.search(rb"(?im)^\s*objectformat\s*=\s*sha256", inputs.read(os.path.join(shared, "config")) or b""))
+    shared = os.path.join(folder, os.fsdecode(read_if_exists(os.path.join(folder, "commondir")) or b"").strip())
+    return bool(
+        re.search(rb"(?im)^\s*objectformat\s*=\s*sha256", read_if_exists(os.path.join(shared, "config")) or b"")
+    )
 
 
 def is_committing() -> bool:
@@ -132,7 +132,6 @@ class Repository:
         stored = self.blob(blob, label, limit)
         if not self._has_filter(path):
             return stored
-        inputs.note_unknown()
         if self._unmodified.get(path) == blob:  # Reading the checked-out file is far quicker than running the filter.
             with suppress(OSError), open(os.path.join(self.top, path), "rb") as file:
                 return file.read(limit + 1)
@@ -155,9 +154,9 @@ class Repository:
         """None if it was never cloned."""
         if path not in self._submodules:
             top, modules = os.path.join(self.top, path), os.path.join(git_folder(self.top), "modules", path)
-            if inputs.exists(os.path.join(top, ".git")):
+            if os.path.exists(os.path.join(top, ".git")):
                 self._submodules[path] = Repository(top)
-            elif inputs.is_folder(modules):
+            elif os.path.isdir(modules):
                 self._submodules[path] = Repository(top, bare_folder=modules)
         return self._submodules.get(path)
 
@@ -212,10 +211,6 @@ class Repository:
             raise ApigoldError(f"{self.top} belongs to another user, so git refuses it. If you trust it, run: {remedy}")
         if b"not a git repository" in errors:
             raise ApigoldError(f"{shown(os.path.join(self.top, '.git'))}: git does not take this for a repository")
-        if given or self._bare_folder:
-            inputs.note_unknown()
-        elif arguments[0] != "ls-tree":  # A commit never changes.
-            inputs.note_answer(self.top, arguments, process.returncode, output)
         return process.returncode, output, errors.decode(errors="replace")
 
     def _start(self, arguments: tuple[str, ...], errors: int) -> subprocess.Popen[bytes]:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Literal
 
 from apigold.base import limits
-from apigold.files import inputs
 from apigold.files.cache import Cache
 from apigold.files.disk import DiskTree
 from apigold.files.git.repository import Repository, git_folder
@@ -14,7 +13,7 @@ from apigold.files.tree import Folder, Skip, Suffix, relative, without_clutter
 
 
 def is_sparse(top: str) -> bool:
-    return inputs.exists(os.path.join(git_folder(top), "info", "sparse-checkout"))
+    return os.path.exists(os.path.join(git_folder(top), "info", "sparse-checkout"))
 
 
 class SparseTree(DiskTree):
@@ -46,7 +45,9 @@ class SparseTree(DiskTree):
     def _missing(self) -> dict[str, str]:
         """The blob of each file that is left out."""
         files = (entry for entry in self.repository.entries_not_checked_out() if entry.mode.startswith("100"))
-        return {file.path: file.id for file in files if not inputs.exists(os.path.join(self.repository.top, file.path))}
+        return {
+            file.path: file.id for file in files if not os.path.exists(os.path.join(self.repository.top, file.path))
+        }
 
 
 class _SparseFolder(Folder):

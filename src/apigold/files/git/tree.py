@@ -9,7 +9,6 @@ from typing import Literal
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
-from apigold.files import inputs
 from apigold.files.git.repository import GitEntry, Repository, git_folder
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_within, relative, shown, without_clutter
 
@@ -66,7 +65,7 @@ class GitTree(Tree):
             tree.is_commit, tree.absent_submodules = self.is_commit, self.absent_submodules
             self._holders[path] = tree
             return tree
-        if repository and inputs.is_folder(path) and self.disk.folder(path).has_any(".proto"):
+        if repository and os.path.isdir(path) and self.disk.folder(path).has_any(".proto"):
             fetch = shlex.join(["git", "-C", shown(path), "fetch", "origin", entry.id])
             raise ApigoldError(f"{shown(path)}: this submodule lacks the commit that {self.name} has. Run: {fetch}")
         self.absent_submodules[path] = entry.id
@@ -92,7 +91,7 @@ class GitTree(Tree):
 
     def _may_be_a_repository(self, folder: str) -> bool:
         in_modules = os.path.join(git_folder(self.repository.top), "modules", self.name_in_git(folder), "HEAD")
-        return inputs.exists(os.path.join(folder, ".git")) or inputs.exists(in_modules)
+        return os.path.exists(os.path.join(folder, ".git")) or os.path.exists(in_modules)
 
 
 class _GitFolder(Folder):
@@ -160,7 +159,6 @@ class _GitFolder(Folder):
         for entry in self._holder.entries(self._prefix):
             name = entry.path[start:]
             if entry.mode == _LINK:
-                inputs.note_unknown()
                 target = os.fsdecode(repository.blob(entry.id, entry.path))
                 links[name] = os.path.realpath(os.path.join(repository.top, posixpath.dirname(entry.path), target))
             elif entry.mode != _SUBMODULE:

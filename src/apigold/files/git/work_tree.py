@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 from apigold.base.errors import ApigoldError
-from apigold.files import inputs
 from apigold.files.git.repository import GitEntry
 from apigold.files.git.tree import GitTree
 
@@ -14,7 +13,6 @@ class WorkTree(GitTree):
     def __init__(self, base: GitTree) -> None:
         """git starts looking at once, and works on another core until its answer is needed."""
         super().__init__(base.repository, None, "the working tree", base.disk)
-        inputs.note_unknown()
         self._base = base
         threads = ThreadPoolExecutor()
         questions = [

@@ -8,8 +8,7 @@ from functools import cached_property
 
 from apigold.base.versions import version_key
 from apigold.files import text
-from apigold.files.inputs import find_top_level
-from apigold.files.tree import Tree, is_within
+from apigold.files.tree import Tree, find_top_level, is_within
 from apigold.layout.dependencies.dependency import BuildFiles, Dependency, PackageManager
 from apigold.project.workspace import Workspace
 

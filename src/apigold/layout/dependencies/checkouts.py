@@ -3,7 +3,6 @@
 import os
 import shlex
 
-from apigold.files import inputs
 from apigold.files.tree import Tree, is_within, relative, shown
 from apigold.layout.dependencies.dependency import Dependency
 from apigold.project.workspace import Workspace
@@ -28,7 +27,7 @@ def _submodule(folder: str, tree: Tree, workspace: Workspace) -> Dependency:
     name = relative(folder, workspace.repository.top)
     commits = [entry.id for entry in workspace.repository.entries(tree.identity or None, name) if entry.path == name]
     checkout = workspace.repository.submodule(name)
-    if checkout and not tree.is_git and inputs.exists(os.path.join(folder, ".git")):
+    if checkout and not tree.is_git and os.path.exists(os.path.join(folder, ".git")):
         commits.insert(0, checkout.commit("HEAD") or "")
     return Dependency(
         f"the submodule {name}",

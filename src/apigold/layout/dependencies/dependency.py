@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from apigold.files import inputs
 from apigold.files.prefixed import under_prefix
 from apigold.files.tree import Folder, Tree, is_within, shown
 
@@ -76,7 +75,7 @@ class BuildFiles:
 
     def on_disk(self, path: str) -> Folder | None:
         """Open a folder of downloaded files, which git does not hold. Return None if it is absent."""
-        return self.disk.folder(path) if inputs.is_folder(path) else None
+        return self.disk.folder(path) if os.path.isdir(path) else None
 
     def local(self, name: str, folder: str, used_by: frozenset[str]) -> Dependency:
         """Describe a dependency that is a plain folder with no version, such as a sibling module."""

@@ -6,7 +6,6 @@ import sys
 import grpc_tools
 
 from apigold.base import limits
-from apigold.files import inputs
 from apigold.files.cache import Cache
 from apigold.files.disk import DiskFolder
 from apigold.files.tree import Folder, relative
@@ -27,7 +26,7 @@ class _Packages(DiskFolder):
         return super().disk_path(self._shipped(name))
 
     def _shipped(self, name: str) -> str:
-        return name if inputs.is_file(os.path.join(self.path, name)) else _SHIPPED_AS.get(name, name)
+        return name if os.path.isfile(os.path.join(self.path, name)) else _SHIPPED_AS.get(name, name)
 
 
 def well_known_files() -> Folder:

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from apigold.files import inputs, text
+from apigold.files import text
 from apigold.files.documents import laid_out_as, read_json
 from apigold.files.prefixed import under_prefix
-from apigold.files.tree import Folder, is_plain_relative, relative, shown
+from apigold.files.tree import Folder, is_plain_relative, read_if_exists, relative, shown
 from apigold.layout.dependencies.dependency import BuildFiles, Dependency, PackageManager
 from apigold.project import globs
 
@@ -199,7 +199,7 @@ class NodePackageManager(PackageManager):
         if not dependency.is_locked:
             return next(filter(None, map(self.build_files.on_disk, paths)), None)
         locked = self._locked[dependency.named_in, name, dependency.version]
-        records = (inputs.read(os.path.join(root, "node_modules", record)) for record in self.install_records)
+        records = (read_if_exists(os.path.join(root, "node_modules", record)) for record in self.install_records)
         if locked.source and (record := next(filter(None, records), None)) and text.encode(locked.source) not in record:
             return None
         if is_plain_relative(locked.installed_at):

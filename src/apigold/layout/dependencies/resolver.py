@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from apigold.base import limits
 from apigold.base.errors import CompileFailedError
-from apigold.files import inputs, text
-from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_within
+from apigold.files import text
+from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_empty_folder, is_within
 from apigold.layout.dependencies import installed
 from apigold.layout.dependencies.candidates import Candidates, changed_origin, pinned_version
 from apigold.layout.dependencies.checkouts import origin_of_import_path
@@ -193,7 +193,7 @@ class Dependencies(Folder):
 
     def _is_checked_out(self, origin: Dependency) -> bool:
         folders = [path for path, each in self._import_path_origins.items() if each is origin]
-        return not self._tree.is_commit and any(inputs.is_folder(p) and not inputs.is_empty_folder(p) for p in folders)
+        return not self._tree.is_commit and any(os.path.isdir(p) and not is_empty_folder(p) for p in folders)
 
     def _first_holder(self, dependencies: Sequence[Dependency], name: str) -> _Found | None:
         places = [(folder, dependency) for dependency in dependencies for folder in dependency.roots]

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import platformdirs
 
 from apigold.base.versions import version_key
-from apigold.files import inputs, text
+from apigold.files import text
 from apigold.files.prefixed import under_prefix
-from apigold.files.tree import is_plain_relative
+from apigold.files.tree import is_plain_relative, read_if_exists
 from apigold.layout.dependencies.dependency import Dependency, PackageManager
 
 _PROTO_FOLDERS = ("", "proto", "protos", "protobuf", "api", "third_party/proto")
@@ -152,7 +152,7 @@ class Go(PackageManager):
     def _saved_settings(self) -> dict[str, str]:
         """Read the settings that `go env -w` has saved."""
         path = os.environ.get("GOENV") or os.path.join(platformdirs.user_config_dir(roaming=True), "go", "env")
-        return dict(re.findall(r"(?m)^(\w+)=(.*)$", text.decode(inputs.read(path) or b"")))
+        return dict(re.findall(r"(?m)^(\w+)=(.*)$", text.decode(read_if_exists(path) or b"")))
 
 
 def _parse(content: str, path: str) -> Iterator[_Directive]:

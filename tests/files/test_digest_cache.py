@@ -1,14 +1,11 @@
-"""A pass is repeated only while all that it looked at is the same."""
+"""The cached digests of files never hide an edit."""
 
-import builtins
 import os
-import sys
 import time
 
 import pytest
-from support import ORDER, ORDER_GOLDEN, proto, spawn
+from support import ORDER, ORDER_GOLDEN, proto
 
-from apigold.cli import last_pass
 from apigold.files import stamps
 from apigold.files.git.repository import Repository
 
@@ -28,7 +25,6 @@ def passed(branch, monkeypatch):
     branch.git("branch", "-f", "main", branch.commit())
     time.sleep(0.012)
     branch.run().expect(0)
-    assert last_pass.output_if_unchanged([]) == "Goldens are current.\n"
     return branch
 
 
@@ -56,33 +52,6 @@ def test_any_change_is_noticed(passed, change):
     change(passed)
     assert passed.run() == passed.run("--no-cache")
     assert passed.run().code != 0
-
-
-def test_a_check_looks_at_nothing_that_it_does_not_record(passed, monkeypatch):
-    touched, recorded = set(), []
-
-    def watching(real):
-        return lambda path, *more, **named: (touched.add(path), real(path, *more, **named))[1]
-
-    with monkeypatch.context() as patch:
-        patch.setattr(last_pass, "remember", lambda argv, looked_at, output: recorded.append(looked_at))
-        for module, name in ((os, "stat"), (os, "listdir"), (os, "scandir"), (builtins, "open")):
-            patch.setattr(module, name, watching(getattr(module, name)))
-        passed.run("-q").expect(0)
-    (looked_at,) = recorded
-    listed = [f"{folder}/{name}" for folder, names, _ in looked_at.listings for name in names.split("\0")]
-    known = set(map(os.path.normpath, [*looked_at.kinds, *looked_at.stamps, *listed]))
-    ours = {
-        os.path.normpath(path) for path in touched if isinstance(path, str) and path.startswith(str(passed.root.parent))
-    }
-    assert len(ours) > 10 and ours <= known
-
-
-def test_a_repeated_pass_imports_almost_nothing(shop):
-    time.sleep(0.11)
-    command = (sys.executable, "-X", "importtime", "-m", "apigold")
-    assert "argparse" in spawn(*command).expect(0).err
-    assert "argparse" not in spawn(*command).expect(0, "Goldens are current.").err
 
 
 def test_digests_are_a_sha256_repositorys_own(shop, monkeypatch):
