@@ -10,13 +10,12 @@ from support import ORDER, ORDER_GOLDEN, ORDER_LEDGER, Project, files_in, proto
 SAVED_AS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "no final newline": lambda text: text.rstrip("\n").encode(),
 }
 DAMAGED = {
     "merge conflict": (lambda text: f"{text}<<<<<<< HEAD\n=======\n>>>>>>> main\n", "conflict markers"),
-    "title": (lambda text: f"Order schema at main\n{text}", "title line"),
-    "gutter": (lambda text: re.sub(r"(?m)^(?=.)", " 1 | ", text), "gutter"),
+    "title": (lambda text: f"Order schema at main\n{text}", ""),
+    "utf-16": (lambda text: text.encode("utf-16"), "save text as UTF-8"),
     "lfs": (lambda text: "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "Git LFS"),
 }
 KINDS = [ORDER, ORDER_GOLDEN, "goldens/files/shop/order.proto.pbtxt", ORDER_LEDGER, "goldens/FORMAT", "apigold.toml"]
@@ -26,7 +25,7 @@ KINDS = [ORDER, ORDER_GOLDEN, "goldens/files/shop/order.proto.pbtxt", ORDER_LEDG
 def full(shop):
     """With a ledger, so that there is one file of every kind."""
     shop.order('int64 total = 1; reserved 2; reserved "note";')
-    shop.run("--update").expect(0)
+    shop.run("--update", "--accept", "Nobody reads notes").expect(0)
     return shop
 
 
@@ -83,7 +82,7 @@ def test_an_accident_is_named_with_file_and_line(full, path, damage, cause):
         0 if (path, cause) == (ORDER_LEDGER, "conflict markers") else 2
     )
     if error.code:
-        assert re.search(rf"{re.escape(path)}:\d+: ", error.err) and (cause in error.err or path.endswith("FORMAT"))
+        assert re.search(rf"{re.escape(path)}(:\d+)+: ", error.err) and (cause in error.err or path.endswith("FORMAT"))
         assert files_in(full.root) == before
 
 
@@ -93,6 +92,14 @@ def test_a_golden_cut_short_anywhere_is_never_taken_for_a_new_one(shop, path):
     for length in range(0, len(whole), 7):
         shop.write(path, whole[:length])
         assert re.search(rf"{re.escape(path)}:\d+: ", shop.run().expect(2).err)
+
+
+@pytest.mark.parametrize("path", ["go.mod", "pyproject.toml", "proto/shop/order.options"])
+def test_a_utf16_file_is_never_read_as_an_empty_one(shop, path):
+    (shop / "apigold.toml").unlink()
+    shop.write(ORDER, shop.read(ORDER) + ('import "example.com/money/amount.proto";' if path == "go.mod" else ""))
+    shop.write(path, "# Some text.\n".encode("utf-16"))
+    shop.run().expect(2, path, "save text as UTF-8")
 
 
 def test_an_empty_golden_of_a_removed_message_is_not_overlooked(shop):

@@ -22,7 +22,7 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize(("syntax", "template", "inserted"), EDITS.values(), ids=EDITS)
 def test_it_adds_the_reservation_and_changes_nothing_else(project, syntax, template, inserted, line_end, encoding):

@@ -77,7 +77,7 @@ def test_the_original_is_guarded_and_imported_and_an_edited_copy_gets_a_note(rep
     message(repository, "vendor/v.proto", "V")
     repository.git("add", "-A")
     assert repository.report()["notes"] == [
-        "not guarded, being outside `loading`; add the folder there, or to `exclude`: gen/c.proto"
+        "not guarded, being outside `sources`; add the folder there, or to `exclude`: gen/c.proto"
     ]
 
 

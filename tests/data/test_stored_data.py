@@ -35,7 +35,7 @@ FILES = {
     "a.tfrecords": gzip.compress(tfrecord(*RECORDS)),
     "a.json": f"[{','.join(LINES)}]".encode("utf-8-sig"),
     "a.jsonl": "\r\n\r\n".join(LINES).encode("utf-8-sig"),
-    "a.ndjson.gz": gzip.compress("\n".join(LINES).encode("utf-16")),
+    "a.ndjson.gz": gzip.compress("\n".join(LINES).encode("utf-8-sig")),
 }
 
 

@@ -122,6 +122,36 @@ def test_a_dependency_is_pinned_and_its_upgrade_is_judged(project, caches, kind)
     assert [finding["symbol"] for finding in found] == ["money.Amount.units"]
 
 
+@pytest.mark.parametrize("kind", [Buf, Go, Npm, Yarn])
+def test_staged_ignores_an_unstaged_upgrade_and_its_pin(project, caches, kind):
+    project.git("init", "-qb", "main")
+    tool = kind(project, caches)
+    order(project, tool.name)
+    tool.lock(1)
+    tool.fetch(1, proto(MONEY.format("int64")))
+    project.run("init").expect(0)
+    project.commit()
+    tool.lock(2)
+    project.run().expect(2, "is pinned at")
+    project.run("--staged").expect(0)
+    tool.fetch(2, proto(MONEY.format("string")))
+    project.run("--staged").expect(0)
+    project.git("add", "-A")
+    project.run("--staged").expect(1, "field-type-changed")
+
+
+def test_staged_neither_reads_nor_deletes_unstaged_pins(project):
+    project.git("init", "-qb", "main")
+    project.write("shop/order.proto", proto('import "google/type/money.proto"; message M { google.type.Money m = 1; }'))
+    project.run("--update").expect(0)
+    project.commit()
+    project.write("goldens/pins/README", "")
+    project.run("--update").expect(0, "pins/google/type/money.proto")
+    project.run("--staged").expect(0)
+    project.run("--staged", "--update").expect(0)
+    assert (project / "goldens/pins/google/type/money.proto.pinned").exists()
+
+
 def test_a_pin_is_not_trusted_once_its_module_is_swapped_or_any_lock_moves_on(project, caches):
     tools = [Buf(Project(project / name), caches) for name in "ab"]
     for tool in tools:

@@ -81,8 +81,10 @@ def test_color_only_when_asked_or_on_a_terminal(broken):
 def test_an_ascii_locale_and_a_closed_pipe_change_no_verdict(broken):
     broken.write(ORDER, broken.read(ORDER).replace("= 1;", "= 1; // café ☕"))
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    spawn(*APIGOLD, env=ascii_only).expect(1, "order.proto:4:3", "caf\\xe9")
     (broken / ORDER).rename(broken / "proto/é.proto")
-    spawn(*APIGOLD, env=ascii_only).expect(1, "proto/\\xe9.proto:4:3", "caf\\xe9")
+    spawn(*APIGOLD, env=ascii_only).expect(2, ".proto: cannot read", "PYTHONUTF8=1")
+    spawn(*APIGOLD, env=ascii_only | {"PYTHONUTF8": "1"}).expect(1, "proto/é.proto:4:3")
     with subprocess.Popen(APIGOLD, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 1)

@@ -15,11 +15,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run() -> None:
     """The `apigold` command. It ends the process."""
-    if sys.getfilesystemencoding() != "utf-8" and os.name == "posix":
-        # Import names are UTF-8 whatever the locale, so file names must be read as that too.
-        variables = {"PYTHONIOENCODING": sys.getfilesystemencoding(), **os.environ, "PYTHONUTF8": "1"}
-        if not sys.flags.ignore_environment and os.environ.get("PYTHONUTF8") != "1":
-            os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], variables)
     # A large schema makes millions of objects and almost no cycles; collecting and freeing them only costs time.
     gc.set_threshold(500_000, 50, 50)
     from apigold.cli import exits, streams

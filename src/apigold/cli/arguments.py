@@ -23,7 +23,7 @@ COMMANDS = {
 }
 _EPILOG = """\
 A SOURCE is a folder of .proto or _pb2.py files, one such file, a descriptor set (- is stdin), a wheel, a jar,
-py:MODULE, goldens, git:REF or git:REF:PATH. With none, it is the config's `loading`, or else the whole project.
+py:MODULE, goldens, git:REF or git:REF:PATH. With none, it is the config's `sources`, or else the whole project.
 
 exit codes:
   0 nothing fails   1 an error finding   2 could not check   3 goldens are stale: run --update"""

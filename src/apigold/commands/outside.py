@@ -48,5 +48,5 @@ def outside_sources(paths: Iterable[str], settings: Settings, workspace: Workspa
         is_foreign = somebody_elses(os.path.join(settings.project, place), settings.project, workspace.submodules)
         return not is_foreign and not any(map(workspace.tree.kind, configs))
 
-    words = "not guarded, being outside `loading`; add the folder there, or to `exclude`"
+    words = "not guarded, being outside `sources`; add the folder there, or to `exclude`"
     return note(words, list(filter(is_ours, places)), most=5)

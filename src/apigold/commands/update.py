@@ -59,6 +59,9 @@ def update(
     if accept:
         accept = accept._replace(reason=_checked_reason(accept.reason))
     store = settings.store
+    if workspace.disk.kind(os.path.join(store.goldens, names.PINS).rstrip("/")):
+        # The update writes to the disk, so under `--staged` it must keep the pins that have not been staged yet.
+        settings = settings._replace(schema=settings.schema._replace(pins_everything=True))
     with writer.sole_writer(store.goldens):
         found = evaluate(settings, workspace, request, updating=True)
         verdict, notes = found.verdict, found.notes

@@ -127,8 +127,9 @@ class Compiler:
                 total += file.write(source)
             pending += scan_imports(source)
             if (options := nanopb.options_name(name)) in self._import_path.options_files:
+                holder = self._import_path.options_files[options]
                 with open(os.path.join(stage, options), "wb") as file:
-                    file.write(self._import_path.options_files[options].read(options))
+                    file.write(text.encode(text.decode_strictly(holder.read(options), holder.label(options))))
         return total
 
     def _explained(self, problems: list[Problem], names: Collection[str]) -> CompileFailedError:

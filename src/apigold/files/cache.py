@@ -1,37 +1,59 @@
-"""Checksummed records in the user's cache folder. Every failure here is a miss, never an error."""
+"""The cache of computed values, kept in the user's cache folder. A failure to use it is a miss and never an error."""
 
 import contextlib
 import hashlib
+import marshal
 import os
+import sys
 import zlib
+from collections.abc import Callable
 from functools import cache
+from typing import Any, TypeVar
 
 import platformdirs
 from google.protobuf import __version__ as protobuf_version
 from grpc_tools.grpc_version import VERSION as protoc_version
 
-from apigold.files.tree import find_top_level
+from apigold.files.tree import find_top_level, is_within
 
 MAX_BYTES = 256 << 20
 MAX_RECORDS = 2000
 
+_Value = TypeVar("_Value")
+
 
 def cache_folder_for(project: str) -> str | None:
-    """None if it lies in the project's checkout, where a pull request could plant it."""
+    """Return the cache folder, or None if it lies in the project's checkout, where a pull request could forge it."""
     folder, top = platformdirs.user_cache_dir("apigold", appauthor=False), find_top_level(project)
-    if top and os.path.join(os.path.realpath(folder), "").startswith(os.path.join(os.path.realpath(top), "")):
-        return None
-    return folder
+    return None if top and is_within(os.path.realpath(folder), os.path.realpath(top)) else folder
 
 
 class Cache:
-    """With no folder, it holds nothing."""
+    """Stores one value for each key. A cache whose folder is None stores nothing.
+
+    Values are serialised with `marshal`, so they consist of strings, bytes, numbers, tuples, lists, sets and dicts.
+    Use `memo`, unless an outdated value is still partly useful: then `load` it, bring it up to date and `save` it.
+    """
 
     def __init__(self, folder: str | None, section: str = "") -> None:
-        """Each `section` has records of its own."""
+        """Caches with different `section` names share a folder without seeing each other's values."""
         self.folder, self._section = folder, section
 
-    def load(self, key: object) -> bytes | None:
+    def memo(self, key: object, state: object, compute: Callable[[], _Value]) -> _Value:
+        """Return the value stored under `key` if it was computed for the same `state`, or else compute and store it.
+
+        The `repr` of `state` must cover everything that the value depends on.
+        """
+        digest = hashlib.sha256(ascii(state).encode()).digest()
+        stored: tuple[bytes, _Value] | None = self.load(key)
+        if stored and stored[0] == digest:
+            return stored[1]
+        value = compute()
+        self.save(key, (digest, value))
+        return value
+
+    def load(self, key: object) -> Any:
+        """Return the value stored under `key`, or None if there is none or its checksum is wrong."""
         if self.folder is None:
             return None
         path = os.path.join(self.folder, self._name(key))
@@ -41,13 +63,13 @@ class Cache:
         except OSError:
             return None
         with contextlib.suppress(OSError):
-            os.utime(path)  # Eviction goes by last use.
-        return payload if checksum == self._checksum(key, payload) else None
+            os.utime(path)  # Mark the file as recently used, since the least recently used files are evicted first.
+        return marshal.loads(payload) if checksum == self._checksum(key, payload) else None
 
-    def save(self, key: object, payload: bytes) -> None:
+    def save(self, key: object, value: Any) -> None:
         if self.folder is None:
             return
-        path = os.path.join(self.folder, self._name(key))
+        path, payload = os.path.join(self.folder, self._name(key)), marshal.dumps(value)
         partial = f"{path}.{os.urandom(6).hex()}"
         try:
             os.makedirs(self.folder, mode=0o700, exist_ok=True)
@@ -60,11 +82,6 @@ class Cache:
             with contextlib.suppress(OSError):
                 os.remove(partial)
 
-    def forget(self, key: object) -> None:
-        if self.folder is not None:
-            with contextlib.suppress(OSError):
-                os.remove(os.path.join(self.folder, self._name(key)))
-
     def _name(self, key: object) -> str:
         return hashlib.sha256(f"{_versions()}{self._section}{key!a}".encode()).hexdigest()[:40]
 
@@ -74,17 +91,21 @@ class Cache:
 
 @cache
 def _versions() -> str:
-    """Identifies the code that wrote a record. Installs from git share a version number, so timestamps are used."""
+    """Identify the installed code, so that one version of apigold never reads another version's cached values.
+
+    Installs from git share a version number, so the source files' modification times are used instead.
+    """
     code = sorted(
         (name, os.stat(os.path.join(folder, name)).st_mtime_ns)
         for folder, _, names in os.walk(os.path.dirname(os.path.dirname(__file__)))
         for name in names
         if name.endswith(".py")
     )
-    return repr((protobuf_version, protoc_version, code))
+    return repr((sys.getfilesystemencoding(), protobuf_version, protoc_version, code))
 
 
 def _evict(folder: str) -> None:
+    """Delete the least recently used files until the cache is within its limits."""
     with os.scandir(folder) as entries:
         records = sorted(((e.stat().st_mtime_ns, e.stat().st_size, e.path) for e in entries), reverse=True)
     total = 0

@@ -47,6 +47,12 @@ def _check_size(size: int, ahead: int = 0) -> None:
         raise FramingError(f"too large: over the limit of {limits.RECORD_BYTES // limits.MIB} MiB", ahead)
 
 
+def _without_nul(content: str, ahead: int = 0) -> str:
+    if "\0" in content:
+        raise FramingError(text.NOT_UTF8, ahead)
+    return content
+
+
 def _whole(stream: io.BufferedIOBase) -> bytes:
     content = stream.read(limits.RECORD_BYTES + 1)
     _check_size(len(content))
@@ -58,12 +64,12 @@ def _binary(stream: io.BufferedIOBase) -> Iterator[Batch]:
 
 
 def _text(stream: io.BufferedIOBase) -> Iterator[Batch]:
-    yield [text.decode(_whole(stream))]
+    yield [_without_nul(text.decode(_whole(stream)))]
 
 
 def _json(stream: io.BufferedIOBase) -> Iterator[Batch]:
     """Read a file that holds one JSON object, or an array of objects."""
-    content = text.decode(_whole(stream))
+    content = _without_nul(text.decode(_whole(stream)))
     try:
         document = json.loads(content)
     except json.JSONDecodeError as error:
@@ -77,14 +83,13 @@ def _json(stream: io.BufferedIOBase) -> Iterator[Batch]:
 
 
 def _json_lines(stream: io.BufferedIOBase) -> Iterator[Batch]:
-    buffered = io.BufferedReader(stream)
-    codec = json.detect_encoding(buffered.peek(4)[:4])
-    lines = io.TextIOWrapper(buffered, codec, "surrogateescape" if codec.startswith("utf-8") else "replace")
+    lines = io.TextIOWrapper(io.BufferedReader(stream), "utf-8", "surrogateescape")
     batch: Batch = []
     size = 0
     while line := lines.readline(limits.RECORD_BYTES + 1):
         _check_size(len(line), len(batch))
-        if record := line.lstrip("\ufeff").strip():  # Files that were joined have a byte order mark each.
+        # A byte order mark can start any line, since JSON Lines files are often concatenated.
+        if record := _without_nul(line, len(batch)).lstrip("\ufeff").strip():
             batch.append(record)
             size += len(record)
         if size > _CHUNK_BYTES:

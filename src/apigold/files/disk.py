@@ -1,6 +1,5 @@
 """Folders on disk. Digests are remembered by each file's stat, so an unchanged file is not read."""
 
-import marshal
 import os
 import sys
 import time
@@ -128,12 +127,12 @@ class _Record(NamedTuple):
     stamps: "array[int]"
 
     @staticmethod
-    def read(data: bytes | None) -> "_Record":
-        folders, names, digests, stamps = marshal.loads(data) if data else ({}, "", "", b"")
+    def read(cached: tuple[dict[str, int], str, str, bytes] | None) -> "_Record":
+        folders, names, digests, stamps = cached or ({}, "", "", b"")
         return _Record(folders, names.split("\0") if names else [], digests.split(), array("q", stamps))
 
-    def written(self) -> bytes:
-        return marshal.dumps((self.folders, "\0".join(self.names), " ".join(self.digests), self.stamps.tobytes()))
+    def written(self) -> tuple[dict[str, int], str, str, bytes]:
+        return self.folders, "\0".join(self.names), " ".join(self.digests), self.stamps.tobytes()
 
     def columns_for(self, names: list[str]) -> tuple[list[str], "array[int]"]:
         """The digests and stamps of these files."""

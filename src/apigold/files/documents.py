@@ -13,7 +13,7 @@ from apigold.files.tree import Tree
 def read_yaml(tree: Tree, path: str) -> Any:
     import yaml
 
-    content = text.decode(tree.read(path))
+    content = tree.read_text(path)
     try:
         return yaml.safe_load(content)
     except yaml.YAMLError as error:
@@ -23,7 +23,7 @@ def read_yaml(tree: Tree, path: str) -> Any:
 
 
 def read_json(tree: Tree, path: str) -> Any:
-    content = text.decode(tree.read(path))
+    content = tree.read_text(path)
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from typing import Literal
 
 from apigold.base import limits
+from apigold.files import text
 
 # "clutter" is hidden folders, virtualenvs and node_modules; "ignored" adds what git ignores.
 Skip = Literal["nothing", "clutter", "ignored"]
@@ -69,6 +70,9 @@ class Tree(ABC):
 
     def read(self, path: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
         return self.folder(os.path.dirname(path)).read(os.path.basename(path), limit)
+
+    def read_text(self, path: str) -> str:
+        return text.decode_strictly(self.read(path), self.label(path))
 
     def label(self, path: str) -> str:
         return self.folder(os.path.dirname(path)).label(os.path.basename(path))

@@ -1,6 +1,7 @@
 """Finding the files below a folder."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Collection, Iterator
 
@@ -50,6 +51,9 @@ class Walk:
                 continue
             if entry.is_file(follow_symlinks=False):
                 if name.endswith(self._suffix):
+                    # Import names are UTF-8, so under another locale this file's name would match no import or golden.
+                    if not name.isascii() and sys.getfilesystemencoding() != "utf-8":
+                        raise OSError(0, "its name needs a UTF-8 locale; set PYTHONUTF8=1", f"{self._top}/{name}")
                     names.append(name)
             elif self._skip != "nothing" and is_clutter(entry.name):
                 continue

@@ -1,6 +1,5 @@
 """Inferring import roots from what .proto files import and the packages they declare."""
 
-import json
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -26,13 +25,13 @@ def header_of(data: bytes) -> Header:
 
 def read_headers(folder: Folder, digests: Mapping[str, str], cache: Cache) -> dict[str, Header]:
     key = ("headers", folder.path)
-    known = json.loads(cache.load(key) or "{}")
+    known = cache.load(key) or {}
     by_digest = {
         digest: Header(*known[digest]) if digest in known else header_of(folder.read(name))
         for name, digest in digests.items()
     }
     if by_digest.keys() - known.keys():
-        cache.save(key, json.dumps(by_digest).encode())
+        cache.save(key, {digest: tuple(header) for digest, header in by_digest.items()})
     return {name: by_digest[digest] for name, digest in digests.items()}
 
 

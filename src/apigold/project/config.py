@@ -164,7 +164,7 @@ def _is_left_unstaged(path: str) -> bool:
 
 def _parsed(path: str, data: bytes) -> _Table | None:
     """None for a pyproject.toml that says nothing of apigold."""
-    content = text.decode(data)
+    content = text.decode_strictly(data, shown(path))
     is_pyproject = os.path.basename(path) == "pyproject.toml"
     if is_pyproject and "apigold" not in content:
         return None

@@ -1,24 +1,16 @@
 """Adding statements to the end of a declaration in a .proto file, in the file's own manner."""
 
-import json
+import codecs
 import re
 from collections.abc import Mapping, Sequence
 
 from apigold.store.snapshot import Location
 
-_CODECS_BY_MARK = {
-    "\ufeff".encode(codec): codec for codec in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-}
-
 
 def with_statements(source: bytes, additions: Mapping[Location, Sequence[str]]) -> bytes:
-    """Every byte that was there stays: encoding, byte order mark and line ends."""
-    # A codec that drops the byte order mark would write its own back, so the mark is kept apart.
-    detected = json.detect_encoding(source)
-    mark = source[: len("".encode(detected))]
-    codec = _CODECS_BY_MARK.get(mark, detected)
-    errors = "surrogateescape" if codec == "utf-8" else "surrogatepass"
-    content = source[len(mark) :].decode(codec, errors)
+    """Insert statements before the closing brace of each declaration, leaving every existing byte as it is."""
+    mark = codecs.BOM_UTF8 if source.startswith(codecs.BOM_UTF8) else b""
+    content = source.decode("utf-8-sig", "surrogateescape")
     parts = re.split(r"(\r*\n)" if "\n" in content else r"(\r)", content)
     lines, ends = parts[::2], [*parts[1::2], ""]
     unit = next((indent for line in lines if (indent := _indent(line)) and _is_code(line)), "  ")
@@ -33,7 +25,7 @@ def with_statements(source: bytes, additions: Mapping[Location, Sequence[str]]) 
             members = [line for line in lines[place.line : last] if _is_code(line) and line.strip() != "{"]
             indent = _indent(members[0]) if members else before + unit
             lines[last] = "".join(indent + statement + ends[last - 1] for statement in additions[place]) + lines[last]
-    return mark + "".join(line + end for line, end in zip(lines, ends, strict=True)).encode(codec, errors)
+    return mark + "".join(line + end for line, end in zip(lines, ends, strict=True)).encode("utf-8", "surrogateescape")
 
 
 def _indent(line: str) -> str:

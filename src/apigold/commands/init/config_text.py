@@ -1,6 +1,6 @@
 """Writes settings as the text of a config file."""
 
-import json
+import codecs
 import os
 import shutil
 from contextlib import suppress
@@ -60,9 +60,9 @@ def toml_of(table: Table) -> str:
 
 
 def write_config(path: str, content: str, saved_like: bytes = b"") -> None:
-    """Replace the config in one step, keeping the encoding and line endings of its old content, `saved_like`."""
-    codec = json.detect_encoding(saved_like)
-    newline = "\r\n" if "\r\n" in saved_like.decode(codec, "replace") else "\n"
+    """Replace the config in one step, keeping the byte order mark and line ends of its old content, `saved_like`."""
+    codec = "utf-8-sig" if saved_like.startswith(codecs.BOM_UTF8) else "utf-8"
+    newline = "\r\n" if b"\r\n" in saved_like else "\n"
     real = os.path.realpath(path)
     draft = f"{real}.apigold-{os.getpid()}"
     try:

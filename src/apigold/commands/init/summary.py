@@ -53,7 +53,7 @@ def summary(
 def unguarded_comment(discovery: Discovery | None, project: str) -> str:
     """Return a TOML comment that names everything `init` left out, so that a reviewer of the config sees it.
 
-    Folders outside `loading` are not added to `exclude`, since that would silence the note about new files in them.
+    Folders outside `sources` are not added to `exclude`, since that would silence the note about new files in them.
     """
     if discovery is None:
         return ""
@@ -68,7 +68,7 @@ def unguarded_comment(discovery: Discovery | None, project: str) -> str:
     ]
     if not lines:
         return ""
-    heading = "Not guarded. To guard one of these, add its folder to `loading`, or take it out of `exclude`."
+    heading = "Not guarded. To guard one of these, add its folder to `sources`, or take it out of `exclude`."
     printable = ("".join(c if c.isprintable() else " " for c in line) for line in [heading, *sorted(lines)])
     return "\n" + "".join(f"# {line}\n" for line in printable)
 

@@ -108,7 +108,12 @@ class Dependencies(Folder):
 
     @cached_property
     def has_pins(self) -> bool:
-        return any(tree.kind(self.path.rstrip("/")) for tree in (self._workspace.disk, self._tree))
+        return any(tree.kind(self.path.rstrip("/")) for tree in self._trees_with_pins)
+
+    @property
+    def _trees_with_pins(self) -> list[Tree]:
+        """List where to look for pins. A commit from before a pin was made uses the pin of the files being checked."""
+        return [self._tree, self._workspace.tree] if self._tree.is_commit else [self._tree]
 
     @property
     def _is_pinning(self) -> bool:
@@ -134,9 +139,7 @@ class Dependencies(Folder):
         return self._first_holder(self._candidates.for_import(name), name) or in_package
 
     def _pinned(self, name: str) -> _Found | None:
-        """Read the import's pin. A commit from before the pin was made uses the working tree's pin."""
-        trees = [self._tree, self._workspace.disk] if self._tree.is_commit else [self._tree]
-        for tree in trees if self.has_pins else ():
+        for tree in self._trees_with_pins if self.has_pins else ():
             goldens = tree.folder(self._wanted.goldens_folder)
             if pin := pins.read_pin(goldens, name):
                 return _Found(goldens, pin=pin)

@@ -19,7 +19,7 @@ _BUILD_ROOT = re.compile(r"(?:^|/)src/\w+/proto(?:buf)?/")  # Maven's and Gradle
 
 
 class Unit(NamedTuple):
-    """`source` is its entry in `loading`, and `names` has each file's import name by its path."""
+    """`source` is its entry in `sources`, and `names` has each file's import name by its path."""
 
     source: str
     modules: tuple[Module, ...]

@@ -179,7 +179,7 @@ TYPE_UNGUARDED = Rule(
     summary="A declaration or file still exists, but is no longer guarded",
     explanation="Once it has left the guard, any break in it goes unseen, so someone must accept that at every level. "
     "No number is retired. A type that moved to another project of the config is compared there, and only listed here.",
-    remedy="Guard it again: check `loading`, `include`, `exclude` and the excludes in buf.yaml.",
+    remedy="Guard it again: check `sources`, `include`, `exclude` and the excludes in buf.yaml.",
     before="// file: order.proto\nmessage Order {}\n// file: money.proto\nmessage Money {}",
     after='// file: order.proto\nimport "money.proto";\nmessage Order {}\n'
     "// file: imported/money.proto\nmessage Money {}",

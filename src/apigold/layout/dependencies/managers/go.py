@@ -138,7 +138,7 @@ class Go(PackageManager):
 
     def _directives(self, path: str, verb: str) -> list[_Directive]:
         if path not in self._parsed:
-            self._parsed[path] = list(_parse(text.decode(self.build_files.tree.read(path)), path))
+            self._parsed[path] = list(_parse(self.build_files.tree.read_text(path), path))
         return [line for line in self._parsed[path] if line.verb == verb]
 
     @cached_property

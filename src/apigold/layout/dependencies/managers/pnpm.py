@@ -4,7 +4,6 @@ import posixpath
 import re
 from typing import Any, NamedTuple
 
-from apigold.files import text
 from apigold.layout.dependencies.node import DEPENDENCY_KINDS, Locked, NodePackageManager
 
 
@@ -21,7 +20,7 @@ class Pnpm(NodePackageManager):
     def read_lock(self, path: str) -> _Lock:
         # The project's lock is the file's last YAML document. Its lists of packages can run to megabytes, which the
         # YAML parser would take seconds over, so they are only split into entries.
-        content = re.split(r"(?m)^---$", text.decode(self.build_files.tree.read(path)))[-1]
+        content = re.split(r"(?m)^---$", self.build_files.tree.read_text(path))[-1]
         sections = {section.partition(":")[0]: section for section in re.split(r"(?m)^(?=\w)", content)}
         packages = re.findall(
             r"""(?m)^  ['"]?([^\s'"].*?)['"]?:((?: .*)?$(?:\n   .*)*)""", sections.get("packages", "")

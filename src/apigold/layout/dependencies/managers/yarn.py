@@ -3,7 +3,6 @@
 import posixpath
 import re
 
-from apigold.files import text
 from apigold.layout.dependencies.node import Locked, NodePackageManager, split_name
 
 _Lock = dict[str, dict[str, Locked]]  # By package name, and then by the range that was asked for.
@@ -16,7 +15,7 @@ class Yarn(NodePackageManager):
 
     def read_lock(self, path: str) -> _Lock:
         lock: _Lock = {}
-        content = text.decode(self.build_files.tree.read(path))
+        content = self.build_files.tree.read_text(path)
         for heading, body in re.findall(r"(?m)^([^\s#].*):\n((?: .*\n?)*)", content):
             fields = dict(re.findall(r'(?m)^  (\w+):? "?([^"\n]*)', body))
             for request in heading.replace('"', "").split(", "):
