@@ -1,4 +1,4 @@
-"""What a check yields: a change, with all that the ledger, the witness search and `--fix` need to know of it."""
+"""The result of a rule's check: a change, with what the ledger, the witness search and `--fix` need to know of it."""
 
 from typing import NamedTuple
 
@@ -9,9 +9,12 @@ from apigold.compare.ties import NO_TIES, Link, Ties
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
 
+# The rule, symbol and message of a change. Tables of what is learned about changes later on are keyed by this.
+ChangeKey = tuple[str, str, str]
+
 
 class FieldVersions(NamedTuple):
-    """A field in each version of its message. It is None in a version that lacks it."""
+    """The old and the new version of a field, and of its message. A version that lacks the field has None."""
 
     old_owner: Message
     new_owner: Message
@@ -20,17 +23,20 @@ class FieldVersions(NamedTuple):
 
 
 class Probe(NamedTuple):
-    """Where to look for a witness: the fields to set together, and the path of message fields that leads to them."""
+    """Tells the witness search which fields to set, in order to build a sample message that shows a break.
+
+    `leaves` are the fields to set together, and `path` has the message fields that lead down to them.
+    """
 
     leaves: tuple[FieldVersions, ...]
     path: tuple[FieldVersions, ...] = ()
     enum_numbers: tuple[int, ...] = ()
-    # The two sides mean different things by this number, so even a value that arrives intact is misread.
+    # The two versions use the number for unrelated fields, so even a value that arrives intact is misread.
     unrelated: bool = False
 
 
 class Reservation(NamedTuple):
-    """What `--fix` can add to a message or enum."""
+    """The numbers and names that `--fix` should add to the `reserved` statements of a message or enum."""
 
     owner: str
     numbers: Intervals
@@ -38,58 +44,64 @@ class Reservation(NamedTuple):
 
 
 class Change(NamedTuple):
+    """One difference between two versions of a schema, as a rule saw it. The engine decides how much it matters."""
+
     symbol: str
-    file: str  # An import name.
+    file: str  # The import name of the symbol's file.
     message: str
     breaks: Breaks
-    steps: tuple[Step, ...]  # What an acceptance records. Their spelling is stored, so it must never change.
+    steps: tuple[Step, ...]  # The ledger stores these when the change is accepted, so their spelling must not change.
     fix: str | None = None
-    # For a swap of types, the steps between the two. All users of the type share one tuple: see `StepsOnce`.
+    # If a field or RPC has another type, these are the steps from the old type to the new. See `StepsOnce`.
     inner_steps: tuple[Step, ...] = ()
     probes: tuple[Probe, ...] = ()
-    retires: tuple[Retirement, ...] = ()
+    witness: Witness | None = None  # An example of a break that no round trip shows, such as a failed validation.
+    retires: tuple[Retirement, ...] = ()  # The field or enum numbers that go out of use.
     reservation: Reservation | None = None
-    at: str | None = None  # What to point at, if not the symbol. Empty is the file's package statement.
-    former: str | None = None  # For a rename, the old name: it is that name's users who break.
-    scope: str = ""  # The message, enum or service in whose comparison it was found.
-    topic: str | None = None  # What a harmless change is about, so that a graver one can explain it.
-    baseline: str | None = None  # The ref that it is from, if that is not the one it was judged against.
-    witness: Witness | None = None  # For a break that no round trip shows, such as a value that is no longer valid.
-    languages: tuple[str, ...] = ()  # Those whose generated code breaks.
-    is_source_watched: bool = True  # False if the project uses none of those languages.
-    severity_if_unwatched: str = "info"  # For a break beyond the project's level or outside its direction.
-    old_symbol: str = ""  # For a member that had another name, its old full name.
-    kind: str | None = None  # `addition` or `deprecation`.
-    is_loosening: bool = False  # If so it is no finding: its steps are only recorded, to link a chain of acceptances.
+    at: str | None = None  # What a report points at, if not the symbol. "" stands for the file's package statement.
+    scope: str = ""  # The message, enum or service that was being compared.
+    former: str | None = None  # The old name of a renamed type or package.
+    old_symbol: str = ""  # The old full name of a field or enum value.
+    kind: str | None = None  # Release notes list a change under `addition` or `deprecation`.
+    languages: tuple[str, ...] = ()  # The languages whose generated code breaks, if the rule itself can tell.
+    rival_branch: str | None = None  # The other branch that has already used this number or name.
+    setting: str | None = None  # The setting, such as `used-as`, without which the rule would see no break.
+    severity: str | None = None  # A default severity for this case, in place of the rule's.
+    may_be_reuse: bool = False  # This looks like a rename, but the number may have been given to a new member.
+    is_loosening: bool = False  # A constraint allows more than before. The ledger records that, but no report shows it.
+    topic: str | None = None  # What a harmless change is about. A break that `explains` the topic hides the change.
+    explains: tuple[str, ...] | None = None  # The topics that this change explains, in place of the rule's.
     ties: Ties = NO_TIES
-    # `rules/grouping.py` sets these two: the key of its edit, and unless it is the cause, how it came to be in that.
+    rule: str = ""  # The id of the rule whose check yielded the change.
     edit: str = ""
     joined_by: Link | None = None
-    decided_by: str | None = None  # The setting that makes it a break; once it is ruled on, that gave its severity.
-    records: Records | None = None  # Set once the stored data has been read.
-    # A check may set these two. If it does not, they are its rule's.
-    severity: str = ""
-    explains: tuple[str, ...] | None = None
-    rule: str = ""  # The id of the rule whose check yielded it.
+    records: Records | None = None
+
+    @property
+    def key(self) -> ChangeKey:
+        return self.rule, self.symbol, self.message
 
 
 class StepsOnce:
-    """Gives all steps of each change, but inner steps only once: a large type may have been swapped in many fields."""
+    """Lists the steps of many changes without repeating their inner steps.
+
+    When one large type replaces another in many fields, all of those changes share one long tuple of inner steps.
+    """
 
     def __init__(self) -> None:
         self._seen: dict[object, Change] = {}
 
     def of(self, change: Change, purpose: object = None) -> tuple[Step, ...]:
-        """Inner steps are given again for another rule, other breaks, or another `purpose`."""
+        """Return the change's steps, with its inner steps the first time for each rule, breaks and `purpose`."""
         key = (id(change.inner_steps), change.rule, change.breaks, purpose)
         if key in self._seen:
             return change.steps
-        self._seen[key] = change  # It keeps the id taken.
+        self._seen[key] = change  # Keep the tuple alive, so that Python cannot give its id to another.
         return change.steps + change.inner_steps
 
 
 class TypeCompatibility(NamedTuple):
-    """What replacing one type by another breaks, and the first reason why.
+    """What breaks when one type is replaced by another, and the first reason why.
 
     `steps` are the breaking differences between the two, so that accepting the swap covers no later change to the new
     type. `retires` are the old type's lost numbers, which stored data may still hold.
@@ -100,4 +112,4 @@ class TypeCompatibility(NamedTuple):
     reason: str = ""
     steps: tuple[Step, ...] = ()
     retires: tuple[Retirement, ...] = ()
-    witness: Witness | None = None  # That of the reason, if it came with one.
+    witness: Witness | None = None  # The ready example of the change that gave the reason, if it had one.

@@ -1,4 +1,4 @@
-"""What all pairs have in common."""
+"""The base class of pairs, which hold the old and the new version of an element, and what every pair can consult."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, wraps
@@ -7,47 +7,50 @@ from typing import Any, NamedTuple, TypeVar, cast
 from apigold.base.breaks import SAFE, Breaks, damages_data
 from apigold.base.full_names import renamed
 from apigold.base.languages import Evidence
-from apigold.base.text_tree import Node, child, scalar
-from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
+from apigold.base.results import Witness
+from apigold.base.text_tree import Node, child
+from apigold.compare.change import Change, FieldVersions, Probe, Reservation, TypeCompatibility
 from apigold.compare.numbering import Members
 from apigold.compare.ties import NO_TIES, Ties, handed_down, repackaged, respelled
 from apigold.ledger.elements import Holds, Trait
-from apigold.ledger.entries import Ledger, Retired, Step
+from apigold.ledger.entries import Ledger, Retired, Retirement, Step
 from apigold.schema.index import Schema
 
-# Compares an old type with the differently named one that took its place in a field or (None) in an RPC. The rules
-# supply this, because they are what the two types are compared by.
+# A function that compares an old type with the differently named type that replaced it in a field, or in an RPC if the
+# field is None. It runs the rules, which this layer cannot import, so it is passed in.
 ShapeComparer = Callable[["Schemas", str, str, FieldVersions | None], TypeCompatibility]
 
 
 class Preferences(NamedTuple):
-    """What the project has told the rules. `options` says, by an option's full name, how that may change.
+    """The settings and the facts about the project that rules may consult.
 
-    `uses` are all that `used-as` names. `declaring_use` gives the override that names one for an old type or field.
+    `options` is the `[options]` table, which says how each custom option may change. `uses` are the values of all
+    `used-as` settings, and `declaring_use` returns the label of the override that gives a type or field such a use.
     """
 
     languages: tuple[str, ...] = ()
     options: Mapping[str, str] = {}
     uses: frozenset[str] = frozenset()
     declaring_use: Callable[[str, str], str | None] = lambda use, old_name: None
-    evidence: Callable[[], Evidence] = Evidence  # Of the languages in use, for when none are named.
-    # By message, the numbers that its stored records hold as unknown fields, each with a file that has it.
+    evidence: Callable[[], Evidence] = Evidence  # Shows which languages are in use, if the config names none.
+    # For each message, the field numbers that stored records contain but the schema lacks, each with one data file.
     stored_numbers: Mapping[str, Mapping[int, str]] = {}
 
 
 class OtherBranch(NamedTuple):
-    """A ref that has gone on without this branch.
+    """A git ref that has new commits since this branch forked from it.
 
-    What it has cannot be removed, but its numbers and names are taken.
+    A field that was added there has not been removed here, but this branch must not take its number or name.
     """
 
     name: str
-    members: Callable[[str, bool], list[Members]]  # A type's, in its goldens and sources; if true, with extensions.
+    # Returns a type's members in the ref's goldens and in its sources. The flag says whether to include extensions.
+    members: Callable[[str, bool], list[Members]]
     retired: Callable[[str], Mapping[int, Retired]]
 
 
 class Schemas:
-    """The two versions as a whole, for questions that go beyond one pair. `ledger` is keyed by the new names."""
+    """Both versions of the whole schema, for rules that look beyond their own pair. `ledger` uses the new names."""
 
     def __init__(
         self,
@@ -62,7 +65,7 @@ class Schemas:
         self.other_branches = other_branches
         self.old, self.new, self.renames, self.ledger = old, new, renames, ledger
         self.preferences, self._comparer = preferences, comparer
-        self.compared_shapes: dict[tuple[str, str], TypeCompatibility] = {}  # The comparer's memory.
+        self.compared_shapes: dict[tuple[str, str], TypeCompatibility] = {}  # The comparer caches its results here.
         self.answers: dict[tuple[object, ...], object] = {}  # See `answered_once`.
         self._has_package: dict[str, bool] = {}
 
@@ -73,7 +76,7 @@ class Schemas:
         return renamed(new_name, self._reversed_renames)
 
     def has_package(self, package: str) -> bool:
-        """Whether the new version guards any file of it."""
+        """Return whether the new version of the schema has any file in this package."""
         if package not in self._has_package:
             self._has_package[package] = bool(self.new.files_in(package))
         return self._has_package[package]
@@ -90,7 +93,7 @@ _Question = TypeVar("_Question", bound=Callable[..., object])
 
 
 def answered_once(question: _Question) -> _Question:
-    """Remember answers that many changes ask for. The last argument is the `Schemas`, which keep them."""
+    """Cache a function's results for one comparison. They are kept on its last argument, which must be `Schemas`."""
 
     @wraps(question)
     def ask(*arguments: Any) -> object:
@@ -103,62 +106,110 @@ def answered_once(question: _Question) -> _Question:
 
 
 class Pair:
-    """An element in both versions of the schema, or one that only one version has."""
+    """The old and the new version of an element, such as a field. Some kinds of pair have only one version."""
 
     symbol: str
     file: str
     scope = old_symbol = ""
-    kind: str | None = None  # That of its changes, for release notes.
-    schemas: Schemas  # Set on every pair that has parts.
+    schemas: Schemas  # Every pair that has parts sets this.
+    # The changes of a pair have these, unless the check gives others. See `Change`.
+    kind: str | None = None
+    at: str | None = None
 
     def parts(self) -> Iterable["Pair"]:
-        """The pairs inside this one."""
+        """Return the pairs inside this one, such as the fields of a message."""
         return ()
 
     def steps(self) -> tuple[Step, ...]:
-        """What an acceptance records, unless the check says otherwise."""
+        """Return what the ledger records when a change of this pair is accepted."""
         return ()
 
     def probes(self) -> tuple[Probe, ...]:
-        """Where a witness is looked for, unless the check says otherwise."""
+        """Return the fields to set when searching for a sample message that shows a break of this pair."""
         return ()
 
     def ties(self, change: Change) -> Ties:
-        """How a change of this pair belongs with others, unless the check says otherwise."""
+        """Return the hints by which a change of this pair is grouped with other changes of the same edit."""
         return NO_TIES
 
-    def change(self, said: str, breaks: Breaks = SAFE, fix: str | None = None, **members: Any) -> Change:
-        """`said` follows the symbol in the message. `members` are any others of `Change`."""
-        members.setdefault("symbol", self.symbol)
-        members.setdefault("file", self.file)
-        members.setdefault("message", members["symbol"] + (said if said.startswith(":") else f" {said}"))
-        if "steps" not in members:
-            members["steps"] = self.steps()
-        if "probes" not in members and damages_data(breaks):
-            members["probes"] = self.probes()
-        members.setdefault("kind", self.kind)
-        change = Change(breaks=breaks, fix=fix, scope=self.scope, old_symbol=self.old_symbol, **members)
-        return change if "ties" in members else change._replace(ties=self.ties(change))
+    def change(
+        self,
+        text: str,
+        breaks: Breaks = SAFE,
+        fix: str | None = None,
+        *,
+        symbol: str | None = None,
+        file: str | None = None,
+        message: str | None = None,
+        steps: tuple[Step, ...] | None = None,
+        inner_steps: tuple[Step, ...] = (),
+        probes: tuple[Probe, ...] | None = None,
+        witness: Witness | None = None,
+        retires: tuple[Retirement, ...] = (),
+        reservation: Reservation | None = None,
+        at: str | None = None,
+        former: str | None = None,
+        kind: str | None = None,
+        languages: tuple[str, ...] = (),
+        rival_branch: str | None = None,
+        setting: str | None = None,
+        severity: str | None = None,
+        may_be_reuse: bool = False,
+        is_loosening: bool = False,
+        topic: str | None = None,
+        explains: tuple[str, ...] | None = None,
+        ties: Ties | None = None,
+        rule: str = "",
+    ) -> Change:
+        """Return a change of this pair. The keywords are the fields of `Change`, and the pair supplies their defaults.
+
+        Unless a whole `message` is given, the message is the symbol followed by `text`.
+        """
+        symbol = self.symbol if symbol is None else symbol
+        if probes is None:
+            probes = self.probes() if damages_data(breaks) else ()
+        change = Change(
+            symbol=symbol,
+            file=self.file if file is None else file,
+            message=message or symbol + (text if text.startswith(":") else f" {text}"),
+            breaks=breaks,
+            steps=self.steps() if steps is None else steps,
+            fix=fix,
+            inner_steps=inner_steps,
+            probes=probes,
+            witness=witness,
+            retires=retires,
+            reservation=reservation,
+            at=self.at if at is None else at,
+            scope=self.scope,
+            former=former,
+            old_symbol=self.old_symbol,
+            kind=kind or self.kind,
+            languages=languages,
+            rival_branch=rival_branch,
+            setting=setting,
+            severity=severity,
+            may_be_reuse=may_be_reuse,
+            is_loosening=is_loosening,
+            topic=topic,
+            explains=explains,
+            rule=rule,
+        )
+        return change._replace(ties=self.ties(change) if ties is None else ties)
 
 
 class OptionsPair(Pair):
-    """The options of one element, where they differ. The ledger keeps its steps under `owner`, after `label`."""
+    """The old and the new options of an element. The ledger files their steps under `owner`, prefixed by `label`."""
 
     def __init__(self, of: Pair, owner: str, label: str, old: Node, new: Node, symbol: str | None = None) -> None:
         self.schemas = of.schemas
         self.of, self.symbol, self.file, self.scope = of, symbol or of.symbol, of.file, of.scope
         self.old, self.new = child(old, "options"), child(new, "options")
         self._owner, self._label = owner, label
+        self.at = "" if self.symbol == self.file else None
 
     def step(self, what: str, before: Holds, after: Holds) -> Step:
         return Step(self._owner, Trait(f"{self._label} {what}".strip()), before, after)
-
-    def change(self, said: str, breaks: Breaks = SAFE, fix: str | None = None, **members: Any) -> Change:
-        if self.symbol == self.file:
-            members.setdefault("at", "")
-        if members.get("topic") == "deprecated" and scalar(self.new, "deprecated") == "true":
-            members["kind"] = "deprecation"
-        return super().change(said, breaks, fix, **members)
 
     def ties(self, change: Change) -> Ties:
         if self.symbol != self.file:
@@ -170,7 +221,7 @@ class OptionsPair(Pair):
 
 
 def file_option_ties(change: Change) -> Ties:
-    """One option that is changed in the same way in many files is one edit, and goes with a new package name."""
+    """Group a file option's change with the same change in other files, and with a rename of the file's package."""
     ties = NO_TIES.following(repackaged(change.file), "restore the options of {}", change.file)
     for _, option, before, after in change.steps[:1]:
         ties = ties.sharing(respelled(str(option), str(before), str(after)), "likewise in {}", change.file)
@@ -178,7 +229,7 @@ def file_option_ties(change: Change) -> Ties:
 
 
 def options_pairs(of: Pair, owner: str, label: str, old: Node, new: Node, symbol: str | None = None) -> list[Pair]:
-    """One pair if the two declarations have different options, else none."""
+    """Return a list with the pair of the two declarations' options, or an empty list if the options are the same."""
     if old.get("options") == new.get("options"):
         return []
     return [OptionsPair(of, owner, label, old, new, symbol)]

@@ -137,13 +137,13 @@ def finding_of(
         witness=witness,
         languages=change.languages,
         records=change.records,
-        baseline=change.baseline or baseline,
+        baseline=change.rival_branch or baseline,
         edit=change.edit,
         is_cause=change.joined_by is None,
         # By convention a package is in lower case and a type is not. That has to do where the file has no golden.
         package=".".join(takewhile(str.islower, change.symbol.split(".")[:-1])),
         kind=change.kind,
-        decided_by=None if ruling.accepted else change.decided_by,
+        decided_by=None if ruling.accepted else change.setting,
     )
 
 

@@ -1,4 +1,4 @@
-"""The one loop: every pair goes to the checks that asked for its kind."""
+"""Runs the rules: each pair is passed to the checks that are registered for its class."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -11,14 +11,12 @@ from apigold.rules.rule import Check, Rule
 
 
 def changes_in(pair: Pair, breaks_only: bool = False) -> Iterator[Change]:
-    """Those of its parts, then its own. `breaks_only` skips the rules that only list harmless changes."""
+    """Yield the changes in the pair's parts, then its own. `breaks_only` skips rules that list harmless changes."""
     for part in pair.parts():
         yield from changes_in(part, breaks_only)
     kind: type = type(pair)
     for rule, check in _checks_for(kind, breaks_only):
-        for change in check(pair):
-            explains = rule.explains if change.explains is None else change.explains
-            yield change._replace(rule=rule.id, severity=change.severity or rule.severity, explains=explains)
+        yield from (change._replace(rule=rule.id) for change in check(pair))
 
 
 @cache

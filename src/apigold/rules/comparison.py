@@ -7,9 +7,9 @@ from apigold.compare.change import Change
 from apigold.compare.whole import Question, SchemaPair
 from apigold.ledger.entries import Retirement, Step
 from apigold.rules.checking import changes_in
-from apigold.rules.folding import folded
+from apigold.rules.folding import without_repeats
 from apigold.rules.grouping import grouped
-from apigold.rules.languages.attribution import with_languages
+from apigold.rules.languages.attribution import attribute_languages
 from apigold.rules.replacement import compare_shapes
 from apigold.rules.uses.joining import with_uses_joined
 
@@ -30,5 +30,7 @@ def compare(question: Question) -> Comparison:
     found = list(changes_in(pair))
     loosenings = tuple(step for change in found if change.is_loosening for step in change.steps)
     reported = [change for change in found if not change.is_loosening]
-    changes = tuple(grouped(with_uses_joined(folded(with_languages(reported, pair)))))
+    reported, languages = attribute_languages(reported, pair)
+    reported = [change._replace(languages=languages[change.key]) for change in reported]
+    changes = tuple(grouped(with_uses_joined(without_repeats(reported))))
     return Comparison(pair, changes, pair.schemas.renames, pair.moves, pair.retirements_of_groups, loosenings)

@@ -16,7 +16,11 @@ def number_taken(claim: Claim, rival: Rival) -> Change:
         described = f'"{holder.name}" ({holder.type})' if holder.type else holder.name
         said, breaks = f"takes number {claim.number}, which {rival.branch} has given to {described}", WIRE_BOTH
     return claim.change(
-        said, breaks, advice.way_off_claim(claim), steps=numbering.steps_filling(claim.number), baseline=rival.branch
+        said,
+        breaks,
+        advice.way_off_claim(claim),
+        steps=numbering.steps_filling(claim.number),
+        rival_branch=rival.branch,
     )
 
 
@@ -30,4 +34,4 @@ def name_taken(claim: Claim) -> Iterator[Change]:
     elif (rival := claim.rival_for_name) and rival.holder:
         said = f"is number {claim.number} here, but {rival.branch} has given that name to number {rival.holder.number}"
         fix = f"if both are the same, use number {rival.holder.number}; otherwise give {claim.name} another name"
-        yield claim.change(said, JSON, fix, baseline=rival.branch)
+        yield claim.change(said, JSON, fix, rival_branch=rival.branch)

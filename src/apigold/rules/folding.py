@@ -1,20 +1,21 @@
-"""Dropping what another change already says."""
+"""Drops duplicate changes, and harmless changes that another change already describes."""
 
 from collections.abc import Iterable
 
-from apigold.compare.change import Change
+from apigold.compare.change import Change, ChangeKey
+from apigold.rules.catalog import all_rules
 from apigold.rules.rule import LAST_RESORT, LAYOUT
 
 
-def folded(found: Iterable[Change]) -> list[Change]:
-    # A nested message stands in its own golden and in its parent's, so its changes can be found twice.
-    unique: dict[tuple[str, str, str], Change] = {}
+def without_repeats(found: Iterable[Change]) -> list[Change]:
+    # A nested message is in its own golden and in its parent's, so its changes can be found twice.
+    unique: dict[ChangeKey, Change] = {}
     for change in found:
-        unique.setdefault((change.rule, change.symbol, change.message), change)
+        unique.setdefault(change.key, change)
     changes = list(unique.values())
 
     breaking = [change for change in changes if change.breaks]
-    explained = {(change.symbol, topic) for change in breaking for topic in change.explains or ()}
+    explained = {(change.symbol, topic) for change in breaking for topic in _topics_explained_by(change)}
     broken_scopes = {change.scope for change in breaking}
     reported_scopes = {change.scope for change in changes if change.topic != LAST_RESORT}
 
@@ -26,3 +27,7 @@ def folded(found: Iterable[Change]) -> list[Change]:
         return (change.symbol, change.topic) in explained
 
     return [change for change in changes if not is_explained(change)]
+
+
+def _topics_explained_by(change: Change) -> tuple[str, ...]:
+    return all_rules()[change.rule].explains if change.explains is None else change.explains

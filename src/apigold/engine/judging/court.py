@@ -16,6 +16,7 @@ from apigold.rules.catalog import all_rules
 from apigold.rules.comparison import Comparison
 from apigold.rules.fields.reuse import FIELD_NUMBER_REUSED
 from apigold.rules.fields.turnover import FIELD_ADDED
+from apigold.rules.languages.attribution import breaks_a_used_language
 
 
 class Ruling(NamedTuple):
@@ -44,7 +45,7 @@ class Court:
         may_be_accepted = severity != "info" or self._was_an_error(change)
         if may_be_accepted and (reason := self._reason_for(change)):
             return Ruling(change, "info", reason)
-        return Ruling(change._replace(decided_by=decided_by), severity)
+        return Ruling(change._replace(setting=decided_by), severity)
 
     def _reason_for(self, change: Change) -> str | None:
         return self._acceptances.reason_for(change.steps, change.inner_steps, partial(self._passes, change))
@@ -54,11 +55,13 @@ class Court:
         rules = self._acceptances.accepted_rules(change.steps)
         return change.rule in rules or (change.rule == FIELD_ADDED.id and FIELD_NUMBER_REUSED.id in rules)
 
-    def _decision(self, change: Change) -> Decision:
+    def _decision(self, change: Change, of: Change | None = None) -> Decision:
         if change.records and change.records.damaged:
             return Decision("error")  # The settings say which risks to take, and this is no longer a risk.
         overrides = self._selector.selecting(self._elements.of(change)) if self._policy.overrides else []
-        return decision_on(change, self._policy, overrides)
+        return decision_on(
+            change, self._policy, overrides, breaks_a_used_language(of or change, change.languages, self._schemas)
+        )
 
     def _passes(self, change: Change, step: RecordedStep) -> bool:
         """Whether a step on the way to this change, which nobody accepted, would pass today."""
@@ -66,4 +69,4 @@ class Court:
         if rule is None:
             return False
         earlier = change._replace(rule=rule.id, severity=rule.severity, breaks=step.breaks)
-        return self._decision(earlier).severity != "error"
+        return self._decision(earlier, change).severity != "error"

@@ -45,10 +45,12 @@ def surviving_removals(passing: Iterable[Change], repository: Folder, schema: Sn
     files = sorted(repository.names(".proto", "ignored")) if removals else []
     for file, symbols in declared_in_files(repository, files, set(removals)).items():
         for symbol in sorted(symbols & removals.keys()):
-            yield Unguarded(symbol, removals.pop(symbol).file).change(
-                f"is no longer guarded, but {repository.label(file)} still declares it",
-                fix="guard that file, or delete the declaration there too",
-                rule=TYPE_UNGUARDED.id,
-                severity=TYPE_UNGUARDED.severity,
-                edit=f"{TYPE_UNGUARDED.id}:{symbol}",
+            yield (
+                Unguarded(symbol, removals.pop(symbol).file)
+                .change(
+                    f"is no longer guarded, but {repository.label(file)} still declares it",
+                    fix="guard that file, or delete the declaration there too",
+                    rule=TYPE_UNGUARDED.id,
+                )
+                ._replace(edit=f"{TYPE_UNGUARDED.id}:{symbol}")
             )

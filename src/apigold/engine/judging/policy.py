@@ -39,12 +39,13 @@ def is_named_by(glob: str, change: Change) -> bool:
     )
 
 
-def decision_on(change: Change, policy: Policy, overrides: Sequence[Override]) -> Decision:
+def decision_on(change: Change, policy: Policy, overrides: Sequence[Override], is_used: bool) -> Decision:
     """Return the severity that the settings give a change.
 
     `overrides` are those that select the change. For each setting, the last that has it wins.
     """
-    decision, is_named = Decision(change.severity, change.decided_by), False
+    default = change.severity or all_rules()[change.rule].severity
+    decision, is_named = Decision(default, change.setting), False
     for prefix, table in (("", policy.severity), *((f"{entry.label}: ", entry.severity) for entry in overrides)):
         if change.rule in table:
             decision = Decision(table[change.rule], f'{prefix}severity.{change.rule} = "{table[change.rule]}"')
@@ -64,12 +65,12 @@ def decision_on(change: Change, policy: Policy, overrides: Sequence[Override]) -
             scope = scope._replace(direction=entry.direction, direction_from=setting)
     if is_named and decision.severity == "error":  # A rule that is made an error by name fails whatever the level.
         scope = scope._replace(level="source")
-    excuse = scope.excuse_for(change)
+    excuse = scope.excuse_for(change, is_used)
     if all_rules()[change.rule].warns_below_source and scope.level != "source" and (excuse or decision.by is None):
-        return Decision("warning", scope.level_from if change.severity == "error" else None)
+        return Decision("warning", scope.level_from if default == "error" else None)
     if excuse:
-        return Decision(change.severity_if_unwatched, excuse)
-    if decision.by is None and (lifted := own_scope.excuse_for(change)):  # An override is stricter than the project.
+        return Decision("warning" if change.may_be_reuse else "info", excuse)
+    if decision.by is None and (lifted := own_scope.excuse_for(change, is_used)):
         return decision._replace(by=scope.level_from if lifted == own_scope.level_from else scope.direction_from)
     return decision
 
@@ -82,9 +83,9 @@ class _Scope(NamedTuple):
     direction: str
     direction_from: str
 
-    def excuse_for(self, change: Change) -> str | None:
+    def excuse_for(self, change: Change, is_used: bool) -> str | None:
         """The setting under which none of the change's breaks is watched."""
-        breaks: Breaks = change.breaks if change.is_source_watched else without_level(change.breaks, "source")
+        breaks: Breaks = change.breaks if is_used else without_level(change.breaks, "source")
         if not breaks:
             return "languages"
         levels = LEVELS if all_rules()[change.rule].at_any_level else LEVELS[: LEVELS.index(self.level) + 1]

@@ -119,8 +119,8 @@ def _with_agreed_rivals(judgement: Judgement, judgements: Sequence[Judgement]) -
     rulings = judgement.rulings
     for sibling in judgements:
         if sibling is not judgement and sibling.baseline == judgement.baseline:
-            rivals = {ruling.change.symbol for ruling in sibling.rulings if ruling.change.baseline}
-            rulings = tuple(r for r in rulings if not r.change.baseline or r.change.symbol in rivals)
+            rivals = {ruling.change.symbol for ruling in sibling.rulings if ruling.change.rival_branch}
+            rulings = tuple(r for r in rulings if not r.change.rival_branch or r.change.symbol in rivals)
     return judgement._replace(rulings=rulings)
 
 

@@ -20,9 +20,8 @@ class _Kind(NamedTuple):
 
     rule: str
     breaks: Breaks
-    severity: str
-    is_source_watched: bool
-    severity_if_unwatched: str
+    severity: str | None
+    may_be_reuse: bool
 
     def at(self, symbol: str, file: str) -> Change:
         return Change(symbol=symbol, file=file, message="", steps=(), **self._asdict())
@@ -59,7 +58,7 @@ class StableHolders:
         held = self._schemas.new.type(change.scope) if breaks and change.scope and is_about_type else None
         if held is None:
             return None
-        kind = _Kind(change.rule, breaks, change.severity, change.is_source_watched, change.severity_if_unwatched)
+        kind = _Kind(change.rule, breaks, change.severity, change.may_be_reuse)
         own_rank = self._rank(change)
         if own_rank == 0 or not self._is_exempt(kind, own_rank, held.full_name, held.file.name):
             return None

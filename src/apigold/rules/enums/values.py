@@ -120,8 +120,8 @@ def renamed(pair: ValuePair) -> Iterator[Change]:
     else:
         # A number that was given to a new value looks just the same.
         could_be_reuse = was in pair.gone and now in pair.fresh
-        fix, if_unwatched = _keeping_the_name(pair, could_be_reuse), "warning" if could_be_reuse else "info"
-        yield pair.change(f"(number {number}) was written as {was}", breaks, fix, severity_if_unwatched=if_unwatched)
+        fix = _keeping_the_name(pair, could_be_reuse)
+        yield pair.change(f"(number {number}) was written as {was}", breaks, fix, may_be_reuse=could_be_reuse)
 
 
 def _keeping_the_name(pair: ValuePair, could_be_reuse: bool) -> str:

@@ -69,7 +69,7 @@ def renamed(pair: FieldPair) -> Iterator[Change]:
     else:
         return
     said = f'(number {new.number}) was named "{was}"'
-    yield pair.change(said, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair), severity_if_unwatched="warning")
+    yield pair.change(said, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair), may_be_reuse=True)
 
 
 def _keeping_the_name(pair: FieldPair) -> str:

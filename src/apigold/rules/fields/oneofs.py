@@ -1,7 +1,7 @@
 """Rules for oneofs. What matters to data is which fields exclude each other, not what the oneof is called."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, Breaks
 from apigold.compare.change import Change, Probe
@@ -105,7 +105,14 @@ def _regroupings(pair: MessagePair, side: str) -> Iterator[_Regrouping]:
                 break
 
 
-def _change(pair: MessagePair, members: list[FieldPair], message: str, breaks: Breaks, **others: Any) -> Change:
+def _change(
+    pair: MessagePair,
+    members: list[FieldPair],
+    message: str,
+    breaks: Breaks,
+    probes: tuple[Probe, ...] | None = None,
+    symbol: str = "",
+) -> Change:
     moved = [field for field in members if field.old.oneof != field.new.oneof]
     places = [
         f"{field.new.name} in `oneof {field.old.oneof}`" if field.old.oneof else f"{field.new.name} outside any oneof"
@@ -113,6 +120,6 @@ def _change(pair: MessagePair, members: list[FieldPair], message: str, breaks: B
     ]
     if len(moved) > len(places):
         places.append("and so on")
-    others.setdefault("symbol", moved[0].symbol)
     steps = pair.numbering.steps(field.new.number for field in moved)
-    return pair.change("", breaks | SOURCE, f"keep {', '.join(places)}", message=message, steps=steps, **others)
+    fix, symbol = f"keep {', '.join(places)}", symbol or moved[0].symbol
+    return pair.change("", breaks | SOURCE, fix, symbol=symbol, message=message, steps=steps, probes=probes)

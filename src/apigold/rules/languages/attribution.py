@@ -6,7 +6,7 @@ from apigold.base.breaks import SOURCE, damages_data, has_level, without_level
 from apigold.base.full_names import scope_chain
 from apigold.base.languages import TITLES, in_order
 from apigold.base.results import LANGUAGES
-from apigold.compare.change import Change
+from apigold.compare.change import Change, ChangeKey
 from apigold.compare.pair import Schemas
 from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.whole import SchemaPair
@@ -28,6 +28,7 @@ _MODELLED = frozenset(
 # These always say which languages they break, so none means none of those that are modelled.
 _EXPLICIT = ("file-option-changed", "generated-code-changed")
 _UNMODELLED_OPTIONS = ("option objc_", "option php_", "option ruby_", "option swift_")
+_Attributed = tuple[Change, tuple[str, ...]]  # A change, and the languages whose generated code it breaks.
 
 GENERATED_NAME_LOST = Rule(
     id="generated-name-lost",
@@ -43,12 +44,16 @@ GENERATED_NAME_LOST = Rule(
 )
 
 
-def with_languages(found: Iterable[Change], pair: SchemaPair) -> list[Change]:
+def attribute_languages(
+    found: Iterable[Change], pair: SchemaPair
+) -> tuple[list[Change], dict[ChangeKey, tuple[str, ...]]]:
+    """Return the changes as the models of generated code correct them, and the languages that each one breaks."""
     changes, edit = list(found), edit_of(pair)
     claims = _Claims(changes, edit)
-    changes = [_attributed(change, claims, edit) for change in changes]
-    changes += _unexplained(changes, claims, pair)
-    return [_as_watched(change, pair.schemas) for change in changes]
+    attributed = [_attributed(change, claims, edit) for change in changes]
+    attributed += [(change, change.languages) for change in _unexplained(attributed, claims, pair)]
+    # Of two changes with the same key, only the first is reported.
+    return [change for change, _ in attributed], {change.key: languages for change, languages in reversed(attributed)}
 
 
 class _Claims:
@@ -96,12 +101,12 @@ def _subject(change: Change) -> str:
     return change.scope if change.rule.startswith("oneof-") else change.symbol
 
 
-def _attributed(change: Change, claims: _Claims, edit: Edit) -> Change:
+def _attributed(change: Change, claims: _Claims, edit: Edit) -> _Attributed:
     if not _can_claim(change):
         if damages_data(change.breaks) and (lost := claims.unclaimed.pop(change.symbol, None)):
             languages = in_order({*change.languages, *(impact.language for impact in lost)})
-            return change._replace(breaks=change.breaks | SOURCE, languages=languages)
-        return change
+            return change._replace(breaks=change.breaks | SOURCE), languages
+        return change, change.languages
     impacts = claims.of(change)
     if change.symbol in claims.freeing:
         change = change._replace(ties=change.ties.causing([name_freed(change.symbol)]))
@@ -110,14 +115,14 @@ def _attributed(change: Change, claims: _Claims, edit: Edit) -> Change:
     elif change.rule in _MODELLED and edit.is_complete and (impacts or _is_modelled(change, edit)):
         languages = in_order({impact.language for impact in impacts})
     else:
-        return change._replace(languages=LANGUAGES)
+        return change, LANGUAGES
     if change.breaks != SOURCE:
         breaks = change.breaks if languages else without_level(change.breaks, "source")
-        return change._replace(languages=languages, breaks=breaks)
+        return change._replace(breaks=breaks), languages
     examples = by_language(impact for impact in impacts if impact.language in languages)
     if examples and languages != LANGUAGES and change.rule != "file-moved":  # That plainly renames what is generated.
-        return change._replace(languages=languages, message=f"{change.message}. {examples}")
-    return change._replace(languages=languages)
+        return change._replace(message=f"{change.message}. {examples}"), languages
+    return change, languages
 
 
 def _is_modelled(change: Change, edit: Edit) -> bool:
@@ -125,11 +130,11 @@ def _is_modelled(change: Change, edit: Edit) -> bool:
     return _subject(change) in edit.old_symbols and _subject(change) in edit.new_symbols
 
 
-def _unexplained(changes: list[Change], claims: _Claims, pair: SchemaPair) -> Iterator[Change]:
+def _unexplained(changes: list[_Attributed], claims: _Claims, pair: SchemaPair) -> Iterator[Change]:
     """One finding for each file, language and setting."""
     edit = edit_of(pair)
     explained = {
-        (c.file, language) for c in changes if c.symbol == c.file and _can_claim(c) for language in c.languages
+        (c.file, language) for c, broken in changes if c.symbol == c.file and _can_claim(c) for language in broken
     }
     groups: dict[tuple[str, str, str], list[Impact]] = {}
     for impact in (impact for impacts in claims.unclaimed.values() for impact in impacts):
@@ -148,15 +153,13 @@ def _unexplained(changes: list[Change], claims: _Claims, pair: SchemaPair) -> It
             languages=(language,),
             ties=NO_TIES.following(handed_down(name)),
             rule=GENERATED_NAME_LOST.id,
-            explains=GENERATED_NAME_LOST.explains,
-            severity=GENERATED_NAME_LOST.severity,
         )
 
 
-def _as_watched(change: Change, schemas: Schemas) -> Change:
-    """Mark a source break that is only in languages which the project has ruled out."""
-    if not has_level(change.breaks, "source") or change.languages == LANGUAGES or not is_list_complete(schemas):
-        return change
+def breaks_a_used_language(change: Change, languages: tuple[str, ...], schemas: Schemas) -> bool:
+    """Return False if the change breaks generated code only in languages that the project has ruled out."""
+    if not has_level(change.breaks, "source") or languages == LANGUAGES or not is_list_complete(schemas):
+        return True
     if not schemas.preferences.languages and (change.at or "").startswith(_UNMODELLED_OPTIONS):
-        return change  # The option shows that its language is used, although buf.gen.yaml has no plugin for it.
-    return change._replace(is_source_watched=not in_use(change.file, schemas).isdisjoint(change.languages))
+        return True  # The option shows that its language is used, although buf.gen.yaml has no plugin for it.
+    return not in_use(change.file, schemas).isdisjoint(languages)

@@ -92,9 +92,9 @@ def _change(pair: Pair, symbol: str, file: str, shifts: list[_Shift]) -> Change:
     languages = in_order({language for shift in shifts for language in shift.languages})
     # The same change in many files is one edit.
     shared = NO_TIES.following(handed_down(file), "{}").sharing(("generated code", *traits), "likewise in {}", file)
-    ties = {"ties": shared} if symbol == file else {}
+    ties = shared if symbol == file else None
     said = f"generates other code: {listed}"
-    return pair.change(said, SOURCE, fix, symbol=symbol, file=file, steps=steps, languages=languages, **ties)
+    return pair.change(said, SOURCE, fix, symbol=symbol, file=file, steps=steps, languages=languages, ties=ties)
 
 
 def _outer_class_shifts(pair: FilePair) -> Iterator[_Shift]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from apigold.base.text_tree import scalar
 from apigold.compare.change import Change
 from apigold.compare.pair import OptionsPair
 from apigold.ledger.elements import Holds
@@ -24,4 +25,5 @@ OPTION_CHANGED = Rule(
 def option_changed(pair: OptionsPair) -> Iterator[Change]:
     for key, said, differences in described(pair.old, pair.new):
         steps = tuple(pair.step(f"option {path}", Holds(was), Holds(now)) for _, path, was, now in differences)
-        yield pair.change(f": option {said}", steps=steps, topic=key)
+        kind = "deprecation" if key == "deprecated" and scalar(pair.new, key) == "true" else None
+        yield pair.change(f": option {said}", steps=steps, topic=key, kind=kind)

@@ -60,7 +60,7 @@ def broken_contracts(pair: OptionsPair, skipped: str | None = None) -> Iterator[
             WIRE,
             f"restore {name} to {was}" if old else f"leave {name} unset",
             steps=steps,
-            decided_by=f'options."{name}" = "{contract}"',
+            setting=f'options."{name}" = "{contract}"',
             explains=tuple(key for key in (*pair.old, *pair.new) if plain_name(key) in scope_chain(name)),
         )
 

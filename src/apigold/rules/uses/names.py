@@ -113,8 +113,9 @@ def _in_type(use: str, pair: TypePair) -> Iterator[Change]:
             probes = pair.probes_of((spelling.number,))
         else:
             probes = probes_of_number(spelling.number, numbering.old, numbering.new)
-        change = pair.change(said, breaks, fix, symbol=symbol, file=file, steps=steps, probes=probes)
-        yield change._replace(decided_by=found.setting)
+        yield pair.change(
+            said, breaks, fix, symbol=symbol, file=file, steps=steps, probes=probes, setting=found.setting
+        )
 
 
 def _below_field(use: str, pair: FieldPair) -> Iterator[Change]:
@@ -130,8 +131,10 @@ def _below_field(use: str, pair: FieldPair) -> Iterator[Change]:
         breaks = frozenset[tuple[str, str | None]]().union(*(breaks for _, breaks, _ in descriptions))
         said = f"has another type{descriptions[0][0]}{_origin(use, found, pair.message.symbol)}"
         probes = mismatches[0][1] or pair.probes()
-        change = pair.change(said, breaks, "restore the type", inner_steps=pair.compatibility.steps, probes=probes)
-        yield change._replace(decided_by=found.setting)
+        inner_steps = pair.compatibility.steps
+        yield pair.change(
+            said, breaks, "restore the type", inner_steps=inner_steps, probes=probes, setting=found.setting
+        )
 
 
 def _described(use: str, mismatch: Mismatch) -> tuple[str, Breaks, str]:

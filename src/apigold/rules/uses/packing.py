@@ -61,4 +61,4 @@ def _lost(pair: Pair, name: str, fate: str, breaks: Breaks, setting: str) -> Cha
     message = f"{name} {fate}, so an Any that holds it can no longer be unpacked"
     old, new = pair.schemas.old.message(name), pair.schemas.new.message(pair.schemas.new_name(name))
     probes = (Probe((FieldVersions(old, new or old, None, None),)),) if old else ()
-    return pair.change("", breaks, f"restore the message {name}", message=message, probes=probes, decided_by=setting)
+    return pair.change("", breaks, f"restore the message {name}", message=message, probes=probes, setting=setting)

@@ -168,7 +168,6 @@ def _option(options: Node, name: str, default: str = "") -> str:
 
 
 def _go_break(pair: Pair, said: str, options: tuple[str, ...], step: Step) -> Change:
-    languages = pair.schemas.preferences.languages
     return pair.change(
         said,
         SOURCE,
@@ -176,7 +175,6 @@ def _go_break(pair: Pair, said: str, options: tuple[str, ...], step: Step) -> Ch
         steps=(step,),
         explains=tuple(f"{_PREFIX}{option}]" for option in options),
         languages=("go",),
-        is_source_watched=not languages or "go" in languages,
     )
 
 

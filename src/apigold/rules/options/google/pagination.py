@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from apigold.base.breaks import SOURCE, WIRE
+from apigold.base.breaks import SOURCE, WIRE, Breaks
 from apigold.base.full_names import parent_of
 from apigold.base.text_tree import scalars
 from apigold.compare.change import Change
@@ -11,6 +11,7 @@ from apigold.compare.messages import MessagePair
 from apigold.compare.pair import Pair, trait_step
 from apigold.compare.services import MethodPair
 from apigold.compare.usage import former_method
+from apigold.ledger.entries import Step
 from apigold.rules.rule import Rule
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, File, Message, Method
@@ -70,7 +71,7 @@ def pagination_added(pair: Pair) -> Iterator[Change]:
                 "returned everything, and now returns a page",
                 "keep it whole, and add a new RPC that has pages",
             )
-            yield pair.change(message_text, WIRE, fix, **_at_rpc(rpc, "pagination", "none", "pages"))
+            yield _change_of(rpc, pair, message_text, WIRE, fix, _step(rpc, "pagination", "none", "pages"))
 
 
 PAGINATION_CHANGED = Rule(
@@ -96,13 +97,16 @@ def pagination_changed(pair: Pair) -> Iterator[Change]:
                 f"had {was}, and now has {now}",
                 "keep the paging fields, and the first list, as they were",
             )
-            yield pair.change(message_text, SOURCE, fix, **_at_rpc(rpc, "pager", was, now))
+            yield _change_of(rpc, pair, message_text, SOURCE, fix, _step(rpc, "pager", was, now))
 
 
-def _at_rpc(rpc: _Rpc, label: str, was: str, now: str) -> dict[str, object]:
-    """Return the members that attach a change to the RPC, even when it was found in the request or the response."""
-    step = trait_step(parent_of(rpc.method.full_name), f"rpc {rpc.method.name} {label}", was, now)
-    return {"symbol": rpc.method.full_name, "file": rpc.file.name, "steps": (step,)}
+def _step(rpc: _Rpc, label: str, was: str, now: str) -> Step:
+    return trait_step(parent_of(rpc.method.full_name), f"rpc {rpc.method.name} {label}", was, now)
+
+
+def _change_of(rpc: _Rpc, pair: Pair, text: str, breaks: Breaks, fix: str, step: Step) -> Change:
+    """Return a change that is reported on the RPC, even when it was found in the request or the response."""
+    return pair.change(text, breaks, fix, symbol=rpc.method.full_name, file=rpc.file.name, steps=(step,))
 
 
 def _rpcs_affected_by(pair: Pair) -> Iterator[_Rpc]:
