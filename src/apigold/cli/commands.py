@@ -19,7 +19,7 @@ from apigold.project.config import load_settings
 from apigold.project.settings import Settings, settings_with_flags
 from apigold.project.workspace import Workspace
 from apigold.report import render
-from apigold.report.wording import inert, printable
+from apigold.report.wording import escape_ci_commands, printable
 from apigold.store.names import LEDGER
 
 
@@ -68,7 +68,9 @@ def run_command(arguments: Namespace) -> int:
 def _show_summary(summary: Sequence[tuple[str, str]], quiet: bool) -> None:
     """What was left out is worth a word even in a quiet run."""
     lines = [
-        f"{heading:<10}{inert(printable(said))}\n" for heading, said in summary if heading == LEFT_OUT or not quiet
+        f"{heading:<10}{escape_ci_commands(printable(said))}\n"
+        for heading, said in summary
+        if heading == LEFT_OUT or not quiet
     ]
     streams.show("".join(lines if quiet else ["\n", *lines]), as_utf8=False)
 

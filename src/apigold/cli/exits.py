@@ -9,7 +9,7 @@ from apigold.base.errors import ApigoldError
 from apigold.cli import streams
 from apigold.cli.arguments import parse, report_files
 from apigold.cli.commands import run_command
-from apigold.report.as_github import command
+from apigold.report.formats.github import command
 
 COULD_NOT_CHECK, INTERRUPTED = 2, 130
 _VERDICTS = (0, 1, 3)

@@ -10,7 +10,7 @@ from typing import TextIO
 
 from apigold.base.errors import ApigoldError
 from apigold.project.workspace import Progress
-from apigold.report.wording import inert, printable
+from apigold.report.wording import escape_ci_commands, printable
 
 _QUIET_SECONDS, _TICK_SECONDS = 1.0, 0.1
 
@@ -29,7 +29,7 @@ def tell(kind: str, message: str) -> None:
     with contextlib.suppress(OSError):
         # An error that lists several causes has an indented line for each.
         lines = f"apigold: {kind}: {message}".split("\n  ")
-        _write(sys.stderr, "\n  ".join(inert(printable(line)) for line in lines) + "\n", as_utf8=False)
+        _write(sys.stderr, "\n  ".join(escape_ci_commands(printable(line)) for line in lines) + "\n", as_utf8=False)
 
 
 def flush() -> None:

@@ -1,4 +1,4 @@
-"""An outcome as text, in each format. Only the module of the format in use is imported."""
+"""Renders the outcome of a run as a report. Each format is a module in `formats/`, imported only when it is used."""
 
 import importlib
 from typing import NamedTuple
@@ -9,7 +9,11 @@ FORMATS = ("text", "json", "markdown", "changelog", "html", "sarif", "junit", "g
 
 
 class Style(NamedTuple):
-    """`verbosity` is -1, 0 or 1. The commands are printed as remedies."""
+    """Says how to print a report.
+
+    The commands and flags are the ones that the report tells the user to run. `verbosity` is -1 for `-q` and 1 for
+    `-v`.
+    """
 
     update_command: str = "apigold --update"
     accept_flag: str = "--accept"
@@ -21,4 +25,4 @@ class Style(NamedTuple):
 
 
 def render(format_name: str, outcome: Outcome, style: Style) -> str:
-    return str(importlib.import_module(f"{__name__}.as_{format_name}").render(outcome, style))
+    return str(importlib.import_module(f"{__name__}.formats.{format_name}").render(outcome, style))

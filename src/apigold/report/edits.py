@@ -1,11 +1,11 @@
-"""Findings as the edits that a person made, which is what reports tell and count."""
+"""Groups findings into edits. An edit is one thing that a person did to the schema, and reports count edits."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from apigold.base.results import LEVELS, Finding, Witness
 
-# The gravest first. An ignored break is one that the settings let pass.
+# The verdicts are in order of seriousness. An ignored break is one that the settings let pass.
 VERDICTS = ("error", "warning", "accepted", "ignored", "compatible")
 
 
@@ -18,7 +18,11 @@ def verdict_of(finding: Finding) -> str:
 
 
 class Edit(NamedTuple):
-    """It is told by its `lead`: the cause, unless something that follows from that is graver."""
+    """The findings that come from one edit to the schema.
+
+    `lead` is the finding that heads the edit in a report: the most serious one, and among equals the cause of the
+    others.
+    """
 
     lead: Finding
     others: tuple[Finding, ...]
@@ -41,14 +45,14 @@ class Edit(NamedTuple):
 
     @property
     def fix(self) -> str | None:
-        """The cause has the fix for the whole edit."""
+        """Return the advice for the whole edit, which is stored on the finding that caused the others."""
         if self.lead.accepted:
             return None
         return next((finding.fix for finding in self.findings if finding.is_cause and finding.fix), self.lead.fix)
 
 
 def edits_of(findings: Iterable[Finding]) -> list[Edit]:
-    """The gravest first, and otherwise in the order of the findings."""
+    """Group the findings into edits, with the most serious edits first and otherwise in the findings' order."""
     grouped: dict[str | int, list[Finding]] = {}
     for index, finding in enumerate(findings):
         grouped.setdefault(finding.edit or index, []).append(finding)

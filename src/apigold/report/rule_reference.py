@@ -1,4 +1,4 @@
-"""The rules, listed or explained."""
+"""Renders the output of `apigold rules`, which lists the rules or explains one of them."""
 
 import json
 import textwrap
@@ -14,7 +14,7 @@ _KEYS = ("id", "severity", "summary", "explanation", "remedy", "before", "after"
 
 
 def render_rules(rule_ids: Sequence[str], format_name: str) -> str:
-    """With no ids, all of them."""
+    """Describe the rules with these ids, or all rules if there are none. A name in capitals is one of buf's rules."""
     if rule_ids and rule_ids[0].isupper():
         return _equivalents(rule_ids[0], format_name)
     return _rendered(list(map(rule_named, rule_ids or all_rules())), format_name)
@@ -35,12 +35,8 @@ def _equivalents(buf_name: str, format_name: str) -> str:
 
 def _rendered(rules: Sequence[Rule], format_name: str) -> str:
     if format_name == "json":
-        return (
-            json.dumps(
-                {"version": 1, "rules": [{key: getattr(rule, key) for key in _KEYS} for rule in rules]}, indent=2
-            )
-            + "\n"
-        )
+        described = [{key: getattr(rule, key) for key in _KEYS} for rule in rules]
+        return json.dumps({"version": 1, "rules": described}, indent=2) + "\n"
     if format_name == "markdown":
         return environment().get_template("rules.md.j2").render(rules=rules)
     if len(rules) == 1:

@@ -1,4 +1,4 @@
-"""The Jinja environment, with a filter for each way that a user's text is kept as text."""
+"""Sets up Jinja, with filters that escape names and strings from the schema for Markdown and HTML."""
 
 import re
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ from apigold.report.wording import printable
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>#!|~&$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-# apigold quotes code in backticks. Those in a string literal or a file's name are the user's, and quote nothing. Two
-# pieces of code never touch, since their fences would merge.
+# This pattern finds the code that apigold's messages quote in backticks. It also matches string literals and file
+# names, so that backticks inside those are skipped. Two pieces of code must not touch, since their fences would merge.
 _PROSE = re.compile(rf"""{_STRING}|(?<!\S)[^\s"]*\.proto\b|(?<!`)`(?P<code>(?:{_STRING}|[^`])++)`(?!`)""")
 _LONGEST_MARKDOWN_TEXT = 1500
 
@@ -42,7 +42,7 @@ def markdown_code(text: str) -> str:
 
 
 def markdown_text(text: str) -> str:
-    """A zero-width space keeps `@name` from calling anyone, and `#1` from linking."""
+    """Escape text for Markdown. A zero-width space stops `@name` from notifying a user, and `#1` from linking."""
     escaped = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", _clipped(printable(text)))
     return re.sub(r"@|#(?=\d)", r"\g<0>&#8203;", escaped)
 
@@ -58,7 +58,7 @@ def html_prose(text: str) -> Markup:
 
 
 def _parts(sentence: str) -> Iterator[tuple[str, bool]]:
-    """The pieces of one of apigold's own sentences, and whether each is code."""
+    """Split one of apigold's messages into pieces, and yield each piece with whether it is quoted code."""
     start = 0
     for found in _PROSE.finditer(sentence):
         if found["code"]:

@@ -1,4 +1,4 @@
-"""The sentences that every format shares, and making a user's text safe to print."""
+"""Builds the sentences that all report formats share, and makes text from the schema safe to print."""
 
 import hashlib
 import os
@@ -7,6 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from apigold.base.languages import TITLES, in_order
 from apigold.base.results import DIRECTIONS, LANGUAGES, Finding, Records, Witness
 from apigold.engine.outcome import Outcome
 from apigold.files.tree import relative
@@ -15,11 +16,11 @@ from apigold.report.edits import VERDICTS, Edit, edits_of, verdict_of
 
 STALE_RULE = "golden-stale"
 _DIRECTIONS = {"backward": "old data read by new code", "forward": "new data read by old code"}
-_OF_PROMISES = {
+_RISKS_OF_REUSE = {
     "wire": "the number could come to mean something else",
     "json": "the name could come to mean something else",
 }
-_OF_CALLS = {"wire": "calls from deployed clients", "json": "calls from deployed REST clients"}
+_BROKEN_CALLS = {"wire": "calls from deployed clients", "json": "calls from deployed REST clients"}
 # For these rules, reading the records cannot tell all.
 _BEYOND_RECORDS = {
     "validation-maybe-tightened": ", as far as apigold can evaluate the rule",
@@ -27,18 +28,18 @@ _BEYOND_RECORDS = {
     "java-utf8-check-changed": ", as Python reads them",
 }
 _LONGEST_DATA = 96
-_MOST_ECHOES = 8
+_MOST_OTHER_FINDINGS = 8
 
 
 def printable(text: str) -> str:
-    """Line breaks, terminal escapes, direction overrides and the like are spelled out."""
+    """Replace line breaks, terminal escapes and other unprintable characters with backslash escapes."""
     if text.isprintable():
         return text
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
-def inert(line: str) -> str:
-    """A CI runner takes some lines of a log for commands."""
+def escape_ci_commands(line: str) -> str:
+    """Escape the markers, such as a leading `::`, that would make a CI runner execute a log line as a command."""
     if "::" in line:
         line = re.sub(r"^(\s*):(?=:)", r"\1\\x3a", line)
     return line.replace("##[", "#\\x23[").replace("##vso[", "#\\x23vso[")
@@ -56,7 +57,7 @@ def tally(edits: Iterable[Edit]) -> str:
 
 
 def by_rule(edits: Iterable[Edit]) -> list[tuple[int, str, str]]:
-    """How many, the verdict and the rule; errors first."""
+    """Count the edits for each verdict and rule, as rows of (count, verdict, rule id) with errors first."""
     counts = Counter((edit.verdict, edit.lead.rule) for edit in edits)
     return sorted(((n, *key) for key, n in counts.items()), key=lambda row: (VERDICTS.index(row[1]), -row[0], row[2]))
 
@@ -75,7 +76,7 @@ def headline(outcome: Outcome) -> str:
 
 
 def next_step(outcome: Outcome, style: Style) -> tuple[str, str] | None:
-    """What to do now: some words, and a command."""
+    """Return what the user should do next, as an introduction and a command, or None if there is nothing to run."""
     status = outcome.report.status
     if outcome.action == "diff" or status == "clean":
         return None
@@ -90,7 +91,7 @@ def next_step(outcome: Outcome, style: Style) -> tuple[str, str] | None:
 
 
 def one_at_a_time(outcome: Outcome, style: Style) -> tuple[str, str] | None:
-    """With several errors: how to accept only the first."""
+    """Return a hint on how to accept only the first error, if the run has several errors that can be accepted."""
     symbols = list(dict.fromkeys(e.lead.symbol for e in edits_of(outcome.report.findings) if e.verdict == "error"))
     if len(symbols) < 2 or outcome.action not in ("check", "update") or not outcome.acceptable or not style.only_flag:
         return None
@@ -98,22 +99,20 @@ def one_at_a_time(outcome: Outcome, style: Style) -> tuple[str, str] | None:
 
 
 def breaks_lines(edit: Edit) -> list[str]:
-    """Levels that fail the same way share a line."""
+    """Say who is hurt at each level (wire, json, source). Levels with the same victims share a line."""
     from apigold.rules.catalog import rule_named
 
     levels: dict[str, list[str]] = {}
     for level in edit.levels:
         breaking = [finding for finding in edit.findings if level in finding.breaks]
         directions = {direction for finding in breaking for direction in finding.breaks[level]}
-        undirected = _OF_CALLS if rule_named(breaking[0].rule).about_calls else _OF_PROMISES
+        undirected = _BROKEN_CALLS if rule_named(breaking[0].rule).about_calls else _RISKS_OF_REUSE
         victims = ", ".join(_DIRECTIONS[direction] for direction in DIRECTIONS if direction in directions)
         levels.setdefault(victims or undirected.get(level) or _code_that_breaks(breaking), []).append(level)
     return [f"{' and '.join(names)}: {victims}" for victims, names in levels.items()]
 
 
 def _code_that_breaks(findings: Iterable[Finding]) -> str:
-    from apigold.base.languages import TITLES, in_order
-
     languages = in_order({language for finding in findings for language in finding.languages or LANGUAGES})
     named = "" if languages == LANGUAGES else f" ({', '.join(TITLES[language] for language in languages)})"
     return f"code that uses the generated API{named}"
@@ -139,8 +138,8 @@ def reasons(edit: Edit) -> list[str]:
     return list(dict.fromkeys(finding.accepted for finding in edit.findings if finding.accepted))
 
 
-def echoes(edit: Edit, most: int | None = _MOST_ECHOES) -> Iterator[tuple[str, str]]:
-    """A labelled line for each of the edit's other findings."""
+def other_findings(edit: Edit, most: int | None = _MOST_OTHER_FINDINGS) -> Iterator[tuple[str, str]]:
+    """Yield a label and a line for each finding of the edit other than its lead, up to about `most` of them."""
     shown: Sequence[Finding] = edit.others
     if most is not None and len(shown) > most + 1:
         shown = shown[:most]
@@ -166,18 +165,18 @@ def records_sentence(records: Records) -> str:
 
 
 def records_lines(edit: Edit) -> list[str]:
-    """One for each finding that damages records, or else one that says that none does."""
+    """Return a line for each finding that damages stored records, or one line that says that none does."""
     read = [(finding, finding.records) for finding in edit.findings if finding.records]
     damaged = [(finding, records) for finding, records in read if records.damaged]
     if len(damaged) > 1:
-        return [f"{finding.symbol}: {records_sentence(records)}" for finding, records in damaged[:_MOST_ECHOES]]
+        return [f"{finding.symbol}: {records_sentence(records)}" for finding, records in damaged[:_MOST_OTHER_FINDINGS]]
     if damaged:
         return [records_sentence(damaged[0][1])]
     return [records_sentence(records) + _BEYOND_RECORDS.get(finding.rule, "") for finding, records in read[:1]]
 
 
 def details(edit: Edit, outcome: Outcome) -> Iterator[tuple[str, str]]:
-    """The labelled lines that say what the edit as a whole breaks, and what to do."""
+    """Yield the labelled lines under an edit's heading, which say what the edit breaks and how to fix it."""
     lead = edit.lead
     if len(outcome.baselines) > 1 and lead.baseline and f" {lead.baseline} " not in lead.message:
         yield "since", lead.baseline
@@ -194,7 +193,7 @@ def details(edit: Edit, outcome: Outcome) -> Iterator[tuple[str, str]]:
 
 
 def paragraph(edit: Edit, outcome: Outcome) -> str:
-    labelled = (f"{label}: {text}" for label, text in (*echoes(edit), *details(edit, outcome)))
+    labelled = (f"{label}: {text}" for label, text in (*other_findings(edit), *details(edit, outcome)))
     return "\n".join(map(printable, [edit.lead.message, *labelled]))
 
 
@@ -203,25 +202,34 @@ def stale_sentence(path: str, style: Style) -> str:
 
 
 def path_from(folder: str | None, file: str, outcome: Outcome) -> str:
-    """A project-relative path, seen from another folder."""
+    """Turn a path that is relative to the project into one that is relative to `folder`."""
     return relative(os.path.join(outcome.project, file), folder or outcome.project)
 
 
 def path_in_repository(finding: Finding, outcome: Outcome) -> str:
-    """A finding with no line has only an import name."""
+    """Return the path of the finding's file from the repository's root.
+
+    A finding without a line was not located on disk, so its import name is returned unchanged.
+    """
     return path_from(outcome.top_level, finding.file, outcome) if finding.line else finding.file
 
 
 def fingerprints(findings: Iterable[Finding]) -> Iterator[str]:
-    """From the rule and the symbol alone, so that they outlast rewording, and lines that move."""
+    """Yield a stable id for each finding.
+
+    The id depends only on the rule and the symbol, so it survives moved lines.
+    """
     seen: Counter[tuple[str, str]] = Counter()
     for finding in findings:
         seen[key := (finding.rule, finding.symbol)] += 1
         yield hashlib.sha256(ascii((*key, seen[key])).encode()).hexdigest()[:32]
 
 
-def with_stale(outcome: Outcome, style: Style) -> list[Edit]:
-    """For formats that have only results: a stale golden fails the check, so it must be one of them."""
+def edits_and_stale_goldens(outcome: Outcome, style: Style) -> list[Edit]:
+    """Return the edits, plus an error for each stale golden.
+
+    Formats such as SARIF and JUnit have no overall status, so a stale golden must appear as a result to fail the check.
+    """
     if outcome.report.status != "stale":
         return edits_of(outcome.report.findings)
     stale = [

@@ -1,4 +1,4 @@
-"""For a pull request comment or a job summary."""
+"""Renders the report as Markdown, for a pull request comment or a CI job summary."""
 
 from typing import Any
 
@@ -8,14 +8,17 @@ from apigold.report.edits import VERDICTS, edits_of
 from apigold.report.templating import environment
 
 COMMENT_LIMIT = 65_536
-_ROOM_FOR_THE_FRAME = 14_000
+_ROOM_FOR_HEADER_AND_FOOTER = 14_000
 
 
 def render(outcome: Outcome, style: Style) -> str:
-    """Counted in UTF-8 bytes, which is never fewer than however GitHub counts characters."""
+    """Render as many edits as fit in a GitHub comment, and summarise the rest.
+
+    The size is measured in UTF-8 bytes, which is never less than GitHub's count of characters.
+    """
     template = environment().get_template("report.md.j2")
     macros: Any = environment().get_template("findings.md.j2").module
-    edits, room, left_out = edits_of(outcome.report.findings), COMMENT_LIMIT - _ROOM_FOR_THE_FRAME, []
+    edits, room, left_out = edits_of(outcome.report.findings), COMMENT_LIMIT - _ROOM_FOR_HEADER_AND_FOOTER, []
     entries: dict[str, list[str]] = {verdict: [] for verdict in VERDICTS}
     for edit in edits:
         if room > 0:

@@ -1,4 +1,4 @@
-"""Release notes for the API's users, in Markdown: no rules, paths or fixes, and nothing that they would not notice."""
+"""Renders release notes in Markdown for the API's users, without rule ids, file paths, fixes or invisible changes."""
 
 from apigold.base.results import Finding
 from apigold.engine.outcome import Outcome
@@ -7,12 +7,8 @@ from apigold.report.edits import Edit, edits_of
 from apigold.report.templating import environment
 from apigold.rules.fields.reuse import HOLDS_AS_UNKNOWN
 
-_BREAKING, _DEPRECATIONS, _ADDITIONS, _OTHER = _SECTIONS = (
-    "Breaking changes",
-    "Deprecations",
-    "Additions",
-    "Other changes",
-)
+_SECTIONS = ("Breaking changes", "Deprecations", "Additions", "Other changes")
+_BREAKING, _DEPRECATIONS, _ADDITIONS, _OTHER = _SECTIONS
 _REMOVALS = ("field-removed", "field-retired", "enum-value-removed", "enum-value-retired")
 
 
@@ -24,11 +20,15 @@ def render(outcome: Outcome, style: Style) -> str:
     packages: dict[str, dict[str, list[Edit]]] = {}
     for package, section in sorted(grouped, key=lambda key: (key[0], _SECTIONS.index(key[1]))):
         packages.setdefault(package, {})[section] = edits_of(grouped[package, section])
-    return environment().get_template("changelog.md.j2").render(outcome=outcome, packages=packages, plainly=_plainly)
+    return (
+        environment()
+        .get_template("changelog.md.j2")
+        .render(outcome=outcome, packages=packages, release_note=_release_note)
+    )
 
 
-def _plainly(finding: Finding) -> str | None:
-    """What to say after the symbol, where the finding's message is for the schema's authors or names their files."""
+def _release_note(finding: Finding) -> str | None:
+    """Return the words that follow the symbol in the notes, or None if the finding's own message will do."""
     if finding.kind == "deprecation":
         return "is deprecated"
     if finding.rule in _REMOVALS:

@@ -1,4 +1,4 @@
-"""A GitLab Code Quality report. Compatible changes are no issues, and are left out."""
+"""Renders a GitLab Code Quality report, which has an issue for each error, warning and accepted break."""
 
 import json
 
@@ -10,7 +10,7 @@ _SEVERITIES = {"error": "critical", "warning": "minor", "accepted": "info"}
 
 
 def render(outcome: Outcome, style: Style) -> str:
-    edits = wording.with_stale(outcome, style)
+    edits = wording.edits_and_stale_goldens(outcome, style)
     issues = [
         {
             "type": "issue",
@@ -31,5 +31,7 @@ def render(outcome: Outcome, style: Style) -> str:
 
 
 def _description(edit: Edit) -> str:
-    said = "; ".join([edit.lead.message, *(text for _, text in wording.echoes(edit)), *wording.records_lines(edit)])
+    said = "; ".join(
+        [edit.lead.message, *(text for _, text in wording.other_findings(edit)), *wording.records_lines(edit)]
+    )
     return f"{said} (accepted: {edit.lead.accepted})" if edit.lead.accepted else said

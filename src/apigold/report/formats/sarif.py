@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, for code scanning."""
+"""Renders the report as SARIF 2.1.0, which code scanning services such as GitHub's read."""
 
 import json
 from typing import Any
@@ -26,8 +26,8 @@ _STALE = Rule(
 
 
 def render(outcome: Outcome, style: Style) -> str:
-    # GitHub ignores `suppressions`, and makes an alert of every result. So what passes is no result.
-    edits = [edit for edit in wording.with_stale(outcome, style) if edit.lead.severity != "info"]
+    # GitHub ignores `suppressions` and raises an alert for every result, so only errors and warnings are results.
+    edits = [edit for edit in wording.edits_and_stale_goldens(outcome, style) if edit.lead.severity != "info"]
     accepted = [finding for finding in outcome.report.findings if finding.accepted]
     known = all_rules() | {_STALE.id: _STALE}
     used = sorted({edit.lead.rule for edit in edits})
@@ -76,7 +76,7 @@ def _result(edit: Edit, rule_index: int, fingerprint: str, outcome: Outcome) -> 
 
 
 def _message(text: str) -> dict[str, str]:
-    """In a SARIF message braces are placeholders, and `[text](target)` is a link."""
+    """Return a SARIF message, escaping braces (SARIF's placeholders) and `[text](target)` (its links)."""
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 

@@ -1,18 +1,18 @@
-"""GitHub Actions workflow commands, which annotate the lines of a pull request."""
+"""Renders the report as GitHub Actions workflow commands, which annotate the lines of a pull request."""
 
 from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
 from apigold.report.edits import edits_of
 
 _COMMANDS = {"error": "error", "warning": "warning", "accepted": "notice"}
-_MOST_OF_A_KIND = 10  # GitHub shows no more errors, warnings or notices for one step.
+_MOST_OF_A_KIND = 10  # GitHub shows at most this many errors, warnings or notices for one step.
 _MOST_LOG_LINES = 200
 _DATA_ESCAPES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 _DATA, _PROPERTY = str.maketrans(_DATA_ESCAPES), str.maketrans(_DATA_ESCAPES | {":": "%3A", ",": "%2C"})
 
 
 def render(outcome: Outcome, style: Style) -> str:
-    edits, lines, left_out = wording.with_stale(outcome, style), [], []
+    edits, lines, left_out = wording.edits_and_stale_goldens(outcome, style), [], []
     for kind, name in _COMMANDS.items():
         of_kind = [edit for edit in edits if edit.verdict == kind]
         for edit in of_kind[:_MOST_OF_A_KIND]:
@@ -31,7 +31,7 @@ def render(outcome: Outcome, style: Style) -> str:
 
 
 def _log_line(text: str) -> str:
-    return wording.inert(wording.printable(text)) + "\n"
+    return wording.escape_ci_commands(wording.printable(text)) + "\n"
 
 
 def command(name: str, message: str, **properties: str | int | None) -> str:

@@ -1,4 +1,4 @@
-"""One self-contained page: edits by declaration, with both versions side by side and the number line."""
+"""Renders the report as one self-contained HTML page, which shows the old and new version of each declaration."""
 
 import base64
 import hashlib
@@ -18,9 +18,9 @@ from apigold.report.side_by_side import Cell, Row, cells_of, rows_of
 from apigold.report.templating import environment
 
 _NO_PACKAGE = "(none)"
-# The start of a command: the path of apigold's script, or of a Python that is told to run apigold.
+# This matches the program in a command: the path of apigold's script, or `python -m apigold`.
 _PROGRAM = re.compile(r"""^(?:'[^']*'|"[^"]*"|\S)+(?: -m apigold)?""")
-# What the page can be filtered by, and an edit's values for each.
+# The page has a filter for each of these facets. Each function returns an edit's values for its facet.
 _FACETS: dict[str, Callable[[Edit], Iterable[str]]] = {
     "level": lambda edit: edit.levels or (["compatible"] if edit.verdict == "compatible" else []),
     "verdict": lambda edit: [edit.verdict],
@@ -30,7 +30,7 @@ _FACETS: dict[str, Callable[[Edit], Iterable[str]]] = {
 
 
 class Tally(NamedTuple):
-    """The number of edits with each verdict, and the verdicts of those that remove the whole package."""
+    """Counts some edits by verdict. `removals` has the verdicts of the edits that remove a whole package."""
 
     edits: Counter[str]
     removals: set[str]
@@ -42,7 +42,7 @@ class Tally(NamedTuple):
 
 
 class Card(NamedTuple):
-    """The edits to one declaration or file, with its two versions and its number line."""
+    """One section of the page: the edits to one declaration or file, with both its versions and its number line."""
 
     title: str
     edits: list[Edit]
@@ -59,7 +59,7 @@ def render(outcome: Outcome, style: Style) -> str:
     edits = edits_of(findings)
     anchors = {id(f): f"f-{mark[:12]}" for f, mark in zip(findings, wording.fingerprints(findings), strict=True)}
     css, script = (
-        resources.files(__package__).joinpath("templates", name).read_text("utf-8")
+        resources.files("apigold.report").joinpath("templates", name).read_text("utf-8")
         for name in ("report.css", "report.js")
     )
     template = environment().get_template("report.html.j2")
@@ -116,7 +116,7 @@ def _filter_attributes(edit: Edit, views: Mapping[str, TypeView]) -> dict[str, s
 
 
 def _search_attributes(finding: Finding, views: Mapping[str, TypeView]) -> dict[str, str | None]:
-    """Return the names that a search finds though the finding's text has only a part of them, or none."""
+    """Return the attributes that let the page's search find a finding by full names that its text does not show."""
     members = views[finding.symbol].removed_members if finding.symbol in views else ()
     return {
         "data-names": _listed(filter(None, (finding.symbol, finding.former))),

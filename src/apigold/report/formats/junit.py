@@ -1,4 +1,4 @@
-"""JUnit XML: a test case for each edit, which fails if it is an error."""
+"""Renders the report as JUnit XML. Each edit is a test case, which fails if the edit is an error."""
 
 from collections import Counter
 from xml.etree import ElementTree
@@ -9,7 +9,7 @@ from apigold.report.wording import printable
 
 
 def render(outcome: Outcome, style: Style) -> str:
-    edits = wording.with_stale(outcome, style)
+    edits = wording.edits_and_stale_goldens(outcome, style)
     failures = sum(edit.verdict == "error" for edit in edits)
     counts = {"name": "apigold", "tests": str(len(edits) or 1), "failures": str(failures), "errors": "0"}
     root = ElementTree.Element("testsuites", counts)
@@ -19,7 +19,7 @@ def render(outcome: Outcome, style: Style) -> str:
         finding = edit.lead
         seen[name := printable(f"{finding.symbol} [{finding.rule}]")] += 1
         file = printable(wording.path_in_repository(finding, outcome))
-        if seen[name] > 1:  # Viewers drop a second case of one name.
+        if seen[name] > 1:  # Number the duplicates, since JUnit viewers drop a second case with the same name.
             name += f" ({seen[name]})"
         case = ElementTree.SubElement(suite, "testcase", classname=file, name=name, file=file, time="0")
         if finding.line:
@@ -28,9 +28,9 @@ def render(outcome: Outcome, style: Style) -> str:
             body = ElementTree.SubElement(case, "failure", type=finding.rule, message=printable(finding.message))
         else:
             body = ElementTree.SubElement(case, "system-out")
-        # Jenkins and GitLab take this marker in a case's output for a file to attach.
+        # Break up `[[ATTACHMENT`, which would tell Jenkins and GitLab to attach a file to the test case.
         body.text = wording.paragraph(edit, outcome).replace("[[ATTACHMENT", "[ [ATTACHMENT")
-    if not edits:  # Some viewers take a report with no case for a failure.
+    if not edits:  # Add a passing case, since some viewers treat a report without cases as a failure.
         ElementTree.SubElement(suite, "testcase", classname="apigold", name="no changes", time="0")
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

@@ -1,4 +1,4 @@
-"""For a terminal or a log: findings as a compiler shows them."""
+"""Renders the report for a terminal or a log, in the style of a compiler's diagnostics."""
 
 import os
 from collections import Counter
@@ -18,11 +18,15 @@ _COLORS |= {"bold": "1", "faint": "2"}
 def render(outcome: Outcome, style: Style) -> str:
     if style.verbosity < 0 and outcome.report.status == "clean":
         return ""
-    return "".join(f"{wording.inert(line)}\n" for line in _Text(outcome, style).lines())
+    return "".join(f"{wording.escape_ci_commands(line)}\n" for line in _Text(outcome, style).lines())
 
 
 def _some_of_each_rule(edits: Sequence[Edit]) -> list[Edit]:
-    """As many as fit, the gravest first. Within a verdict the rules take turns, so that none crowds out the others."""
+    """Choose which edits to show when there are too many.
+
+    The most serious come first. Among equally serious edits the rules take turns, so that no rule crowds out the
+    others.
+    """
     seen: Counter[tuple[str, str]] = Counter()
     turns = []
     for place, edit in enumerate(edits):
@@ -43,7 +47,7 @@ class _Text:
         if verbosity <= 0:
             listed = [edit for edit in listed if edit.lead.edit not in self.outcome.bygone]
         shown = listed if verbosity > 0 else _some_of_each_rule(listed)
-        yield from self.told(shown)
+        yield from self.edit_lines(shown)
         if len(listed) > len(shown):
             yield from (f"... and {len(listed) - len(shown)} more; -v lists them all", "")
         if len(listed) > _SUMMARY_FROM:
@@ -54,8 +58,8 @@ class _Text:
             yield from self.paths()
         yield from self.closing()
 
-    def told(self, edits: Sequence[Edit]) -> Iterator[str]:
-        """A file's edits stand together, but for those that are over and done with."""
+    def edit_lines(self, edits: Sequence[Edit]) -> Iterator[str]:
+        """Yield the lines for the edits, grouped by file. Number reuses that have since been undone come last."""
         files = {file: place for place, file in enumerate(dict.fromkeys(edit.lead.file for edit in edits))}
         ordered = sorted(edits, key=lambda edit: (edit.lead.edit in self.outcome.bygone, files[edit.lead.file]))
         for edit in ordered:
@@ -69,7 +73,7 @@ class _Text:
 
     def heading(self, edit: Edit) -> str:
         finding = edit.lead
-        file = self.here(finding.file) if finding.line else printable(finding.file)
+        file = self.local_path(finding.file) if finding.line else printable(finding.file)
         place = file + "".join(f":{number}" for number in (finding.line, finding.column) if number)
         label = "accepted" if finding.accepted else finding.severity
         rule = self.paint(f"[{finding.rule}]", "faint")
@@ -89,10 +93,12 @@ class _Text:
 
     def details(self, edit: Edit) -> Iterator[str]:
         previous = None
-        echoes = wording.echoes(edit, None) if self.style.verbosity > 0 else wording.echoes(edit)
+        other_findings = (
+            wording.other_findings(edit, None) if self.style.verbosity > 0 else wording.other_findings(edit)
+        )
         settings = dict.fromkeys(finding.decided_by for finding in (edit.lead, *edit.others))
         decisions = [("set by", setting) for setting in settings if setting and self.style.verbosity > 0]
-        for label, text in (*echoes, *wording.details(edit, self.outcome), *decisions):
+        for label, text in (*other_findings, *wording.details(edit, self.outcome), *decisions):
             heading = "" if label == previous else label
             yield f"  {self.paint(f'{heading:<6}', 'bold')}  {printable(text)}"
             previous = label
@@ -109,7 +115,7 @@ class _Text:
     def listing(self, verb: str, paths: Sequence[str]) -> Iterator[str]:
         shown = paths if self.style.verbosity > 0 else paths[:_MOST_PATHS]
         for path in shown:
-            yield f"{self.paint(f'{verb:<7}', 'bold')} {self.here(path)}"
+            yield f"{self.paint(f'{verb:<7}', 'bold')} {self.local_path(path)}"
             for line in self.outcome.stale_diffs.get(path, "").splitlines() if verb == "stale" else ():
                 yield f"    {self.paint(printable(line), line[:1])}"
         if len(paths) > len(shown):
@@ -158,7 +164,7 @@ class _Text:
             return f"{counted(len(report.stale), 'golden')} stale or missing."
         return f"Goldens updated: {changes}." if changes and action == "update" else "Goldens are current."
 
-    def here(self, file: str) -> str:
+    def local_path(self, file: str) -> str:
         return printable(wording.path_from(os.getcwd(), file, self.outcome))
 
     def paint(self, text: str, role: str) -> str:
