@@ -31,12 +31,26 @@ class Module(NamedTuple):
 
 def modules_in(folder: str, tree: Tree) -> list[Module]:
     """The folder itself, where it has no buf configuration."""
-    for name in FILE_NAMES:
-        if tree.folder(folder).digest(name):
-            path = os.path.join(folder, name)
-            with laid_out_as("a buf configuration", tree.label(path)):
-                return _modules(read_yaml(tree, path) or {}, path, tree)
-    return [Module(folder)]
+    path = file_in(folder, tree)
+    if path is None:
+        return [Module(folder)]
+    with laid_out_as("a buf configuration", tree.label(path)):
+        return _modules(read_yaml(tree, path) or {}, path, tree)
+
+
+def file_in(folder: str, tree: Tree) -> str | None:
+    """Return the path of the folder's buf configuration, if it has one."""
+    return next((os.path.join(folder, name) for name in FILE_NAMES if tree.folder(folder).digest(name)), None)
+
+
+def sibling_roots(root: str, top: str, tree: Tree) -> list[str]:
+    """Return the other modules of the buf workspace that lists this module. No folder above `top` is looked at."""
+    folder = root
+    while folder != top and folder != (folder := os.path.dirname(folder)):
+        listed = [module.root for module in modules_in(folder, tree) if module.named_in]
+        if root in listed:
+            return [other for other in listed if other != root]
+    return []
 
 
 def _modules(config: dict[str, Any], file: str, tree: Tree) -> list[Module]:

@@ -14,7 +14,6 @@ from apigold.layout.import_path import ImportPath
 from apigold.layout.listing import own_files, split_excludes
 from apigold.project import globs
 from apigold.project.settings import SchemaSettings
-from apigold.project.values import ImportRoot
 from apigold.project.workspace import Workspace
 
 _Listing = tuple[Folder, dict[str, str]]  # A root, and the digests of its files by import name.
@@ -35,24 +34,6 @@ class Layout(NamedTuple):
     @property
     def roots(self) -> list[str]:
         return [folder.path for folder in self.import_path.roots]
-
-
-def with_inferred_sources(wanted: SchemaSettings, tree: Tree, workspace: Workspace) -> SchemaSettings:
-    """For a project that names no source."""
-    found, vendored = _inferred_roots(workspace.project, tree, workspace)
-    sources = [root for root in found if ImportRoot(root) not in wanted.import_paths] or found
-    return wanted._replace(sources=tuple(sources), import_paths=(*wanted.import_paths, *map(ImportRoot, vendored)))
-
-
-def _inferred_roots(project: str, tree: Tree, workspace: Workspace) -> tuple[list[str], list[str]]:
-    """The project's own, and the vendored."""
-    folder = tree.folder(project)
-    if any(map(folder.digest, buf_config.FILE_NAMES)):
-        return [project], []
-    headers = roots.read_headers(folder, folder.listing(".proto", "ignored"), workspace.cache)
-    found = roots.infer_roots(headers) if headers else [""]
-    own = [root for root in found if not roots.is_vendored(root)] or found
-    return [folder.disk_path(root) for root in own], [folder.disk_path(root) for root in found if root not in own]
 
 
 def lay_out(
@@ -99,7 +80,10 @@ def lay_out(
         cause = ": every file is excluded" if wanted.exclude else ""
         raise NoSchemaError(f"no schema found in {', '.join(map(tree.label, [*folders, *files]))}{cause}")
     dependencies = Dependencies(lambda: (root.disk_path(name) for name, root in own.items()), tree, wanted, workspace)
+    top = workspace.top_level or workspace.project
+    siblings = [root for folder in folders for root in buf_config.sibling_roots(folder, top, tree)]
     import_roots = [*by_path.values(), *import_folders(wanted, tree), dependencies]
+    import_roots += [tree.folder(root) for root in dict.fromkeys(siblings) if root not in by_path]
     return Layout(
         digests,
         list(by_path.values()),

@@ -1,8 +1,8 @@
 """Inferring import roots from what .proto files import and the packages they declare."""
 
 import posixpath
-from collections import Counter
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from apigold.files import text
@@ -36,27 +36,76 @@ def read_headers(folder: Folder, digests: Mapping[str, str], cache: Cache) -> di
 
 
 def infer_roots(headers: Mapping[str, Header], known: Iterable[str] = ()) -> list[str]:
-    """Each root as a prefix of the files' paths: empty, or ending in a slash. A file is in its deepest root."""
+    """Return import roots that cover all the files. Each is a prefix of their paths: empty, or ending in a slash.
+
+    Imports decide first, and then packages that match a file's folders. The other files share their common folder.
+    """
+    return sorted(_completed({*roots_by_imports(headers), *known}, headers))
+
+
+def stable_roots(headers: Mapping[str, Header], known: Iterable[str]) -> list[str]:
+    """Infer the roots of each top-level folder by itself, so that adding an unrelated folder renames no file.
+
+    If two files would then have one import name, the folders are taken together as in `infer_roots`.
+    """
+    evident = {*roots_by_imports(headers), *known}
+    by_top_folder: dict[str, dict[str, Header]] = {}
+    linked = set()  # The top-level folders that import, or are imported, by paths that start at the very top.
+    for path, header in headers.items():
+        by_top_folder.setdefault(_top_folder(path), {})[path] = header
+        linked |= {_top_folder(each) for name in header.imports if name in headers for each in (name, path)}
+    separate = set(evident)
+    for top, files in by_top_folder.items():
+        separate |= _completed(evident if top in linked else evident - {""}, files, by_convention=True)
+
+    def count_names(roots: Collection[str]) -> int:
+        return len({path.removeprefix(root_of(path, roots) or "") for path in headers})
+
+    together = _completed(evident, headers)
+    return sorted(separate if separate == together or count_names(separate) >= count_names(together) else together)
+
+
+def roots_by_imports(headers: Mapping[str, Header], only: Collection[str] | None = None) -> set[str]:
+    """Return the roots under which the imports, or `only` some of them, lead to one of the files."""
     by_base_name: dict[str, list[str]] = {}
-    for path in headers:
-        by_base_name.setdefault(posixpath.basename(path), []).append(path)
     importers: dict[str, str] = {}
     for path, header in sorted(headers.items(), reverse=True):
+        by_base_name.setdefault(posixpath.basename(path), []).append(path)
         importers.update(dict.fromkeys(header.imports, path))
-    votes: Counter[str] = Counter()
-    for name, importer in importers.items():
+    found = set()
+    for name in importers if only is None else only:
+        importer, ending = importers[name], f"/{name}"
         paths = by_base_name.get(posixpath.basename(name), ())
-        roots = [path.removesuffix(name) for path in paths if f"/{path}".endswith(f"/{name}") and path != importer]
-        if roots:
-            votes[max(roots, key=lambda root: (importer.startswith(root), -len(root), root))] += 1
+        if roots := [path.removesuffix(name) for path in paths if f"/{path}".endswith(ending) and path != importer]:
+            found.add(max(roots, key=lambda root: (importer.startswith(root), -len(root), root)))
+    return found
 
-    found = {*votes, *known}
-    homeless = [path for path in headers if root_of(path, found) is None]
-    found.update(root for path in homeless if (root := _root_by_package(path, headers[path].package)) is not None)
-    if homeless := [path for path in homeless if root_of(path, found) is None]:
-        common = posixpath.commonpath([posixpath.dirname(path) for path in homeless])
-        found.add(f"{common}/" if common else "")
-    return sorted(found)
+
+def conventional_root(path: str) -> str | None:
+    """Return the first folder in the path that is called `proto` or `protos`."""
+    found = re.search(r"(?:^|/)protos?/", path)
+    return path[: found.end()] if found else None
+
+
+def _completed(roots: set[str], headers: Mapping[str, Header], by_convention: bool = False) -> set[str]:
+    """Add roots for the files that lie under none of the given ones."""
+    roots = set(roots)
+
+    def uncovered() -> list[str]:
+        prefixes = tuple(roots)
+        return [path for path in headers if not path.startswith(prefixes)]
+
+    roots |= {root for path in uncovered() if (root := root_by_package(path, headers[path].package)) is not None}
+    if by_convention:
+        roots |= {root for path in uncovered() if (root := conventional_root(path))}
+    if paths := uncovered():
+        common = posixpath.commonpath([posixpath.dirname(path) for path in paths])
+        roots.add(f"{common}/" if common else "")
+    return roots
+
+
+def _top_folder(path: str) -> str:
+    return path[: path.find("/") + 1]
 
 
 def root_of(path: str, roots: Iterable[str]) -> str | None:
@@ -67,6 +116,7 @@ def is_vendored(root: str) -> bool:
     return not _VENDOR_FOLDERS.isdisjoint(root.split("/"))
 
 
-def _root_by_package(path: str, package: str) -> str | None:
+def root_by_package(path: str, package: str) -> str | None:
+    """Return the root above the folders that spell out the file's package, if they do."""
     tail = f"{package.replace('.', '/')}/{posixpath.basename(path)}"
     return path.removesuffix(tail) if package and f"/{path}".endswith(f"/{tail}") else None

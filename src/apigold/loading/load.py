@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Sequence
 
-from apigold.base.errors import ApigoldError, MissingImportError, NoSchemaError
+from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.files.disk import nearest_name
 from apigold.files.tree import Tree, is_within
 from apigold.layout.dependencies.checkouts import origin_of_import_path
-from apigold.layout.modules import lay_out, with_inferred_sources
+from apigold.layout.modules import lay_out
+from apigold.layout.root_finder import lay_out_or_find_roots, roots_of_checkouts, with_found_roots
 from apigold.layout.selection import select
 from apigold.loading.other_version import OtherVersion
 from apigold.loading.proto_schema import ProtoSchema
@@ -43,58 +44,41 @@ def load_schema(
     for folder in workspace.empty_submodules():
         if not tree.is_commit and any(is_within(path, folder) for path in given or wanted.sources):
             raise submodule_error(folder)
-    try:
-        return _loaded(given, tree, wanted, workspace, is_known, today, sibling)
-    except MissingImportError:
-        if wanted.sources and not given:
-            raise
-        if found := _discovered(given or (workspace.project,), tree, wanted, workspace):
-            schema = _loaded((), tree, found, workspace, is_known, today, sibling)
-            schema.has_inferred_roots = True
-            return schema
-        raise
+    return _loaded(given, tree, wanted, workspace, is_known, today, sibling)
 
 
 def load_both(first: str, second: str, wanted: SchemaSettings, workspace: Workspace) -> tuple[Snapshot, Snapshot]:
     """The two sides of a diff, with their files named alike."""
+    is_project_and_commit = is_whole_commit(first) and second == workspace.project
+    if not is_project_and_commit and (sides := _checkouts([first, second], wanted, workspace)):
+        loaded = load_schema((), *sides[0], workspace)
+        return loaded, load_schema((), *sides[1], workspace, sibling=loaded)
     loaded = load_schema([first], workspace.disk, wanted, workspace)
-    if wanted.sources and is_whole_commit(first) and second == workspace.project:
+    if is_project_and_commit:
         return loaded, load_schema((), workspace.disk, wanted, workspace, sibling=loaded)
     if second.endswith(".proto"):
         return loaded, load_schema([second], workspace.disk, wanted, workspace, loaded.has_file)
-    other = load_schema([second], workspace.disk, wanted, workspace, sibling=loaded)
-    if loaded.has_inferred_roots and not other.has_inferred_roots:
-        return loaded, _named_like(loaded, other, second, wanted, workspace)
-    if other.has_inferred_roots and not loaded.has_inferred_roots:
-        return _named_like(other, loaded, first, wanted, workspace), other
-    return loaded, other
+    return loaded, load_schema([second], workspace.disk, wanted, workspace, sibling=loaded)
+
+
+def _checkouts(
+    sources: Sequence[str], wanted: SchemaSettings, workspace: Workspace
+) -> list[tuple[Tree, SchemaSettings]]:
+    """Return the tree and the settings of each side of a diff, if their import roots have to be searched for."""
+    sides: list[tuple[Tree, str]] = []
+    for source in sources:
+        tree: Tree = workspace.disk
+        if source.startswith("git:"):
+            tree, paths, _ = _in_commit([source], wanted, workspace)
+            if not paths and wanted.sources:
+                return []
+            source = paths[0] if paths else workspace.project
+        sides.append((tree, source))
+    return roots_of_checkouts(sides, wanted, workspace)
 
 
 def is_whole_commit(source: str) -> bool:
     return source.startswith("git:") and source.count(":") == 1
-
-
-def _named_like(
-    model: Snapshot, schema: Snapshot, source: str, wanted: SchemaSettings, workspace: Workspace
-) -> Snapshot:
-    """A folder that happens to compile as it is gets inferred roots too, if the other side's names call for that."""
-    if not isinstance(schema, ProtoSchema) or any(map(model.has_file, schema.layout.digests)):
-        return schema
-    tree: Tree = workspace.disk
-    given: Sequence[str] = [source]
-    if source.startswith("git:"):
-        tree, given, wanted = _in_commit(given, wanted, workspace)
-    found = _discovered(given, tree, wanted, workspace) if given else None
-    return _loaded((), tree, found, workspace, model.has_file, None, model) if found else schema
-
-
-def _discovered(
-    folders: Sequence[str], tree: Tree, wanted: SchemaSettings, workspace: Workspace
-) -> SchemaSettings | None:
-    """Where nobody has said what the roots are, they are looked for as `init` would."""
-    from apigold.layout.discovery import sole_project
-
-    return sole_project(folders, tree, wanted, workspace)
 
 
 def _check_import_paths(tree: Tree, wanted: SchemaSettings, workspace: Workspace) -> None:
@@ -117,7 +101,7 @@ def _loaded(
 ) -> Snapshot:
     is_inferred = not given and not wanted.sources
     if is_inferred:
-        wanted = with_inferred_sources(wanted, tree, workspace)
+        wanted = with_found_roots(wanted, tree, workspace)
     sources = _opened(given or wanted.sources, tree)
 
     if goldens := next(filter(None, (source.goldens() for source in sources)), None):
@@ -129,7 +113,11 @@ def _loaded(
 
     folders = [path for source in sources for path in source.proto_folders()]
     files = [path for source in sources for path in source.proto_files()]
-    layout = lay_out(folders, files, tree, wanted, workspace, is_known if given else None) if folders or files else None
+    layout = None
+    if (given or is_inferred) and len(folders) == len(sources):
+        layout = lay_out_or_find_roots(folders, tree, wanted, workspace, is_known if given else None)
+    elif folders or files:
+        layout = lay_out(folders, files, tree, wanted, workspace, is_known if given else None)
     schema: Snapshot
     if layout and len(folders) + len(files) == len(sources):
         guarded = select(layout.digests, wanted.include, layout.exclude, tree.is_commit)
@@ -141,7 +129,6 @@ def _loaded(
         from apigold.loading.descriptor_schema import load_descriptors
 
         schema = load_descriptors(sources, layout, tree, wanted, workspace)
-    schema.has_inferred_roots = is_inferred
     if given:
         schema.subfolders = layout.subfolders if layout else ()
         schema.partial = bool(schema.subfolders) or any(source.is_part for source in sources)

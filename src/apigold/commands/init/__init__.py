@@ -13,7 +13,7 @@ from apigold.commands.init.first_goldens import start_guarding
 from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, plan_for
 from apigold.commands.init.summary import unguarded_comment
 from apigold.engine.outcome import Outcome
-from apigold.layout.modules import with_inferred_sources
+from apigold.layout.root_finder import with_found_roots
 from apigold.project.config import CONFIG_NAME, settings_in
 from apigold.project.settings import GitSettings, Settings
 from apigold.project.workspace import Workspace
@@ -35,7 +35,7 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
     else:
         # The sources are not folders of .proto files, so there is nothing to discover.
         wanted = settings.schema._replace(sources=settings.given_sources)
-        wanted = wanted if wanted.sources else with_inferred_sources(wanted, workspace.disk, workspace)
+        wanted = wanted if wanted.sources else with_found_roots(wanted, workspace.disk, workspace)
         table = differences(settings._replace(schema=wanted), None) | chosen
         schemas, notes = [], []
     path = os.path.join(settings.project, CONFIG_NAME)

@@ -14,7 +14,15 @@ from apigold.layout.dependencies.resolver import Dependencies
 from apigold.layout.discovery.grouping import Group, grouped
 from apigold.layout.discovery.imports import ImportFinder
 from apigold.layout.discovery.inventory import Inventory
-from apigold.layout.discovery.units import Unit, buf_units, copied_folders, inferred_units, somebody_elses, unit_of
+from apigold.layout.discovery.units import (
+    Unit,
+    buf_units,
+    copied_folders,
+    inferred_units,
+    somebody_elses,
+    unit_of,
+    with_more_files,
+)
 from apigold.layout.selection import WELL_KNOWN, is_selected
 from apigold.project import globs
 from apigold.project.settings import SchemaSettings
@@ -44,9 +52,11 @@ class Discovery:
         workspace: Workspace,
         as_roots: bool = False,
         surroundings: Sequence[str] = (),
+        also_guarded: Collection[str] = (),
     ) -> None:
         """`surroundings` are more folders that may hold imports."""
         self._tree, self._wanted, self._workspace = tree, wanted, workspace
+        self._also_guarded = also_guarded
         outside = [scope for scope in scopes if scope not in surroundings]
         self.inventory = Inventory([*surroundings, *outside], tree)
         self.left_out: dict[str, str] = {}  # Why, by path.
@@ -129,10 +139,17 @@ class Discovery:
                     self.left_out[path] = f"left out by {relative(module.named_in, self._workspace.project)}"
         if rest := [path for path in paths if path not in taken and path not in self.left_out]:
             units += inferred_units(scope, rest, self.inventory)
+        if kept := [path for path, reason in reasons.items() if self._is_kept(path, reason)]:
+            self.left_out = {path: reason for path, reason in self.left_out.items() if not self._is_kept(path, reason)}
+            units = with_more_files(units, scope, kept, self.inventory)
         for path, name in (file for unit in units for file in unit.names.items()):
             if not is_selected(name, self._wanted.include, self._wanted.exclude):
                 self.left_out[path] = "excluded"
         return units
+
+    def _is_kept(self, path: str, reason: str) -> bool:
+        is_guess = reason in ("vendored", "test data", "in a submodule")
+        return is_guess and path in self._also_guarded and self.left_out.get(path) == reason
 
     def _unwanted(self, path: str) -> str:
         place = relative(path, self._workspace.project)
@@ -190,13 +207,3 @@ def _would_be_guarded(path: str, modules: Sequence[Module], import_paths: Sequen
         return False
     inner = [entry.folder for entry in import_paths if is_within(path, entry.folder) and is_within(entry.folder, root)]
     return not any(roots.is_vendored(relative(folder, root)) for folder in inner)
-
-
-def sole_project(
-    sources: Sequence[str], tree: Tree, wanted: SchemaSettings, workspace: Workspace
-) -> SchemaSettings | None:
-    """The settings under which these folders compile as one schema, if there are any."""
-    if not all(os.path.isabs(source) and tree.kind(source) == "folder" for source in sources):
-        return None
-    projects = Discovery(sources, tree, wanted, workspace).projects()
-    return projects[0].schema if len(projects) == 1 else None

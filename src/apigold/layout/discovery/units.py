@@ -71,13 +71,27 @@ def inferred_units(scope: str, paths: Collection[str], inventory: Inventory) -> 
     places = {relative(path, scope): path for path in paths}
     headers = {place: roots.Header(*inventory.scanned(path)[:2]) for place, path in places.items()}
     conventional = {place[: found.end()] for place in places if (found := _BUILD_ROOT.search(place))}
-    found_roots = roots.infer_roots(headers, conventional | _roots_of_namesakes(headers))
+    found_roots = roots.stable_roots(headers, conventional | _roots_of_namesakes(headers))
     units: dict[str, Unit] = {}
     for place, path in places.items():
         root = roots.root_of(place, found_roots) or ""
         source = os.path.normpath(os.path.join(scope, root))
         units.setdefault(root, Unit(source, (Module(source),), {})).names[path] = place.removeprefix(root)
     return list(units.values())
+
+
+def with_more_files(units: Sequence[Unit], scope: str, paths: Collection[str], inventory: Inventory) -> list[Unit]:
+    """Add files without renaming any: each joins the unit whose root holds it, or else gets a root of its own."""
+    extended = [unit._replace(names=dict(unit.names)) for unit in units]
+    modules = [(module, unit) for unit in extended for module in unit.modules]
+    rest = []
+    for path in paths:
+        if holders := [(module.root, unit) for module, unit in modules if module.holds(path)]:
+            root, unit = max(holders, key=lambda holder: len(holder[0]))
+            unit.names[path] = relative(path, root)
+        else:
+            rest.append(path)
+    return extended + inferred_units(scope, rest, inventory)
 
 
 def _roots_of_namesakes(headers: Mapping[str, roots.Header]) -> set[str]:
