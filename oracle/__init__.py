@@ -1,1 +1,1 @@
-"""Holds the models of generated names against the real generators. `make test-languages` runs it."""
+"""Checks the language models against the real code generators. `make test-languages` runs it."""

@@ -12,9 +12,9 @@ from pathlib import Path
 from grpc_tools import protoc
 
 import apigold
-from apigold.base.results import LANGUAGES
 from apigold.engine.golden_diff import Scope, diff_goldens
 from apigold.engine.golden_view import views_of
+from apigold.languages import LANGUAGES
 from apigold.languages.models import MODELS
 from apigold.loading.load import load_schema
 from apigold.project.settings import SchemaSettings
@@ -25,7 +25,7 @@ from oracle.generators import Generated, generate
 from oracle.schemas import Edit, random_edit
 
 SIDES = ("before", "after")
-# All its names have "zq" in them, so that any other identifier in its code is one that every schema gets.
+# Every name in this schema contains "zq", so a generated identifier without "zq" is one that every schema gets.
 PLAIN = """syntax = "proto2"; package p0; option go_package = "example.com/p0";
 enum ZqEnum { ZQ_A = 0; }
 message ZqMessage { oneof zq_oneof { string zq_a = 1; } map<string, ZqEnum> zq_b = 2; extensions 9; message ZqInner {} }
@@ -69,7 +69,10 @@ def check(language: str, count: int, seed: int, folder: Path) -> int:
 
 
 def _written_edit(package: str, seed: int, language: str, folder: Path) -> Edit:
-    """The first that protoc takes. Debian's Go generator and Java gRPC plugin predate editions."""
+    """Write out and return the first random edit that protoc accepts.
+
+    Debian's Go generator and Java gRPC plugin predate editions, so they are given none.
+    """
     rng = random.Random(f"{seed} {package}")
     while True:
         edit = random_edit(package, rng, with_editions=language != "go", with_edition_services=language != "java")
@@ -83,7 +86,7 @@ def _written_edit(package: str, seed: int, language: str, folder: Path) -> Edit:
 
 
 def _has_names_alike(text: str) -> bool:
-    """In proto3, Debian's plugins still refuse fields that differ only in case and underscores."""
+    """Return whether two proto3 fields differ only in case and underscores, which Debian's old plugins reject."""
     names = set(re.findall(r"(\w+) = \d", text))
     return '"proto3"' in text and len({name.lower().replace("_", "") for name in names}) < len(names)
 
@@ -126,7 +129,7 @@ def _about_names(language: str, code: dict[str, dict[str, Generated]], folder: P
 def _about_edits(
     language: str, code: dict[str, dict[str, Generated]], edits: dict[str, Edit], folder: Path
 ) -> Iterator[str]:
-    """All of apigold must name the language exactly where code that was sound breaks."""
+    """Describe each edit for which `apigold diff` misses a break in the real generated code, or reports a false one."""
     report = apigold.diff(folder / "before", folder / "after", languages=[language], cache=False)
     named = {
         re.match(r"p\d+", finding.symbol)[0]: finding.message

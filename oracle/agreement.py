@@ -1,22 +1,22 @@
-"""Holding what apigold expects of a package's generated code against what the generator wrote."""
+"""Compares the identifiers that a model predicts for a package with those that the real generator wrote."""
 
 import re
 from collections.abc import Iterator
 
+from apigold.languages.differences import clashes_in, merged
+from apigold.languages.neighbours import names_in
 from apigold.languages.scope import Model, Scope
 from apigold.languages.unit import Unit
-from apigold.rules.languages.impact.differences import clashes_in, merged, own_scopes
-from apigold.rules.languages.impact.neighbours import names_in
 from apigold.schema.index import Schema, types_of
 from oracle.braces import Declared
 from oracle.generators import Generated
 
-# Public only because the language has no better way, or else part of the gRPC stubs' plumbing.
+# These identifiers are public in the generated code, but only the runtime and the gRPC stubs are meant to use them.
 _INTERNAL = {
     "cpp": r".*(_internal_data_|_globals_|_class_data_|_DoNotUse|_DO_NOT_USE_|\.grpc\.pb\.h)|(Prepare)?Async\w+Raw",
     "java": r"internal\w+",
 }
-# protoc-gen-go-grpc writes these since 1.1 and 1.3, but Debian's is 1.0.
+# The model has these identifiers of protoc-gen-go-grpc 1.1 and 1.3, which Debian's version 1.0 does not write.
 _NEWER_THAN_THE_GENERATOR = re.compile(r".*_(ServiceDesc|FullMethodName)")
 
 
@@ -25,7 +25,7 @@ def modelled(model: Model, schema: Schema, package: str) -> list[Scope]:
     for file in schema.files_in(package):
         unit = Unit(file, schema, [found for found in map(schema.message, types_of(file)) if found], names_in(file))
         scopes += model.top_level(unit)
-        scopes += [scope for declared in (*unit.types, *unit.services) for scope in own_scopes(model, declared, unit)]
+        scopes += [scope for declared in unit.declarations for scope in model.scopes_of(declared, unit)]
     return list(merged(scopes).values())
 
 
@@ -34,7 +34,9 @@ def clashes(model: Model, scopes: list[Scope]) -> list[str]:
 
 
 def disagreements(model: Model, scopes: list[Scope], generated: Generated, fixed: set[str]) -> Iterator[str]:
-    """`fixed` are the identifiers that the generator writes whatever the schema's names are."""
+    """Describe each way in which the model is wrong. `fixed` has the identifiers that every schema gets, which it may
+    omit.
+    """
     expected_clashes = clashes(model, scopes)
     if generated.fault and not expected_clashes:
         yield f"the model has no clash, but: {generated.fault}"
@@ -64,7 +66,10 @@ def public_ones(generated: Generated, language: str) -> list[Declared]:
 
 
 def _labels(declared: Declared, model: Model) -> set[str]:
-    """A model labels a class without its package, and a Java message without its file's class or its builder."""
+    """Return the labels that a model may give to a declaration's scope.
+
+    Models leave out the package. Java's model also leaves out the outer class and the `Builder`.
+    """
     scope = declared.scope
     if len(scope) < 2:
         return {"".join(scope)}

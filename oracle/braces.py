@@ -1,4 +1,4 @@
-"""Reads the declarations of generated Java, C# and C++. It knows no more of them than the generators use."""
+"""Parses the declarations of generated Java, C# and C++. It handles only the syntax that the generators write."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _TYPE = re.compile(r"\b(class|interface|struct|enum|namespace)\b *([\w.]*)")
 
 
 class Declared(NamedTuple):
-    """`scope` is the path of the types around it. `head` is how it is declared, up to its body or value."""
+    """A declaration in generated code. `scope` names the types around it, and `head` is its text up to the body."""
 
     scope: tuple[str, ...]
     name: str
@@ -28,7 +28,7 @@ def declarations(source: str, language: str) -> list[Declared]:
 
 
 def _statements(text: str) -> Iterator[tuple[str, str | None]]:
-    """Each head, and what stands in its braces."""
+    """Yield each statement's text before its braces, with the text inside them, or None if it has no braces."""
     depth = start = opened = 0
     for mark in _MARKS.finditer(text):
         if mark[0] == "{":
@@ -57,7 +57,7 @@ def _without_generics(head: str) -> str:
 
 
 def _block(text: str, scope: tuple[str, ...], language: str, is_open: bool) -> Iterator[Declared]:
-    """`is_open` says whether members are public without saying so."""
+    """Yield the declarations in a block. `is_open` says whether its members are public by default."""
     for head, body in _statements(text):
         while label := re.match(r"(public|private|protected) ?:(?!:) ?", head):
             is_open, head = label[1] == "public", head[label.end() :]

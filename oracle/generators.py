@@ -1,4 +1,4 @@
-"""Running the generators, and the compilers where the language's runtime can be had."""
+"""Runs the real generators, and compiles their output for the languages whose runtime is installed."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from oracle.braces import Declared
 TOOLS = Path(__file__).resolve().parent.parent / ".oracle"
 _BIN, _NODE_BIN = TOOLS / "conda/bin", TOOLS / "node_modules/.bin"
 _PACKAGE = re.compile(r"\b[pP](\d+)\b")
-# The generator and its options, then the gRPC plugin.
+# Each language has protoc's output flag, the path of its gRPC plugin, and that plugin's options.
 _GENERATORS = {
     "java": ("--java_out=", "/usr/bin/grpc_java_plugin", ""),
     "go": ("--go_out=paths=source_relative:", "/usr/bin/protoc-gen-go-grpc", "paths=source_relative:"),
@@ -27,7 +27,7 @@ _BATCH, _CPP_BATCH = 25, 60
 
 
 class Generated(NamedTuple):
-    """`fault` is why a package's code is refused or does not compile, if it is so."""
+    """The code generated for one package. `fault` is the generator's or compiler's error, or "" if there is none."""
 
     declarations: list[Declared]
     fault: str
@@ -36,7 +36,7 @@ class Generated(NamedTuple):
 def generate(language: str, sources: Path, packages: list[str], out: Path) -> dict[str, Generated]:
     out.mkdir(parents=True)
     faults: dict[str, str] = {}
-    size = len(packages) if language == "typescript" else _BATCH  # Node is slow to start, and refuses nothing.
+    size = len(packages) if language == "typescript" else _BATCH  # Node starts slowly, so it gets a single batch.
     for start in range(0, len(packages), size):
         faults |= _run_protoc(language, sources, packages[start : start + size], out)
     written = [package for package in packages if package not in faults]
@@ -61,7 +61,7 @@ def _run(*command: object, cwd: Path, **variables: str) -> subprocess.CompletedP
 
 
 def _run_protoc(language: str, sources: Path, packages: list[str], out: Path) -> dict[str, str]:
-    """protoc writes nothing if one file is refused, so that one is left out of the next try."""
+    """Generate the packages, and return their errors. One bad file stops protoc, so retry without its package."""
     generator, plugin, options = _GENERATORS[language]
     faults: dict[str, str] = {}
     while pending := [package for package in packages if package not in faults]:
@@ -81,7 +81,7 @@ def _run_protoc(language: str, sources: Path, packages: list[str], out: Path) ->
 
 
 def _errors(done: subprocess.CompletedProcess[str], pattern: str) -> list[tuple[str, str]]:
-    """Each line that has the pattern, with the package that it starts with."""
+    """Return the lines of output that match the pattern, each with the name of the package that it mentions."""
     lines = [line for line in (done.stdout + done.stderr).splitlines() if re.search(pattern, line)]
     found = [(f"p{named[1]}", line) for line in lines if (named := _PACKAGE.search(line))]
     if done.returncode and not found:
@@ -104,7 +104,7 @@ def _compile_typescript(out: Path, packages: list[str]) -> Iterator[tuple[str, s
     (out / "node_modules").symlink_to(TOOLS / "node_modules")
     flags = ("--noEmit", "--strict", "--skipLibCheck", "--target", "es2020", "--moduleResolution", "bundler")
     pending = set(packages)
-    while pending:  # A syntax error anywhere stops it from checking types.
+    while pending:  # tsc checks no types while any file has a syntax error, so run it again without those packages.
         files = [path.relative_to(out) for package in pending for path in (out / package).iterdir()]
         errors = _errors(_run("tsc", *flags, "--module", "es2020", *files, cwd=out), "error TS")
         yield from errors
@@ -114,7 +114,10 @@ def _compile_typescript(out: Path, packages: list[str]) -> Iterator[tuple[str, s
 
 
 def _compile_cpp(out: Path, packages: list[str]) -> Iterator[tuple[str, str]]:
-    """Many packages' headers at once, since the library's own take longest. gRPC's bring in more macros."""
+    """Compile the headers in batches, since parsing protobuf's own headers takes most of the time.
+
+    Packages with services are batched separately, because gRPC's headers define more macros.
+    """
     headers = {package: sorted(path.relative_to(out) for path in (out / package).glob("*.h")) for package in packages}
     serving = [package for package in packages if any((out / package).glob("*.grpc.pb.h"))]
     for group in (serving, [package for package in packages if package not in serving]):

@@ -1,4 +1,4 @@
-"""Imports generated Python, in a process of its own, to see what it holds and whether anything in it is hidden."""
+"""Imports generated Python modules, to list their attributes and to find any that a name clash hides."""
 
 import importlib
 import sys
@@ -15,7 +15,7 @@ _METHODS = [name for name in vars(Message) if name[0].isupper() and name != "DES
 
 
 def inspect(root: Path, packages: list[str]) -> dict[str, tuple[list[Declared], str]]:
-    """For each package, its declarations, and what is wrong with it."""
+    """Return each package's declarations and its error, if any. This imports them, so run it in its own process."""
     sys.path.insert(0, str(root))
     results = {}
     for package in packages:
@@ -24,7 +24,7 @@ def inspect(root: Path, packages: list[str]) -> dict[str, tuple[list[Declared], 
             for path in sorted((root / package).glob("*_pb2.py")):
                 found += _module(package, path)
             results[package] = found, ""
-        except Exception as error:  # Whatever a user's program would die of.
+        except Exception as error:  # Any exception here would also stop a user's program.
             results[package] = found, repr(error)
     return results
 
@@ -80,7 +80,7 @@ def _message(cls: type, descriptor, scope: tuple[str, ...]) -> Iterator[Declared
         descriptor.enum_values_by_name
     )
     names += [f"{member.name.upper()}_FIELD_NUMBER" for member in members] + [*_METHODS, "DESCRIPTOR"]
-    # The runtime makes these up when they are asked for, so `dir` would miss some.
+    # The runtime creates some attributes on demand, so test for each name instead of using `dir`.
     yield from _declared(scope, [name for name in names if hasattr(message, name)])
     for oneof in descriptor.oneofs:
         if _is_written(oneof):
@@ -92,6 +92,6 @@ def _message(cls: type, descriptor, scope: tuple[str, ...]) -> Iterator[Declared
 
 
 def _is_written(oneof) -> bool:
-    """protoc makes one up for each `optional` in proto3."""
+    """Return whether the schema declares the oneof, as opposed to protoc adding it for a proto3 `optional`."""
     oneof.containing_type.CopyToProto(message := DescriptorProto())
     return not any(field.proto3_optional and field.name == oneof.fields[0].name for field in message.field)

@@ -1,4 +1,4 @@
-"""What each language's generated code declares, in scopes that are labelled as the models label them."""
+"""Lists the declarations in each language's generated code, with the scopes that they are in."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oracle.braces import Declared, declarations
 
-# Of a field's tags only its number counts, and of an extension not its place in the file.
+# Matches what may change without breaking callers: a struct tag apart from its number, and an extension's index.
 _GO_NOISE = re.compile(r'`protobuf:"\w+,(\d+).*|= &file.*')
 
 
@@ -30,7 +30,7 @@ def cpp(folder: Path) -> Iterator[Declared]:
 
 
 def go(folder: Path) -> Iterator[Declared]:
-    """gofmt's layout says what is a member of what."""
+    """Read Go line by line, relying on gofmt's layout to tell which type or block a member belongs to."""
     for path in folder.glob("*.go"):
         scope = None
         for line in path.read_text().splitlines():

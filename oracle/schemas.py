@@ -1,4 +1,4 @@
-"""Seeded random schemas with awkward names, each with one declaration that an edit adds or qualifies."""
+"""Makes seeded random schemas with clash-prone names, each with an edit that adds a declaration or an option."""
 
 import random
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ SCALARS = ["int32", "int64", "bool", "string", "string", "bytes", "double"]
 
 @dataclass
 class Declaration:
-    """It has a body in braces unless `members` is None. `former` is its text before an edit of it."""
+    """A statement of a .proto file. `members` is None if it has no braces, and `former` is its text before the edit."""
 
     head: str
     members: "list[Declaration] | None" = None
@@ -45,7 +45,7 @@ class Declaration:
 
 @dataclass
 class Edit:
-    """The text of each file, by import name. Not every edit compiles."""
+    """The text of each file before and after an edit, by import name. protoc may reject either version."""
 
     before: dict[str, str]
     after: dict[str, str]

@@ -1,8 +1,10 @@
-"""What javac and the C# compiler would refuse in some declarations. Their runtimes are on Maven and NuGet only."""
+"""Finds the name clashes that javac and the C# compiler would reject. || The code cannot really be compiled, because
+the runtimes are only available from Maven and NuGet.
+"""
 
 from oracle.braces import Declared
 
-# Only those that the random schemas use as names.
+# Only the keywords that the random schemas use as names are listed.
 _KEYWORDS = {"class", "default", "new", "int", "null", "import"}
 
 

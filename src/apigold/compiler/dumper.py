@@ -9,11 +9,11 @@ from google.protobuf.message import DecodeError
 
 from apigold import descriptor_dump
 from apigold.base.errors import ApigoldError
-from apigold.base.languages import hinted_by
 from apigold.compiler.dumped import FileDump, check_unique, reachable
 from apigold.compiler.option_text import OptionPrinter, shape_options
 from apigold.compiler.positions import types_in
 from apigold.files.tree import digest_of
+from apigold.languages import hinted_by
 from apigold.layout.selection import WELL_KNOWN
 from apigold.store import names
 from apigold.store.golden_format import EDITIONS

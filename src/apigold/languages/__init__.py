@@ -1,1 +1,50 @@
-"""The identifiers that each language's generator writes. `docs/languages.md` names the generators and versions."""
+"""The languages that apigold knows, and the signs that a project uses one of them.
+
+Each folder here is one language, and is found without being listed anywhere. The folder's `__init__.py` defines
+`LANGUAGE`, and its `model.py` defines `MODEL`. Every run imports this module, so it must not import the models.
+"""
+
+from collections.abc import Collection, Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from apigold.base.text_tree import Node, child, scalars
+from apigold.languages.language import Language
+
+_FOLDERS = [path.parent.name for path in Path(__file__).parent.glob("[a-z]*/__init__.py")]
+KNOWN: list[Language] = sorted(
+    (import_module(f"{__name__}.{folder}").LANGUAGE for folder in _FOLDERS), key=lambda language: language.position
+)
+TITLES = {language.id: language.title for language in KNOWN}
+LANGUAGES = tuple(TITLES)
+OTHER = "other"  # The language of a plugin that apigold does not recognise.
+
+_FEATURE_FILES = {f"google/protobuf/{language}_features.proto": language for language in LANGUAGES}
+
+
+class Evidence(NamedTuple):
+    """What a project's files reveal about the languages that it uses."""
+
+    generated: tuple[str, ...] = ()  # The languages of the plugins in buf.gen.yaml.
+    hinted: tuple[str, ...] = ()  # The languages that some .proto file sets options for.
+
+
+def in_order(languages: Collection[str]) -> tuple[str, ...]:
+    """Return the languages in the order in which reports list them."""
+    return tuple(language for language in LANGUAGES if language in languages)
+
+
+def language_of_option(option: str) -> str | None:
+    """Return the language that a file option is meant for: `java` for `java_package`."""
+    return next((each.id for each in KNOWN if each.option_prefix and option.startswith(each.option_prefix)), None)
+
+
+def hinted_by(options: Iterable[str], imports: Iterable[str]) -> tuple[str, ...]:
+    """Return the languages that a file seems to be used from, by its options and the feature files that it imports."""
+    return in_order([*filter(None, map(language_of_option, options)), *filter(None, map(_FEATURE_FILES.get, imports))])
+
+
+def hinted_by_golden(file: Node) -> tuple[str, ...]:
+    """Return the languages that a file seems to be used from, given the file's golden."""
+    return hinted_by(child(file, "options"), scalars(file, "import") + scalars(file, "import_option"))

@@ -1,5 +1,8 @@
-"""Every language's model."""
+"""The models of all languages, in the order in which reports list the languages."""
 
-from apigold.languages import cpp, csharp, go, java, python, typescript
+from importlib import import_module
 
-MODELS = (java.MODEL, go.MODEL, cpp.MODEL, csharp.MODEL, python.MODEL, typescript.MODEL)
+from apigold.languages import LANGUAGES
+from apigold.languages.scope import Model
+
+MODELS: list[Model] = [import_module(f"apigold.languages.{language}.model").MODEL for language in LANGUAGES]

@@ -1,51 +1,70 @@
-"""What a language's model is: functions from declarations to scopes of names."""
+"""The parts that every language model is built from. A model maps declarations to scopes of generated identifiers."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from apigold.languages.unit import Unit
-from apigold.schema.model import Enum, Field, Message, Method, Service
+from apigold.schema.index import Schema
+from apigold.schema.model import Enum, Field, File, Message, Method, Service, Type
 
 
 class Name(NamedTuple):
-    """One generated identifier. Two of one text clash, unless each has a signature and the two differ."""
+    """A generated identifier. Two with the same text clash, unless both have a signature and the signatures differ."""
 
     text: str
     symbol: str  # The full name of the element that it is generated for, or the import name of the file.
-    signature: str = ""  # A method's parameters, or the kind of thing where each kind has names of its own.
-    type: str = ""  # What callers get from it. A message or enum is spelled `.` and its full name.
-    cause: str = ""  # The element that made the generator depart from the usual name.
-    is_public: bool = True  # If it is not, nobody misses it, but it can still clash.
-    kept_by: str = ""  # The setting that it depends on.
+    signature: str = ""  # A method's parameters, or a word such as `type` if the language keeps such names apart.
+    type: str = ""  # The type that callers see. A message or enum is written as `.` followed by its full name.
+    cause: str = ""  # The full name of the other element that made the generator avoid the usual identifier.
+    is_public: bool = True  # Removing a private identifier breaks no caller, but a private one can still clash.
+    kept_by: str = ""  # The option to write so that the identifier is still generated. Fixes suggest it.
 
 
 class Scope(NamedTuple):
-    """A class, enum, module or package.
+    """A generated class, enum, module or package, with the identifiers declared in it.
 
-    It is known by its `owner` (a full name or an import name) and `part`, and so can be followed through a rename. A
-    package has no owner, and several files may add to it.
+    `owner` and `part` together identify the scope in both versions of the schema.
     """
 
-    owner: str
-    part: str
-    label: str  # What the language calls it.
+    owner: str  # The full name or import name that it is generated for. Empty for a package, which files share.
+    part: str  # Tells apart the scopes of one owner, such as a message's class and its builder.
+    label: str  # The scope's name in the generated code.
     names: list[Name]
 
 
-def _nothing_is_refused(name: Name) -> str:
-    return ""
+class Move(NamedTuple):
+    """A top-level declaration that moved from one file to another."""
+
+    symbol: str
+    is_service: bool
+    source: File  # The new version of the file that the declaration left.
+    target: str  # The import name of the file that now declares it.
+    schema: Schema  # The new version.
 
 
 class Model(NamedTuple):
-    """`top_level` gives the scopes that a file's declarations share; the next three give each one's own."""
+    """The functions that predict which identifiers one language's generator writes."""
 
     language: str
-    separator: str
-    top_level: Callable[[Unit], Iterable[Scope]]
+    separator: str  # What the language writes between a scope and a member: `.` or `::`.
+    top_level: Callable[[Unit], Iterable[Scope]]  # Returns the packages and modules that a file adds identifiers to.
     message: Callable[[Message, Unit], Iterable[Scope]]
-    enum: Callable[[Enum, Unit], Iterable[Scope]]
     service: Callable[[Service, Unit], Iterable[Scope]]
-    refusal: Callable[[Name], str] = _nothing_is_refused  # Why the language cannot have this name at all.
+    enum: Callable[[Enum, Unit], Iterable[Scope]] = lambda enum, unit: ()  # Not needed if enums open no scope.
+    # Returns why the language forbids an identifier, such as "a keyword", or "" if the identifier is allowed.
+    why_illegal: Callable[[Name], str] = lambda name: ""
+    # Returns a file's generated package. Only needed if files of different protobuf packages can share one.
+    package_of: Callable[[File], str] | None = None
+    # Returns whether the code generated for the old file still offers a declaration that moved out of it.
+    is_reexported: Callable[[Move], bool] = lambda move: False
+    # Describes what callers lose by a move that changes no identifier, or returns "" if they lose nothing.
+    lost_by_move: Callable[[Move], str] = lambda move: ""
+
+    def scopes_of(self, declared: Type | Service, unit: Unit) -> Iterable[Scope]:
+        """Return the scopes that hold the members of a message, enum or service."""
+        if isinstance(declared, Message):
+            return self.message(declared, unit)
+        return self.enum(declared, unit) if isinstance(declared, Enum) else self.service(declared, unit)
 
 
 def private(text: str, symbol: str, signature: str = "") -> Name:
@@ -55,7 +74,7 @@ def private(text: str, symbol: str, signature: str = "") -> Name:
 def scalar_types(
     int32: str, uint32: str, int64: str, uint64: str, float32: str, float64: str, text: str = "string"
 ) -> dict[str, str]:
-    """A language's type for each scalar. No language tells the encodings of an integer apart."""
+    """Map each protobuf scalar to a language's type. `int32`, `sint32` and `sfixed32` share one, and so on."""
     return {
         **dict.fromkeys(("int32", "sint32", "sfixed32"), int32),
         **dict.fromkeys(("uint32", "fixed32"), uint32),

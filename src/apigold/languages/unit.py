@@ -1,9 +1,9 @@
-"""What a model is given: a file, and those of its declarations that matter to the edit."""
+"""The input of a language model: a file, with those of its declarations that an edit can affect."""
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from apigold.base.full_names import parent_of, simple_name
+from apigold.base.full_names import parent_of, qualified, simple_name
 from apigold.base.text_tree import children, scalar
 from apigold.schema import build
 from apigold.schema.index import Schema, extensions_of
@@ -12,12 +12,15 @@ from apigold.schema.model import Enum, Field, File, Message, Service, Type
 
 class Unit:
     def __init__(self, file: File, schema: Schema, messages: list[Message], chosen: Collection[str]) -> None:
-        """`messages` are top-level ones. `chosen` has the simple names of the file's other declarations to take."""
+        """Take these top-level messages, and the top-level enums, services and extensions named in `chosen`."""
         self.file, self.schema, self.messages, self.chosen = file, schema, messages, chosen
 
     @cached_property
     def types(self) -> list[Type]:
-        """Nested ones too, in the order in which generators meet them. Map entries are left out."""
+        """Return the messages and enums at every depth, in the order in which generators visit them.
+
+        Map entries are left out.
+        """
         found = [inner for message in self.messages for inner in _with_nested(message)]
         for node in children(self.file.node, "enum_type"):
             if (name := scalar(node, "name")) in self.chosen:
@@ -31,8 +34,12 @@ class Unit:
 
     @cached_property
     def extensions(self) -> list[Field]:
-        """Those at the top level."""
+        """Return the chosen extensions that are declared outside any message."""
         return [extension for extension in extensions_of(self.file) if extension.name in self.chosen]
+
+    @property
+    def declarations(self) -> list[Type | Service]:
+        return [*self.types, *self.services]
 
     @property
     def top_level_types(self) -> list[Type]:
@@ -42,10 +49,10 @@ class Unit:
         return parent_of(full_name) == self.file.package
 
     def full_name(self, name: str) -> str:
-        return f"{self.file.package}.{name}" if self.file.package else name
+        return qualified(self.file.package, name)
 
     def relative(self, full_name: str) -> str:
-        """Without the package."""
+        """Return a full name without its package: `Order.Line` for `shop.Order.Line`."""
         return full_name[len(self.file.package) + 1 :] if self.file.package else full_name
 
 
@@ -73,7 +80,7 @@ def oneofs_of(message: Message) -> dict[str, list[Field]]:
 
 
 def group_or_field_name(field: Field) -> str:
-    """Java and C# name a group's accessors after its message, which keeps the capitals."""
+    """Return the name that Java and C# build accessors from. For a group, that is its message's name."""
     if field.delimited and parent_of(field.type_name) == parent_of(field.full_name):
         group = simple_name(field.type_name)
         if group.lower() == field.name:

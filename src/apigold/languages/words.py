@@ -1,4 +1,4 @@
-"""Ways of spelling that several generators share."""
+"""Case conversions and other changes to names that several generators share."""
 
 import posixpath
 import re
@@ -9,12 +9,12 @@ from apigold.schema.model import File
 
 @lru_cache(maxsize=1 << 14)
 def pascal_case(name: str) -> str:
-    """As protoc does it: a letter after a digit starts a word too, and capitals stay."""
+    """Convert to PascalCase as protoc does: existing capitals stay, and a letter after a digit becomes one."""
     return "".join([upper_first(word) for word in re.findall(r"[A-Za-z]+|[0-9]+", name)])
 
 
 def camel_case(name: str) -> str:
-    """After a leading underscore, the capital stays."""
+    """Convert to camelCase as protoc does. A name with a leading underscore starts with a capital."""
     return pascal_case(name) if name.startswith("_") else lower_first(pascal_case(name))
 
 
@@ -27,7 +27,10 @@ def lower_first(word: str) -> str:
 
 
 def without_enum_prefix(value: str, enum: str) -> str:
-    """`ORDER_STATUS_PAID` of `OrderStatus` is `PAID`. Case and underscores are ignored, and something must be left."""
+    """Remove the enum's name from the start of a value: `ORDER_STATUS_PAID` of `OrderStatus` gives `PAID`.
+
+    Case and underscores are ignored. A value that consists of the prefix alone is returned unchanged.
+    """
     prefix, rest = enum.replace("_", "").lower(), value
     for letter in prefix:
         rest = rest.lstrip("_")

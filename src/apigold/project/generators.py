@@ -6,29 +6,20 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from apigold.base.errors import ApigoldError
-from apigold.base.languages import OTHER
 from apigold.files import text
 from apigold.files.tree import Tree
+from apigold.languages import KNOWN, OTHER
 
 _TEMPLATE = re.compile(r"buf\.gen(\..+)?\.ya?ml")
 _NAMING_KEYS = ("remote", "local", "protoc_builtin", "plugin", "name")
-# The words that give a language away in a plugin's name. Kotlin's code is built on Java's.
-_WORDS = {
-    "java": r"java|javalite|kotlin|grpckt",
-    "go": r"go|golang|gogo\w*|gofast|gocosmos|vtproto|gateway",
-    "cpp": r"cpp",
-    "csharp": r"csharp",
-    "python": r"python|py|pyi|mypy",
-    "typescript": r"es|ts|js|typescript|web|node",
-}
-# These words may stand beside a language's. A name with any other word in it is that of an unknown plugin.
+# These words in a plugin's name say nothing of its language. Any other unrecognised word makes the plugin unknown.
 _NEUTRAL_WORDS = r"protoc|gen|grpc|connect|connectrpc|proto|protobuf|twirp|query|lite|slick|fast|faster|exe"
 # These plugins write documentation, and no code.
 _WRITES_NO_CODE = r"(protoc-gen-)?((pseudomuto-)?doc|(connect-|google-gnostic-)?openapi(v2)?|swagger)"
 
 
 def generated_languages(folders: Iterable[str], tree: Tree) -> tuple[str, ...]:
-    """By the templates that lie directly in these folders: buf.gen.yaml, buf.gen.go.yaml and the like."""
+    """Return the languages of the plugins in these folders' templates: buf.gen.yaml, buf.gen.go.yaml and the like."""
     found: set[str] = set()
     for folder in (folder for folder in folders if tree.kind(folder) == "folder"):
         is_on_disk = not tree.is_git and os.path.isdir(folder)  # A sparse checkout may have left the folder out.
@@ -56,14 +47,14 @@ def _languages_in(path: str, tree: Tree) -> list[str]:
 def _languages_of(plugin: dict[str, Any]) -> Iterator[str]:
     """Yield the plugin's language, or `OTHER` if the plugin is not known, so that it rules nothing out."""
     name = next(filter(None, map(plugin.get, _NAMING_KEYS)), "")
-    if isinstance(name, list):  # A command, such as `go run` and then the plugin.
+    if isinstance(name, list):  # The plugin is given as a command line, such as `[go, run, example.com/protoc-gen-x]`.
         name = next((word for word in name if "protoc-gen-" in word), name[-1])
     name = re.sub(r"[:@]v?[\d.]+\S*$|@latest$", "", name)
     name = re.split(r"[/\\]", name.lower())[-1]
     if re.fullmatch(_WRITES_NO_CODE, name):
         return
     words = [word for word in re.findall(r"[a-z0-9]+", name) if not re.fullmatch(_NEUTRAL_WORDS, word)]
-    languages = [next((key for key, known in _WORDS.items() if re.fullmatch(known, word)), OTHER) for word in words]
+    languages = [next((each.id for each in KNOWN if re.fullmatch(each.plugin_words, word)), OTHER) for word in words]
     # The last word counts: `grpc-gateway` is Go, but `grpc-gateway-ts` is TypeScript.
     yield from languages[-1:]
     if not languages or OTHER in languages:

@@ -7,7 +7,8 @@ reader, the command line's parser, the API and the reference page all follow fro
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
-from apigold.base.results import DIRECTIONS, LANGUAGES, LEVELS
+from apigold.base.results import DIRECTIONS, LEVELS
+from apigold.languages import LANGUAGES
 from apigold.project import values
 from apigold.project.datasets import Dataset, read_datasets
 from apigold.project.overrides import Override, read_overrides

@@ -7,10 +7,10 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from apigold.base.languages import TITLES, in_order
-from apigold.base.results import DIRECTIONS, LANGUAGES, Finding, Records, Witness
+from apigold.base.results import DIRECTIONS, Finding, Records, Witness
 from apigold.engine.outcome import Outcome
 from apigold.files.tree import relative
+from apigold.languages import LANGUAGES, TITLES, in_order
 from apigold.report import Style
 from apigold.report.edits import VERDICTS, Edit, edits_of, verdict_of
 

@@ -4,16 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from apigold.base.breaks import SOURCE, damages_data, has_level, without_level
 from apigold.base.full_names import scope_chain
-from apigold.base.languages import TITLES, in_order
-from apigold.base.results import LANGUAGES
 from apigold.compare.change import Change, ChangeKey
 from apigold.compare.pair import Schemas
 from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.whole import SchemaPair
+from apigold.languages import LANGUAGES, TITLES, in_order
+from apigold.languages.differences import Impact
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
 from apigold.rules.languages.clashes import JAVA_NAME_CLASH, NAME_CLASH, by_language, name_freed
-from apigold.rules.languages.impact.differences import Impact
 from apigold.rules.languages.impact.edit import Edit, edit_of
 from apigold.rules.languages.in_use import in_use, is_list_complete
 from apigold.rules.rule import DECLARATION, Rule

@@ -1,22 +1,22 @@
-"""Rules for names that meet in generated code, so that it fails to compile or calls something else by a new name."""
+"""Rules for names that clash in generated code, so that it fails to compile or an existing identifier is renamed."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 from apigold.base.breaks import SOURCE
 from apigold.base.full_names import scope_chain, simple_name
-from apigold.base.languages import TITLES, in_order
 from apigold.compare.change import Change
 from apigold.compare.pair import Pair
 from apigold.compare.ties import NO_TIES, Fact
 from apigold.compare.whole import SchemaPair
+from apigold.languages import TITLES, in_order
+from apigold.languages.differences import Impact
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
-from apigold.rules.languages.impact.differences import Impact
 from apigold.rules.languages.impact.edit import Edit, edit_of
 from apigold.rules.languages.impact.free_names import free_name
 from apigold.rules.rule import DECLARATION, Rule
 
-_MOST_NAMES_OFFERED = 25  # Trying one costs as much as modelling its file.
+_MOST_NAMES_OFFERED = 25  # Finding a free name means modelling a file again, so only the first fixes get one.
 
 JAVA_NAME_CLASH = Rule(
     id="java-name-clash",
@@ -67,14 +67,16 @@ def _clashes(pair: SchemaPair, is_wanted: Callable[[str], bool]) -> Iterator[Cha
 
 
 def _culprit(impact: Impact, edit: Edit) -> str:
-    """Of the two elements, the one that came or went. Otherwise the longer name, which is built on the other."""
+    """Choose which of two clashing elements to report: the added, removed or renamed one, or else the longer name."""
 
     def blame(symbol: str) -> tuple[bool, bool, bool, int, str]:
         came_or_went = (symbol in edit.old_symbols) != (symbol in edit.new_symbols)
         was_renamed = symbol in edit.renamed_symbols
         return came_or_went, was_renamed, symbol not in edit.units, len(simple_name(symbol)), symbol
 
-    if impact.rival and impact.symbol in scope_chain(impact.rival):  # A type's own members met one of its fields.
+    if impact.rival and impact.symbol in scope_chain(
+        impact.rival
+    ):  # A field clashes with a built-in member of its type.
         return impact.rival
     if impact.rival in scope_chain(impact.symbol):
         return impact.symbol
@@ -119,12 +121,12 @@ def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_
 
 
 def name_freed(symbol: str) -> Fact:
-    """Its removal or rename is the edit, and what that renames in generated code is told with it."""
+    """Return the key that groups a removal or rename with the generated identifiers that change as a result."""
     return "name freed", symbol
 
 
 def by_language(impacts: Iterable[Impact]) -> str:
-    """The first of each language."""
+    """Describe the first impact in each language, as in "Java: ...; Go: ..."."""
     first: dict[str, str] = {}
     for impact in impacts:
         first.setdefault(impact.language, impact.text)

@@ -7,27 +7,31 @@ from apigold.base.text_tree import scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
 from apigold.compare.pair import trait_step
-from apigold.languages import csharp, go, java
+from apigold.languages import language_of_option
+from apigold.languages.csharp import model as csharp
+from apigold.languages.go import model as go
+from apigold.languages.java import model as java
 from apigold.languages.words import upper_first, without_suffix
 from apigold.rules.rule import Rule
 from apigold.schema.index import Schema
 from apigold.schema.model import File
 
+_GENERIC_SERVICES = ("cc_generic_services", "java_generic_services", "py_generic_services")
 _PLAIN_DEFAULTS = {
     **dict.fromkeys(("go_package", "objc_class_prefix", "swift_prefix"), ""),
     **dict.fromkeys(("php_class_prefix", "php_metadata_namespace"), ""),
-    **dict.fromkeys(("cc_generic_services", "java_generic_services", "py_generic_services"), "false"),
+    **dict.fromkeys(_GENERIC_SERVICES, "false"),
     "cc_enable_arenas": "true",
     "optimize_for": "SPEED",
 }
-_LANGUAGE_OF = {
-    "go_package": "go",
-    "java_package": "java",
-    "java_outer_classname": "java",
-    "csharp_namespace": "csharp",
-}
-_GENERIC_SERVICES = {"cc_generic_services": "cpp", "java_generic_services": "java", "py_generic_services": "python"}
-_OPTIONS = tuple(dict.fromkeys((*_PLAIN_DEFAULTS, "php_namespace", "ruby_package", *_LANGUAGE_OF)))
+_OPTIONS = (
+    *_PLAIN_DEFAULTS,
+    "php_namespace",
+    "ruby_package",
+    "java_package",
+    "java_outer_classname",
+    "csharp_namespace",
+)
 
 FILE_OPTION_CHANGED = Rule(
     id="file-option-changed",
@@ -62,7 +66,7 @@ def option_changed(pair: FilePair) -> Iterator[Change]:
 
 
 def _value(option: str, file: File, schema: Schema) -> str:
-    """As it is written, or else what the generator takes instead."""
+    """Return the option's value as the file sets it, or else the default that the generator uses."""
     if option == "java_outer_classname":
         return java.outer_class_of(file, schema)
     defaults = {
@@ -92,10 +96,12 @@ def _php_metadata_namespace(file: File) -> str:
 
 
 def _languages(option: str, was: str, now: str) -> tuple[str, ...]:
-    """None for the options of languages that are not modelled, and for those that today's generators ignore."""
+    """Return the languages that the change breaks. An option that generators ignore, or of an unknown language, has
+    none.
+    """
     if option == "optimize_for":
         return ("cpp",) if now == "LITE_RUNTIME" else ()
-    if option in _GENERIC_SERVICES:
-        # gRPC's C++ generator refuses a file that has generic services.
-        return (_GENERIC_SERVICES[option],) if was == "true" or option == "cc_generic_services" else ()
-    return (_LANGUAGE_OF[option],) if option in _LANGUAGE_OF else ()
+    # Turning generic services on only adds code, except in C++, where the gRPC generator then rejects the file.
+    if option == "cc_enable_arenas" or (option in ("java_generic_services", "py_generic_services") and was != "true"):
+        return ()
+    return (language,) if (language := language_of_option(option)) else ()

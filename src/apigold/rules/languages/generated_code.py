@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from apigold.base.breaks import SOURCE
 from apigold.base.full_names import parent_of
-from apigold.base.languages import in_order
-from apigold.base.results import LANGUAGES
 from apigold.base.text_tree import child, scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
@@ -16,7 +14,8 @@ from apigold.compare.pair import Pair, trait_step
 from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
-from apigold.languages.java import is_in_outer_class, outer_class_of
+from apigold.languages import LANGUAGES, in_order
+from apigold.languages.java.model import is_in_outer_class, outer_class_of
 from apigold.ledger.elements import file_owner
 from apigold.rules.languages.impact.edit import Edit, edit_of
 from apigold.rules.languages.visibility import is_hidden, is_keyword_edit

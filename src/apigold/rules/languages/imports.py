@@ -8,12 +8,12 @@ from apigold.base.text_tree import quote
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
 from apigold.compare.whole import SchemaPair
-from apigold.languages.go import import_path
-from apigold.languages.python import module_of
+from apigold.languages.go.model import import_path, package_of
+from apigold.languages.imports import COMPILED, PUBLIC, imports_of, reaches
+from apigold.languages.python.model import module_of
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
 from apigold.rules.languages.impact.edit import edit_of
-from apigold.rules.languages.impact.imports import COMPILED, PUBLIC, imports_of, reaches
 from apigold.rules.rule import Rule
 from apigold.schema.index import Schema
 from apigold.schema.model import File
@@ -39,10 +39,10 @@ def public_import_removed(pair: FilePair) -> Iterator[Change]:
         name = pair.moves.get(former, former)
         imported = schema.file(name)
         if name in imports_of(pair.new, PUBLIC) or (pair.schemas.old.file(former) and not imported):
-            continue  # A file that is gone is reported itself.
+            continue  # The import is still public, or the imported file was removed, which another rule reports.
         losses = {}
-        if not imported or _go_package(imported) != _go_package(pair.new):
-            losses["go"] = f"Go: `{_go_package(pair.new)}` loses its aliases"
+        if not imported or package_of(imported) != package_of(pair.new):
+            losses["go"] = f"Go: `{package_of(pair.new)}` loses its aliases"
         if not reaches(pair.new, name, PUBLIC, schema):
             losses["python"] = f"Python: `{module_of(pair.new)}` loses its names"
         if losses:
@@ -54,10 +54,6 @@ def public_import_removed(pair: FilePair) -> Iterator[Change]:
                 languages=tuple(losses),
                 at="",
             )
-
-
-def _go_package(file: File) -> str:
-    return import_path(file) or file.package
 
 
 _ORDERS, _USERS = (f'option go_package = "example.com/{name}";\n' for name in ("orders", "users"))
@@ -105,7 +101,7 @@ def go_import_cycle(pair: SchemaPair) -> Iterator[Change]:
 
 
 class _GoPackages:
-    """Which Go package imports which. A package's files are looked for in the protobuf packages of those met so far."""
+    """The graph of imports between Go packages. It is loaded on demand, one protobuf package at a time."""
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
@@ -114,7 +110,7 @@ class _GoPackages:
         self._imports: dict[str, set[str]] = {}
 
     def cycle(self, file: File, imported_name: str) -> list[str]:
-        """The packages from the file's, through the imported one's, back to the file's."""
+        """Return the cycle of Go packages that this import of the file closes, or [] if it closes none."""
         start, imported = import_path(file), self._schema.file(imported_name)
         if imported is None or import_path(imported) in ("", start):
             return []

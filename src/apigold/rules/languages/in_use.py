@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from apigold.base.languages import OTHER, TITLES, hinted_by_golden
 from apigold.base.text_tree import scalar
 from apigold.compare.pair import Schemas
+from apigold.languages import OTHER, TITLES, hinted_by_golden
 from apigold.schema.model import Field
 
 
@@ -39,6 +39,6 @@ def possible(languages: tuple[str, ...], file: str, schemas: Schemas) -> tuple[s
 
 
 def java_verifies(field: Field) -> bool:
-    """Whether Java rejects text that is not UTF-8 in this string field."""
+    """Return whether Java rejects text that is not UTF-8 in this string field."""
     by_option = scalar(field.file.options, "java_string_check_utf8") == "true"
     return field.verifies_utf8 or by_option or field.features["java.utf8_validation"] == "VERIFY"

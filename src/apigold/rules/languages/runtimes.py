@@ -73,7 +73,7 @@ def java_utf8_check_changed(schema: SchemaPair) -> Iterator[Change]:
     by_subject: dict[tuple[str, bool], list[FieldPair]] = {}
     for pair in (field for message in schema.types if isinstance(message, MessagePair) for field in message.fields):
         old, new = pair.old, pair.new
-        # Where all languages change, `field-utf8-validation-changed` says so.
+        # A change that applies to every language is left to the rule `field-utf8-validation-changed`.
         if old.kind == new.kind == "string" and old.verifies_utf8 == new.verifies_utf8 and not pair.is_imported:  # noqa: SIM102
             if java_verifies(old) != java_verifies(new) and possible(("java",), pair.file, schema.schemas):
                 by_subject.setdefault((_subject(pair, schema), java_verifies(new)), []).append(pair)
@@ -99,7 +99,7 @@ def java_utf8_check_changed(schema: SchemaPair) -> Iterator[Change]:
 
 
 def _subject(pair: FieldPair, schema: SchemaPair) -> str:
-    """The field if it was edited, its message if that moved to another file, and otherwise the file."""
+    """Return what to report the change on: the field if it was edited, its message if that moved, or else the file."""
     old, new = pair.old, pair.new
     if old.file.syntax == new.file.syntax and (old.file.options == new.file.options or old.options != new.options):
         return pair.symbol

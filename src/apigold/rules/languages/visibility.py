@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from apigold.base.breaks import SOURCE
 from apigold.base.full_names import parent_of
-from apigold.base.results import LANGUAGES
 from apigold.base.text_tree import child, scalar
 from apigold.compare.change import Change
 from apigold.compare.pair import trait_step
 from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
+from apigold.languages import LANGUAGES
 from apigold.rules.rule import Rule
 from apigold.schema.model import Type
 
@@ -57,7 +57,7 @@ def is_hidden(old: Type, new: Type) -> bool:
 
 
 def is_keyword_edit(pair: TypePair) -> bool:
-    """Whether `export` or `local` was written or taken away."""
+    """Return whether the keyword `export` or `local` was added to the type, or removed from it."""
     return pair.old.node.get("visibility") != pair.new.node.get("visibility")
 
 

@@ -1,1 +1,1 @@
-"""What an edit does to generated identifiers: one comparison for all languages."""
+"""Finds what an edit does to generated identifiers, by running the language models on the declarations it affects."""

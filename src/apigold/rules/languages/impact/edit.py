@@ -1,4 +1,4 @@
-"""One edit, as every language's generated code feels it."""
+"""Runs the language models on both versions of a schema, and collects the effects on generated code."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,12 +9,10 @@ from apigold.compare.declarations import MovedDeclaration
 from apigold.compare.enums import EnumPair
 from apigold.compare.messages import MessagePair
 from apigold.compare.whole import SchemaPair
+from apigold.languages.differences import Differences, Impact, Scopes, merged
 from apigold.languages.models import MODELS
-from apigold.languages.scope import Model, Scope
+from apigold.languages.scope import Model, Move, Scope
 from apigold.languages.unit import Unit, oneofs_of
-from apigold.languages.words import without_suffix
-from apigold.rules.languages.impact.differences import Differences, Impact, Scopes, merged, own_scopes
-from apigold.rules.languages.impact.imports import COMPILED, PUBLIC, imports_of, reaches
 from apigold.rules.languages.impact.selection import Selection
 from apigold.schema.index import Schema
 from apigold.schema.model import File, Service, Type
@@ -23,25 +21,29 @@ _edits: WeakKeyDictionary[SchemaPair, "Edit"] = WeakKeyDictionary()
 
 
 def edit_of(pair: SchemaPair) -> "Edit":
-    """Several rules ask, and the work is done once."""
+    """Return the `Edit` of a schema pair. It is computed once, although several rules need it."""
     if pair not in _edits:
         _edits[pair] = Edit(pair)
     return _edits[pair]
 
 
 class Edit:
-    """Unless it `is_complete`, a version has no file goldens, and only the members of types are modelled."""
+    """The effects of a schema edit on the generated code of every language.
+
+    `is_complete` is false if a version has no file goldens. Only the members of types can be modelled then.
+    """
 
     def __init__(self, pair: SchemaPair) -> None:
         self.schemas, self._moves = pair.schemas, pair.moves
         self.is_complete = pair.schemas.old.has_files and pair.schemas.new.has_files
         self._renames = dict(_renamed_members(pair))
         self.renamed_symbols = {*self._renames.values(), *pair.schemas.renames.values()}
-        self.old_symbols: set[str] = set()  # Under their new names.
+        self.old_symbols: set[str] = set()  # The modelled elements of the old version, under their new names.
         self.new_symbols: set[str] = set()
-        self.units: dict[str, Unit] = {}  # Of the new version.
+        self.units: dict[str, Unit] = {}  # The modelled files of the new version, by import name.
         self._modelled: dict[tuple[Unit, str], list[Scope]] = {}
         selection = Selection(pair)
+        # By language, the old and the new top-level scopes: the packages and modules that declarations share.
         self.shared: dict[str, tuple[Scopes, Scopes]] = {model.language: ({}, {}) for model in MODELS}
         if self.is_complete:
             self._model_top_levels(selection)
@@ -51,16 +53,16 @@ class Edit:
         impacts = [impact for model in MODELS for impact in self._compare(model, selection)]
         self.impacts = self._after_moves(impacts, selection.moved)
 
-    def successor(self, symbol: str) -> str:
+    def new_name(self, symbol: str) -> str:
         return self._renames.get(symbol) or self._moves.get(symbol) or self.schemas.new_name(symbol)
 
     def file_of(self, symbol: str) -> File | None:
-        """In the new version, or else where it was."""
+        """Return the file that declares a symbol in the new version, or else in the old one."""
         new, old = self.schemas.new, self.schemas.old
         return new.file(symbol) or new.file_declaring(symbol) or old.file(symbol) or old.file_declaring(symbol)
 
     def harms(self, language: str, symbol: str) -> bool:
-        """Whether callers miss an identifier of this element, or of one inside it."""
+        """Return whether this element, or one inside it, loses or changes an identifier in the language."""
         return (language, symbol) in self._harmed
 
     @cached_property
@@ -72,18 +74,21 @@ class Edit:
         old, new = selection.units()
         self.units = {unit.file.name: unit for unit in new}
         for model in MODELS:
-            was = merged(self._top_levels(old, model), self.successor)
+            was = merged(self._top_levels(old, model), self.new_name)
             self.shared[model.language] = was, merged(self._top_levels(new, model))
 
     def _top_levels(self, units: list[Unit], model: Model) -> Iterator[Scope]:
-        """A wider selection has most of the same units, and those are not modelled again."""
+        """Yield the top-level scopes of the units. They are cached, since a widened selection repeats most units."""
         for unit in units:
             if (unit, model.language) not in self._modelled:
                 self._modelled[unit, model.language] = list(model.top_level(unit))
             yield from self._modelled[unit, model.language]
 
     def _changed_identifiers(self) -> tuple[dict[str, set[str]], set[str]]:
-        """Those that came or went at the top level, by file; and the files whose own identifiers did."""
+        """Return the top-level identifiers that were added or removed, by file.
+
+        The second result names the files for which an identifier of the file itself changed, such as its Java class.
+        """
         by_symbol: dict[str, set[str]] = {}
         for old, new in self.shared.values():
             for key in old.keys() | new.keys():
@@ -98,38 +103,37 @@ class Edit:
 
     def _compare(self, model: Model, selection: Selection) -> Iterator[Impact]:
         was, now = self.shared[model.language]
-        old = was | merged(_scopes_of(selection.old_members, model, self.schemas.old), self.successor)
+        old = was | merged(_scopes_of(selection.old_members, model, self.schemas.old), self.new_name)
         new = now | merged(_scopes_of(selection.new_members, model, self.schemas.new))
-        if model.language == "java":  # It has an identifier for every kind of element.
-            self.old_symbols = set(map(self.successor, {name.symbol for s in old.values() for name in s.names}))
+        if model.language == "java":  # Java has an identifier for every element, so its scopes list them all.
+            self.old_symbols = set(map(self.new_name, {name.symbol for s in old.values() for name in s.names}))
             self.new_symbols = {name.symbol for scope in new.values() for name in scope.names}
-        return Differences(model, old, new, self.successor).impacts()
+        return Differences(model, old, new, self.new_name).impacts()
 
     def _after_moves(self, impacts: list[Impact], moves: list[MovedDeclaration]) -> list[Impact]:
-        """Callers reach a declaration through what was generated for its old file, which may still pass it on."""
-        passed_on: set[tuple[str, str]] = set()
+        """Correct the impacts for declarations that moved to another file, which the old file may still re-export."""
+        reexported: set[tuple[str, str]] = set()
         added = []
         of_files: dict[str, list[Impact]] = {}
         for impact in impacts:
             of_files.setdefault(impact.former, []).append(impact)
         for move in moves:
             schema = self.schemas.new
-            if (left := schema.file(self.successor(move.old_file))) is None:
+            if (left := schema.file(self.new_name(move.old_file))) is None:
                 added += [impact._replace(symbol=move.symbol) for impact in of_files.get(move.old_file, ())]
                 continue
-            if move.file in imports_of(left, PUBLIC):
-                passed_on.add(("go", move.symbol))
             is_service = not schema.type(move.symbol) and move.symbol in self._services
-            if not is_service and reaches(left, move.file, PUBLIC, schema):
-                passed_on.add(("python", move.symbol))
-            if is_service or not reaches(left, move.file, COMPILED, schema):
-                text = f"`{without_suffix(left)}.pb.h` no longer brings in {move.symbol}"
-                added.append(Impact("cpp", "lost", move.symbol, text, former=move.symbol))
+            moved = Move(move.symbol, is_service, left, move.file, schema)
+            for model in MODELS:
+                if model.is_reexported(moved):
+                    reexported.add((model.language, move.symbol))
+                if text := model.lost_by_move(moved):
+                    added.append(Impact(model.language, "lost", move.symbol, text, former=move.symbol))
 
-        def is_passed_on(impact: Impact) -> bool:
-            return impact.kind == "lost" and any((impact.language, s) in passed_on for s in scope_chain(impact.symbol))
+        def is_reexported(impact: Impact) -> bool:
+            return impact.kind == "lost" and any((impact.language, s) in reexported for s in scope_chain(impact.symbol))
 
-        return [impact for impact in impacts if not (passed_on and is_passed_on(impact))] + added
+        return [impact for impact in impacts if not (reexported and is_reexported(impact))] + added
 
     @cached_property
     def _services(self) -> set[str]:
@@ -138,11 +142,11 @@ class Edit:
 
 def _scopes_of(members: list[Type | Service], model: Model, schema: Schema) -> Iterator[Scope]:
     for declared in members:
-        yield from own_scopes(model, declared, Unit(declared.file, schema, [], ()))
+        yield from model.scopes_of(declared, Unit(declared.file, schema, [], ()))
 
 
 def _renamed_members(pair: SchemaPair) -> Iterator[tuple[str, str]]:
-    """Fields, oneofs and enum values that have another name."""
+    """Yield the old and the new full name of each renamed field, oneof and enum value."""
     for part in pair.types:
         if isinstance(part, MessagePair):
             old_oneofs, new_oneofs = oneofs_of(part.old), oneofs_of(part.new)

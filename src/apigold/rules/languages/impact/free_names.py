@@ -1,16 +1,15 @@
-"""A name to offer in a fix: one that was tried in every language's model, and clashed in none."""
+"""Finds a replacement for a clashing name, for a fix to suggest. Each candidate is tried in every language's model."""
 
 from collections.abc import Iterator
 
 from apigold.base.full_names import parent_of, qualified, scope_chain, simple_name
 from apigold.base.text_tree import Node, children, quote, scalar, scalars
+from apigold.languages.differences import clashes_in, merged
 from apigold.languages.models import MODELS
-from apigold.languages.typescript import shared_prefix
+from apigold.languages.typescript.model import shared_prefix
 from apigold.languages.unit import Unit
-from apigold.rules.languages.impact.differences import clashes_in, merged, own_scopes
 from apigold.rules.languages.impact.edit import Edit
 from apigold.schema.build import build_message
-from apigold.schema.model import Service, Type
 
 _MEMBERS = ("field", "oneof_decl", "extension", "nested_type", "enum_type", "value", "service", "method")
 
@@ -47,10 +46,10 @@ def _is_taken(full_name: str, edit: Edit) -> bool:
 
 
 def _fits(symbol: str, unit: Unit, edit: Edit) -> bool:
-    declarations: list[Type | Service] = [*unit.types, *unit.services]
-    near = [declared for declared in declarations if declared.full_name in (symbol, parent_of(symbol))]
+    """Return whether the symbol clashes with nothing, and makes no generator rename anything else."""
+    near = [declared for declared in unit.declarations if declared.full_name in (symbol, parent_of(symbol))]
     for model in MODELS:
-        scopes = [*model.top_level(unit), *(scope for declared in near for scope in own_scopes(model, declared, unit))]
+        scopes = [*model.top_level(unit), *(scope for declared in near for scope in model.scopes_of(declared, unit))]
         for key, scope in merged(scopes).items():
             own = {name.text for name in scope.names if name.symbol == symbol}
             neighbours = edit.shared[model.language][1].get(key)
@@ -63,6 +62,7 @@ def _fits(symbol: str, unit: Unit, edit: Edit) -> bool:
 
 
 def _renamed(unit: Unit, symbol: str, name: str) -> Unit:
+    """Return a copy of the unit in which the symbol has another name."""
     path, file = unit.relative(symbol).split("."), unit.file
     node = _with_member_renamed(file.node, path, name)
     node["message"] = [quote(name if [listed] == path else listed) for listed in scalars(file.node, "message")]

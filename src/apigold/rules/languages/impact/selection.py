@@ -1,4 +1,4 @@
-"""Which declarations to model: those that an edit touches, and those whose names theirs can meet."""
+"""Chooses the declarations to run the language models on: the edited ones, and those that they could clash with."""
 
 import posixpath
 from collections.abc import Collection, Iterable, Iterator
@@ -11,16 +11,16 @@ from apigold.compare.pair import Pair
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.compare.whole import SchemaPair
-from apigold.languages import java
+from apigold.languages.java import model as java
+from apigold.languages.neighbours import declaring, generated_packages, names_in, nearest
+from apigold.languages.screen import ClashScreen
 from apigold.languages.unit import Unit
-from apigold.rules.languages.impact.neighbours import declaring, generated_packages, names_in, nearest
-from apigold.rules.languages.impact.ordinary import Screen
 from apigold.schema.index import Schema
 from apigold.schema.model import File, Service, Type
 
 
-class _Side:
-    """The chosen top-level names in each file of one version."""
+class _Chosen:
+    """The top-level declarations to model in one version of the schema, by file."""
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -48,7 +48,7 @@ class _Side:
         return [qualified(file.package, name) for file in self.files() for name in self.chosen[file.name]]
 
     def lacking_goldens(self) -> set[str]:
-        """The chosen messages that their file lists, but that nothing describes."""
+        """Return the chosen messages that their file's golden lists, but that have no golden of their own."""
         listed = (
             qualified(file.package, name)
             for file in self.files()
@@ -58,7 +58,7 @@ class _Side:
         return {name for name in listed if not self.schema.message(name)}
 
     def units(self, left_out: Collection[str]) -> Iterator[Unit]:
-        """A file gives the very same unit until more of it is chosen."""
+        """Yield a unit for each file. An unchanged choice gives the same object, so that results can be cached."""
         for file in self.files():
             chosen = self.chosen[file.name]
             names = [qualified(file.package, name) for name in scalars(file.node, "message") if name in chosen]
@@ -70,16 +70,19 @@ class _Side:
 
 
 class Selection:
-    """`old_members` and `new_members` are the types and services whose own scopes are worth comparing."""
+    """The declarations to model in both versions.
+
+    `old_members` and `new_members` are the types and services whose members have to be compared too.
+    """
 
     def __init__(self, pair: SchemaPair) -> None:
         self._pair, self._schemas = pair, pair.schemas
-        self._old, self._new = _Side(pair.schemas.old), _Side(pair.schemas.new)
+        self._old, self._new = _Chosen(pair.schemas.old), _Chosen(pair.schemas.new)
         self._former_files = {now: was for was, now in pair.moves.items()}
         self.old_members: list[Type | Service] = []
         self.new_members: list[Type | Service] = []
-        self._screen = Screen(pair.schemas.new)
-        self._ordinary: dict[str, list[File]] = {}  # The new top-level names that passed it, with their files.
+        self._screen = ClashScreen(pair.schemas.new)
+        self._screened: dict[str, list[File]] = {}  # The files of each new top-level type that the screen let pass.
         self.moved: list[declarations.MovedDeclaration] = []
         for part in pair.parts():
             self._take(part)
@@ -91,10 +94,11 @@ class Selection:
         return list(self._old.units(left_out)), list(self._new.units(left_out))
 
     def widen(self, changed_names: dict[str, set[str]], whole_files: Collection[str]) -> bool:
-        """Adds what can meet the identifiers that came or went in each file, and says whether there was any.
+        """Add the declarations that could clash with the added or removed identifiers, and return whether there were
+        any.
 
-        Every generator builds an identifier around the name of a top-level declaration or of its file. So only a name
-        that is part of the identifier, case and underscores aside, can clash with it or give way to it.
+        Every generator builds a top-level identifier around the name of a declaration or of its file. So only names
+        that are part of the identifier, ignoring case and underscores, have to be added.
         """
         before = self._size()
         for name in whole_files:
@@ -113,15 +117,15 @@ class Selection:
         return True
 
     def _take_namesakes(self) -> None:
-        """Two protobuf packages may have one name each, yet share a package in Go, Java or C#."""
+        """Add the types that have a new type's name in another protobuf package, but the same generated package."""
         homes: dict[str, list[str]] = {}
-        for name, _, declared in self._new.schema.outlines() if self._ordinary else ():
-            for shared in self._ordinary.keys() & declared:
+        for name, _, declared in self._new.schema.outlines() if self._screened else ():
+            for shared in self._screened.keys() & declared:
                 homes.setdefault(shared, []).append(name)
         suspects = [
             (name, file, other)
             for name, files in homes.items()
-            for file in self._ordinary[name]
+            for file in self._screened[name]
             for other in nearest([other for other in files if other != file.name], file.name)
         ]
         involved = {name for _, file, other in suspects for name in (file.name, other)}
@@ -133,12 +137,12 @@ class Selection:
                 self._new.add(other, declaring(other, {name}))
 
     def _take_outer_classes(self, changed_names: dict[str, set[str]], whole_files: Collection[str]) -> None:
-        """Add the files whose Java outer class has a new identifier's name, whatever those files are called.
+        """Add the files whose Java outer class has the same name as a new identifier.
 
-        A file that came or was renamed is held against every file. Other edits are held against their own package.
+        If a file was added or renamed, all files are searched. Otherwise only the edited protobuf packages are.
         """
         schema = self._new.schema
-        homes = {name: list(files) for name, files in self._ordinary.items()}
+        homes = {name: list(files) for name, files in self._screened.items()}
         for name, identifiers in changed_names.items():
             if file := schema.file(name):
                 for identifier in identifiers:
@@ -158,7 +162,7 @@ class Selection:
                         self._new.add(file, declaring(file, {outer}))
 
     def _related(self, changed_names: dict[str, set[str]]) -> dict[str, set[str]]:
-        """The names in each file that are worth modelling."""
+        """Return, by file, the top-level names that could clash with one of the changed identifiers."""
         in_package: dict[str, str] = {}
         in_folder: dict[str, str] = {}
         homes: dict[str, str] = {}
@@ -186,7 +190,7 @@ class Selection:
     def _take(self, part: Pair) -> None:
         if isinstance(part, MessagePair):
             for field in part.numbering.new.fields.values():
-                if field.is_extension:  # Its file may be new, and declare nothing else.
+                if field.is_extension:  # A new file that declares only this extension would otherwise be missed.
                     self._new.add(field.file)
         if isinstance(part, ServicePair) or (isinstance(part, TypePair) and not part.is_imported):
             if _may_differ(part.old, part.new):
@@ -197,7 +201,7 @@ class Selection:
             self._take_versions(None, part.new)
         elif isinstance(part, declarations.RemovedDeclaration):
             if self._new.schema.file(self._pair.moves.get(part.old.file.name, part.old.file.name)):
-                self._old.add_outermost(part.old)  # Its going may free a name, but only in its own file.
+                self._old.add_outermost(part.old)  # Its removal can rename identifiers that had to avoid its name.
         elif isinstance(part, declarations.MovedDeclaration):
             self.moved.append(part)
             self._old.add_symbol(part.symbol)
@@ -207,11 +211,11 @@ class Selection:
             self._take_file(part.old, part.new)
 
     def _take_versions(self, old: Type | Service | None, new: Type | Service) -> None:
-        if not isinstance(new, Service) and not isinstance(old, Service) and self._screen.passes(old, new):
+        if not isinstance(new, Service) and not isinstance(old, Service) and self._screen.is_harmless(old, new):
             if not self._old.schema.file(new.file.name):
                 self._new.add(new.file)
             if old is None and parent_of(new.full_name) == new.file.package:
-                self._ordinary.setdefault(simple_name(new.full_name), []).append(new.file)
+                self._screened.setdefault(simple_name(new.full_name), []).append(new.file)
             return
         if old:
             self.old_members.append(old)
@@ -230,7 +234,7 @@ class Selection:
             self._new.add(new, differing)
 
     def _mirror(self) -> None:
-        """What is modelled in one version must be in the other, or it would seem to have come or gone."""
+        """Choose in each version what is chosen in the other, or it would seem to have been added or removed."""
         old, new = self._old, self._new
         for name in list(new.chosen):
             if not old.schema.file(self._former_files.get(name, name)) and (file := new.schema.file(name)):

@@ -1,6 +1,6 @@
-"""What a module from protoc's Python generator holds once it is imported, and what grpc_python_plugin writes.
+"""Predicts the attributes of the modules that protoc's Python generator and grpc_python_plugin write.
 
-Little fails to load here: of two names that clash, one hides the other.
+Most clashes raise no error in Python: one of the two attributes silently hides the other.
 """
 
 import keyword
@@ -8,13 +8,14 @@ from collections.abc import Iterator
 
 from apigold.base.full_names import simple_name
 from apigold.base.text_tree import child, scalar
-from apigold.languages.scope import Model, Name, Scope, field_type, method_type, private, scalar_types
+from apigold.languages.imports import PUBLIC, reaches
+from apigold.languages.scope import Model, Move, Name, Scope, field_type, method_type, private, scalar_types
 from apigold.languages.unit import Unit, nested_enums, oneofs_of
 from apigold.languages.words import without_suffix
 from apigold.schema.model import Enum, Field, File, Message, Service
 
 _SCALARS = scalar_types("int", "int", "int", "int", "float", "float", "str") | {"enum": "int"}
-_CODE = "code"
+_CODE = "code"  # The signature that marks a name as written in Python source, rather than set at run time.
 _MESSAGE_MEMBERS = """DESCRIPTOR ByteSize Clear ClearField CopyFrom DiscardUnknownFields FindInitializationErrors
     FromString HasField IsInitialized ListFields MergeFrom MergeFromString ParseFromString SerializePartialToString
     SerializeToString SetInParent WhichOneof"""
@@ -54,25 +55,21 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     own, label = message.full_name, unit.relative(message.full_name)
     names = [Name(text, own) for text in _MESSAGE_MEMBERS.split()]
     if any(simple_name(enum.full_name) == "Extensions" for enum in nested_enums(message)):
-        names.append(private("Extensions", own))  # It hides an enum, though not a message or a field.
+        names.append(private("Extensions", own))  # This attribute hides a nested enum of that name.
     names += [Name(simple_name(nested), nested) for nested in message.nested]
     names += [Name(value.name, value.full_name) for enum in nested_enums(message) for value in enum.values]
     for field in (*message.fields, *message.extensions):
         names += _field_names(field)
     if scalar(child(message.node, "options"), "deprecated_legacy_json_field_conflicts") != "true":
-        # protoc only warns of two alike in proto2, but the runtime then refuses to import the module.
+        # In proto2, protoc only warns if two fields share a JSON name, but Python then fails to import the module.
         names += [private(f'json_name "{field.json_name}"', field.full_name) for field in message.fields]
-        if message.file.syntax != "proto2":  # Later syntaxes refuse a oneof's name too.
+        if message.file.syntax != "proto2":  # Since proto3, a JSON name may not equal a oneof's name either.
             names += [private(f'json_name "{oneof}"', f"{own}.{oneof}") for oneof in oneofs_of(message)]
     yield Scope(own, "", label, names)
-    # Callers spell these as strings.
+    # Callers pass the names of oneofs and optional fields as strings, so those calls can break too.
     by_string = [Name(f'WhichOneof("{oneof}")', f"{own}.{oneof}") for oneof in oneofs_of(message)]
     by_string += [Name(f'HasField("{field.name}")', field.full_name) for field in message.fields if field.has_presence]
     yield Scope(own, "strings", label, by_string)
-
-
-def _enum(enum: Enum, unit: Unit) -> list[Scope]:
-    return []  # Its values stand beside it.
 
 
 def _service(service: Service, unit: Unit) -> Iterator[Scope]:
@@ -80,9 +77,16 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
     yield Scope(service.full_name, "", f"{simple_name(service.full_name)}Servicer", names)
 
 
-def _refusal(name: Name) -> str:
-    """A message's names are set by their strings, but stubs are written as code."""
+def _why_illegal(name: Name) -> str:
+    """Reject keywords in gRPC stubs, which are Python source. Messages get their attributes at run time, so any name
+    works.
+    """
     return "a keyword" if name.signature == _CODE and keyword.iskeyword(name.text) else ""
 
 
-MODEL = Model("python", ".", _top_level, _message, _enum, _service, _refusal)
+def _is_reexported(move: Move) -> bool:
+    """A `_pb2` module imports everything from the modules of its public imports, but gRPC modules do not."""
+    return not move.is_service and reaches(move.source, move.target, PUBLIC, move.schema)
+
+
+MODEL = Model("python", ".", _top_level, _message, _service, why_illegal=_why_illegal, is_reexported=_is_reexported)

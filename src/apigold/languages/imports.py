@@ -1,4 +1,4 @@
-"""Which files a file brings along."""
+"""Follows the imports between .proto files."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,7 @@ from apigold.base.text_tree import scalars
 from apigold.schema.index import Schema
 from apigold.schema.model import File
 
+# The keys under which a file's golden lists its public imports, and all imports that generated code depends on.
 PUBLIC, COMPILED = ("import_public",), ("import", "import_public", "import_weak")
 
 
@@ -14,7 +15,7 @@ def imports_of(file: File, kinds: Iterable[str]) -> list[str]:
 
 
 def reaches(start: File, target: str, kinds: Iterable[str], schema: Schema) -> bool:
-    """Through any number of guarded files, by these kinds of import."""
+    """Return whether `start` imports `target`, directly or through guarded files, by the given kinds of import."""
     pending, seen = [start], {start.name}
     while pending:
         imported = [name for name in imports_of(pending.pop(), kinds) if name not in seen]

@@ -1,4 +1,4 @@
-"""What protoc's C# generator and grpc_csharp_plugin write."""
+"""Predicts the identifiers that protoc's C# generator and grpc_csharp_plugin write."""
 
 import re
 from collections.abc import Iterator
@@ -60,7 +60,7 @@ def _label(full_name: str, unit: Unit) -> str:
 
 def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     own, label, class_name = message.full_name, _label(message.full_name, unit), simple_name(message.full_name)
-    # No member may be named like its class.
+    # C# forbids a member to have the name of its class.
     names = [private(class_name, own), *(Name(text, own) for text in _PROPERTIES)]
     names += [Name(text, own, "()") for text in _METHODS]
     if message.extension_ranges:
@@ -107,7 +107,7 @@ def _enum(enum: Enum, unit: Unit) -> Iterator[Scope]:
 
 
 def _from_upper_case(name: str) -> str:
-    """A capital stays only where it follows a lower-case letter."""
+    """Convert an enum value's name to PascalCase: `NOT_FOUND` becomes `NotFound`, and `2D` becomes `_2D`."""
     words = re.findall(r"[0-9]+|[A-Z]+[a-z]*|[a-z]+", name)
     text = "".join([word.capitalize() for word in words])
     return f"_{text}" if text[:1].isdigit() else text
@@ -126,8 +126,8 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
     yield Scope(service.full_name, "class", name, [private(name, service.full_name), *members])
 
 
-def _refusal(name: Name) -> str:
+def _why_illegal(name: Name) -> str:
     return "a keyword" if name.text in _KEYWORDS else ""
 
 
-MODEL = Model("csharp", ".", _top_level, _message, _enum, _service, _refusal)
+MODEL = Model("csharp", ".", _top_level, _message, _service, _enum, _why_illegal, namespace_of)

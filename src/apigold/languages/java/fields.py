@@ -8,7 +8,7 @@ from apigold.languages.words import camel_case, pascal_case
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 
-# Types, fields and methods each have names of their own.
+# Java allows a type, a field and a method to share a name, so these two serve as signatures that keep them apart.
 TYPE, FIELD = "type", "field"
 
 KEYWORDS = frozenset(
@@ -52,7 +52,7 @@ def field_names(message: Message, schema: Schema) -> Iterator[Name]:
     for field in message.fields:
         symbol, cause = field.full_name, rivals.get(field.name, "")
         number = str(field.number) if cause else ""
-        name, variable = _spelled(field) + number, _variable(field) + number
+        name, variable = _accessor_name(field) + number, _variable(field) + number
         held, element = field_type(field, _SCALARS), element_type(field.value, _SCALARS)
         key = element_type(field.key, _SCALARS) if field.entry else ""
         for accessor in _ACCESSORS[_shape(field), _content(field, schema)].split():
@@ -83,10 +83,10 @@ def extension_names(extension: Field) -> list[Name]:
 
 
 def _rivals(message: Message, schema: Schema) -> dict[str, str]:
-    """For each field whose accessors protoc numbers, the field that they would otherwise collide with."""
+    """Map each field whose accessors would collide to the other field. protoc appends the numbers of such fields."""
     by_name: dict[str, list[Field]] = {}
     for field in message.fields:
-        by_name.setdefault(_spelled(field), []).append(field)
+        by_name.setdefault(_accessor_name(field), []).append(field)
     rivals: dict[str, str] = {}
     for name, fields in by_name.items():
         for field in fields:
@@ -102,7 +102,7 @@ def _rivals(message: Message, schema: Schema) -> dict[str, str]:
     return rivals
 
 
-def _spelled(field: Field) -> str:
+def _accessor_name(field: Field) -> str:
     name = pascal_case(group_or_field_name(field))
     return f"{name}_" if name in _INHERITED_GETTERS else name
 

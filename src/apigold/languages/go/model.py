@@ -1,4 +1,4 @@
-"""What protoc-gen-go and protoc-gen-go-grpc write."""
+"""Predicts the identifiers that protoc-gen-go and protoc-gen-go-grpc write."""
 
 import posixpath
 import re
@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from apigold.base.full_names import parent_of, simple_name
 from apigold.base.text_tree import scalar
-from apigold.languages.go_fields import SCALARS, Fields, go_case
-from apigold.languages.scope import Model, Name, Scope, field_type, method_type, private
+from apigold.languages.go.fields import SCALARS, Fields, go_case
+from apigold.languages.imports import PUBLIC, imports_of
+from apigold.languages.scope import Model, Move, Name, Scope, field_type, method_type, private
 from apigold.languages.unit import Unit, oneofs_of
 from apigold.languages.words import lower_first, without_enum_prefix
 from apigold.schema.features import resolved
@@ -21,13 +22,18 @@ _KEYWORDS = frozenset(
 
 
 def import_path(file: File) -> str:
-    """Empty where the file leaves it to the generator's flags."""
+    """Return the import path from `go_package`, or "" if the file leaves it to the generator's flags."""
     return scalar(file.options, "go_package").partition(";")[0]
 
 
 def package_name(file: File) -> str:
     path, _, name = scalar(file.options, "go_package").partition(";")
     return name or _sanitized(posixpath.basename(path.rstrip("/")))
+
+
+def package_of(file: File) -> str:
+    """Return what identifies the file's Go package: its import path, or else its protobuf package."""
+    return import_path(file) or file.package
 
 
 def _sanitized(text: str) -> str:
@@ -43,8 +49,7 @@ def _top_level(unit: Unit) -> Iterator[Scope]:
         names += _beside_enum(declared, unit) if isinstance(declared, Enum) else _beside_message(declared, unit)
     for service in unit.services:
         names += _stubs(service)
-    path = import_path(file) or file.package
-    yield Scope("", f"package {path}", package_name(file) if import_path(file) else "", names)
+    yield Scope("", f"package {package_of(file)}", package_name(file) if import_path(file) else "", names)
 
 
 def _extension(extension: Field, prefix: str) -> Name:
@@ -52,6 +57,7 @@ def _extension(extension: Field, prefix: str) -> Name:
 
 
 def _beside_enum(enum: Enum, unit: Unit) -> Iterator[Name]:
+    """Yield the package-level identifiers of an enum: its type, its lookup maps and its values."""
     own, name = enum.full_name, go_case(unit.relative(enum.full_name))
     yield from (Name(name, own), Name(f"{name}_name", own), Name(f"{name}_value", own))
     prefix = name if unit.is_top_level(own) else go_case(unit.relative(parent_of(own)))
@@ -67,6 +73,7 @@ def _beside_enum(enum: Enum, unit: Unit) -> Iterator[Name]:
 
 
 def _beside_message(message: Message, unit: Unit) -> Iterator[Name]:
+    """Yield the package-level identifiers of a message: its type, builder, defaults and oneof wrappers."""
     own, name, level = message.full_name, go_case(unit.relative(message.full_name)), message.features["go.api_level"]
     yield Name(name, own)
     if level != "API_OPEN":
@@ -118,7 +125,7 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     names = [Name(method, own) for method in ("Reset", "String", "ProtoMessage", "ProtoReflect")]
     names += fields.struct_names()
     if message.features["go.api_level"] == "API_OPEN":
-        names.append(private("Descriptor", own))  # Deprecated, and so not missed under another API level.
+        names.append(private("Descriptor", own))  # It is deprecated, so losing it is not counted as a break.
     else:
         yield Scope(own, "builder", f"{label}_builder", [Name("Build", own), *fields.builder_names()])
     yield Scope(own, "", label, names)
@@ -137,4 +144,9 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
     yield Scope(service.full_name, "", f"{go_case(simple_name(service.full_name))}Client", names)
 
 
-MODEL = Model("go", ".", _top_level, _message, _enum, _service)
+def _is_reexported(move: Move) -> bool:
+    """Go writes aliases for the declarations of a file that is directly imported with `import public`."""
+    return move.target in imports_of(move.source, PUBLIC)
+
+
+MODEL = Model("go", ".", _top_level, _message, _service, _enum, package_of=package_of, is_reexported=_is_reexported)

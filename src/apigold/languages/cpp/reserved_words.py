@@ -1,9 +1,10 @@
-"""The words that C++ keeps: keywords, which protoc escapes, and the C library's macros, which it does not."""
+"""The words that C++ code cannot use as names: keywords, which protoc escapes, and C macros, which it does not."""
 
 from functools import cache
 
 from apigold.languages.scope import Name
 
+# The signature of a class that protoc renames (`Swap_`), but that the gRPC plugin refers to by its old name (`Swap`).
 MISSPELLED_TYPE = "misspelled type"
 KEYWORDS = frozenset(
     """NULL alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char char8_t char16_t
@@ -15,7 +16,8 @@ KEYWORDS = frozenset(
     wchar_t while xor xor_eq""".split()  # noqa: SIM905
 )
 
-# What generated code includes under glibc, and protobuf does not undefine. A line is a prefix, then what may follow it.
+# These glibc macros are visible to generated code, and protobuf does not undefine them.
+# Each line is a prefix followed by its endings, so `SEEK_ CUR END` stands for SEEK_CUR and SEEK_END.
 _MACROS = """
 E 2BIG ACCES ADDRINUSE ADDRNOTAVAIL ADV AFNOSUPPORT AGAIN ALREADY BADE BADF BADFD BADMSG BADR BADRQC BADSLT BFONT BUSY
 E CANCELED CHILD CHRNG COMM CONNABORTED CONNREFUSED CONNRESET DEADLK DEADLOCK DESTADDRREQ DOM DOTDOT DQUOT EXIST FAULT
@@ -52,7 +54,7 @@ _SIGNED = "CHAR SCHAR SHRT INT LONG LLONG INT8 INT16 INT32 INT64 INTMAX INTPTR P
 _UNSIGNED = "BOOL UCHAR USHRT UINT ULONG ULLONG UINT8 UINT16 UINT32 UINT64 UINTMAX UINTPTR SIZE"
 _LIMITED = """COLL_WEIGHTS DELAYTIMER EXPR_NEST FILENAME FOPEN HOST_NAME IOV LINE LOGIN_NAME MB_CUR MB_LEN MQ_PRIO NAME
     NGROUPS PATH RAND RTSIG SEM_VALUE SSIZE TMP TTY_NAME XATTR_LIST XATTR_NAME XATTR_SIZE"""
-# These expand only where a parenthesis follows, as it does after an accessor.
+# Function-like macros expand only before a parenthesis, so they clash with accessors but not with constants.
 _FUNCTION_MACROS = frozenset(("alloca", "offsetof", "timeradd", "timerclear", "timercmp", "timerisset", "timersub"))
 
 
@@ -67,7 +69,7 @@ def macros() -> frozenset[str]:
     return frozenset(found)
 
 
-def refusal(name: Name) -> str:
+def why_illegal(name: Name) -> str:
     if name.signature == MISSPELLED_TYPE:
         return "a class that protoc renames, and the gRPC plugin does not"
     if name.text in macros() or (name.signature and name.text in _FUNCTION_MACROS):

@@ -11,22 +11,28 @@ from apigold.languages.unit import oneofs_of
 from apigold.schema.model import Field, Message
 
 SCALARS = scalar_types("int32", "uint32", "int64", "uint64", "float32", "float64")
+# The generator appends `_` to a field with one of these names, although it no longer writes the last four methods.
 _METHODS = (
     *("Reset", "String", "ProtoMessage", "Descriptor"),
-    *("Marshal", "Unmarshal", "ExtensionRangeArray", "ExtensionMap"),  # No longer written, but still avoided.
+    *("Marshal", "Unmarshal", "ExtensionRangeArray", "ExtensionMap"),
 )
 
 
 @lru_cache(maxsize=1 << 14)
 def go_case(name: str) -> str:
-    """An underscore or dot goes only before a lower-case letter. A dot that stays becomes an underscore."""
+    """Convert a protobuf name to Go's CamelCase.
+
+    An underscore or dot is dropped if a lower-case letter follows it. Any other dot becomes an underscore.
+    """
     name = re.sub(r"(^|\.)_", r"\1X_", name)
     name = re.sub(r"(^|\.)X_(?![a-z])", r"\1X", name)
     name = re.sub(r"(?:^|[._]|(?<=[0-9]))([a-z])", lambda found: found[1].upper(), name)
     return name.replace(".", "_")
 
 
-class Spelling(NamedTuple):
+class GoName(NamedTuple):
+    """A member's name in Go. If a conflict altered the name, `cause` is the full name of the other element."""
+
     text: str
     cause: str = ""
 
@@ -37,8 +43,8 @@ class Fields:
         self._declared_oneofs = [scalar(node, "name") for node in children(message.node, "oneof_decl")]
 
     @cached_property
-    def members(self) -> dict[str, Spelling]:
-        """The struct's name for each field and oneof. Whoever comes first keeps a name, and its getter's."""
+    def members(self) -> dict[str, GoName]:
+        """Return the struct member for each field and oneof. Of two that conflict, the later one gets `_` appended."""
         taken, members = dict.fromkeys(_METHODS, ""), {}
 
         def claim(name: str, has_getter: bool) -> None:
@@ -46,10 +52,10 @@ class Fields:
             while text in taken or (has_getter and f"Get{text}" in taken):
                 cause = taken.get(text) or taken.get(f"Get{text}") or cause
                 text += "_"
-            members[name], taken[text] = Spelling(text, cause), self._symbol(name)
+            members[name], taken[text] = GoName(text, cause), self._symbol(name)
             if has_getter:
                 taken[f"Get{text}"] = self._symbol(name)
-            else:  # The generator forgets that a oneof has a getter too, and even frees its name.
+            else:  # Copy a quirk of the generator: it marks the name of a oneof's getter as unused.
                 taken.pop(f"Get{text}", None)
 
         for field in self._message.fields:
@@ -86,7 +92,7 @@ class Fields:
 
     def _accessors(self, name: str, verbs: tuple[str, ...], held: str) -> Iterator[Name]:
         text, cause = self._method_names[name]
-        if self._level == "API_HYBRID":  # Its methods must keep clear of its struct's fields.
+        if self._level == "API_HYBRID":  # A hybrid struct also has fields, which accessors must not be named like.
             for verb in verbs:
                 if rival := self._method_owners.get(verb + self._method_names[name].text):
                     text, cause = f"_{self._method_names[name].text}", rival
@@ -94,17 +100,20 @@ class Fields:
             yield Name(verb + text, self._symbol(name), type=held, cause=cause)
 
     @cached_property
-    def _method_names(self) -> dict[str, Spelling]:
-        """Outside the open API, fields that are spelled alike get their numbers, and so do their oneofs."""
-        names = {oneof: Spelling(go_case(oneof)) for oneof in self._declared_oneofs}
+    def _method_names(self) -> dict[str, GoName]:
+        """Return the name that each field and oneof has in the accessors of the hybrid and opaque APIs.
+
+        If two fields have the same Go name, each gets its number appended, and so does its oneof.
+        """
+        names = {oneof: GoName(go_case(oneof)) for oneof in self._declared_oneofs}
         first: dict[str, Field] = {}
         for field in self._message.fields:
             text = go_case(field.name)
-            names[field.name] = Spelling(f"{text}_" if text == "Build" else text)
+            names[field.name] = GoName(f"{text}_" if text == "Build" else text)
             earlier = first.setdefault(names[field.name].text, field)
             for own, rival in ((earlier, field), (field, earlier)) if earlier is not field else ():
                 for name in filter(None, (own.name, self._oneof_of(own))):
-                    names[name] = Spelling(f"{names[name].text}_{own.number}", rival.full_name)
+                    names[name] = GoName(f"{names[name].text}_{own.number}", rival.full_name)
         return names
 
     @cached_property
@@ -112,7 +121,7 @@ class Fields:
         return {spelling.text: self._symbol(name) for name, spelling in self._method_names.items()}
 
     def _oneof_of(self, field: Field) -> str:
-        """The one that protoc makes up for a proto3 `optional` counts."""
+        """Return the name of the field's oneof, even if protoc only added that oneof for a proto3 `optional`."""
         return self._declared_oneofs[int(scalar(field.node, "oneof_index"))] if "oneof_index" in field.node else ""
 
     def _symbol(self, name: str) -> str:

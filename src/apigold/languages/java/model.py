@@ -1,11 +1,11 @@
-"""What protoc's Java generator and grpc-java write. A message and its builder count as one scope."""
+"""Predicts the identifiers that protoc's Java generator and grpc-java write. A builder shares its message's scope."""
 
 from collections.abc import Iterator
 
 from apigold.base.full_names import simple_name
 from apigold.base.text_tree import child, children, scalar, scalars
-from apigold.languages import java_fields
-from apigold.languages.java_fields import FIELD, KEYWORDS, TYPE
+from apigold.languages.java import fields as java_fields
+from apigold.languages.java.fields import FIELD, KEYWORDS, TYPE
 from apigold.languages.scope import Model, Name, Scope, method_type, private
 from apigold.languages.unit import Unit, oneofs_of
 from apigold.languages.words import camel_case, lower_first, pascal_case, stem, upper_first
@@ -19,7 +19,9 @@ def package_of(file: File) -> str:
 
 
 def outer_class(unit: Unit) -> Name:
-    """The class that stands for the file. It gives way to any declaration of its name, at any depth."""
+    """Return the class generated for the file. Its default name gets `OuterClass` appended if a declaration has that
+    name.
+    """
     file, usual = unit.file, pascal_case(stem(unit.file))
     namesake = _declaration_called(usual, unit)
     if "java_outer_classname" in file.options or file.features["java.use_old_outer_classname_default"] != "true":
@@ -54,7 +56,7 @@ def _top_level(unit: Unit) -> Iterator[Scope]:
     in_package, in_outer = [outer], [private(outer.text, file.name, TYPE)]
     for declared in unit.top_level_types:
         (in_outer if is_in_outer_class(declared) else in_package).extend(_classes(declared))
-    if namesake := _declaration_called(outer.text, unit):  # protoc refuses this, however far apart the two are.
+    if namesake := _declaration_called(outer.text, unit):  # protoc rejects a type named like the outer class.
         in_outer.append(private(outer.text, namesake, TYPE))
     in_package += [Name(f"{simple_name(s.full_name)}Grpc", s.full_name, TYPE) for s in unit.services]
     for extension in unit.extensions:
@@ -78,7 +80,7 @@ def _classes(declared: Type) -> list[Name]:
 
 def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     own, label = message.full_name, unit.relative(message.full_name)
-    # No class may be named like one around it.
+    # Java forbids a nested class to have the name of any class that encloses it.
     names = [private(name, own, TYPE) for name in dict.fromkeys(label.split("."))]
     names += [Name("Builder", own, TYPE), Name("getDefaultInstance", own, "()"), Name("mergeFrom", own, f"(.{own})")]
     if scalar(child(message.node, "options"), "no_standard_descriptor_accessor") != "true":
@@ -127,8 +129,8 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
     yield Scope(service.full_name, "", f"{name}Grpc.{name}Stub", names)
 
 
-def _refusal(name: Name) -> str:
+def _why_illegal(name: Name) -> str:
     return "a keyword" if name.text in KEYWORDS else ""
 
 
-MODEL = Model("java", ".", _top_level, _message, _enum, _service, _refusal)
+MODEL = Model("java", ".", _top_level, _message, _service, _enum, _why_illegal, package_of)

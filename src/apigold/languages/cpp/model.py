@@ -1,12 +1,14 @@
-"""What protoc's C++ generator and grpc_cpp_plugin write."""
+"""Predicts the identifiers that protoc's C++ generator and grpc_cpp_plugin write."""
 
 from collections.abc import Iterator
 
 from apigold.base.full_names import parent_of, simple_name
 from apigold.base.text_tree import child, scalar
-from apigold.languages.cpp_words import KEYWORDS, MISSPELLED_TYPE, refusal
+from apigold.languages.cpp.reserved_words import KEYWORDS, MISSPELLED_TYPE, why_illegal
+from apigold.languages.imports import COMPILED, reaches
 from apigold.languages.scope import (
     Model,
+    Move,
     Name,
     Scope,
     element_type,
@@ -35,7 +37,7 @@ def _wanted_string_type(field: Field) -> str:
 
 
 def _string_type(field: Field) -> str:
-    """Only singular bytes can be a cord, and protoc takes `STRING_PIECE` for a string."""
+    """Return the C++ type of a string or bytes field. Only singular bytes can be a `CORD`."""
     wanted = _wanted_string_type(field)
     if wanted == "CORD" and field.kind == "bytes" and not field.repeated and not field.is_extension:
         return "absl::Cord"
@@ -50,8 +52,11 @@ def _has_unknown_string_type(field: Field) -> bool:
     )
 
 
-def _hidden(accessors: list[Name]) -> list[Name]:
-    """The generator makes private those that would show the type. The getter comes first."""
+def _made_private(accessors: list[Name]) -> list[Name]:
+    """Make private the accessors that expose the field's type, as protoc does if it does not support the `ctype`.
+
+    The first of `accessors` must be the getter.
+    """
     getter = accessors[0].text
     kept = (f"clear_{getter}", f"has_{getter}", f"{getter}_size")
     return [name if name.text in kept else name._replace(is_public=False) for name in accessors]
@@ -84,7 +89,10 @@ def _top_level(unit: Unit) -> Iterator[Scope]:
 
 
 def _enum_names(enum: Enum, prefix: str, functions: str) -> Iterator[Name]:
-    """The values and helpers, which stand beside the enum. `functions` is what the functions' names start with."""
+    """Yield an enum's values, limits and helper functions, which C++ declares in the scope around the enum.
+
+    The values and limits begin with `prefix`, and the helpers with `functions`.
+    """
     own = enum.full_name
     yield from (Name(prefix + _escaped(value.name), value.full_name) for value in enum.values)
     yield from (Name(f"{prefix}{simple_name(own)}_{limit}", own) for limit in ("MIN", "MAX", "ARRAYSIZE"))
@@ -121,7 +129,7 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     declared = {field.name for field in message.fields}
     for field in message.fields:
         accessors = list(_accessors(field, message, declared))
-        names += _hidden(accessors) if _has_unknown_string_type(field) else accessors
+        names += _made_private(accessors) if _has_unknown_string_type(field) else accessors
     for oneof, members in oneofs_of(message).items():
         symbol = f"{own}.{oneof}"
         names += [Name(f"{pascal_case(oneof)}Case", symbol), Name(f"{oneof.upper()}_NOT_SET", symbol)]
@@ -136,7 +144,7 @@ def _hides_descriptor(message: Message) -> bool:
 
 
 def _field_numbers(message: Message) -> Iterator[Name]:
-    """Of the fields that are alike in camel case, all but the lowest number get theirs appended."""
+    """Yield the `k...FieldNumber` constants. If two would be equal, the higher field number is appended to its own."""
     first: dict[str, Field] = {}
     for field in sorted(message.fields, key=lambda field: field.number):
         text = f"k{pascal_case(field.name)}FieldNumber"
@@ -185,10 +193,6 @@ def _accessors(field: Field, message: Message, declared: set[str]) -> Iterator[N
         yield Name(f"unsafe_arena_set_allocated_{name}", symbol, f"({element}*)")
 
 
-def _enum(enum: Enum, unit: Unit) -> list[Scope]:
-    return []  # Its values stand beside it.
-
-
 def _service(service: Service, unit: Unit) -> Iterator[Scope]:
     names = []
     for method in service.methods.values():
@@ -201,4 +205,11 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
     yield Scope(service.full_name, "", f"{simple_name(service.full_name)}::Stub", names)
 
 
-MODEL = Model("cpp", "::", _top_level, _message, _enum, _service, refusal)
+def _lost_by_move(move: Move) -> str:
+    """Callers include the old file's header, which declares a moved type only if that file imports the new one."""
+    if move.is_service or not reaches(move.source, move.target, COMPILED, move.schema):
+        return f"`{without_suffix(move.source)}.pb.h` no longer brings in {move.symbol}"
+    return ""
+
+
+MODEL = Model("cpp", "::", _top_level, _message, _service, why_illegal=why_illegal, lost_by_move=_lost_by_move)

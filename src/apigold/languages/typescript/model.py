@@ -1,4 +1,4 @@
-"""What protoc-gen-es writes."""
+"""Predicts the identifiers that protoc-gen-es writes."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _INHERITED_PROPERTIES = ("constructor", "toString", "toJSON", "valueOf")
 
 
 def _top_level(unit: Unit) -> Iterator[Scope]:
-    """Types get their names first, and then constants. Whoever finds one taken appends `$`, `$1` and so on."""
+    """Yield the file's module. Types are named before constants, and a name already taken gets `$`, `$1` and so on."""
     file = unit.file
     wanted = [(_flat(declared.full_name, unit), declared.full_name) for declared in unit.types]
     wanted.append(("file_" + re.sub(r"[^A-Za-z0-9_]+", "_", without_suffix(file)), file.name))
@@ -63,7 +63,7 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     for oneof, members in oneofs_of(message).items():
         symbol, name = f"{own}.{oneof}", _property(default_json_name(oneof))
         names.append(Name(name, symbol))
-        # A union may list one case twice.
+        # Two cases of a union may have the same name, so give each a signature that prevents a clash.
         cases = [Name(default_json_name(field.name), field.full_name, field.name, _type(field)) for field in members]
         yield Scope(symbol, "", f"{label}.{name}", cases)
     yield Scope(own, "", label, names)
@@ -80,7 +80,7 @@ def can_lose_prefix(value: str, enum_name: str) -> bool:
 
 
 def _enum(enum: Enum, unit: Unit) -> Iterator[Scope]:
-    """The prefix is stripped only if every value can do without it."""
+    """Yield the enum's members. The generator strips the enum's name from them only if every value begins with it."""
     name = simple_name(enum.full_name)
     cause = next((value.full_name for value in enum.values if not can_lose_prefix(value.name, name)), "")
     start = 0 if cause else len(shared_prefix(name))
@@ -96,4 +96,4 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
     yield Scope(service.full_name, "", simple_name(service.full_name), names)
 
 
-MODEL = Model("typescript", ".", _top_level, _message, _enum, _service)
+MODEL = Model("typescript", ".", _top_level, _message, _service, _enum)

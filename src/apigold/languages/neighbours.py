@@ -1,22 +1,22 @@
-"""What other files declare, and whether it lands in the same generated package."""
+"""Helps to find declarations in other files whose generated names could clash with those of an edited file."""
 
 import posixpath
 
 from apigold.base.text_tree import Node, children, scalar, scalars
-from apigold.languages import csharp, go, java
+from apigold.languages.models import MODELS
 from apigold.schema.model import File
 
-# Files of other packages and folders can share a Go or Java package too. Of those, only so many are looked at.
+# A common name may be declared in hundreds of packages. To bound the cost, only this many are checked for a clash.
 _MOST_NAMESAKES = 8
 
 
 def generated_packages(file: File) -> set[tuple[str, str]]:
-    in_go = go.import_path(file) or file.package
-    return {("go", in_go), ("java", java.package_of(file)), ("csharp", csharp.namespace_of(file))}
+    """Return the packages that the file's code is generated into, each with its language."""
+    return {(model.language, model.package_of(file)) for model in MODELS if model.package_of}
 
 
 def names_in(file: File) -> list[str]:
-    """The simple names of its top-level declarations."""
+    """Return the simple names of the file's top-level declarations."""
     others = [
         scalar(node, "name") for key in ("enum_type", "service", "extension") for node in children(file.node, key)
     ]
@@ -24,12 +24,13 @@ def names_in(file: File) -> list[str]:
 
 
 def declaring(file: File, names: set[str]) -> set[str]:
-    """The top-level declarations that have these names, or have them as values."""
+    """Return those of the names that the file declares at its top level, and the enums that have one as a value."""
     enums = [enum for enum in children(file.node, "enum_type") if not names.isdisjoint(_values_of(enum))]
     return names.intersection(names_in(file)) | {scalar(enum, "name") for enum in enums}
 
 
 def nearest(files: list[str], to: str) -> list[str]:
+    """Return the few files whose paths have the longest beginning in common with `to`."""
     if len(files) <= _MOST_NAMESAKES:
         return files
     return sorted(files, key=lambda name: (-len(posixpath.commonprefix([name, to])), name))[:_MOST_NAMESAKES]

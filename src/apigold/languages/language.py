@@ -1,0 +1,13 @@
+"""The facts about a language that are needed before any schema is read."""
+
+from typing import NamedTuple
+
+
+class Language(NamedTuple):
+    """A language that protobuf code is generated for. The `model.py` in its folder predicts the generated names."""
+
+    id: str  # Its name in the `languages` setting and in JSON reports, and the name of its folder.
+    title: str  # Its name in messages. Ledger steps store the title, so a released title must not change.
+    position: int  # Reports list languages in the order of this number.
+    plugin_words: str  # A regular expression for the words in a protoc plugin's name that mean this language.
+    option_prefix: str = ""  # How the names of its file options begin, if it has any.
