@@ -1,1 +1,1 @@
-"""Which old element is which new one. The result is pairs, which the rules then judge."""
+"""Matches each element of the old schema with its counterpart in the new one. The rules then check these pairs."""

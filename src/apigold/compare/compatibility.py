@@ -1,4 +1,7 @@
-"""Which types can read which: the same encoding, and every value that the writer has."""
+"""Decides whether data written with one field type can be read with another, on the wire and in JSON.
+
+A reader is compatible if it uses the same encoding and can hold every value that the writer can produce.
+"""
 
 from typing import NamedTuple
 
@@ -47,7 +50,7 @@ def same_type(old: Field, new: Field, schemas: Schemas) -> bool:
     if old.entry and new.entry:
         return old.key.kind == new.key.kind and same_type(old.value, new.value, schemas)
     if new.entry and (former := schemas.old.message(old.type_name)) and old.type_name == new.type_name:
-        # The old entry is marked as a map's but was not read as one, so its golden lost a field. The type is the same.
+        # An old map entry that was not recognised as a map has a golden that lacks a field. The type is unchanged.
         return "map_entry" in child(former.node, "options")
     same_encoding = (old.kind, old.delimited, bool(old.entry)) == (new.kind, new.delimited, bool(new.entry))
     return same_encoding and schemas.new_name(old.type_name) == new.type_name
@@ -64,7 +67,7 @@ def loses_zero(writer: Field, reader: Field, readers_message: Message) -> bool:
 
 
 def field_compatibility(field: FieldVersions, schemas: Schemas) -> TypeCompatibility:
-    """What data fails between two field types, labels aside."""
+    """Return what breaks when a field changes from its old type to its new type, ignoring any change of label."""
     old, new = field.old, field.new
     assert old and new
     if old.entry and new.entry:
@@ -102,7 +105,10 @@ def _element_compatibility(old: Field, new: Field, field: FieldVersions, schemas
 
 
 def _map_against_other(old: Field, new: Field, field: FieldVersions, schemas: Schemas) -> TypeCompatibility:
-    """On the wire a map is a list of entries, but it keeps only one for each key."""
+    """Compare a map with a field that is not a map.
+
+    On the wire a map is a list of entries, but keeps only one per key.
+    """
     if old.kind != new.kind or old.delimited or new.delimited:
         return TypeCompatibility(_scalar_breaks(old, new, schemas, as_keys=False) | JSON_BOTH)
     inner = schemas.compare_shapes(old.type_name, new.type_name, field)
@@ -111,7 +117,10 @@ def _map_against_other(old: Field, new: Field, field: FieldVersions, schemas: Sc
 
 
 def _overfills_a_map(writer: Field, schema: Schema) -> bool:
-    """Some runtimes drop an entry that has a member other than a key and a value."""
+    """Return whether reading the writer's field as a map can lose data.
+
+    A list may repeat a key, and some runtimes drop an entry that has any field besides the key and the value.
+    """
     message = None if writer.entry else schema.message(writer.type_name)
     return not writer.entry and (writer.repeated or not message or not message.by_number.keys() <= {1, 2})
 
@@ -157,7 +166,8 @@ def _reads_wire(writer: _Values, reader: _Values) -> bool:
 def _reads_json(writer: _Values, reader: _Values, as_keys: bool) -> bool:
     if as_keys and reader.kind == "string":  # JSON writes every map key as a string.
         return True
-    if writer.kind == reader.kind:  # Even a double misreads a float, which JSON rounds to as few digits as it can.
+    # The kinds must be equal for floats: JSON rounds a float, so a double would read a slightly different value.
+    if writer.kind == reader.kind:
         return True
     if writer.kind not in _INTEGERS or "bool" in (writer.kind, reader.kind):
         return False

@@ -1,4 +1,4 @@
-"""Pairs for whole files, packages and declarations that come, go, move or are renamed."""
+"""Pairs for files, packages and whole declarations that were added, removed, moved or renamed."""
 
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from apigold.base.full_names import parent_of, simple_name
 from apigold.compare.change import Change
-from apigold.compare.claims import Claim
+from apigold.compare.conflicts import Conflict
 from apigold.compare.enums import EnumPair
+from apigold.compare.matching.type_users import types_used_by
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members, retired_field, retired_values
 from apigold.compare.pair import Pair, Schemas, file_option_ties, options_pairs, trait_step
 from apigold.compare.ties import NO_TIES, Ties, dropped, dropping, handed_down, needed, needing, repackaged, respelled
-from apigold.compare.uses import types_used_by
 from apigold.ledger.elements import GONE, Holds, OwnName, file_owner
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.index import Schema, types_of
@@ -21,7 +21,7 @@ from apigold.schema.proto_text import syntax_statement
 
 
 class FilePair(Pair):
-    """A file in both versions, under one import name or two. `moves` has the new name of every old file."""
+    """A file in both versions, possibly under a new import name. `moves` maps every old file's name to its new one."""
 
     def __init__(self, old: File, new: File, moves: Mapping[str, str], schemas: Schemas) -> None:
         self.old, self.new, self.moves, self.schemas = old, new, moves, schemas
@@ -43,7 +43,7 @@ class FilePair(Pair):
         return file_option_ties(change)
 
     def syntax_ties(self) -> Ties:
-        """For the change of syntax or edition, from which a change to any declaration may follow."""
+        """Return the links for a new syntax or edition, which may explain changes to any declaration in the file."""
         fix = f"restore `{syntax_statement(self.old)}`"
         if self.new.syntax.startswith("EDITION"):
             fix += ", or set the features that keep the old behaviour"
@@ -52,7 +52,7 @@ class FilePair(Pair):
 
 
 class RemovedFile(Pair):
-    """One that declared nothing. For any other, what it declared is paired instead."""
+    """A removed file that declared nothing. For other files, the removal of each declaration is reported instead."""
 
     def __init__(self, old: File) -> None:
         self.old, self.symbol, self.file = old, old.name, old.name
@@ -62,14 +62,14 @@ class RemovedFile(Pair):
 
 
 class AddedFile(Pair):
-    """One that declares nothing."""
+    """A new file that declares nothing. For other files, the addition of each declaration is reported instead."""
 
     def __init__(self, new: File) -> None:
         self.new, self.symbol, self.file = new, new.name, new.name
 
 
 class RenamedPackage(Pair):
-    """All the files that go from one package to one other."""
+    """A renamed package, with all the files that changed from the old name to the new one."""
 
     def __init__(self, files: Sequence[tuple[File, File]], renames: Mapping[str, str], has_extensions: bool) -> None:
         old, new = files[0]
@@ -78,7 +78,7 @@ class RenamedPackage(Pair):
 
     def steps(self) -> tuple[Step, ...]:
         steps = [trait_step(file_owner(new.name), "package", old.package, new.package) for old, new in self.files]
-        # Each type gets a step too, so that a later rename of it chains from the name that the base knows.
+        # Record each type's new name too, so that the ledger can connect a later rename to the type's original name.
         for old, new in self.files:
             for name in filter(self._renames.__contains__, types_of(old)):
                 steps.append(Step(file_owner(new.name), OwnName(), Holds(name), Holds(self._renames[name])))
@@ -89,7 +89,10 @@ class RenamedPackage(Pair):
 
 
 class RemovedDeclaration(Pair):
-    """A message, enum or service. `namesakes` are messages that the golden may describe under an alias."""
+    """A removed message, enum or service.
+
+    `namesakes` are new messages with the same simple name. The golden may describe one of them under a package alias.
+    """
 
     def __init__(self, old: Type | Service, schemas: Schemas, namesakes: Iterable[str] = ()) -> None:
         self.old, self.schemas, self.namesakes = old, schemas, namesakes
@@ -99,7 +102,10 @@ class RemovedDeclaration(Pair):
         return (Step(self.symbol, OwnName(), Holds(self.symbol), GONE),)
 
     def ties(self, change: Change) -> Ties:
-        """It goes with its package, or else with its last user, or else with its file. A service leads."""
+        """Link the removal to that of its whole package, or else of its last user, or else of its file.
+
+        If a service is among the removals, the service is reported as the cause.
+        """
         file, new = self.old.file, self.schemas.new
         is_service = isinstance(self.old, Service)
         is_file_gone = bool(file.name) and new.has_files and new.file(file.name) is None
@@ -117,7 +123,7 @@ class RemovedDeclaration(Pair):
 
 
 class AddedDeclaration(Pair):
-    """A message, enum or service that is not inside another new one."""
+    """A new message, enum or service, unless it is nested in a message that is new too."""
 
     kind = "addition"
 
@@ -134,7 +140,10 @@ class AddedDeclaration(Pair):
 
 
 class NewType(Pair):
-    """Any message or enum that the old version lacks. It may have had a former life, or use what it reserves."""
+    """A message or enum that the old version lacks, paired only to look for number and name conflicts.
+
+    A removed type of the same name may have retired its numbers, or the type may use a number that it reserves.
+    """
 
     def __init__(self, members: Members, schemas: Schemas) -> None:
         self.new, self.schemas, self._members = members.owner, schemas, members
@@ -150,7 +159,7 @@ class NewType(Pair):
             from_nothing = EnumPair(Members(replace(new, values=())), self._members, entries, self.schemas)
         else:
             from_nothing = MessagePair(Members(replace(new, fields=())), self._members, entries, self.schemas)
-        yield from (part for part in from_nothing.parts() if isinstance(part, Claim))
+        yield from (part for part in from_nothing.parts() if isinstance(part, Conflict))
 
 
 class RenamedType(Pair):
@@ -165,12 +174,12 @@ class RenamedType(Pair):
         was, now = self.old.full_name, self.symbol
         if simple_name(was) == simple_name(now):
             return NO_TIES.sharing(("rehoused", parent_of(was), parent_of(now)), "likewise for {}", simple_name(was))
-        # An enum's values are often prefixed with its name.
+        # Link the enum's rename to its values' renames, since values are often prefixed with the enum's name.
         return NO_TIES.causing([respelled(now, simple_name(was), simple_name(now))])
 
 
 class MovedDeclaration(Pair):
-    """A top-level declaration that is in another file of its package."""
+    """A top-level declaration that moved to another file of the same package."""
 
     def __init__(self, full_name: str, old_file: str, new_file: str) -> None:
         self.symbol, self.old_file, self.file = full_name, old_file, new_file
@@ -196,7 +205,7 @@ class Unguarded(Pair):
 
 
 def retirements_of(removed: Type, schema: Schema) -> tuple[Retirement, ...]:
-    """Every number of a removed type, and of the types nested in it."""
+    """Return the ledger entries that retire every number of a removed type and of the types nested in it."""
     found: list[Retirement] = []
     for inner in schema.with_nested(removed):
         if isinstance(inner, Enum):

@@ -1,10 +1,10 @@
-"""An enum in both versions. A value is known by its name if the name survives, and otherwise by its number."""
+"""Pairs the values of two versions of an enum. Values are matched by name first, and then by number."""
 
 from collections.abc import Iterator
 from functools import cached_property
 
 from apigold.compare.change import Change, FieldVersions, Probe
-from apigold.compare.claims import Claim
+from apigold.compare.conflicts import Conflict
 from apigold.compare.numbering import retired_values
 from apigold.compare.pair import Pair
 from apigold.compare.ties import NO_TIES, Ties, number_of, respelled, taking, undefined_in
@@ -30,7 +30,7 @@ class EnumPair(TypePair):
 
     @cached_property
     def users(self) -> list[FieldVersions]:
-        """The fields that have this enum in both versions. Finding them can be slow."""
+        """Return the fields that have this enum in both versions. This may have to search the whole schema."""
         schemas, found = self.schemas, []
         for owner, field in schemas.new.fields_of_type(self.new.full_name):
             old_owner = schemas.old.message(schemas.old_name(owner.full_name))
@@ -40,7 +40,7 @@ class EnumPair(TypePair):
                 found.append(FieldVersions(old_owner, owner, field._replace(type_name=self.old.full_name), field))
             elif (old := old_owner.by_number.get(field.number)) and old.value.type_name == self.old.full_name:
                 found.append(FieldVersions(old_owner, owner, old, field))
-        if schemas.new.is_partial:  # The files that were left out of this run still use it.
+        if schemas.new.is_partial:  # Fields in the files that this run skipped still use the enum.
             for owner, field in schemas.old.fields_of_type(self.old.full_name):
                 if not schemas.new.type(owner.full_name):
                     found.append(FieldVersions(owner, owner, field, field))
@@ -48,7 +48,7 @@ class EnumPair(TypePair):
 
     @cached_property
     def required_user(self) -> str | None:
-        """The full name of a required field that has this enum."""
+        """Return the full name of a required field that has this enum, if there is one."""
         fields = (field for user in self.users for field in (user.new, user.old))
         return next((field.full_name for field in fields if field and field.required), None)
 
@@ -57,7 +57,7 @@ class EnumPair(TypePair):
         return tuple(Probe((user,), enum_numbers=numbers, unrelated=unrelated) for user in users)
 
     def retirements(self, numbers: list[int]) -> tuple[Retirement, ...]:
-        """A number that one of its names keeps has not left."""
+        """Return the ledger entries that retire these numbers, except for a number that kept one of its aliases."""
         left = [n for n in numbers if set(self.old.names_at[n]).isdisjoint(self.new.names_at.get(n, ()))]
         return retired_values(self.old, self.symbol, left)
 
@@ -68,19 +68,19 @@ class EnumPair(TypePair):
                 moved.setdefault((value.number, namesake.number), value.name)
         for (was, now), name in moved.items():
             partner = moved.get((now, was))
-            if not partner or now < was:  # A swap is one pair.
+            if not partner or now < was:  # Two values that swapped numbers give a single pair.
                 yield MovedValue(self, name, was, now, partner)
 
     def _at(self, number: int) -> Iterator[Pair]:
         was, now = self.old.names_at.get(number, []), self.new.names_at.get(number, [])
         gone = [name for name in was if name not in self.new.by_name]
         fresh = [name for name in now if name not in self.old.by_name]
-        claims = [claim for name in now if (claim := Claim(self, number, name, is_new=not was)).is_disputed]
-        yield from claims
+        conflicts = [conflict for name in now if (conflict := Conflict(self, number, name, is_new=not was)).is_found]
+        yield from conflicts
         if not gone and not fresh:
             return
         if not was:
-            if not claims:
+            if not conflicts:
                 yield AddedValue(self, number, fresh[0], gone, fresh)
         elif not now:
             yield RemovedValue(self, number, gone[0], gone, fresh)
@@ -91,7 +91,7 @@ class EnumPair(TypePair):
 
 
 class ReplacedEnumPair(EnumPair):
-    """An enum, and the differently named one that one field has in its place."""
+    """The old and the new enum of a field whose type changed from one enum to another."""
 
     is_replacement = True
 
@@ -101,7 +101,7 @@ class ReplacedEnumPair(EnumPair):
 
 
 class MovedValue(Pair):
-    """A name that has another number. `partner` is the name that went the opposite way, if one did."""
+    """An enum value that was renumbered. `partner` is the value that it swapped numbers with, if any."""
 
     def __init__(self, enum: EnumPair, name: str, old_number: int, new_number: int, partner: str | None) -> None:
         self.enum, self.name, self.partner = enum, name, partner
@@ -116,7 +116,7 @@ class MovedValue(Pair):
 
 
 class _NumberChange(Pair):
-    """`gone` are the number's names that left the enum, and `fresh` those that are new to it."""
+    """A change to the names of one enum number. `gone` are its names that left the enum, and `fresh` its new ones."""
 
     def __init__(self, enum: EnumPair, number: int, name: str, gone: list[str], fresh: list[str]) -> None:
         self.enum, self.numbering, self.number, self.name = enum, enum.numbering, number, name
@@ -132,28 +132,28 @@ class _NumberChange(Pair):
 
 
 class AddedValue(_NumberChange):
-    """A new name on a number that nothing had, reserved or retired."""
+    """A new enum value whose number was not used, reserved or retired."""
 
     kind = "addition"
 
 
 class RemovedValue(_NumberChange):
-    """A number that is gone, with its name."""
+    """An enum value that was removed, and whose number no other value took."""
 
     def ties(self, change: Change) -> Ties:
         return NO_TIES.following(undefined_in(self.enum.symbol))
 
 
 class ValuePair(_NumberChange):
-    """A number that keeps its meaning, but has other names: it was renamed, or gained or lost an alias."""
+    """An enum number that keeps its meaning, but was renamed or gained or lost an alias."""
 
     @property
     def old_name(self) -> str:
-        """The first name, which is what JSON holds."""
+        """Return the number's first name in the old version, which is the name that JSON data contains."""
         return self.enum.old.names_at[self.number][0]
 
     def ties(self, change: Change) -> Ties:
-        """Values that all get another prefix are one edit."""
+        """Link values that were renamed in the same way, such as by a new prefix, into one edit."""
         if self.old_name == self.name:
             return NO_TIES
         fact = respelled(self.enum.symbol, self.old_name, self.name)
@@ -162,7 +162,7 @@ class ValuePair(_NumberChange):
 
 
 class ReusedValueNumber(_NumberChange):
-    """A number that passes to another value, while the old one moves or the new one comes from elsewhere."""
+    """An enum number that now belongs to a different value, because the old or the new value was renumbered."""
 
     def probes(self) -> tuple[Probe, ...]:
         return self.enum.probes_of((self.number,), unrelated=True)

@@ -1,4 +1,4 @@
-"""A message in both versions. A field is known by its name if the name survives, and otherwise by its number."""
+"""Pairs the fields of two versions of a message. Fields are matched by name first, and then by number."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -6,8 +6,8 @@ from functools import cached_property
 from apigold.base.breaks import has_level
 from apigold.base.text_tree import children, scalar, without
 from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
-from apigold.compare.claims import Claim
 from apigold.compare.compatibility import field_compatibility, same_type
+from apigold.compare.conflicts import Conflict
 from apigold.compare.numbering import retired_field
 from apigold.compare.pair import Pair, options_pairs
 from apigold.compare.ties import NO_TIES, Ties, dropping, inheriting, needing, number_of, redeclared, taking
@@ -22,7 +22,7 @@ class MessagePair(TypePair):
 
     @property
     def fields(self) -> list["FieldPair"]:
-        """Those that both versions have."""
+        """Return a pair for each field that is in both versions."""
         return self._matching[0]
 
     def parts(self) -> Iterator[Pair]:
@@ -35,12 +35,12 @@ class MessagePair(TypePair):
         freed = {field.number for field in removed}
         for field in added:
             if field.number not in old_fields:
-                yield from self._claims(field, is_new=True)
+                yield from self._conflicts(field, is_new=True)
             elif field.number not in freed:
                 yield ReusedNumber(self, old_fields[field.number], field, is_removed=False)
             yield AddedField(self, field)
         for pair in kept:
-            yield from self._claims(pair.new, is_new=pair.new.number not in old_fields)
+            yield from self._conflicts(pair.new, is_new=pair.new.number not in old_fields)
         yield from self.options_of_members("oneof_decl")
         yield from self._options_of_extension_ranges()
         yield from self.own_options()
@@ -53,12 +53,12 @@ class MessagePair(TypePair):
 
     @cached_property
     def moves(self) -> dict[tuple[int, int], "FieldPair"]:
-        """The fields that have another number, by their old and new one."""
+        """Return the renumbered fields, keyed by (old number, new number)."""
         return {(pair.old.number, pair.new.number): pair for pair in self.fields if pair.old.number != pair.new.number}
 
     @cached_property
     def _matching(self) -> tuple[list["FieldPair"], list[Field], list[Field]]:
-        """The fields that were kept, removed and added."""
+        """Match the old fields with the new, and return those that were kept, removed and added."""
         kept, unmatched, removed = [], [], []
         unclaimed = {_identity(field, field.full_name): field for field in self.numbering.new.fields.values()}
         for field in self.numbering.old.fields.values():
@@ -77,9 +77,9 @@ class MessagePair(TypePair):
                 removed.append(field)
         return kept, removed, list(by_number.values())
 
-    def _claims(self, field: Field, is_new: bool) -> Iterator[Claim]:
-        if (claim := Claim(self, field.number, field.name, is_new, field)).is_disputed:
-            yield claim
+    def _conflicts(self, field: Field, is_new: bool) -> Iterator[Conflict]:
+        if (conflict := Conflict(self, field.number, field.name, is_new, field)).is_found:
+            yield conflict
 
     def _options_of_extension_ranges(self) -> Iterator[Pair]:
         before = {scalar(span, "start"): span for span in children(self.old.node, "extension_range")}
@@ -93,11 +93,11 @@ def _identity(field: Field, full_name: str) -> str:
 
 
 def _could_be_renamed(pair: "FieldPair") -> bool:
-    """Whether two fields of one number are alike enough to be one field. Otherwise the number was reused."""
+    """Return whether two fields with one number are alike enough to be a rename. If not, the number was reused."""
     old, new = pair.old, pair.new
     if old.name == new.name:
         return True
-    # Nobody renames what is on its way out, so a deprecated field's number was given away.
+    # A deprecated field is unlikely to be renamed, so a new name on its number counts as reuse.
     if old.repeated != new.repeated or scalar(old.options, "deprecated") == "true":
         return False
     if pair.has_same_type:
@@ -125,17 +125,17 @@ class FieldPair(_FieldChange):
 
     @property
     def is_imported(self) -> bool:
-        """An extension of an imported message is still this schema's own."""
+        """Return whether the field belongs to an imported message. An extension of such a message does not count."""
         return self.message.is_imported and not self.old.is_extension
 
     @cached_property
     def has_same_type(self) -> bool:
-        """A type that was renamed is the same type."""
+        """Return whether both versions have the same type, counting a renamed message or enum as the same."""
         return same_type(self.old, self.new, self.schemas)
 
     @cached_property
     def compatibility(self) -> TypeCompatibility:
-        """What data fails between the two types, labels aside."""
+        """Return what the change of the field's type breaks, ignoring any change of its label."""
         return TypeCompatibility() if self.has_same_type else field_compatibility(self.versions, self.schemas)
 
     def parts(self) -> list[Pair]:
@@ -150,7 +150,7 @@ class FieldPair(_FieldChange):
         return (Probe((self.versions,)),)
 
     def ties(self, change: Change) -> Ties:
-        """Whatever else differs goes with a new type or label, or with the file."""
+        """Link a change of this field to any change of its type or label, or of its file's syntax or features."""
         ties = NO_TIES.following(redeclared(self.symbol))
         if self.old.name != self.new.name:
             ties = ties.causing([number_of(self.scope, self.new.number)])
@@ -161,11 +161,11 @@ class FieldPair(_FieldChange):
         return inheriting(self.file, ties) if self._differs_only_by_its_file else ties
 
     def ties_of_new_type(self) -> Ties:
-        """A message or enum that is replaced by one other in many fields is one edit."""
+        """Return the links for a changed type. Replacing one message or enum by another in many fields is one edit."""
         was, now = self.old.value.type_name, self.new.value.type_name
         ties = dropping([was]).causing([redeclared(self.symbol)])
         if was and now and was != now:
-            # Packages that have nothing to do with each other all use the well-known types.
+            # Unrelated packages all use the well-known types, so group their replacements only within a package.
             scope = self.new.file.package if was.startswith("google.protobuf.") else ""
             return ties.sharing(("replaced", scope, was, now), "likewise for {}", self.symbol)
         return ties
@@ -175,13 +175,13 @@ class FieldPair(_FieldChange):
         old, new = self.old, self.new
         if old.file.syntax == new.file.syntax:
             return old.node == new.node
-        # Each syntax has its own way to write, or to do without, a label, a default and packing.
+        # Ignore presence, defaults and packing, since each syntax writes them differently.
         was, now = ((f.name, f.json_name, f.repeated, without(f.options, "features", "packed")) for f in (old, new))
         return was == now and self.has_same_type
 
 
 class RemovedField(_FieldChange):
-    """A field that is gone, and whose number nothing took."""
+    """A field that was removed, and whose number no other field took."""
 
     def __init__(self, message: MessagePair, old: Field) -> None:
         super().__init__(message, old)
@@ -201,7 +201,7 @@ class RemovedField(_FieldChange):
 
 
 class AddedField(_FieldChange):
-    """A field that is none of the old ones."""
+    """A field that has no counterpart in the old version."""
 
     kind = "addition"
 
@@ -211,7 +211,10 @@ class AddedField(_FieldChange):
 
     @property
     def has_unused_number(self) -> bool:
-        """If it has not, it is a `ReusedNumber` too."""
+        """Return whether the old version did not use the number.
+
+        Otherwise a `ReusedNumber` pair covers the field too.
+        """
         return self.new.number not in self.numbering.old.numbers
 
     def steps(self) -> tuple[Step, ...]:
@@ -225,7 +228,7 @@ class AddedField(_FieldChange):
 
 
 class ReusedNumber(_FieldChange):
-    """Two different fields that have one number. The old one was removed, or moved to another number."""
+    """A number that belongs to a different field in each version. The old field was removed or renumbered."""
 
     def __init__(self, message: MessagePair, old: Field, new: Field, is_removed: bool) -> None:
         super().__init__(message, new)

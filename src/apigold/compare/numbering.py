@@ -1,4 +1,4 @@
-"""The numbers and names of one message or enum in both versions: who holds each, and which are safe to hand out."""
+"""Tracks which numbers and names of a message or enum are used, reserved, retired or free in each version."""
 
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,7 +14,7 @@ from apigold.schema import proto_text
 from apigold.schema.model import Enum, Field, Message, Type
 
 _KEPT_FOR_PROTOBUF = (19000, 19999)
-# A number that lies this far beyond the others is an outlier, and the next free one is not looked for after it.
+# When suggesting the next free number, ignore used numbers that lie this far beyond the rest, such as 9999.
 _OUTLIER_GAP = 1000
 
 
@@ -34,7 +34,7 @@ class Members:
         return intervals.contains(self.owner.reserved, number)
 
     def holder_of(self, number: int) -> Retired | None:
-        """The field or value, as the ledger would remember it."""
+        """Return the field or enum value that has this number, in the form in which the ledger records it."""
         if number not in self.numbers:
             return None
         if isinstance(self.owner, Enum):
@@ -60,7 +60,10 @@ class Members:
 
 
 def _field_state(field: Field) -> str:
-    """All that a break can change, in words that do not depend on the file's syntax."""
+    """Describe a field for the ledger, with every property whose change can be a break.
+
+    The text is stored, and is the same in proto2, proto3 and editions.
+    """
     label = ""
     if field.required:
         label = "required "
@@ -89,10 +92,14 @@ def retired_values(enum: Enum, owner: str, numbers: Iterable[int]) -> tuple[Reti
 
 
 class Numbering:
+    """The numbers and names of one message or enum in the old version, the new version and the ledger."""
+
     def __init__(
         self, old: Members, new: Members, entries: tuple[Entry, ...], taken_elsewhere: Callable[[], Iterable[int]]
     ) -> None:
-        """`entries` are the ledger's for this type. `taken_elsewhere` gives more numbers that are not free."""
+        """Take the type's ledger `entries`, and a function that lists the numbers used in stored data or on other
+        branches.
+        """
         self.old, self.new, self.name = old, new, new.owner.full_name
         self.retired, self._recorded_states = last_retired(entries), last_states(entries)
         self._entries = entries
@@ -100,30 +107,30 @@ class Numbering:
         self._taken_elsewhere = taken_elsewhere
 
     def steps(self, numbers: Iterable[int], names: Iterable[str] = ()) -> tuple[Step, ...]:
-        """For those of the numbers and names whose state differs."""
+        """Return a ledger step for each of these numbers and names whose state differs between the versions."""
         old, new = self.old, self.new
         steps = [Step(self.name, Number(n), old.number_state(n), new.number_state(n)) for n in numbers]
         steps += [Step(self.name, Name(n), old.name_state(n), new.name_state(n)) for n in names]
         return tuple(dict.fromkeys(step for step in steps if step.before != step.after))
 
     def steps_filling(self, number: int) -> tuple[Step, ...]:
-        """The step that filled a retired number, even where both versions already have it filled."""
+        """Return the ledger step for putting a retired number to use, even if the old version already used it."""
         return self.steps([number]) or (Step(self.name, Number(number), FREE, self.new.number_state(number)),)
 
     def is_recorded(self, number: int, is_new: bool) -> bool:
-        """Whether the ledger already has today's use of a retired number."""
+        """Return whether the ledger has already recorded the current use of a retired number."""
         state = self._recorded_states.get(Number(number), FREE)
         if is_new:
             return state == self.new.number_state(number)
         return isinstance(state, Holds)
 
     def has_recorded(self, name: str, number: int) -> bool:
-        """Whether the ledger already has the name on this number."""
+        """Return whether the ledger has already recorded that this name has this number."""
         state = self._recorded_states.get(Number(number))
         return isinstance(state, Holds) and name in state.names
 
     def former_numbers(self, name: str) -> list[int]:
-        """Those that the ledger has seen under this name, or under one that JSON spells the same."""
+        """Return the numbers that the ledger has seen with this name, or with a name that is the same in JSON."""
         return self._former_numbers.get(self._json_form(name), [])
 
     @cached_property
@@ -137,7 +144,7 @@ class Numbering:
         return name if isinstance(self.new.owner, Enum) else default_json_name(name)
 
     def reserving(self, number: int | None, name: str | None) -> str:
-        """The `reserved` statements for them."""
+        """Return the `reserved` statements for a number and a name, either of which may be None."""
         numbers = "" if number is None else str(number)
         return " ".join(proto_text.reservations(self.new.owner.file, numbers, [name] if name else []))
 
@@ -151,12 +158,12 @@ class Numbering:
         return " ".join(proto_text.reservations(self.new.owner.file, numbers, reservation.names))
 
     def moved_from(self, name: str) -> int | None:
-        """The old number of a member that has another now."""
+        """Return a member's old number if it was renumbered, or else None."""
         was = self.old.number_of(name)
         return None if was == self.new.number_of(name) else was
 
     def run_of(self, old_number: int) -> int:
-        """Members that moved have the same run if none that stayed lay between them."""
+        """Identify a run of renumbered members: two get the same result if no unmoved member lay between them."""
         return bisect(self._unmoved_numbers, old_number)
 
     @cached_property
@@ -165,8 +172,8 @@ class Numbering:
         return sorted(number for number in kept if number is not None)
 
     def free_number(self, taker: Field | None = None) -> str:
-        """Words that offer a number. Each taker is offered another, so that the remedies of one run do not collide."""
-        if taker and taker.is_extension:  # Other schemas may extend the message too.
+        """Return a phrase such as "the free number 7" for a fix. Each field is offered a different number."""
+        if taker and taker.is_extension:  # Suggest no number, since other schemas may extend the same message.
             return "an extension number that was never used"
         key = taker.name if taker else len(self._offered)
         if key not in self._offered:

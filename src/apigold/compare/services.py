@@ -1,4 +1,4 @@
-"""A service in both versions. An RPC is known by its name alone, which is in the path of every call."""
+"""Pairs the RPCs of two versions of a service. RPCs are matched by name alone, since clients call them by name."""
 
 from collections.abc import Iterator
 
@@ -47,7 +47,7 @@ class MethodPair(_MethodChange):
         return options_pairs(self, self.service.symbol, f"rpc {self.name}", self.old.node, self.new.node)
 
     def ties_of_signature(self, lost_types: list[str]) -> Ties:
-        """All that changes in a signature is one edit, with one fix."""
+        """Link all changes to this RPC's signature into one edit. `lost_types` are the types that it no longer uses."""
         return dropping(lost_types).sharing(("signature", self.symbol))
 
 

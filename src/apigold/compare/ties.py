@@ -1,6 +1,8 @@
-"""How a change belongs with others: the facts that it brings about, and those that would explain it.
+"""Lets a change say which other changes belong to the same edit, so that a report can show them together.
 
-A change that follows a fact joins the edit of a change that causes it. Changes that are peers do both with one fact.
+A fact is a key that stands for something that happened to the schema, such as "field 3 of shop.Order changed hands". A
+change lists the facts that it causes and the facts that it follows from. `rules/grouping.py` then puts each change in
+the edit of a change that causes one of the facts that it follows from.
 """
 
 import re
@@ -14,9 +16,10 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
 class Link(NamedTuple):
-    """What the edit's fix adds for a change that follows this fact: `advice`, with the `item` in a list at its `{}`.
+    """A fact that a change follows from, with the advice to add to the edit's fix if the change joins that edit.
 
-    With no item, it is the change's own fix. There is no advice where the cause's own fix settles it.
+    The `{}` in `advice` is replaced by the list of the `item`s of all such changes. If `item` is empty, the change's
+    own fix is used. `advice` is empty if fixing the cause fixes this change too.
     """
 
     fact: Fact
@@ -25,10 +28,13 @@ class Link(NamedTuple):
 
 
 class Ties(NamedTuple):
+    """The facts that one change causes, and the facts that it follows from."""
+
     causes: tuple[Fact, ...] = ()
     follows: tuple[Link, ...] = ()
-    is_secondary: bool = False  # Among peers, it is the cause only if all are secondary.
-    # These two apply if it is the cause and others follow: words to end its message, and a fix if it has none.
+    # If several changes share a fact, one that is not secondary is preferred as the edit's cause.
+    is_secondary: bool = False
+    # If this change becomes the cause of others, `extent` is appended to its message, and `fix` is its fallback fix.
     extent: str = ""
     fix: str | None = None
 
@@ -39,6 +45,7 @@ class Ties(NamedTuple):
         return self._replace(follows=(*self.follows, Link(fact, advice, item)))
 
     def sharing(self, fact: Fact, advice: str = "", item: str = "") -> "Ties":
+        """Both cause the fact and follow from it, so that all changes that share the fact form one edit."""
         return self.causing([fact]).following(fact, advice, item)
 
 
@@ -46,7 +53,7 @@ NO_TIES = Ties()
 
 
 def dropping(type_names: Iterable[str]) -> Ties:
-    """For a change after which these types, and those around them, have one user fewer."""
+    """Return the links for a change that stops using these types, and so explains their removal."""
     return NO_TIES.causing(dropped(scope) for name in type_names if name for scope in scope_chain(name))
 
 
@@ -55,7 +62,7 @@ def dropped(type_name: str) -> Fact:
 
 
 def needing(type_names: Iterable[str]) -> Ties:
-    """For the addition of something that uses these types."""
+    """Return the links for an addition that uses these types, and so explains why they were added too."""
     return NO_TIES.causing(needed(scope) for name in type_names if name for scope in scope_chain(name))
 
 
@@ -64,30 +71,32 @@ def needed(type_name: str) -> Fact:
 
 
 def number_of(owner: str, number: int) -> Fact:
-    """The number passes from one member of a message or enum to another."""
+    """Return the fact that a number passed from one field or enum value to another."""
     return "number", owner, number
 
 
 def taking(owner: str, number: int) -> Ties:
+    """Return the links for a member that took a number. The member's own fix is added to the fix of the edit."""
     return NO_TIES.sharing(number_of(owner, number), "{}")
 
 
 def undefined_in(enum_name: str) -> Fact:
-    """Validation refuses the numbers that the enum has lost, so the fix is to restore them and not to reserve them."""
+    """Return the fact that validation rejects the numbers which this enum lost, so reserving them is no fix."""
     return "undefined", enum_name
 
 
 def redeclared(field_name: str) -> Fact:
-    """The field changes so that the fix is to restore its whole declaration."""
+    """Return the fact that a field's type or label changed, so that the fix is to restore its whole declaration."""
     return "redeclared", field_name
 
 
 def handed_down(file_name: str) -> Fact:
-    """The file has another syntax or other features, which its declarations inherit."""
+    """Return the fact that a file's syntax, edition or features changed, which its declarations inherit."""
     return "handed down", file_name
 
 
 def inheriting(file_name: str, ties: Ties = NO_TIES) -> Ties:
+    """Add a link that explains a change by a new syntax, edition or features in its file."""
     return ties.following(handed_down(file_name), "likewise in {}", file_name)
 
 
@@ -96,7 +105,10 @@ def repackaged(file_name: str) -> Fact:
 
 
 def respelled(scope: str, old: str, new: str) -> Fact:
-    """One search and replace gives every name or value that it touches the same fact: the first words that differ."""
+    """Return a fact that is the same for all names or values that one search-and-replace changed.
+
+    The fact consists of the first words that differ, so `OLD_RED` to `NEW_RED` matches `OLD_BLUE` to `NEW_BLUE`.
+    """
     was, now = ([word.lower() for word in _WORD.findall(text)] for text in (old, new))
     start = next((i for i, (a, b) in enumerate(zip(was, now, strict=False)) if a != b), min(len(was), len(now)))
     was, now = was[start:], now[start:]

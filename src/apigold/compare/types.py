@@ -1,4 +1,4 @@
-"""What the pairs of messages and of enums share."""
+"""The base class for pairs of messages and pairs of enums."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ class TypePair(Pair):
 
     @property
     def is_imported(self) -> bool:
-        """An imported type is known by its shape alone: it has no options, and no generated code of this schema's."""
+        """Return whether either version is imported. Only the members of such a type are known, and not its options."""
         return self.old.imported or self.new.imported
 
     def _taken_elsewhere(self) -> Iterator[int]:
@@ -37,7 +37,7 @@ class TypePair(Pair):
         return [] if self.is_imported else options_pairs(self, self.symbol, "", self.old.node, self.new.node)
 
     def options_of_members(self, key: str) -> Iterator[Pair]:
-        """For the oneofs or enum values that keep their names."""
+        """Yield a pair for each oneof or enum value (as `key` says) that kept its name and changed its options."""
         before = {scalar(member, "name"): member for member in children(self.old.node, key)}
         for member in children(self.new.node, key):
             if (name := scalar(member, "name")) in before:

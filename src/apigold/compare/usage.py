@@ -1,4 +1,4 @@
-"""Which way a message travels between an API's callers and its server."""
+"""Works out whether clients send a message to the server, receive it from the server, or both."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +13,10 @@ BEHAVIOR, OPERATION = "[google.api.field_behavior]", "[google.longrunning.operat
 
 
 class Usage(NamedTuple):
-    """A message that no RPC reaches may be stored, or packed in an `Any`, so it counts as both."""
+    """The directions in which a message travels.
+
+    A message that no RPC reaches counts as travelling both ways, since it may be stored or packed in an `Any`.
+    """
 
     is_sent: bool
     is_returned: bool
@@ -21,9 +24,12 @@ class Usage(NamedTuple):
 
 @answered_once
 def usage_of(message: str, schemas: Schemas) -> Usage:
-    """Through the fields and RPCs that both versions have, since no deployed caller uses any other."""
+    """Return how a message travels, alone or inside others.
+
+    New fields and RPCs are ignored: no client uses them yet.
+    """
     is_sent = is_returned = False
-    # Each holder comes with whether the way from it to the message is open to callers, and to the server.
+    # Each entry is an enclosing message, and the directions that `field_behavior` allows on the path down from it.
     pending = [(message, Usage(True, True))]
     seen = set(pending)
     while pending and not (is_sent and is_returned):
@@ -41,7 +47,7 @@ def usage_of(message: str, schemas: Schemas) -> Usage:
 
 @answered_once
 def _own_usage_and_holders(message: str, schemas: Schemas) -> tuple[Usage, list[tuple[str, Usage]]]:
-    """How it travels by itself, and each message that holds it, with the ways that the field leaves open."""
+    """Return how RPCs use the message itself, and each enclosing message with the directions that its field allows."""
     methods = [method for method in schemas.new.methods_using(message) if former_method(method, schemas)]
     holders = []
     for owner, field in schemas.new.fields_of_type(message):
@@ -54,7 +60,7 @@ def _own_usage_and_holders(message: str, schemas: Schemas) -> tuple[Usage, list[
 
 
 def lasting_holders(type_name: str, schemas: Schemas) -> Iterator[tuple[Field, Field]]:
-    """The old and the new version of each field that has this message or enum in both. The name is the new one."""
+    """Yield the old and new version of each field that has this type in both. `type_name` is the type's new name."""
     old_name = schemas.old_name(type_name)
     for owner, new in schemas.new.fields_of_type(type_name):
         if (old_owner := schemas.old.message(schemas.old_name(owner.full_name))) is None:
@@ -75,7 +81,10 @@ def former_method(method: Method, schemas: Schemas) -> Method | None:
 
 
 def operation_type(options: Node, member: str, package: str) -> str:
-    """The full name of a long-running RPC's `response_type` or `metadata_type`. One without a dot is in its package."""
+    """Return the full name in a long-running RPC's `response_type` or `metadata_type`.
+
+    A name without a dot is relative to the RPC's package.
+    """
     name = scalar(child(options, OPERATION), member)
     return name.removeprefix(".") if "." in name or not name else qualified(package, name)
 

@@ -8,7 +8,7 @@ from apigold.base.errors import ApigoldError
 from apigold.base.full_names import qualified
 from apigold.base.results import RecordPlace, Records
 from apigold.compare.change import Change
-from apigold.compare.whole import Question
+from apigold.compare.schemas import Question
 from apigold.data.blame import VALIDATION_RULES, Blame, FindingKey, key_of, types_of
 from apigold.data.checks import values
 from apigold.data.checks.damage import Cause, Damage, Element, Hit

@@ -22,7 +22,7 @@ from apigold.ledger.entries import (
     steps_in,
 )
 from apigold.ledger.recording import ChangeToRecord
-from apigold.rules.declarations.leftovers import OTHER_CHANGE
+from apigold.rules.declarations.other_changes import OTHER_CHANGE
 
 
 def with_judgements(ledger: Ledger, judgements: Sequence[Judgement], reason: str | None) -> Ledger:

@@ -1,13 +1,16 @@
-"""Advice about numbers and names, for fields and enum values alike. It says "keep" only of what the file has."""
+"""Builds the fixes that the rules for fields and for enum values share, such as what to reserve or restore."""
 
-from apigold.compare.claims import Claim
+from apigold.base.breaks import JSON, SAFE, WIRE, Breaks
+from apigold.base.text_tree import Node
+from apigold.compare.change import Reservation
+from apigold.compare.conflicts import Conflict
 from apigold.compare.numbering import Numbering
 from apigold.compare.ties import Ties, number_of
-from apigold.schema.model import Field
+from apigold.schema.model import Field, is_deprecated
 
 
-def way_off(numbering: Numbering, name: str, field: Field | None = None) -> str:
-    """For a member that is on a number which is not its to have."""
+def leaving_number(numbering: Numbering, name: str, field: Field | None = None) -> str:
+    """Return the fix for a field or enum value that is on a number which it must not use."""
     if field and field.is_extension:
         return f"give {name} {numbering.free_number(field)}"
     if (was := numbering.moved_from(name)) is not None:
@@ -20,17 +23,17 @@ def way_off(numbering: Numbering, name: str, field: Field | None = None) -> str:
     return advice
 
 
-def way_off_claim(claim: Claim) -> str:
-    return way_off(claim.owner.numbering, claim.symbol.rpartition(".")[2], claim.field)
+def leaving_conflict(conflict: Conflict) -> str:
+    return leaving_number(conflict.owner.numbering, conflict.symbol.rpartition(".")[2], conflict.field)
 
 
 def is_reserved(numbering: Numbering, name: str) -> bool:
-    """In either version."""
+    """Return whether the old or the new version reserves the name."""
     return name in numbering.old.owner.reserved_names or name in numbering.new.owner.reserved_names
 
 
 def reserving(numbering: Numbering, number: int | None, name: str | None) -> str:
-    """What leaves the number and the name reserved."""
+    """Return advice to add the missing `reserved` statements for a number and a name, or to keep the existing ones."""
     lacking_number = None if number is None or numbering.new.reserves(number) else number
     lacking_name = None if name in numbering.new.owner.reserved_names else name
     if lacking := numbering.reserving(lacking_number, lacking_name):
@@ -39,7 +42,7 @@ def reserving(numbering: Numbering, number: int | None, name: str | None) -> str
 
 
 def freeing(numbering: Numbering, number: int, name: str | None = None) -> str:
-    """Words to end advice that puts a member back, since the edit may have reserved its number or name."""
+    """Return a clause that tells the user to drop the reservations that are in the way of restoring a member, or ""."""
     reserved = [str(number)] if numbering.new.reserves(number) else []
     if name in numbering.new.owner.reserved_names:
         reserved.append(f'"{name}"')
@@ -47,17 +50,49 @@ def freeing(numbering: Numbering, number: int, name: str | None = None) -> str:
 
 
 def after_moving_back(numbering: Numbering, was: int, now: int) -> str:
-    """Words to end advice that undoes a move, which may have reserved one number or taken a reserved one."""
+    """Return clauses for undoing a move from number `was` to `now`: unreserve `was`, and reserve `now` again."""
     words = freeing(numbering, was)
     return f"{words}, and {reserving(numbering, now, None)}" if numbering.old.reserves(now) else words
 
 
 def ties_of_move(numbering: Numbering, name: str, was: int, now: int, is_swap: bool) -> Ties:
-    """A move goes with those of its neighbours, and with whatever else has one of its two numbers."""
+    """Link a renumbering to those of adjacent members, and to other changes that involve its old or new number."""
     advice, item = "restore {}", f"`{name} = {was}`"
     if is_swap or numbering.new.reserves(was) or numbering.old.reserves(now):
-        advice, item = "{}", ""  # The number alone is not enough, so its own fix is given.
+        advice, item = "{}", ""  # Restoring the number is not enough here, so list this change's whole fix.
     ties, owner = Ties(is_secondary=True), numbering.name
     for fact in (("run", owner, numbering.run_of(was)), number_of(owner, was), number_of(owner, now)):
         ties = ties.sharing(fact, advice, item)
     return ties
+
+
+def left_unreserved(missing: Reservation) -> tuple[str, Breaks]:
+    """Return a phrase such as "without reserving its number", and the levels that the missing reservation breaks."""
+    words, breaks = [], SAFE
+    if missing.numbers:
+        words.append("number")
+        breaks |= WIRE
+    if missing.names:
+        words.append("name")
+        breaks |= JSON
+    return f"without reserving its {' and '.join(words)}", breaks
+
+
+def restoring(what: str, *declarations: Node) -> str:
+    """Return the advice to restore a removed element.
+
+    `declarations` are checked for `deprecated`: its own and its parents'.
+    """
+    if any(map(is_deprecated, declarations)):
+        return f"restore {what}, or accept the removal if its users have had time to move on"
+    return f"restore {what} and mark it deprecated"
+
+
+def deprecating_first(declared: str, numbering: Numbering, number: int, name: str) -> str:
+    """Return the advice for a field or enum value that was removed and reserved while it was still in use."""
+    return f"restore `{declared}` and mark it deprecated{freeing(numbering, number, name)}"
+
+
+def unless_deprecated(declared: Node) -> str:
+    """Return a reminder to deprecate a member before removing it, or "" if it was deprecated."""
+    return "" if is_deprecated(declared) else " (at level source, deprecate it first)"

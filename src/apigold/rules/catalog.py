@@ -1,4 +1,4 @@
-"""Every rule, gathered from the modules of this package."""
+"""Finds every rule by importing the modules of this package, so that a new rule needs no registration."""
 
 import importlib
 import pkgutil
@@ -21,7 +21,7 @@ def in_source_order() -> list[Rule]:
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    """By id, in alphabetical order."""
+    """Return all rules by id, in alphabetical order."""
     return {rule.id: rule for rule in sorted(in_source_order(), key=lambda rule: rule.id)}
 
 

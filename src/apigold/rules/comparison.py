@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from apigold.compare.change import Change
-from apigold.compare.whole import Question, SchemaPair
+from apigold.compare.schemas import Question, SchemaPair
 from apigold.ledger.entries import Retirement, Step
 from apigold.rules.checking import changes_in
 from apigold.rules.folding import without_repeats
 from apigold.rules.grouping import grouped
 from apigold.rules.languages.attribution import attribute_languages
 from apigold.rules.replacement import compare_shapes
-from apigold.rules.uses.joining import with_uses_joined
+from apigold.rules.used_as.linking import with_uses_joined
 
 
 class Comparison(NamedTuple):

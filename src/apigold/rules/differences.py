@@ -1,4 +1,4 @@
-"""Where two trees of text format differ, for the findings that only list what changed."""
+"""Describes the differences between two text-format trees, for findings that only list what changed."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ _UNSET = "not set"
 
 
 class Difference(NamedTuple):
-    """`key` is the outermost key of the path."""
+    """One value that differs, with its path in the tree. `key` is the first key of that path."""
 
     key: str
     path: str
@@ -20,7 +20,10 @@ class Difference(NamedTuple):
 
 
 class Description(NamedTuple):
-    """`said` starts with a path. `differences` are the same edit by position, which is how the ledger records it."""
+    """One difference in words, for the report.
+
+    `differences` are the same change with list items identified by position, which is the form that the ledger stores.
+    """
 
     key: str
     said: str
@@ -28,7 +31,10 @@ class Description(NamedTuple):
 
 
 def described(old: Node, new: Node) -> Iterator[Description]:
-    """For people: a list's entries are known by their values, and not by their positions."""
+    """Describe how two trees differ.
+
+    Lists are described by the values that they gained and lost, and not by position.
+    """
     for key in dict.fromkeys([*old, *new]):
         yield from _described(key, option_name(key), old.get(key), new.get(key))
 
@@ -50,7 +56,7 @@ def _described(key: str, path: str, old: list[Any] | None, new: list[Any] | None
 
 
 def _is_edited_in_place(old: list[Any], new: list[Any]) -> bool:
-    """Whether these are as many messages as before, of which none has moved."""
+    """Return whether both lists hold the same number of messages, and no message moved to another position."""
     if len(old) != len(new) or not all(isinstance(entry, dict) for entry in (*old, *new)):
         return False
     if len(old) == 1:
@@ -96,7 +102,7 @@ def _inner_differences(key: str, old: Node, new: Node) -> list[Difference]:
 
 
 def _path(steps: list[str | int], *trees: Any) -> str:
-    """A position is given only in a list that has more than one item."""
+    """Spell a DeepDiff path as an option path. An index is shown only for a list with more than one item."""
     path = ""
     for step in steps:
         if isinstance(step, str):

@@ -1,4 +1,8 @@
-"""Comparing a type with the differently named one that replaced it: by the same rules, at any depth."""
+"""Works out what breaks when a field or RPC changes to a different message or enum.
+
+The two types are compared by the ordinary rules, as if they were versions of one type, and so are the types inside
+them.
+"""
 
 from collections import deque
 from typing import NamedTuple
@@ -21,7 +25,7 @@ _Path = tuple[FieldVersions, ...]
 
 
 class _Replacement(NamedTuple):
-    """Two types to compare, the field that has them, and the fields that lead to that field's message."""
+    """Two types to compare, with the field that changed from one to the other and the path of fields down to it."""
 
     old_type: str
     new_type: str
@@ -30,9 +34,9 @@ class _Replacement(NamedTuple):
 
 
 def compare_shapes(schemas: Schemas, old_type: str, new_type: str, field: FieldVersions | None) -> TypeCompatibility:
-    """Two types are compared once, however many fields go from one to the other."""
+    """Return what replacing one type by another breaks. The result is cached, since many fields may make one change."""
     sides = [side for side in (field.old, field.new) if side] if field else []
-    if any(_bears_on_its_type(side, (old_type, new_type)) for side in sides):
+    if any(_affects_comparison(side, (old_type, new_type)) for side in sides):
         return _compared(schemas, old_type, new_type, field)
     is_enum = schemas.old.enum(old_type) is not None
     if (old_type, new_type) not in schemas.compared_shapes:
@@ -40,21 +44,25 @@ def compare_shapes(schemas: Schemas, old_type: str, new_type: str, field: FieldV
     found = schemas.compared_shapes[old_type, new_type]
     if field is None:
         return found
-    # A witness starts at the field: an enum's value is put into it, and a message's members are reached through it.
+    # Make the cached probes start at this field: it holds the enum's value, or leads to the message's fields.
     if is_enum:
         return found._replace(probes=tuple(probe._replace(leaves=(field,)) for probe in found.probes))
     return found._replace(probes=tuple(probe._replace(path=(field, *probe.path)) for probe in found.probes))
 
 
-def _bears_on_its_type(field: Field, compared: tuple[str, str]) -> bool:
-    """A map's entry is the field's own, and what an enum's change does depends on how the field reads it."""
+def _affects_comparison(field: Field, compared: tuple[str, str]) -> bool:
+    """Return whether the result depends on this field, and so cannot be cached for the two types.
+
+    A map's entry type exists only for its field, and an enum's changes matter more in a required field or one that
+    reads it as closed.
+    """
     if field.entry and field.type_name in compared:
         return True
     return field.value.kind == "enum" and (field.required or bool(closing_languages(field)))
 
 
 def _compared(schemas: Schemas, old_type: str, new_type: str, field: FieldVersions | None) -> TypeCompatibility:
-    """A worklist, not recursion: types may refer to each other in cycles, and to any depth."""
+    """Compare two types and all the types that differ inside them. A queue is used, since types can be recursive."""
     pending = deque([_Replacement(old_type, new_type, field, ())])
     visited: set[tuple[str, str, bool]] = set()
     path: _Path = ()
@@ -67,7 +75,7 @@ def _compared(schemas: Schemas, old_type: str, new_type: str, field: FieldVersio
     deferring = Schemas(schemas.old, schemas.new, schemas.renames, {}, compare_later, schemas.preferences)
     while pending:
         old_name, new_name, via, path = pending.popleft()
-        # An enum's changes are graver in a required field, so that is another comparison.
+        # Compare an enum separately for required fields, where its changes break more.
         key = (old_name, new_name, bool(via and via.new and via.new.required))
         if key in visited:
             continue
@@ -90,6 +98,8 @@ def _compared(schemas: Schemas, old_type: str, new_type: str, field: FieldVersio
 
 
 class _Total:
+    """Adds up the changes found in the compared types into one `TypeCompatibility`."""
+
     def __init__(self) -> None:
         self.breaks = SAFE
         self.probes: list[Probe] = []
@@ -99,14 +109,14 @@ class _Total:
         self._witness: Witness | None = None
 
     def add(self, pair: TypePair, changes: list[Change], path: _Path) -> None:
-        # A type that was there before has a past of its own, and takes over none.
+        # A newly declared replacement inherits the old type's retired numbers. An existing type keeps its own history.
         if not pair.new.imported and pair.schemas.old.type(pair.schemas.old_name(pair.symbol)) is None:
             lost = [*pair.numbering.retired.values(), *(retired for c in changes for _, retired in c.retires)]
             for retired in lost:
                 if retired.number not in pair.numbering.new.numbers:
                     self._retires.append((pair.symbol, retired._replace(from_history=False)))
         for change in changes:
-            # The generated code differs anyway, since the type has another name.
+            # Ignore source breaks, since the new type name breaks generated code in any case.
             if not (breaks := without_level(change.breaks, "source")):
                 continue
             self._steps += change.steps

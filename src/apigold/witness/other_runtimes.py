@@ -1,7 +1,6 @@
-"""Says where the Go, C++, Java or prost runtime reads a witness differently from Python's.
+"""Describes how the Go, C++, Java or prost runtime reads a witness, where that differs from what Python reads.
 
-Each statement here is held to what those runtimes really read: see `oracle/runtimes/` and
-`tests/witness/test_other_runtimes.py`.
+The statements are tested against the real runtimes: see `oracle/runtimes/` and `tests/witness/test_other_runtimes.py`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -44,7 +43,10 @@ def read_elsewhere(witness: Witness, rule: str, fields: FieldPairs, empty: Runti
 
 
 def _values_set_aside(message: RuntimeMessage) -> Iterator[tuple[str, bool, bool]]:
-    """For each declared field that Python left unparsed, yield why, and whether it is an extension or a map."""
+    """Find the declared fields whose values Python kept as unknown fields.
+
+    For each, yield the reason, whether the field is an extension, and whether the value is inside a map entry.
+    """
     descriptor: Any = message.DESCRIPTOR
     declared = {
         field.number: field for field in (*descriptor.fields, *descriptor.file.pool.FindAllExtensions(descriptor))
@@ -68,10 +70,13 @@ def _values_set_aside(message: RuntimeMessage) -> Iterator[tuple[str, bool, bool
 
 
 def _keeping_number(fields: FieldPairs, is_extension: bool) -> str:
-    """Go and prost take every enum for open, but prost has no extensions."""
+    """Say which runtimes keep a number that a closed enum lacks.
+
+    Go and prost treat every enum as open, but prost does not support extensions.
+    """
     names = ["Go"] if is_extension else ["Go", "prost"]
     for _, field in fields[:1]:
-        if READS_ENUM_AS_CLOSED in field.features:  # The enum is open, and only Java or C++ takes it for closed.
+        if READS_ENUM_AS_CLOSED in field.features:  # The enum is really open, and only Java or C++ treats it as closed.
             others = (("cpp", "C++"), ("java", "Java"))
             names = ["Python", *(title for name, title in others if name not in closing_languages(field)), *names]
     *first, last = names

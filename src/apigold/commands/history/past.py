@@ -13,7 +13,7 @@ from apigold.ledger.elements import Element, Holds, Number
 from apigold.ledger.entries import Ledger, Step, last_retired
 from apigold.project.settings import Policy
 from apigold.rules.enums.values import ENUM_VALUE_NUMBER_CHANGED, ENUM_VALUE_NUMBER_REUSED
-from apigold.rules.fields.identity import FIELD_NUMBER_CHANGED
+from apigold.rules.fields.number_and_names import FIELD_NUMBER_CHANGED
 from apigold.rules.fields.reuse import FIELD_NUMBER_REUSED
 from apigold.store.snapshot import Snapshot
 

@@ -20,7 +20,7 @@ def why_message_is_dropped(message: Message, options: Options) -> str | None:
 
 
 def drops_extensions(message: Message, options: Options) -> bool:
-    """Return whether the message's struct has no place for extensions."""
+    """Return whether nanopb generates the message's struct without a place for extensions."""
     return _chosen_allocation(options.of_group(message, "extensions")) == "FT_IGNORE"
 
 
@@ -29,7 +29,7 @@ def why_field_is_dropped(message: Message, field: Field, options: Options) -> st
     own = options.of_field(message, field)
     if allocation(field, own) == "FT_IGNORE":
         return "FT_IGNORE"
-    if field.is_extension:  # The generator passes over every extension that is not optional.
+    if field.is_extension:  # nanopb generates code only for optional extensions.
         generated = as_generated(message, field, options)
         return "its label" if generated.repeated or generated.required else None
     if flag(own, "discard_deprecated") and is_deprecated(field.node):
@@ -55,14 +55,17 @@ def as_generated(message: Message, field: Field, options: Options) -> Field:
 
 
 def max_size(field: Field, options: Node) -> int | None:
-    """Return the bytes that are set aside for one value. For a string, they include the terminating zero."""
+    """Return the size in bytes of nanopb's buffer for one value. For a string, it includes the terminating zero."""
     if field.kind == "string" and (length := integer(options, "max_length")) is not None:
         return length + 1
     return integer(options, "max_size")
 
 
 def allocation(field: Field, options: Node) -> str:
-    """Return how the field is stored. Unless `type` says otherwise, a field is static if all its sizes are known."""
+    """Return how nanopb stores the field, such as `FT_STATIC`.
+
+    By default, a field is static if all its sizes are known.
+    """
     if (chosen := _chosen_allocation(options)) != "FT_DEFAULT":
         return chosen
     lacks_size = field.kind in ("string", "bytes") and max_size(field, options) is None

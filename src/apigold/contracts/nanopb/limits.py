@@ -46,7 +46,7 @@ def _limits_of_value(message: Message, field: Field, options: Options) -> list[C
     own, kind = options.of_field(message, field), as_generated(message, field, options).kind
     size, bits = max_size(field, own), integer(own, "int_size")
     if kind == "bytes" and size is not None and (flag(own, "fixed_length") or storage == "FT_INLINE"):
-        # An empty value is accepted too, and is read as all zeros.
+        # nanopb also accepts an empty value here, and reads it as all zeros.
         return [Constraint(f"max_size {size} with fixed_length", Length(((size, size),)), Case.OTHER)]
     if kind in ("string", "bytes") and size is not None and storage != "FT_POINTER":
         is_string = kind == "string"
@@ -58,7 +58,9 @@ def _limits_of_value(message: Message, field: Field, options: Options) -> list[C
 
 
 def _limits_of_enum(field: Field, options: Options) -> Iterator[Constraint]:
-    """`enum_intsize` is set on the enum, and makes it an unsigned integer of that width."""
+    """Yield the range limit from the enum's `enum_intsize` option, which stores it as an unsigned integer of that
+    width.
+    """
     enum = options.schema.enum(field.type_name)
     if enum is None or (bits := integer(options.of_enum(enum), "enum_intsize")) not in _WIDTHS:
         return

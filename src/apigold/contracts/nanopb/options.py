@@ -55,8 +55,8 @@ class _OptionsFile:
 
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = [_parse_line(line) for line in lines]
-        # A name can match a pattern only if it contains each stretch of plain text in the pattern. Every line is filed
-        # under the stretch that the fewest other lines share.
+        # A name can match a glob pattern only if it contains each of the pattern's literal parts. So index each line by
+        # its rarest literal part.
         stretches = [re.split(r"[*?]", pattern.partition("[")[0]) for pattern, _ in self._lines]
         frequency = Counter(stretch for of_line in stretches for stretch in of_line)
         self._by_stretch: dict[str, list[int]] = {}
@@ -106,18 +106,21 @@ _files_by_schema: WeakKeyDictionary[Schema, dict[str, _FileOptions]] = WeakKeyDi
 
 
 class Options:
-    """The merged options of the elements of one schema, without those that the project's `[options]` overrules."""
+    """Looks up the nanopb options that apply to an element, without those that the config's `[options]` overrules."""
 
     def __init__(self, schema: Schema, overruled: Collection[str] = ()) -> None:
         self.schema, self._overruled = schema, overruled
         self._files = _files_by_schema.setdefault(schema, {})
 
     def of_message(self, message: Message) -> Node:
-        """A nested message inherits from its file, and not from the message around it."""
+        """Return a message's options. A nested message inherits from its file, and not from the enclosing message."""
         return self._of_declaration(message.file, message.full_name, _inline(message.node, _MESSAGE_KEY))
 
     def of_field(self, message: Message, field: Field) -> Node:
-        """An extension inherits from the file that declares it, and not from the message that it extends."""
+        """Return a field's options.
+
+        An extension inherits from the file that declares it, not from the extended message.
+        """
         if field.is_extension:
             return self._of_declaration(field.file, field.full_name, child(field.options, FIELD_KEY))
         return self._of_member(message, field.name, child(field.options, FIELD_KEY))

@@ -14,8 +14,8 @@ from apigold.ledger.entries import RecordedStep
 from apigold.project.settings import Policy
 from apigold.rules.catalog import all_rules
 from apigold.rules.comparison import Comparison
+from apigold.rules.fields.added_or_removed import FIELD_ADDED
 from apigold.rules.fields.reuse import FIELD_NUMBER_REUSED
-from apigold.rules.fields.turnover import FIELD_ADDED
 from apigold.rules.languages.attribution import breaks_a_used_language
 
 

@@ -8,7 +8,7 @@ from apigold.base.errors import ApigoldError
 from apigold.base.languages import Evidence
 from apigold.compare.change import Change
 from apigold.compare.pair import OtherBranch, Preferences
-from apigold.compare.whole import Question
+from apigold.compare.schemas import Question
 from apigold.data.stored import StoredData
 from apigold.engine.bases.baseline import Baseline
 from apigold.engine.golden_diff import GoldenDiff

@@ -69,16 +69,16 @@ def public_import_removed(pair: FilePair) -> Iterator[Change]:
 
 
 def import_lost(statement: str, name: str) -> str:
-    """Also the topic of the remark that only lists it."""
+    """Return the message for a removed import. `other-change` uses the same text as a topic, to avoid a duplicate."""
     return f"no longer has {statement} {quote(name)}"
 
 
 def _hides_something(pair: FilePair, imported: str) -> bool:
-    """What was removed has its own finding, and what moved may be passed on from its new file."""
-    schemas, visible = pair.schemas, _passed_on(pair.new.name, pair.schemas.new)
-    for name in _passed_on(imported, schemas.old):
+    """Return whether removing this import hides a declaration that still exists from the file's importers."""
+    schemas, visible = pair.schemas, _publicly_imported(pair.new.name, pair.schemas.new)
+    for name in _publicly_imported(imported, schemas.old):
         file = schemas.old.file(name)
-        if file is None:  # It is not guarded, so what it declares is not known.
+        if file is None:  # The file is not guarded, so assume that it declares something.
             if name not in visible:
                 return True
             continue
@@ -89,8 +89,8 @@ def _hides_something(pair: FilePair, imported: str) -> bool:
     return False
 
 
-def _passed_on(name: str, schema: Schema) -> set[str]:
-    """The file, and those that an import of it brings along."""
+def _publicly_imported(name: str, schema: Schema) -> set[str]:
+    """Return the file and all files that it imports publicly, directly or not."""
     found, pending = {name}, [name]
     while pending:
         file = schema.file(pending.pop())

@@ -6,7 +6,7 @@ from apigold.base import intervals
 from apigold.base.breaks import JSON, SAFE, WIRE
 from apigold.base.intervals import Intervals
 from apigold.compare.change import Change, Reservation
-from apigold.compare.claims import Claim
+from apigold.compare.conflicts import Conflict
 from apigold.compare.messages import MessagePair
 from apigold.compare.pair import trait_step
 from apigold.compare.types import TypePair
@@ -31,16 +31,18 @@ RESERVED_NUMBER_USED = Rule(
 )
 
 
-@RESERVED_NUMBER_USED.checks(Claim)
-def number_used(claim: Claim) -> Iterator[Change]:
-    if not claim.takes_reserved_number:
+@RESERVED_NUMBER_USED.checks(Conflict)
+def number_used(conflict: Conflict) -> Iterator[Change]:
+    if not conflict.takes_reserved_number:
         return
-    if claim.takes_reserved_name:
-        said, breaks = f"takes number {claim.number} and a name, which were reserved", WIRE | JSON
+    if conflict.takes_reserved_name:
+        said, breaks = f"takes number {conflict.number} and a name, which were reserved", WIRE | JSON
     else:
-        said, breaks = f"takes number {claim.number}, which was reserved", WIRE
-    fix = f"{advice.way_off_claim(claim)}, and {advice.reserving(claim.owner.numbering, claim.number, None)}"
-    yield claim.change(said, breaks, fix)
+        said, breaks = f"takes number {conflict.number}, which was reserved", WIRE
+    fix = (
+        f"{advice.leaving_conflict(conflict)}, and {advice.reserving(conflict.owner.numbering, conflict.number, None)}"
+    )
+    yield conflict.change(said, breaks, fix)
 
 
 RESERVED_NAME_USED = Rule(
@@ -55,11 +57,13 @@ RESERVED_NAME_USED = Rule(
 )
 
 
-@RESERVED_NAME_USED.checks(Claim)
-def name_used(claim: Claim) -> Iterator[Change]:
-    if claim.takes_reserved_name and not claim.takes_reserved_number:
-        fix = f"give {claim.name} another name, and {advice.reserving(claim.owner.numbering, None, claim.name)}"
-        yield claim.change("takes a name that was reserved", JSON, fix)
+@RESERVED_NAME_USED.checks(Conflict)
+def name_used(conflict: Conflict) -> Iterator[Change]:
+    if conflict.takes_reserved_name and not conflict.takes_reserved_number:
+        fix = (
+            f"give {conflict.name} another name, and {advice.reserving(conflict.owner.numbering, None, conflict.name)}"
+        )
+        yield conflict.change("takes a name that was reserved", JSON, fix)
 
 
 RESERVED_REMOVED = Rule(
@@ -101,7 +105,7 @@ def reservation_added(pair: TypePair) -> Iterator[Change]:
 
 
 def _only_reserved_by(one: Type, other: Type, pair: TypePair) -> Reservation | None:
-    """Numbers and names that went to or came from a member are that member's change, and are left out."""
+    """Return what `one` reserves and `other` does not, without the numbers and names that a member of either uses."""
     if (one.reserved, one.reserved_names) == (other.reserved, other.reserved_names):
         return None
     old, new = pair.numbering.old, pair.numbering.new
@@ -125,7 +129,7 @@ def _steps(reservation: Reservation, before: State, after: State, pair: TypePair
 
 
 def _singly_if_few(spans: Intervals) -> Intervals:
-    """A step for each number lets two accepted cuts of one range add up."""
+    """Split small ranges into single numbers, so that separately accepted changes to one range add up in the ledger."""
     if sum(last - first + 1 for first, last in spans) > _MOST_SINGLE_STEPS:
         return spans
     return tuple((number, number) for first, last in spans for number in range(first, last + 1))
@@ -147,7 +151,7 @@ EXTENSION_RANGE_REMOVED = Rule(
 def extension_range_removed(pair: MessagePair) -> Iterator[Change]:
     if not (lost := intervals.minus(pair.old.extension_ranges, pair.new.extension_ranges)):
         return
-    # An extension that became a field had to take its number out of the range, and is reported itself.
+    # Skip the numbers of extensions that became fields, which `field-extension-changed` reports.
     now_fields = [field.new.number for field in pair.fields if field.old.is_extension and not field.new.is_extension]
     if not (lost := intervals.minus(lost, intervals.of_numbers(now_fields))):
         return

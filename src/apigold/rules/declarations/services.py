@@ -6,7 +6,7 @@ from apigold.base.breaks import SOURCE, WIRE
 from apigold.compare.change import Change
 from apigold.compare.compatibility import named_type_compatibility
 from apigold.compare.services import AddedMethod, MethodPair, RemovedMethod
-from apigold.rules.removal import restoring
+from apigold.rules.advice import restoring
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import Method
 from apigold.schema.proto_text import signature

@@ -1,4 +1,4 @@
-"""Rules for whole messages, enums and services that come, go, move or are renamed."""
+"""Rules for messages, enums and services that were added, removed, moved or renamed."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ from apigold.compare.declarations import (
 )
 from apigold.compare.messages import MessagePair
 from apigold.compare.pair import trait_step
-from apigold.rules.removal import restoring
+from apigold.rules.advice import restoring
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import Enum, Message, Service, Type
 from apigold.schema.proto_text import keyword
@@ -66,7 +66,7 @@ def _type_removed(pair: RemovedDeclaration, old: Type) -> Change:
 
 
 def _alias(golden_name: str, real_name: str) -> str:
-    """An alias is between packages, so the enclosing messages that both names share are left off."""
+    """Return the `--alias` argument that maps a golden's package to the real one, without any enclosing messages."""
     prefix, package = parent_of(golden_name), parent_of(real_name)
     while prefix and package and simple_name(prefix) == simple_name(package) and simple_name(prefix)[0].isupper():
         prefix, package = parent_of(prefix), parent_of(package)

@@ -1,4 +1,4 @@
-"""Rules for an enum as a whole: whether it is open, and what an unset field reads as."""
+"""Rules for an enum as a whole: whether it is open or closed, and which value is its default."""
 
 from collections.abc import Iterator
 
@@ -53,7 +53,7 @@ ENUM_DEFAULT_CHANGED = Rule(
 @ENUM_DEFAULT_CHANGED.checks(EnumPair)
 def default_changed(pair: EnumPair) -> Iterator[Change]:
     was, now = pair.old.values[0], pair.new.values[0]
-    # A field whose enum was replaced by another has its own default compared.
+    # If a field changed to a different enum, `field-default-changed` compares its defaults instead.
     if was.number == now.number or was.name == now.name or pair.is_replacement:
         return
     relying = [user for user in pair.users if _relies_on_first_value(user)]

@@ -1,4 +1,4 @@
-"""Where Java and C++ take an open enum for closed: in a proto2 message, and under `legacy_closed_enum`."""
+"""Finds the fields in which Java or C++ treats an open enum as closed: in proto2, and with `legacy_closed_enum`."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ _CLOSING_LANGUAGES = ("java", "cpp")
 
 
 class ClosingUser(NamedTuple):
-    """A field that drops undeclared numbers in these languages."""
+    """A field of an open enum type that drops undeclared numbers in the given `languages`."""
 
     field: Field
     versions: FieldVersions
@@ -24,7 +24,7 @@ def closing_languages(field: Field) -> tuple[str, ...]:
 
 
 def closing_users(pair: EnumPair, is_old: bool) -> list[ClosingUser]:
-    """Those in one version of an open enum, for the languages that may be in use."""
+    """Return the fields that treat this open enum as closed in a language that the project may use."""
     enum, found = pair.old if is_old else pair.new, []
     if enum.closed:
         return []
@@ -37,5 +37,5 @@ def closing_users(pair: EnumPair, is_old: bool) -> list[ClosingUser]:
 
 
 def as_closed(field: Field) -> Field:
-    """For a witness, which runs on Python's runtime."""
+    """Mark a field so that the witness search, which runs on Python's runtime, treats its enum as closed."""
     return field._replace(features={**field.features, READS_ENUM_AS_CLOSED: "true"})

@@ -1,12 +1,13 @@
-"""Rules for an enum value's number and names."""
+"""Rules for an enum value that was renumbered or renamed, or that takes the number of another."""
 
 from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE_BOTH, Breaks, data_breaks
 from apigold.compare.change import Change
-from apigold.compare.claims import Claim
+from apigold.compare.conflicts import Conflict
 from apigold.compare.enums import EnumPair, MovedValue, ReusedValueNumber, ValuePair
 from apigold.rules import advice
+from apigold.rules.conflicts import name_taken, number_taken
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import Enum
 
@@ -27,7 +28,8 @@ ENUM_VALUE_NUMBER_CHANGED = Rule(
 def number_changed(pair: MovedValue) -> Iterator[Change]:
     old, new, name, was, now = pair.enum.old, pair.enum.new, pair.name, pair.old_number, pair.new_number
     breaks = WIRE_BOTH | data_breaks("json", _is_misread(name, old, new), _is_misread(name, new, old))
-    if 0 in (was, now) and not old.closed:  # JSON leaves the default out, and so depends on which value is zero.
+    # JSON omits a field that is zero, so changing which value is zero changes what JSON means.
+    if 0 in (was, now) and not old.closed:
         breaks |= JSON_BOTH
     said, fix, left = f"moved from number {was} to {now}", f"restore `{name} = {was};`", [was]
     if pair.partner:
@@ -42,7 +44,7 @@ def number_changed(pair: MovedValue) -> Iterator[Change]:
 
 
 def _declaring_first(enum: EnumPair, renumbered: tuple[str, ...]) -> str:
-    """Words to end advice that renumbers the first value, which is the default and in an open enum must be zero."""
+    """Return a clause that tells the user to restore the enum's first value, if undoing a renumbering needs that."""
     was, now = enum.old.values[0], enum.new.values[0]
     if now.name not in renumbered or now.name == was.name or now.number != was.number:
         return ""
@@ -50,7 +52,7 @@ def _declaring_first(enum: EnumPair, renumbered: tuple[str, ...]) -> str:
 
 
 def _is_misread(name: str, writer: Enum, reader: Enum) -> bool:
-    """JSON has a number's first name, which the reader may not know, or may know as another value."""
+    """Return whether the reader misreads this value in JSON, where the writer prints the first alias of its number."""
     written = reader.by_name.get(writer.names_at[writer.by_name[name].number][0])
     return written is None or written.number != reader.by_name[name].number
 
@@ -71,11 +73,11 @@ ENUM_VALUE_NUMBER_REUSED = Rule(
 @ENUM_VALUE_NUMBER_REUSED.checks(ReusedValueNumber)
 def reused_at_once(pair: ReusedValueNumber) -> Iterator[Change]:
     number, was = pair.number, pair.enum.old.names_at[pair.number][0]
-    fix = advice.way_off(
+    fix = advice.leaving_number(
         pair.numbering, pair.name
-    )  # A value that only moved is put back by the fix of its own finding.
+    )  # If the old value was only renumbered, its own finding says how to put it back.
     if pair.gone == pair.enum.old.names_at[number]:
-        # An open enum cannot do without a value for zero.
+        # The old value must be restored, not reserved, if it is an open enum's zero or a required field may hold it.
         is_needed = (number == 0 and not pair.enum.new.closed) or (pair.enum.new.closed and pair.enum.required_user)
         keeping = f"restore `{was} = {number};`" if is_needed else advice.reserving(pair.numbering, number, was)
         fix += f", and {keeping}"
@@ -84,15 +86,17 @@ def reused_at_once(pair: ReusedValueNumber) -> Iterator[Change]:
     yield pair.change(f"takes number {number}, which was {was}", breaks, fix, retires=pair.enum.retirements([number]))
 
 
-@ENUM_VALUE_NUMBER_REUSED.checks(Claim)
-def reused_later(claim: Claim) -> Iterator[Change]:
-    retired, numbering = claim.reuses, claim.owner.numbering
-    if retired is None or claim.field:
+@ENUM_VALUE_NUMBER_REUSED.checks(Conflict)
+def reused_later(conflict: Conflict) -> Iterator[Change]:
+    retired, numbering = conflict.reuses, conflict.owner.numbering
+    if retired is None or conflict.field:
         return
-    reserving = advice.reserving(numbering, claim.number, None if retired.name in numbering.new.names else retired.name)
-    said = f"takes number {claim.number}, which was {retired.name} until it was retired"
-    fix = f"{advice.way_off_claim(claim)}, and {reserving}"
-    yield claim.change(said, WIRE_BOTH, fix, steps=numbering.steps_filling(claim.number))
+    reserving = advice.reserving(
+        numbering, conflict.number, None if retired.name in numbering.new.names else retired.name
+    )
+    said = f"takes number {conflict.number}, which was {retired.name} until it was retired"
+    fix = f"{advice.leaving_conflict(conflict)}, and {reserving}"
+    yield conflict.change(said, WIRE_BOTH, fix, steps=numbering.steps_filling(conflict.number))
 
 
 ENUM_VALUE_RENAMED = Rule(
@@ -118,7 +122,7 @@ def renamed(pair: ValuePair) -> Iterator[Change]:
         said, fix = f"was removed as an alias of {now}", f"restore `{alias} = {number};`"
         yield pair.change(said, breaks, fix, symbol=f"{pair.enum.symbol}.{alias}", probes=())
     else:
-        # A number that was given to a new value looks just the same.
+        # A rename cannot be told apart from giving the number to a new value, so the fix covers both.
         could_be_reuse = was in pair.gone and now in pair.fresh
         fix = _keeping_the_name(pair, could_be_reuse)
         yield pair.change(f"(number {number}) was written as {was}", breaks, fix, may_be_reuse=could_be_reuse)
@@ -140,3 +144,15 @@ def _keeping_the_name(pair: ValuePair, could_be_reuse: bool) -> str:
 def renaming_breaks(pair: ValuePair) -> Breaks:
     breaks = data_breaks("json", backward=pair.old_name in pair.gone, forward=pair.name in pair.fresh)
     return breaks | SOURCE if pair.gone else breaks
+
+
+@ENUM_VALUE_NUMBER_REUSED.checks(Conflict)
+def taken_on_another_branch(conflict: Conflict) -> Iterator[Change]:
+    if not conflict.field and conflict.number_on_branch:
+        yield number_taken(conflict, conflict.number_on_branch)
+
+
+@ENUM_VALUE_NUMBER_CHANGED.checks(Conflict)
+def former_name_returns(conflict: Conflict) -> Iterator[Change]:
+    if not conflict.field:
+        yield from name_taken(conflict)

@@ -1,4 +1,4 @@
-"""Rules for oneofs. What matters to data is which fields exclude each other, not what the oneof is called."""
+"""Rules for oneofs. Data depends on which fields exclude each other, while only generated code uses a oneof's name."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -84,7 +84,7 @@ def oneof_changed(pair: MessagePair) -> Iterator[Change]:
 
 
 class _Regrouping(NamedTuple):
-    """A oneof of one version, and two of its members that are in no oneof together in the other."""
+    """A oneof of one version, with an `example` of two of its fields that do not share a oneof in the other version."""
 
     oneof: str
     members: list[FieldPair]

@@ -1,4 +1,4 @@
-"""The rule for a field that takes the number of another."""
+"""The rule for a field that takes a number which another field has or had."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,11 +6,11 @@ from dataclasses import replace
 from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SOURCE, WIRE_BOTH, data_breaks
 from apigold.base.full_names import default_json_name
 from apigold.compare.change import Change, FieldVersions, Probe
-from apigold.compare.claims import Claim
+from apigold.compare.conflicts import Conflict
 from apigold.compare.messages import AddedField, ReusedNumber
 from apigold.ledger.entries import Retired
 from apigold.rules import advice
-from apigold.rules.disputes import number_taken
+from apigold.rules.conflicts import number_taken
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import SCALARS, Field, Message
 from apigold.schema.proto_text import declaration, name_and_type, stored_type
@@ -35,7 +35,9 @@ FIELD_NUMBER_REUSED = Rule(
 @FIELD_NUMBER_REUSED.checks(ReusedNumber)
 def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
     old, new, numbering = pair.old, pair.new, pair.numbering
-    fix = advice.way_off(numbering, new.name, new)  # A field that only moved is put back by the fix of its own finding.
+    fix = advice.leaving_number(
+        numbering, new.name, new
+    )  # If the old field was only renumbered, its own finding says how to put it back.
     freed_names = [] if old.name in numbering.new.names or old.is_extension else [old.name]
     if pair.is_removed and (old.is_extension or old.required):
         fix += f", and restore `{declaration(old)}`"
@@ -46,31 +48,31 @@ def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
         BACKWARD | FORWARD | SOURCE,
         fix,
         steps=numbering.steps([new.number], freed_names),
-        # A field that only moved retires its old number in its own finding.
+        # If the old field was only renumbered, its own finding retires the number.
         retires=(pair.message.retirement(old),) if pair.is_removed else (),
     )
 
 
-@FIELD_NUMBER_REUSED.checks(Claim)
-def reused_later(claim: Claim) -> Iterator[Change]:
-    field, retired, numbering = claim.field, claim.reuses, claim.owner.numbering
+@FIELD_NUMBER_REUSED.checks(Conflict)
+def reused_later(conflict: Conflict) -> Iterator[Change]:
+    field, retired, numbering = conflict.field, conflict.reuses, conflict.owner.numbering
     if field is None or retired is None:
         return
     was_extension = "." in retired.name
-    fix = advice.way_off_claim(claim)
+    fix = advice.leaving_conflict(conflict)
     if not field.is_extension:  # A number inside an extension range cannot be reserved.
         name = None if was_extension or retired.name in numbering.new.names else retired.name
         fix += f", and {advice.reserving(numbering, field.number, name)}"
     breaks = WIRE_BOTH
     if default_json_name(retired.name) in field.json_keys and retired.type != stored_type(field):
         breaks |= JSON_BOTH
-    assert isinstance(claim.owner.new, Message)
-    yield claim.change(
+    assert isinstance(conflict.owner.new, Message)
+    yield conflict.change(
         f'takes number {field.number}, which was "{retired.name}" ({retired.type}) until it was retired',
         breaks,
         fix,
         steps=numbering.steps_filling(field.number),
-        probes=_probes_from_ledger(claim.owner.new, retired, field),
+        probes=_probes_from_ledger(conflict.owner.new, retired, field),
     )
 
 
@@ -79,7 +81,7 @@ def held_by_stored_records(pair: AddedField) -> Iterator[Change]:
     field, numbering = pair.new, pair.numbering
     file = pair.schemas.preferences.stored_numbers.get(pair.message.symbol, {}).get(field.number)
     is_remembered = field.number in numbering.retired or numbering.old.reserves(field.number)
-    if file is None or is_remembered:  # A number that the schema remembers is judged by what it remembers.
+    if file is None or is_remembered:  # Other checks report a number that is retired or reserved.
         return
     fix = f"give {field.name} {numbering.free_number(field)}"
     if not field.is_extension:
@@ -89,7 +91,10 @@ def held_by_stored_records(pair: AddedField) -> Iterator[Change]:
 
 
 def _probes_from_ledger(message: Message, retired: Retired, field: Field) -> tuple[Probe, ...]:
-    """The ledger has all of a scalar field; of any other it has only the type's name."""
+    """Rebuild a retired field from its ledger entry, so that a witness can be searched for.
+
+    This works only for scalar fields, since the ledger keeps just the name of a message or enum type.
+    """
     *labels, kind = retired.type.split(" ")
     if "." in retired.name or kind not in SCALARS or labels not in ([], ["repeated"]):
         return ()
@@ -116,12 +121,12 @@ def _probes_from_ledger(message: Message, retired: Retired, field: Field) -> tup
     )
 
 
-@FIELD_NUMBER_REUSED.checks(Claim)
-def taken_on_another_branch(claim: Claim) -> Iterator[Change]:
-    if claim.field and claim.rival_for_number:
-        change = number_taken(claim, claim.rival_for_number)
-        if claim.rival_for_number.holder and isinstance(claim.owner.new, Message):
+@FIELD_NUMBER_REUSED.checks(Conflict)
+def taken_on_another_branch(conflict: Conflict) -> Iterator[Change]:
+    if conflict.field and conflict.number_on_branch:
+        change = number_taken(conflict, conflict.number_on_branch)
+        if conflict.number_on_branch.holder and isinstance(conflict.owner.new, Message):
             change = change._replace(
-                probes=_probes_from_ledger(claim.owner.new, claim.rival_for_number.holder, claim.field)
+                probes=_probes_from_ledger(conflict.owner.new, conflict.number_on_branch.holder, conflict.field)
             )
         yield change

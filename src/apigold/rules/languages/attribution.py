@@ -6,8 +6,8 @@ from apigold.base.breaks import SOURCE, damages_data, has_level, without_level
 from apigold.base.full_names import scope_chain
 from apigold.compare.change import Change, ChangeKey
 from apigold.compare.pair import Schemas
+from apigold.compare.schemas import SchemaPair
 from apigold.compare.ties import NO_TIES, handed_down
-from apigold.compare.whole import SchemaPair
 from apigold.languages import LANGUAGES, TITLES, in_order
 from apigold.languages.differences import Impact
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner

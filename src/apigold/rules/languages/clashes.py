@@ -6,8 +6,8 @@ from apigold.base.breaks import SOURCE
 from apigold.base.full_names import scope_chain, simple_name
 from apigold.compare.change import Change
 from apigold.compare.pair import Pair
+from apigold.compare.schemas import SchemaPair
 from apigold.compare.ties import NO_TIES, Fact
-from apigold.compare.whole import SchemaPair
 from apigold.languages import TITLES, in_order
 from apigold.languages.differences import Impact
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner

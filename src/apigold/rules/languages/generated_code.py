@@ -8,12 +8,12 @@ from apigold.base.full_names import parent_of
 from apigold.base.text_tree import child, scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
-from apigold.compare.gathering import INHERITED_OPTIONS
+from apigold.compare.matching.candidates import INHERITED_OPTIONS
 from apigold.compare.messages import FieldPair, MessagePair
 from apigold.compare.pair import Pair, trait_step
+from apigold.compare.schemas import SchemaPair
 from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.types import TypePair
-from apigold.compare.whole import SchemaPair
 from apigold.languages import LANGUAGES, in_order
 from apigold.languages.java.model import is_in_outer_class, outer_class_of
 from apigold.ledger.elements import file_owner

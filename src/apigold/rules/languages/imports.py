@@ -7,7 +7,7 @@ from apigold.base.breaks import SOURCE
 from apigold.base.text_tree import quote
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
-from apigold.compare.whole import SchemaPair
+from apigold.compare.schemas import SchemaPair
 from apigold.languages.go.model import import_path, package_of
 from apigold.languages.imports import COMPILED, PUBLIC, imports_of, reaches
 from apigold.languages.python.model import module_of

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from apigold.base.breaks import data_breaks
 from apigold.compare.change import Change, Probe
-from apigold.compare.gathering import INHERITED_OPTIONS
+from apigold.compare.matching.candidates import INHERITED_OPTIONS
 from apigold.compare.messages import FieldPair, MessagePair
 from apigold.compare.pair import trait_step
-from apigold.compare.whole import SchemaPair
+from apigold.compare.schemas import SchemaPair
 from apigold.ledger.elements import file_owner
 from apigold.rules.enums.closedness import as_closed, closing_languages
 from apigold.rules.languages.in_use import java_verifies, possible, titles

@@ -7,9 +7,9 @@ from apigold.base.full_names import parent_of
 from apigold.base.text_tree import child, scalar
 from apigold.compare.change import Change
 from apigold.compare.pair import trait_step
+from apigold.compare.schemas import SchemaPair
 from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.types import TypePair
-from apigold.compare.whole import SchemaPair
 from apigold.languages import LANGUAGES
 from apigold.rules.rule import Rule
 from apigold.schema.model import Type

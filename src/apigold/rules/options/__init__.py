@@ -1,1 +1,1 @@
-"""Rules for options, and for the contracts that annotations state."""
+"""Rules for options, including annotations that state a contract, such as validation rules and HTTP bindings."""

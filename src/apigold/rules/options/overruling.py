@@ -1,4 +1,4 @@
-"""What `[options]` says of an option overrules the built-in families."""
+"""Lets the config's `[options]` table overrule the built-in rules for an option."""
 
 from apigold.base.option_paths import without_options
 from apigold.base.text_tree import Node
@@ -6,6 +6,6 @@ from apigold.compare.pair import OptionsPair
 
 
 def judged_options(pair: OptionsPair) -> tuple[Node, Node]:
-    """Both versions as a built-in rule sees them: without what the project has spoken for."""
+    """Return the old and new options for the built-in rules to check, without those that `[options]` names."""
     overruled = pair.schemas.preferences.options
     return without_options(pair.old, overruled), without_options(pair.new, overruled)

@@ -1,4 +1,4 @@
-"""The rule for the options that `[options]` declares to be contracts."""
+"""The rule for custom options that the config's `[options]` table declares as frozen, may-grow or may-shrink."""
 
 from collections.abc import Iterator, Mapping
 from decimal import Decimal, InvalidOperation
@@ -38,7 +38,7 @@ OPTION_CONTRACT_BROKEN = Rule(
 
 @OPTION_CONTRACT_BROKEN.checks(OptionsPair)
 def contract_broken(pair: OptionsPair) -> Iterator[Change]:
-    """nanopb's limits can be written in several places, so they are held to their contracts once they are merged."""
+    """Check every option but nanopb's, which are checked after merging the several places that can set them."""
     return broken_contracts(pair, skipped="nanopb")
 
 
@@ -66,7 +66,7 @@ def broken_contracts(pair: OptionsPair, skipped: str | None = None) -> Iterator[
 
 
 def _governed(options: Node, name: str, contracts: Mapping[str, str]) -> list[Any]:
-    """The option's values, without the members that have a contract of their own."""
+    """Return the option's values, without the sub-fields that have their own entry in `[options]`."""
     return values_at(without_options(options, [f"{name}.{rest}" for rest in paths_inside(name, contracts)]), name)
 
 
@@ -75,7 +75,11 @@ class _Growth:
         self._schema, self._contract = schema, contract
 
     def holds(self, smaller: list[Any], larger: list[Any], definition: Field | None) -> bool:
-        """A golden does not say whether a lone value is a list of one, so the `definition` is asked if it is known."""
+        """Return whether `larger` is at least `smaller`: a superset, a higher number, or true for false.
+
+        A golden does not show whether a single value is a list of one, so the option's `definition` decides that if it
+        is known.
+        """
         if (definition and definition.repeated) or len(smaller) > 1 or len(larger) > 1:
             return set(map(one_line, smaller)) <= set(map(one_line, larger))
         if {*map(one_line, smaller), *map(one_line, larger)} <= {"true", "false"}:
@@ -84,7 +88,8 @@ class _Growth:
         if low is not None and high is not None:
             return low <= high
         if not smaller and high is not None:
-            # A limit that is not set may mean zero, or no limit. Only dropping one that may shrink suits both readings.
+            # An unset number may mean zero or unlimited. To be safe, allow only the removal of a number that may
+            # shrink.
             return self._contract == "may-shrink" and high >= 0
         if smaller and not larger:
             return False
@@ -100,7 +105,7 @@ class _Growth:
 
 
 def _number(value: Node | str) -> Decimal | None:
-    """A duration or a time counts as its seconds."""
+    """Return an option's value as a number, if it is one. A `Duration` or `Timestamp` counts as its seconds."""
     try:
         if isinstance(value, str):
             return None if (number := Decimal(value)).is_nan() else number
@@ -112,7 +117,7 @@ def _number(value: Node | str) -> Decimal | None:
 
 
 def _definition(name: str, schema: Schema) -> Field | None:
-    """The extension or the member of one that the name leads to, if a guarded file declares it."""
+    """Return the extension, or the field inside one, that declares this option. Return None if no guarded file does."""
     if "." in name and (member := _member(_definition(parent_of(name), schema), simple_name(name), schema)):
         return member
     extensions: tuple[Field, ...] = ()

@@ -8,7 +8,7 @@ from apigold.base.full_names import scope_chain
 from apigold.compare.declarations import MovedDeclaration
 from apigold.compare.enums import EnumPair
 from apigold.compare.messages import MessagePair
-from apigold.compare.whole import SchemaPair
+from apigold.compare.schemas import SchemaPair
 from apigold.languages.differences import Differences, Impact, Scopes, merged
 from apigold.languages.models import MODELS
 from apigold.languages.scope import Model, Move, Scope

@@ -8,9 +8,9 @@ from apigold.base.text_tree import children, scalar, scalars
 from apigold.compare import declarations
 from apigold.compare.messages import MessagePair
 from apigold.compare.pair import Pair
+from apigold.compare.schemas import SchemaPair
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
-from apigold.compare.whole import SchemaPair
 from apigold.languages.java import model as java
 from apigold.languages.neighbours import declaring, generated_packages, names_in, nearest
 from apigold.languages.screen import ClashScreen

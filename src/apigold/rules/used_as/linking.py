@@ -1,4 +1,4 @@
-"""A use's finding is one more consequence of an edit that has an ordinary finding too, and is told with that."""
+"""Links a `used-as` finding to the ordinary finding about the same edit, such as a rename, to report them together."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from apigold.rules.catalog import all_rules
 
 
 def with_uses_joined(changes: Sequence[Change]) -> list[Change]:
-    """The two are known to be of one edit by a step that they share."""
+    """Add the links. Two changes are taken to come from the same edit if they have a ledger step in common."""
     shared = {_fact(step) for change in changes if all_rules()[change.rule].at_any_level for step in change.steps[:1]}
     if not shared:
         return list(changes)
@@ -26,5 +26,5 @@ def with_uses_joined(changes: Sequence[Change]) -> list[Change]:
 
 
 def _fact(step: Step) -> Fact:
-    """A type's new name is recorded under its own name or, if it came with the package, under its file's."""
+    """Turn a ledger step into a fact. A rename's owner is dropped, since it may be either the type or its file."""
     return step._replace(owner="") if step.element == OwnName() else step

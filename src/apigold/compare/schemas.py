@@ -1,20 +1,21 @@
-"""Two versions of a schema as one pair, whose parts are all the others."""
+"""Pairs two versions of a whole schema, and splits that pair into pairs of files, types and services."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base.full_names import parent_of, renamed, scope_chain, simple_name
-from apigold.compare import declarations, renames
+from apigold.compare import declarations
 from apigold.compare.enums import EnumPair
-from apigold.compare.gathering import Gathered, gather
+from apigold.compare.matching.candidates import Candidates, find_candidates
+from apigold.compare.matching.files import package_renames, pair_files
+from apigold.compare.matching.type_users import References
+from apigold.compare.matching.types import type_renames
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import OtherBranch, Pair, Preferences, Schemas, ShapeComparer
 from apigold.compare.services import ServicePair
-from apigold.compare.type_renames import type_renames
 from apigold.compare.types import TypePair
-from apigold.compare.uses import Uses
 from apigold.ledger.entries import Ledger, Retirement, copied_to_new_names, last_retired
 from apigold.schema.index import Schema, services_of
 from apigold.schema.model import Enum, Field, File, Message, Type
@@ -22,29 +23,34 @@ from apigold.store.golden_format import declared_in
 
 
 class Question(NamedTuple):
-    """What to compare."""
+    """The input of a comparison: the two schemas, the goldens that differ, and what the ledger and settings add."""
 
     old: Schema
     new: Schema
     differing_paths: Collection[str]
     ledger: Ledger
-    # These are held against the ledger even if their goldens do not differ.
+    # These types are checked for reuse of a retired number even if their goldens do not differ.
     types_with_retired_numbers: Collection[str]
     accepted_renames: Mapping[str, str]
-    # Which of these full names and import names still exist, outside the guarded files.
+    # This function returns those of the given symbols and files that still exist outside the guarded files.
     still_existing: Callable[[Collection[str]], set[str]]
-    # The new version's messages whose names end like this one.
+    # This function returns the new schema's messages that have the same simple name as the given one.
     namesakes: Callable[[str], Iterable[str]]
     preferences: Preferences
     other_branches: Sequence[OtherBranch]
 
 
 class SchemaPair(Pair):
+    """The old and the new schema. Creating it works out which files, packages and types were renamed."""
+
     def __init__(self, question: Question, comparer: ShapeComparer) -> None:
         self.symbol = self.file = ""
         self._question, old, new = question, question.old, question.new
-        self._old, self._new = gather(old, new, question.differing_paths), gather(new, old, question.differing_paths)
-        self.moves = renames.pair_files(self._old.files, self._new.files, old, new)
+        self._old, self._new = (
+            find_candidates(old, new, question.differing_paths),
+            find_candidates(new, old, question.differing_paths),
+        )
+        self.moves = pair_files(self._old.files, self._new.files, old, new)
         self._package_moves, self._package_renames = self._match_packages()
 
         unmatched = _unmatched(self._old, new, self._package_renames)
@@ -54,7 +60,7 @@ class SchemaPair(Pair):
         self.came_or_went = gone + fresh
         self._type_renames: dict[str, str] = {}
         if gone and fresh:
-            uses = Uses(self._old, self._new)
+            uses = References(self._old, self._new)
             self._type_renames = type_renames(gone, fresh, uses, self._package_renames, question.accepted_renames)
 
         all_renames = self._package_renames | self._type_renames
@@ -68,7 +74,7 @@ class SchemaPair(Pair):
             question.other_branches,
         )
         self._removed = {declared.full_name: declared for declared in _unmatched(self._old, new, all_renames)}
-        self._gather_counterparts()
+        self._add_counterparts()
 
     def parts(self) -> Iterator[Pair]:
         yield from self._removed_types()
@@ -81,13 +87,13 @@ class SchemaPair(Pair):
 
     @cached_property
     def files(self) -> list[declarations.FilePair]:
-        """Those whose goldens differ."""
+        """Return a pair for each file that is in both versions and whose golden differs."""
         old, new = self._old.files, self._new.files
         return [declarations.FilePair(old[was], new[now], self.moves, self.schemas) for was, now in self.moves.items()]
 
     @cached_property
     def types(self) -> list[Pair]:
-        """The pairs for the messages and enums of the new version that may have changed."""
+        """Return the pairs for the messages and enums of the new version that may have changed."""
         old_extensions, new_extensions = self._extensions_by_extendee()
         changed = {*map(self.schemas.new_name, self._old.types), *self._new.types}
         suspects = filter(self._holds_retired_number, self._question.types_with_retired_numbers)
@@ -98,26 +104,30 @@ class SchemaPair(Pair):
 
     @property
     def retirements_of_groups(self) -> tuple[Retirement, ...]:
-        """A group's message goes with its field, and has no finding of its own to retire its numbers."""
+        """Return the numbers to retire for removed proto2 groups.
+
+        A group's message is removed with its field, so there is no finding about the message that would retire its
+        numbers.
+        """
         old = self.schemas.old
         groups = [declared for declared in self._removed.values() if old.is_group(declared)]
         return tuple(retired for group in groups for retired in declarations.retirements_of(group, old))
 
     def _match_packages(self) -> tuple[dict[tuple[str, str], list[tuple[File, File]]], dict[str, str]]:
-        """The files that went from each package to each other, and the new names of what they declare."""
+        """Return the files that changed package, keyed by (old package, new package), and their symbols' new names."""
         package_moves: dict[tuple[str, str], list[tuple[File, File]]] = {}
         new_names: dict[str, str] = {}
         for old_name, new_name in self.moves.items():
             old, new = self._old.files[old_name], self._new.files[new_name]
             if old.package != new.package:
-                found = renames.package_renames(old, new, self._question.old, self._question.new)
+                found = package_renames(old, new, self._question.old, self._question.new)
                 new_names |= found
                 if found or not declared_in(old.node):
                     package_moves.setdefault((old.package, new.package), []).append((old, new))
         return package_moves, new_names
 
-    def _gather_counterparts(self) -> None:
-        """Extensions are collected from the gathered types, so both sides must have gathered the same ones."""
+    def _add_counterparts(self) -> None:
+        """Add each candidate type's other version to the other side, so that both sides see the same extensions."""
         schemas, old, new = self.schemas, self._old, self._new
         new.add([schemas.new.type(name) for name in map(schemas.new_name, old.types) if name not in new.types])
         old.add([schemas.old.type(name) for name in map(schemas.old_name, new.types) if name not in old.types])
@@ -129,7 +139,8 @@ class SchemaPair(Pair):
             if self._is_unguarded(name):
                 yield declarations.Unguarded(name, declared.file.name)
             else:
-                # A golden that no file golden lists may be named after an alias.
+                # If no file's golden lists this message, its golden may use an alias for the package, so look for a
+                # namesake.
                 namesakes = () if declared.file.name else self._question.namesakes(name)
                 yield declarations.RemovedDeclaration(declared, self.schemas, namesakes)
 
@@ -151,7 +162,7 @@ class SchemaPair(Pair):
         news = _copies(name, self._new, schemas.new)
         extensions = old_extensions + new_extensions
         if extensions and all(declared.imported for declared in olds + news):
-            # A message of another schema that this one extends has no golden, unless a field uses it too.
+            # Use an empty stand-in for an imported message that is only extended, since such a message has no golden.
             stand_in = olds or news or [Message(name, extensions[0].file, True, {}, {})]
             olds, news = olds or stand_in, news or stand_in
         for new in news:
@@ -177,7 +188,10 @@ class SchemaPair(Pair):
         yield from (declarations.AddedDeclaration(service, self.schemas) for service in fresh.values())
 
     def _unguarded_extensions(self) -> Iterator[Pair]:
-        """Report the top-level ones. An extension inside a message leaves the guard with that message."""
+        """Yield the top-level extensions that are no longer guarded.
+
+        Nested ones are covered by their message's pair.
+        """
         for extension in self._old.extensions():
             if extension.full_name in self._unguarded:
                 yield declarations.Unguarded(extension.full_name, extension.file.name)
@@ -196,7 +210,7 @@ class SchemaPair(Pair):
                 yield declarations.AddedFile(self._new.files[name])
 
     def _find_unguarded(self, unmatched: list[Type]) -> set[str]:
-        """Of the files and declarations that the new version does not guard, those that it still has."""
+        """Return the files and declarations that still exist, but that the new version excludes or only imports."""
         new = self._question.new
         lost = {name for name in self._old.files if name not in self.moves}
         for file in self._old.files.values():
@@ -206,7 +220,8 @@ class SchemaPair(Pair):
         for declared in unmatched:
             name = declared.full_name
             if not declared.file.name and not new.file_declaring(name):
-                # With no file golden to say where the package ends, any capitalized scope may be the top-level one.
+                # The package is unknown without the file's golden, so try each capitalized scope as the top-level
+                # message.
                 lost.update(scope for scope in scope_chain(name) if simple_name(scope)[:1].isupper())
             if (namesake := new.type(name)) and namesake.imported:
                 now_imported.add(name)
@@ -239,15 +254,15 @@ class SchemaPair(Pair):
         return old, new
 
 
-def _copies(name: str, gathered: Gathered, schema: Schema) -> list[Type]:
-    if name in gathered.types:
-        return gathered.types[name]
+def _copies(name: str, candidates: Candidates, schema: Schema) -> list[Type]:
+    if name in candidates.types:
+        return candidates.types[name]
     declared = schema.type(name)
     return [declared] if declared else []
 
 
-def _unmatched(side: Gathered, other: Schema, new_names: Mapping[str, str]) -> list[Type]:
-    """The guarded types that the other version does not guard."""
+def _unmatched(side: Candidates, other: Schema, new_names: Mapping[str, str]) -> list[Type]:
+    """Return the guarded types of one version that have no guarded counterpart in the other version."""
     unmatched = []
     for name, (declared, *_) in side.types.items():
         match = other.type(renamed(name, new_names))

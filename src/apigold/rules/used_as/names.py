@@ -1,4 +1,4 @@
-"""Rules for the names of fields and enum values, where text format, a field mask or a strict JSON reader meets them."""
+"""Rules for renamed or removed fields and enum values that text format, a `FieldMask` or strict JSON refers to."""
 
 from collections.abc import Iterator
 
@@ -9,8 +9,8 @@ from apigold.compare.messages import FieldPair
 from apigold.compare.pair import Pair
 from apigold.compare.types import TypePair
 from apigold.rules.rule import ADDITION, Rule
-from apigold.rules.uses.mismatches import Mismatch, between_types, mismatches_between, probes_of_number
-from apigold.rules.uses.reach import Use, declared_use, leads_inside, use_beginning_at, use_of
+from apigold.rules.used_as.mismatches import Mismatch, between_types, mismatches_between, probes_of_number
+from apigold.rules.used_as.reach import Use, declared_use, leads_inside, use_beginning_at, use_of
 
 _SETTINGS = '[[overrides]]\nsymbols = ["shop.Order"]\nused-as = ["%s"]'
 _MASKED = """import "google/protobuf/field_mask.proto";
@@ -55,7 +55,7 @@ STRICT_JSON_NAME_UNKNOWN = Rule(
     at_any_level=True,
 )
 
-# For each use: what its data breaks are, what it says of a lost name, and how it says where the use begins.
+# For each use, this has what a lost name breaks, the message about the name, and a phrase that describes the use.
 _LOSSES = {
     "text": (BACKWARD, "text format no longer reads {}", "is kept as text"),
     "field-mask": (BACKWARD, "a field mask's path to {} no longer resolves", "is named in masks"),
@@ -86,7 +86,7 @@ def _changes(use: str, pair: Pair) -> Iterator[Change]:
 
 
 def _is_judged(use: str, pair: TypePair) -> bool:
-    """A type and another that replaces it are compared from the field that has them, by `_below_field`."""
+    """Return whether to check this pair for the use. A type that replaces another is left to `_below_field`."""
     is_possible = use == "field-mask" or use in pair.schemas.preferences.uses
     return is_possible and pair.schemas.new_name(pair.old.full_name) == pair.symbol
 
@@ -96,30 +96,30 @@ def _in_type(use: str, pair: TypePair) -> Iterator[Change]:
     mismatches = mismatches_between(use, numbering.old, numbering.new)
     of_type = use_of(use, pair.symbol, schemas) if mismatches else None
     for mismatch in mismatches:
-        spelling = mismatch.spelling
-        setting = declared_use(use, f"{pair.old.full_name}.{spelling.name}", schemas)
+        member = mismatch.member
+        setting = declared_use(use, f"{pair.old.full_name}.{member.name}", schemas)
         if not (found := Use(pair.symbol, setting) if setting else of_type):
             continue
-        symbol, file = f"{pair.symbol}.{spelling.name}", pair.file
-        successor = numbering.new.holder_of(spelling.number)
+        symbol, file = f"{pair.symbol}.{member.name}", pair.file
+        successor = numbering.new.holder_of(member.number)
         if successor and successor.name not in numbering.old.names:
             symbol = f"{pair.symbol}.{successor.name}"
-        if (field := numbering.new.fields.get(spelling.number, spelling.field)) and field.is_extension:
+        if (field := numbering.new.fields.get(member.number, member.field)) and field.is_extension:
             symbol, file = field.full_name, field.file.name
-        steps = numbering.steps([spelling.number], [spelling.name] if mismatch.lost else [])
+        steps = numbering.steps([member.number], [member.name] if mismatch.lost else [])
         said, breaks, fix = _described(use, mismatch)
         said += _origin(use, found, pair.symbol)
         if isinstance(pair, EnumPair):
-            probes = pair.probes_of((spelling.number,))
+            probes = pair.probes_of((member.number,))
         else:
-            probes = probes_of_number(spelling.number, numbering.old, numbering.new)
+            probes = probes_of_number(member.number, numbering.old, numbering.new)
         yield pair.change(
             said, breaks, fix, symbol=symbol, file=file, steps=steps, probes=probes, setting=found.setting
         )
 
 
 def _below_field(use: str, pair: FieldPair) -> Iterator[Change]:
-    """The field has another type, or a mask can no longer go on through it."""
+    """Report names that are lost because a field has a new type, or became a list that mask paths cannot enter."""
     old, new, schemas = pair.old, pair.new, pair.schemas
     if not leads_inside(use, old) or (pair.has_same_type and leads_inside(use, new)):
         return
@@ -138,7 +138,7 @@ def _below_field(use: str, pair: FieldPair) -> Iterator[Change]:
 
 
 def _described(use: str, mismatch: Mismatch) -> tuple[str, Breaks, str]:
-    """What to say, what breaks, and the fix."""
+    """Return the message, the breaks and the fix for a mismatch."""
     lost, gained = mismatch
     forward = data_breaks("json", backward=False, forward=gained is not None)
     if lost is None:

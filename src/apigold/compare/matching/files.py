@@ -1,4 +1,4 @@
-"""Which old file and package is which new one, so that one rename or move is one finding."""
+"""Detects moved files and renamed packages, so that each is reported once and not as many removals and additions."""
 
 import posixpath
 from collections import Counter
@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 def pair_files(
     old: Mapping[str, File], new: Mapping[str, File], old_schema: Schema, new_schema: Schema
 ) -> dict[str, str]:
-    """The new name of each old file that has one."""
+    """Map each old file's import name to its new one, leaving out the files that were removed."""
     pairs = {name: name for name in old if name in new}
     gone = [file for name, file in old.items() if name not in new]
     fresh = {name: file for name, file in new.items() if name not in old}
@@ -37,7 +37,7 @@ def pair_files(
 
     rest = [file for file in gone if file.name not in pairs]
     moved = unique_pairs(rest, fresh.values(), lambda f: contents(f, new_schema), lambda f: contents(f, old_schema))
-    # A package that is replaced by several later versions was not renamed to the one that a few files resemble most.
+    # Accept a move to another package only if at least half of the old package's unmatched files went to that package.
     left, arrived = Counter(file.package for file in rest), Counter((was.package, now.package) for was, now in moved)
     return pairs | {
         was.name: now.name
@@ -59,6 +59,7 @@ def package_renames(old: File, new: File, old_schema: Schema, new_schema: Schema
 def unique_pairs(
     old: Iterable[Item], new: Iterable[Item], old_key: Callable[[Item], Hashable], new_key: Callable[[Item], Hashable]
 ) -> list[tuple[Item, Item]]:
+    """Pair the old and new items that have equal keys, where the key belongs to exactly one item on each side."""
     groups: dict[Hashable, tuple[list[Item], list[Item]]] = {}
     for item in old:
         groups.setdefault(old_key(item), ([], []))[0].append(item)

@@ -1,14 +1,14 @@
-"""Rules for fields that come and go."""
+"""Rules for fields that were added or removed."""
 
 from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, data_breaks
 from apigold.compare.change import Change, Probe
-from apigold.compare.claims import Claim
+from apigold.compare.conflicts import Conflict
 from apigold.compare.messages import AddedField, RemovedField
 from apigold.rules import advice
-from apigold.rules.disputes import name_taken
-from apigold.rules.removal import deprecating_first, left_free, restoring, unless_deprecated
+from apigold.rules.advice import deprecating_first, left_unreserved, restoring, unless_deprecated
+from apigold.rules.conflicts import name_taken
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import is_deprecated
 from apigold.schema.proto_text import declaration, name_and_type, type_text
@@ -33,7 +33,7 @@ def removed(pair: RemovedField) -> Iterator[Change]:
         return
     said, breaks, fix = _was_removed(pair), SOURCE, None
     if missing := pair.numbering.missing_reservation(field.number, pair.names):
-        unreserved, promises = left_free(missing)
+        unreserved, promises = left_unreserved(missing)
         said, breaks = f"{said} {unreserved}", breaks | promises
         fix = f"add `{pair.numbering.spelled(missing)}` to {pair.message.symbol}{unless_deprecated(field.node)}"
     if field.is_extension and missing:  # A number inside an extension range cannot be reserved.
@@ -120,10 +120,10 @@ def json_name_reused(pair: AddedField) -> Iterator[Change]:
         yield pair.change(said, breaks, fix, probes=(Probe((pair.message.versions(former, field),), unrelated=True),))
 
 
-@FIELD_JSON_NAME_REUSED.checks(Claim)
-def former_name_returns(claim: Claim) -> Iterator[Change]:
-    if claim.field:
-        yield from name_taken(claim)
+@FIELD_JSON_NAME_REUSED.checks(Conflict)
+def former_name_returns(conflict: Conflict) -> Iterator[Change]:
+    if conflict.field:
+        yield from name_taken(conflict)
 
 
 FIELD_ADDED = Rule(

@@ -6,11 +6,11 @@ from apigold.base.breaks import BACKWARD, FORWARD, Breaks
 from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.declarations import RemovedDeclaration
 from apigold.compare.pair import Pair, Schemas
-from apigold.compare.whole import SchemaPair
+from apigold.compare.schemas import SchemaPair
 from apigold.ledger.elements import Holds, OwnName
 from apigold.ledger.entries import Step
 from apigold.rules.rule import Rule
-from apigold.rules.uses.reach import declared_use
+from apigold.rules.used_as.reach import declared_use
 from apigold.schema.model import Message
 
 ANY_TYPE_NAME_CHANGED = Rule(
@@ -29,7 +29,7 @@ ANY_TYPE_NAME_CHANGED = Rule(
 
 @ANY_TYPE_NAME_CHANGED.checks(SchemaPair)
 def renamed(pair: SchemaPair) -> Iterator[Change]:
-    """Types that are renamed alone, and those that go with their package."""
+    """Report each packed message whose full name changed, by its own rename or by that of its package."""
     schemas = pair.schemas
     for old_name, new_name in schemas.renames.items() if "any" in schemas.preferences.uses else ():
         old, new = schemas.old.message(old_name), schemas.new.message(new_name)
@@ -50,7 +50,7 @@ def removed(pair: RemovedDeclaration) -> Iterator[Change]:
 
 
 def _packed_in(outer: Message, schemas: Schemas) -> Iterator[tuple[str, str]]:
-    """The first that is packed, of a message and those nested in it. They all share its fate."""
+    """Yield the first message, of `outer` and those nested in it, that `used-as` says is packed, with that setting."""
     for inner in schemas.old.with_nested(outer):
         if isinstance(inner, Message) and (setting := declared_use("any", inner.full_name, schemas)):
             yield inner.full_name, setting

@@ -1,4 +1,4 @@
-"""Rules for enum values that come and go."""
+"""Rules for enum values that were added or removed."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,10 @@ from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, Breaks, data_breaks
 from apigold.compare.change import Change, Probe
 from apigold.compare.enums import AddedValue, RemovedValue, ValuePair
 from apigold.rules import advice
+from apigold.rules.advice import deprecating_first, left_unreserved, restoring, unless_deprecated
 from apigold.rules.enums.closedness import closing_users
 from apigold.rules.enums.values import EXAMPLE_USER, renaming_breaks
 from apigold.rules.languages.in_use import titles
-from apigold.rules.removal import deprecating_first, left_free, restoring, unless_deprecated
 from apigold.rules.rule import ADDITION, Rule
 from apigold.schema.model import is_deprecated
 
@@ -31,7 +31,7 @@ def removed(pair: RemovedValue) -> Iterator[Change]:
         return
     said, breaks, fix = f"(number {pair.number}) was removed", _removal_breaks(pair), None
     if missing := pair.numbering.missing_reservation(pair.number, pair.gone):
-        unreserved, promises = left_free(missing)
+        unreserved, promises = left_unreserved(missing)
         said, breaks = f"{said} {unreserved}", breaks | promises
         fix = f"add `{pair.numbering.spelled(missing)}` to {pair.enum.symbol}"
         fix += unless_deprecated(pair.enum.old.by_name[pair.name].node)
@@ -77,7 +77,7 @@ def _is_retired(pair: RemovedValue) -> bool:
 
 
 def _rejecting_field(pair: RemovedValue) -> str | None:
-    """The full name of a required field that no longer reads the number."""
+    """Return a required field whose message can no longer be parsed if it holds the removed number, if there is one."""
     if pair.enum.new.closed:
         return pair.enum.required_user
     users = closing_users(pair.enum, is_old=False)
@@ -85,7 +85,7 @@ def _rejecting_field(pair: RemovedValue) -> str | None:
 
 
 def _removal_breaks(pair: RemovedValue) -> Breaks:
-    """Stored JSON has the name, which no enum reads any more."""
+    """Return what removing the value breaks. Old JSON always fails, but old wire data only if the enum is closed."""
     if pair.enum.new.closed or closing_users(pair.enum, is_old=False):
         return SOURCE | BACKWARD
     return SOURCE | data_breaks("json", backward=True, forward=False)

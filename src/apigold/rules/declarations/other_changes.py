@@ -1,4 +1,4 @@
-"""The rule for whatever differs that no other rule claims."""
+"""The catch-all rule, which lists the harmless differences that no other rule reports."""
 
 import hashlib
 from collections.abc import Iterator
@@ -39,12 +39,13 @@ def field_respelled(pair: FieldPair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     if old.node == new.node or pair.is_imported or old.options != new.options:
         return
-    # These change along with something that is reported itself: a oneof's position, a renamed type.
-    echoes = ("number", "oneof_index", "type_name", "extendee")
-    if without(old.node, *echoes) == without(new.node, *echoes):
+    # Ignore the keys that change as a side effect of an edit that another rule reports, such as a renamed type.
+    side_effects = ("number", "oneof_index", "type_name", "extendee")
+    if without(old.node, *side_effects) == without(new.node, *side_effects):
         return
     was, now = declaration(old), declaration(new)
-    if was != now or old.file.syntax == new.file.syntax:  # Otherwise the file's new syntax is all that changed.
+    # If only the file's syntax changed, that is reported on the file.
+    if was != now or old.file.syntax == new.file.syntax:
         steps = _steps(pair.message.symbol, f"{new.number} text", old.node, new.node)
         yield pair.change(f"is spelled differently: `{was}` is now `{now}`", steps=steps, topic=SPELLING)
 
@@ -90,7 +91,7 @@ def _listed(pair: TypePair | ServicePair, remarks: list[str], topic: str | None)
 
 
 def _steps(owner: str, label: str, old: Node, new: Node) -> tuple[Step, ...]:
-    """The states are digests, since the difference has no shorter description."""
+    """Return a ledger step between digests of the two versions, since the difference has no short description."""
     was, now = (hashlib.sha256(ascii(one_line(node)).encode()).hexdigest()[:12] for node in (old, new))
     return (trait_step(owner, label, was, now),)
 

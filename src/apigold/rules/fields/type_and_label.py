@@ -1,4 +1,4 @@
-"""Rules for what a field holds: its type, its label, its default and its UTF-8 check."""
+"""Rules for a field whose type, label, default value or UTF-8 validation changed."""
 
 import math
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ FIELD_TYPE_CHANGED = Rule(
 
 @FIELD_TYPE_CHANGED.checks(FieldPair)
 def type_changed(pair: FieldPair) -> Iterator[Change]:
-    """`compare/compatibility.py` knows which types can read each other."""
+    """Report a changed type. `compare/compatibility.py` decides which types can read each other's data."""
     if pair.has_same_type:
         return
     found = pair.compatibility
@@ -53,7 +53,7 @@ def type_changed(pair: FieldPair) -> Iterator[Change]:
 
 
 def _type_texts(pair: FieldPair) -> tuple[str, str]:
-    """As short as they can be while they still differ."""
+    """Return the old and the new type as text, qualified only as far as is needed to tell them apart."""
     old, new = pair.old, pair.new
     scope = "" if simple_name(old.value.type_name) == simple_name(new.value.type_name) else pair.symbol
     was, now = (f"group {type_text(f, scope)}" if f.delimited else type_text(f, scope) for f in (old, new))
@@ -105,7 +105,8 @@ def _label_breaks(old: Field, new: Field) -> Breaks:
         breaks |= data_breaks("wire", backward=old.repeated, forward=new.repeated) | JSON_BOTH | SOURCE
     if old.required != new.required:
         breaks |= BACKWARD if new.required else FORWARD
-    # Presence that comes with a oneof, a message type or being an extension is part of that change.
+    # Ignore presence that follows from a oneof, a message type or an extension, since those changes have their own
+    # rules.
     if old.has_presence != new.has_presence and not any(
         field.kind == "message" or field.oneof or field.is_extension for field in (old, new)
     ):
@@ -140,14 +141,14 @@ FIELD_DEFAULT_CHANGED = Rule(
 def default_changed(pair: FieldPair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     if old.default is None and new.default is None and pair.has_same_type:
-        return  # An enum's first value may have changed, but that is reported once, on the enum.
+        return  # If the enum's first value changed, `enum-default-changed` reports that once for all fields.
     if pair.compatibility.breaks >= WIRE_BOTH:
-        return  # Beside a type that cannot be read at all, its default is no news.
+        return  # The default does not matter if the new type cannot read the data at all.
     was, now = _default(old, pair.schemas.old), _default(new, pair.schemas.new)
     if was is None or now is None or was.value == now.value:
         return
     if old.kind == "enum" and pair.has_same_type and was.text == now.text:
-        return  # The value has moved to another number, which is reported on the enum.
+        return  # The default value was only renumbered, which is reported on the enum.
     if old.kind != new.kind:
         fix = _add_instead(pair)
     elif old.default is None and pair.has_same_type:
@@ -190,7 +191,7 @@ def _number(text: str) -> object:
         value = float(text)
     except ValueError:
         return text
-    return "nan" if math.isnan(value) else value  # As a float, it would not equal itself.
+    return "nan" if math.isnan(value) else value  # NaN is returned as text, since a float NaN does not equal itself.
 
 
 FIELD_UTF8_CHANGED = Rule(
@@ -214,7 +215,7 @@ def utf8_validation_changed(pair: FieldPair) -> Iterator[Change]:
     starts = any(now.verifies_utf8 and not was.verifies_utf8 for was, now in strings)
     stops = any(was.verifies_utf8 and not now.verifies_utf8 for was, now in strings)
     if pair.schemas.preferences.languages == ("java",) and (old.entry or java_verifies(old) == java_verifies(new)):
-        return  # Java has a check of its own, and always verifies a map's strings.
+        return  # Java is unaffected: its own UTF-8 check is unchanged, and it always checks a map's strings.
     if starts or stops:
         said = f"{'now rejects' if starts else 'no longer rejects'} text that is not UTF-8"
         fix = f"keep the old behaviour with `[features.utf8_validation = {'NONE' if starts else 'VERIFY'}]`"

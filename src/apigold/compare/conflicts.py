@@ -1,4 +1,4 @@
-"""Whether a field or enum value has a number and a name that are its to have."""
+"""Finds fields and enum values whose number or name is retired, reserved, or used on another branch."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,46 +12,50 @@ from apigold.ledger.entries import Retired, Step
 from apigold.schema.model import Enum, Field
 
 
-class Rival(NamedTuple):
-    """What another branch has on a number or a name. `holder` is None where that branch only reserves the number."""
+class BranchUse(NamedTuple):
+    """How another branch uses a number or a name. `holder` is None if that branch only reserves the number."""
 
     branch: str
     holder: Retired | None
 
 
-class Claim(Pair):
-    """A field or enum value of the new version, held against the ledger, the reservations and other branches.
+class Conflict(Pair):
+    """A field or enum value of the new version, checked against the ledger, the reservations and other branches.
 
-    Old members are held too, because merging two branches can leave one on a number that the other branch retired. At
-    most one dispute is set, the gravest.
+    Unchanged members are checked too, because a merge can leave a member on a number that the other branch retired. The
+    attributes describe only the most serious conflict, and `is_found` is false if there is none.
     """
 
     reuses: Retired | None = None
     takes_reserved_number = takes_reserved_name = False
-    rival_for_number: Rival | None = None
-    rival_for_name: Rival | None = None
-    former_number: int | None = None  # The number that its name once had.
+    number_on_branch: BranchUse | None = None
+    name_on_branch: BranchUse | None = None
+    former_number: int | None = None  # The ledger has seen this member's name on this other number.
 
     def __init__(self, owner: TypePair, number: int, name: str, is_new: bool, field: Field | None = None) -> None:
-        """`is_new` says that nothing had the number in the old version. An enum value has no `field`."""
+        """Look for a conflict.
+
+        `is_new` means that the old version did not use the number. Enum values have no `field`.
+        """
         self.owner, self.number, self.field, self.scope = owner, number, field, owner.scope
         self.symbol = field.full_name if field else f"{owner.symbol}.{name}"
         self.file = field.file.name if field else owner.file
-        self.name = None if field and field.is_extension else name  # An extension's name is not its extendee's.
-        self.is_disputed = self._find_dispute(is_new)
+        # An extension's name is in the scope that declares it, so it cannot conflict with the extended message's names.
+        self.name = None if field and field.is_extension else name
+        self.is_found = self._find(is_new)
 
     def steps(self) -> tuple[Step, ...]:
         return self.owner.numbering.steps([self.number], [self.name] if self.name else [])
 
     def ties(self, change: Change) -> Ties:
-        """A member that came by the number or the name through a move or a rename is settled by undoing that."""
+        """Link a conflict that comes from renumbering or renaming a member to that change, whose fix resolves both."""
         numbering = self.owner.numbering
         if self.name and numbering.moved_from(self.name) is not None:
             return NO_TIES.following(number_of(self.scope, self.number))
         ties = taking(self.scope, self.number)
         return ties._replace(causes=()) if self.number in numbering.old.numbers else ties
 
-    def _find_dispute(self, is_new: bool) -> bool:
+    def _find(self, is_new: bool) -> bool:
         numbering, number, name = self.owner.numbering, self.number, self.name
         old, new = numbering.old, numbering.new
         contradicts_itself = new.reserves(number) or name in new.owner.reserved_names
@@ -68,8 +72,8 @@ class Claim(Pair):
         )
         if self.takes_reserved_number or self.takes_reserved_name:
             return True
-        if is_new and (rival := self._rival_for_number()):
-            self.rival_for_number = rival
+        if is_new and (other := self._number_on_branch()):
+            self.number_on_branch = other
             return True
         if name is None or name in old.names:
             return False
@@ -80,11 +84,11 @@ class Claim(Pair):
         ):
             self.former_number = numbers[-1]
             return True
-        self.rival_for_name = self._rival_for_name(name)
-        return self.rival_for_name is not None
+        self.name_on_branch = self._name_on_branch(name)
+        return self.name_on_branch is not None
 
     def _is_rightful(self, holder: Retired, is_new: bool) -> bool:
-        """Whether this is the very member that held the number, or only an alias of the one that has it now."""
+        """Return whether this member may use `holder`'s number: it is `holder` itself, or only an enum alias."""
         if self.field:
             today = retired_field(self.field)
             return holder.content == today.content or (holder.name == today.name and not is_new)
@@ -92,21 +96,21 @@ class Claim(Pair):
         names = self.owner.new.names_at[self.number]
         return holder.name in names or self.name != names[0]
 
-    def _rival_for_number(self) -> Rival | None:
+    def _number_on_branch(self) -> BranchUse | None:
         for branch, members in self._on_other_branches():
             holder = members.holder_of(self.number)
             if holder is None and self.number not in self.owner.numbering.retired:
                 holder = branch.retired(members.owner.full_name).get(self.number)
             if holder and not self._is_rightful(holder, is_new=True):
-                return Rival(branch.name, holder)
+                return BranchUse(branch.name, holder)
             if holder is None and members.reserves(self.number):
-                return Rival(branch.name, None)
+                return BranchUse(branch.name, None)
         return None
 
-    def _rival_for_name(self, name: str) -> Rival | None:
+    def _name_on_branch(self, name: str) -> BranchUse | None:
         for branch, members in self._on_other_branches():
             if (number := members.number_of(name)) not in (None, self.number):
-                return Rival(branch.name, Retired(number or 0, name, ""))
+                return BranchUse(branch.name, Retired(number or 0, name, ""))
         return None
 
     def _on_other_branches(self) -> Iterator[tuple[OtherBranch, Members]]:

@@ -1,4 +1,7 @@
-"""What may have changed, gathered from the goldens that differ. Nothing else is built."""
+"""Collects the files and types that may have changed, starting from the goldens that differ.
+
+Only these are parsed and compared, which keeps a run on a large schema fast.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -9,12 +12,15 @@ from apigold.schema.index import Schema, extensions_of, types_of
 from apigold.schema.model import Field, File, Message, Type
 from apigold.store import names
 
-# File options that reach into the file's declarations.
+# A change to one of these file options affects every declaration in the file.
 INHERITED_OPTIONS = ("features", "java_multiple_files", "java_string_check_utf8")
 
 
-class Gathered(NamedTuple):
-    """One version. A type has several copies where the goldens that hold it disagree."""
+class Candidates(NamedTuple):
+    """The files and types of one version that may have changed.
+
+    A nested type is stored in several goldens. If those goldens disagree, `types` has each distinct copy.
+    """
 
     files: dict[str, File]
     types: dict[str, list[Type]]
@@ -33,35 +39,39 @@ class Gathered(NamedTuple):
                 yield from declared.extensions
 
 
-def gather(schema: Schema, other: Schema, paths: Collection[str]) -> Gathered:
-    gathered = Gathered({}, {})
+def find_candidates(schema: Schema, other: Schema, paths: Collection[str]) -> Candidates:
+    candidates = Candidates({}, {})
     for path in paths:
         subject = names.subject_of(path)
         if names.is_message_path(path):
-            gathered.add(schema.types_in_differing_goldens(subject))
+            candidates.add(schema.types_in_differing_goldens(subject))
         elif path.startswith(names.IMPORTS):
-            gathered.add([schema.type(subject)])
+            candidates.add([schema.type(subject)])
         elif schema.has_files and other.has_files and (file := schema.file(subject)):
-            gathered.files[subject] = file
-    for file in gathered.files.values():
-        gathered.add(_affected_by(file, schema, other))
-    return gathered
+            candidates.files[subject] = file
+    for file in candidates.files.values():
+        candidates.add(_affected_by(file, schema, other))
+    return candidates
 
 
 def _affected_by(file: File, schema: Schema, other: Schema) -> Iterable[Type]:
-    """The types that may have changed with their file, although their own goldens have not."""
+    """Yield the types that a change to their file may affect, although their own goldens are unchanged."""
     messages = set(scalars(file.node, "message"))
     for name in types_of(file):
         counterpart = other.file_declaring(name)
-        if counterpart and simple_name(name) in messages and _handed_down(counterpart) == _handed_down(file):
+        if (
+            counterpart
+            and simple_name(name) in messages
+            and _inherited_settings(counterpart) == _inherited_settings(file)
+        ):
             continue
         if declared := schema.type(name):
             yield from schema.with_nested(declared)
         elif not counterpart and not other.type(name):
-            # Its own golden is missing, but the file's shows that it was there.
+            # The message's golden is missing but the file's golden lists it, so use an empty message in its place.
             yield Message(name, file, False, file.features, {})
 
 
-def _handed_down(file: File) -> object:
-    """What a file's declarations inherit from it."""
+def _inherited_settings(file: File) -> object:
+    """Return the features and options that a file's declarations inherit from the file."""
     return file.features, [file.options.get(option) for option in INHERITED_OPTIONS]

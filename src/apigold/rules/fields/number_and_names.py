@@ -1,4 +1,4 @@
-"""Rules for a field that is in both versions: its number and its names."""
+"""Rules for a field whose number, name or JSON name changed."""
 
 from collections.abc import Iterator
 
@@ -79,7 +79,7 @@ def _keeping_the_name(pair: FieldPair) -> str:
         return f"{fix}, and {advice.reserving(numbering, None, new.name)}"
     if _json_breaks(pair):
         fix += f", or keep JSON readable with `[json_name = {quote(old.json_name)}]`"
-    if not old.required:  # Old readers cannot do without a required field.
+    if not old.required:  # A required field cannot be replaced, since old readers would reject messages without it.
         fix += f"; if {new.name} is a new field, give it {numbering.free_number(new)}"
         fix += f" and {advice.reserving(numbering, old.number, old.name)}"
     return fix
@@ -138,6 +138,6 @@ def _json_breaks(pair: FieldPair) -> Breaks:
 
 
 def _steps(pair: FieldPair) -> tuple[Step, ...]:
-    """Those of the number, and that of the name which the field gives up."""
+    """Return the ledger steps for the field's number and for its old name."""
     names = [] if pair.old.is_extension else [pair.old.name]
     return pair.numbering.steps([pair.old.number, pair.new.number], names)

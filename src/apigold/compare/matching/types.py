@@ -1,4 +1,4 @@
-"""Which old message or enum is which new one: by what was accepted, by who uses it, and by its shape."""
+"""Detects renamed messages and enums, from accepted renames, from the fields that use them, and from their members."""
 
 import posixpath
 from collections import ChainMap, Counter, deque
@@ -6,26 +6,34 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import partial
 
 from apigold.base.full_names import in_renamed_scope, parent_of, renamed, simple_name
-from apigold.compare.renames import unique_pairs
-from apigold.compare.uses import Uses
+from apigold.compare.matching.files import unique_pairs
+from apigold.compare.matching.type_users import References
 from apigold.ledger.elements import GONE
 from apigold.schema.model import Enum, Message, Type
 
 
 def type_renames(
-    gone: Collection[Type], fresh: Collection[Type], uses: Uses, known: Mapping[str, str], accepted: Mapping[str, str]
+    gone: Collection[Type],
+    fresh: Collection[Type],
+    uses: References,
+    known: Mapping[str, str],
+    accepted: Mapping[str, str],
 ) -> dict[str, str]:
-    """`known` are the renames that came with a package's. Outer types are matched first."""
+    """Map the old name of each renamed type to its new name.
+
+    `gone` and `fresh` are the types that only the old or only the new version has. `known` are the renames that follow
+    from renamed packages, and `accepted` those that the ledger has recorded.
+    """
     matching = _Matching(sorted(gone, key=lambda declared: declared.full_name.count(".")), fresh, uses, known)
     matching.by_acceptance(accepted)
-    # Someone accepted these as removed, and the ledger's steps must keep fitting the findings.
+    # A type whose removal was accepted must stay a removal, or the recorded acceptance would no longer match.
     matching.by_use(excluded={name for name, end in accepted.items() if end == str(GONE)})
     matching.by_shape()
     return matching.renames()
 
 
 class _Matching:
-    def __init__(self, gone: list[Type], fresh: Collection[Type], uses: Uses, known: Mapping[str, str]) -> None:
+    def __init__(self, gone: list[Type], fresh: Collection[Type], uses: References, known: Mapping[str, str]) -> None:
         self._gone = {declared.full_name: declared for declared in gone}
         self._fresh = {declared.full_name: declared for declared in fresh}
         self._uses, self._found = uses, dict[str, str]()
@@ -34,7 +42,7 @@ class _Matching:
         self._excluded: Collection[str] = ()
 
     def renames(self) -> dict[str, str]:
-        """A nested type that was matched before its parent has only gone along with it."""
+        """Return the renames found, without nested types whose name changed only because their parent's did."""
         return {was: now for was, now in self._found.items() if in_renamed_scope(was, self._so_far) != now}
 
     def by_acceptance(self, accepted: Mapping[str, str]) -> None:
@@ -49,28 +57,33 @@ class _Matching:
         self._follow_users(self._gone)
 
     def by_shape(self) -> None:
-        """Types that keep their members, and either their scope or their simple name."""
+        """Match types that have identical members, and either the same parent scope or the same simple name."""
         guesses: list[str] = []
         for depth in sorted({name.count(".") for name in self._gone}):
             for clue in ("scope", "package", "file"):
-                olds = [t for name, t in self._gone.items() if name.count(".") == depth and self._is_open(name)]
+                olds = [t for name, t in self._gone.items() if name.count(".") == depth and self._is_unmatched(name)]
                 news = [declared for name, declared in self._fresh.items() if name not in self._taken]
                 keys = partial(_likeness, clue, self._so_far), partial(_likeness, clue, {})
                 for was, now in unique_pairs(olds, news, *keys):
                     if clue == "scope" or _members(was):
                         self._match(was.full_name, now.full_name)
-                        if clue != "package":  # One name and one shape in one package are proof enough.
+                        # A match by name and members within one package is certain. The others are guesses.
+                        if clue != "package":
                             guesses.append(was.full_name)
-        self._drop_twins(guesses)
+        self._drop_lookalikes(guesses)
         self._follow_users(self._gone)
 
     def _follow_users(self, names: Iterable[str]) -> None:
-        """A renamed type is a user too, so each match can lead to more."""
+        """Match each type with the type that its users switched to. After a match, retry the types that it uses."""
         pending = deque(names)
         queued = set(pending)
         while pending:
             queued.remove(name := pending.popleft())
-            if name in self._excluded or not self._is_open(name) or not (successor := self._where_users_went(name)):
+            if (
+                name in self._excluded
+                or not self._is_unmatched(name)
+                or not (successor := self._where_users_went(name))
+            ):
                 continue
             for matched in self._match(name, successor):
                 for use in self._uses.made_by(matched):
@@ -79,7 +92,7 @@ class _Matching:
                         pending.append(use.type)
 
     def _where_users_went(self, name: str) -> str | None:
-        """The new type that most of its remaining users have, if that is much like it."""
+        """Return the new type that most of the old type's users switched to, if the two have similar members."""
         old = self._gone[name]
         votes = Counter(filter(None, (self._uses.successor(use, self._so_far) for use in self._uses.users_of(name))))
         for successor, count in votes.most_common(1):
@@ -88,8 +101,8 @@ class _Matching:
                 return successor
         return None
 
-    def _drop_twins(self, guesses: list[str]) -> None:
-        """A type that had users, none of which has followed it, only looks like the new one."""
+    def _drop_lookalikes(self, guesses: list[str]) -> None:
+        """Undo each guessed match where the old type had users and none of them switched to the new type."""
         pending, standing = deque(guesses), set(guesses)
         queued = set(guesses)
         while pending:
@@ -106,7 +119,7 @@ class _Matching:
                 queued.update(doubted)
 
     def _match(self, name: str, successor: str) -> list[str]:
-        """Returns the old names of the types that this renames."""
+        """Record a rename, and return the old names of the type and of the types nested in it."""
         self._found[name] = successor
         inside = self._with_nested(name)
         self._taken.update(renamed(inner, self._so_far) for inner in inside)
@@ -117,18 +130,21 @@ class _Matching:
         nested = declared.nested if isinstance(declared, Message) else ()
         return [name, *(inner for outer in nested for inner in self._with_nested(outer))]
 
-    def _is_open(self, name: str) -> bool:
-        """A golden with no file may be named after an alias, and is better reported with that hint."""
+    def _is_unmatched(self, name: str) -> bool:
+        """Return whether the type still needs a match.
+
+        A type whose file is unknown is never matched: its golden may use a package alias, and its removal says so.
+        """
         return bool(self._gone[name].file.name) and renamed(name, self._so_far) not in self._fresh
 
 
 def _is_much_alike(old: Type, new: Type) -> bool:
-    """Whether at least half of the old type's members are still there."""
+    """Return whether the new type has at least half of the old type's members."""
     if isinstance(old, Message) and isinstance(new, Message):
         names = {field.name for field in new.fields}
         return 2 * sum(field.name in names for field in old.fields) >= len(old.fields)
     if isinstance(old, Enum) and isinstance(new, Enum):
-        # Values are prefixed with their enum's name, and so are often renamed with it.
+        # Also match a value by its number and last word, since its prefix is often renamed along with the enum.
         endings = {(value.number, value.name.rpartition("_")[2]) for value in new.values}
         kept = (v.name in new.by_name or (v.number, v.name.rpartition("_")[2]) in endings for v in old.values)
         return 2 * sum(kept) >= len(old.values)
@@ -136,7 +152,11 @@ def _is_much_alike(old: Type, new: Type) -> bool:
 
 
 def _likeness(clue: str, renames: Mapping[str, str], declared: Type) -> Hashable:
-    """A name and members alone are too little: unrelated packages have their `ListSessionsResponse`."""
+    """Return the key by which `by_shape` matches types.
+
+    The key includes the scope, package or file name (as `clue` says), because unrelated packages often have identical
+    messages.
+    """
     if clue == "scope":
         return parent_of(renamed(declared.full_name, renames)), _members(declared)
     home = declared.file.package if clue == "package" else posixpath.basename(declared.file.name)

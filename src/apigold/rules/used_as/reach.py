@@ -1,4 +1,4 @@
-"""Whether a type is used in some way: because the config says so, or because it is inside a message that is."""
+"""Works out whether a use such as `text` applies to a type, directly or through a message that contains the type."""
 
 from collections import deque
 from typing import NamedTuple
@@ -9,26 +9,26 @@ from apigold.compare.usage import former_method, lasting_holders
 from apigold.schema.model import Field, Method
 
 _MASK = "google.protobuf.FieldMask"
-# A mask with one of these words in its name picks from the response, and not from what stands beside it.
+# A `FieldMask` field with one of these words in its name selects fields of the response, and not of the request.
 _WORDS_FOR_READING = {"read", "response", "result", "return", "view"}
 
 
 class Use(NamedTuple):
-    """`origin` is the type or field at which the use begins. `setting` is None if it was inferred."""
+    """Why a use applies: the type or field where it starts, and the setting that declares it (None if inferred)."""
 
     origin: str
     setting: str | None
 
 
 def declared_use(use: str, old_name: str, schemas: Schemas) -> str | None:
-    """The setting that says so of this very type or field."""
+    """Return a description of the `used-as` setting that names this exact type or field, if there is one."""
     label = schemas.preferences.declaring_use(use, old_name)
     return f'{label}: used-as = ["{use}"]' if label else None
 
 
 @answered_once
 def use_of(use: str, type_name: str, schemas: Schemas) -> Use | None:
-    """The nearest, through the fields that both versions have. The name is the new one."""
+    """Find the nearest use of a type, searching outwards through the fields that contain it in both versions."""
     pending, seen = deque([type_name]), {type_name}
     unused = _known_as_unused(use, schemas)
     while pending:
@@ -45,13 +45,13 @@ def use_of(use: str, type_name: str, schemas: Schemas) -> Use | None:
 
 @answered_once
 def _known_as_unused(use: str, schemas: Schemas) -> set[str]:
-    """It fills with the types from which a search found nothing, so that no later one goes through them."""
+    """Return the set in which `use_of` remembers the types that have no such use, so that later searches skip them."""
     return set()
 
 
 @answered_once
 def _own_use_or_holders(use: str, type_name: str, schemas: Schemas) -> tuple[Use | None, list[str]]:
-    """The use that begins at the type or at a field that has it. Else the messages from which one would reach it."""
+    """Return the use that starts at this type or at a field of this type, or else the messages to search next."""
     if setting := declared_use(use, schemas.old_name(type_name), schemas):
         return Use(type_name, setting), []
     holders = []
@@ -64,12 +64,15 @@ def _own_use_or_holders(use: str, type_name: str, schemas: Schemas) -> tuple[Use
 
 
 def leads_inside(use: str, field: Field) -> bool:
-    """A mask's path ends at a list or a map, and cannot name an extension."""
+    """Return whether the use extends into the field's type.
+
+    A mask's path cannot enter a list, a map or an extension.
+    """
     return use != "field-mask" or not (field.repeated or field.is_extension)
 
 
 def use_beginning_at(use: str, old: Field, new: Field, schemas: Schemas) -> Use | None:
-    """The use of what a field holds, if that follows from the field alone."""
+    """Return the use that starts at this field, because `used-as` names the field or a `FieldMask` refers to it."""
     if leads_inside(use, old) and (setting := declared_use(use, old.full_name, schemas)):
         return Use(new.owner if declared_use(use, old.owner, schemas) else new.full_name, setting)
     if use == "field-mask" and (mask := _masks_by_number(old.owner, new.owner, schemas).get(old.number)):
@@ -79,14 +82,15 @@ def use_beginning_at(use: str, old: Field, new: Field, schemas: Schemas) -> Use 
 
 @answered_once
 def _masks_by_number(old_request: str, new_request: str, schemas: Schemas) -> dict[int, Field]:
-    """For each field of a request, the `FieldMask` whose paths lead into it, or into each of its items."""
+    """Map the number of each field of a request to the request's `FieldMask` that selects from that field."""
     request = schemas.old.message(old_request)
     masks = [field for field in request.fields if field.type_name == _MASK] if request else []
     if request is None or not masks:
         return {}
     methods = (former_method(method, schemas) for method in schemas.new.methods_using(new_request))
     calls = [method for method in methods if method and method.request == old_request]
-    if not calls and not old_request.endswith("Request"):  # It may be part of a batch, or its service lie elsewhere.
+    # Without an RPC, go by the name: a request may be part of a batch, or its service may be in another schema.
+    if not calls and not old_request.endswith("Request"):
         return {}
     messages = [field for field in request.fields if field.kind == "message" and not field.entry and field not in masks]
     found: dict[int, Field] = {}
@@ -103,7 +107,7 @@ def _masks_by_number(old_request: str, new_request: str, schemas: Schemas) -> di
 
 
 def _is_subject(field: Field, calls: list[Method]) -> bool:
-    """Beside the message that it updates, a request may hold others, such as options for the call."""
+    """Return whether this field holds the resource that the request updates, rather than, say, options for the call."""
     name = simple_name(field.type_name)
     is_named = field.owner.endswith((f"{name}Request", f"{name}sRequest"))
     return is_named or any(call.response == field.type_name or call.name.endswith(name) for call in calls)

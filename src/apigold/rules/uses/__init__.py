@@ -1,1 +1,0 @@
-"""Rules for the uses of a type that turn its names into data. They hold at any level."""
