@@ -3,7 +3,7 @@
 __version__ = "0.1.0"
 __all__ = ["ApigoldError", "Finding", "Report", "Witness", "check", "diff", "dump", "update"]
 
-TYPE_CHECKING = False  # Not typing's: pytest loads this file in every run.
+TYPE_CHECKING = False  # This avoids importing `typing`, since pytest loads this file in every run.
 if TYPE_CHECKING:
     from apigold._api import check, diff, dump, update
     from apigold.base.errors import ApigoldError

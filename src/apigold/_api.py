@@ -1,4 +1,4 @@
-"""The library's functions. Import them from `apigold`."""
+"""Implements the public Python API. Import its functions from `apigold`."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ Path = str | os.PathLike[str]
 
 
 def check(*sources: Path, staged: bool = False, changed: bool = False, **options: Any) -> Report:
-    """Compare the schema with the goldens. Writes nothing in the project."""
+    """Compare the schema with the goldens, without writing anything in the project."""
     settings, workspace = opened("check", sources, options, staged=staged)
     with workspace:
         return projects.check_each(settings, workspace, Request(staged, changed=changed)).report
@@ -29,7 +29,7 @@ def check(*sources: Path, staged: bool = False, changed: bool = False, **options
 def update(
     *sources: Path, accept: str | None = None, only: Sequence[str] = (), staged: bool = False, **options: Any
 ) -> Report:
-    """Regenerate the goldens. With errors and no reason to `accept` them, it writes nothing and reports them."""
+    """Regenerate the goldens. If there are errors and `accept` gives no reason, write nothing and report them."""
     if only and accept is None:
         raise ApigoldError("`only` needs `accept`")
     acceptance = None if accept is None else updating.Acceptance(accept, [only] if isinstance(only, str) else only)
@@ -46,7 +46,7 @@ def diff(old: Path, new: Path, **options: Any) -> Report:
 
 
 def dump(*sources: Path, message: str, **options: Any) -> str:
-    """The golden of one message, by its full name."""
+    """Return the golden of the message with this full name."""
     settings, workspace = opened("dump", sources, options)
     with workspace:
         return dumping.dump(message, settings, workspace)
@@ -55,7 +55,10 @@ def dump(*sources: Path, message: str, **options: Any) -> str:
 def opened(
     command: str, sources: Sequence[Path], options: Mapping[str, Any], here: str = "", staged: bool = False
 ) -> tuple[Settings, Workspace]:
-    """The options are `config`, `cache`, and the settings that the command has a flag for."""
+    """Resolve the settings of an API call and open its workspace.
+
+    `options` may hold `config`, `cache`, and any setting for which `command` has a flag.
+    """
     chosen = {name: _as_in_config(value) for name, value in options.items()}
     config, use_cache = chosen.pop("config", None), chosen.pop("cache", True)
     for name in chosen.keys() - {setting.name for setting in settings_with_flags(command)}:

@@ -1,4 +1,4 @@
-"""What the pytest fixture does."""
+"""Implements the `apigold` pytest fixture."""
 
 from collections.abc import Sequence
 from types import ModuleType
@@ -33,7 +33,10 @@ class Guard:
         self._root, self._updating, self._accept = root, updating, accept
 
     def check(self, *subjects: type | ModuleType, **options: Any) -> Report:
-        """A class stands for its message and those nested in it; a module for its whole file."""
+        """Fail the test if the subjects break or differ from their goldens.
+
+        A message class selects that message and those nested in it. A module selects its whole .proto file.
+        """
         __tracebackhide__ = True
         try:
             settings, workspace = opened("check", (), options, self._root)
@@ -53,7 +56,7 @@ class Guard:
 
 
 def _request(subjects: Sequence[type | ModuleType], wanted: SchemaSettings, workspace: Workspace) -> Request:
-    """Partial, so that a run of some tests never prunes the goldens of others."""
+    """Build a request for only these classes and modules, so that one test never deletes another test's goldens."""
     if not subjects:
         raise ApigoldError("name at least one message class or module")
     messages, found = [], []

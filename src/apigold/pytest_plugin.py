@@ -1,6 +1,6 @@
-"""The `apigold` fixture. pytest loads this file in every run, so it imports nothing until a test asks for it."""
+"""Registers the `apigold` fixture. pytest loads this file in every run, so apigold is imported only on demand."""
 
-# pytest before 7 has no `Parser` or `Config` to evaluate the annotations with.
+# The annotations must not be evaluated, since pytest before version 7 does not export `Parser` or `Config`.
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
@@ -27,5 +27,6 @@ def apigold(pytestconfig: pytest.Config) -> Guard:
     """`apigold.check(*message_classes_or_modules, **options)` fails the test on a break or a stale golden."""
     from apigold._fixture import Guard
 
-    root = getattr(pytestconfig, "rootpath", None) or getattr(pytestconfig, "rootdir", "")  # `rootpath` came in 6.1.
+    # pytest before 6.1 has only `rootdir`.
+    root = getattr(pytestconfig, "rootpath", None) or getattr(pytestconfig, "rootdir", "")
     return Guard(str(root), pytestconfig.getoption("apigold_update"), pytestconfig.getoption("apigold_accept"))

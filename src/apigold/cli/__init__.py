@@ -1,4 +1,4 @@
-"""The command line: the only layer that prints."""
+"""Provides the command line, which is the only layer that prints."""
 
 import gc
 import os
@@ -14,8 +14,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def run() -> None:
-    """The `apigold` command. It ends the process."""
-    # A large schema makes millions of objects and almost no cycles; collecting and freeing them only costs time.
+    """Run the `apigold` command and end the process, skipping Python's slow teardown."""
+    # Run the garbage collector rarely: a large schema makes millions of objects, but almost no reference cycles.
     gc.set_threshold(500_000, 50, 50)
     from apigold.cli import exits, streams
 

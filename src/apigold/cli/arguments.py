@@ -1,4 +1,4 @@
-"""The commands and their flags."""
+"""Declares the commands and their flags, and parses the command line."""
 
 import argparse
 import os
@@ -30,7 +30,10 @@ exit codes:
 
 
 class Flag(NamedTuple):
-    """One with no `metavar` takes no value. `dest` is its attribute in the parsed arguments."""
+    """Declares a flag and the commands that accept it.
+
+    A flag without `metavar` takes no value. `dest` overrides the name of its attribute in the parsed arguments.
+    """
 
     names: str
     commands: tuple[str, ...]
@@ -83,7 +86,7 @@ _TOP_LEVEL_FLAGS = ("-h", "--help", "--version")
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
-        # With no width, argparse imports shutil to ask the terminal, in every run.
+        # A fixed width saves time: without one, argparse imports shutil in every run to measure the terminal.
         formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=32, width=116)
         super().__init__(formatter_class=formatter, allow_abbrev=False, **settings)
         self.add_argument("--version", action="version", version=f"apigold {__version__}")
@@ -95,7 +98,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    """Every flag is an attribute, whatever the command; `operands` are the sources or the rule."""
+    """Parse the command line into a namespace that has an attribute for every flag of every command.
+
+    The attribute `operands` holds the positional arguments: the sources, or the rule to explain.
+    """
     words = _normalized(argv)
     named = _named_command(words)
     if named:
@@ -103,7 +109,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     elif not words or words[0] not in _TOP_LEVEL_FLAGS:
         words.insert(0, "check")
     arguments, left_over = _parser(named or "check").parse_known_args(words)
-    # argparse leaves over the operands that follow a flag.
+    # argparse treats positional arguments that follow a flag as unknown, so add them back.
     arguments.operands += [word for word in left_over if not _is_flag(word)]
     for name in (word.partition("=")[0] for word in left_over if _is_flag(word)):
         if name in _BY_NAME:
@@ -115,7 +121,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def report_files(argv: Sequence[str]) -> list[str]:
-    """The files that `--report` names, even on a command line that does not parse."""
+    """List the files that `--report` names. This works even on a command line that does not parse."""
     reports = [
         word.removeprefix("--report=")
         for before, word in pairwise(["", *argv])
@@ -130,7 +136,7 @@ def _is_flag(word: str) -> bool:
 
 
 def _first_operand(words: Sequence[str]) -> int:
-    """Its index, or the number of words if there is none."""
+    """Return the index of the first word that is neither a flag nor a flag's value, or `len(words)` if none is."""
     index = 0
     while index < len(words) and _is_flag(words[index]):
         takes_a_value = words[index] in _BY_NAME and _BY_NAME[words[index]].metavar
@@ -139,13 +145,17 @@ def _first_operand(words: Sequence[str]) -> int:
 
 
 def _named_command(words: Sequence[str]) -> str | None:
-    """The command may come after flags, and may be left out."""
+    """Return the command, which may follow flags, or None if the command line names none."""
     index = _first_operand(words)
     return words[index] if index < len(words) and words[index] in COMMANDS else None
 
 
 def _normalized(argv: Sequence[str]) -> list[str]:
-    """A path may start with a dash, as the golden of a message with no package does. `--color` alone is `always`."""
+    """Rewrite the words that argparse would misread.
+
+    A path that starts with a dash, such as the golden `-foo.pbtxt`, gets `./`. A bare `--color` becomes
+    `--color=always`.
+    """
     words: list[str] = []
     for index, word in enumerate(argv):
         if word == "--":
@@ -158,7 +168,7 @@ def _normalized(argv: Sequence[str]) -> list[str]:
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
-    """Only the command in use is given its flags, since building the others would slow every run."""
+    """Build the argument parser. Only `command` gets its flags, since adding all the others would slow every run."""
     top = _Parser(
         prog="apigold",
         usage="%(prog)s [COMMAND] [options]",
@@ -176,7 +186,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         if name == command:
             parser.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
             _add_flags(parser, name)
-    if command == "check":  # It is the default command, so the bare `--help` shows its flags.
+    if command == "check":  # `check` is the default command, so the bare `--help` shows its flags.
         _add_flags(top, command)
     return top
 
@@ -196,6 +206,7 @@ def _add_flags(parser: argparse.ArgumentParser, command: str) -> None:
 
 
 def _check_combination(arguments: argparse.Namespace, named: str | None) -> None:
+    """Refuse flags and operands that parse one by one, but make no sense together."""
     operands = arguments.operands
     if operands and not named:
         is_source = os.path.exists(operands[0]) or ":" in operands[0]

@@ -1,4 +1,4 @@
-"""The commands that a report offers, spelled so that they can be pasted and run."""
+"""Builds the `--update` and `--fix` commands that a report suggests, so that they can be pasted and run."""
 
 import os
 import shlex
@@ -27,7 +27,7 @@ def style_for(arguments: Namespace, settings: Settings, outcome: Outcome, worksp
     in_index = ["--staged", *on_disk]
     if arguments.staged and not settings.git.against and outcome.top_level:
         on_disk = [word for ref in workspace.refs.bases_of_commit() for word in ("--against", ref)]
-    # `git commit -a` stages into an index of its own, which is gone by the time the remedy is run.
+    # Suggest `--staged` only for the real index. `git commit -a` uses a temporary one, which is deleted after the hook.
     index_lasts = os.path.basename(os.environ.get("GIT_INDEX_FILE", "index")) == "index"
     return style._replace(
         update_command=_joined([*words, *(in_index if arguments.staged and index_lasts else on_disk), "--update"]),
@@ -36,8 +36,8 @@ def style_for(arguments: Namespace, settings: Settings, outcome: Outcome, worksp
 
 
 def _same_project(arguments: Namespace, given_sources: Sequence[str]) -> list[str]:
-    """The words that chose this run's schema and settings."""
-    # A hook runs at the top level, and its remedy is pasted wherever the commit was made, so paths are made absolute.
+    """Repeat the arguments that chose this run's schema and settings, for use in a suggested command."""
+    # In a hook, make paths absolute: the hook runs at the top level, but the user may paste the command in a subfolder.
     in_hook = is_committing() or "PRE_COMMIT" in os.environ
     words = []
     if arguments.command == "history" or arguments.operands:
@@ -58,17 +58,18 @@ def _same_project(arguments: Namespace, given_sources: Sequence[str]) -> list[st
 
 
 def _absolute(written: str) -> str:
-    """Of `DIR` or `PREFIX=DIR`."""
+    """Make the folder in `DIR` or `PREFIX=DIR` absolute."""
     prefix, equals, folder = written.partition("=")
     return f"{prefix}={os.path.abspath(folder)}" if equals and not os.path.isdir(written) else os.path.abspath(written)
 
 
 def _program() -> list[str]:
+    """Return the words that start apigold in the user's own shell."""
     import shutil
 
-    # pre-commit puts its own environment on the PATH, but only while the hook runs.
+    # Under pre-commit, `apigold` is on the PATH only while the hook runs, so the user needs the full path.
     under_pre_commit = "PRE_COMMIT" in os.environ
-    in_ci = "GITHUB_ACTIONS" in os.environ or "GITLAB_CI" in os.environ  # The reader will run it elsewhere.
+    in_ci = "GITHUB_ACTIONS" in os.environ or "GITLAB_CI" in os.environ  # A CI machine's paths are useless.
     if in_ci or (shutil.which("apigold") and not under_pre_commit):
         return ["apigold"]
     script = os.path.abspath(sys.argv[0])

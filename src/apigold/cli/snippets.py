@@ -1,4 +1,4 @@
-"""What `apigold init` prints: the pre-commit and GitHub Actions configuration for this project."""
+"""Builds the pre-commit and GitHub Actions configuration that `apigold init` prints."""
 
 import json
 import os
@@ -50,7 +50,7 @@ def snippets(project: str, config_file: str | None, top_level: str | None) -> st
 
 
 def _origin() -> tuple[str, str]:
-    """Where this apigold was installed from, if that was git; else placeholders."""
+    """Return the git URL and commit that apigold was installed from, or placeholders if it did not come from git."""
     try:
         record = json.loads(metadata.distribution("apigold").read_text("direct_url.json") or "{}")
         return record["url"], record["vcs_info"]["commit_id"]

@@ -1,4 +1,4 @@
-"""`apigold dump`: the golden of one message."""
+"""Implements `apigold dump`, which prints the golden of one message."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ from apigold.store.snapshot import Snapshot
 
 
 def dump(message: str, settings: Settings, workspace: Workspace) -> str:
-    """From the first project that has the message."""
+    """Return the message's golden, from the first project of the config that has the message."""
     message = message.removeprefix(".")
     known: list[str] = []
     for project in chosen_projects(settings):

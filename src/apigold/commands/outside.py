@@ -1,4 +1,4 @@
-"""Notes on .proto files that lie outside every project's sources, where a break would go unseen."""
+"""Points out .proto files that lie outside every project's sources, where a break would go unseen."""
 
 import os
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from apigold.project.workspace import Workspace
 
 
 def edited_outside_sources(settings: Settings, workspace: Workspace, staged: bool) -> tuple[str, ...]:
-    """On those that git's index has added or changed since the base."""
+    """Return a note about the unguarded .proto files that were added or changed between the base and git's index."""
     against = settings.git.against or (["HEAD"] if staged else [])
     if not against or not settings.config_file or not settings.schema.sources or settings.given_sources:
         return ()
@@ -27,6 +27,7 @@ def edited_outside_sources(settings: Settings, workspace: Workspace, staged: boo
 
 
 def outside_sources(paths: Iterable[str], settings: Settings, workspace: Workspace) -> tuple[str, ...]:
+    """Return a note about the given files that no project guards, imports or excludes. Vendored files are skipped."""
     projects = settings.projects
     if not all(os.path.isabs(source) and workspace.tree.kind(source) == "folder" for source in settings.schema.sources):
         return ()

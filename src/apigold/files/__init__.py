@@ -1,1 +1,1 @@
-"""Reading files, whether they are on disk, in a commit or in git's index."""
+"""Reads files from the disk, a git commit or git's index through one interface, `Tree`."""

@@ -1,10 +1,11 @@
-"""Folders on disk. Digests are remembered by each file's stat, so an unchanged file is not read."""
+"""Reads folders on disk. Digests are cached with each file's `stat` stamp, so an unchanged file is not read again."""
 
 import os
 import sys
 import time
 from array import array
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from apigold.base import limits
@@ -15,12 +16,13 @@ from apigold.files.stamps import STAMP, has_settled, stamp_of, stamps_in
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, shown
 from apigold.files.walking import Walk
 
-_UNSETTLED = -1  # Marks a file that must be read again. Python never gives -1 as a hash, so it matches no stamp.
+# This stamp makes the next run read the file again. Python never returns -1 as a hash, so it matches no real stamp.
+_UNSETTLED = -1
 
 
 class DiskTree(Tree):
     def __init__(self, cache: Cache) -> None:
-        # Windows has no change time, and a modification time can be put back.
+        # Digests are not cached on Windows, which has no ctime: an edit that restores the mtime would go unseen.
         self._cache = Cache(None) if sys.platform == "win32" else cache
 
     def folder(self, path: str) -> Folder:
@@ -40,25 +42,18 @@ class DiskFolder(Folder):
     def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
         if not os.path.exists(self.path) and not os.path.islink(self.path):
             return {}
-        try:
+        with self._reporting_errors():
             if self._cache.folder is None:
-                walk = Walk(self.path, suffix, skip, self._ignored(skip))
-                return {name: digest_of(self.read(name)) for batch in walk for name in batch}
-            return self._remembered_listing(suffix, skip)
-        except OSError as error:
-            raise self._unreadable(error) from error
+                return {name: digest_of(self.read(name)) for name in self.names(suffix, skip)}
+            return self._cached_listing(suffix, skip)
 
     def names(self, suffix: Suffix, skip: Skip) -> list[str]:
-        try:
-            return [name for batch in Walk(self.path, suffix, skip, self._ignored(skip)) for name in batch]
-        except OSError as error:
-            raise self._unreadable(error) from error
+        with self._reporting_errors():
+            return list(Walk(self.path, suffix, skip, self._ignored(skip)))
 
     def has_any(self, suffix: Suffix) -> bool:
-        try:
+        with self._reporting_errors():
             return any(Walk(self.path, suffix, "clutter", ()))
-        except OSError as error:
-            raise self._unreadable(error) from error
 
     def digest(self, name: str) -> str | None:
         return digest_of(self.read(name)) if os.path.isfile(self.disk_path(name)) else None
@@ -66,7 +61,7 @@ class DiskFolder(Folder):
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
         path = f"{self.path}/{name}"
         try:
-            # A file object would double the system calls, which counts with tens of thousands of small files.
+            # `os.open` needs half the system calls of `open`, which matters for tens of thousands of small files.
             descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
             try:
                 found = os.fstat(descriptor)
@@ -75,7 +70,7 @@ class DiskFolder(Folder):
                 data = os.read(descriptor, found.st_size + 1)
                 if len(data) == found.st_size:
                     return data
-                with open(descriptor, "rb", closefd=False) as stream:  # A pipe or device has no size.
+                with open(descriptor, "rb", closefd=False) as stream:  # A pipe reports no size, so read on.
                     data += stream.read(limit + 1)
             finally:
                 os.close(descriptor)
@@ -84,42 +79,47 @@ class DiskFolder(Folder):
         limits.check_size(self.label(name), len(data), limit)
         return data
 
-    def _unreadable(self, error: OSError) -> ApigoldError:
-        return ApigoldError(f"{shown(error.filename or self.path)}: cannot read: {error.strerror}")
+    @contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ApigoldError(f"{shown(error.filename or self.path)}: cannot read: {error.strerror}") from error
 
-    def _remembered_listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
+    def _cached_listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
+        """List the files with their digests, reading only those whose stamp differs from the cached one."""
         started, ignored = time.time_ns(), self._ignored(skip)
         key = ("digests", self.path, suffix, skip, sorted(ignored))
-        known = _Record.read(self._cache.load(key))
+        known = _CachedListing.unpacked(self._cache.load(key))
         names, folders = known.names, known.folders
-        # A folder's stamp changes when a file comes or goes, so while all are the same there is no need to list them.
+        # Adding or deleting a file changes its folder's stamp, so walk the folders only if one of their stamps changed.
         if not (folders and all(stamp_of(path) == stamp for path, stamp in folders.items())):
             walk = Walk(self.path, suffix, skip, ignored)
-            names = [name for batch in walk for name in batch]
+            names = list(walk)
             is_settled = all(has_settled(found.st_ctime_ns, started) for found in walk.folders.values())
-            can_tell = is_settled and not walk.has_met_links
-            folders = {path: hash(STAMP(found)) for path, found in walk.folders.items()} if can_tell else {}
+            can_trust_stamps = is_settled and not walk.has_met_links
+            folders = {path: hash(STAMP(found)) for path, found in walk.folders.items()} if can_trust_stamps else {}
         stamps = stamps_in(self.path, names)
         digests, known_stamps = known.columns_for(names)
         outdated = [] if known_stamps == stamps else [i for i, stamp in enumerate(stamps) if stamp != known_stamps[i]]
-        learned = 0
+        new_digests = 0
         for index in outdated:
             digests[index] = digest_of(self.read(names[index]))
             if has_settled(os.stat(f"{self.path}/{names[index]}").st_ctime_ns, started):
-                learned += 1
+                new_digests += 1
             else:
                 stamps[index] = _UNSETTLED
-        # Rewriting a large record costs more than reading a few files again.
-        if learned * 200 > len(names) or (folders and folders != known.folders):
-            self._cache.save(key, _Record(folders, names, digests, stamps).written())
+        # Skip the save if few digests are new: rewriting a large listing costs more than reading those files again.
+        if new_digests * 200 > len(names) or (folders and folders != known.folders):
+            self._cache.save(key, _CachedListing(folders, names, digests, stamps).packed())
         return dict(zip(names, digests, strict=True))
 
     def _ignored(self, skip: Skip) -> Collection[str]:
         return ignored_names(self.path) if skip == "ignored" else ()
 
 
-class _Record(NamedTuple):
-    """The stamp of each folder, and the name, digest and stamp of each file."""
+class _CachedListing(NamedTuple):
+    """Holds a listing from an earlier run: each subfolder's stamp, and each file's name, digest and stamp."""
 
     folders: dict[str, int]
     names: list[str]
@@ -127,15 +127,16 @@ class _Record(NamedTuple):
     stamps: "array[int]"
 
     @staticmethod
-    def read(cached: tuple[dict[str, int], str, str, bytes] | None) -> "_Record":
+    def unpacked(cached: tuple[dict[str, int], str, str, bytes] | None) -> "_CachedListing":
         folders, names, digests, stamps = cached or ({}, "", "", b"")
-        return _Record(folders, names.split("\0") if names else [], digests.split(), array("q", stamps))
+        return _CachedListing(folders, names.split("\0") if names else [], digests.split(), array("q", stamps))
 
-    def written(self) -> tuple[dict[str, int], str, str, bytes]:
+    def packed(self) -> tuple[dict[str, int], str, str, bytes]:
+        """Join each column into one string, which the cache loads much faster than a long list."""
         return self.folders, "\0".join(self.names), " ".join(self.digests), self.stamps.tobytes()
 
     def columns_for(self, names: list[str]) -> tuple[list[str], "array[int]"]:
-        """The digests and stamps of these files."""
+        """Return the cached digests and stamps in the order of `names`. A new file gets a stamp that matches nothing."""
         if names == self.names:
             return self.digests, self.stamps
         rows = dict(zip(self.names, zip(self.digests, self.stamps, strict=True), strict=True))
@@ -144,6 +145,6 @@ class _Record(NamedTuple):
 
 
 def nearest_name(path: str) -> str:
-    """For a path that does not exist: a sentence ending that offers the nearest one that does."""
+    """Suggest the most similar existing name for a missing path, as "; did you mean ...?", or return ""."""
     folder, name = os.path.split(path)
     return did_you_mean(name, os.listdir(folder)) if os.path.isdir(folder) else ""

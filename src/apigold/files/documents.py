@@ -1,4 +1,4 @@
-"""Other tools' YAML and JSON files."""
+"""Reads other tools' YAML and JSON files, with errors that name the file and line."""
 
 import contextlib
 import json
@@ -32,7 +32,7 @@ def read_json(tree: Tree, path: str) -> Any:
 
 @contextlib.contextmanager
 def laid_out_as(kind: str, label: str) -> Iterator[None]:
-    """Around code that takes a document to have its usual shape."""
+    """Turn the exceptions from indexing a document of an unexpected shape into an error that names the file."""
     try:
         yield
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""A folder whose files are not on disk, or not yet."""
+"""Provides a folder whose files come from a callback instead of the disk."""
 
 from collections.abc import Callable, Mapping
 
@@ -8,7 +8,7 @@ from apigold.files.tree import Folder, Skip, Suffix
 
 class MemoryFolder(Folder):
     def __init__(self, path: str, digests: Mapping[str, str], content_of: Callable[[str], bytes]) -> None:
-        """`content_of` takes a digest."""
+        """`digests` maps each file name to a digest, and `content_of` returns the content for a digest."""
         self.path, self._digests, self._content_of = path, digests, content_of
 
     def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:

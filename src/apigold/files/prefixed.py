@@ -1,4 +1,4 @@
-"""A folder whose files are known under a prefix, as with protoc's `-I PREFIX=DIR`."""
+"""Provides a view of a folder in which every file name starts with a prefix, as with protoc's `-I PREFIX=DIR`."""
 
 from apigold.base import limits
 from apigold.files.tree import Folder, Skip, Suffix

@@ -1,7 +1,7 @@
-"""A file's stamp is a hash of the part of its stat that any write changes.
+"""Detects edits without reading files. A file's stamp is a hash of its ctime, mtime, size and inode.
 
-As a script, this stamps the files of the folder that is its argument: their names come in, and their stamps go out.
-It is then started with no site packages, and so in a few milliseconds.
+This module also runs as a script, so that a second process can stamp half of a large folder. The script takes the
+folder as its argument, reads file names from stdin and writes their stamps to stdout.
 """
 
 import os
@@ -11,13 +11,14 @@ from functools import partial
 from operator import attrgetter
 
 STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
-# With fewer files, a second process costs more than it saves.
+# A second process shares the work from this many files on. With fewer, starting it costs more than it saves.
 SHARED_FROM = 20_000
 _SECOND = 10**9
 TICK_NS = _SECOND // 10
 
 
 def stamps_in(folder: str, names: list[str]) -> "array[int]":
+    """Return the stamps of the named files of a folder, in order."""
     if len(names) < SHARED_FROM or (os.cpu_count() or 1) == 1:
         return _stamps(folder, names)
     import subprocess
@@ -30,7 +31,7 @@ def stamps_in(folder: str, names: list[str]) -> "array[int]":
             helper.stdin.write(os.fsencode("\0".join(others)))
         stamps = _stamps(folder, own)
         answer = helper.stdout.read()
-    # If the helper failed, doing its part again gives the error.
+    # If the second process failed, stamp its files here, which raises the error that it met.
     return stamps + (_stamps(folder, others) if helper.returncode else array("q", answer))
 
 
@@ -42,13 +43,16 @@ def stamp_of(path: str) -> int | None:
 
 
 def has_settled(changed_ns: int, now_ns: int) -> bool:
-    """A second write within the file system's clock tick would leave the same stat."""
+    """Tell whether a file was changed long enough ago for its stamp to be trusted.
+
+    A second write within the same tick of the file system's clock would leave the stamp as it is.
+    """
     tick = 2 * _SECOND if changed_ns % _SECOND == 0 else TICK_NS
     return now_ns - changed_ns > tick
 
 
 def _stamps(folder: str, names: list[str]) -> "array[int]":
-    """Going through the folder's descriptor saves resolving the whole path for each file."""
+    """Stamp files relative to the folder's descriptor, which saves resolving the whole path for each file."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         return array("q", map(hash, map(STAMP, map(partial(os.stat, dir_fd=descriptor), names))))

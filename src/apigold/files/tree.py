@@ -1,4 +1,7 @@
-"""What the disk, a commit and the index have in common. Paths are absolute disk paths in all three."""
+"""Defines `Tree`, the interface for reading the disk, a git commit or git's index, and helpers for paths.
+
+Every tree takes absolute disk paths, even if it reads from git.
+"""
 
 import hashlib
 import os
@@ -11,25 +14,25 @@ from typing import Literal
 from apigold.base import limits
 from apigold.files import text
 
-# "clutter" is hidden folders, virtualenvs and node_modules; "ignored" adds what git ignores.
+# A listing can skip "clutter" (hidden folders, virtualenvs and node_modules), or that and all files "ignored" by git.
 Skip = Literal["nothing", "clutter", "ignored"]
 Suffix = str | tuple[str, ...]
-# Whether the repository of this run names its objects by SHA-256. A wrong value only costs time.
+# This is true if the repository uses SHA-256 object ids. With a wrong value, digests differ and more files are read.
 uses_sha256 = ContextVar("uses_sha256", default=False)
 
 
 class Folder(ABC):
-    """The files below one folder, by relative name with forward slashes."""
+    """Gives access to the files below one folder, by their relative names with forward slashes."""
 
     path: str
 
     @abstractmethod
     def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
-        """The digest of every file whose name ends in `suffix`."""
+        """Map the name of every file that ends in `suffix` to the digest of its content."""
 
     @abstractmethod
     def digest(self, name: str) -> str | None:
-        """None where there is no such file."""
+        """Return the digest of the file's content, or None if there is no such file."""
 
     @abstractmethod
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes: ...
@@ -44,28 +47,30 @@ class Folder(ABC):
         return os.path.normpath(os.path.join(self.path, name))
 
     def label(self, name: str) -> str:
-        """How to call the file in an error."""
+        """Return the name by which an error message refers to the file."""
         return shown(self.disk_path(name))
 
 
 class Tree(ABC):
+    """Gives access to one version of the project's files: the disk, a git commit or git's index."""
+
     is_git = False
     is_commit = False
-    identity = ""  # For a commit, its id.
+    identity = ""  # This is the commit id if the tree is a commit.
 
     @abstractmethod
     def folder(self, path: str) -> Folder:
-        """A folder that does not exist is empty."""
+        """Open a folder. A folder that does not exist behaves as an empty one."""
 
     @abstractmethod
     def kind(self, path: str) -> Literal["file", "folder"] | None: ...
 
     def holds(self, path: str) -> bool:
-        """Whether the path is this tree's to answer for, and not passed on to the disk."""
+        """Tell whether the path is in this tree. A git tree reads paths outside its repository from disk."""
         return True
 
     def not_checked_out(self, paths: Iterable[str]) -> list[str]:
-        """Those of the files that a sparse checkout leaves out."""
+        """Return those of the given files that a sparse checkout leaves out."""
         return []
 
     def read(self, path: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
@@ -79,7 +84,7 @@ class Tree(ABC):
 
 
 def digest_of(data: bytes) -> str:
-    """Git's blob id, so that a file on disk and one in git compare without reading the blob."""
+    """Hash content as git does for a blob id, so that a file can be compared with a blob without reading the blob."""
     algorithm = hashlib.sha256 if uses_sha256.get() else hashlib.sha1
     return algorithm(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
@@ -89,7 +94,10 @@ def is_clutter(folder_name: str) -> bool:
 
 
 def without_clutter(digests: Mapping[str, str], all_names: Iterable[str]) -> dict[str, str]:
-    """For a listing that was not walked. `all_names` show where virtualenvs are."""
+    """Drop the files in hidden folders, node_modules and virtualenvs from a listing that came from git.
+
+    `all_names` lists every file, so that a virtualenv can be recognised by its pyvenv.cfg.
+    """
     virtualenvs = tuple(name.removesuffix("pyvenv.cfg") for name in all_names if name.endswith("/pyvenv.cfg"))
     is_in_clutter = re.compile(r"/(?:\.[^/]*|node_modules)/").search
     return {
@@ -104,7 +112,7 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def is_plain_relative(name: str) -> bool:
-    """Whether joining `name` to a folder stays inside it."""
+    """Tell whether `name` is a relative path that cannot lead out of the folder that it is joined to."""
     if "\\" in name or "\0" in name or (name[1:2] == ":" and os.name == "nt"):
         return False
     return not {"", ".", ".."}.intersection(name.split("/"))
@@ -113,12 +121,12 @@ def is_plain_relative(name: str) -> bool:
 def relative(path: str, start: str) -> str:
     try:
         return os.path.relpath(path, start).replace(os.sep, "/")
-    except ValueError:  # Another drive.
+    except ValueError:  # Windows has no relative path between two drives.
         return path.replace(os.sep, "/")
 
 
 def shown(path: str) -> str:
-    """Relative where that is the shorter way to say it."""
+    """Spell a path for a message: relative to the current folder, unless the absolute path is shorter."""
     return min(relative(path, os.getcwd()), path, key=len)
 
 

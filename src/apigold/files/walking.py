@@ -1,4 +1,4 @@
-"""Finding the files below a folder."""
+"""Finds the files below a folder on disk."""
 
 import os
 import sys
@@ -9,22 +9,23 @@ from apigold.files.tree import Skip, Suffix, is_clutter, is_within
 
 
 class Walk:
-    """Links come last, and only lead where the walk has not been, so no file is seen twice."""
+    """Iterates over the relative names of the files below a folder.
+
+    Symbolic links are followed last, and only to places that the walk has not visited, so no file is listed twice.
+    """
 
     def __init__(self, top: str, suffix: Suffix, skip: Skip, ignored: Collection[str]) -> None:
         self._top, self._suffix, self._skip, self._ignored = top, suffix, skip, ignored
-        self.folders: dict[str, os.stat_result] = {}  # Those that have been listed so far, by path.
+        self.folders: dict[str, os.stat_result] = {}  # This has the `stat` of each folder listed so far, by path.
         self.has_met_links = False
 
-    def __iter__(self) -> Iterator[list[str]]:
-        """The names of the files, folder by folder."""
+    def __iter__(self) -> Iterator[str]:
         entered = [os.path.realpath(self._top)]
         folders = [""]
         links: deque[str] = deque()
         while folders or links:
             if folders:
-                if names := self._list(folders.pop(), folders, links):
-                    yield names
+                yield from self._list(folders.pop(), folders, links)
                 continue
             self.has_met_links = True
             name = links.popleft()
@@ -33,11 +34,11 @@ class Walk:
                 if not any(is_within(target, seen) or is_within(seen, target) for seen in entered):
                     entered.append(target)
                     folders.append(name + "/")
-            elif name.endswith(self._suffix) and (self._skip == "nothing" or not self._is_twin(target, entered)):
-                yield [name]
+            elif name.endswith(self._suffix) and (self._skip == "nothing" or not self._is_duplicate(target, entered)):
+                yield name
 
     def _list(self, prefix: str, folders: list[str], links: deque[str]) -> list[str]:
-        """One folder's files. Its folders and links are put on those lists."""
+        """Return the matching files of one folder, and append its subfolders to `folders` and its links to `links`."""
         path = f"{self._top}/{prefix}"
         self.folders[path] = os.stat(path)
         with os.scandir(path) as listed:
@@ -63,7 +64,8 @@ class Walk:
                 folders.append(f"{name}/")
         return names
 
-    def _is_twin(self, target: str, entered: list[str]) -> bool:
+    def _is_duplicate(self, target: str, entered: list[str]) -> bool:
+        """Tell whether a link's target is a file that the walk also finds under its own name."""
         return (
             target.endswith(self._suffix)
             and os.path.exists(target)

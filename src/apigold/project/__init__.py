@@ -1,1 +1,1 @@
-"""A project: its settings, its config file, and what a run holds open."""
+"""Describes the project that a run checks: its settings, its git refs and the resources that the run opens."""

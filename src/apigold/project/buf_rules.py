@@ -1,4 +1,4 @@
-"""buf's breaking rules, with their categories, and the rules of ours that do their work."""
+"""Lists buf's breaking-change rules with their categories, and maps each to apigold's rules for the same changes."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ _FILE_OPTIONS = (
     "JAVA_OUTER_CLASSNAME JAVA_PACKAGE OBJC_CLASS_PREFIX OPTIMIZE_FOR PHP_CLASS_PREFIX "
     "PHP_METADATA_NAMESPACE PHP_NAMESPACE PY_GENERIC_SERVICES RUBY_PACKAGE SWIFT_PREFIX"
 )
-# A row has buf's rule, the categories that hold it in a v2 config, and our rules for the same changes.
+# Each row has a buf rule, its categories in a v2 buf.yaml, and the apigold rules that report the same changes.
 _TABLE = """
 EXTENSION_NO_DELETE                            FILE                       field-removed type-moved
 SERVICE_NO_DELETE                              FILE                       service-removed type-moved
@@ -84,6 +84,7 @@ _ALSO_NEEDED_BY = {
     "package-renamed": (*_TYPE_RULES, *_RPC_TYPE_RULES),
     "service-removed": _CONTAINER_RULES,
 }
+# buf runs these current rules when a config names a deprecated one.
 _REPLACEMENTS = {
     "FIELD_SAME_CTYPE": ("FIELD_SAME_CPP_STRING_TYPE",),
     "FIELD_SAME_LABEL": (
@@ -113,8 +114,8 @@ _OLDER_CATEGORIES = {
 
 
 class BufRule(NamedTuple):
-    categories: tuple[str, ...]  # Empty for a deprecated rule.
-    ours: tuple[str, ...]  # Empty if we have none.
+    categories: tuple[str, ...]  # This is empty for a rule that buf has deprecated.
+    ours: tuple[str, ...]  # These apigold rules report the same changes. There may be none.
 
 
 def _row(categories: str, *ours: str) -> BufRule:
@@ -122,7 +123,7 @@ def _row(categories: str, *ours: str) -> BufRule:
     return BufRule(() if categories == "-" else listed, () if ours == ("-",) else ours)
 
 
-# For each of buf's rules about a file option, the option's name.
+# This maps each buf rule about a file option to the option's name.
 FILE_OPTIONS = {f"FILE_SAME_{option}": option.lower() for option in _FILE_OPTIONS.split()}
 BUF_RULES = {name: _row(*cells) for name, *cells in map(str.split, _TABLE.strip().split("\n"))} | {
     name: BufRule(("FILE", "PACKAGE"), ("file-option-changed",)) for name in FILE_OPTIONS

@@ -1,4 +1,4 @@
-"""Finding and reading the config file, and merging it with the caller's choices."""
+"""Finds and reads the config file, and merges it with the flags or API options of the run."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _Table = dict[str, Any]
 _BY_KEY = {setting.key: setting for setting in SETTINGS.values()}
 _ACTIONS = ("update", "accept", "fix", "staged")
 _PROJECTS = "projects"
-# What an entry of `[[projects]]` takes from the top level. The rest is about the top project's own files.
+# A `[[projects]]` entry inherits these settings from the top level. The others describe the top project's own files.
 _INHERITED = {*Policy._fields, "against"}
 
 
@@ -34,11 +34,14 @@ def load_settings(
     here: str = "",
     staged: bool = False,
     adopting: bool = False,
+    shows_values: bool = False,
 ) -> Settings:
-    """`chosen` holds settings by name, and wins over the file; None is no choice. `staged` reads git's index.
+    """Resolve the settings of a run from the config file and `chosen`, which holds flags or API options by name.
 
-    With no config, the project is the git top level, or the current folder if sources are named. When `adopting`,
-    named sources leave it at the top level too, unless there are goldens here already.
+    A chosen value other than None wins over the file. With `staged`, the file is read from git's index.
+
+    Without a config file, the project's folder is the git top level, or the current folder if `sources` are named. For
+    `init` (`adopting`), named sources select the current folder only if it already has goldens.
     """
     here = here or os.getcwd()
     if config:
@@ -51,24 +54,24 @@ def load_settings(
         has_goldens = not chosen.get("goldens") and os.path.isdir(os.path.join(here, SETTINGS["goldens"].default))
         starts_here = sources and (not adopting or has_goldens)
         project = here if starts_here else find_top_level(here) or here
-    flags = _checked({SETTINGS[name].key: value for name, value in chosen.items() if value is not None}, here, "")
+    flags = _validated({SETTINGS[name].key: value for name, value in chosen.items() if value is not None}, here, "")
     flags["given_as_flags"] = tuple(name for name in ("include", "exclude") if name in flags)
     given = values.paths(list(sources), Origin("SOURCE", here))
-    return _settings(table, flags, project, config_file)._replace(
-        given_sources=given, staged=staged, chosen_level=flags.get("level")
-    )
+    settings = _settings(table, flags | {"shows_values": shows_values}, project, config_file)
+    return settings._replace(given_sources=given, staged=staged, chosen_level=flags.get("level"))
 
 
 def settings_in(content: str, config_file: str) -> Settings:
-    """For a config that is not written yet."""
+    """Resolve the settings in the text of a config, as if that text were saved at `config_file`."""
     return _settings(_parsed(config_file, text.encode(content)) or {}, {}, os.path.dirname(config_file), config_file)
 
 
 def _settings(table: _Table, flags: _Table, project: str, config_file: str | None) -> Settings:
+    """Build the top project's settings, with those of each `[[projects]]` entry in `others`."""
     label = f"{shown(config_file)}: " if config_file else ""
-    top = _checked({key: value for key, value in table.items() if key != _PROJECTS}, project, label)
+    top = _validated({key: value for key, value in table.items() if key != _PROJECTS}, project, label)
     top.setdefault("goldens", os.path.join(project, SETTINGS["goldens"].default))
-    settings = _grouped(_overlaid(top, flags), project, config_file)
+    settings = _grouped(_merged(top, flags), project, config_file)
 
     inherited = {name: value for name, value in top.items() if name in _INHERITED}
     shared_flags = {name: value for name, value in flags.items() if name not in ("goldens", "moved_from")}
@@ -76,7 +79,7 @@ def _settings(table: _Table, flags: _Table, project: str, config_file: str | Non
     others: list[Settings] = []
     for entry in values.of_type(table.get(_PROJECTS, []), list, origin):
         name = _name_of(values.of_type(entry, dict, origin.entry), origin)
-        own = _checked(
+        own = _validated(
             {key: value for key, value in entry.items() if key != "name"}, project, f"{origin.label}.{name}: "
         )
         if not own.get("sources"):
@@ -84,7 +87,7 @@ def _settings(table: _Table, flags: _Table, project: str, config_file: str | Non
         own.setdefault("goldens", os.path.join(settings.store.goldens, _PROJECTS, name))
         own["overrides"] = (*inherited.get("overrides", ()), *own.get("overrides", ()))
         others.append(
-            _grouped(_overlaid(_overlaid(inherited, own), shared_flags), project, config_file)._replace(name=name)
+            _grouped(_merged(_merged(inherited, own), shared_flags), project, config_file)._replace(name=name)
         )
     folders = Counter(each.store.goldens for each in (settings, *others))
     if shared := [folder for folder, count in folders.items() if count > 1]:
@@ -101,8 +104,8 @@ def _name_of(entry: _Table, origin: Origin) -> str:
     return name
 
 
-def _overlaid(under: _Table, over: _Table) -> _Table:
-    """A value replaces the one under it, but a table adds to it."""
+def _merged(under: _Table, over: _Table) -> _Table:
+    """Merge two sets of settings. Values in `over` win, but tables, and lists marked `adds`, are combined."""
     found = under | over
     for name in under.keys() & over.keys():
         if isinstance(over[name], dict):
@@ -118,11 +121,11 @@ def _grouped(found: _Table, project: str, config_file: str | None) -> Settings:
         group_name: group(**{name: found[name] for name in group._fields if name in found})
         for group_name, group in GROUPS.items()
     }
-    return Settings(project, config_file, (), **groups)
+    return Settings(project, config_file, (), shows_values=found.get("shows_values", False), **groups)
 
 
 def _search(start: str, staged: bool) -> tuple[str | None, _Table]:
-    """Look for the config upward, as far as the git top level."""
+    """Look for the config in `start` and each folder above it, up to the git top level. Return its path and table."""
     folder, top = start, find_top_level(start)
     while True:
         for name in (CONFIG_NAME, "pyproject.toml"):
@@ -138,7 +141,7 @@ def _search(start: str, staged: bool) -> tuple[str | None, _Table]:
 
 
 def _read_named(path: str, staged: bool) -> tuple[str | None, _Table]:
-    """A config that was asked for by name comes from disk if the index lacks it."""
+    """Read the config that `--config` names. Under `--staged`, fall back to the disk if the index lacks the file."""
     data = _staged_content(path) if staged else None
     table = _parsed(path, _content(path) if data is None else data)
     if table is None:
@@ -157,13 +160,13 @@ def _staged_content(path: str) -> bytes | None:
 
 
 def _is_left_unstaged(path: str) -> bool:
-    """Whether a file that the index lacks could have been staged. One that git ignores could not."""
+    """Tell whether a file that is missing from the index could have been staged, which an ignored file could not."""
     top = find_top_level(path)
     return top is not None and not Repository(top).ask("check-ignore", "--", "./" + relative(path, top))
 
 
 def _parsed(path: str, data: bytes) -> _Table | None:
-    """None for a pyproject.toml that says nothing of apigold."""
+    """Parse a config file into apigold's table. Return None for a pyproject.toml with no `[tool.apigold]`."""
     content = text.decode_strictly(data, shown(path))
     is_pyproject = os.path.basename(path) == "pyproject.toml"
     if is_pyproject and "apigold" not in content:
@@ -184,8 +187,8 @@ def _parsed(path: str, data: bytes) -> _Table | None:
     return dict(values.of_type(table, dict, Origin(f"{shown(path)}: tool.apigold", "")))
 
 
-def _checked(table: Mapping[str, Any], folder: str, prefix: str) -> _Table:
-    """The typed values, by the settings' names. `prefix` starts each error."""
+def _validated(table: Mapping[str, Any], folder: str, prefix: str) -> _Table:
+    """Validate a table of settings, and return their typed values by name. Each error starts with `prefix`."""
     found = {}
     for key, value in table.items():
         if key in _ACTIONS:

@@ -1,4 +1,4 @@
-"""The config's `[[data]]`: stored records that a change is checked against."""
+"""Reads the config's `[[data]]` entries, which name files of stored records that a change is tested against."""
 
 import os
 from dataclasses import dataclass
@@ -11,7 +11,10 @@ from apigold.project import values
 
 @dataclass(frozen=True)
 class Dataset:
-    """`files` are globs that start from `folder`. With no `message` or `format`, each file tells its own."""
+    """Describes one `[[data]]` entry. `files` are globs relative to `folder`.
+
+    Without `message`, each file's header must name the message. Without `format`, its extension gives the format.
+    """
 
     folder: str
     is_for_one_run: bool
@@ -24,8 +27,8 @@ class Dataset:
 
 
 def read_datasets(value: Any, origin: values.Origin) -> tuple[Dataset, ...]:
-    """Each entry is a table, or `MESSAGE=GLOB`. The API also takes globs by message."""
-    is_for_one_run = origin.label == "data"  # In a config, the file's name comes first.
+    """Read a list of tables or `MESSAGE=GLOB` strings. The Python API may also pass a dict of globs by message."""
+    is_for_one_run = origin.label == "data"  # The label of a value from a config file starts with the file's name.
     if isinstance(value, dict):
         if not is_for_one_run:
             raise ApigoldError(f"{origin.label} must be a list of tables; write [[data]], not [data]")

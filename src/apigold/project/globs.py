@@ -1,4 +1,4 @@
-"""The one dialect of globs, for import names, paths and symbols."""
+"""Matches import names, paths, symbols and git refs against globs. All of apigold's globs use this dialect."""
 
 import re
 from collections.abc import Sequence
@@ -6,12 +6,16 @@ from functools import cache
 
 
 def matches(name: str, globs: Sequence[str]) -> bool:
-    """`**` spans folders. A glob that matches a folder matches all below it, and `*_test.proto` at any depth."""
+    """Tell whether a path matches any of the globs.
+
+    `**` spans folders. A glob that matches a folder also matches everything below it. A glob with `*` and no slash,
+    such as `*_test.proto`, matches at any depth.
+    """
     return any(pattern.match(name) for glob in globs for pattern in _compiled(glob))
 
 
 def matches_whole(name: str, glob: str) -> bool:
-    """For names that are no paths of files, and so have nothing below them."""
+    """Tell whether the glob matches the entire name, without the rules for folders and depth that `matches` adds."""
     return any(pattern.match(name) for pattern in _translated(tuple(_with_whole_globstars(glob))))
 
 
@@ -21,7 +25,7 @@ def _compiled(glob: str) -> list[re.Pattern[str]]:
     if "*" in glob and "/" not in glob:
         glob = f"**/{glob}"
     spellings = _with_whole_globstars(glob.rstrip("/"))
-    # Brackets are a set of characters, or just part of a name.
+    # `[ab]` may be a character class or a literal part of a file name, so match both readings.
     spellings += [spelling.replace("[", "[[]") for spelling in spellings if "[" in spelling]
     spellings += [f"{spelling}/**" for spelling in spellings]
     return _translated(tuple(spellings))
@@ -36,7 +40,7 @@ def _translated(spellings: tuple[str, ...]) -> list[re.Pattern[str]]:
 
 
 def _with_whole_globstars(glob: str) -> list[str]:
-    """The library takes `**` only as a whole folder, so `api/**.proto` is spelled out."""
+    """Rewrite a glob such as `api/**.proto` into globs in which `**` is a whole path segment, as wcmatch requires."""
     partial = re.search(r"(?<=[^/*])\*{2,}|\*{2,}(?=[^/*])", glob)
     if partial is None:
         return [glob]

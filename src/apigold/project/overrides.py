@@ -1,4 +1,4 @@
-"""The config's `[[overrides]]`: other settings for a part of the schema."""
+"""Reads the config's `[[overrides]]` entries, which give a part of the schema different settings."""
 
 import re
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ STABILITIES = ("alpha", "beta", "test")
 
 
 class Mark(NamedTuple):
-    """An option by its dotted name. With no `value`, any but `false` will do."""
+    """Selects the elements that have the option of this full name. Without `value`, any value but `false` matches."""
 
     option: str
     value: str | None = None
@@ -23,7 +23,10 @@ class Mark(NamedTuple):
 
 
 class Override(NamedTuple):
-    """It selects what all of its selectors do; one that is None was not written. `folder` is the config file's."""
+    """Describes one `[[overrides]]` entry, which applies to the elements that match all of its selectors.
+
+    The selectors are `symbols` to `file_options`, and are None if not written. `folder` is the config file's folder.
+    """
 
     label: str
     folder: str

@@ -1,4 +1,4 @@
-"""Which commits `against` names, and where this branch left them."""
+"""Resolves the branches, tags and patterns in `against` to commits, and finds their merge bases with HEAD."""
 
 import os
 import re
@@ -14,14 +14,14 @@ from apigold.files.tree import read_if_exists
 from apigold.project import globs
 
 _MAINLINES = ("main", "master", "trunk")
-# By their names, branches from which releases are made.
+# This matches the usual names of release branches, such as `release/1.2`, `stable` and `v1.x`.
 _RELEASE_BRANCH = re.compile(
     r"(?:releases?|stable|maint|maintenance|support)(?:[/_-].*|\d.*)?|v?\d+(?:\.\d+)*\.(?:\d+|x)"
 )
 
 
 class Ref(NamedTuple):
-    """`name` is as people write it, and `plain_name` is that without a remote's."""
+    """Describes a branch or tag. For a remote branch, `name` is `origin/main` and `plain_name` is `main`."""
 
     name: str
     commit: str
@@ -30,7 +30,7 @@ class Ref(NamedTuple):
 
 
 class Fork(NamedTuple):
-    """Where this branch left what one name stands for. `tips` have gone on without it."""
+    """Describes where HEAD diverged from the branch or tag `name`. `tips` are its refs that have commits HEAD lacks."""
 
     name: str
     merge_bases: list[str]
@@ -43,7 +43,7 @@ class Refs:
         self._git = repository
 
     def forks(self, patterns: Sequence[str]) -> list[Fork]:
-        """None for `HEAD` before the first commit."""
+        """Find where HEAD diverged from each ref that the patterns name. `HEAD` is skipped if it has no commit yet."""
         found: dict[str, list[Ref]] = {}
         for pattern in patterns:
             if pattern.startswith("latest:") or re.search(r"[*?\[]", pattern):
@@ -64,22 +64,26 @@ class Refs:
 
     @cached_property
     def merge_heads(self) -> list[str]:
-        """The commits that are being merged into HEAD."""
+        """List the commits that are being merged into HEAD."""
         if (listed := read_if_exists(os.path.join(git_folder(self._git.top), "MERGE_HEAD"))) is not None:
             return listed.decode().split()
-        # git runs pre-merge-commit before it writes that file, but has named each commit in the environment by then.
+        # The pre-merge-commit hook runs before MERGE_HEAD exists, but git sets GITHEAD_<id> for each merged commit.
         named = [name.removeprefix("GITHEAD_").lower() for name in os.environ if name.startswith("GITHEAD_")]
         return [commit for commit in named if is_committing() and self._git.commit(commit)]
 
     @property
     def is_combining_commits(self) -> bool:
-        """Whether a merge, rebase or cherry-pick is under way, so that the goldens may be from either side."""
+        """Tell whether a merge, rebase or cherry-pick is under way, in which case goldens may come from either side."""
         marks = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "SQUASH_MSG")
         folder = git_folder(self._git.top)
         return bool(self.merge_heads) or any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
 
     def bases_of_commit(self) -> list[str]:
-        """What the commit in the making is judged against: HEAD, unless something released is being merged in."""
+        """Choose the refs that the staged commit is compared with, which is normally just HEAD.
+
+        A merge from a main or release branch is compared with the merged commit instead. A merge from one such branch
+        into another is compared with both.
+        """
         if not self.merge_heads:
             return ["HEAD"]
         own = (self._git.ask("symbolic-ref", "-q", "--short", "HEAD") or "").strip()
@@ -92,17 +96,18 @@ class Refs:
         return bases
 
     def mainline(self) -> str | None:
-        """The branch that work is merged into: the remote's default, or else one of the usual names."""
+        """Name the branch that work is merged into: the remote's default branch, or else main, master or trunk."""
         default = (self._git.ask("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or "").strip()
         branches = {ref.plain_name for ref in self._all if not ref.is_tag}
         candidates = [default.removeprefix("refs/remotes/origin/"), *_MAINLINES]
         return next((name for name in candidates if name in branches), None)
 
     def release_lines(self) -> list[Ref]:
+        """List the main and release branches, local and remote."""
         return [ref for ref in self._all if not ref.is_tag and _is_release_line(ref.plain_name)]
 
     def releases_since(self, bases: Iterable[str]) -> list[Ref]:
-        """The release lines, and the tags that this branch has and the bases lack."""
+        """List the main and release branches, and the tags that HEAD contains but none of the `bases` do."""
         exclusions = [f"--no-merged={base}" for base in bases]
         tags = self._git.run("for-each-ref", "--format=%(refname)", "--merged=HEAD", *exclusions, "refs/tags").split()
         names = {tag.removeprefix("refs/tags/") for tag in tags}
@@ -117,20 +122,24 @@ class Refs:
         spelling = "--format=%(refname) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
         refs = []
         for line in self._git.run("for-each-ref", spelling, "refs/heads", "refs/remotes", "refs/tags").splitlines():
-            full_name, *_, kind, commit = line.split()  # An annotated tag has two more words, for what it tags.
+            full_name, *_, kind, commit = line.split()  # For an annotated tag, the last two words are its target.
             _, place, name = full_name.split("/", 2)
             if kind == "commit":
                 refs.append(Ref(name, commit, name.partition("/")[2] if place == "remotes" else name, place == "tags"))
         return refs
 
     def _named(self, name: str) -> list[Ref]:
-        """A branch counts together with the remote's, since either may be behind, and a CI checkout has only that."""
+        """Resolve a name to refs, including the remote branches of that name.
+
+        Either the local or the remote branch may be behind, and a CI checkout has only the remote one.
+        """
         if name == "HEAD" and self._head:
             return [Ref(name, self._head)]
         refs = [ref for ref in self._all if ref.name in (name, f"origin/{name}", f"upstream/{name}")]
         return refs or [Ref(name, self.require_commit(name), is_tag=name.startswith(("refs/tags/", "tags/")))]
 
     def _matching(self, pattern: str) -> list[Ref]:
+        """List the refs that match a glob. With the prefix `latest:`, keep only the highest version."""
         glob = pattern.removeprefix("latest:")
         plain_glob = re.sub(r"^refs/(?:heads|remotes|tags)/", "", glob)
         refs = [
@@ -149,7 +158,10 @@ class Refs:
         return refs
 
     def _fork(self, name: str, refs: list[Ref], is_required: bool) -> Fork:
-        """A ref that a pattern matched may have a history of its own; then only its tip counts."""
+        """Find the merge bases of HEAD with the refs. Having none is an error only if `is_required`.
+
+        A glob may match a branch with unrelated history, and then the schema is compared only with that branch's tip.
+        """
         bases: list[str] = []
         tips = []
         for ref in {ref.commit: ref for ref in reversed(refs)}.values():
@@ -172,6 +184,7 @@ class Refs:
         return self._git.ask("merge-base", "--is-ancestor", commit, of) is not None
 
     def _fetch_command(self, ref: str) -> str:
+        """Build the `git fetch` command that would bring a missing ref into this clone."""
         remotes = self._git.run("remote").split()
         name = re.split(r"[~^]", ref)[0].removeprefix("refs/remotes/")
         remote, _, branch = name.partition("/")

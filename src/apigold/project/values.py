@@ -1,4 +1,4 @@
-"""The kinds of value that settings take. Each function checks what a user wrote, and returns it in its typed form."""
+"""Validates the values of settings. Each reader checks what a user wrote and returns it in its typed form."""
 
 import os
 import re
@@ -12,7 +12,7 @@ _TYPE_WORDS = {list: "a list", str: "a string", bool: "true or false", dict: "a 
 
 
 class Origin(NamedTuple):
-    """Where a value was written: what an error calls the place, and the folder that its paths start from."""
+    """Says where a value was written: `label` names the place in errors, and relative paths start from `folder`."""
 
     label: str
     folder: str
@@ -26,7 +26,7 @@ class Origin(NamedTuple):
 
 
 class ImportRoot(NamedTuple):
-    """A folder on the import path. With a `prefix`, its files' import names start with that."""
+    """Describes a folder on the import path. Any `prefix` starts the import name of each file in the folder."""
 
     folder: str
     prefix: str = ""
@@ -50,7 +50,7 @@ def strings(value: Any, origin: Origin) -> tuple[str, ...]:
 
 
 def path(value: Any, origin: Origin) -> str:
-    """Absolute, unless it is a source that is no path: `-`, `py:MODULE` or `git:REF`."""
+    """Make a path absolute. The sources `-`, `py:MODULE` and `git:REF` are not paths, and stay as they are."""
     written: str = of_type(value, str, origin)
     if not written:
         raise ApigoldError(f"{origin.label}: a path is empty")
@@ -64,7 +64,7 @@ def paths(value: Any, origin: Origin) -> tuple[str, ...]:
 
 
 def import_roots(value: Any, origin: Origin) -> tuple[ImportRoot, ...]:
-    """Each is `DIR` or `PREFIX=DIR`. As with protoc, a folder that has `=` in its name is still a folder."""
+    """Read a list of `DIR` or `PREFIX=DIR`. As in protoc, the name of an existing folder is not split at its `=`."""
     roots = []
     for written in strings(value, origin):
         prefix, equals, folder = written.partition("=")
@@ -100,7 +100,10 @@ def each_of(choices: Sequence[str]) -> Reader:
 
 
 def option_contracts(value: Any, origin: Origin) -> dict[str, str]:
-    """By the option's full name, which may be written in parentheses, or unquoted and so as nested tables."""
+    """Read the `[options]` table into a map from each option's full name to the way its value may change.
+
+    A name may have parentheses. TOML turns an unquoted dotted name into nested tables, which are joined again here.
+    """
     contracts: dict[str, str] = {}
     for name, word in of_type(value, dict, origin).items():
         plain_name = re.sub(r"[()]", "", name).removeprefix(".")
@@ -121,12 +124,12 @@ def aliases(value: Any, origin: Origin) -> dict[str, str]:
 
 
 def severities(value: Any, origin: Origin) -> dict[str, str]:
-    """By rule id. The ids are checked by a layer that knows the rules."""
+    """Read a table of severities by rule id. The ids are checked later, since this layer cannot import the rules."""
     return {rule: one_of(SEVERITIES)(word, origin.at(rule)) for rule, word in of_type(value, dict, origin).items()}
 
 
 def table(value: Any, readers: dict[str, Reader], origin: Origin) -> dict[str, Any]:
-    """One entry of a list of tables, by its keys with `_` for `-`."""
+    """Validate a table with one reader for each allowed key. The result's keys have `_` in place of `-`."""
     for key in of_type(value, dict, origin.entry):
         if key not in readers:
             raise ApigoldError(f"{origin.label}: unknown key {key}{did_you_mean(key, readers)}")

@@ -1,4 +1,4 @@
-"""What one run holds open: the cache, git, and somewhere to report progress."""
+"""Holds the resources of one run: the cache, the git repository, the trees of files and the progress callback."""
 
 import os
 import shlex
@@ -14,7 +14,8 @@ from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, find_top_level, is_empty_folder, shown, uses_sha256
 from apigold.project.refs import Refs
 
-Progress = Callable[[str, int, int], None]  # What is being done, how much is done, of how much (0: unknown).
+# A progress callback takes the task's name, the number of items done, and their total, or 0 if that is unknown.
+Progress = Callable[[str, int, int], None]
 
 
 class Workspace:
@@ -38,7 +39,7 @@ class Workspace:
 
     @property
     def tree(self) -> Tree:
-        """The files that this run judges, build files included: git's index under `--staged`, else the disk."""
+        """Return the files that this run checks, build files included: git's index under `--staged`, else the disk."""
         return self.git_tree(None, "the index") if self._staged else self.disk
 
     @cached_property
@@ -46,14 +47,14 @@ class Workspace:
         return Refs(self.repository)
 
     def git_tree(self, commit: str | None, name: str) -> GitTree:
-        """A commit, or with None the index."""
+        """Open a commit, or the index if `commit` is None. Error messages refer to the tree by `name`."""
         if (commit, name) not in self.git_trees:
             self.git_trees[commit, name] = GitTree(self.repository, commit, name, self.disk)
         return self.git_trees[commit, name]
 
     @cached_property
     def submodules(self) -> list[str]:
-        """Their folders."""
+        """List the folders of the repository's submodules, as `.gitmodules` declares them."""
         if not self.top_level or not (self._staged or os.path.isfile(os.path.join(self.top_level, ".gitmodules"))):
             return []
         source = ("--blob", ":0:.gitmodules") if self._staged else ("--file", ".gitmodules")
@@ -62,7 +63,7 @@ class Workspace:
         return [os.path.normpath(os.path.join(self.top_level, path)) for path in paths]
 
     def empty_submodules(self) -> list[str]:
-        """The folders of the submodules that are not checked out."""
+        """List the folders of the submodules that are not checked out."""
         return [folder for folder in self.submodules if is_empty_folder(folder)]
 
     def __enter__(self) -> "Workspace":

@@ -1,1 +1,1 @@
-"""Files as git has them: in a commit, in the index, or left out of a sparse checkout."""
+"""Reads files from git: from a commit, from the index, or those that a sparse checkout leaves out."""

@@ -1,24 +1,22 @@
-"""Starting git, so that it answers about the repository that is meant and reaches no network."""
+"""Starts git in an environment that ties it to one repository and keeps it off the network."""
 
 import os
+import re
 import subprocess
 from collections.abc import Sequence
+
+from apigold.files.tree import find_top_level
+
+# git sets GIT_DIR for a hook, which makes it take any folder for the top level. The others change what a path means.
+_MISLEADING_VARIABLE = re.compile(r"GIT_(DIR|WORK_TREE|PREFIX|(GLOB|NOGLOB|ICASE)_PATHSPECS)")
 
 
 def start_git(
     top: str, arguments: Sequence[str], errors: int, bare_folder: str | None = None
 ) -> subprocess.Popen[bytes]:
-    # A hook's GIT_DIR would make git take any folder for the top level; the others change what a path means.
-    dropped = (
-        "GIT_DIR",
-        "GIT_WORK_TREE",
-        "GIT_PREFIX",
-        "GIT_GLOB_PATHSPECS",
-        "GIT_NOGLOB_PATHSPECS",
-        "GIT_ICASE_PATHSPECS",
-    )
-    environment = {name: value for name, value in os.environ.items() if name not in dropped}
-    if not _is_around(top, os.getcwd()):
+    """Start git in the repository at `top`, or in `bare_folder` if given. Its stderr goes to `errors`."""
+    environment = {name: value for name, value in os.environ.items() if not _MISLEADING_VARIABLE.fullmatch(name)}
+    if find_top_level(os.getcwd()) != top:  # A hook's GIT_INDEX_FILE belongs to the repository that it runs in.
         environment.pop("GIT_INDEX_FILE", None)
     if bare_folder:
         environment |= {"GIT_DIR": bare_folder, "GIT_WORK_TREE": bare_folder}
@@ -38,12 +36,3 @@ def start_git(
         stdout=subprocess.PIPE,
         stderr=errors,
     )
-
-
-def _is_around(top: str, folder: str) -> bool:
-    """Whether `top` is the innermost repository that has the folder."""
-    while folder != top:
-        if os.path.exists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
-            return False
-        folder = os.path.dirname(folder)
-    return True

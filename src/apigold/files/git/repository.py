@@ -1,4 +1,4 @@
-"""Running git, and reading its objects. Nothing here writes to a repository, or lets git reach the network."""
+"""Runs git commands and reads git objects. Nothing here writes to a repository or lets git reach the network."""
 
 import io
 import os
@@ -23,7 +23,7 @@ _FETCH_EVERYTHING = "git fetch --refetch --no-filter"
 
 
 class GitEntry(NamedTuple):
-    """A file, link or submodule in a commit or the index. `id` is its blob's, or a submodule's commit."""
+    """Describes a file, link or submodule in a commit or the index. `id` is the blob id, or a submodule's commit id."""
 
     mode: str
     id: str
@@ -31,14 +31,14 @@ class GitEntry(NamedTuple):
 
 
 def git_folder(top: str) -> str:
-    """`.git`, or where that file points in a linked worktree or a submodule."""
+    """Return the `.git` folder. In a linked worktree or a submodule, `.git` is a file that points to it."""
     path = os.path.join(top, ".git")
     pointer = read_if_exists(path)
     return path if pointer is None else os.path.join(top, os.fsdecode(pointer).removeprefix("gitdir:").strip())
 
 
 def names_objects_by_sha256(top: str) -> bool:
-    """Read from the config, since starting git would slow every run."""
+    """Tell whether the repository uses SHA-256. This reads git's config, since starting git would slow every run."""
     folder = git_folder(top)
     shared = os.path.join(folder, os.fsdecode(read_if_exists(os.path.join(folder, "commondir")) or b"").strip())
     return bool(
@@ -47,41 +47,45 @@ def names_objects_by_sha256(top: str) -> bool:
 
 
 def is_committing() -> bool:
-    """Git names the index for the hooks that run during a commit."""
+    """Tell whether this process is a hook of `git commit`, which sets GIT_INDEX_FILE for its hooks."""
     return "GIT_INDEX_FILE" in os.environ
 
 
 def ignored_names(folder: str) -> frozenset[str]:
-    """What git ignores below `folder`. A folder that is ignored as a whole was named on purpose."""
+    """List the names below `folder` that git ignores.
+
+    If git ignores the folder itself, nothing counts as ignored, since the user named that folder on purpose.
+    """
     top = find_top_level(folder)
     if top is None:
         return frozenset()
     prefix = "" if folder == top else os.path.relpath(folder, top).replace(os.sep, "/") + "/"
     try:
         listed = Repository(top).ask("ls-files", "-zoi", "--exclude-standard", "--directory", "--", prefix or ".")
-    except ApigoldError:  # Without git, more files are guarded rather than fewer.
+    except ApigoldError:  # If git cannot run, ignore nothing, so that more files are guarded and not fewer.
         return frozenset()
     return frozenset(name.removeprefix(prefix).rstrip("/") for name in (listed or "").split("\0") if name)
 
 
 def _records(listed: str) -> Iterator[tuple[str, str, str]]:
-    """Each has a mode, an id and a type or a stage; then a tab; then a path."""
+    """Split the output of `git ls-tree -z` or `git ls-files -sz` into (mode and id, tab, path) for each file."""
     return (record.partition("\t") for record in listed.split("\0")[:-1])
 
 
 class Repository:
     def __init__(self, top: str, bare_folder: str | None = None) -> None:
-        """`bare_folder` holds the objects of a submodule that is not checked out at `top`."""
+        """`top` is the top level. For a submodule that is not checked out, `bare_folder` is its git folder."""
         self.top, self._bare_folder = top, bare_folder
         self._servers: dict[str, subprocess.Popen[bytes]] = {}
         self._submodules: dict[str, Repository] = {}
 
     def ask(self, *arguments: str) -> str | None:
-        """Git's output, or None if it said no."""
+        """Run git and return its output, or None if it exits with an error."""
         code, output, _ = self._run(arguments)
         return os.fsdecode(output) if code == 0 else None
 
     def run(self, *arguments: str, given: str = "") -> str:
+        """Run git with `given` on stdin and return its output. Raise an error if git fails."""
         code, output, errors = self._run(arguments, given)
         if code == 0:
             return os.fsdecode(output)
@@ -100,7 +104,7 @@ class Repository:
         return self.run("rev-parse", "--is-shallow-repository").strip() == "true"
 
     def entries(self, commit: str | None, prefix: str) -> list[GitEntry]:
-        """What lies below `prefix`, in a commit or (None) in the index."""
+        """List the entries below `prefix` in a commit, or in the index if `commit` is None."""
         if commit:
             listed = self.run("ls-tree", "-rz", commit, "--", prefix or ".")
             return [GitEntry(facts[:6], facts.rpartition(" ")[2], path) for facts, _, path in _records(listed)]
@@ -109,13 +113,13 @@ class Repository:
             raise ApigoldError(f"{unmerged[1]}: not merged yet; resolve the conflict and `git add` it")
         found = [GitEntry(facts[:6], facts[7:-2], path) for facts, _, path in _records(listed)]
         if any(blob in listed for blob in _EMPTY_BLOBS):
-            # `git add -N` puts an empty file in the index, but none in the commit.
+            # Leave out files added with `git add -N`: the index lists them as empty, but the commit will not have them.
             intended = self._differing_from_index(prefix, "--ita-invisible-in-index", "--diff-filter=A")
             found = [entry for entry in found if entry.path not in intended]
         return found
 
     def entries_not_checked_out(self) -> list[GitEntry]:
-        """Those of the index that a sparse checkout leaves out."""
+        """List the entries of the index that a sparse checkout leaves out."""
         found = []
         for record in self.run("ls-files", "-stz").split("\0"):
             if record.startswith("S "):
@@ -125,10 +129,7 @@ class Repository:
         return found
 
     def content(self, blob: str, path: str, label: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
-        """The file as a checkout would have it at `path`.
-
-        Under a filter such as LFS or git-crypt, that is not its blob.
-        """
+        """Read a blob as a checkout would write it to `path`, applying any filter such as Git LFS or git-crypt."""
         stored = self.blob(blob, label, limit)
         if not self._has_filter(path):
             return stored
@@ -137,7 +138,7 @@ class Repository:
                 return file.read(limit + 1)
         code, smudged, _ = self._run(("cat-file", "--filters", f"--path={path}", blob))
         limits.check_size(label, len(smudged), limit)
-        return stored if code else smudged  # A blob that is older than the filter fails in it.
+        return stored if code else smudged  # The filter fails on a blob committed before the filter was set up.
 
     def blob(self, blob: str, label: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
         answer = self._request(("cat-file", "--batch"), blob.encode() + b"\n")
@@ -151,7 +152,7 @@ class Repository:
         raise ApigoldError(f"{label}: git has lost the file's content. To find out why, run: git fsck")
 
     def submodule(self, path: str) -> "Repository | None":
-        """None if it was never cloned."""
+        """Open the submodule at `path`, or return None if it was never cloned."""
         if path not in self._submodules:
             top, modules = os.path.join(self.top, path), os.path.join(git_folder(self.top), "modules", path)
             if os.path.exists(os.path.join(top, ".git")):
@@ -184,7 +185,7 @@ class Repository:
 
     @cached_property
     def _unmodified(self) -> dict[str, str]:
-        """The blob of each file that is on disk as the index has it."""
+        """Map each file whose content on disk matches the index to its blob id."""
         modified = self._differing_from_index("")
         records = _records(self.run("ls-files", "-sz"))
         return {path: facts.split(" ")[1] for facts, _, path in records if path not in modified}
@@ -193,12 +194,12 @@ class Repository:
         return set(self.run("diff-files", "-z", "--name-only", *options, "--", prefix or ".").split("\0"))
 
     def _request(self, command: tuple[str, ...], question: bytes) -> io.BufferedReader:
-        """Asks a git command that keeps running, and returns the stream with its answer."""
+        """Send a request to a long-running git command, starting it if needed, and return the stream of its answer."""
         if command[0] not in self._servers:
             self._servers[command[0]] = self._start(command, subprocess.DEVNULL)
         server = self._servers[command[0]]
         assert server.stdin and isinstance(server.stdout, io.BufferedReader)
-        with suppress(BrokenPipeError):  # Then its answer is empty, which the caller reports.
+        with suppress(BrokenPipeError):  # If git has exited, the caller reads an empty answer and reports that.
             server.stdin.write(question)
             server.stdin.flush()
         return server.stdout

@@ -1,4 +1,7 @@
-"""The working tree of a sparse checkout. What is not checked out has not gone, so it is read from git's index."""
+"""Reads the working tree of a sparse checkout.
+
+Files that are not checked out are read from git's index, so that they do not look deleted.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -43,7 +46,7 @@ class SparseTree(DiskTree):
 
     @cached_property
     def _missing(self) -> dict[str, str]:
-        """The blob of each file that is left out."""
+        """Map the path of each file that is not checked out to its blob id."""
         files = (entry for entry in self.repository.entries_not_checked_out() if entry.mode.startswith("100"))
         return {
             file.path: file.id for file in files if not os.path.exists(os.path.join(self.repository.top, file.path))

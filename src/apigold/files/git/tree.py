@@ -1,4 +1,4 @@
-"""A commit or the index, read as folders. What git does not hold, such as ignored files, comes from disk."""
+"""Reads a git commit or the index as a `Tree`. Ignored files and files outside the repository come from disk."""
 
 import contextlib
 import os
@@ -19,7 +19,7 @@ class GitTree(Tree):
     is_git = True
 
     def __init__(self, repository: Repository, commit: str | None, name: str, disk: Tree) -> None:
-        """`commit` None is the index; `name` is what errors call this tree."""
+        """Open `commit`, or the index if `commit` is None. Error messages refer to the tree by `name`."""
         self.repository, self.commit, self.name, self.disk = repository, commit, name, disk
         self.is_commit, self.identity = commit is not None, commit or ""
         self.absent_submodules: dict[str, str] = {}
@@ -57,7 +57,11 @@ class GitTree(Tree):
         return "" if real == self._top else relative(real, self._top)
 
     def submodule(self, entry: GitEntry) -> "GitTree | None":
-        """The submodule as this tree has it. None if it was never cloned, or has no .proto file to miss."""
+        """Open a submodule at the commit that this tree records.
+
+        If that commit is not here, return None, or raise an error if the submodule has .proto files that would be
+        missed.
+        """
         path = os.path.join(self._top, *entry.path.split("/"))
         repository = self.repository.submodule(entry.path)
         if repository and repository.commit(entry.id):
@@ -72,7 +76,7 @@ class GitTree(Tree):
         return None
 
     def _holder(self, real: str) -> "GitTree | None":
-        """This tree, or a submodule's. None for a path that belongs to no commit of this repository."""
+        """Find the tree that tracks a path: this one or a submodule's. Return None if it is read from disk."""
         if not is_within(real, self._top):
             return None
         folder = self._top
@@ -83,7 +87,7 @@ class GitTree(Tree):
                 entries = self.entries(name)
                 if entries and entries[0].path == name and entries[0].mode == _SUBMODULE:
                     self._holders[folder] = self.submodule(entries[0])
-                else:  # Someone's own clone, unless this tree has plain files there.
+                else:  # A nested clone that is no submodule is read from disk, unless this tree tracks files there.
                     self._holders[folder] = self if entries else None
             if (holder := self._holders.get(folder, self)) is not self:
                 return holder and holder._holder(real)
@@ -96,7 +100,7 @@ class GitTree(Tree):
 
 class _GitFolder(Folder):
     def __init__(self, tree: GitTree, holder: GitTree, path: str) -> None:
-        """`holder` is the tree itself, or that of the submodule in which the folder lies."""
+        """`holder` tracks the folder: it is `tree` itself, or the tree of the submodule that contains the folder."""
         self.path, self._tree, self._holder, self._prefix = path, tree, holder, holder.name_in_git(path)
         self._on_disk = tree.disk.folder(path)
 
@@ -104,7 +108,7 @@ class _GitFolder(Folder):
         return self.listing_within(suffix, skip, [os.path.realpath(self.path)])
 
     def listing_within(self, suffix: Suffix, skip: Skip, entered: list[str]) -> dict[str, str]:
-        """As on disk, a link only leads where the walk has not been."""
+        """List the files, following only those symbolic links that lead outside the folders in `entered`."""
         blobs, links, submodules = self._contents
         found = {name: blob for name, blob in blobs.items() if name.endswith(suffix)}
         inner_folders = {name: self._tree.folder(self.disk_path(name)) for name in submodules}
@@ -152,7 +156,7 @@ class _GitFolder(Folder):
 
     @cached_property
     def _contents(self) -> tuple[dict[str, str], dict[str, str], list[str]]:
-        """The blob of each file, where each link leads, and the submodules."""
+        """Sort the folder's entries into files (name to blob id), links (name to target) and submodules (names)."""
         blobs, links, submodules = {}, {}, []
         repository = self._holder.repository
         start = len(self._prefix) + 1 if self._prefix else 0
@@ -168,7 +172,7 @@ class _GitFolder(Folder):
         return blobs, links, submodules
 
     def _mounted(self, name: str) -> tuple[Folder, str] | None:
-        """For a name that leads through a link or into a submodule: the folder there, and the name in it."""
+        """Resolve a name that passes through a link or a submodule to the folder there and the name within it."""
         _, links, submodules = self._contents
         for mount, target in (links | {mount: self.disk_path(mount) for mount in submodules}).items():
             if name == mount and not os.path.islink(target):
@@ -179,7 +183,10 @@ class _GitFolder(Folder):
 
 
 class _OutsideFolder(Folder):
-    """A folder that git does not hold. A link in it may still lead into the repository, as in a GOPATH."""
+    """Reads a folder outside the repository from disk, except where a link in it leads back into the repository.
+
+    A GOPATH often has such a link, and the files behind it must come from git.
+    """
 
     def __init__(self, tree: GitTree, path: str) -> None:
         self.path, self._tree, self._on_disk = path, tree, tree.disk.folder(path)
@@ -187,37 +194,38 @@ class _OutsideFolder(Folder):
     def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
         on_disk = self._on_disk.listing(suffix, skip)
         folders = {posixpath.dirname(name) for name in on_disk}
-        ways_in = {way_in for folder in folders if (way_in := self._way_in(folder))}
+        links = {link for folder in folders if (link := self._link_into_repository(folder))}
         found = {}
         for name, digest in on_disk.items():
-            if name.startswith(tuple(f"{way_in}/" for way_in in ways_in)):
+            if name.startswith(tuple(f"{link}/" for link in links)):
                 continue
             if now := self.digest(name) if os.path.islink(self.disk_path(name)) else digest:
                 found[name] = now
-        for way_in in ways_in:
-            below = self._tree.folder(os.path.realpath(self.disk_path(way_in))).listing(suffix, skip)
-            found |= {f"{way_in}/{name}": digest for name, digest in below.items()}
+        for link in links:
+            below = self._tree.folder(os.path.realpath(self.disk_path(link))).listing(suffix, skip)
+            found |= {f"{link}/{name}": digest for name, digest in below.items()}
         return found
 
     def digest(self, name: str) -> str | None:
-        folder, inner = self._home(name)
+        folder, inner = self._resolved(name)
         return folder.digest(inner)
 
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
-        folder, inner = self._home(name)
+        folder, inner = self._resolved(name)
         return folder.read(inner, limit)
 
-    def _way_in(self, name: str) -> str | None:
-        """The shortest start of the name that is in the repository."""
+    def _link_into_repository(self, name: str) -> str | None:
+        """Return the shortest leading part of `name` that resolves into the repository, or None if no part does."""
         parts = name.split("/")
         starts = ("/".join(parts[:length]) for length in range(1, len(parts) + 1))
         return next((start for start in starts if self._tree.holds(self.disk_path(start))), None)
 
-    def _home(self, name: str) -> tuple[Folder, str]:
-        way_in = self._way_in(name)
-        if way_in is None:
+    def _resolved(self, name: str) -> tuple[Folder, str]:
+        """Return the folder to read `name` from, on disk or in git, and the file's name within that folder."""
+        link = self._link_into_repository(name)
+        if link is None:
             return self._on_disk, name
-        target = os.path.realpath(self.disk_path(way_in))
-        if way_in == name:
+        target = os.path.realpath(self.disk_path(link))
+        if link == name:
             return self._tree.folder(os.path.dirname(target)), os.path.basename(target)
-        return self._tree.folder(target), name[len(way_in) + 1 :]
+        return self._tree.folder(target), name[len(link) + 1 :]

@@ -1,4 +1,4 @@
-"""The working tree as git sees it: a commit, but for the files that git says differ. Only those are read."""
+"""Reads the working tree as a base commit plus the files that git reports as changed, hashing only those files."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,7 @@ from apigold.files.git.tree import GitTree
 
 class WorkTree(GitTree):
     def __init__(self, base: GitTree) -> None:
-        """git starts looking at once, and works on another core until its answer is needed."""
+        """Start git's search for changed files in the background, so that it overlaps with the rest of the run."""
         super().__init__(base.repository, None, "the working tree", base.disk)
         self._base = base
         threads = ThreadPoolExecutor()
@@ -24,7 +24,7 @@ class WorkTree(GitTree):
 
     @property
     def has_only_files_changed(self) -> bool:
-        """A link or a nested repository that differs is beyond this tree."""
+        """Tell whether all changes are to regular files. This class cannot represent a changed link or submodule."""
         paths = [os.path.join(self.repository.top, name) for name in self._differing]
         return not any(os.path.islink(path) or os.path.isdir(path) for path in paths)
 
@@ -44,5 +44,5 @@ class WorkTree(GitTree):
     def _digest(self, name: str) -> str | None:
         try:
             return self.disk.folder(self.repository.top).digest(name)
-        except ApigoldError:  # It is too large, or unreadable. That matters only if it is needed.
+        except ApigoldError:  # An unreadable or huge file is an error only later, if the run really reads it.
             return "unread"
