@@ -1,11 +1,9 @@
-"""From parsed arguments to a command, and from its outcome to the streams."""
+"""Runs the command that the parsed arguments name, and prints its result."""
 
-import importlib
 import os
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from apigold.base.errors import ApigoldError
 from apigold.cli import remedy, streams
@@ -66,7 +64,7 @@ def run_command(arguments: Namespace) -> int:
 
 
 def _show_summary(summary: Sequence[tuple[str, str]], quiet: bool) -> None:
-    """What was left out is worth a word even in a quiet run."""
+    """Print the summary of `init`. A quiet run still lists the files that were left unguarded."""
     lines = [
         f"{heading:<10}{escape_ci_commands(printable(said))}\n"
         for heading, said in summary
@@ -83,39 +81,40 @@ def _settings(arguments: Namespace) -> Settings:
         chosen[setting.name] = dict(item.split("=", 1) for item in value) if is_table and value else value
     if arguments.no_against:
         chosen["against"] = []
-    adopting = arguments.command == "init"
-    settings = load_settings(arguments.operands, arguments.config, chosen, staged=arguments.staged, adopting=adopting)
-    top, *others = (each._replace(shows_values=bool(arguments.verbose)) for each in settings.projects)
-    return top._replace(others=tuple(others))
-
-
-def _command(name: str) -> Any:
-    """The function of that name in the module of that name. Only the command in use is imported."""
-    return getattr(importlib.import_module(f"apigold.commands.{name}"), name)
+    adopting, verbose = arguments.command == "init", bool(arguments.verbose)
+    return load_settings(
+        arguments.operands, arguments.config, chosen, staged=arguments.staged, adopting=adopting, shows_values=verbose
+    )
 
 
 def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras: list[Extra]) -> Outcome | str:
-    result: Outcome | str
+    """Run the command. Only the module of the command in use is imported, to keep the start quick."""
     match arguments.command:
         case "diff":
-            result = diff_each(settings, workspace, extras)
+            return diff_each(settings, workspace, extras)
         case "dump":
-            result = _command("dump")(arguments.message, settings, workspace)
+            from apigold.commands.dump import dump
+
+            return dump(arguments.message, settings, workspace)
         case "history":
-            result = for_each(
-                settings,
-                lambda project: _command("history")(project, workspace, bool(arguments.update), arguments.since),
-            )
+            from apigold.commands.history import history
+
+            return for_each(settings, lambda each: history(each, workspace, bool(arguments.update), arguments.since))
         case "init":
-            result = _command("init")(settings, workspace)
-        case _:
-            result = _check(arguments, settings, workspace, extras)
-    return result
+            from apigold.commands.init import init
+
+            return init(settings, workspace)
+    return _check(arguments, settings, workspace, extras)
 
 
 def _check(arguments: Namespace, settings: Settings, workspace: Workspace, extras: list[Extra]) -> Outcome:
+    """Run `apigold check`, with `--fix` and then `--update` if those flags are given."""
     request = Request(arguments.staged, changed=bool(arguments.changed))
-    fixed = for_each(settings, lambda project: _command("fix")(project, workspace, extras)) if arguments.fix else None
+    fixed = None
+    if arguments.fix:
+        from apigold.commands.fix import fix
+
+        fixed = for_each(settings, lambda project: fix(project, workspace, extras))
     if not arguments.update:
         return fixed or check_each(settings, workspace, request, extras)
     from apigold.commands.update import Acceptance
@@ -126,10 +125,10 @@ def _check(arguments: Namespace, settings: Settings, workspace: Workspace, extra
     if fixed:
         report = replace(report, rewritten=(*fixed.report.rewritten, *report.rewritten))
     if arguments.staged and is_committing() and not report.exit_code:
-        # pre-commit notices a tracked file that a hook changed, but not a new one, so the index is checked again.
+        # Fail the commit until the updated files are staged. pre-commit itself notices changed files, but not new ones.
         staged = check_each(settings, workspace, request).report
         if staged.exit_code:
-            # If no golden is stale, what the index lacks is an acceptance.
+            # If no golden is stale, then the unstaged change is an acceptance in the ledger.
             unstaged = staged.stale or in_project([LEDGER], settings.store.goldens, settings.project)
             report = replace(report, stale=unstaged)
     return outcome._replace(report=report)

@@ -1,4 +1,4 @@
-"""A whole run of the command line, with an exit code for each way in which it can end."""
+"""Runs the command line, and turns each way in which a run can end into an exit code."""
 
 import os
 import signal
@@ -16,11 +16,11 @@ _VERDICTS = (0, 1, 3)
 
 
 class _Terminated(BaseException):
-    """Raised by a signal's handler, so that scratch files and workers are cleaned up on the way out."""
+    """The handler of SIGTERM and SIGHUP raises this, so that temporary files and workers are cleaned up on exit."""
 
 
 def _terminate(number: int, frame: object) -> None:
-    signal.signal(number, signal.SIG_IGN)  # A second signal must not cut the cleaning short.
+    signal.signal(number, signal.SIG_IGN)  # Ignore a second signal, which would interrupt the cleanup.
     raise _Terminated(number)
 
 
@@ -31,12 +31,13 @@ def stop_cleanly_on_signals() -> None:
 
 
 def run_and_clean_up(argv: Sequence[str]) -> int:
+    """Run apigold and return its exit code. If it could not check, delete the files that `--report` names."""
     code = _exit_code(argv)
     if code not in _VERDICTS:
-        # An earlier run's report would say that all is well.
+        # A report file left by an earlier run could be mistaken for this run's result.
         for path in filter(os.path.isfile, report_files(argv)):
             with suppress(OSError):
-                if not path.startswith(("/dev/", "/proc/")):  # /dev/stdout is a link to a file, and no report.
+                if not path.startswith(("/dev/", "/proc/")):  # /dev/stdout may link to a log file: keep that.
                     os.remove(os.path.realpath(path))
     return code
 
@@ -46,7 +47,7 @@ def _exit_code(argv: Sequence[str]) -> int:
     try:
         arguments = parse(argv)
         return run_command(arguments)
-    except SystemExit as stop:  # argparse, after --help or --version.
+    except SystemExit as stop:  # argparse raises this after --help or --version.
         return 0 if stop.code == 0 and arguments is None else COULD_NOT_CHECK
     except _Terminated as stop:
         return 128 + int(stop.args[0])

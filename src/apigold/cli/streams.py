@@ -1,4 +1,4 @@
-"""Standard output and error: encodings, closed pipes, colour and progress."""
+"""Writes to standard output and standard error, handling encodings, closed pipes, colour and progress."""
 
 import contextlib
 import os
@@ -16,10 +16,10 @@ _QUIET_SECONDS, _TICK_SECONDS = 1.0, 0.1
 
 
 def show(text: str, as_utf8: bool) -> None:
-    """Documents are UTF-8 with LF whatever the locale; text for people is in the terminal's encoding."""
+    """Print text: as UTF-8 with LF line ends if `as_utf8`, as JSON and HTML need, or in the terminal's encoding."""
     try:
         _write(sys.stdout, text, as_utf8)
-    except BrokenPipeError:  # `| head` has seen enough, which changes no verdict.
+    except BrokenPipeError:  # A reader such as `head` closed the pipe, which must not change the exit code.
         pass
     except OSError as error:
         raise ApigoldError(f"cannot write to standard output: {error.strerror}") from error
@@ -46,7 +46,10 @@ def has_color(choice: str | None) -> bool:
 
 @contextlib.contextmanager
 def progress(quiet: bool) -> Iterator[Progress | None]:
-    """A line on a terminal, once the work has lasted a second. A thread keeps it alive through long steps."""
+    """Yield a callback that shows progress on the terminal once the run has lasted a second.
+
+    A thread redraws the line, so that its clock keeps running during a long step. Without a terminal, yield None.
+    """
     if quiet or not _is_terminal(sys.stderr):
         yield None
         return

@@ -136,7 +136,7 @@ class _CachedListing(NamedTuple):
         return self.folders, "\0".join(self.names), " ".join(self.digests), self.stamps.tobytes()
 
     def columns_for(self, names: list[str]) -> tuple[list[str], "array[int]"]:
-        """Return the cached digests and stamps in the order of `names`. A new file gets a stamp that matches nothing."""
+        """Return the cached digests and stamps in the order of `names`. A new file gets an impossible stamp."""
         if names == self.names:
             return self.digests, self.stamps
         rows = dict(zip(self.names, zip(self.digests, self.stamps, strict=True), strict=True))

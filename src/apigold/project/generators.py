@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from apigold.base.errors import ApigoldError
-from apigold.files import text
+from apigold.files.documents import laid_out_as, read_yaml
 from apigold.files.tree import Tree
 from apigold.languages import KNOWN, OTHER
 
@@ -30,18 +29,9 @@ def generated_languages(folders: Iterable[str], tree: Tree) -> tuple[str, ...]:
 
 
 def _languages_in(path: str, tree: Tree) -> list[str]:
-    import yaml
-
-    content, label = text.decode(tree.read(path)), tree.label(path)
-    try:
-        plugins = (yaml.safe_load(content) or {}).get("plugins") or []
+    with laid_out_as("a buf.gen.yaml; mend it, or set `languages`", tree.label(path)):
+        plugins = (read_yaml(tree, path) or {}).get("plugins") or []
         return [language for plugin in plugins for language in _languages_of(plugin)]
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or str(error)
-        raise text.unreadable(label, content, mark.line + 1 if mark else None, cause) from error
-    except (AttributeError, TypeError, RecursionError) as error:
-        raise ApigoldError(f"{label}: not laid out as a buf.gen.yaml; mend it, or set `languages`") from error
 
 
 def _languages_of(plugin: dict[str, Any]) -> Iterator[str]:

@@ -1,7 +1,7 @@
-"""Every setting, each declared once.
+"""Declares every setting, once.
 
-A member of a group below is a setting: its name is the API's option and, with dashes, the config's key. The config
-reader, the command line's parser, the API and the reference page all follow from these declarations.
+Each annotated member of the groups below is a setting. Its name is the API's option and, with dashes, the config's key.
+The config reader, the argument parser, the API and the reference page are all derived from these members.
 """
 
 from collections.abc import Mapping
@@ -18,18 +18,21 @@ _JUDGING = ("check", "diff", "init")
 
 
 class Spec(NamedTuple):
-    """How a setting is written. One with no `flags` is for the config file only; `commands` take the flags."""
+    """Describes how a setting is read and documented.
+
+    `flags` are its command-line flags, which the `commands` accept. A setting without flags is for the config only.
+    """
 
     read: values.Reader
     help: str
     flags: str = ""
     metavar: str = ""
     commands: tuple[str, ...] = _ALL
-    adds: bool = False  # The flag adds to the config's list, and does not replace it.
+    adds: bool = False  # If true, the flag's values are added to the config's list instead of replacing it.
 
 
 class SchemaSettings(NamedTuple):
-    """Which files are the schema. Paths are absolute."""
+    """These settings say which files make up the schema. Their paths are absolute."""
 
     sources: Annotated[tuple[str, ...], Spec(values.paths, "the schema; inferred if it is not set")] = ()
     import_paths: Annotated[
@@ -43,14 +46,14 @@ class SchemaSettings(NamedTuple):
         tuple[str, ...],
         Spec(values.strings, "do not guard these files, by import name or by path", "--exclude", "GLOB"),
     ] = ()
-    # These two are no settings. The goldens' folder has the pins, and `init` pins even what no lock file names.
-    goldens_folder: str = ""
-    pins_everything: bool = False
-    given_as_flags: tuple[str, ...] = ()  # Which of `include` and `exclude` hold for this run only.
+    # apigold fills in the members below. A user cannot set them.
+    goldens_folder: str = ""  # The pinned copies of imported files are stored below this folder.
+    pins_everything: bool = False  # If true, even imports that no lock file names are pinned.
+    given_as_flags: tuple[str, ...] = ()  # This names `include` or `exclude` if a flag, and not the config, set it.
 
 
 class GoldenSettings(NamedTuple):
-    """Where the goldens are, and how they are matched with the schema."""
+    """These settings say where the goldens are, and how they are matched with the schema's messages."""
 
     goldens: Annotated[str, Spec(values.path, "where the goldens live", "--goldens", "DIR")] = "goldens"
     aliases: Annotated[
@@ -66,7 +69,7 @@ class GoldenSettings(NamedTuple):
 
 
 class Policy(NamedTuple):
-    """How much each change matters."""
+    """These settings decide the severity of each change."""
 
     level: Annotated[
         str, Spec(values.one_of(LEVELS), "fail on breaks up to this level", "--level", "wire|json|source", _JUDGING)
@@ -102,7 +105,7 @@ class Policy(NamedTuple):
 
 
 class GitSettings(NamedTuple):
-    """What the schema is judged against, besides the goldens beside it."""
+    """These settings name the git refs that the schema is compared with, in addition to its own goldens."""
 
     against: Annotated[
         tuple[str, ...],
@@ -123,7 +126,7 @@ class GitSettings(NamedTuple):
 
 
 class DataSettings(NamedTuple):
-    """What is really stored."""
+    """These settings name the files of stored records that a change is tested against."""
 
     data: Annotated[
         tuple[Dataset, ...],
@@ -139,10 +142,10 @@ class DataSettings(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """`given_sources` were named for this run, and stand in for the project's own.
+    """Holds all settings of one project, in groups, so that each layer can be given only the group that it needs.
 
-    `project` is the config's folder. The config's top level is a project with no `name`, and `others` are its
-    `[[projects]]`.
+    `project` is the config's folder. `given_sources` come from the command line and replace the configured sources. The
+    config's top level is a project without a `name`, whose `others` are the `[[projects]]` entries.
     """
 
     project: str
@@ -154,12 +157,12 @@ class Settings(NamedTuple):
     git: GitSettings
     stored: DataSettings
     name: str = ""
-    goldens_of_all: tuple[str, ...] = ()  # The goldens folder of each project of the config, the top one first.
+    goldens_of_all: tuple[str, ...] = ()  # This lists every project's goldens folder, the top project's first.
     others: tuple["Settings", ...] = ()
     all_goldens: tuple[str, ...] = ()  # The folders of all the config's projects.
-    shows_values: bool = False  # Whether reports and errors may quote stored records.
-    staged: bool = False  # Whether the run reads git's index and not the working tree.
-    chosen_level: str | None = None  # The level that a flag asked for, even if it is the default.
+    shows_values: bool = False  # If true, reports and errors may quote values from stored records.
+    staged: bool = False  # If true, the run reads git's index instead of the working tree.
+    chosen_level: str | None = None  # This is the value of `--level`, or None if the flag was not given.
 
     @property
     def projects(self) -> list["Settings"]:
@@ -176,7 +179,7 @@ GROUPS: dict[str, Any] = {
 
 
 class Setting(NamedTuple):
-    """One row of the table that the groups above amount to."""
+    """Describes one setting: its name, the group of `Settings` that holds it, its default and how it is read."""
 
     name: str
     group: str
