@@ -10,7 +10,8 @@ from support import APIGOLD, OLDEST_PROTOBUF, REPOSITORY, files_in, protoc, spaw
 from apigold.base.full_names import default_json_name
 from apigold.compiler.positions import spans_of
 from apigold.compiler.statements import spans_in
-from apigold.store.golden_format import read_dumped, read_golden
+from apigold.store.fast_reader import read_dumped
+from apigold.store.golden_format import read_golden
 from apigold.store.names import message_path
 
 VARIED = REPOSITORY / "tests/varied"

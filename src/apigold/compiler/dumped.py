@@ -1,4 +1,4 @@
-"""A schema as the goldens that it dumps to, file by file."""
+"""Holds the result of compiling a schema: a summary of each file, with the digests of its goldens."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -8,30 +8,33 @@ from apigold.base.errors import ApigoldError
 from apigold.base.full_names import parent_of, qualified, scope_chain, simple_name
 from apigold.store.snapshot import Location, Outline, Snapshot, Subject
 
-Span = tuple[int, int, int, int]  # First line and column, then those just past the end; from 1, as protoc counts.
+# The line and column where a declaration starts, then those just past its end. They count from 1, as in protoc.
+Span = tuple[int, int, int, int]
 
 
 class FileDump(NamedTuple):
-    """All that is remembered of one compiled file. A file that is only imported has no goldens."""
+    """What apigold remembers about one compiled .proto file."""
 
     name: str
     imports: list[str]
     package: str
-    symbols: list[str]
-    extension_numbers: list[str]
-    types_used: list[str]
-    goldens: dict[str, str]
-    has_reservation_conflict: bool = False
+    symbols: list[str]  # The simple names that the file declares at the top level.
+    extension_numbers: list[str]  # Each is spelled "NUMBER of EXTENDEE".
+    types_used: list[str] | None  # None if the dump was rebuilt from goldens, without compiling the file.
+    goldens: dict[str, str]  # The digest of each golden, by path. A file that is only imported has none.
+    has_reservation_conflict: bool = False  # Whether the file uses a number or name that it reserves.
     interface: str = ""  # A digest of all that an importer can see, which is everything but comments and layout.
-    languages: Sequence[str] = ()  # Those that it has options for.
+    languages: Sequence[str] = ()  # The languages for which the file sets options.
 
     def full_names(self) -> list[str]:
         return [qualified(self.package, symbol) for symbol in self.symbols]
 
 
 class DumpedSchema(Snapshot):
-    def __init__(self, dumps: Mapping[str, FileDump], texts: dict[str, bytes]) -> None:
-        self.dumps, self._texts = dumps, texts
+    """A schema whose goldens were dumped from descriptors. Lookups use the files' summaries and parse no golden."""
+
+    def __init__(self, dumps: Mapping[str, FileDump]) -> None:
+        self.dumps = dumps
         self._homes: dict[str, dict[str, str]] = {}
         digests: dict[str, str] = {}
         for dump in dumps.values():
@@ -40,11 +43,6 @@ class DumpedSchema(Snapshot):
         self.reservation_conflicts = {
             path for dump in dumps.values() if dump.has_reservation_conflict for path in dump.goldens
         }
-
-    def read(self, path: str) -> bytes:
-        if path not in self._texts:
-            self.preload([path])
-        return self._texts[path]
 
     def label(self, path: str) -> str:
         return f"{self.owners[path]} (as {path})"
@@ -61,8 +59,15 @@ class DumpedSchema(Snapshot):
     def outlines(self) -> Iterable[Outline]:
         return [Outline(dump.name, dump.package, dump.symbols) for dump in self.dumps.values() if dump.goldens]
 
+    def languages_with_options(self) -> set[str]:
+        return {language for dump in self.dumps.values() if dump.goldens for language in dump.languages}
+
     def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
-        return {dump.name: dump.goldens for dump in self._users.get(full_name, ())}
+        if self._users is not None:
+            return {dump.name: dump.goldens for dump in self._users.get(full_name, ())}
+        # Only the file that declares a type and its importers can use the type.
+        homes = filter(None, map(self._all_homes.get, scope_chain(full_name)))
+        return {name: self.dumps[name].goldens for name in reachable(homes, self._importers)}
 
     def unguarded(self, full_names: Collection[str]) -> dict[str, set[str]]:
         wanted = set(full_names)
@@ -70,7 +75,7 @@ class DumpedSchema(Snapshot):
 
     @cached_property
     def owners(self) -> dict[str, str]:
-        """For each golden, a file that yields it."""
+        """Map the path of each golden to a .proto file that yields it."""
         return {path: dump.name for dump in self.dumps.values() for path in dump.goldens}
 
     @cached_property
@@ -82,16 +87,39 @@ class DumpedSchema(Snapshot):
         return packages
 
     @cached_property
-    def _users(self) -> dict[str, list[FileDump]]:
+    def _users(self) -> dict[str, list[FileDump]] | None:
+        """Map each type to the files that use or extend it. None if that is not known for every file."""
         users: dict[str, list[FileDump]] = {}
         for dump in self.dumps.values():
+            if dump.types_used is None:
+                return None
             for used in {*dump.types_used, *(number.rpartition(" ")[2] for number in dump.extension_numbers)}:
                 users.setdefault(used, []).append(dump)
         return users
 
+    @cached_property
+    def _all_homes(self) -> dict[str, str]:
+        return {name: dump.name for dump in self.dumps.values() for name in dump.full_names()}
+
+    @cached_property
+    def _importers(self) -> dict[str, list[str]]:
+        return importers_in(self.dumps)
+
+
+def importers_in(dumps: Mapping[str, FileDump]) -> dict[str, list[str]]:
+    """Map each import name to the files that import it directly."""
+    importers: dict[str, list[str]] = {}
+    for dump in dumps.values():
+        for name in dump.imports:
+            importers.setdefault(name, []).append(dump.name)
+    return importers
+
 
 def check_unique(dumps: Iterable[FileDump]) -> None:
-    """protoc sees only the files compiled together, and merely warns of an extension number used twice."""
+    """Raise an error if two files declare the same name or extension number.
+
+    protoc cannot be relied on for this: it sees only the files of one batch, and only warns about extension numbers.
+    """
     scopes: dict[str, dict[str, str]] = {}
     numbers: dict[str, str] = {}
     for dump in sorted(dumps):
@@ -112,6 +140,7 @@ def check_unique(dumps: Iterable[FileDump]) -> None:
 
 
 def nearest_location(subject: Subject, spans: Mapping[str, Span], path: str, lines: list[str]) -> Location:
+    """Return the position of the subject, or else that of its nearest parent, the package statement or line 1."""
     span = next((spans[name] for name in (*scope_chain(subject.symbol), "") if name in spans), None)
     if span is None:
         return Location(path, 1, 1, lines[0] if lines else "")
@@ -123,7 +152,7 @@ def nearest_location(subject: Subject, spans: Mapping[str, Span], path: str, lin
 
 
 def _in_characters(line: str, column: int) -> int:
-    """protoc counts bytes, and takes a tab to the next multiple of eight."""
+    """Convert protoc's column, which counts bytes and has a tab stop every eight, to a count of characters."""
     if line.isascii() and "\t" not in line:
         return column
     counted = 1
@@ -135,6 +164,7 @@ def _in_characters(line: str, column: int) -> int:
 
 
 def reachable(start: Iterable[str], edges: Mapping[str, Iterable[str]]) -> set[str]:
+    """Return the names in `start`, and every name that can be reached from them along `edges`."""
     seen = set(start)
     pending = list(seen)
     while pending:

@@ -10,7 +10,7 @@ from apigold.files import text
 from apigold.files.tree import digest_of
 from apigold.store import names
 from apigold.store.golden_format import declared_in
-from apigold.store.snapshot import Snapshot
+from apigold.store.snapshot import Part, Snapshot
 
 
 class GoldenDiff(NamedTuple):
@@ -100,8 +100,9 @@ def _in_scope(old: NamedGoldens, new: NamedGoldens, paths: set[str], scope: Scop
 
 def _within(part: NamedGoldens, whole: NamedGoldens, paths: set[str]) -> set[str]:
     """Keep to the files that the run covers, and to what they declare now or did then."""
+    selected = part.snapshot.part or Part()
     files = {path for path in paths if path.startswith(names.FILES)}
-    files = {path for path in files if path in part.digests or part.snapshot.covers(names.subject_of(path))}
+    files = {path for path in files if path in part.digests or selected.covers(names.subject_of(path))}
     own = {names.subject_of(path) for path in part.digests if names.is_message_path(path)}
     former = {name for path in files if path in whole.digests for name in declared_in(whole.snapshot.body(path))} - own
     # Where no file golden lists a message, only the skipped files themselves can show that it is theirs.
@@ -109,12 +110,12 @@ def _within(part: NamedGoldens, whole: NamedGoldens, paths: set[str]) -> set[str
     unlisted = {
         name
         for name in missing
-        if part.snapshot.is_skipped and not any(map(whole.snapshot.file_declaring, scope_chain(name)))
+        if selected.is_skipped and not any(map(whole.snapshot.file_declaring, scope_chain(name)))
     }
     former |= unlisted
     scopes = {scope for name in former for scope in scope_chain(name)}
     for file, declared in (part.snapshot.unguarded(scopes) if former else {}).items():
-        if declared and not part.snapshot.covers(file):
+        if declared and not selected.covers(file):
             # A listed message may have moved to a file that this run skips, but that a whole run guards.
             candidates = former if whole.snapshot.has_file(file) else unlisted
             former -= {name for name in candidates if not declared.isdisjoint(scope_chain(name))}

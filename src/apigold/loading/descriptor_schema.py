@@ -1,4 +1,4 @@
-"""A schema that arrives as descriptors: from a descriptor set, generated code or an archive."""
+"""Loads a schema that arrives as descriptors, from a descriptor set, generated code or an archive."""
 
 import os
 from collections.abc import Collection, Iterable, Sequence
@@ -25,6 +25,8 @@ from apigold.store.snapshot import Location, Subject
 
 
 class FoundFile(NamedTuple):
+    """A file descriptor and where it was found. `is_import` marks a dependency, which gets no goldens."""
+
     descriptor: pb.FileDescriptorProto
     origin: str
     is_import: bool = False
@@ -38,7 +40,7 @@ def parsed(data: bytes, origin: str) -> FoundFile:
 
 
 def by_name(found: Iterable[FoundFile]) -> dict[str, FoundFile]:
-    """Checked, with copies of one file folded together."""
+    """Validate the descriptors and index them by import name. Two different versions of one file are an error."""
     files: dict[str, FoundFile] = {}
     for file in found:
         validate(file.descriptor, file.origin)
@@ -46,7 +48,7 @@ def by_name(found: Iterable[FoundFile]) -> dict[str, FoundFile]:
         if earlier.is_import and not file.is_import:
             files[file.descriptor.name] = file
         elif file.descriptor.name.startswith(WELL_KNOWN):
-            continue  # The libraries in one fat jar may each bring a runtime of their own.
+            continue  # The libraries in one fat jar may each bring their own version of the well-known types.
         elif earlier is not file and not file.is_import and earlier.descriptor != file.descriptor:
             raise ApigoldError(f"{earlier.origin} and {file.origin} hold different versions of {file.descriptor.name}")
     return files
@@ -55,7 +57,7 @@ def by_name(found: Iterable[FoundFile]) -> dict[str, FoundFile]:
 def with_imports(
     files: Iterable[pb.FileDescriptorProto], import_path: ImportPath, workspace: Workspace
 ) -> dict[str, pb.FileDescriptorProto]:
-    """The files, and those of their missing imports that can be compiled from the import path."""
+    """Return the files by import name, and add the missing imports that can be compiled from the import path."""
     present = {file.name: file for file in files}
     wanted = {name for file in present.values() for name in (*file.dependency, *getattr(file, "option_dependency", ()))}
     missing = [name for name in wanted - present.keys() if import_path.folder_of(name)]
@@ -79,12 +81,16 @@ class DescriptorSchema(DumpedSchema):
         self._files = with_imports(files, import_path, workspace)
         self._import_path, self._project = import_path, workspace.project
         dumper = Dumper(self._files, frozenset(guarded))
-        dumps, texts = dict(dumper.outlines), {}
+        dumps = dict(dumper.outlines)
+        self._texts: dict[str, bytes] = {}
         for done, name in enumerate(guarded):
             workspace.progress("dumping", done, len(guarded))
             dumps[name], goldens = dumper.dump(name)
-            texts.update(goldens)
-        super().__init__(dumps, texts)
+            self._texts.update(goldens)
+        super().__init__(dumps)
+
+    def read(self, path: str) -> bytes:
+        return self._texts[path]
 
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
         places = {}
@@ -102,7 +108,7 @@ class DescriptorSchema(DumpedSchema):
 def load_descriptors(
     sources: Sequence[Source], layout: Layout | None, tree: Tree, wanted: SchemaSettings, workspace: Workspace
 ) -> DescriptorSchema:
-    """For sources of which some are no .proto files. `layout` has those that are."""
+    """Load sources of which at least one holds descriptors. `layout` has the .proto files among the sources."""
     import_path = layout.import_path if layout else ImportPath(import_folders(wanted, tree), {})
     workspace.progress("reading", 0, 0)
     found = [file for source in sources for file in source.descriptors(import_path, workspace)]

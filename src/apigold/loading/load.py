@@ -1,4 +1,4 @@
-"""Loading any sources as one snapshot."""
+"""Opens the sources that a command or the config names, of whatever kind, and loads them as one snapshot."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -10,17 +10,17 @@ from apigold.layout.dependencies.checkouts import origin_of_import_path
 from apigold.layout.modules import lay_out
 from apigold.layout.root_finder import lay_out_or_find_roots, roots_of_checkouts, with_found_roots
 from apigold.layout.selection import select
-from apigold.loading.other_version import OtherVersion
 from apigold.loading.proto_schema import ProtoSchema
 from apigold.loading.readers import open_source
 from apigold.loading.readers.source import Source
+from apigold.loading.seeds import load_cached, load_commit
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace, submodule_error
 from apigold.store import pins
-from apigold.store.snapshot import Snapshot
+from apigold.store.snapshot import Part, Snapshot
 
-# Whether the other side of the comparison has this import name. It lets a single file or a subfolder be given the
-# names that it has there.
+# Tells whether the other side of the comparison has an import name. With that, a single file or a subfolder can be
+# given the import names that it has on the other side.
 IsKnown = Callable[[str], bool]
 
 
@@ -33,10 +33,10 @@ def load_schema(
     today: Snapshot | None = None,
     sibling: Snapshot | None = None,
 ) -> Snapshot:
-    """The `given` sources, or else the project's. Files that were given one by one make a partial snapshot.
+    """Load the `given` sources, or else the project's. Files that are given one by one make a partial snapshot.
 
-    For a commit, `today` is the same schema as it is now. Only the files that differ from it are then compiled.
-    A `sibling`, the other side of a diff, saves compiling too, but never changes the result.
+    When loading a commit, pass the current schema as `today` to compile only the files that differ from it; a file that
+    does not compile is then no error. A similar schema, the `sibling`, saves compiling but never changes the result.
     """
     if any(path.startswith("git:") for path in given or wanted.sources):
         tree, given, wanted = _in_commit(given, wanted, workspace)
@@ -44,11 +44,43 @@ def load_schema(
     for folder in workspace.empty_submodules():
         if not tree.is_commit and any(is_within(path, folder) for path in given or wanted.sources):
             raise submodule_error(folder)
-    return _loaded(given, tree, wanted, workspace, is_known, today, sibling)
+    is_inferred = not given and not wanted.sources
+    if is_inferred:
+        wanted = with_found_roots(wanted, tree, workspace)
+    sources = _opened(given or wanted.sources, tree)
+
+    if goldens := next(filter(None, (source.goldens() for source in sources)), None):
+        if is_inferred:
+            raise NoSchemaError(f"no schema found in {tree.label(workspace.project)}")
+        if len(sources) > 1:
+            raise ApigoldError("goldens cannot be combined with another source")
+        return goldens
+
+    folders = [path for source in sources for path in source.proto_folders()]
+    files = [path for source in sources for path in source.proto_files()]
+    layout = None
+    if (given or is_inferred) and len(folders) == len(sources):
+        layout = lay_out_or_find_roots(folders, tree, wanted, workspace, is_known if given else None)
+    elif folders or files:
+        layout = lay_out(folders, files, tree, wanted, workspace, is_known if given else None)
+    schema: Snapshot
+    if layout and len(folders) + len(files) == len(sources):
+        guarded = select(layout.digests, wanted.include, layout.exclude, tree.is_commit)
+        if isinstance(today, ProtoSchema):
+            schema = load_commit(tree.identity, layout, guarded, today)
+        else:
+            schema = load_cached(layout, guarded, workspace, sibling if isinstance(sibling, ProtoSchema) else None)
+    else:
+        from apigold.loading.descriptor_schema import load_descriptors
+
+        schema = load_descriptors(sources, layout, tree, wanted, workspace)
+    subfolders = layout.subfolders if layout else ()
+    is_part = given and (subfolders or any(source.is_part for source in sources))
+    return schema.as_part(Part(subfolders)) if is_part else schema
 
 
 def load_both(first: str, second: str, wanted: SchemaSettings, workspace: Workspace) -> tuple[Snapshot, Snapshot]:
-    """The two sides of a diff, with their files named alike."""
+    """Load the two sides of a diff, so that a file has the same import name on both."""
     is_project_and_commit = is_whole_commit(first) and second == workspace.project
     if not is_project_and_commit and (sides := _checkouts([first, second], wanted, workspace)):
         loaded = load_schema((), *sides[0], workspace)
@@ -78,61 +110,17 @@ def _checkouts(
 
 
 def is_whole_commit(source: str) -> bool:
+    """Return whether the source is `git:REF`, without a path."""
     return source.startswith("git:") and source.count(":") == 1
 
 
 def _check_import_paths(tree: Tree, wanted: SchemaSettings, workspace: Workspace) -> None:
-    """One that a fresh clone lacks may be missing, where pins stand in for it."""
+    """Raise an error for an import path that does not exist, unless pinned copies of its files can stand in."""
     for path in (root.folder for root in wanted.import_paths):
         if tree.is_commit or any(each.kind(path) == "folder" for each in (tree, workspace.disk)):
             continue
         if not (pins.stored_pins(wanted.goldens_folder, tree) and origin_of_import_path(path, tree, workspace)):
             raise NoSchemaError(f"{workspace.disk.label(path)}: the import path is no folder{nearest_name(path)}")
-
-
-def _loaded(
-    given: Sequence[str],
-    tree: Tree,
-    wanted: SchemaSettings,
-    workspace: Workspace,
-    is_known: IsKnown,
-    today: Snapshot | None,
-    sibling: Snapshot | None,
-) -> Snapshot:
-    is_inferred = not given and not wanted.sources
-    if is_inferred:
-        wanted = with_found_roots(wanted, tree, workspace)
-    sources = _opened(given or wanted.sources, tree)
-
-    if goldens := next(filter(None, (source.goldens() for source in sources)), None):
-        if is_inferred:
-            raise NoSchemaError(f"no schema found in {tree.label(workspace.project)}")
-        if len(sources) > 1:
-            raise ApigoldError("goldens cannot be combined with another source")
-        return goldens
-
-    folders = [path for source in sources for path in source.proto_folders()]
-    files = [path for source in sources for path in source.proto_files()]
-    layout = None
-    if (given or is_inferred) and len(folders) == len(sources):
-        layout = lay_out_or_find_roots(folders, tree, wanted, workspace, is_known if given else None)
-    elif folders or files:
-        layout = lay_out(folders, files, tree, wanted, workspace, is_known if given else None)
-    schema: Snapshot
-    if layout and len(folders) + len(files) == len(sources):
-        guarded = select(layout.digests, wanted.include, layout.exclude, tree.is_commit)
-        if isinstance(today, ProtoSchema):
-            schema = OtherVersion(today, layout, guarded, workspace, tree.identity)
-        else:
-            schema = ProtoSchema(layout, guarded, workspace, sibling if isinstance(sibling, ProtoSchema) else None)
-    else:
-        from apigold.loading.descriptor_schema import load_descriptors
-
-        schema = load_descriptors(sources, layout, tree, wanted, workspace)
-    if given:
-        schema.subfolders = layout.subfolders if layout else ()
-        schema.partial = bool(schema.subfolders) or any(source.is_part for source in sources)
-    return schema
 
 
 def load_proto_files(
@@ -142,7 +130,7 @@ def load_proto_files(
     refusal: str,
     is_known: IsKnown = lambda name: False,
 ) -> ProtoSchema:
-    """For the commands that work on the .proto files themselves. `refusal` is the error for any other source."""
+    """Load a schema for a command that needs the .proto files. Any other source raises the `refusal` message."""
     schema = load_schema(given, workspace.disk, wanted, workspace, is_known)
     if not isinstance(schema, ProtoSchema):
         raise ApigoldError(refusal)
@@ -156,7 +144,7 @@ def is_held_by_git(source: str, tree: Tree) -> bool:
 def _in_commit(
     given: Sequence[str], wanted: SchemaSettings, workspace: Workspace
 ) -> tuple[Tree, Sequence[str], SchemaSettings]:
-    """The commit that `git:REF[:PATH]` names, and the sources as plain paths in it."""
+    """Resolve `git:REF[:PATH]` sources to the commit's tree, and to plain paths in the arguments or the settings."""
     sources = given or wanted.sources
     parts = [source.removeprefix("git:").partition(":") for source in sources]
     if not all(source.startswith("git:") for source in sources) or len({ref for ref, _, _ in parts}) > 1:
@@ -177,7 +165,7 @@ def _in_commit(
 
 
 def _opened(paths: Sequence[str], tree: Tree) -> list[Source]:
-    """A commit may be older than some of the sources, and still has the others."""
+    """Open each source. In a commit, a source that did not exist yet is skipped, as long as another one exists."""
     sources, failures = [], []
     for path in dict.fromkeys(paths):
         try:

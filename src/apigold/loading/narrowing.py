@@ -1,25 +1,24 @@
-"""Which files only this run leaves out, by a flag or a source argument. Their goldens are not judged or deleted."""
+"""Finds the files that a flag or source argument leaves out of one run, so that their goldens are left alone."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from apigold.files.tree import Tree, relative
 from apigold.layout.buf_config import modules_in
-from apigold.loading.proto_schema import ProtoSchema
 from apigold.project import globs
 from apigold.project.settings import Settings
-from apigold.store.snapshot import Snapshot
+from apigold.store.snapshot import Part, Snapshot
 
 
-def skipped_by_run(schema: Snapshot, settings: Settings, tree: Tree) -> Callable[[str], bool] | None:
-    """Return a test of import names, or None if the run covers all that the config guards."""
+def narrowed_to_run(schema: Snapshot, settings: Settings, tree: Tree) -> Snapshot:
+    """Return the schema, marked as a part if the run covers less than the config guards."""
     wanted = settings.schema
     include = wanted.include if "include" in wanted.given_as_flags else ()
     exclude = wanted.exclude if "exclude" in wanted.given_as_flags else ()
-    roots = [root.path for root in schema.layout.source_roots] if isinstance(schema, ProtoSchema) else []
+    roots = schema.source_roots
     unnamed = _unnamed_roots(roots, settings, tree)
-    if not (include or exclude or unnamed):
-        return None
+    if schema.is_stored or not (include or exclude or unnamed):
+        return schema
 
     def is_excluded_by_path(name: str) -> bool:
         paths = [os.path.join(root, name) for root in roots]
@@ -33,10 +32,15 @@ def skipped_by_run(schema: Snapshot, settings: Settings, tree: Tree) -> Callable
             return True
         return any(tree.folder(root).digest(name) for root in unnamed)
 
-    return is_skipped
+    return schema.as_part(Part(schema.part.subfolders if schema.part else ("",), is_skipped))
 
 
-def _unnamed_roots(roots: list[str], settings: Settings, tree: Tree) -> list[str]:
+def skipped_by_run(schema: Snapshot, settings: Settings, tree: Tree) -> Part | None:
+    narrowed = narrowed_to_run(schema, settings, tree)
+    return None if narrowed is schema else narrowed.part
+
+
+def _unnamed_roots(roots: Sequence[str], settings: Settings, tree: Tree) -> list[str]:
     """Return the project's other import roots, where the source arguments name only some of them."""
     if not settings.given_sources:
         return []

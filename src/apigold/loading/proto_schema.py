@@ -1,84 +1,58 @@
-"""A schema in .proto files. Only what changed since the last run, and what can see that change, is compiled."""
+"""The schema that the loader returns for .proto files."""
 
-import marshal
 from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
-from apigold.base.errors import ApigoldError, CompileFailedError
+from apigold.base.errors import ApigoldError
 from apigold.base.full_names import scope_chain
 from apigold.base.text_tree import Node
 from apigold.compiler.dumped import DumpedSchema, FileDump, nearest_location
 from apigold.compiler.statements import spans_in
 from apigold.files import text
-from apigold.files.memory import MemoryFolder
-from apigold.layout import nanopb
-from apigold.layout.import_path import ImportPath
-from apigold.layout.modules import Layout
 from apigold.loading.left_out import declared_in_files
-from apigold.loading.recompiling import Known, up_to_date
-from apigold.project.workspace import Workspace
-from apigold.store.golden_format import read_dumped
+from apigold.loading.proto_files import ProtoFiles
+from apigold.store import fast_reader
 from apigold.store.pins import Pin
-from apigold.store.snapshot import Location, Subject
-
-if TYPE_CHECKING:
-    from apigold.compiler.compiler import Compiler
-
-# The digests of the .proto files and of nanopb's options files, and what each .proto file gave.
-_Record = tuple[dict[str, str | None], dict[str, str], list[tuple[Any, ...]]]
-_NO_RECORD: _Record = ({}, {}, [])
+from apigold.store.snapshot import Location, Snapshot, Subject
 
 
 class ProtoSchema(DumpedSchema):
-    """The cache holds digests of goldens, not their text: a golden that differs is dumped again when it is read."""
+    """A schema in .proto files. It knows the digest of every golden, and fetches a golden's text when it is read."""
 
     def __init__(
-        self, layout: Layout, guarded: Collection[str], workspace: Workspace, sibling: "ProtoSchema | None" = None
+        self,
+        files: ProtoFiles,
+        dumps: Mapping[str, FileDump],
+        seed_goldens: Snapshot | None = None,
+        failures: Mapping[str, str] | None = None,
     ) -> None:
-        """What a `sibling`, another version of the schema, has compiled is not compiled again."""
-        self.layout, self._guarded, self._workspace, self._sibling = layout, frozenset(guarded), workspace, sibling
-        self._texts = {}
-        super().__init__(self._current_dumps(), self._texts)
-        if sibling:
-            same = [path for path, digest in self.digests.items() if sibling.digests.get(path) == digest]
-            self._texts |= {path: sibling._texts[path] for path in same if path in sibling._texts}
+        """Goldens that `seed_goldens` also has are read from there. `failures` has the errors of files, by name."""
+        super().__init__(dumps)
+        self.files, self.layout, self.failures, self._seed_goldens = files, files.layout, failures or {}, seed_goldens
+        self.source_roots = [root.path for root in files.layout.source_roots]
 
-    def _current_dumps(self) -> dict[str, FileDump]:
-        layout, cache = self.layout, self._workspace.cache
-        key = ("schema", layout.identity)
-        record = cache.load(key)
-        if record:
-            digests, options, rows = marshal.loads(record)
-        else:
-            digests, options, rows = self._sibling._record(self._sibling.dumps) if self._sibling else _NO_RECORD
-        changed = {name for name, digest in digests.items() if not self._is_unchanged(name, digest)}
-        changed.update(nanopb.proto_name(name) for name, _ in options.items() ^ layout.options_digests.items())
-        known = {row[0]: FileDump._make(row) for row in rows}
-        if not changed and self._guarded == {name for name, dump in known.items() if dump.goldens}:
-            return known
-        dumps = up_to_date(Known(known, changed), self._guarded, self._dump)
-        if cache.folder:
-            cache.save(key, marshal.dumps(self._record(dumps)))
-        return dumps
-
-    def _record(self, dumps: Mapping[str, FileDump]) -> _Record:
-        # A file that was saved between listing and compiling would be remembered under the wrong digest.
-        if any(self._digest(name) != digest for name, digest in self._compiler.digests_read.items()):
-            return _NO_RECORD
-        digests = {name: self._digest(name) for name in dumps}
-        return digests, dict(self.layout.options_digests), list(map(tuple, dumps.values()))
+    def read(self, path: str) -> bytes:
+        if self.digests[path] not in self.files.texts:
+            if self._seed_goldens and self._is_in_seed(path):
+                return self._seed_goldens.read(path)
+            self.preload([path])
+        return self.files.texts[self.digests[path]]
 
     def preload(self, paths: Iterable[str]) -> None:
-        files = {self.owners[path] for path in paths if path not in self._texts}
-        for name, dump in self._dump(files).items():
-            if name in files and dump.goldens != self.dumps[name].goldens:
+        missing = [path for path in paths if self.digests[path] not in self.files.texts]
+        if self._seed_goldens:
+            self._seed_goldens.preload(filter(self._is_in_seed, missing))
+        owners = {self.owners[path] for path in missing if not self._is_in_seed(path)}
+        for name, dump in self.files.dump(owners).items():
+            if name in owners and dump.goldens != self.dumps[name].goldens:
                 raise ApigoldError(f"{self.layout.import_path.label(name)}: changed during the run; run again")
 
+    def _is_in_seed(self, path: str) -> bool:
+        return self._seed_goldens is not None and self._seed_goldens.digests.get(path) == self.digests[path]
+
     def body(self, path: str) -> Node:
-        # protoc has not vouched for a file that uses what it reserves.
-        if path not in self._bodies and path in self._texts and not self.reservation_conflicts:
-            self._bodies[path] = read_dumped(self._texts[path])
+        # The fast reader checks nothing, so it is only used for goldens of files that protoc accepted.
+        if path not in self._bodies and self.digests[path] in self.files.texts and not self.reservation_conflicts:
+            self._bodies[path] = fast_reader.read_dumped(self.read(path))
         return super().body(path)
 
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
@@ -116,35 +90,9 @@ class ProtoSchema(DumpedSchema):
         return self.layout.dependencies.notes()
 
     def goldens_if(self, edited: Mapping[str, bytes]) -> dict[str, bytes]:
-        """The goldens that these files would have with this content."""
-        drafts = MemoryFolder("", {name: name for name in edited}, edited.__getitem__)
-        dumps, texts = self.compiler_for(self.layout.import_path.overlaid(drafts, edited)).dump(edited, self._guarded)
-        if refused := [dump.name for dump in dumps.values() if dump.has_reservation_conflict]:
-            raise ApigoldError(f"{self.layout.import_path.label(refused[0])}: uses a number or name that it reserves")
-        return texts
+        from apigold.loading.seeds import load_edited
 
-    def _is_unchanged(self, name: str, digest: str) -> bool:
-        try:
-            return digest == self._digest(name)
-        except CompileFailedError:  # Its pin is outdated, which matters only if the file is still imported.
-            return False
-
-    def _digest(self, name: str) -> str | None:
-        return self.layout.digests.get(name) or self.layout.import_path.digest(name)
-
-    def _dump(self, files: Collection[str]) -> dict[str, FileDump]:
-        files = [name for name in files if self.layout.import_path.folder_of(name)]
-        if not files:
-            return {}
-        dumps, texts = self._compiler.dump(files, self._guarded)
-        self._texts.update(texts)
-        return dumps
-
-    @cached_property
-    def _compiler(self) -> "Compiler":
-        return self.compiler_for(self.layout.import_path)
-
-    def compiler_for(self, import_path: ImportPath, quiet: bool = False) -> "Compiler":
-        from apigold.compiler.compiler import Compiler
-
-        return Compiler(import_path, self._workspace, quiet)
+        fixed = load_edited(self, edited, on_error="keep")
+        for error in fixed.failures.values():
+            raise ApigoldError(error)
+        return {path: fixed.read(path) for name in edited for path in fixed.dumps[name].goldens}

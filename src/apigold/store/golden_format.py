@@ -1,13 +1,12 @@
 """Parses and validates one golden, and tells apigold's goldens from the files of other tools."""
 
 import re
-from functools import lru_cache
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import default_json_name, qualified
-from apigold.base.text_tree import Node, child, children, quote, scalar, scalars, unescape
+from apigold.base.text_tree import Node, child, children, scalar, scalars
 from apigold.files import text
-from apigold.store import names, spellings
+from apigold.store import names
 from apigold.store.textproto import INTEGER, STRING, Shape, parse
 
 EDITIONS = ("EDITION_2023", "EDITION_2024")
@@ -151,27 +150,6 @@ def _drop_default_json_name(field: Node) -> None:
         del field["json_name"]
 
 
-def strings_of(keys: str, golden: bytes) -> list[str]:
-    """Return the string values of some keys, given as `a|b`, at any depth of a golden.
-
-    A regular expression finds them if the golden is spelled as apigold writes it. Any other golden is parsed.
-    """
-    content = text.decode(golden)
-    plain = re.findall(rf'(?m)^ *(?:{keys}): "([\w.]*)"\n(?! *["\'#])', content)
-    if len(plain) == len(re.findall(rf"\b(?:{keys})\b{_GAP}:", content)):
-        return plain
-    try:
-        pending = [parse(content, "", None)]
-    except ApigoldError:  # The damage is reported later, if this golden is needed for a comparison.
-        return plain
-    found = []
-    while pending:
-        node = pending.pop()
-        found += [value for key in keys.split("|") for value in scalars(node, key)]
-        pending += [inner for key in node if key != "options" for inner in children(node, key)]
-    return found
-
-
 def with_subject(golden: bytes, subject: str) -> bytes:
     """Replace the full name in the first line of a newly dumped golden, to store it under an alias."""
     return f'path: "{subject}"\n'.encode() + golden.partition(b"\n")[2]
@@ -183,37 +161,3 @@ def declared_in(file_body: Node) -> list[str]:
         scalar(node, "name") for key in ("enum_type", "service", "extension") for node in children(file_body, key)
     ]
     return [qualified(scalar(file_body, "package"), name) for name in scalars(file_body, "message") + others]
-
-
-def read_dumped(data: bytes) -> Node:
-    """Parse a golden that apigold has just dumped, several times faster than `read_golden` does.
-
-    Such a golden is valid and has one key on each line, so nothing needs to be checked.
-    """
-    node: Node = {}
-    outer: list[Node] = []
-    custom_from = 0  # Inside a custom option, this is the depth at which the option began. Elsewhere it is 0.
-    for line in data.decode("utf-8", "surrogateescape").split("\n")[2:-2]:
-        key, value = _key_and_value(line, custom_from > 0)
-        if value == "{":
-            outer.append(node)
-            node = {}
-            outer[-1].setdefault(key, []).append(node)
-            if key[0] == "[" and not custom_from:
-                custom_from = len(outer)
-        elif value:
-            node.setdefault(key, []).append(value)
-        else:
-            if len(outer) == custom_from:
-                custom_from = 0
-            node = outer.pop()
-    return node
-
-
-@lru_cache(maxsize=1 << 14)
-def _key_and_value(line: str, is_custom: bool) -> tuple[str, str]:
-    key, _, value = line.lstrip().partition(" ")
-    key = key.removesuffix(":")
-    if value in ("", "{"):
-        return key, value
-    return key, quote(unescape(value[1:-1])) if value[0] == '"' else spellings.canonical(value, key, is_custom)

@@ -1,14 +1,14 @@
 """The interface to one version of a schema as a set of goldens, whether read from a folder or dumped from sources."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from apigold.base.errors import ApigoldError, UnreadableGoldenError
-from apigold.base.full_names import simple_name
-from apigold.base.text_tree import Node, children, scalar
-from apigold.store import golden_format, names
+from apigold.base.text_tree import Node
+from apigold.store import fast_reader, golden_format, names
 from apigold.store.pins import Pin
 
 
@@ -37,28 +37,41 @@ class Outline(NamedTuple):
     names: Collection[str]
 
 
+class Part(NamedTuple):
+    """Describes a run that selected only some of a schema. A file outside the selection does not count as removed."""
+
+    # The import name prefixes of the folders that were selected whole.
+    subfolders: tuple[str, ...] = ()
+    # Tells whether a flag or a source argument leaves the file with this import name out of the run.
+    is_skipped: Callable[[str], bool] | None = None
+
+    def covers(self, import_name: str) -> bool:
+        """Return whether the selection would include this file, if the file existed and were guarded."""
+        return import_name.startswith(self.subfolders) and not (self.is_skipped and self.is_skipped(import_name))
+
+
 class Snapshot(ABC):
     """One version of a schema. `digests` maps the path of each of its goldens to a hash of the golden's content."""
 
     digests: Mapping[str, str]
-    # True if only some files or messages were selected. Whatever is missing then does not count as removed.
-    partial = False
-    # The import name prefixes of the folders that were selected whole. A file missing from one does count as removed.
-    subfolders: tuple[str, ...] = ()
-    # Tells the import names that only this run leaves out, where flags or source arguments narrow a whole schema.
-    is_skipped: Callable[[str], bool] | None = None
+    # Set if only some files or messages were selected.
+    part: Part | None = None
+    # The paths of the import roots that hold the schema's .proto files, if it was compiled from such files.
+    source_roots: Sequence[str] = ()
     # The goldens of files that use a number or name that they reserve, which protoc would refuse.
     reservation_conflicts: Collection[str] = ()
     # True if the goldens were read from a folder, where files may be reformatted, damaged, or another tool's.
     is_stored = False
+    # The digest of each ledger file that is stored beside the goldens, by path.
     ledger_digests: Mapping[str, str] = {}
-    has_inferred_roots = False
 
     @abstractmethod
-    def read(self, path: str) -> bytes: ...
+    def read(self, path: str) -> bytes:
+        """Return the text of the golden at this path."""
 
     @abstractmethod
-    def label(self, path: str) -> str: ...
+    def label(self, path: str) -> str:
+        """Return how an error message names the golden at this path."""
 
     @abstractmethod
     def file_declaring(self, full_name: str) -> str | None:
@@ -80,60 +93,55 @@ class Snapshot(ABC):
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
         """Find where each subject is declared. A subject that is not found gets the place of its nearest parent."""
 
+    @abstractmethod
     def outlines(self) -> Iterable[Outline]:
-        for path in self.digests:
-            if path.startswith(names.FILES) and not self.is_foreign(path):
-                body = self.body(path)
-                declared = [simple_name(name) for name in golden_format.declared_in(body)]
-                values = [scalar(v, "name") for enum in children(body, "enum_type") for v in children(enum, "value")]
-                yield Outline(names.subject_of(path), scalar(body, "package"), declared + values)
+        """Return the package and the top-level names of each guarded file."""
+
+    @abstractmethod
+    def languages_with_options(self) -> set[str]:
+        """Return the languages for which some guarded file sets an option, such as `go_package`."""
 
     def preload(self, paths: Iterable[str]) -> None:  # noqa: B027
         """Announce that these goldens are about to be read, so that they can be loaded together."""
 
-    def lags(self, goldens: "Snapshot") -> bool:
-        """Return whether the stored `goldens` may be out of date, because this schema has a golden that they do not."""
-        return not self.digests.items() <= goldens.digests.items()
-
-    @property
-    def failures(self) -> list[str]:
-        """Return the errors of the files that could not be loaded and were left out."""
-        return []
-
     def source_path(self, import_name: str) -> str | None:
         """Return the path of a .proto file, or None if the schema was not compiled from such files."""
         return None
-
-    def former_paths(self) -> dict[str, str]:
-        """Map import names to their old paths, for the files of an earlier version that have since left their root."""
-        return {}
 
     def pins(self) -> Mapping[str, Pin] | None:
         """Return the imported files to keep beside the goldens, by import name, or None to keep the stored ones."""
         return None
 
     def dependency_notes(self) -> tuple[str, ...]:
-        """Say which imports rest on a version of a dependency that could not be confirmed."""
+        """Return a note for each dependency whose version could not be confirmed."""
         return ()
 
     def has_file(self, import_name: str) -> bool:
         return names.file_path(import_name) in self.digests
 
     def is_foreign(self, path: str, expected: bool = False) -> bool:
-        """Return whether the file belongs to another tool.
-
-        `expected` says that the schema needs this golden.
-        """
+        """Return whether the file belongs to another tool. `expected` says that the schema needs this golden."""
         return False
 
-    def narrow(self, is_skipped: Callable[[str], bool]) -> None:
-        if not self.partial:
-            self.partial, self.subfolders = True, ("",)
-        self.is_skipped = is_skipped
+    @property
+    def partial(self) -> bool:
+        return self.part is not None
 
-    def covers(self, import_name: str) -> bool:
-        """Whether a partial snapshot would have this file, if the file existed and were guarded."""
-        return import_name.startswith(self.subfolders) and not (self.is_skipped and self.is_skipped(import_name))
+    @partial.setter
+    def partial(self, is_partial: bool) -> None:
+        self.part = Part() if is_partial else None
+
+    def narrow(self, part: Part) -> None:
+        self.part = part
+
+    def former_paths(self) -> Mapping[str, str]:
+        return {}
+
+    def as_part(self, part: Part) -> Self:
+        """Return a copy that stands for only a part of the schema."""
+        snapshot = copy.copy(self)
+        snapshot.part = part
+        return snapshot
 
     def unguarded(self, full_names: Collection[str]) -> dict[str, set[str]]:
         """Return the files that are excluded or only imported, each with those of the names that it declares."""
@@ -160,5 +168,5 @@ class Snapshot(ABC):
 
 def types_named_in(golden: bytes) -> list[str]:
     """Return the full names of the types that a golden uses in a field or an RPC, or extends."""
-    found = golden_format.strings_of("type_name|extendee|input_type|output_type", golden)
+    found = fast_reader.strings_of("type_name|extendee|input_type|output_type", golden)
     return [name.removeprefix(".") for name in found]

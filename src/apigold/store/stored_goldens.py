@@ -7,10 +7,12 @@ from functools import cached_property
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import parent_of, scope_chain, simple_name
+from apigold.base.languages import hinted_by_golden
+from apigold.base.text_tree import children, scalar
 from apigold.files import text
 from apigold.files.tree import Folder
-from apigold.store import golden_format, names
-from apigold.store.snapshot import Location, Snapshot, Subject
+from apigold.store import fast_reader, golden_format, names
+from apigold.store.snapshot import Location, Outline, Snapshot, Subject
 
 
 class StoredGoldens(Snapshot):
@@ -27,25 +29,27 @@ class StoredGoldens(Snapshot):
         self.has_format_file = _check_format(folder)
         self.digests = listed = folder.listing(names.SUFFIX, "nothing") if digests is None else digests
         self.ledger_digests: dict[str, str] = {}
-        self._former_paths: dict[str, str] = {}
+        self._former_paths: Mapping[str, str] = {}
         self._declaring_files: dict[str, dict[str, str]] = {}
         for path in [path for path in listed if "/" in path and not path.startswith((names.FILES, names.IMPORTS))]:
             digest = listed.pop(path)
             if path.startswith(names.LEDGER):
                 self.ledger_digests[path] = digest
 
-    def with_former_paths(self, paths: dict[str, str]) -> "StoredGoldens":
+    def with_former_paths(self, paths: Mapping[str, str]) -> "StoredGoldens":
+        """Return a copy that knows where the .proto files were, for those that have since left their import root."""
         goldens = copy.copy(self)
         goldens._former_paths = paths
         return goldens
 
-    def former_paths(self) -> dict[str, str]:
+    def former_paths(self) -> Mapping[str, str]:
         return self._former_paths
 
     def source_path(self, import_name: str) -> str | None:
         return self._former_paths.get(import_name)
 
     def name_of(self, path: str) -> str:
+        """Return the name in the folder of the file that holds the golden with this path."""
         return path
 
     def read(self, path: str) -> bytes:
@@ -59,11 +63,12 @@ class StoredGoldens(Snapshot):
 
     @cached_property
     def is_empty(self) -> bool:
+        """Whether the folder has none of apigold's goldens."""
         return all(map(self.is_foreign, self.digests))
 
     @cached_property
     def has_file_goldens(self) -> bool:
-        return any(path.startswith(names.FILES) and not self.is_foreign(path) for path in self.digests)
+        return any(self._file_goldens())
 
     def file_declaring(self, full_name: str) -> str | None:
         package = parent_of(full_name)
@@ -80,20 +85,30 @@ class StoredGoldens(Snapshot):
     def files_in(self, package: str) -> Iterable[str]:
         return map(names.subject_of, self._files_by_package.get(package, ()))
 
+    def outlines(self) -> Iterable[Outline]:
+        for path in self._file_goldens():
+            body = self.body(path)
+            declared = [simple_name(name) for name in golden_format.declared_in(body)]
+            values = [scalar(v, "name") for enum in children(body, "enum_type") for v in children(enum, "value")]
+            yield Outline(names.subject_of(path), scalar(body, "package"), declared + values)
+
+    def languages_with_options(self) -> set[str]:
+        return {language for path in self._file_goldens() for language in hinted_by_golden(self.body(path))}
+
     def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
         return {"all": self.digests}
 
     def locate(self, subjects: Collection[Subject]) -> dict[Subject, Location]:
-        located, outlines = {}, {}
+        located, lines = {}, {}
         for subject in subjects:
             candidates = [*map(names.message_path, scope_chain(subject.symbol)), names.file_path(subject.file)]
             if path := next((path for path in candidates if path in self.digests), None):
-                if path not in outlines:
-                    outlines[path] = self._outline(path)
-                located[subject] = outlines[path].get(simple_name(subject.symbol)) or outlines[path][""]
+                if path not in lines:
+                    lines[path] = self._lines_of_names(path)
+                located[subject] = lines[path].get(simple_name(subject.symbol)) or lines[path][""]
         return located
 
-    def _outline(self, path: str) -> dict[str, Location]:
+    def _lines_of_names(self, path: str) -> dict[str, Location]:
         """Map each simple name in a golden to the line where it first appears.
 
         The key "" is the golden's first line.
@@ -109,11 +124,13 @@ class StoredGoldens(Snapshot):
     def _files_by_package(self) -> dict[str, list[str]]:
         """Group the file goldens by package without parsing them, so that a lookup parses only one package."""
         packages: dict[str, list[str]] = {}
-        for path in self.digests:
-            if path.startswith(names.FILES) and not self.is_foreign(path):
-                found = golden_format.strings_of("package", self.read(path))
-                packages.setdefault(found[0] if found else "", []).append(path)
+        for path in self._file_goldens():
+            found = fast_reader.strings_of("package", self.read(path))
+            packages.setdefault(found[0] if found else "", []).append(path)
         return packages
+
+    def _file_goldens(self) -> Iterable[str]:
+        return (path for path in self.digests if path.startswith(names.FILES) and not self.is_foreign(path))
 
 
 def _check_format(folder: Folder) -> bool:

@@ -10,7 +10,7 @@ from apigold.base.results import SEVERITIES, Report
 from apigold.commands.check import in_project
 from apigold.commands.history.git_log import Commit, commits_touching_protos, following_moves
 from apigold.commands.history.past import Event, Past
-from apigold.commands.history.replay import Replay
+from apigold.commands.history.versions import versions_of
 from apigold.commands.update import write
 from apigold.engine.findings import finding_of, gravest_first, source_lines
 from apigold.engine.judging.judgement import Ruling
@@ -70,16 +70,17 @@ def _read_log(
 ) -> tuple[Past, tuple[str, ...]]:
     """What the log shows, and notes on how much of it could be read."""
     is_own = following_moves(commits, _own_paths(today, wanted, workspace.repository.top, workspace.project))
-    replay, past, failures = Replay(is_own, today.layout.import_path, workspace), Past(), []
+    versions, past, failures = versions_of(commits, is_own, today.layout, workspace), Past(), []
+    schema, _ = next(versions)
     for done, commit in enumerate(commits):
         workspace.progress("reading history", done, len(commits))
-        before = replay.schema
-        if cause := replay.apply(commit):
+        before, (schema, cause) = schema, next(versions)
+        if cause:
             failures.append(f"{commit.id[:10]} does not compile: {cause}")
-        past.learn(before, replay.schema, commit.id[:10])
-    if not replay.schema.digests:
+        past.learn(before, schema, commit.id[:10])
+    if not schema.digests:
         raise ApigoldError("; ".join(["HEAD has no file of this schema that compiles", *failures[-1:]]))
-    past.settle(replay.schema)
+    past.settle(schema)
     retired = sum(len(last_retired(entries)) for entries in past.ledger.values())
     summary = f"commits read: {len(commits)}, of which {len(failures)} did not compile; numbers retired: {retired}"
     return past, (summary, *failures)
@@ -118,7 +119,7 @@ def _woven(own: Ledger, missing: Ledger, found: Ledger) -> Ledger:
 
 def _own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str, project: str) -> Callable[[str], bool]:
     """By today's layout. A file that exists but is not guarded was left out on purpose."""
-    roots = sorted((os.path.realpath(root.path) for root in today.layout.source_roots), key=len, reverse=True)
+    roots = sorted((os.path.realpath(root) for root in today.source_roots), key=len, reverse=True)
     import_roots = [os.path.realpath(root.folder) for root in wanted.import_paths if not root.prefix]
     excluded_paths = [glob for glob in wanted.exclude if glob not in today.layout.exclude]
 

@@ -12,6 +12,7 @@ from apigold.engine.bases.former_folder import FormerFolder, find_former_folder,
 from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, is_within, shown
 from apigold.loading.load import is_held_by_git, load_schema
+from apigold.loading.past_version import differences
 from apigold.project.refs import Fork, Ref
 from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
@@ -24,7 +25,9 @@ class Tip(NamedTuple):
 
     name: str
     commit: str
-    snapshots: Callable[[], list[Snapshot]]  # Its goldens, then its sources. They are loaded only if a rule asks.
+    # The goldens and the sources are loaded only when a rule asks for them.
+    goldens: Callable[[], StoredGoldens]
+    sources: Callable[[], Snapshot | None]
 
 
 class Baseline(NamedTuple):
@@ -80,12 +83,16 @@ class BaselineFinder:
         base = Baseline(name, commit, goldens, goldens, tips, is_shared)
         if not damage and not goldens.is_empty:
             sources = self._sources_in(tree, goldens.folder.path, only_what_differs=True)
-            if sources and (paths := sources.former_paths()):
-                goldens = goldens.with_former_paths(paths)
+            if sources is None:
+                return [base]
+            found = differences(sources, self._today)
+            if found.former_paths:
+                goldens = goldens.with_former_paths(found.former_paths)
                 base = base._replace(goldens=goldens, schema=goldens)
-            if sources and sources.failures:
-                self.notes.append(f"{sources.failures[0]}; so for that file only the goldens of {name} count")
-            if sources and sources.lags(goldens):
+            if found.failures:
+                self.notes.append(f"{found.failures[0]}; so for that file only the goldens of {name} count")
+            # If the base's goldens are behind its sources, a break could hide in the gap, so both count.
+            if not found.goldens.items() <= goldens.digests.items():
                 return [base, base._replace(schema=sources)]
             return [base]
         if sources := self._sources_in(tree, self._folder, only_what_differs=False):
@@ -142,12 +149,11 @@ class BaselineFinder:
         tree = self._workspace.git_tree(ref.commit, ref.name)
 
         @cache
-        def snapshots() -> list[Snapshot]:
-            folder = self._folder if tree.kind(self._folder) else folder_at_base
-            sources = self._sources_in(tree, folder, only_what_differs=True)
-            return [StoredGoldens(tree.folder(folder)), *([sources] if sources else [])]
+        def folder() -> str:
+            return self._folder if tree.kind(self._folder) else folder_at_base
 
-        return Tip(ref.name, ref.commit, snapshots)
+        goldens = cache(lambda: StoredGoldens(tree.folder(folder())))
+        return Tip(ref.name, ref.commit, goldens, cache(lambda: self._sources_in(tree, folder(), True)))
 
     def _sources_in(self, tree: Tree, goldens_folder: str, only_what_differs: bool) -> Snapshot | None:
         paths = self._given or self._wanted.sources

@@ -10,9 +10,8 @@ from apigold.files.git.work_tree import WorkTree
 from apigold.files.tree import Tree, digest_of
 from apigold.layout.modules import lay_out
 from apigold.layout.selection import select
-from apigold.loading.changed_schema import Base, ChangedSchema
+from apigold.loading.golden_seed import load_changed
 from apigold.loading.load import is_held_by_git
-from apigold.loading.stored_dumps import dumps_of_goldens
 from apigold.project.refs import Fork
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
@@ -39,13 +38,12 @@ def changed_schema(
         if not all(is_held_by_git(path, base) and base.kind(path) == "folder" == here.kind(path) for path in folders):
             return None
         goldens = StoredGoldens(base.folder(store.goldens))
-        then = Base(lay_out(wanted.sources, (), base, wanted, workspace, None), goldens, dumps_of_goldens(goldens))
+        then = lay_out(wanted.sources, (), base, wanted, workspace, None)
         if work_tree and work_tree.has_only_files_changed:
             here = work_tree
         now = lay_out(wanted.sources, (), here, wanted, workspace, None)
-        return ChangedSchema(
-            now, select(now.digests, wanted.include, now.exclude, is_past=False), workspace, then
-        ), here
+        guarded = select(now.digests, wanted.include, now.exclude, is_past=False)
+        return load_changed(now, guarded, then, goldens, workspace), here
     except ApigoldError:  # The full check says what is wrong, in its usual words.
         return None
 

@@ -21,7 +21,7 @@ from apigold.store.snapshot import Snapshot
 def other_branch(tip: Tip, today: NamedGoldens) -> OtherBranch:
     @cache
     def schemas() -> list[Schema]:
-        return [schema_beside(snapshot, today) for snapshot in tip.snapshots()]
+        return [schema_beside(snapshot, today) for snapshot in (tip.goldens(), tip.sources()) if snapshot]
 
     def members(full_name: str, with_extensions: bool) -> Iterator[Members]:
         for schema in schemas():
@@ -32,7 +32,7 @@ def other_branch(tip: Tip, today: NamedGoldens) -> OtherBranch:
 
     @cache
     def ledger() -> Ledger:
-        return read_ledger(tip.snapshots()[0], mend_conflicts=True)
+        return read_ledger(tip.goldens(), mend_conflicts=True)
 
     return OtherBranch(
         tip.name,

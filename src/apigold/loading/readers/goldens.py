@@ -7,7 +7,7 @@ from apigold.files import text
 from apigold.files.tree import Folder, Tree, digest_of
 from apigold.loading.readers.source import Source
 from apigold.store import names
-from apigold.store.snapshot import Snapshot
+from apigold.store.snapshot import Part, Snapshot
 from apigold.store.stored_goldens import StoredGoldens
 
 
@@ -32,7 +32,7 @@ class GoldenFile(Source):
 class _LoneGolden(StoredGoldens):
     """People copy a golden to `old.pbtxt`, so here the content says what it describes, not the file name."""
 
-    partial = True
+    part = Part()
 
     def __init__(self, folder: Folder, name: str) -> None:
         self._name, data = name, folder.read(name)

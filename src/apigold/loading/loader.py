@@ -1,0 +1,89 @@
+"""Loads a schema from .proto files, and compiles only the files that differ from an earlier state, the seed."""
+
+from collections.abc import Callable, Collection, Mapping, Set
+from typing import Literal, NamedTuple
+
+from apigold.base.errors import CompileFailedError
+from apigold.compiler.dumped import FileDump, check_unique, importers_in, reachable
+from apigold.layout.modules import Layout
+from apigold.loading.proto_files import ProtoFiles
+from apigold.loading.proto_schema import ProtoSchema
+from apigold.project.workspace import Workspace
+from apigold.store.snapshot import Snapshot
+
+OnError = Literal["raise", "keep"]
+
+
+class Seed(NamedTuple):
+    """What is known about a schema without compiling it. `Seed()` knows nothing, so every file is compiled."""
+
+    # What each file compiled to in the earlier state, by import name.
+    dumps: Mapping[str, FileDump] = {}
+    # Tells whether a file of `dumps` differs between the earlier state and the files to load.
+    has_changed: Callable[[str], bool] = lambda name: False
+    # The changed files whose importers need not be compiled again, for example because only a comment changed.
+    same_interface: Collection[str] = ()
+    # The errors of the files that are known not to compile, by import name. They are not tried again.
+    failures: Mapping[str, str] = {}
+    # The text of the goldens that are already in memory, by digest. The loader adds the goldens that it dumps.
+    texts: dict[str, bytes] | None = None
+    # Where to read the other goldens of unchanged files. Without it, a file is compiled when its goldens are read.
+    goldens: Snapshot | None = None
+
+
+def load(
+    layout: Layout, guarded: Collection[str], seed: Seed, workspace: Workspace, *, on_error: OnError = "raise"
+) -> ProtoSchema:
+    """Return the schema of the `guarded` files.
+
+    With "raise", the result is the same as if every file had been compiled, and a file that does not compile is an
+    error. "keep" is for past versions, which may not compile as a whole: only the changed files are compiled, not their
+    importers, and a file that fails keeps its state from the seed and is listed in the schema's `failures`.
+    """
+    texts = {} if seed.texts is None else seed.texts
+    files = ProtoFiles(layout, frozenset(guarded), workspace, texts, quiet=on_error == "keep")
+    if on_error == "raise":
+        return ProtoSchema(files, _compile_with_importers(files, seed), seed.goldens)
+    kept = {name: dump for name, dump in seed.dumps.items() if name in files.guarded and dump.goldens}
+    outdated = [name for name in files.guarded if name not in kept or seed.has_changed(name)]
+    compiled, failures = files.dump_what_compiles(sorted(set(outdated) - seed.failures.keys()))
+    # Several files can yield the golden of one imported type. The last one wins, so the compiled files go last.
+    dumps = {name: dump for name, dump in kept.items() if name not in compiled} | compiled
+    return ProtoSchema(files, dumps, seed.goldens, {**seed.failures, **failures})
+
+
+def _compile_with_importers(files: ProtoFiles, seed: Seed) -> Mapping[str, FileDump]:
+    """Compile the changed files, and the importers of those whose declarations changed.
+
+    Return the dumps of the guarded files and of all that they import.
+    """
+    old, guarded = seed.dumps, files.guarded
+    guard_changed = {name for name, dump in old.items() if bool(dump.goldens) != (name in guarded)}
+    changed, added = guard_changed.union(filter(seed.has_changed, old)), guarded - old.keys()
+    if not changed and not added:
+        return old
+    importers = importers_in(old) if changed else {}
+    try:
+        fresh = files.dump({name for name in changed if name in guarded or name in importers} | added)
+    except CompileFailedError:
+        if not changed:
+            raise
+        fresh = {}  # The failing file may no longer be imported. If it is still needed, it fails again below.
+
+    def affects_importers(name: str) -> bool:
+        if name not in fresh or name in guard_changed:
+            return True
+        return name not in seed.same_interface and fresh[name].interface != old[name].interface
+
+    outdated = changed | reachable(filter(affects_importers, changed), importers)
+    dumps = {name: dump for name, dump in old.items() if name not in outdated} | fresh
+    dumps |= files.dump(guarded - dumps.keys())
+    return _still_used(dumps, guarded)
+
+
+def _still_used(dumps: Mapping[str, FileDump], guarded: Set[str]) -> dict[str, FileDump]:
+    """Drop the files that no guarded file imports any more, and check that the others do not clash."""
+    used = reachable(guarded, {name: dump.imports for name, dump in dumps.items()})
+    remaining = {name: dumps[name] for name in sorted(used) if name in dumps}
+    check_unique(remaining.values())
+    return remaining

@@ -1,0 +1,92 @@
+"""Seeds the loader from the cache or from another loaded schema. The third seed is in `golden_seed`."""
+
+from collections.abc import Collection, Mapping
+
+from apigold.compiler.dumped import FileDump
+from apigold.files import text
+from apigold.files.memory import MemoryFolder
+from apigold.files.tree import digest_of
+from apigold.layout import nanopb
+from apigold.layout.modules import Layout
+from apigold.loading.loader import OnError, Seed, load
+from apigold.loading.proto_files import digest_in, options_differ
+from apigold.loading.proto_schema import ProtoSchema
+from apigold.project.workspace import Workspace
+
+
+def seed_from_schema(other: ProtoSchema, layout: Layout) -> Seed:
+    """Return a seed that reuses what `other`, another version of the same schema, has compiled."""
+
+    def has_changed(name: str) -> bool:
+        digest = digest_in(layout, name)
+        if name in other.failures or options_differ(other.layout, layout, name):
+            return True
+        if digest_in(other.layout, name) == digest:
+            return False
+        # With git's autocrlf, a file on disk differs from its blob in line endings alone, which is no change.
+        folder = other.layout.import_path.folder_of(name)
+        return folder is None or digest_of(text.as_plain_utf8(folder.read(name))) != digest
+
+    return Seed(other.dumps, has_changed, texts=other.files.texts, goldens=other)
+
+
+def load_cached(
+    layout: Layout, guarded: Collection[str], workspace: Workspace, similar: ProtoSchema | None = None
+) -> ProtoSchema:
+    """Load a schema from what the last run cached, or else from a `similar` schema, and cache the result."""
+    cache, key, seed = workspace.cache, ("schema", layout.identity), Seed()
+    if record := cache.load(key):
+        seed = _seed_from_cache(layout, *record)
+    elif similar and not similar.files.were_edited():
+        seed = seed_from_schema(similar, layout)
+    schema = load(layout, guarded, seed, workspace)
+    if cache.folder and schema.dumps is not seed.dumps and not schema.files.were_edited():
+        digests = {name: digest_in(layout, name) for name in schema.dumps}
+        cache.save(key, (digests, layout.options_digests, _as_rows(schema.dumps)))
+    return schema
+
+
+def load_commit(commit: str, layout: Layout, guarded: Collection[str], today: ProtoSchema) -> ProtoSchema:
+    """Load the schema of a commit by compiling only the files that differ from `today`.
+
+    A file that does not compile is taken as it is today. The dumps of the differing files are cached.
+    """
+    workspace, seed = today.files.workspace, seed_from_schema(today, layout)
+    differing = {name for name in guarded if name not in today.files.guarded or seed.has_changed(name)}
+    key = ("commit", commit, sorted(differing), layout.roots, len(guarded))
+    record = workspace.cache.load(key) if differing else None
+    if record:
+        same = {name: dump for name, dump in today.dumps.items() if name not in differing}
+        seed, differing = seed._replace(dumps=same | _from_rows(record)), set()
+    schema = load(layout, guarded, seed._replace(has_changed=differing.__contains__), workspace, on_error="keep")
+    if differing and not schema.failures:
+        workspace.cache.save(key, _as_rows({name: schema.dumps[name] for name in sorted(differing)}))
+    return schema
+
+
+def load_edited(schema: ProtoSchema, edited: Mapping[str, bytes], *, on_error: OnError = "raise") -> ProtoSchema:
+    """Load the schema as it would be if some of its files had the `edited` content. Nothing is written to disk."""
+    digests = {name: digest_of(content) for name, content in edited.items()}
+    drafts = MemoryFolder("", digests, {digests[name]: content for name, content in edited.items()}.__getitem__)
+    import_path = schema.layout.import_path.overlaid(drafts, edited)
+    layout = schema.layout._replace(digests=schema.layout.digests | digests, import_path=import_path)
+    return load(
+        layout, schema.files.guarded, seed_from_schema(schema, layout), schema.files.workspace, on_error=on_error
+    )
+
+
+def _seed_from_cache(
+    layout: Layout, digests: dict[str, str | None], options_digests: dict[str, str], rows: list[tuple[object, ...]]
+) -> Seed:
+    """The cache holds the digests of the .proto files, of nanopb's options files and of the goldens, but no text."""
+    changed = {name for name, digest in digests.items() if digest_in(layout, name) != digest}
+    changed.update(nanopb.proto_name(name) for name, _ in options_digests.items() ^ layout.options_digests.items())
+    return Seed(_from_rows(rows), changed.__contains__)
+
+
+def _as_rows(dumps: Mapping[str, FileDump]) -> list[tuple[object, ...]]:
+    return list(map(tuple, dumps.values()))
+
+
+def _from_rows(rows: list[tuple[object, ...]]) -> dict[str, FileDump]:
+    return {dump.name: dump for dump in map(FileDump._make, rows)}
