@@ -383,3 +383,10 @@ def test_the_fix_for_a_removal_that_damages_records_mends_them(shop, reserved, a
     shop.order(f"int64 total = 1; {reserved}")
     (finding,) = shop.findings("--data", "shop.Order=a.txtpb")
     assert advice in finding["fix"]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.txtpb"])
+def test_a_utf16_data_file_is_refused_by_name(shop, name):
+    shop.write(name, ("total: 1" if name.endswith("txtpb") else '{"total": 1}').encode("utf-16"))
+    shop.order("int32 total = 1; string note = 2;")
+    shop.run("--data", f"shop.Order={name}").expect(2, name, "save text as UTF-8")

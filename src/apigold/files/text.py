@@ -8,7 +8,7 @@ CONFLICT_MARKER = r"(?m)^(?:<{7}|>{7})(?:\s|$)"
 NOT_UTF8 = "has NUL bytes, so it is binary or UTF-16; save text as UTF-8"
 # Each pattern shows why a parser refused a file better than the parser's own message does.
 _KNOWN_CAUSES = (
-    (r"(?s)\A.{0,3}\x00", NOT_UTF8),
+    (r"\A(?:\udcff\udcfe|\udcfe\udcff|[\s!-~]?\x00)", NOT_UTF8),  # This is how UTF-16 starts.
     (r"\Aversion https://git-lfs", "this is a Git LFS pointer, not the file; run `git lfs pull`"),
     (CONFLICT_MARKER, "unresolved merge conflict markers"),
     (r"\A\s*\Z", "the file is empty"),

@@ -78,6 +78,8 @@ class DataFile(NamedTuple):
             return self.dataset.message, ""
         with self.opened() as stream:
             start = text.decode(stream.read(_HEADER_BYTES))
+        if "\0" in start and "proto-message" in start.replace("\0", ""):
+            raise ApigoldError(f"{self.label}: {text.NOT_UTF8}")
         header = dict(reversed(re.findall(r"(?m)^[ \t]*#[ \t]*proto-(message|file)[ \t]*:[ \t]*(\S+)", start)))
         if "message" not in header:
             raise ApigoldError(f"{self.label}: has no `# proto-message:` header, so its [[data]] entry needs a message")

@@ -1,7 +1,5 @@
 """Notes on the selectors of `[[overrides]]` and the names in `[options]` that match nothing, as a misspelt one does."""
 
-import hashlib
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -61,14 +59,14 @@ def unmatched_settings(policy: Policy, diff: GoldenDiff, cache: Cache, side: str
     wanted, old, new = list(_wanted(policy)), diff.old.snapshot, diff.new.snapshot
     if not wanted or (new.partial and (old.partial or not diff.old.digests)):
         return ()
-    key = ("unmatched settings", side, policy.overrides, sorted(policy.options))
-    state = hashlib.sha256("".join(diff.old.digests.values()).encode("utf-8", "replace")).hexdigest()
-    known = json.loads(cache.load(key) or b"{}")
-    if state not in known:
+
+    def notes_for_old_side() -> list[str]:
         stored = [path for real in diff.old.digests for path in diff.old.stored_paths(real)]
-        known = {state: [each.note for each in _lacking(wanted, old, stored, new)]}
-        cache.save(key, json.dumps(known).encode())
-    wanted = [each for each in wanted if each.note in known[state]]
+        return [each.note for each in _lacking(wanted, old, stored, new)]
+
+    key = ("unmatched settings", side, policy.overrides, sorted(policy.options))
+    unmatched_before = cache.memo(key, "".join(diff.old.digests.values()), notes_for_old_side)
+    wanted = [each for each in wanted if each.note in unmatched_before]
     differing = [path for real in (*diff.added, *diff.changed) for path in diff.new.stored_paths(real)]
     return tuple(each.note for each in _lacking(wanted, new, differing, new) if not _is_aliased(each, diff))
 
