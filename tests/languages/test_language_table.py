@@ -7,13 +7,14 @@ import pytest
 
 from apigold.languages import KNOWN, LANGUAGES, language_of_option
 from apigold.languages.affixes import affixes_of
-from apigold.languages.models import MODELS
+from apigold.languages.models import MODELS, WITHOUT_MODEL
 from apigold.languages.scope import Model, Name, Scope
+from apigold.rules.languages import attribution
 
 
 def test_every_language_has_its_own_position_and_its_own_model():
     assert len({language.position for language in KNOWN}) == len(KNOWN)
-    assert tuple(model.language for model in MODELS) == LANGUAGES
+    assert [model.language for model in MODELS] == [each for each in LANGUAGES if each not in WITHOUT_MODEL]
 
 
 @pytest.mark.parametrize(
@@ -48,3 +49,16 @@ def test_the_screen_learns_the_words_of_a_new_model():
 
     affixes = affixes_of([Model("new", ".", top_level, message, service=lambda service, unit: ())])
     assert affixes == ({"take"}, {"factory"}, {"encodetovec"})
+
+
+def test_a_language_without_a_model_is_never_taken_to_be_spared(project, monkeypatch):
+    project.schema("before", "message Order { int32 total = 1; }")
+    project.schema("after", "message Order { int64 total = 1; }")
+
+    def broken():
+        (finding,) = project.findings("diff", "before", "after")
+        return finding["languages"]
+
+    assert "python" not in broken()
+    monkeypatch.setattr(attribution, "WITHOUT_MODEL", ["python"])
+    assert "python" in broken()

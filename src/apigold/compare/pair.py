@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from apigold.base.breaks import SAFE, Breaks, damages_data
 from apigold.base.full_names import renamed
-from apigold.base.languages import Evidence
 from apigold.base.results import Witness
 from apigold.base.text_tree import Node, child
 from apigold.compare.change import Change, FieldVersions, Probe, Reservation, TypeCompatibility
 from apigold.compare.numbering import Members
 from apigold.compare.ties import NO_TIES, Ties, handed_down, repackaged, respelled
+from apigold.languages import Evidence
 from apigold.ledger.elements import Holds, Trait
 from apigold.ledger.entries import Ledger, Retired, Retirement, Step
 from apigold.schema.index import Schema

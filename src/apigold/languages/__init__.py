@@ -1,7 +1,7 @@
 """The languages that apigold knows, and the signs that a project uses one of them.
 
 Each folder here is one language, and is found without being listed anywhere. The folder's `__init__.py` defines
-`LANGUAGE`, and its `model.py` defines `MODEL`. Every run imports this module, so it must not import the models.
+`LANGUAGE`, and its `model.py`, if any, defines `MODEL`. Every run imports this module, so it imports no model.
 """
 
 from collections.abc import Collection, Iterable

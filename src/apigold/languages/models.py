@@ -1,8 +1,12 @@
 """The models of all languages, in the order in which reports list the languages."""
 
 from importlib import import_module
+from importlib.util import find_spec
 
 from apigold.languages import LANGUAGES
 from apigold.languages.scope import Model
 
-MODELS: list[Model] = [import_module(f"apigold.languages.{language}.model").MODEL for language in LANGUAGES]
+_MODULES = {language: f"apigold.languages.{language}.model" for language in LANGUAGES}
+MODELS: list[Model] = [import_module(module).MODEL for module in _MODULES.values() if find_spec(module)]
+# Without a model, nothing can show that a language is spared, so a rename or a new type always counts as breaking it.
+WITHOUT_MODEL = [language for language, module in _MODULES.items() if not find_spec(module)]

@@ -1,4 +1,4 @@
-"""The step after the rules: each source break gets its languages, and a lost name that none explains a finding."""
+"""Works out which languages each source break affects, and reports lost identifiers that no rule has explained."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +10,7 @@ from apigold.compare.schemas import SchemaPair
 from apigold.compare.ties import NO_TIES, handed_down
 from apigold.languages import LANGUAGES, TITLES, in_order
 from apigold.languages.differences import Impact
+from apigold.languages.models import WITHOUT_MODEL
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
 from apigold.rules.languages.clashes import JAVA_NAME_CLASH, NAME_CLASH, by_language, name_freed
@@ -17,14 +18,14 @@ from apigold.rules.languages.impact.edit import Edit, edit_of
 from apigold.rules.languages.in_use import in_use, is_list_complete
 from apigold.rules.rule import DECLARATION, Rule
 
-# The models see all that these rules' changes do to generated code. A source break of any other rule is in the
-# languages that the rule gives it, and if it gives none, in all.
+# For these rules, the language models decide which languages break. A source break of any other rule affects the
+# languages that the rule names, or all of them if it names none.
 _MODELLED = frozenset(
     """field-type-changed field-label-changed field-renamed enum-value-renamed enum-openness-changed oneof-changed
     oneof-fields-joined oneof-fields-split message-renamed enum-renamed type-moved file-moved
     package-renamed""".split()  # noqa: SIM905
 )
-# These always say which languages they break, so none means none of those that are modelled.
+# These rules always name the languages that they break, so an empty list means that no known language breaks.
 _EXPLICIT = ("file-option-changed", "generated-code-changed")
 _UNMODELLED_OPTIONS = ("option objc_", "option php_", "option ruby_", "option swift_")
 _Attributed = tuple[Change, tuple[str, ...]]  # A change, and the languages whose generated code it breaks.
@@ -48,21 +49,21 @@ def attribute_languages(
 ) -> tuple[list[Change], dict[ChangeKey, tuple[str, ...]]]:
     """Return the changes as the models of generated code correct them, and the languages that each one breaks."""
     changes, edit = list(found), edit_of(pair)
-    claims = _Claims(changes, edit)
-    attributed = [_attributed(change, claims, edit) for change in changes]
-    attributed += [(change, change.languages) for change in _unexplained(attributed, claims, pair)]
+    assigned = _ImpactsByChange(changes, edit)
+    attributed = [_attributed(change, assigned, edit) for change in changes]
+    attributed += [(change, change.languages) for change in _unexplained(attributed, assigned, pair)]
     # Of two changes with the same key, only the first is reported.
     return [change for change, _ in attributed], {change.key: languages for change, languages in reversed(attributed)}
 
 
-class _Claims:
-    """Each lost or retyped identifier goes to the source break that is nearest around its element."""
+class _ImpactsByChange:
+    """Assigns each lost or retyped identifier to the change on its element, or on the nearest element around it."""
 
     def __init__(self, changes: list[Change], edit: Edit) -> None:
-        self._by_subject: dict[str, list[Impact]] = {_subject(c): [] for c in changes if _can_claim(c)}
+        self._by_subject: dict[str, list[Impact]] = {_subject(c): [] for c in changes if _can_explain_losses(c)}
         self.freeing = {impact.rival for impact in edit.impacts if impact.is_freed}
         self._by_file: dict[str, list[Impact]] = {}
-        self.unclaimed: dict[str, list[Impact]] = {}  # Lost from elements that still exist.
+        self.leftover: dict[str, list[Impact]] = {}  # By element, the lost identifiers that no change explains.
         for impact in edit.impacts:
             if impact.kind not in ("lost", "retyped"):
                 continue
@@ -76,7 +77,7 @@ class _Claims:
             if subjects:
                 _keep_first(impact, self._by_subject[max(subjects, key=len)])
             elif impact.kind == "lost" and impact.symbol in edit.new_symbols:
-                self.unclaimed.setdefault(impact.symbol, []).append(impact)
+                self.leftover.setdefault(impact.symbol, []).append(impact)
 
     def of(self, change: Change) -> list[Impact]:
         own = self._by_subject.get(_subject(change), [])
@@ -86,57 +87,61 @@ class _Claims:
 
 
 def _keep_first(impact: Impact, impacts: list[Impact]) -> None:
-    """A finding gives one example for each language."""
+    """Add the impact unless its language already has one, since a finding shows one example for each language."""
     if all(other.language != impact.language for other in impacts):
         impacts.append(impact)
 
 
-def _can_claim(change: Change) -> bool:
+def _can_explain_losses(change: Change) -> bool:
     return has_level(change.breaks, "source") and change.rule not in (JAVA_NAME_CLASH.id, NAME_CLASH.id)
 
 
 def _subject(change: Change) -> str:
-    """A change to a oneof is reported on one field, but reaches the oneof and the other fields too."""
+    """Return the element that a change affects. A change to a oneof is reported on a field, but affects its message."""
     return change.scope if change.rule.startswith("oneof-") else change.symbol
 
 
-def _attributed(change: Change, claims: _Claims, edit: Edit) -> _Attributed:
-    if not _can_claim(change):
-        if damages_data(change.breaks) and (lost := claims.unclaimed.pop(change.symbol, None)):
+def _attributed(change: Change, assigned: _ImpactsByChange, edit: Edit) -> _Attributed:
+    if not _can_explain_losses(change):
+        if damages_data(change.breaks) and (lost := assigned.leftover.pop(change.symbol, None)):
             languages = in_order({*change.languages, *(impact.language for impact in lost)})
             return change._replace(breaks=change.breaks | SOURCE), languages
         return change, change.languages
-    impacts = claims.of(change)
-    if change.symbol in claims.freeing:
+    impacts = assigned.of(change)
+    if change.symbol in assigned.freeing:
         change = change._replace(ties=change.ties.causing([name_freed(change.symbol)]))
     if change.languages or change.rule in _EXPLICIT:
         languages = change.languages
     elif change.rule in _MODELLED and edit.is_complete and (impacts or _is_modelled(change, edit)):
-        languages = in_order({impact.language for impact in impacts})
+        languages = in_order({*WITHOUT_MODEL, *(impact.language for impact in impacts)})
     else:
         return change, LANGUAGES
     if change.breaks != SOURCE:
         breaks = change.breaks if languages else without_level(change.breaks, "source")
         return change._replace(breaks=breaks), languages
     examples = by_language(impact for impact in impacts if impact.language in languages)
-    if examples and languages != LANGUAGES and change.rule != "file-moved":  # That plainly renames what is generated.
+    # Show examples only if some language is spared. A moved file needs none, since its effect is obvious.
+    if examples and languages != LANGUAGES and change.rule != "file-moved":
         return change._replace(message=f"{change.message}. {examples}"), languages
     return change, languages
 
 
 def _is_modelled(change: Change, edit: Edit) -> bool:
-    """An imported type is not."""
+    """Return whether the models ran on the changed element in both versions. They skip imported types."""
     return _subject(change) in edit.old_symbols and _subject(change) in edit.new_symbols
 
 
-def _unexplained(changes: list[_Attributed], claims: _Claims, pair: SchemaPair) -> Iterator[Change]:
-    """One finding for each file, language and setting."""
+def _unexplained(changes: list[_Attributed], assigned: _ImpactsByChange, pair: SchemaPair) -> Iterator[Change]:
+    """Report the lost identifiers that no change explains, once for each file, language and suggested option."""
     edit = edit_of(pair)
     explained = {
-        (c.file, language) for c, broken in changes if c.symbol == c.file and _can_claim(c) for language in broken
+        (c.file, language)
+        for c, broken in changes
+        if c.symbol == c.file and _can_explain_losses(c)
+        for language in broken
     }
     groups: dict[tuple[str, str, str], list[Impact]] = {}
-    for impact in (impact for impacts in claims.unclaimed.values() for impact in impacts):
+    for impact in (impact for impacts in assigned.leftover.values() for impact in impacts):
         if (file := edit.file_of(impact.symbol)) and (file.name, impact.language) not in explained:
             groups.setdefault((file.name, impact.language, impact.kept_by), []).append(impact)
     for (name, language, kept_by), impacts in groups.items():

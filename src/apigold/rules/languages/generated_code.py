@@ -44,8 +44,8 @@ GENERATED_CODE_CHANGED = Rule(
 )
 
 
-class _Shift(NamedTuple):
-    """One trait of generated code that differs. `is_inherited` says that the file's syntax or options caused it."""
+class _Difference(NamedTuple):
+    """A changed setting of the generated code. It `is_inherited` if the file's syntax or options caused the change."""
 
     trait: str
     before: str
@@ -55,73 +55,73 @@ class _Shift(NamedTuple):
 
 
 @GENERATED_CODE_CHANGED.checks(SchemaPair)
-def reshaped(schema: SchemaPair) -> Iterator[Change]:
+def generated_code_changed(schema: SchemaPair) -> Iterator[Change]:
     edit = edit_of(schema)
-    by_file: dict[str, list[_Shift]] = {file.file: list(_outer_class_shifts(file)) for file in schema.files}
+    by_file: dict[str, list[_Difference]] = {file.file: list(_outer_class_differences(file)) for file in schema.files}
     for pair in schema.types:
         if not isinstance(pair, TypePair):
             continue
-        found: list[tuple[Pair, list[_Shift]]] = [(pair, list(_type_shifts(pair, edit)))]
+        found: list[tuple[Pair, list[_Difference]]] = [(pair, list(_type_differences(pair, edit)))]
         if isinstance(pair, MessagePair):
-            found += [(field, list(_field_shifts(field, edit))) for field in pair.fields]
-        inherited: dict[str, list[_Shift]] = {}  # An extension need not be in the file of the message that it extends.
-        for part, shifts in found:
-            if own := [shift for shift in shifts if not shift.is_inherited]:
+            found += [(field, list(_field_differences(field, edit))) for field in pair.fields]
+        inherited: dict[str, list[_Difference]] = {}  # By file, since an extension can be in another file.
+        for part, differences in found:
+            if own := [each for each in differences if not each.is_inherited]:
                 yield _change(part, part.symbol, part.file, own)
-            if len(own) < len(shifts):
-                inherited.setdefault(part.file, []).extend(shift for shift in shifts if shift.is_inherited)
+            if len(own) < len(differences):
+                inherited.setdefault(part.file, []).extend(each for each in differences if each.is_inherited)
         has_moved = schema.moves.get(pair.old.file.name, pair.old.file.name) != pair.file
-        for file, shifts in inherited.items():
-            if has_moved and not pair.is_imported:  # The file that it moved to has not changed, so the type is named.
-                yield _change(schema, pair.symbol, file, shifts)._replace(explains=())
+        for file, differences in inherited.items():
+            if has_moved and not pair.is_imported:  # Report the moved type, since its new file did not change.
+                yield _change(schema, pair.symbol, file, differences)._replace(explains=())
             else:
-                by_file.setdefault(file, []).extend(shifts)
-    for file, shifts in by_file.items():
-        if shifts:
-            yield _change(schema, file, file, shifts)._replace(explains=INHERITED_OPTIONS)
+                by_file.setdefault(file, []).extend(differences)
+    for file, differences in by_file.items():
+        if differences:
+            yield _change(schema, file, file, differences)._replace(explains=INHERITED_OPTIONS)
 
 
-def _change(pair: Pair, symbol: str, file: str, shifts: list[_Shift]) -> Change:
-    traits = sorted({(shift.trait, shift.before, shift.after) for shift in shifts})
+def _change(pair: Pair, symbol: str, file: str, differences: list[_Difference]) -> Change:
+    traits = sorted({(each.trait, each.before, each.after) for each in differences})
     found = pair.schemas.new.file(file)
     syntax = found.syntax if found else ""
     listed = "; ".join(_described(trait, before, after, syntax) for trait, before, after in traits)
     steps = tuple(trait_step(file_owner(file) if symbol == file else symbol, *trait) for trait in traits)
     fix = "keep the old behaviour: " + ", ".join(_setting(trait, before, syntax) for trait, before, _ in traits)
-    languages = in_order({language for shift in shifts for language in shift.languages})
-    # The same change in many files is one edit.
+    languages = in_order({language for each in differences for language in each.languages})
+    # Group the files that have the same change, so that the report shows them as one edit.
     shared = NO_TIES.following(handed_down(file), "{}").sharing(("generated code", *traits), "likewise in {}", file)
     ties = shared if symbol == file else None
     said = f"generates other code: {listed}"
     return pair.change(said, SOURCE, fix, symbol=symbol, file=file, steps=steps, languages=languages, ties=ties)
 
 
-def _outer_class_shifts(pair: FilePair) -> Iterator[_Shift]:
+def _outer_class_differences(pair: FilePair) -> Iterator[_Difference]:
     old, new, feature = pair.old, pair.new, "java.use_old_outer_classname_default"
     if old.features[feature] != new.features[feature] and "java_outer_classname" not in old.options | new.options:
         was, now = outer_class_of(old, pair.schemas.old), outer_class_of(new, pair.schemas.new)
-        yield _Shift("java_outer_classname", was, now, is_inherited=True, languages=("java",))
+        yield _Difference("java_outer_classname", was, now, is_inherited=True, languages=("java",))
 
 
-def _field_shifts(pair: FieldPair, edit: Edit) -> Iterable[_Shift]:
+def _field_differences(pair: FieldPair, edit: Edit) -> Iterable[_Difference]:
     old, new = pair.old, pair.new
     is_same = old.node == new.node and old.features == new.features and old.file.options == new.file.options
     if is_same or old.kind != new.kind or pair.is_imported:
         return ()
-    return _shifts(old, new, _field_traits(old), _field_traits(new), edit)
+    return _harmful_differences(old, new, _field_traits(old), _field_traits(new), edit)
 
 
-def _type_shifts(pair: TypePair, edit: Edit) -> Iterator[_Shift]:
+def _type_differences(pair: TypePair, edit: Edit) -> Iterator[_Difference]:
     if pair.is_imported:
         return
     old, new = pair.old, pair.new
-    yield from _shifts(old, new, _type_traits(old), _type_traits(new), edit)
+    yield from _harmful_differences(old, new, _type_traits(old), _type_traits(new), edit)
     if is_keyword_edit(pair) and is_hidden(old, new):
-        yield _Shift("visibility", "export", "local", _is_inherited(old, new), LANGUAGES)
+        yield _Difference("visibility", "export", "local", _is_inherited(old, new), LANGUAGES)
 
 
-def _spelled(trait: str, value: str, syntax: str) -> tuple[str, str]:
-    """The option or feature, and its value, as a file of this syntax writes them."""
+def _as_written(trait: str, value: str, syntax: str) -> tuple[str, str]:
+    """Return the name and value of the option or feature that sets this trait in a file of this syntax."""
     if trait == _JAVA_NESTING and syntax != "EDITION_2024":
         return "java_multiple_files", str(value == "NO").lower()
     if trait == _STRING_TYPE and syntax.startswith("proto"):
@@ -130,13 +130,13 @@ def _spelled(trait: str, value: str, syntax: str) -> tuple[str, str]:
 
 
 def _described(trait: str, before: str, after: str, syntax: str) -> str:
-    name, before = _spelled(trait, before, syntax)
-    return f"{name} was {before}, and is now {_spelled(trait, after, syntax)[1]}"
+    name, before = _as_written(trait, before, syntax)
+    return f"{name} was {before}, and is now {_as_written(trait, after, syntax)[1]}"
 
 
 def _setting(trait: str, value: str, syntax: str) -> str:
-    """How to write that a trait has this value."""
-    trait, value = _spelled(trait, value, syntax)
+    """Return the text that a fix tells the user to write, to give the trait this value."""
+    trait, value = _as_written(trait, value, syntax)
     if trait == _JAVA_NESTING:
         return f"`features.(pb.java).nest_in_file_class = {value}` on each type"
     if trait == "visibility":
@@ -144,17 +144,17 @@ def _setting(trait: str, value: str, syntax: str) -> str:
     return f'`{trait} = "{value}"`' if trait == "java_outer_classname" else f"`{trait} = {value}`"
 
 
-def _shifts(
+def _harmful_differences(
     old: Field | Type, new: Field | Type, was: dict[str, str], now: dict[str, str], edit: Edit
-) -> Iterator[_Shift]:
-    """Those that cost callers an identifier."""
+) -> Iterator[_Difference]:
+    """Yield the traits that differ between `was` and `now`, if callers lose an identifier as a result."""
     for trait in sorted(was.keys() & now.keys()):
         if was[trait] == now[trait]:
             continue
         concerned = _LANGUAGES_OF.get(trait) or (trait.removeprefix("features.(pb.").partition(")")[0],)
         languages = tuple(name for name in concerned if edit.harms(name, new.full_name) or not edit.is_complete)
         if languages or trait == "jstype":  # protoc-gen-es ignores JS_NUMBER, but other generators heed it.
-            yield _Shift(trait, was[trait], now[trait], _is_inherited(old, new), languages)
+            yield _Difference(trait, was[trait], now[trait], _is_inherited(old, new), languages)
 
 
 def _is_inherited(old: Field | Type, new: Field | Type) -> bool:
