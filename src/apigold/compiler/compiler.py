@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
+from itertools import accumulate
 from typing import TypeVar
 
 from google.protobuf import descriptor_pb2 as pb
@@ -20,7 +21,7 @@ from apigold.files import text
 from apigold.files.tree import digest_of
 from apigold.layout import import_hint, nanopb
 from apigold.layout.import_path import ImportPath
-from apigold.layout.scanning import scan_imports, without_comments, without_strings
+from apigold.layout.scanning import scan_imports, tokens
 from apigold.project.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -158,13 +159,13 @@ class Compiler:
 
 
 def _nests_too_deep(source: bytes) -> bool:
-    """protoc can overflow its stack on a deeply nested option value, which deserves a better error than a crash."""
-    depth = 0
-    for bracket in source.translate(None, _NOT_BRACKETS):
-        depth = depth + 1 if bracket in b"{<" else max(depth - 1, 0)
-        if depth > limits.NESTING:
-            break
-    else:
-        return False
-    code = without_strings(without_comments(source))
-    return code == source or _nests_too_deep(code)
+    """Tell whether brackets nest beyond the limit. protoc would overflow its stack on such an option value."""
+
+    def is_too_deep(brackets: bytes) -> bool:
+        depths = accumulate(brackets, lambda depth, byte: depth + 1 if byte in b"{<" else max(depth - 1, 0), initial=0)
+        return max(depths) > limits.NESTING
+
+    # The first test is quick, but also counts the brackets in comments and strings.
+    return is_too_deep(source.translate(None, _NOT_BRACKETS)) and is_too_deep(
+        b"".join(token[0] for token in tokens(source) if token[0] in (b"{", b"}", b"<", b">"))
+    )

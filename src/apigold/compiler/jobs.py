@@ -5,8 +5,6 @@ import pickle
 import sys
 from collections.abc import Collection, Sequence
 
-from google.protobuf import descriptor_pb2 as pb
-
 from apigold.base.errors import ApigoldError, CompileFailedError
 from apigold.compiler.dumped import FileDump
 from apigold.compiler.dumper import Dumper
@@ -18,24 +16,18 @@ from apigold.layout import nanopb
 
 def dump(stage: str, shard: Sequence[str], guarded: Collection[str]) -> tuple[list[FileDump], dict[str, bytes]]:
     """The shard's guarded files with their goldens, and the unguarded files that came along."""
-    files, refused = compile_leniently(stage, shard, with_positions=False)
+    files, refused = compile_leniently(stage, shard)
     if unguarded := sorted(name for name in refused if name not in guarded):
-        run_protoc([stage], unguarded, positions=False)  # No rule looks at these, so protoc's error stands.
+        run_protoc([stage], unguarded, positions=False)  # No rule judges unguarded files, so raise protoc's own error.
     try:
-        return _dumped(Dumper(files, guarded), stage, shard, guarded, refused)
-    except ApigoldError as error:
-        raise CompileFailedError(str(error)) from error
-
-
-def _dumped(
-    dumper: Dumper, stage: str, shard: Sequence[str], guarded: Collection[str], refused: Collection[str]
-) -> tuple[list[FileDump], dict[str, bytes]]:
-    dumps, texts = [outline for name, outline in dumper.outlines.items() if name not in guarded], {}
-    for name in shard:
-        if name in guarded:
+        dumper = Dumper(files, guarded)
+        dumps, texts = [outline for name, outline in dumper.outlines.items() if name not in guarded], {}
+        for name in (name for name in shard if name in guarded):
             summary, goldens = dumper.dump(name, _nanopb_lines(stage, name))
             dumps.append(summary._replace(has_reservation_conflict=name in refused))
             texts.update(goldens)
+    except ApigoldError as error:
+        raise CompileFailedError(str(error)) from error
     return dumps, texts
 
 
@@ -48,8 +40,7 @@ def _nanopb_lines(stage: str, name: str) -> list[str]:
 
 
 def describe(stage: str, shard: Sequence[str], guarded: Collection[str]) -> list[bytes]:
-    files: Collection[pb.FileDescriptorProto] = run_protoc([stage], shard, positions=True).values()
-    return [file.SerializeToString() for file in files]
+    return [file.SerializeToString() for file in run_protoc([stage], shard, positions=True).values()]
 
 
 def serve() -> None:

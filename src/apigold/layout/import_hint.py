@@ -1,7 +1,6 @@
 """Every import that is missing, who needs it, and what would supply it."""
 
 import os
-import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -10,7 +9,7 @@ from apigold.files import text
 from apigold.files.tree import is_plain_relative, shown
 from apigold.layout.dependencies.resolver import Dependencies
 from apigold.layout.import_path import ImportPath
-from apigold.layout.scanning import scan_imports, without_comments
+from apigold.layout.scanning import import_statements
 from apigold.project.workspace import Workspace
 
 _MOST_FOLDERS, _MOST_NAMED = 20_000, 3
@@ -25,9 +24,10 @@ def missing_imports(names: Iterable[str], import_path: ImportPath) -> dict[str, 
         importer = pending.pop()
         folder = import_path.folder_of(importer)
         source = text.as_plain_utf8(folder.read(importer)) if folder else b""
-        for name in scan_imports(without_comments(source)):
+        for name, statement in import_statements(source):
             if import_path.folder_of(name) is None:
-                missing.setdefault(name, []).append(_place(name, import_path.label(importer), source))
+                lines = source[: statement.start].split(b"\n")
+                missing.setdefault(name, []).append(f"{import_path.label(importer)}:{len(lines)}:{len(lines[-1]) + 1}")
             elif name not in seen:
                 seen.add(name)
                 pending.append(name)
@@ -44,12 +44,6 @@ def explained(missing: Mapping[str, Sequence[str]], import_path: ImportPath, wor
         needed = f" (also needed by {', '.join(also)})" if also else ""
         lines.append(f'{first}: import "{name}" was not found{needed}; {_hint(name, import_path, workspace)}')
     return lines[0] if len(lines) == 1 else "\n  ".join([f"{len(lines)} imports were not found:", *lines])
-
-
-def _place(name: str, label: str, source: bytes) -> str:
-    found = re.search(rb"\bimport\b[^;\n]*" + re.escape(text.encode(name)), source)
-    before = source[: found.start() if found else 0].split(b"\n")
-    return f"{label}:{len(before)}:{len(before[-1]) + 1}"
 
 
 def _hint(name: str, import_path: ImportPath, workspace: Workspace) -> str:

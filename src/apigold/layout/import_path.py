@@ -1,6 +1,5 @@
 """Finding the file that an import names."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
@@ -10,7 +9,7 @@ from apigold.files import text
 from apigold.files.memory import MemoryFolder
 from apigold.files.tree import Folder, digest_of, is_plain_relative, is_within, relative
 from apigold.layout.dependencies import installed
-from apigold.layout.scanning import without_comments
+from apigold.layout.scanning import statements
 
 
 class ImportPath:
@@ -80,7 +79,8 @@ class ImportPath:
 def forwarding(name: str, own_name: str, home: Folder) -> tuple[Folder, str]:
     """For one of the schema's files that is imported under a second name, which protoc would take for a second file."""
     source = f'syntax = "proto2"; import public {quote(own_name)};'
-    if re.search(rb"=\s*LITE_RUNTIME\b", without_comments(text.as_plain_utf8(home.read(own_name)))):
-        source += " option optimize_for = LITE_RUNTIME;"  # Only a lite file may import one.
+    options = (statement.words for statement in statements(text.as_plain_utf8(home.read(own_name))))
+    if ["option", "optimize_for", "=", "LITE_RUNTIME"] in options:
+        source += " option optimize_for = LITE_RUNTIME;"  # protoc lets only a lite file import a lite file.
     data = text.encode(source)
     return MemoryFolder(home.path, {name: digest_of(data)}, lambda digest: data), digest_of(data)

@@ -17,6 +17,6 @@ def proto_name(options_name: str) -> str:
 
 def option_lines(data: bytes) -> list[str]:
     """Return the file's lines, each a pattern and its options. As in nanopb, no comment spans lines."""
-    content = re.sub(r"/\*.*?\*/", "", text.decode(data))
+    content = re.sub(r"/\*.*?\*/|(/\*.*)", r"\1", text.decode(data))
     lines = (re.sub(r"(?://|#).*", "", line).split() for line in content.split("\n"))
     return [" ".join(words) for words in lines if words]

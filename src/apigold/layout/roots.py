@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, NamedTuple
 
 from apigold.files import text
 from apigold.files.cache import Cache
@@ -24,14 +24,18 @@ def header_of(data: bytes) -> Header:
 
 
 def read_headers(folder: Folder, digests: Mapping[str, str], cache: Cache) -> dict[str, Header]:
-    key = ("headers", folder.path)
+    return {name: Header(*fields) for name, fields in scan_each(header_of, folder, digests, cache).items()}
+
+
+def scan_each(
+    scan: Callable[[bytes], tuple[Any, ...]], folder: Folder, digests: Mapping[str, str], cache: Cache
+) -> dict[str, tuple[Any, ...]]:
+    """Apply `scan` to the content of each file, reading only the files whose digest is not in the cache."""
+    key = (scan.__name__, folder.path)
     known = cache.load(key) or {}
-    by_digest = {
-        digest: Header(*known[digest]) if digest in known else header_of(folder.read(name))
-        for name, digest in digests.items()
-    }
+    by_digest = {digest: known.get(digest) or tuple(scan(folder.read(name))) for name, digest in digests.items()}
     if by_digest.keys() - known.keys():
-        cache.save(key, {digest: tuple(header) for digest, header in by_digest.items()})
+        cache.save(key, by_digest)
     return {name: by_digest[digest] for name, digest in digests.items()}
 
 

@@ -1,40 +1,149 @@
-"""What a .proto file says of itself, read without a compiler."""
+"""Splits the text of a .proto file into statements and tokens, with exact byte offsets and without compiling it.
+
+Any text is accepted, and takes time in proportion to its length: no pattern here goes back over what it has matched.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from apigold.base.full_names import qualified
 from apigold.base.text_tree import unescape
 
-COMMENT = rb"//[^\n]*|/\*.*?\*/"
-STRING = rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
-_GAP = rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/)){0,2000}\*/){0,2000}"
-_IMPORT = rb"import%b(?:(?:public|weak|option)%b)?((?:(?:%b)%b)+);" % (_GAP, _GAP, STRING, _GAP)
+# A comment or string that is never closed runs to the end of the file or line, so that it is read only once.
+_COMMENT = rb"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
+_STRING = rb""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
+_TOKEN = re.compile(rb"%b|(%b|-?\w++|\S)" % (_COMMENT, _STRING))
+_UP_TO_DELIMITER = re.compile(rb"""(?:\s++|%b)*+((?:[^;{}"'/]++|%b|%b|/)*+)([;{}])""" % (_COMMENT, _STRING, _COMMENT))
 
 
-def scan_imports(source: bytes) -> list[str]:
-    """A guess that errs on the side of too many (a commented-out import counts); protoc has the last word."""
-    names = [
-        b"".join(part[1:-1] for part in re.findall(STRING, strings)).decode("utf-8", "replace")
-        for strings in re.findall(_IMPORT, source)
-    ]
-    return list(map(unescape, names))
+class Statement(NamedTuple):
+    """A statement that ends in a semicolon, or a block such as a message with the statements inside its braces."""
+
+    source: bytes  # The whole file. The three offsets below count its bytes.
+    start: int  # Where the first token begins.
+    head_end: int  # Where the semicolon or the opening brace is.
+    end: int  # Just after the semicolon or the closing brace.
+    body: "Sequence[Statement] | None" = None  # None unless this is a block.
+
+    @property
+    def tokens(self) -> list[re.Match[bytes]]:
+        """The tokens before the semicolon or the opening brace. `span()` gives each one's offsets in the file."""
+        return list(tokens(self.source, self.start, self.head_end))
+
+    @property
+    def words(self) -> list[str]:
+        """The text of each of the tokens."""
+        found = _TOKEN.findall(self.source, self.start, self.head_end)
+        return [word.decode(errors="replace") for word in found if word]
 
 
-def scan_package(source: bytes) -> str:
-    found = re.search(rb"(?m)(?:^|;)[ \t]*package\s+([\w.]+)\s*;", source)
-    return found[1].decode() if found else ""
+def tokens(source: bytes, start: int = 0, end: int | None = None) -> Iterator[re.Match[bytes]]:
+    """Yield each name, integer, string and punctuation mark. Comments are skipped."""
+    return (token for token in _TOKEN.finditer(source, start, len(source) if end is None else end) if token[1])
 
 
 def without_comments(source: bytes) -> bytes:
-    return re.sub(rb"%b|(%b)" % (COMMENT, STRING), rb"\1", source, flags=re.DOTALL)
+    return re.sub(rb"%b|(%b)" % (_COMMENT, _STRING), rb"\1", source)
 
 
-def without_strings(source: bytes) -> bytes:
-    """Of source that has no comments."""
-    return re.sub(STRING, b'""', source)
+def statements(source: bytes) -> Iterator[Statement]:
+    """Yield the top-level statements. The braces of an option's value, as in `= {...}`, do not make a block."""
+    open_blocks: list[tuple[int, int, list[Statement]]] = []
+    position = start = value_depth = 0
+    is_new_statement = True
+    while piece := _UP_TO_DELIMITER.match(source, position):
+        delimiter, position = piece[2], piece.end()
+        if is_new_statement:
+            start = piece.start(1)
+        is_new_statement = False
+        if delimiter == b"{" and (value_depth or without_comments(piece[1]).rstrip().endswith(b"=")):
+            value_depth += 1
+            continue
+        if value_depth:
+            value_depth -= delimiter == b"}"
+            continue
+        is_new_statement = True
+        if delimiter == b"{":
+            open_blocks.append((start, position - 1, []))
+            continue
+        if delimiter == b"}" and open_blocks:
+            block_start, head_end, body = open_blocks.pop()
+            statement = Statement(source, block_start, head_end, position, body)
+        else:
+            statement = Statement(source, start, position - 1, position)
+        if open_blocks:
+            open_blocks[-1][2].append(statement)
+        else:
+            yield statement
 
 
-def tokens(source: bytes) -> Iterator[re.Match[bytes]]:
-    """Without the comments."""
-    found = re.finditer(rb"%b|%b|-?\w+|\S" % (COMMENT, STRING), source, re.DOTALL)
-    return (token for token in found if not token[0].startswith((b"//", b"/*")))
+def import_statements(source: bytes) -> list[tuple[str, Statement]]:
+    """Return the name of each imported file, with the statement that imports it."""
+    found = []
+    for statement in _starting_with(b"import", source):
+        if strings := [word[1:-1] for word in statement.words if word[0] in "\"'"]:
+            found.append((unescape("".join(strings)), statement))
+    return found
+
+
+def scan_imports(source: bytes) -> list[str]:
+    return [name for name, _ in import_statements(source)]
+
+
+def scan_package(source: bytes) -> str:
+    return next(("".join(statement.words[1:]) for statement in _starting_with(b"package", source)), "")
+
+
+def _starting_with(keyword: bytes, source: bytes) -> Iterator[Statement]:
+    """Yield the top-level statements that begin with the keyword, reading no further than its last occurrence."""
+    offsets = {found.start() for found in re.finditer(rb"%b\b" % keyword, source)}
+    last = max(offsets, default=-1)
+    for statement in statements(source) if offsets else ():
+        if statement.start in offsets:
+            yield statement
+        if statement.end > last:
+            return
+
+
+def declarations(source: bytes) -> Iterator[tuple[str, Statement]]:
+    """Yield every message, enum, service and member of one, by its full name.
+
+    A file option is yielded as `option NAME`, and the package statement under the empty name.
+    """
+    package, pending = scan_package(source), []
+    for statement in statements(source):
+        match statement.words:
+            case _ if statement.body is not None:
+                pending.append((package, statement))
+            case ["option", name, "=", *_]:
+                yield f"option {name}", statement
+            case ["package", *_]:
+                yield "", statement
+    while pending:
+        scope, statement = pending.pop()
+        kind, name = kind_and_name(statement)
+        if name:
+            yield qualified(scope, name), statement
+        if kind == "group":  # A group declares both a message and a field, whose name is in lower case.
+            yield qualified(scope, name.lower()), statement
+        if name and kind != "oneof":
+            scope = qualified(scope, name)
+        pending += [(scope, inner) for inner in statement.body or ()]
+
+
+def kind_and_name(statement: Statement) -> tuple[str, str]:
+    """Return the statement's keyword and the name that it declares. Fields and enum values have the kind `member`."""
+    match words := statement.words:
+        case [("option" | "reserved" | "extensions") as kind, *_]:
+            return kind, ""
+        case _ if "=" in words[1:]:
+            *before, name = words[: words.index("=", 1)]
+            return "group" if before[-1:] == ["group"] and statement.body is not None else "member", name
+        case ["extend", *_]:
+            return "extend", ""
+        case ["rpc", name, *_]:
+            return "rpc", name
+        case [*_, ("message" | "enum" | "service" | "oneof") as kind, name]:  # `export` or `local` may come first.
+            return kind, name
+    return "", ""

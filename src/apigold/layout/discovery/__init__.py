@@ -58,7 +58,7 @@ class Discovery:
         self._tree, self._wanted, self._workspace = tree, wanted, workspace
         self._also_guarded = also_guarded
         outside = [scope for scope in scopes if scope not in surroundings]
-        self.inventory = Inventory([*surroundings, *outside], tree)
+        self.inventory = Inventory([*surroundings, *outside], tree, workspace.cache)
         self.left_out: dict[str, str] = {}  # Why, by path.
         self.copies: dict[str, str] = {}  # The original of each, as of the last call of `projects`.
         self._units = [unit for scope in scopes for unit in self._units_in(scope, as_roots)]

@@ -1,14 +1,18 @@
 """Finding what a unit's files import, wherever in the repository or its dependencies that is."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from apigold.base.full_names import qualified, scope_chain
+from apigold.files import text
 from apigold.files.prefixed import under_prefix
 from apigold.files.tree import Tree, is_plain_relative, is_within
 from apigold.layout.dependencies.resolver import Dependencies
 from apigold.layout.discovery.inventory import Inventory
 from apigold.layout.discovery.units import Unit
+from apigold.layout.scanning import without_comments
 from apigold.layout.selection import WELL_KNOWN
 from apigold.project.values import ImportRoot
 
@@ -81,7 +85,7 @@ class ImportFinder:
             if folder.digest(name):
                 return Target(self._inventory.place_of(folder, name), root)
         ending = os.sep + name.replace("/", os.sep)
-        paths = self._ending_in(ending)
+        paths = self._ending_in(ending, name)
         paths.sort(key=lambda path: (path not in self._own, -len(os.path.commonpath([path, unit.source])), len(path)))
         nearest_first = [Target(path, ImportRoot(path.removesuffix(ending))) for path in paths]
         for target in nearest_first:
@@ -92,11 +96,30 @@ class ImportFinder:
             return Target(self._inventory.place_of(self._dependencies, name), None)
         return nearest_first[0] if nearest_first else self._under_a_prefix(name)
 
-    def _ending_in(self, ending: str) -> list[str]:
-        paths = [path for path in self._inventory.named_like(os.path.basename(ending)) if path.endswith(ending)]
+    def _ending_in(self, ending: str, name: str) -> list[str]:
+        """Return the files whose path has this ending. A file that imports `name` cannot itself be meant by it."""
         return [
-            path for path in paths if is_within(path.removesuffix(ending), self._top) or not is_within(path, self._top)
+            path
+            for path in self._inventory.named_like(os.path.basename(ending))
+            if path.endswith(ending)
+            and name not in self._inventory.scanned(path).imports
+            and (is_within(path.removesuffix(ending), self._top) or not is_within(path, self._top))
         ]
+
+    def _is_used_as(self, path: str, name: str) -> bool:
+        """Tell whether the files that import `name` mean this file, and not a missing one with a similar path.
+
+        They do if one of them refers to something that the file declares, or if the file only passes on imports.
+        """
+        declared = set(self._inventory.scanned(path).symbols)
+        for importer in self._inventory.digests:
+            file = self._inventory.scanned(importer)
+            if name in file.imports and not any(path.endswith(f"/{other}") for other in file.imports):
+                words = re.findall(r"\w[\w.]*", text.decode(without_comments(self._tree.read(importer))))
+                meant = {qualified(scope, word) for word in set(words) for scope in ("", *scope_chain(file.package))}
+                if any(declared.intersection(scope_chain(full_name)) for full_name in meant):
+                    return True
+        return not declared
 
     def _under_a_prefix(self, name: str) -> Target | None:
         """Some builds run protoc from above the checkout, or link it into a folder of another name."""
@@ -105,9 +128,9 @@ class ImportFinder:
         parts = name.split("/")
         for cut in range(1, len(parts)):
             ending = os.sep + os.path.join(*parts[cut:])
-            paths = self._ending_in(ending)
+            paths = self._ending_in(ending, name)
             if cut == len(parts) - 1:  # A file's name alone is too common to go by.
                 paths = [path for path in paths if path == os.path.join(os.path.dirname(self._top), *parts[-2:])]
-            if len(paths) == 1:
+            if len(paths) == 1 and self._is_used_as(paths[0], name):
                 return Target(paths[0], ImportRoot(paths[0].removesuffix(ending), "/".join(parts[:cut])))
         return None

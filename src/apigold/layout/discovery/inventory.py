@@ -1,68 +1,58 @@
 """What each .proto file imports and declares, read without a compiler."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from apigold.base.full_names import qualified
 from apigold.files import text
+from apigold.files.cache import Cache
 from apigold.files.tree import Folder, Tree
-from apigold.layout.scanning import scan_imports, scan_package, without_comments, without_strings
-
-_DECLARATION_OR_BRACE = re.compile(rb"\b(message|enum|service|extend)\s+([\w.]+)\s*\{|[{}]")
-_NUMBERED = re.compile(rb"(\w+)\s*=\s*(-?\d\w*)\s*(?:\[[^\]]*\]\s*)?;")
-_PLACEHOLDER = re.compile(rb"(?m)^\s*package\s[^;=\n]*[{$%<@]")
+from apigold.layout.roots import scan_each
+from apigold.layout.scanning import kind_and_name, scan_imports, scan_package, statements
 
 
 class Scanned(NamedTuple):
-    """`symbols` are what no two files of one schema may share: top-level names, and extension numbers."""
+    """What one .proto file imports and declares."""
 
     package: str
     imports: list[str]
-    symbols: list[str]
-    is_template: bool
+    symbols: list[str]  # The top-level names and the extension numbers, which no two files of one schema may share.
+    is_template: bool  # Whether the package is a placeholder, such as `${name}`.
 
 
 def scan(data: bytes) -> Scanned:
-    source = without_comments(text.as_plain_utf8(data))
-    package = scan_package(source)
-    symbols = list(_symbols(without_strings(source), package))
-    return Scanned(package, scan_imports(source), symbols, bool(_PLACEHOLDER.search(source)))
-
-
-def _symbols(code: bytes, package: str) -> Iterator[str]:
-    depth, kind, name, start = 0, b"", "", 0
-    for token in _DECLARATION_OR_BRACE.finditer(code):
-        if token[0] != b"}":
-            if depth == 0:
-                kind, name, start = token[1], (token[2] or b"").decode(), token.end()
-            depth += 1
-            continue
-        depth -= 1
-        if depth or not kind:
-            continue
-        members = _NUMBERED.findall(code, start, token.start()) if kind in (b"enum", b"extend") else []
-        # An enum's values and an extension's fields belong to the scope around them.
-        yield from (qualified(package, member.decode()) for member, _ in members)
-        if kind != b"extend":
-            yield qualified(package, name)
-        elif "." in name:
-            yield from (f"{number.decode()} of {name.lstrip('.')}" for _, number in members)
+    source = text.as_plain_utf8(data)
+    package, symbols, is_template = scan_package(source), [], False
+    for statement in statements(source):
+        kind, name = kind_and_name(statement)
+        if kind in ("message", "enum", "service"):
+            symbols.append(qualified(package, name))
+        elif statement.words[:1] == ["package"]:
+            is_template |= statement.body is not None or not set("$%<@").isdisjoint(statement.words)
+        # Enum values and extension fields belong to the package, not to the block that they are written in.
+        for member in statement.body or () if kind in ("enum", "extend") else ():
+            if member_name := kind_and_name(member)[1]:
+                symbols.append(qualified(package, member_name))
+                if kind == "extend" and "." in statement.words:
+                    number = "".join(member.words).partition("=")[2].partition("[")[0]
+                    symbols.append(f"{number} of {''.join(statement.words[1:]).lstrip('.')}")
+    return Scanned(package, scan_imports(source), symbols, is_template)
 
 
 class Inventory:
-    """Every .proto file below a folder, by its path."""
+    """Lists the .proto files below some folders by their paths, and scans them."""
 
-    def __init__(self, folders: Iterable[str], tree: Tree) -> None:
+    def __init__(self, folders: Iterable[str], tree: Tree, cache: Cache) -> None:
         self._places: dict[str, tuple[Folder, str]] = {}
         self._scanned: dict[str, Scanned] = {}
         self._by_base_name: dict[str, list[str]] = {}
         self.digests: dict[str, str] = {}
         for folder in map(tree.folder, folders):
-            for name, digest in sorted(folder.listing(".proto", "ignored").items()):
+            digests = dict(sorted(folder.listing(".proto", "ignored").items()))
+            for name, fields in scan_each(scan, folder, digests, cache).items():
                 path = folder.disk_path(name)
-                self._places[path], self.digests[path] = (folder, name), digest
+                self._scanned[path], self.digests[path] = Scanned(*fields), digests[name]
         for path in self.digests:
             self._by_base_name.setdefault(os.path.basename(path), []).append(path)
 
