@@ -5,37 +5,23 @@ from collections.abc import Collection, Sequence
 from apigold.base.breaks import damages_data
 from apigold.base.full_names import scope_chain
 from apigold.compare.change import Change
-from apigold.data.checks.damage import Cause, Damage
+from apigold.data.checks.damage import Damage
 from apigold.files.data_formats import Encoding
 from apigold.ledger.elements import Number, OwnName
+from apigold.rules.catalog import all_rules, rule_named
+from apigold.rules.rule import DamageKind
 
 FindingKey = tuple[str, str]  # A finding's rule and symbol.
 
-VALIDATION_RULES = ("validation-tightened", "validation-maybe-tightened", "nanopb-limit-lowered")
-_RULES_FOR = {
-    Cause.COUNT: ("field-label-changed",),
-    Cause.ONEOF: ("oneof-fields-joined",),
-    Cause.ZERO: ("oneof-changed",),
-    Cause.DEFAULT: ("field-default-changed", "enum-default-changed"),
-    Cause.REQUIRED: ("field-label-changed", "required-field-added"),
-    Cause.VALIDATION: VALIDATION_RULES,
-}
-# These rules report a new field or value on a number that records hold as unknown. The first of them can fire only
-# after the records have been read.
-_TAKING_A_NUMBER = ("field-number-reused", "reserved-number-used", "field-number-changed", "enum-value-number-reused")
-# The changes that these rules report do not alter any value that a record holds.
-_KEEPING_VALUES = {*_RULES_FOR[Cause.DEFAULT], *VALIDATION_RULES, *_RULES_FOR[Cause.ONEOF]}
-# The changes that these rules report damage a record that uses the old name, even if a lenient JSON parser would skip
-# it.
-_LOSING_A_NAME = (
-    "field-renamed",
-    "field-removed",
-    "field-retired",
-    "field-number-reused",
-    "enum-value-renamed",
-    "enum-value-removed",
-    "enum-value-retired",
-)
+# The rules that explain these kinds of damage never alter a value that a record holds.
+_KEEPING_VALUES = {DamageKind.DEFAULT, DamageKind.VALIDATION, DamageKind.ONEOF}
+
+
+def rules_explaining(kind: DamageKind) -> list[str]:
+    return [rule.id for rule in all_rules().values() if kind in rule.damage]
+
+
+VALIDATION_RULES = rules_explaining(DamageKind.VALIDATION)
 
 
 def key_of(change: Change) -> FindingKey:
@@ -66,8 +52,9 @@ class Blame:
 
     def findings_for(self, damage: Damage, encoding: Encoding, reached: Collection[str]) -> set[FindingKey]:
         """Return the findings that explain the damage. `reached` has the types that the records can contain."""
-        if damage.cause is Cause.TAKEN_NUMBER:
-            return {(rule, damage.elements[0].symbol) for rule in _TAKING_A_NUMBER}
+        if damage.cause is DamageKind.TAKEN_NUMBER:
+            # The finding may not exist yet, since one check for a taken number runs only after the records are read.
+            return {(rule, damage.elements[0].symbol) for rule in rules_explaining(damage.cause)}
         if (damage, encoding) not in self._found:
             suspects = self._changes_to(damage) or [c for c in self._changes if any(n in reached for n in types_of(c))]
             self._found[damage, encoding] = set(map(key_of, _likeliest(suspects, damage.cause, encoding)))
@@ -75,7 +62,7 @@ class Blame:
 
     def _changes_to(self, damage: Damage) -> list[Change]:
         """Return the changes to the elements in which the damage lies."""
-        if damage.cause is Cause.LOST_TYPE:  # The type may have been removed with an enclosing message or package.
+        if damage.cause is DamageKind.LOST_TYPE:  # The type may have been removed with an enclosing message or package.
             around = (self._by_symbol.get(name, []) for name in scope_chain(damage.elements[0].symbol))
             return next(filter(None, around), [])
         found: list[Change] = []
@@ -85,13 +72,13 @@ class Blame:
         return found
 
 
-def _likeliest(suspects: list[Change], cause: Cause, encoding: Encoding) -> list[Change]:
+def _likeliest(suspects: list[Change], cause: DamageKind, encoding: Encoding) -> list[Change]:
     """Narrow the changes down to the likeliest causes.
 
     Each filter falls back on a looser one, so that damage is always counted under some finding.
     """
     return (
-        [change for change in suspects if change.rule in _RULES_FOR.get(cause, ())]
+        [change for change in suspects if cause in rule_named(change.rule).damage]
         or [change for change in suspects if _can_hurt_values(change, encoding)]
         or [change for change in suspects if damages_data(change.breaks)]
         or [change for change in suspects if change.breaks]
@@ -100,8 +87,9 @@ def _likeliest(suspects: list[Change], cause: Cause, encoding: Encoding) -> list
 
 
 def _can_hurt_values(change: Change, encoding: Encoding) -> bool:
-    if change.rule in _KEEPING_VALUES or (encoding == "text" and change.rule == "field-json-name-changed"):
+    rule = rule_named(change.rule)
+    if _KEEPING_VALUES.intersection(rule.damage) or (encoding == "text" and rule.spares_text_format):
         return False
     if encoding == "wire":
         return ("wire", "backward") in change.breaks
-    return ("json", "backward") in change.breaks or change.rule in _LOSING_A_NAME
+    return ("json", "backward") in change.breaks or rule.loses_name

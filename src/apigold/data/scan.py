@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import DecodeError
 
 from apigold.base.errors import ApigoldError
-from apigold.data.checks.damage import Cause, Damage, Element, Hit
+from apigold.data.checks.damage import Damage, Element, Hit
 from apigold.data.checks.misreading import Readings, misreadings
 from apigold.data.checks.plan import Planner
 from apigold.data.checks.refusal import refusals
@@ -17,6 +17,7 @@ from apigold.data.reading.encodings import MISSING_REQUIRED, RecordStyle, Unread
 from apigold.data.reading.files import DataFile
 from apigold.data.reading.runtime import ANY, as_one_message
 from apigold.files.data_formats import BINARY, Batch
+from apigold.rules.rule import DamageKind
 from apigold.schema.model import Message
 
 _LONGEST_ERROR = 300
@@ -67,7 +68,7 @@ class Scanner:
                 self._require_migrated(row, olds, news, origin)
             rows = sorted(set(rows).difference(refused))
         if plan is None or news is None:
-            return [Hit(Damage(Cause.LOST_TYPE, (Element(self._old.full_name),)), rows)], []
+            return [Hit(Damage(DamageKind.LOST_TYPE, (Element(self._old.full_name),)), rows)], []
         unknown = self._unknown_fields(rows, olds, encoded)
         hits: list[Hit] = []
         if refused := news.refused:
@@ -151,7 +152,7 @@ class Scanner:
         hits = list(refusals(self._plan, message, row, RecordStyle(record, planner.encoding), planner))
         yield from hits
         if not hits and not is_explained:
-            yield Hit(Damage(Cause.UNEXPLAINED), [row])
+            yield Hit(Damage(DamageKind.UNEXPLAINED), [row])
 
 
 def _at(parsed: _Parsed, rows: Sequence[int]) -> list[Any]:

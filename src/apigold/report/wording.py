@@ -6,6 +6,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from apigold.base.results import DIRECTIONS, Finding, Records, Witness
 from apigold.engine.outcome import Outcome
@@ -14,6 +15,9 @@ from apigold.languages import LANGUAGES, TITLES, in_order
 from apigold.report import Style
 from apigold.report.edits import VERDICTS, Edit, edits_of, verdict_of
 
+if TYPE_CHECKING:
+    from apigold.rules.rule import Rule
+
 STALE_RULE = "golden-stale"
 _DIRECTIONS = {"backward": "old data read by new code", "forward": "new data read by old code"}
 _RISKS_OF_REUSE = {
@@ -21,12 +25,6 @@ _RISKS_OF_REUSE = {
     "json": "the name could come to mean something else",
 }
 _BROKEN_CALLS = {"wire": "calls from deployed clients", "json": "calls from deployed REST clients"}
-# For these rules, reading the records cannot tell all.
-_BEYOND_RECORDS = {
-    "validation-maybe-tightened": ", as far as apigold can evaluate the rule",
-    "legacy-closed-enum-changed": ", as Python reads them",
-    "java-utf8-check-changed": ", as Python reads them",
-}
 _LONGEST_DATA = 96
 _MOST_OTHER_FINDINGS = 8
 
@@ -100,16 +98,20 @@ def one_at_a_time(outcome: Outcome, style: Style) -> tuple[str, str] | None:
 
 def breaks_lines(edit: Edit) -> list[str]:
     """Say who is hurt at each level (wire, json, source). Levels with the same victims share a line."""
-    from apigold.rules.catalog import rule_named
-
     levels: dict[str, list[str]] = {}
     for level in edit.levels:
         breaking = [finding for finding in edit.findings if level in finding.breaks]
         directions = {direction for finding in breaking for direction in finding.breaks[level]}
-        undirected = _BROKEN_CALLS if rule_named(breaking[0].rule).about_calls else _RISKS_OF_REUSE
+        undirected = _BROKEN_CALLS if _rule_of(breaking[0]).about_calls else _RISKS_OF_REUSE
         victims = ", ".join(_DIRECTIONS[direction] for direction in DIRECTIONS if direction in directions)
         levels.setdefault(victims or undirected.get(level) or _code_that_breaks(breaking), []).append(level)
     return [f"{' and '.join(names)}: {victims}" for victims, names in levels.items()]
+
+
+def _rule_of(finding: Finding) -> "Rule":
+    from apigold.rules.catalog import rule_named  # A run without findings is spared loading the rules.
+
+    return rule_named(finding.rule)
 
 
 def _code_that_breaks(findings: Iterable[Finding]) -> str:
@@ -172,7 +174,7 @@ def records_lines(edit: Edit) -> list[str]:
         return [f"{finding.symbol}: {records_sentence(records)}" for finding, records in damaged[:_MOST_OTHER_FINDINGS]]
     if damaged:
         return [records_sentence(damaged[0][1])]
-    return [records_sentence(records) + _BEYOND_RECORDS.get(finding.rule, "") for finding, records in read[:1]]
+    return [", ".join(filter(None, [records_sentence(records), _rule_of(f).records_caveat])) for f, records in read[:1]]
 
 
 def details(edit: Edit, outcome: Outcome) -> Iterator[tuple[str, str]]:

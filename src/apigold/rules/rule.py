@@ -1,5 +1,6 @@
-"""What a rule is."""
+"""Defines `Rule`: a rule's documentation, the traits that the rest of apigold looks up, and its checks."""
 
+import enum
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -10,9 +11,10 @@ from apigold.compare.pair import Pair
 AnyPair = TypeVar("AnyPair", bound=Pair)
 Check = Callable[[AnyPair], Iterable[Change]]
 
-# Topics of harmless changes that a break of the same symbol can explain. An option's key is a topic too.
+# A harmless change can have a topic. It is left out of the report if a break of the same symbol explains that topic.
+# The key of a changed option is a topic too.
 ADDITION, SPELLING = "the addition", "the spelling"
-# What a rule explains if it judges a declaration by its effect, however that was written.
+# These topics are explained by any rule that reports the effect of a declaration, however the declaration is written.
 DECLARATION = (
     ADDITION,
     SPELLING,
@@ -25,14 +27,33 @@ DECLARATION = (
     "idempotency_level",
     "no_standard_descriptor_accessor",
 )
-# Topics that are about a whole type or service. The first is dropped if anything in it breaks, and the second if
-# anything at all is said of it.
+# These topics are about a whole type or service. A `LAYOUT` change is left out if anything in the type breaks, and a
+# `LAST_RESORT` change if the type has any other change.
 LAYOUT, LAST_RESORT = "the layout", "anything"
+
+
+class DamageKind(enum.Enum):
+    """The ways in which a change to the schema can damage a stored record."""
+
+    VALUE = enum.auto()  # A value that the record holds is refused, lost or read as another.
+    COUNT = enum.auto()  # The record holds several values where there is now room for one.
+    ONEOF = enum.auto()  # The record sets several fields that now exclude each other.
+    ZERO = enum.auto()  # A zero that was never written is now read as a oneof with no member set.
+    DEFAULT = enum.auto()
+    REQUIRED = enum.auto()
+    VALIDATION = enum.auto()
+    TAKEN_NUMBER = enum.auto()  # The record holds an unknown number that a new field or enum value takes.
+    LOST_TYPE = enum.auto()
+    UNEXPLAINED = enum.auto()  # The new schema refuses the record, but accepts each of its fields alone.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
-    """`before` and `after` are proto3 in package `shop` unless they say otherwise; `// file: NAME` starts a file."""
+    """One kind of finding. Other modules ask for a rule's traits, so that none of them keeps a list of rule ids.
+
+    `before` and `after` are an example. They are proto3 in package `shop` unless they say otherwise, and a line
+    `// file: NAME` starts another file.
+    """
 
     id: str
     severity: str
@@ -42,14 +63,31 @@ class Rule:
     before: str
     after: str
     example_settings: str = ""  # What `apigold.toml` must say for the example to show the rule.
-    explains: tuple[str, ...] = ()  # The topics that need no finding of their own beside one of this rule's.
-    about_calls: bool = False  # Its breaks with no direction hit deployed callers, not the safety of numbers and names.
-    at_any_level: bool = False  # Its breaks count whatever `level` is.
-    warns_below_source: bool = False  # At the levels `wire` and `json` it is a warning, whatever it breaks.
+    explains: tuple[str, ...] = ()  # Harmless changes on these topics are not listed beside a break of this rule.
+
+    # These traits affect severity.
+    warns_below_source: bool = False  # At the levels `wire` and `json`, the rule's findings are only warnings.
+    used_as: str | None = None  # The rule guards this `used-as` use, such as "text". Its breaks count at every level.
+
+    # These traits decide which finding a damaged stored record is counted under.
+    damage: tuple[DamageKind, ...] = ()  # The rule is the likeliest explanation for these kinds of damage.
+    loses_name: bool = False  # A JSON or text record is damaged if it uses the old name, even if parsers skip the name.
+    spares_text_format: bool = False  # The rule's JSON breaks cannot damage records in text format.
+
+    # These traits affect the wording of reports.
+    about_calls: bool = False  # A break without a direction fails deployed clients' calls, rather than risking reuse.
+    release_note: str | None = None  # Release notes print this after the symbol, instead of the finding's message.
+    records_caveat: str | None = None  # This qualifies a report's statement that no stored record is damaged.
+    other_runtimes: str | None = None  # This says what other runtimes do with the witness, if that is always the same.
+
     registered: list[tuple[type[Pair], Check[Any]]] = field(default_factory=list, compare=False)
 
+    @property
+    def at_any_level(self) -> bool:
+        return self.used_as is not None
+
     def checks(self, kind: type[AnyPair]) -> Callable[[Check[AnyPair]], Check[AnyPair]]:
-        """A decorator: the function is given every pair of this kind, and what it yields is this rule's."""
+        """Return a decorator that registers a function as this rule's check for every pair of this class."""
 
         def register(check: Check[AnyPair]) -> Check[AnyPair]:
             self.registered.append((kind, check))

@@ -11,6 +11,7 @@ from google.protobuf.message_factory import GetMessageClass
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from apigold.base.results import Witness
+from apigold.rules.catalog import rule_named
 from apigold.rules.enums.closedness import closing_languages
 from apigold.schema.features import READS_ENUM_AS_CLOSED
 from apigold.schema.index import Schema
@@ -26,8 +27,8 @@ FieldPairs = Sequence[tuple[Field, Field]]
 def read_elsewhere(witness: Witness, rule: str, fields: FieldPairs, empty: RuntimeMessage, schema: Schema) -> str:
     """Return what other runtimes do with the witness, if any differs. `empty` and `schema` are the reader's."""
     lacks_required = witness.read.startswith("parse error: missing required")
-    if rule == "java-utf8-check-changed":
-        return "Python, Go and C++ accept the text"
+    if statement := rule_named(rule).other_runtimes:
+        return statement
     if witness.encoding == "json":
         return "C++ accepts the message without the field" if lacks_required else _in_json(witness, fields, schema)
     if witness.read.startswith("parse error") and not lacks_required:

@@ -7,6 +7,7 @@ from google.protobuf.message import Message as RuntimeMessage
 
 from apigold.base.results import DIRECTIONS, Witness
 from apigold.compare.change import Change, Probe
+from apigold.rules.catalog import all_rules
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 from apigold.witness import samples
@@ -91,13 +92,14 @@ def _refusal(error: Exception) -> str:
     return "parse error: " + str(error).partition("\n")[0]
 
 
-# This maps each rule's id to the encoding of its data and to its trial.
-TRIALS: dict[str, tuple[str, _Trial]] = {
-    "any-type-name-changed": ("wire", _as_any),
-    "field-mask-path-lost": ("wire", _as_mask),
-    "text-name-lost": ("text", _as_text),
-    "strict-json-name-unknown": ("json", _as_strict_json),
+# For each `used-as` use, this has the encoding of its data and its trial.
+_TRIALS: dict[str | None, tuple[str, _Trial]] = {
+    "any": ("wire", _as_any),
+    "field-mask": ("wire", _as_mask),
+    "text": ("text", _as_text),
+    "strict-json": ("json", _as_strict_json),
 }
+TRIALS = [rule.id for rule in all_rules().values() if rule.used_as]
 
 
 def find_witness_of_use(change: Change, old: Schema, new: Schema) -> Witness | None:
@@ -112,7 +114,7 @@ def find_witness_of_use(change: Change, old: Schema, new: Schema) -> Witness | N
 
 
 def _tried(rule: str, probe: Probe, direction: str, old: Schema, new: Schema) -> Witness | None:
-    (leaf,), (encoding, trial) = probe.leaves, TRIALS[rule]
+    (leaf,), (encoding, trial) = probe.leaves, _TRIALS[all_rules()[rule].used_as]
     numbers = samples.relevant_enum_numbers(probe, old, new)
     was, now = _Side(leaf.old_owner, leaf.old, old, numbers), _Side(leaf.new_owner, leaf.new, new, numbers)
     writer, reader = (was, now) if direction == "backward" else (now, was)

@@ -7,8 +7,9 @@ from operator import ne, not_
 from typing import Any
 
 from apigold.data.checks.columns import Column, at_rows, column_of, getter, items_of_lists, presence
-from apigold.data.checks.damage import Cause, Damage, Element, Hit
+from apigold.data.checks.damage import Damage, Element, Hit
 from apigold.data.checks.plan import FieldPlan, MessagePlan
+from apigold.rules.rule import DamageKind
 
 _NOT_NUMBERS = ("string", "bytes", "message")
 
@@ -19,28 +20,28 @@ def damage_by_presence(plan: MessagePlan, olds: Sequence[Any]) -> Iterator[Hit]:
     """Find the damage that follows from which fields a message has set, whatever their values are."""
     for field in plan.fields:
         if field.loses_all_values and (column := column_of(field.old, olds)).rows:
-            yield Hit(field.damage(Cause.VALUE), column.rows, column.items[0])
+            yield Hit(field.damage(DamageKind.VALUE), column.rows, column.items[0])
         if field.has_new_default and (unset := _lacking(presence(field.old, olds))):
-            yield Hit(field.damage(Cause.DEFAULT, getter(field.old)(olds[unset[0]])), unset)
+            yield Hit(field.damage(DamageKind.DEFAULT, getter(field.old)(olds[unset[0]])), unset)
     for members in plan.joined:
         set_members = Counter(chain.from_iterable(set(column_of(member.old, olds).rows) for member in members))
         if crowded := sorted(row for row, count in set_members.items() if count > 1):
             numbers = tuple(member.new.number for member in members if member.new)
-            yield Hit(plan.damage(Cause.ONEOF, Element("", plan.new.full_name, numbers)), crowded)
+            yield Hit(plan.damage(DamageKind.ONEOF, Element("", plan.new.full_name, numbers)), crowded)
 
 
 def missing_required(plan: MessagePlan, news: Sequence[Any]) -> Iterator[Hit]:
     """Find the messages that lack a field which is now required."""
     for field in plan.newly_required:
         if rows := _lacking(presence(field, news)):
-            yield Hit(plan.damage(Cause.REQUIRED, Element(field.full_name)), rows)
+            yield Hit(plan.damage(DamageKind.REQUIRED, Element(field.full_name)), rows)
 
 
 def lost_zeros(plan: MessagePlan, news: Sequence[Any]) -> Iterator[Hit]:
     """Find the messages whose unwritten zero leaves a new oneof with no member set."""
     for field in plan.losing_zero:
         if field.new and (rows := _lacking(presence(field.new, news))):
-            yield Hit(field.damage(Cause.ZERO), rows)
+            yield Hit(field.damage(DamageKind.ZERO), rows)
 
 
 def reused_enum_numbers(plan: MessagePlan, news: Sequence[Any]) -> Iterator[Hit]:
@@ -52,7 +53,7 @@ def reused_enum_numbers(plan: MessagePlan, news: Sequence[Any]) -> Iterator[Hit]
         if field.new and field.reused_values:
             column = column_of(field.new, news)
             for number in field.reused_values.keys() & set(column.items):
-                damage = Damage(Cause.TAKEN_NUMBER, (Element(field.reused_values[number]),))
+                damage = Damage(DamageKind.TAKEN_NUMBER, (Element(field.reused_values[number]),))
                 yield Hit(damage, column.where(map(number.__eq__, column.items)).rows, number)
 
 
@@ -101,17 +102,19 @@ def misread_values(field: FieldPlan, was: Column, now: Column, incomplete: Colum
         keys = comparer._replace(old_kind=field.old.key.kind, old_enum=None, new_enum=None)
         wrong = was.where(map(not_, map(keys.means_the_same, was.keys, now.keys)))
         if wrong.rows:
-            yield Hit(field.damage(Cause.VALUE), wrong.rows, wrong.keys[0])
+            yield Hit(field.damage(DamageKind.VALUE), wrong.rows, wrong.keys[0])
     if field.inner or bool(field.old.entry) != bool(field.new.entry):
         return  # Nested messages are compared by their own fields, and map entries by their count.
     if comparer.old_enum:
         pairs = list(zip(was.items, now.items, strict=True))
         distinct = pairs if "message" in kinds else set(pairs)
         for pair in [pair for pair in distinct if not comparer.means_the_same(*pair)]:
-            yield Hit(field.damage(Cause.VALUE, pair[0]), list(compress(was.rows, map(pair.__eq__, pairs))), pair[0])
+            yield Hit(
+                field.damage(DamageKind.VALUE, pair[0]), list(compress(was.rows, map(pair.__eq__, pairs))), pair[0]
+            )
         return
     if field.new.value.verifies_utf8 and (refused := was.where(map(isinstance, now.items, repeat(bytes)))).rows:
-        yield Hit(field.damage(Cause.VALUE), refused.rows, refused.items[0])
+        yield Hit(field.damage(DamageKind.VALUE), refused.rows, refused.items[0])
     if comparer.encoding == "wire" and {"string", "bytes"}.issuperset(kinds):
         return  # A string and a bytes field hold the same stored bytes.
     differs = list(map(ne, was.items, now.items))
@@ -119,7 +122,7 @@ def misread_values(field: FieldPlan, was: Column, now: Column, incomplete: Colum
     if not _is_integer(kinds[0]) or kinds[1] in _NOT_NUMBERS:
         wrong = wrong.where(map(not_, map(comparer.means_the_same, wrong.items, compress(now.items, differs))))
     if wrong.rows:
-        yield Hit(field.damage(Cause.VALUE), wrong.rows, wrong.items[0])
+        yield Hit(field.damage(DamageKind.VALUE), wrong.rows, wrong.items[0])
 
 
 def _is_integer(kind: str) -> bool:
@@ -132,13 +135,15 @@ def _lost(field: FieldPlan, column: Column) -> Iterator[Hit]:
     if column.rows and field.old.repeated and not field.new.repeated:
         counts = Counter(column.rows)
         if (several := column.where(counts[row] > 1 for row in column.rows)).rows:
-            yield Hit(field.damage(Cause.COUNT), several.rows, several.items[0])
+            yield Hit(field.damage(DamageKind.COUNT), several.rows, several.items[0])
         column = column.where(counts[row] == 1 for row in column.rows)
     if enum := field.comparer.new_enum if field.same_enum else None:
         strays = column.where(number not in enum.names_at for number in column.items)
         for number in set(strays.items):
-            yield Hit(field.damage(Cause.VALUE, number), strays.where(map(number.__eq__, strays.items)).rows, number)
+            yield Hit(
+                field.damage(DamageKind.VALUE, number), strays.where(map(number.__eq__, strays.items)).rows, number
+            )
         explained = set(strays.rows)
         column = column.where(row not in explained for row in column.rows)
     if column.rows:
-        yield Hit(field.damage(Cause.VALUE), column.rows, column.items[0])
+        yield Hit(field.damage(DamageKind.VALUE), column.rows, column.items[0])

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from google.protobuf.message import DecodeError
 
 from apigold.data.checks.columns import Column, at_rows
-from apigold.data.checks.damage import Cause, Damage, Element
+from apigold.data.checks.damage import Damage, Element
 from apigold.data.checks.plan import MessagePlan, Planner
 from apigold.data.reading.runtime import Runtime, as_one_message
+from apigold.rules.rule import DamageKind
 
 
 class Payloads(NamedTuple):
@@ -22,7 +23,7 @@ class Payloads(NamedTuple):
 
     @property
     def lost_type(self) -> Damage:
-        return Damage(Cause.LOST_TYPE, (Element(self.type_name),))
+        return Damage(DamageKind.LOST_TYPE, (Element(self.type_name),))
 
 
 def payloads_in(anys: Sequence[Any], planner: Planner, runtime: Runtime) -> Iterator[Payloads]:

@@ -10,11 +10,12 @@ from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import Schemas
 from apigold.data.checks.columns import getter
-from apigold.data.checks.damage import Cause, Damage, Element
+from apigold.data.checks.damage import Damage, Element
 from apigold.data.checks.values import ValueComparer
 from apigold.data.reading.runtime import ANY, Runtime, reached_from, with_presence, without_utf8_check
 from apigold.files.data_formats import Encoding
 from apigold.ledger.entries import last_retired
+from apigold.rules.rule import DamageKind
 from apigold.schema.model import Enum, Field, Message
 
 
@@ -38,7 +39,7 @@ class FieldPlan:
     def has_risk(self) -> bool:
         return self.loses_all_values or self.may_misread or self.has_new_default or bool(self.reused_values)
 
-    def damage(self, cause: Cause, item: Any = None) -> Damage:
+    def damage(self, cause: DamageKind, item: Any = None) -> Damage:
         symbol = self.new.full_name if self.new else f"{self.owner.new.full_name}.{self.old.name}"
         elements = [Element(symbol, self.owner.new.full_name, (self.old.number,))]
         if self.same_enum and isinstance(item, int):
@@ -70,8 +71,8 @@ class MessagePlan:
     def is_any(self) -> bool:
         return self.old.full_name == self.new.full_name == ANY
 
-    def damage(self, cause: Cause, *elements: Element) -> Damage:
-        return Damage(Cause.VALUE, (self.replaced_in,)) if self.replaced_in else Damage(cause, elements)
+    def damage(self, cause: DamageKind, *elements: Element) -> Damage:
+        return Damage(DamageKind.VALUE, (self.replaced_in,)) if self.replaced_in else Damage(cause, elements)
 
 
 class Planner:
@@ -155,7 +156,7 @@ class Planner:
         if was.value.kind == now.value.kind == "message":
             old, new = schemas.old.message(old_type), schemas.new.message(new_type)
             if old and new and bool(was.entry) == bool(now.entry) and not plan.loses_all_values:
-                swap = None if is_same_type else owner.replaced_in or plan.damage(Cause.VALUE).elements[0]
+                swap = None if is_same_type else owner.replaced_in or plan.damage(DamageKind.VALUE).elements[0]
                 plan.inner = self._plan(old, new, swap)
         elif not (was.repeated or now.repeated or was.required or "message" in (was.kind, now.kind)):
             plan.has_new_default = self._has_new_default(plan, now)

@@ -6,10 +6,11 @@ from typing import Any
 from apigold.base import limits
 from apigold.data.checks import comparing
 from apigold.data.checks.columns import Column, column_of, getter, is_broken_key
-from apigold.data.checks.damage import Cause, Hit
+from apigold.data.checks.damage import Hit
 from apigold.data.checks.payloads import payloads_in
 from apigold.data.checks.plan import FieldPlan, MessagePlan, Planner
 from apigold.data.reading.encodings import RecordStyle, UnreadableRecordError, parse
+from apigold.rules.rule import DamageKind
 from apigold.schema.model import Field
 from apigold.witness.samples import enter, is_set, put
 
@@ -33,13 +34,13 @@ def refusals(
             continue
         column = _as_written(field.old, message)
         if field.loses_all_values and column.items:
-            hits.append(Hit(field.damage(Cause.VALUE), [0], column.items[0]))
+            hits.append(Hit(field.damage(DamageKind.VALUE), [0], column.items[0]))
         if field.may_misread and field.new:
             if len(column.items) > 1 and not field.new.repeated:
-                hits.append(Hit(field.damage(Cause.COUNT), [0], column.items[0]))
+                hits.append(Hit(field.damage(DamageKind.COUNT), [0], column.items[0]))
             if field.old.entry and field.new.entry and field.new.key.verifies_utf8:
                 broken = filter(is_broken_key, getter(field.old)(message))
-                hits += (Hit(field.damage(Cause.VALUE), [0], key) for key in broken)
+                hits += (Hit(field.damage(DamageKind.VALUE), [0], key) for key in broken)
             for key, item in zip(column.keys or [None] * len(column.items), column.items, strict=True):
                 hits += _check_value_alone(field, type(message)(), key, item, style, planner)
         if field.inner:
@@ -67,7 +68,7 @@ def _check_value_alone(
     elif isinstance(item, bytes) and old.value.kind == "string":
         # The string is not UTF-8. The runtime reads such a string, but will not write one.
         if field.new and field.new.value.kind != "bytes":
-            yield Hit(field.damage(Cause.VALUE), [0], item)
+            yield Hit(field.damage(DamageKind.VALUE), [0], item)
         return
     else:
         put(part, old, ((key, item) if old.entry else item,), planner.schemas.old)
@@ -76,6 +77,6 @@ def _check_value_alone(
         written = style.write(part, old.name, value, planner.old_as_written)
         read = parse(written, style.encoding, field.owner.new.full_name, planner.new)
     except UnreadableRecordError:
-        yield Hit(field.damage(Cause.VALUE, item), [0], {key: item} if old.entry else item)
+        yield Hit(field.damage(DamageKind.VALUE, item), [0], {key: item} if old.entry else item)
     else:
         yield from comparing.misread_values(field, *comparing.side_by_side(field, [part], [read]))

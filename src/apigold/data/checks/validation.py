@@ -15,10 +15,11 @@ from apigold.contracts.validation.reading import MessageRules, has_rules, rules_
 from apigold.contracts.validation.records import field_violation, message_violation
 from apigold.data.checks.alike import equivalence_keys
 from apigold.data.checks.columns import at_rows, column_of, getter, presence
-from apigold.data.checks.damage import Cause, Damage, Element, Hit
+from apigold.data.checks.damage import Damage, Element, Hit
 from apigold.data.checks.misreading import Readings
 from apigold.data.checks.plan import MessagePlan
 from apigold.data.reading.runtime import reached_from
+from apigold.rules.rule import DamageKind
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 
@@ -145,4 +146,4 @@ class Validation:
 
 
 def _damage(symbol: str) -> Damage:
-    return Damage(Cause.VALIDATION, (Element(symbol),))
+    return Damage(DamageKind.VALIDATION, (Element(symbol),))

@@ -5,11 +5,11 @@ from apigold.engine.outcome import Outcome
 from apigold.report import Style
 from apigold.report.edits import Edit, edits_of
 from apigold.report.templating import environment
+from apigold.rules.catalog import rule_named
 from apigold.rules.fields.reuse import HOLDS_AS_UNKNOWN
 
 _SECTIONS = ("Breaking changes", "Deprecations", "Additions", "Other changes")
 _BREAKING, _DEPRECATIONS, _ADDITIONS, _OTHER = _SECTIONS
-_REMOVALS = ("field-removed", "field-retired", "enum-value-removed", "enum-value-retired")
 
 
 def render(outcome: Outcome, style: Style) -> str:
@@ -31,11 +31,9 @@ def _release_note(finding: Finding) -> str | None:
     """Return the words that follow the symbol in the notes, or None if the finding's own message will do."""
     if finding.kind == "deprecation":
         return "is deprecated"
-    if finding.rule in _REMOVALS:
-        return "was removed"
     if finding.message.endswith(HOLDS_AS_UNKNOWN):
         return "was added, on a number that older data uses for something else"
-    return None
+    return rule_named(finding.rule).release_note
 
 
 def _section_of(finding: Finding) -> str | None:

@@ -13,7 +13,7 @@ from apigold.compare.types import TypePair
 from apigold.ledger.elements import FREE, RESERVED, Number, NumberRange, State
 from apigold.ledger.entries import Step
 from apigold.rules import advice
-from apigold.rules.rule import DECLARATION, Rule
+from apigold.rules.rule import DECLARATION, DamageKind, Rule
 from apigold.schema import proto_text
 from apigold.schema.model import MAX_FIELD_NUMBER, Type
 
@@ -28,6 +28,7 @@ RESERVED_NUMBER_USED = Rule(
     before="message Order { reserved 2; }",
     after="message Order { bool gift = 2; }",
     explains=DECLARATION,
+    damage=(DamageKind.TAKEN_NUMBER,),
 )
 
 

@@ -22,6 +22,8 @@ ENUM_VALUE_REMOVED = Rule(
     "deprecated first; see `enum-value-retired`.",
     before="enum State { NEW = 0; PAID = 1; }" + EXAMPLE_USER,
     after="enum State { NEW = 0; }" + EXAMPLE_USER,
+    loses_name=True,
+    release_note="was removed",
 )
 
 
@@ -54,6 +56,8 @@ ENUM_VALUE_RETIRED = Rule(
     before="enum State { NEW = 0; PAID = 1; }" + EXAMPLE_USER,
     after='enum State { NEW = 0; reserved 1; reserved "PAID"; }' + EXAMPLE_USER,
     warns_below_source=True,
+    loses_name=True,
+    release_note="was removed",
 )
 
 

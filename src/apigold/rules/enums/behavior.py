@@ -7,7 +7,7 @@ from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.enums import EnumPair
 from apigold.compare.pair import trait_step
 from apigold.compare.ties import NO_TIES, inheriting
-from apigold.rules.rule import DECLARATION, Rule
+from apigold.rules.rule import DECLARATION, DamageKind, Rule
 
 ENUM_OPENNESS_CHANGED = Rule(
     id="enum-openness-changed",
@@ -47,6 +47,7 @@ ENUM_DEFAULT_CHANGED = Rule(
     before='syntax = "proto2";\nenum State { NEW = 1; PAID = 2; }\nmessage Order { optional State state = 1; }',
     after='syntax = "proto2";\nenum State { PAID = 2; NEW = 1; }\nmessage Order { optional State state = 1; }',
     explains=DECLARATION,
+    damage=(DamageKind.DEFAULT,),
 )
 
 

@@ -8,7 +8,7 @@ from apigold.compare.conflicts import Conflict
 from apigold.compare.enums import EnumPair, MovedValue, ReusedValueNumber, ValuePair
 from apigold.rules import advice
 from apigold.rules.conflicts import name_taken, number_taken
-from apigold.rules.rule import ADDITION, Rule
+from apigold.rules.rule import ADDITION, DamageKind, Rule
 from apigold.schema.model import Enum
 
 EXAMPLE_USER = "\nmessage Order { optional State state = 1; }"
@@ -67,6 +67,7 @@ ENUM_VALUE_NUMBER_REUSED = Rule(
     before="enum State { NEW = 0; SENT = 1; }" + EXAMPLE_USER,
     after="enum State { NEW = 0; PAID = 1; SENT = 2; }" + EXAMPLE_USER,
     explains=(ADDITION,),
+    damage=(DamageKind.TAKEN_NUMBER,),
 )
 
 
@@ -109,6 +110,7 @@ ENUM_VALUE_RENAMED = Rule(
     "is new, reserve the number and take a free one.",
     before="enum State { NEW = 0; PAID = 1; }" + EXAMPLE_USER,
     after="enum State { NEW = 0; SETTLED = 1; }" + EXAMPLE_USER,
+    loses_name=True,
 )
 
 

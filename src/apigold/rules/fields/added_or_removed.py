@@ -9,7 +9,7 @@ from apigold.compare.messages import AddedField, RemovedField
 from apigold.rules import advice
 from apigold.rules.advice import deprecating_first, left_unreserved, restoring, unless_deprecated
 from apigold.rules.conflicts import name_taken
-from apigold.rules.rule import ADDITION, Rule
+from apigold.rules.rule import ADDITION, DamageKind, Rule
 from apigold.schema.model import is_deprecated
 from apigold.schema.proto_text import declaration, name_and_type, type_text
 
@@ -23,6 +23,8 @@ FIELD_REMOVED = Rule(
     "deprecated first; see `field-retired`. Keep a required field.",
     before="message Order { int64 total = 1; string note = 2; }",
     after="message Order { int64 total = 1; }",
+    loses_name=True,
+    release_note="was removed",
 )
 
 
@@ -54,6 +56,8 @@ FIELD_RETIRED = Rule(
     before="message Order { int64 total = 1; string note = 2; }",
     after='message Order { int64 total = 1; reserved 2; reserved "note"; }',
     warns_below_source=True,
+    loses_name=True,
+    release_note="was removed",
 )
 
 
@@ -87,6 +91,7 @@ REQUIRED_FIELD_ADDED = Rule(
     before='syntax = "proto2";\nmessage Order {}',
     after='syntax = "proto2";\nmessage Order { required string id = 1; }',
     explains=(ADDITION,),
+    damage=(DamageKind.REQUIRED,),
 )
 
 

@@ -9,7 +9,7 @@ from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
 from apigold.ledger.entries import Step
 from apigold.rules import advice
-from apigold.rules.rule import DECLARATION, Rule
+from apigold.rules.rule import DECLARATION, DamageKind, Rule
 from apigold.schema.proto_text import declaration
 
 FIELD_NUMBER_CHANGED = Rule(
@@ -22,6 +22,7 @@ FIELD_NUMBER_CHANGED = Rule(
     before="message Order { int64 total = 1; int64 tax = 2; }",
     after="message Order { int64 tax = 1; int64 total = 2; }",
     explains=DECLARATION,
+    damage=(DamageKind.TAKEN_NUMBER,),
 )
 
 
@@ -56,6 +57,7 @@ FIELD_RENAMED = Rule(
     before="message Order { int64 total = 1; }",
     after="message Order { int64 amount = 1; }",
     explains=DECLARATION,
+    loses_name=True,
 )
 
 
@@ -94,6 +96,7 @@ FIELD_JSON_NAME_CHANGED = Rule(
     before="message Order { int64 total = 1; }",
     after='message Order { int64 total = 1 [json_name = "sum"]; }',
     explains=DECLARATION,
+    spares_text_format=True,
 )
 
 

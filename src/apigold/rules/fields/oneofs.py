@@ -7,7 +7,7 @@ from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, Breaks
 from apigold.compare.change import Change, Probe
 from apigold.compare.compatibility import loses_zero
 from apigold.compare.messages import FieldPair, MessagePair
-from apigold.rules.rule import DECLARATION, Rule
+from apigold.rules.rule import DECLARATION, DamageKind, Rule
 
 _MOST_NAMED_IN_A_FIX = 3
 
@@ -20,6 +20,7 @@ ONEOF_FIELDS_JOINED = Rule(
     before="message Order { string card = 1; string iban = 2; }",
     after="message Order { oneof payment { string card = 1; string iban = 2; } }",
     explains=DECLARATION,
+    damage=(DamageKind.ONEOF,),
 )
 
 
@@ -61,6 +62,7 @@ ONEOF_CHANGED = Rule(
     before="message Order { oneof payment { string card = 1; } }",
     after="message Order { oneof method { string card = 1; } }",
     explains=DECLARATION,
+    damage=(DamageKind.ZERO,),
 )
 
 

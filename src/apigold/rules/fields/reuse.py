@@ -11,7 +11,7 @@ from apigold.compare.messages import AddedField, ReusedNumber
 from apigold.ledger.entries import Retired
 from apigold.rules import advice
 from apigold.rules.conflicts import number_taken
-from apigold.rules.rule import DECLARATION, Rule
+from apigold.rules.rule import DECLARATION, DamageKind, Rule
 from apigold.schema.model import SCALARS, Field, Message
 from apigold.schema.proto_text import declaration, name_and_type, stored_type
 
@@ -29,6 +29,8 @@ FIELD_NUMBER_REUSED = Rule(
     before="message Order { int64 discount_cents = 4; }",
     after="message Order { bool coupon = 4; }",
     explains=DECLARATION,
+    damage=(DamageKind.TAKEN_NUMBER,),
+    loses_name=True,
 )
 
 

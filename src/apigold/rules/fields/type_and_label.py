@@ -11,7 +11,7 @@ from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
 from apigold.rules import advice
 from apigold.rules.languages.in_use import java_verifies
-from apigold.rules.rule import DECLARATION, Rule
+from apigold.rules.rule import DECLARATION, DamageKind, Rule
 from apigold.schema.index import Schema
 from apigold.schema.model import Field
 from apigold.schema.proto_text import declaration, default_text, type_text
@@ -80,6 +80,7 @@ FIELD_LABEL_CHANGED = Rule(
     before="message Order { repeated string notes = 1; }",
     after="message Order { string notes = 1; }",
     explains=DECLARATION,
+    damage=(DamageKind.COUNT, DamageKind.REQUIRED),
 )
 
 
@@ -134,6 +135,7 @@ FIELD_DEFAULT_CHANGED = Rule(
     before='syntax = "proto2";\nmessage Order { optional int32 quantity = 1 [default = 1]; }',
     after='syntax = "proto2";\nmessage Order { optional int32 quantity = 1; }',
     explains=DECLARATION,
+    damage=(DamageKind.DEFAULT,),
 )
 
 

@@ -26,6 +26,7 @@ LEGACY_CLOSED_ENUM_CHANGED = Rule(
     before=_OPEN_ENUM + _USER,
     after=f'{_OPEN_ENUM}syntax = "proto2";\n{_USER}',
     explains=DECLARATION,
+    records_caveat="as Python reads them",
 )
 
 
@@ -65,6 +66,8 @@ JAVA_UTF8_CHECK_CHANGED = Rule(
     before='syntax = "proto2";\nmessage Order { optional string note = 1; }',
     after='syntax = "proto2";\noption java_string_check_utf8 = true;\nmessage Order { optional string note = 1; }',
     explains=DECLARATION,
+    records_caveat="as Python reads them",
+    other_runtimes="Python, Go and C++ accept the text",
 )
 
 

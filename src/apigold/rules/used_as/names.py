@@ -28,7 +28,7 @@ TEXT_NAME_LOST = Rule(
     before="message Order { int32 retry_count = 1; }",
     after='message Order { int32 retries = 1 [json_name = "retryCount"]; }',
     example_settings=_SETTINGS % "text",
-    at_any_level=True,
+    used_as="text",
 )
 FIELD_MASK_PATH_LOST = Rule(
     id="field-mask-path-lost",
@@ -39,7 +39,7 @@ FIELD_MASK_PATH_LOST = Rule(
     remedy="Keep the field under its name, with `[deprecated = true]`.",
     before=_MASKED % "note",
     after=_MASKED % "remark",
-    at_any_level=True,
+    used_as="field-mask",
 )
 STRICT_JSON_NAME_UNKNOWN = Rule(
     id="strict-json-name-unknown",
@@ -52,7 +52,7 @@ STRICT_JSON_NAME_UNKNOWN = Rule(
     after="message Order { string note = 1; }",
     example_settings=_SETTINGS % "strict-json",
     explains=(ADDITION,),
-    at_any_level=True,
+    used_as="strict-json",
 )
 
 # For each use, this has what a lost name breaks, the message about the name, and a phrase that describes the use.

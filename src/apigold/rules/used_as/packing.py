@@ -23,7 +23,7 @@ ANY_TYPE_NAME_CHANGED = Rule(
     before="message Paid { int64 cents = 1; }",
     after="message Settled { int64 cents = 1; }",
     example_settings='[[overrides]]\nsymbols = ["shop.*"]\nused-as = ["any"]',
-    at_any_level=True,
+    used_as="any",
 )
 
 

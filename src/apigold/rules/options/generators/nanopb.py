@@ -16,7 +16,7 @@ from apigold.contracts.validation.reading import no_rules
 from apigold.contracts.validation.tightening import field_loss
 from apigold.rules.options.generators.nanopb_pairs import affected_fields, affected_messages
 from apigold.rules.options.own import OPTION_CONTRACT_BROKEN, broken_contracts
-from apigold.rules.rule import Rule
+from apigold.rules.rule import DamageKind, Rule
 from apigold.schema.model import Field
 
 _EXAMPLE = """// file: label.proto
@@ -35,6 +35,7 @@ NANOPB_LIMIT_LOWERED = Rule(
     before=_EXAMPLE % 32,
     after=_EXAMPLE % 16,
     explains=(FIELD_KEY,),
+    damage=(DamageKind.VALIDATION,),
 )
 NANOPB_LIMIT_RAISED = Rule(
     id="nanopb-limit-raised",

@@ -21,7 +21,7 @@ from apigold.ledger.elements import Holds
 from apigold.ledger.entries import Step
 from apigold.rules.options.overruling import judged_options
 from apigold.rules.options.validation.causes import field_cause, message_cause
-from apigold.rules.rule import ADDITION, Rule
+from apigold.rules.rule import ADDITION, DamageKind, Rule
 
 _Steps = tuple[Step, ...]
 
@@ -47,6 +47,7 @@ VALIDATION_TIGHTENED = Rule(
     before=_EXAMPLE % "string.min_len = 1",
     after=_EXAMPLE % "string.min_len = 3",
     explains=(*OPTIONS, ADDITION),
+    damage=(DamageKind.VALIDATION,),
 )
 VALIDATION_MAYBE_TIGHTENED = Rule(
     id="validation-maybe-tightened",
@@ -60,6 +61,8 @@ VALIDATION_MAYBE_TIGHTENED = Rule(
     after=_EXAMPLE % 'cel_expression = "this == this.lowerAscii()"',
     about_calls=True,
     explains=(*OPTIONS, _PREDEFINED, ADDITION),
+    damage=(DamageKind.VALIDATION,),
+    records_caveat="as far as apigold can evaluate the rule",
 )
 
 
