@@ -18,7 +18,7 @@ class Declared(NamedTuple):
 
     scope: tuple[str, ...]
     name: str
-    kind: str  # `type`, `value`, or a method's parameter types.
+    kind: str  # This is "type", "value", or for a method the list of its parameter types.
     is_public: bool
     head: str
 
@@ -103,7 +103,7 @@ def _type(
             home = scope if language == "cpp" else inner
             yield Declared(home, re.match(r"\w+", value)[0], "value", is_public, value)
     if keyword == "interface":
-        return  # The class that implements it has all its members.
+        return  # Skip an interface's members, since the class that implements it declares them too.
     is_open = keyword == "struct" or (keyword == "namespace" and language == "cpp")
     for member in _block(body, inner, language, is_open):
         yield member._replace(is_public=member.is_public and (is_public or keyword == "namespace"))

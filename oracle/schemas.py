@@ -58,7 +58,7 @@ def random_edit(package: str, rng: random.Random, with_editions: bool, with_edit
     has_service = rng.random() < 0.3 and (with_edition_services or syntax.startswith("proto"))
     files = {f"{package}/{rng.choice(['order', 'order_book', *maker.stems, 'a-b2c'])}.proto": maker.file(has_service)}
     if rng.random() < 0.25:
-        maker.types.clear()  # It imports nothing.
+        maker.types.clear()  # The second file has no imports, so it cannot use the first file's types.
         files[f"{package}/other.proto"] = maker.file(has_service=False)
     candidates = [inner for file in files.values() for outer in file for inner in outer.walk() if inner.can_be_new]
     awkward = [each for each in candidates if not maker.awkward.isdisjoint(each.head.replace("(", " ").split())]

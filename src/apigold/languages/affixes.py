@@ -40,7 +40,8 @@ def affixes_of(models: Iterable[Model]) -> Affixes:
         of_types |= _added_words(name for name in shared if not name.symbol.startswith(f"{_MESSAGE}."))
         of_members |= _added_words(name for name in shared + own if name.symbol.startswith(f"{_MESSAGE}."))
         fixed |= {name.text.lower().replace("_", "") for name in own if _MARK not in name.text.lower()}
-    # A field `default_instance` would clash with `getDefaultInstance`. Java's private `value` is only in enums.
+    # Strip accessor prefixes too, since a field `default_instance` would clash with `getDefaultInstance`.
+    # `value` stays allowed: Java only uses it inside enums, whose conventional members are in upper case.
     taken = {name.removeprefix(prefix) for name in fixed - {"value"} for prefix in ("", *of_members)}
     return Affixes(frozenset(of_members), frozenset(of_types), frozenset(taken))
 
@@ -54,7 +55,7 @@ def _samples() -> Iterator[Unit]:
     """Yield the sample file under the oldest and the newest syntax, which between them give every kind of accessor."""
     no_types = cast(Schema, SimpleNamespace(enum=lambda name: None, message=lambda name: None))
     call = _node("ZqZq", input_type=quote(".Zq"), output_type=quote(".Zq"))
-    node = {"message": [quote(_MESSAGE)], "enum_type": [_enum("Zqe")], "service": [_node("Zqs", method=call)]}
+    node: Node = {"message": [quote(_MESSAGE)], "enum_type": [_enum("Zqe")], "service": [_node("Zqs", method=call)]}
     for syntax in ("proto2", "EDITION_2024"):
         file = build_file("zq.proto", _node("zq", syntax=quote(syntax), extension=_extension("zqx")) | node)
         message = build_message(_MESSAGE, _sample_message(), file, file.features, imported=False)

@@ -39,7 +39,7 @@ class Move(NamedTuple):
     is_service: bool
     source: File  # The new version of the file that the declaration left.
     target: str  # The import name of the file that now declares it.
-    schema: Schema  # The new version.
+    schema: Schema  # The whole schema after the move.
 
 
 class Model(NamedTuple):
@@ -50,7 +50,7 @@ class Model(NamedTuple):
     top_level: Callable[[Unit], Iterable[Scope]]  # Returns the packages and modules that a file adds identifiers to.
     message: Callable[[Message, Unit], Iterable[Scope]]
     service: Callable[[Service, Unit], Iterable[Scope]]
-    enum: Callable[[Enum, Unit], Iterable[Scope]] = lambda enum, unit: ()  # Not needed if enums open no scope.
+    enum: Callable[[Enum, Unit], Iterable[Scope]] = lambda enum, unit: ()  # C++ and Python have no enum scopes.
     # Returns why the language forbids an identifier, such as "a keyword", or "" if the identifier is allowed.
     why_illegal: Callable[[Name], str] = lambda name: ""
     # Returns a file's generated package. Only needed if files of different protobuf packages can share one.

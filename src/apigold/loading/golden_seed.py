@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 
 from apigold.base.errors import ApigoldError
-from apigold.base.languages import hinted_by
 from apigold.compiler.dumped import FileDump, importers_in, reachable
 from apigold.files import text
+from apigold.languages import hinted_by
 from apigold.layout.modules import Layout
 from apigold.layout.scanning import tokens, without_comments
 from apigold.layout.selection import WELL_KNOWN

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import parent_of, scope_chain, simple_name
-from apigold.base.languages import hinted_by_golden
 from apigold.base.text_tree import children, scalar
 from apigold.files import text
 from apigold.files.tree import Folder
+from apigold.languages import hinted_by_golden
 from apigold.store import fast_reader, golden_format, names
 from apigold.store.snapshot import Location, Outline, Snapshot, Subject
 

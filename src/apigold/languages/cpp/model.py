@@ -115,7 +115,7 @@ def _is_lite(declared: Enum | Message) -> bool:
 
 def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     own, label = message.full_name, _class_name(unit.relative(message.full_name))
-    names = [private(label, own)]  # The constructor.
+    names = [private(label, own)]  # The constructor takes the name of the class.
     names += [private("swap", own, "(friend)"), Name("default_instance", own, "()")]
     if not _is_lite(message) and not _hides_descriptor(message):
         names.append(Name("descriptor", own, "()"))

@@ -125,7 +125,7 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     names = [Name(method, own) for method in ("Reset", "String", "ProtoMessage", "ProtoReflect")]
     names += fields.struct_names()
     if message.features["go.api_level"] == "API_OPEN":
-        names.append(private("Descriptor", own))  # It is deprecated, so losing it is not counted as a break.
+        names.append(private("Descriptor", own))  # This method is deprecated, so losing it is no break.
     else:
         yield Scope(own, "builder", f"{label}_builder", [Name("Build", own), *fields.builder_names()])
     yield Scope(own, "", label, names)

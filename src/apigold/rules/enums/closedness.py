@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from apigold.compare.change import FieldVersions
 from apigold.compare.enums import EnumPair
-from apigold.rules.languages.in_use import possible
+from apigold.rules.languages.in_use import not_ruled_out
 from apigold.schema.features import READS_ENUM_AS_CLOSED
 from apigold.schema.model import Field
 
@@ -30,7 +30,7 @@ def closing_users(pair: EnumPair, is_old: bool) -> list[ClosingUser]:
         return []
     for user in pair.users:
         field = user.old if is_old else user.new
-        if field and (languages := possible(closing_languages(field), field.file.name, pair.schemas)):
+        if field and (languages := not_ruled_out(closing_languages(field), field.file.name, pair.schemas)):
             versions = user._replace(old=as_closed(field)) if is_old else user._replace(new=as_closed(field))
             found.append(ClosingUser(field, versions, languages))
     return found

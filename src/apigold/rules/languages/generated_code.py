@@ -153,7 +153,7 @@ def _harmful_differences(
             continue
         concerned = _LANGUAGES_OF.get(trait) or (trait.removeprefix("features.(pb.").partition(")")[0],)
         languages = tuple(name for name in concerned if edit.harms(name, new.full_name) or not edit.is_complete)
-        if languages or trait == "jstype":  # protoc-gen-es ignores JS_NUMBER, but other generators heed it.
+        if languages or trait == "jstype":  # Always report `jstype`: generators with no model use it.
             yield _Difference(trait, was[trait], now[trait], _is_inherited(old, new), languages)
 
 

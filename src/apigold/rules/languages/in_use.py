@@ -30,7 +30,7 @@ def is_list_complete(schemas: Schemas) -> bool:
     return bool(generated) and OTHER not in generated
 
 
-def possible(languages: tuple[str, ...], file: str, schemas: Schemas) -> tuple[str, ...]:
+def not_ruled_out(languages: tuple[str, ...], file: str, schemas: Schemas) -> tuple[str, ...]:
     """Return those of the languages that the project has not ruled out."""
     if not languages or not is_list_complete(schemas):
         return languages

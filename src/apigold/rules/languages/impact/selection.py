@@ -82,7 +82,8 @@ class Selection:
         self.old_members: list[Type | Service] = []
         self.new_members: list[Type | Service] = []
         self._screen = ClashScreen(pair.schemas.new)
-        self._screened: dict[str, list[File]] = {}  # The files of each new top-level type that the screen let pass.
+        # New top-level types that `ClashScreen` found harmless, by simple name, with the files that declare them.
+        self._screened: dict[str, list[File]] = {}
         self.moved: list[declarations.MovedDeclaration] = []
         for part in pair.parts():
             self._take(part)
@@ -201,7 +202,7 @@ class Selection:
             self._take_versions(None, part.new)
         elif isinstance(part, declarations.RemovedDeclaration):
             if self._new.schema.file(self._pair.moves.get(part.old.file.name, part.old.file.name)):
-                self._old.add_outermost(part.old)  # Its removal can rename identifiers that had to avoid its name.
+                self._old.add_outermost(part.old)  # Removing a type can rename identifiers that avoided its name.
         elif isinstance(part, declarations.MovedDeclaration):
             self.moved.append(part)
             self._old.add_symbol(part.symbol)
