@@ -1,4 +1,4 @@
-"""Compiling .proto files from any tree: staging them for protoc, sharding the work, and wording its errors."""
+"""Compiles .proto files from any tree: copies them for protoc, splits the work, and words protoc's errors."""
 
 import math
 import os
@@ -28,21 +28,21 @@ Result = TypeVar("Result")
 
 # Below this many bytes of source, starting workers costs more than it saves.
 PARALLEL_FROM_BYTES = 4 << 20
-# Bounds a worker's memory.
+# One protoc run gets at most this many files, which limits a worker's memory.
 SHARD_FILES = 150
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"{}<>"))
 
 
 class Compiler:
-    """protoc reads a private copy of each file, so it sees exactly the bytes that were hashed, in UTF-8."""
+    """Runs protoc on private copies of the files, so that it compiles exactly the bytes that were hashed."""
 
     def __init__(self, import_path: ImportPath, workspace: Workspace, quiet: bool = False) -> None:
-        """`quiet` reports no progress, and does not search the disk for a missing import."""
+        """A `quiet` compiler reports no progress, and does not search the disk for a missing import."""
         self._import_path, self._workspace, self._quiet = import_path, workspace, quiet
         self.digests_read: dict[str, str] = {}
 
     def dump(self, names: Collection[str], guarded: Collection[str]) -> tuple[dict[str, FileDump], dict[str, bytes]]:
-        """The files, and the unguarded ones that they import; and the text of the guarded files' goldens by path."""
+        """Compile the files. Return a summary of each and of its unguarded imports, and the golden texts by path."""
         dumps: dict[str, FileDump] = {}
         texts: dict[str, bytes] = {}
         for shard_dumps, shard_texts in self._run(jobs.dump, names, guarded):
@@ -53,7 +53,7 @@ class Compiler:
     def dump_what_compiles(
         self, names: Sequence[str], guarded: Collection[str]
     ) -> tuple[dict[str, FileDump], dict[str, bytes], dict[str, str]]:
-        """Like `dump`, with the error of each file that fails. The batch is halved until those stand alone."""
+        """Like `dump`, but also return the error of each file that fails, found by halving the batch."""
         try:
             dumps, texts = self.dump(names, guarded) if names else ({}, {})
             if any(dump.has_reservation_conflict for dump in dumps.values()):
@@ -67,7 +67,7 @@ class Compiler:
         return first[0] | second[0], first[1] | second[1], first[2] | second[2]
 
     def descriptors(self, names: Collection[str]) -> dict[str, pb.FileDescriptorProto]:
-        """The files and all that they import, with positions."""
+        """Return the descriptors of the files and of all that they import, with source positions."""
         files = (pb.FileDescriptorProto.FromString(data) for shard in self._run(jobs.describe, names) for data in shard)
         return {file.name: file for file in files}
 
@@ -77,10 +77,11 @@ class Compiler:
         names: Collection[str],
         guarded: Collection[str] = (),
     ) -> list[Result]:
+        """Run the job on batches of the files, in worker processes if there is enough work for that."""
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         ordered, staged = sorted(names), set[str]()
         with tempfile.TemporaryDirectory(prefix="apigold-") as stage:
-            # Workers keep their own temporary files in here, so that they go even if a worker is killed.
+            # Workers keep their own temporary files in here, so that those are removed even if a worker is killed.
             scratch = tempfile.mkdtemp(prefix=".scratch-", dir=stage)
             first_bytes = self._stage(ordered[:SHARD_FILES], stage, staged)
             parallel = cores > 1 and len(names) > 1 and (len(names) > SHARD_FILES or first_bytes > PARALLEL_FROM_BYTES)
@@ -106,11 +107,11 @@ class Compiler:
                         if not self._quiet:
                             self._workspace.progress("compiling", min(len(results) * size, len(names)), len(names))
             except CompileError as error:
-                raise self._explained(error.args[0], names) from None
+                raise self._error_for(error.args[0], names) from None
             return results
 
     def _stage(self, names: Sequence[str], stage: str, staged: set[str]) -> int:
-        """Copies the files and all that they may import; returns how many bytes that took."""
+        """Copy the files and their transitive imports into the folder `stage`, and return the bytes written."""
         pending, total = list(names), 0
         while pending:
             name = pending.pop()
@@ -133,7 +134,8 @@ class Compiler:
                     file.write(text.encode(text.decode_strictly(holder.read(options), holder.label(options))))
         return total
 
-    def _explained(self, problems: list[Problem], names: Collection[str]) -> CompileFailedError:
+    def _error_for(self, problems: list[Problem], names: Collection[str]) -> CompileFailedError:
+        """Turn protoc's errors into one message that names the file as the user knows it."""
         for problem in problems:
             imported = re.match(r'Import "(.*)" was not found', problem.text)
             if imported and self._import_path.folder_of(imported[1]) is None:
@@ -141,7 +143,7 @@ class Compiler:
                 if self._quiet:
                     return MissingImportError(f'{place}: import "{imported[1]}" was not found; it is in no import root')
                 missing = import_hint.missing_imports(names, self._import_path) or {imported[1]: [place]}
-                return MissingImportError(import_hint.explained(missing, self._import_path, self._workspace))
+                return MissingImportError(import_hint.error_message(missing, self._import_path, self._workspace))
         first = next((problem for problem in problems if problem.line), problems[0])
         folder = self._import_path.folder_of(first.file)
         if folder is None:

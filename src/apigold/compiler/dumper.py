@@ -1,4 +1,4 @@
-"""Dumping a set of descriptors, file by file, with the imported types that each file reaches."""
+"""Turns a set of descriptors into goldens, file by file, including the imported types that each file uses."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
@@ -26,7 +26,7 @@ class Dumper:
         """`guarded` names all files that get goldens, whether or not they are among `files`."""
         self._files, self._guarded = files, guarded
         self._types_by_file = {name: dict(types_in(file)) for name, file in files.items()}
-        self._homes = {full_name: name for name, types in self._types_by_file.items() for full_name in types}
+        self._file_of_type = {full_name: name for name, types in self._types_by_file.items() for full_name in types}
         self._extensions = {name: self._extensions_in(name) for name in files}
         self._import_texts: dict[str, str] = {}
         self.outlines = {name: self._outline(file) for name, file in files.items()}
@@ -35,7 +35,7 @@ class Dumper:
         self._options = OptionPrinter(files, self.files_defining_options)
 
     def dump(self, name: str, nanopb_lines: Sequence[str] = ()) -> tuple[FileDump, dict[str, bytes]]:
-        """A guarded file's summary, and the text of its goldens by path."""
+        """Return a guarded file's summary, and the text of its goldens by path."""
         file = self._files[name]
         self._options.met_undefined = False
         try:
@@ -45,7 +45,7 @@ class Dumper:
         except DecodeError as error:
             raise ApigoldError(f"{name}: an option's value does not match its definition: {error}") from error
         if self._options.met_undefined and self._missing_imports(name):
-            raise self._lacks(name, "one of its custom options")
+            raise self._missing_definition_error(name, "one of its custom options")
         used = {field.type_name for field in self._extensions[name]}
         used.update(t for s in file.service for method in s.method for t in (method.input_type, method.output_type))
         used.update(_field_types(self._types_by_file[name].values()))
@@ -56,15 +56,15 @@ class Dumper:
         return self.outlines[name]._replace(goldens=digests, types_used=sorted(reached)), texts
 
     def _reach(self, type_names: set[str], user: str) -> tuple[set[str], list[str]]:
-        """The types that are used directly or through imported types, and which of them are imported."""
+        """Follow fields from these types through imported types. Return all types met, and the imported ones."""
         pending, reached, imported = list(type_names), set(), []
         while pending:
             full_name = pending.pop()[1:]
             if not full_name or full_name in reached:
                 continue
-            home = self._homes.get(full_name)
+            home = self._file_of_type.get(full_name)
             if home is None:
-                raise self._lacks(user, full_name)
+                raise self._missing_definition_error(user, full_name)
             reached.add(full_name)
             if home not in self._guarded and not home.startswith(WELL_KNOWN):
                 declaration = self._declaration(full_name)
@@ -74,11 +74,11 @@ class Dumper:
         return reached, sorted(imported)
 
     def _declaration(self, full_name: str) -> pb.DescriptorProto | pb.EnumDescriptorProto:
-        return self._types_by_file[self._homes[full_name]][full_name]
+        return self._types_by_file[self._file_of_type[full_name]][full_name]
 
     def _import_text(self, full_name: str) -> str:
         if full_name not in self._import_texts:
-            file = self._files[self._homes[full_name]]
+            file = self._files[self._file_of_type[full_name]]
             text = descriptor_dump.import_golden(full_name, self._declaration(full_name), file, shape_options)
             self._import_texts[full_name] = text
         return self._import_texts[full_name]
@@ -88,6 +88,7 @@ class Dumper:
         return [*self._files[name].extension, *(extension for message in messages for extension in message.extension)]
 
     def _outline(self, file: pb.FileDescriptorProto) -> FileDump:
+        """Summarise what the file declares and imports, without writing its goldens."""
         if file.syntax == "editions" and not is_supported(file.edition):
             edition = descriptor_dump.syntax_of(file)
             raise ApigoldError(f"{file.name}: its edition ({edition}) is newer than the installed tools; {UPGRADE}")
@@ -103,11 +104,13 @@ class Dumper:
         )
 
     def _files_defining_options(self) -> list[str]:
-        """Those that extend an options message, or a type that some such file declares or imports."""
+        """Return the files that declare custom options, or extend a message that an option's value may use."""
         extended = {name: {e.extendee[1:] for e in found} for name, found in self._extensions.items() if found}
         direct = [name for name, types in extended.items() if any(t.startswith("google.protobuf.") for t in types)]
         visible = self._closure(direct)
-        return direct + [name for name, types in extended.items() if any(self._homes.get(t) in visible for t in types)]
+        return direct + [
+            name for name, types in extended.items() if any(self._file_of_type.get(t) in visible for t in types)
+        ]
 
     def _closure(self, start: Iterable[str]) -> set[str]:
         return reachable(start, {name: outline.imports for name, outline in self.outlines.items()})
@@ -115,7 +118,7 @@ class Dumper:
     def _missing_imports(self, name: str) -> list[str]:
         return sorted(self._closure([name]) - self._files.keys())
 
-    def _lacks(self, name: str, needed: str) -> ApigoldError:
+    def _missing_definition_error(self, name: str, needed: str) -> ApigoldError:
         missing = self._missing_imports(name)
         if not missing:
             return ApigoldError(f"{name}: uses {needed}, which no file defines")
@@ -131,6 +134,7 @@ def _field_types(declarations: Iterable[pb.DescriptorProto | pb.EnumDescriptorPr
 
 @cache
 def is_supported(edition: "pb.Edition.ValueType") -> bool:
+    """Tell whether both the golden format and the installed protobuf runtime know this edition."""
     if pb.Edition.Name(edition) not in EDITIONS:
         return False
     probe = pb.FileDescriptorProto(
@@ -138,6 +142,6 @@ def is_supported(edition: "pb.Edition.ValueType") -> bool:
     )
     try:
         descriptor_pool.DescriptorPool().AddSerializedFile(probe.SerializeToString())
-    except Exception:  # Each runtime raises its own kind.
+    except Exception:  # The upb and pure-Python runtimes raise different exceptions.
         return False
     return True

@@ -1,4 +1,4 @@
-"""The work on one shard of staged files. Run as a module, it serves such jobs to a parent process."""
+"""The jobs that compile one batch of files. Run as a script, this module is a worker process that does them."""
 
 import os
 import pickle
@@ -15,7 +15,7 @@ from apigold.layout import nanopb
 
 
 def dump(stage: str, shard: Sequence[str], guarded: Collection[str]) -> tuple[list[FileDump], dict[str, bytes]]:
-    """The shard's guarded files with their goldens, and the unguarded files that came along."""
+    """Return summaries of the batch's guarded files and their unguarded imports, and the golden texts by path."""
     files, refused = compile_leniently(stage, shard)
     if unguarded := sorted(name for name in refused if name not in guarded):
         run_protoc([stage], unguarded, positions=False)  # No rule judges unguarded files, so raise protoc's own error.
@@ -40,10 +40,12 @@ def _nanopb_lines(stage: str, name: str) -> list[str]:
 
 
 def describe(stage: str, shard: Sequence[str], guarded: Collection[str]) -> list[bytes]:
+    """Return the serialised descriptors of the batch and its imports, with source positions."""
     return [file.SerializeToString() for file in run_protoc([stage], shard, positions=True).values()]
 
 
 def serve() -> None:
+    """Read pickled jobs from standard input, and write each result or error to standard output."""
     while True:
         try:
             job, arguments, with_sha256 = pickle.load(sys.stdin.buffer)

@@ -1,4 +1,4 @@
-"""Printing options, with custom ones resolved from the schema's own files and from nothing else."""
+"""Prints options as text. Custom options are resolved from the schema's files, never from installed packages."""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -15,7 +15,7 @@ _DESCRIPTOR_PROTO = "google/protobuf/descriptor.proto"
 def pool_with_options(
     files: Mapping[str, pb.FileDescriptorProto], defining: Iterable[str], descriptor_proto: bytes
 ) -> descriptor_pool.DescriptorPool:
-    """A pool of the `defining` files and their imports. One with a missing import is left out."""
+    """Return a pool of the `defining` files and their imports, skipping any file that has a missing import."""
     pool = descriptor_pool.DescriptorPool()
     pool.AddSerializedFile(descriptor_proto)
     added = {_DESCRIPTOR_PROTO: True}
@@ -26,7 +26,7 @@ def pool_with_options(
             if name in files and all(map(add, files[name].dependency)):
                 try:
                     pool.AddSerializedFile(files[name].SerializeToString())
-                except Exception as error:  # Each runtime raises its own kind.
+                except Exception as error:  # The upb and pure-Python runtimes raise different exceptions.
                     raise ApigoldError(f"{name}: the protobuf runtime refuses this file: {error}") from error
                 added[name] = True
         return added[name]
@@ -36,10 +36,12 @@ def pool_with_options(
 
 
 class OptionPrinter:
+    """Prints an options message, and sets `met_undefined` if it has a custom option that no file defines."""
+
     def __init__(self, files: Mapping[str, pb.FileDescriptorProto], defining: Iterable[str]) -> None:
         self._files, self._defining = files, defining
         self._printed: dict[tuple[type, bytes], tuple[str, bool]] = {}
-        self._no_types = descriptor_pool.DescriptorPool()  # So that an Any is never expanded.
+        self._no_types = descriptor_pool.DescriptorPool()  # With an empty pool, an Any is printed as raw bytes.
         self.met_undefined = False
 
     def __call__(self, options: Message) -> str:
@@ -70,7 +72,7 @@ class OptionPrinter:
 
 
 def shape_options(options: Message) -> str:
-    """Only the options that decide how a type is encoded, for types that are merely imported."""
+    """Print only the options that decide how a type is encoded, for the golden of an imported type."""
     kept = ("message_set_wire_format", "packed", "allow_alias", "map_entry", "features")
     bare = type(options)()
     for field, value in options.ListFields():
@@ -86,7 +88,10 @@ def shape_options(options: Message) -> str:
 
 
 def _strip_source_retention(message: Message) -> None:
-    """protoc's plain output and generated code lack these options, so goldens have only the one that rules need."""
+    """Remove the options marked `retention = RETENTION_SOURCE`, which generated code does not have.
+
+    Goldens are then the same from any kind of source. `default_symbol_visibility` stays, because a rule needs it.
+    """
     for field, value in message.ListFields():
         if field.full_name == "google.protobuf.FeatureSet.default_symbol_visibility":
             continue

@@ -1,4 +1,4 @@
-"""Where each declaration stands in its file, from protoc's source info."""
+"""Lists the types in a file's descriptor, and reads their lines and columns from protoc's source info."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +8,7 @@ from google.protobuf import descriptor_pb2 as pb
 from apigold.base.full_names import qualified
 from apigold.compiler.dumped import Span
 
+# Source info identifies a declaration by a path of these field numbers from descriptor.proto.
 _MEMBERS = {
     "FileDescriptorProto": {"message_type": 4, "enum_type": 5, "service": 6, "extension": 7},
     "DescriptorProto": {"field": 2, "nested_type": 3, "enum_type": 4, "extension": 6, "oneof_decl": 8},
@@ -18,7 +19,7 @@ _PACKAGE, _OPTIONS = 2, 8
 
 
 def types_in(file: pb.FileDescriptorProto) -> Iterator[tuple[str, pb.DescriptorProto | pb.EnumDescriptorProto]]:
-    """Every message and enum, at any depth, by full name."""
+    """Yield every message and enum of the file, nested ones included, with its full name."""
     yield from ((qualified(file.package, enum.name), enum) for enum in file.enum_type)
     pending = [(qualified(file.package, message.name), message) for message in file.message_type]
     while pending:
@@ -30,7 +31,7 @@ def types_in(file: pb.FileDescriptorProto) -> Iterator[tuple[str, pb.DescriptorP
 
 
 def spans_of(file: pb.FileDescriptorProto) -> dict[str, Span]:
-    """By full name; a file option is `option NAME`, and the empty name is the package statement."""
+    """Return each declaration's position by full name. `option NAME` is a file option, and "" is the package."""
     symbols: dict[tuple[int, ...], str] = {(_PACKAGE,): ""}
     symbols |= {(_OPTIONS, option.number): f"option {option.name}" for option in pb.FileOptions.DESCRIPTOR.fields}
     pending: list[tuple[tuple[int, ...], str, Any]] = [((), file.package, file)]

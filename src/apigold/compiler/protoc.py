@@ -1,4 +1,4 @@
-"""Running the protoc that grpcio-tools bundles.
+"""Runs the protoc that grpcio-tools bundles.
 
 It runs in a child process, because it writes its errors to standard error and aborts on some input. The child is kept
 for the next run, since starting one costs more than compiling a small file.
@@ -20,7 +20,7 @@ from google.protobuf import descriptor_pb2 as pb
 
 from apigold.base.errors import ApigoldError
 
-# A child never gives back the memory that it has used, so one that has written more descriptors than this is not kept.
+# protoc's process never frees its memory, so it is stopped after a run that wrote more descriptors than this.
 KEPT_UP_TO_BYTES = 1 << 19
 
 
@@ -32,21 +32,21 @@ class Problem(NamedTuple):
 
 
 class CompileError(Exception):
-    """Its one argument is the list of problems, by import name."""
+    """protoc refused the files. The exception's one argument is the list of `Problem`s."""
 
 
 def run_protoc(roots: Sequence[str], names: Sequence[str], positions: bool) -> dict[str, pb.FileDescriptorProto]:
-    """The named files and all that they import."""
+    """Return the descriptors of the named files and of all that they import."""
     with tempfile.TemporaryDirectory(prefix="apigold-") as scratch:
-        # protoc splits an import path at colons, and the temporary folder's own path may have one.
+        # Pass relative paths, because protoc splits an import path at colons and the temporary folder may have one.
         nearby = {root: os.path.relpath(os.path.realpath(root), os.path.realpath(scratch)) for root in roots}
-        homes = (next((root for root in roots if os.path.exists(os.path.join(root, n))), roots[0]) for n in names)
-        # Stripping options is a slow pass in protoc, and the dump does it anyway for other sources.
+        folders = (next((root for root in roots if os.path.exists(os.path.join(root, n))), roots[0]) for n in names)
+        # --retain_options skips protoc's slow removal of source-only options. option_text.py removes them instead.
         arguments = ["protoc", "-odescriptors", "--include_imports", "--retain_options"]
         if positions:
             arguments.append("--include_source_info")
         arguments += [f"--proto_path=={path}" for path in nearby.values()]
-        arguments += [os.path.join(nearby[home], name) for home, name in zip(homes, names, strict=True)]
+        arguments += [os.path.join(nearby[home], name) for home, name in zip(folders, names, strict=True)]
         code = _ask_server(scratch, arguments)
         if code == 0:
             if os.path.getsize(output := os.path.join(scratch, "descriptors")) > KEPT_UP_TO_BYTES:
@@ -63,12 +63,12 @@ def run_protoc(roots: Sequence[str], names: Sequence[str], positions: bool) -> d
 
 
 def _crash(roots: Sequence[str], names: Sequence[str], positions: bool, log: str) -> CompileError:
-    """protoc does not say which file it died on, so halves are compiled until one file is left."""
+    """Find the file that crashed protoc by compiling halves of the list, and return an error that names it."""
     if len(names) > 1:
         run_protoc(roots, names[: len(names) // 2], positions)
         run_protoc(roots, names[len(names) // 2 :], positions)
-    last_words = re.search(r"(?m)^F\d{4} [^\]]*\] *(.*)", log)
-    cause = "protoc crashed on this file, or on one that it imports" + (f": {last_words[1]}" if last_words else "")
+    last_line = re.search(r"(?m)^F\d{4} [^\]]*\] *(.*)", log)
+    cause = "protoc crashed on this file, or on one that it imports" + (f": {last_line[1]}" if last_line else "")
     return CompileError([Problem(names[0], None, None, cause)])
 
 
@@ -78,7 +78,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def _ask_server(folder: str, arguments: Sequence[str]) -> int | None:
-    """protoc's exit code, or None if it died."""
+    """Run protoc in the child process. Return its exit code, or None if the process died."""
     server = _idle_server() or _new_server()
     assert server.stdin and server.stdout
     code: int | None = None
@@ -97,7 +97,7 @@ def _ask_server(folder: str, arguments: Sequence[str]) -> int | None:
 
 
 def _idle_server() -> subprocess.Popen[bytes] | None:
-    with suppress(IndexError):  # Another thread may take the last one.
+    with suppress(IndexError):  # The list is empty, or another thread has just taken the last server.
         while (server := _idle_servers.pop()).poll() is not None:
             _stop(server)
         return server
@@ -122,6 +122,7 @@ def _stop_idle_servers() -> None:
 
 
 def _problems(log: str, roots: Sequence[str]) -> list[Problem]:
+    """Parse protoc's error output, dropping warnings and turning paths back into import names."""
     for root in roots:
         log = log.replace(root + os.sep, "").replace(root.replace(os.sep, "/") + "/", "")
     problems = []

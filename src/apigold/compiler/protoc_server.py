@@ -22,7 +22,7 @@ def serve() -> None:
         with open("log", "wb") as log:
             os.dup2(log.fileno(), 2)
             code = _protoc_compiler.run_main(arguments)
-        # Windows cannot remove a folder that a process is in, or a file that it has open.
+        # Close the log and leave the folder, or Windows would not let the parent remove them.
         os.dup2(0, 2)
         os.chdir(os.sep)
         marshal.dump(code, sys.stdout.buffer)

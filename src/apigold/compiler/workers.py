@@ -1,4 +1,4 @@
-"""Running jobs in child processes.
+"""Runs jobs in child processes.
 
 These are plain subprocesses, not `multiprocessing`: that needs either fork, or a caller whose main module is safe to
 import again, and a library can count on neither.
@@ -25,7 +25,10 @@ Result = TypeVar("Result")
 def run_in_workers(
     job: Callable[..., Result], calls: Iterable[tuple[Any, ...]], count: int, scratch: str
 ) -> Iterator[Result]:
-    """Results in order. Later calls are prepared while earlier ones run. `scratch` is for temporary files."""
+    """Run the job once for each call in `count` workers, and yield the results in order.
+
+    Later calls are prepared while earlier ones run. The workers keep their temporary files in `scratch`.
+    """
     idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
 
     def call(arguments: tuple[Any, ...]) -> Result:
@@ -53,7 +56,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            start_new_session=True,  # So that it can be ended together with its protoc.
+            start_new_session=True,  # A process group lets `close` end the worker's protoc too.
         )
 
     def call(self, job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
@@ -64,8 +67,8 @@ class _Worker:
             answer: Result = pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             self._log.seek(0)
-            last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise ApigoldError(f"the compiler's process ended with {self._process.wait()}: {last_words}") from error
+            last_line = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise ApigoldError(f"the compiler's process ended with {self._process.wait()}: {last_line}") from error
         if isinstance(answer, Exception):
             raise answer
         return answer

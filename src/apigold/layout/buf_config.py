@@ -1,4 +1,4 @@
-"""The roots and excludes that a buf.yaml or buf.work.yaml names."""
+"""Reads the import roots and excludes that a buf.yaml or buf.work.yaml names."""
 
 import os
 from collections.abc import Mapping
@@ -11,26 +11,26 @@ FILE_NAMES = ("buf.work.yaml", "buf.yaml")
 
 
 class Module(NamedTuple):
-    """An import root, and the folders below it to keep to and to leave out."""
+    """An import root, with the subfolders that are included in the schema or excluded from it."""
 
     root: str
     includes: tuple[str, ...] = ()
     excludes: tuple[str, ...] = ()
-    named_in: str = ""  # The buf configuration, if there is one.
-    breaking: Mapping[str, Any] = {}  # Its `breaking:` section.
-    version: str = "v1"  # The version of its buf.yaml. A workspace's folder that has none counts as v1.
+    named_in: str = ""  # The path of the buf configuration that lists this module, if any does.
+    breaking: Mapping[str, Any] = {}  # The `breaking:` section of the module's buf.yaml.
+    version: str = "v1"  # The `version:` of the buf.yaml. buf treats a module without a buf.yaml as v1.
 
     def holds(self, path: str) -> bool:
         is_included = any(is_within(path, folder) for folder in self.includes or (self.root,))
         return is_included and not any(is_within(path, folder) for folder in self.excludes)
 
     def named_from(self, outer: str) -> "Module":
-        """The same files, with import names that start at an enclosing folder."""
+        """Return a module with the same files, whose import names start at the enclosing folder `outer`."""
         return self._replace(root=outer, includes=self.includes or (self.root,))
 
 
 def modules_in(folder: str, tree: Tree) -> list[Module]:
-    """The folder itself, where it has no buf configuration."""
+    """Return the modules of the folder's buf configuration. Without one, the folder itself is the only module."""
     path = file_in(folder, tree)
     if path is None:
         return [Module(folder)]
@@ -80,6 +80,6 @@ def _modules(config: dict[str, Any], file: str, tree: Tree) -> list[Module]:
 
 
 def _breaking_section(module: Mapping[str, Any], config: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A module's own section replaces the workspace's as a whole, unless it sets nothing."""
+    """Return the module's own `breaking:` section, or the workspace's if the module's sets nothing."""
     own = module.get("breaking") or {}
     return own if any(own.values()) else config.get("breaking") or {}

@@ -1,4 +1,4 @@
-"""Every import that is missing, who needs it, and what would supply it."""
+"""Words the error for missing imports: which files need each one, and what would supply it."""
 
 import os
 import shlex
@@ -16,7 +16,7 @@ _MOST_FOLDERS, _MOST_NAMED = 20_000, 3
 
 
 def missing_imports(names: Iterable[str], import_path: ImportPath) -> dict[str, list[str]]:
-    """For each, the places that import it."""
+    """Follow the imports of these files, and return each missing one with the `file:line:column` of its importers."""
     missing: dict[str, list[str]] = {}
     pending = sorted(names, reverse=True)
     seen = set(pending)
@@ -34,8 +34,8 @@ def missing_imports(names: Iterable[str], import_path: ImportPath) -> dict[str, 
     return missing
 
 
-def explained(missing: Mapping[str, Sequence[str]], import_path: ImportPath, workspace: Workspace) -> str:
-    """A line for each import."""
+def error_message(missing: Mapping[str, Sequence[str]], import_path: ImportPath, workspace: Workspace) -> str:
+    """Return the error message, with one line for each missing import."""
     lines = []
     for name, (first, *others) in missing.items():
         also = [place.rsplit(":", 2)[0] for place in others[:_MOST_NAMED]]
@@ -66,7 +66,7 @@ def _root_holding(name: str, workspace: Workspace) -> str | None:
 
 
 def _folders_of_checkout(workspace: Workspace) -> Iterator[str]:
-    """Somebody else's checkout is no place to take a schema from, whether it lies beside this one or in it."""
+    """Yield the project's folders, skipping nested git checkouts that are not its submodules."""
 
     def is_own(path: str) -> bool:
         return path in workspace.submodules or not os.path.exists(os.path.join(path, ".git"))

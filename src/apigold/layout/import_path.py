@@ -1,4 +1,4 @@
-"""Finding the file that an import names."""
+"""Finds the file that an import statement names."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -13,25 +13,26 @@ from apigold.layout.scanning import statements
 
 
 class ImportPath:
-    """The schema's own files, then the roots in order, then well-known types, then installed packages."""
+    """Looks for an import in the schema's own files, the roots, the well-known types and installed Python packages."""
 
     def __init__(
         self, roots: Sequence[Folder], own: Mapping[str, Folder], options_files: Mapping[str, Folder] | None = None
     ) -> None:
-        """`options_files` are nanopb's, beside the schema's own files."""
+        """`own` and `options_files` give the folder of each .proto and nanopb .options file of the schema."""
         self.roots, self.options_files = roots, options_files or {}
         self._own = own
-        self._drafts: Mapping[str, Folder] = {}
+        self._overlay: Mapping[str, Folder] = {}
         self._originals: dict[str, str] = {}
         self._found: dict[str, tuple[Folder, str] | None] = {}
 
     def overlaid(self, folder: Folder, names: Iterable[str]) -> "ImportPath":
+        """Return a copy that reads the named files from `folder` instead, to try out edits before saving them."""
         overlaid = ImportPath(self.roots, self._own, self.options_files)
-        overlaid._drafts = dict.fromkeys(names, folder)
+        overlaid._overlay = dict.fromkeys(names, folder)
         return overlaid
 
     def folder_of(self, name: str) -> Folder | None:
-        if own := self._drafts.get(name) or self._own.get(name):
+        if own := self._overlay.get(name) or self._own.get(name):
             return own
         found = self._find(name)
         return found[0] if found else None
@@ -45,7 +46,7 @@ class ImportPath:
         return folder.label(name) if folder else name
 
     def original_of(self, name: str) -> str | None:
-        """If this is a second name for one of the schema's files, that file's path."""
+        """If this import is a second name for one of the schema's own files, return that file's path."""
         self._find(name)
         return self._originals.get(name)
 
@@ -65,7 +66,7 @@ class ImportPath:
         return None
 
     def _own_name(self, path: str) -> str:
-        """Empty if the file is not one of the schema's own."""
+        """Return the import name of the schema's file at this path, or "" if the schema has no file there."""
         for root in self.roots:
             if is_within(path, root.path) and self._own.get(name := relative(path, root.path)) is root:
                 return name
@@ -77,7 +78,11 @@ class ImportPath:
 
 
 def forwarding(name: str, own_name: str, home: Folder) -> tuple[Folder, str]:
-    """For one of the schema's files that is imported under a second name, which protoc would take for a second file."""
+    """Make a file called `name` that only re-exports `own_name`, and return its folder and digest.
+
+    A project may import one file under two names. Without this, protoc would compile the file twice and report
+    duplicate symbols.
+    """
     source = f'syntax = "proto2"; import public {quote(own_name)};'
     options = (statement.words for statement in statements(text.as_plain_utf8(home.read(own_name))))
     if ["option", "optimize_for", "=", "LITE_RUNTIME"] in options:

@@ -1,4 +1,4 @@
-"""Which of the files below a source are the schema's own."""
+"""Lists the files below an import root that belong to the schema, leaving out excluded and vendored ones."""
 
 import os
 from collections.abc import Collection, Iterable, Sequence
@@ -15,7 +15,7 @@ from apigold.store import names
 
 
 def own_files(
-    module: Module, source_roots: Collection[str], tree: Tree, wanted: SchemaSettings, workspace: Workspace
+    module: Module, source_roots: Collection[str], tree: Tree, settings: SchemaSettings, workspace: Workspace
 ) -> dict[str, str]:
     """Return the digests of the .proto and .options files, by import name."""
     if tree.kind(module.root) != "folder":
@@ -31,14 +31,15 @@ def own_files(
     listing = _without(listing, prefixes([*module.excludes, *source_roots]))
     if kept := prefixes(module.includes):
         listing = {name: digest for name, digest in listing.items() if name.startswith(kept)}
-    for prefix in prefixes(root.folder for root in wanted.import_paths):
+    # An import path inside the module is left out of the schema if it is vendored, a submodule or a copy.
+    for prefix in prefixes(root.folder for root in settings.import_paths):
         inner = [name for name in listing if name.startswith(prefix) and name.endswith(".proto")]
         folder = os.path.normpath(os.path.join(module.root, prefix))
         is_copy = any(name.removeprefix(prefix) in listing for name in inner)
         if (
             roots.is_vendored(prefix)
             or any(is_within(folder, submodule) for submodule in workspace.submodules)
-            or (is_copy and not _has_goldens(inner, wanted, workspace))
+            or (is_copy and not _has_goldens(inner, settings, workspace))
         ):
             listing = _without(listing, (prefix,))
     return listing
@@ -47,9 +48,9 @@ def own_files(
 def split_excludes(
     exclude: Sequence[str], import_names: Collection[str], paths: Collection[str]
 ) -> tuple[list[str], list[str]]:
-    """The globs that are about import names, and those that are about paths.
+    """Sort the `exclude` globs into those that match import names and those that match file paths.
 
-    One that could be either is about paths only if it starts with `./`.
+    A glob that matches both is taken to mean import names, unless it starts with `./`.
     """
     by_name, by_path = [], []
     for glob in exclude:
@@ -61,8 +62,8 @@ def split_excludes(
     return by_name, by_path
 
 
-def _has_goldens(import_names: Iterable[str], wanted: SchemaSettings, workspace: Workspace) -> bool:
-    goldens = workspace.tree.folder(wanted.goldens_folder)
+def _has_goldens(import_names: Iterable[str], settings: SchemaSettings, workspace: Workspace) -> bool:
+    goldens = workspace.tree.folder(settings.goldens_folder)
     return any(goldens.digest(names.file_path(name)) for name in import_names)
 
 

@@ -1,4 +1,4 @@
-"""From folders and .proto files to import roots, and the import name of each file to guard."""
+"""Turns source folders and .proto files into import roots, and gives each file its import name."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -20,16 +20,16 @@ _Listing = tuple[Folder, dict[str, str]]  # A root, and the digests of its files
 
 
 class Layout(NamedTuple):
-    """`digests` has every .proto that the sources name, before `include` and what is left of `exclude`."""
+    """The files of a schema under their import names, and the places where their imports are found."""
 
-    digests: dict[str, str]
+    digests: dict[str, str]  # Every .proto file in the sources, before `include` and `exclude` select by import name.
     source_roots: list[Folder]
     import_path: ImportPath
-    subfolders: tuple[str, ...]  # The import name prefixes of folders that are only a part of the schema.
-    options_digests: dict[str, str]  # Of nanopb's .options files.
+    subfolders: tuple[str, ...]  # If only subfolders of the schema were given, their prefixes, such as `shop/`.
+    options_digests: dict[str, str]  # The digests of nanopb's .options files.
     dependencies: Dependencies
-    exclude: Sequence[str]  # The globs that are about import names. Those about paths have been applied.
-    identity: object  # Layouts that have the same are likely to have much the same files.
+    exclude: Sequence[str]  # The `exclude` globs for import names. Globs for paths have been applied already.
+    identity: object  # A cache key, equal for runs with the same sources and settings.
 
     @property
     def roots(self) -> list[str]:
@@ -40,12 +40,16 @@ def lay_out(
     folders: Sequence[str],
     files: Sequence[str],
     tree: Tree,
-    wanted: SchemaSettings,
+    settings: SchemaSettings,
     workspace: Workspace,
     is_known: Callable[[str], bool] | None,
 ) -> Layout:
-    """`is_known` tells which import names the other side has, so that a file or subfolder is given the same ones."""
-    project_folders = [source for source in wanted.sources if is_known and tree.kind(source) == "folder"]
+    """List the files of the given sources under their import names.
+
+    `is_known` tells whether the schema that this one is compared with has an import name. With it, a single file or a
+    subfolder gets the names that its files have there.
+    """
+    project_folders = [source for source in settings.sources if is_known and tree.kind(source) == "folder"]
     project_modules = [module for folder in project_folders for module in buf_config.modules_in(folder, tree)]
     modules, subfolders = [], []
     for module in (module for folder in folders for module in buf_config.modules_in(folder, tree)):
@@ -54,17 +58,17 @@ def lay_out(
             subfolders.append(relative(module.root, outer) + "/")
             modules.append(module.named_from(outer))
         else:
-            modules.append(_under_import_path(module, tree, wanted, workspace))
+            modules.append(_under_import_path(module, tree, settings, workspace))
     if not files and not subfolders:
         project_modules = []
     project_roots = [module.root for module in modules + project_modules]
     file_roots = {
-        path: _root_of_file(path, project_roots, tree, wanted, is_known or (lambda name: False)) for path in files
+        path: _root_of_file(path, project_roots, tree, settings, is_known or (lambda name: False)) for path in files
     }
     source_roots = [*(module.root for module in modules), *file_roots.values(), *project_roots]
     by_path = {root: tree.folder(root) for root in source_roots}
 
-    listings = [(by_path[module.root], own_files(module, by_path, tree, wanted, workspace)) for module in modules]
+    listings = [(by_path[module.root], own_files(module, by_path, tree, settings, workspace)) for module in modules]
     for path, root in file_roots.items():
         name = relative(path, root)
         listings.append((by_path[root], {name: by_path[root].digest(name) or ""}))
@@ -72,17 +76,17 @@ def lay_out(
             listings[-1][1][nanopb.options_name(name)] = digest
     if not any(listing for _, listing in listings):
         raise NoSchemaError(f"no schema found in {', '.join(map(tree.label, folders))}")
-    exclude = _drop_excluded_paths(listings, wanted.exclude, workspace.project)
+    exclude = _drop_excluded_paths(listings, settings.exclude, workspace.project)
     digests, own = _merged(listings)
     options_files = {name: own.pop(name) for name in [name for name in own if name.endswith(nanopb.SUFFIX)]}
     options_digests = {name: digests.pop(name) for name in options_files}
     if not digests:
-        cause = ": every file is excluded" if wanted.exclude else ""
+        cause = ": every file is excluded" if settings.exclude else ""
         raise NoSchemaError(f"no schema found in {', '.join(map(tree.label, [*folders, *files]))}{cause}")
-    dependencies = Dependencies(lambda: (root.disk_path(name) for name, root in own.items()), tree, wanted, workspace)
+    dependencies = Dependencies(lambda: (root.disk_path(name) for name, root in own.items()), tree, settings, workspace)
     top = workspace.top_level or workspace.project
     siblings = [root for folder in folders for root in buf_config.sibling_roots(folder, top, tree)]
-    import_roots = [*by_path.values(), *import_folders(wanted, tree), dependencies]
+    import_roots = [*by_path.values(), *import_folders(settings, tree), dependencies]
     import_roots += [tree.folder(root) for root in dict.fromkeys(siblings) if root not in by_path]
     return Layout(
         digests,
@@ -92,16 +96,16 @@ def lay_out(
         options_digests,
         dependencies,
         exclude,
-        (tree.is_commit, folders, files, wanted.import_paths, wanted.include, wanted.exclude),
+        (tree.is_commit, folders, files, settings.import_paths, settings.include, settings.exclude),
     )
 
 
-def import_folders(wanted: SchemaSettings, tree: Tree) -> list[Folder]:
-    return [under_prefix(root.prefix, tree.folder(root.folder)) for root in wanted.import_paths]
+def import_folders(settings: SchemaSettings, tree: Tree) -> list[Folder]:
+    return [under_prefix(root.prefix, tree.folder(root.folder)) for root in settings.import_paths]
 
 
 def _drop_excluded_paths(listings: Sequence[_Listing], exclude: Sequence[str], project: str) -> list[str]:
-    """Returns the globs that are left."""
+    """Remove the files whose path an `exclude` glob matches, and return the globs that are about import names."""
     if not exclude:
         return []
     paths: dict[str, tuple[dict[str, str], str]] = {}
@@ -116,25 +120,25 @@ def _drop_excluded_paths(listings: Sequence[_Listing], exclude: Sequence[str], p
 
 
 def _merged(listings: Sequence[_Listing]) -> tuple[dict[str, str], dict[str, Folder]]:
-    """The digest and the root of each file."""
+    """Return each file's digest and root. Two different files with one import name are an error."""
     digests: dict[str, str] = {}
-    homes: dict[str, Folder] = {}
+    folders: dict[str, Folder] = {}
     for root, listing in listings:
         for name in listing.keys() & digests.keys():
             if listing[name] != digests[name]:
                 raise ApigoldError(
-                    f"{homes[name].label(name)} and {root.label(name)} have one import name; "
+                    f"{folders[name].label(name)} and {root.label(name)} have one import name; "
                     "exclude one by its path, or give it a `[[projects]]` entry of its own"
                 )
         digests |= listing
-        homes |= dict.fromkeys(listing, root)
-    return digests, homes
+        folders |= dict.fromkeys(listing, root)
+    return digests, folders
 
 
 def _enclosing_root(
     folder: str, project_modules: list[Module], tree: Tree, is_known: Callable[[str], bool]
 ) -> str | None:
-    """The import root of the other side's schema, if the folder lies below it."""
+    """If the folder is only a subfolder of the schema that it is compared with, return that schema's import root."""
     listed = tree.folder(folder).names(".proto", "clutter")
     if any(map(is_known, listed)):
         return None
@@ -150,16 +154,19 @@ def _enclosing_root(
 
 
 def _ancestors(path: str) -> list[str]:
-    """Nearest first."""
+    """Return the folders above a path, nearest first."""
     ancestors = [os.path.dirname(path)]
     while ancestors[-1] != os.path.dirname(ancestors[-1]):
         ancestors.append(os.path.dirname(ancestors[-1]))
     return ancestors
 
 
-def _under_import_path(module: Module, tree: Tree, wanted: SchemaSettings, workspace: Workspace) -> Module:
-    """With `proto/shop -I proto`, files that import one another as `shop/...` must be named so."""
-    for outer in _plain_roots(wanted):
+def _under_import_path(module: Module, tree: Tree, settings: SchemaSettings, workspace: Workspace) -> Module:
+    """Name the module's files from an enclosing `-I` folder if they import one another by such names.
+
+    For example, with `proto/shop -I proto`, a file that is imported as `shop/a.proto` gets that name.
+    """
+    for outer in _plain_roots(settings):
         if outer != module.root and is_within(module.root, outer):
             folder, prefix = tree.folder(module.root), relative(module.root, outer) + "/"
             headers = roots.read_headers(folder, folder.listing(".proto", "ignored"), workspace.cache)
@@ -168,18 +175,19 @@ def _under_import_path(module: Module, tree: Tree, wanted: SchemaSettings, works
     return module
 
 
-def _plain_roots(wanted: SchemaSettings) -> list[str]:
-    return [root.folder for root in wanted.import_paths if not root.prefix]
+def _plain_roots(settings: SchemaSettings) -> list[str]:
+    return [root.folder for root in settings.import_paths if not root.prefix]
 
 
 def _root_of_file(
-    path: str, project_roots: list[str], tree: Tree, wanted: SchemaSettings, is_known: Callable[[str], bool]
+    path: str, project_roots: list[str], tree: Tree, settings: SchemaSettings, is_known: Callable[[str], bool]
 ) -> str:
+    """Choose the import root of a single .proto file: a known root above it, or else one that its text implies."""
     ancestors = _ancestors(path)
     for candidates in (
         [root for root in ancestors if root in project_roots],
         [root for root in reversed(ancestors) if is_known(relative(path, root))],
-        [root for root in _plain_roots(wanted) if root in ancestors],
+        [root for root in _plain_roots(settings) if root in ancestors],
     ):
         if candidates:
             return candidates[0]

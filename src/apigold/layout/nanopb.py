@@ -1,4 +1,4 @@
-"""nanopb's `.options` files, which stand beside a .proto file and limit its fields."""
+"""Reads nanopb's `.options` files, which lie beside a .proto file and limit the sizes of its fields."""
 
 import re
 

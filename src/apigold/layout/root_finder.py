@@ -12,7 +12,7 @@ from apigold.project.values import ImportRoot
 from apigold.project.workspace import Workspace
 
 
-def with_found_roots(wanted: SchemaSettings, tree: Tree, workspace: Workspace) -> SchemaSettings:
+def with_found_roots(settings: SchemaSettings, tree: Tree, workspace: Workspace) -> SchemaSettings:
     """Fill in the sources, import paths and excludes of a project that names no source.
 
     `init` guesses that test data and submodules need no guard, and writes that guess into the config for review.
@@ -21,21 +21,23 @@ def with_found_roots(wanted: SchemaSettings, tree: Tree, workspace: Workspace) -
     folder = tree.folder(workspace.project)
     headers = {} if buf_config.file_in(folder.path, tree) else _headers_in(folder, workspace)
     if not headers:
-        return wanted._replace(sources=(workspace.project,))
+        return settings._replace(sources=(workspace.project,))
     found = roots.infer_roots(headers)
     own = [root for root in found if not roots.is_vendored(root)] or found
     guarded = {folder.disk_path(path) for path in headers if roots.root_of(path, found) in own}
-    if single := _single_project([workspace.project], tree, wanted, workspace, guarded):
+    if single := _single_project([workspace.project], tree, settings, workspace, guarded):
         return single
     # `init` would write several projects, but roots further up may still give every file a name of its own.
     vendored = [ImportRoot(folder.disk_path(root)) for root in found if root not in own]
-    return wanted._replace(sources=tuple(map(folder.disk_path, own)), import_paths=(*wanted.import_paths, *vendored))
+    return settings._replace(
+        sources=tuple(map(folder.disk_path, own)), import_paths=(*settings.import_paths, *vendored)
+    )
 
 
 def lay_out_or_find_roots(
     folders: Sequence[str],
     tree: Tree,
-    wanted: SchemaSettings,
+    settings: SchemaSettings,
     workspace: Workspace,
     is_known: Callable[[str], bool] | None,
 ) -> Layout:
@@ -43,9 +45,9 @@ def lay_out_or_find_roots(
 
     `is_known` is as for `lay_out`. It is None if the folders are not arguments, and then the whole project is searched.
     """
-    layout = lay_out(folders, (), tree, wanted, workspace, is_known)
+    layout = lay_out(folders, (), tree, settings, workspace, is_known)
     missing = _missing_imports(layout, workspace)
-    if missing and (found := _single_project(folders if is_known else [workspace.project], tree, wanted, workspace)):
+    if missing and (found := _single_project(folders if is_known else [workspace.project], tree, settings, workspace)):
         other = lay_out(found.sources, (), tree, found, workspace, None)
         if missing - _missing_imports(other, workspace):
             return other
@@ -53,7 +55,7 @@ def lay_out_or_find_roots(
 
 
 def roots_of_checkouts(
-    sides: Sequence[tuple[Tree, str]], wanted: SchemaSettings, workspace: Workspace
+    sides: Sequence[tuple[Tree, str]], settings: SchemaSettings, workspace: Workspace
 ) -> list[tuple[Tree, SchemaSettings]]:
     """Find the roots in each folder of a diff, if either is a checkout whose import roots lie further down.
 
@@ -61,18 +63,18 @@ def roots_of_checkouts(
     """
     if not all(os.path.isabs(path) and tree.kind(path) == "folder" for tree, path in sides):
         return []
-    if not any(_has_roots_below(path, tree, wanted, workspace) for tree, path in sides):
+    if not any(_has_roots_below(path, tree, settings, workspace) for tree, path in sides):
         return []
-    found = [(tree, _single_project([path], tree, wanted, workspace)) for tree, path in sides]
+    found = [(tree, _single_project([path], tree, settings, workspace)) for tree, path in sides]
     projects = [(tree, settings) for tree, settings in found if settings]
     return projects if len(projects) == len(sides) else []
 
 
-def _has_roots_below(path: str, tree: Tree, wanted: SchemaSettings, workspace: Workspace) -> bool:
+def _has_roots_below(path: str, tree: Tree, settings: SchemaSettings, workspace: Workspace) -> bool:
     """Tell whether imports, a buf configuration or a name such as `proto` point to an import root inside the folder."""
     headers = {} if buf_config.file_in(path, tree) else _headers_in(tree.folder(path), workspace)
     imports = {name for header in headers.values() for name in header.imports if not name.startswith(WELL_KNOWN)}
-    import_paths = import_folders(wanted, tree)
+    import_paths = import_folders(settings, tree)
     not_found = {name for name in imports - headers.keys() if not any(each.digest(name) for each in import_paths)}
     if roots.roots_by_imports(headers, not_found):
         return True
@@ -98,10 +100,14 @@ def _missing_imports(layout: Layout, workspace: Workspace) -> set[str]:
 
 
 def _single_project(
-    folders: Sequence[str], tree: Tree, wanted: SchemaSettings, workspace: Workspace, also_guarded: Collection[str] = ()
+    folders: Sequence[str],
+    tree: Tree,
+    settings: SchemaSettings,
+    workspace: Workspace,
+    also_guarded: Collection[str] = (),
 ) -> SchemaSettings | None:
     """Return the settings that `init` would write for these folders, unless it would write several projects."""
     from apigold.layout.discovery import Discovery
 
-    projects = Discovery(folders, tree, wanted, workspace, also_guarded=also_guarded).projects()
+    projects = Discovery(folders, tree, settings, workspace, also_guarded=also_guarded).projects()
     return projects[0].schema if len(projects) == 1 else None

@@ -1,4 +1,4 @@
-"""Inferring import roots from what .proto files import and the packages they declare."""
+"""Infers import roots from what .proto files import and from the packages that they declare."""
 
 import posixpath
 import re
@@ -113,6 +113,7 @@ def _top_folder(path: str) -> str:
 
 
 def root_of(path: str, roots: Iterable[str]) -> str | None:
+    """Return the deepest of the roots that holds the file."""
     return max((root for root in roots if path.startswith(root)), key=len, default=None)
 
 

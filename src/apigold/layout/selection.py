@@ -1,4 +1,4 @@
-"""Which files get goldens: `include` and `exclude`, by import name."""
+"""Selects the files that get goldens, by matching `include` and `exclude` against their import names."""
 
 from collections.abc import Collection, Sequence
 
@@ -9,7 +9,11 @@ WELL_KNOWN = "google/protobuf/"
 
 
 def select(found: Collection[str], include: Sequence[str], exclude: Sequence[str], is_past: bool) -> list[str]:
-    """A glob that matches nothing is mistyped, unless the files are a past commit's, and so older than the glob."""
+    """Return the import names to guard.
+
+    An `include` glob that matches nothing is reported as a mistake, except in a past commit (`is_past`), which may be
+    older than the files that the glob is for.
+    """
     for glob in include:
         if not is_past and not any(is_selected(name, [glob], ()) for name in found):
             raise NoSchemaError(f"include {glob!r} matches no file; import names look like {min(found)}")
@@ -23,7 +27,7 @@ def select(found: Collection[str], include: Sequence[str], exclude: Sequence[str
 
 
 def is_selected(name: str, include: Sequence[str], exclude: Sequence[str]) -> bool:
-    if name.startswith(WELL_KNOWN):  # These are guarded only if they are asked for by name.
+    if name.startswith(WELL_KNOWN):  # The well-known types are guarded only if a glob names their folder.
         is_included = globs.matches(name, [glob for glob in include if glob.startswith("google/protobuf")])
     else:
         is_included = not include or globs.matches(name, include)

@@ -1,4 +1,4 @@
-"""Working out, from a repository's files alone, which projects it has and what each needs in order to compile."""
+"""Works out from a repository's files alone which projects it has, and what each needs in order to compile."""
 
 import os
 import posixpath
@@ -29,10 +29,10 @@ from apigold.project.settings import SchemaSettings
 from apigold.project.values import ImportRoot
 from apigold.project.workspace import Workspace
 
-_ASIDE = re.compile(
+_EXAMPLE_OR_TEST = re.compile(
     r"(?i)(?:^|[/_.-])(?:examples?|samples?|demos?|docs?|tests?|testing|e2e|benchmarks?|templates?)[/_.-]"
 )
-# Up to this share of the files may be left out for not compiling. More than that is a fault of the setup.
+# At most this share of the files is left out for not compiling. More than that suggests wrong import roots.
 _MOST_BROKEN = 0.1
 
 
@@ -42,36 +42,40 @@ class Project(NamedTuple):
 
 
 class Discovery:
-    """`scopes` are the folders to look in. With `as_roots`, each is taken for an import root."""
+    """Sorts the .proto files in some folders into projects, and records why the other files are left out."""
 
     def __init__(
         self,
         scopes: Sequence[str],
         tree: Tree,
-        wanted: SchemaSettings,
+        settings: SchemaSettings,
         workspace: Workspace,
         as_roots: bool = False,
         surroundings: Sequence[str] = (),
         also_guarded: Collection[str] = (),
     ) -> None:
-        """`surroundings` are more folders that may hold imports."""
-        self._tree, self._wanted, self._workspace = tree, wanted, workspace
+        """Search the folders `scopes`. With `as_roots`, each of them is taken to be an import root.
+
+        The folders `surroundings` may hold imports too. Files in `also_guarded` are guarded even if their paths suggest
+        test data or somebody else's code.
+        """
+        self._tree, self._settings, self._workspace = tree, settings, workspace
         self._also_guarded = also_guarded
         outside = [scope for scope in scopes if scope not in surroundings]
         self.inventory = Inventory([*surroundings, *outside], tree, workspace.cache)
-        self.left_out: dict[str, str] = {}  # Why, by path.
-        self.copies: dict[str, str] = {}  # The original of each, as of the last call of `projects`.
+        self.left_out: dict[str, str] = {}  # The reason why each file is not guarded, by its path.
+        self.copies: dict[str, str] = {}  # For each duplicate file, the path of its original. `projects` sets it.
         self._units = [unit for scope in scopes for unit in self._units_in(scope, as_roots)]
-        self._dependencies = Dependencies(lambda: self.paths, tree, wanted, workspace)
+        self._dependencies = Dependencies(lambda: self.paths, tree, settings, workspace)
         guarded = [unit.with_only(unit.names.keys() - self.left_out.keys()) for unit in self._units]
         self._finder = ImportFinder(
-            guarded, wanted.import_paths, self.inventory, self._dependencies, tree, workspace.project
+            guarded, settings.import_paths, self.inventory, self._dependencies, tree, workspace.project
         )
         self._broken: set[str] = set()
 
     @property
     def paths(self) -> list[str]:
-        """The files that are to be guarded."""
+        """The paths of the files that are to be guarded."""
         return [path for unit in self._units for path in unit.names if path not in self.left_out]
 
     @property
@@ -83,47 +87,49 @@ class Discovery:
         return f"the same as in {relative(os.path.dirname(original), self._workspace.project)}"
 
     def projects(self) -> list[Project]:
+        """Group the guarded files into as few projects as can each be compiled together."""
         units = [unit.with_only(path for path in unit.names if path not in self.left_out) for unit in self._units]
         groups, self.copies = grouped([unit for unit in units if unit.names], self._finder, self.inventory)
         return [Project(self._settings_of(group), group.units) for group in groups]
 
     def leave_out_unresolved(self) -> None:
-        """The few files whose imports nothing supplies, unless a command would fetch these."""
+        """Leave out files with missing imports, unless a package manager's command would fetch the imports."""
         causes = {}
         for unit in self._units:
             paths = [path for path in unit.names if path not in self.left_out]
-            for path in paths if self._finder.reach(unit.with_only(paths)).missing else ():
-                if missing := self._finder.reach(unit.with_only([path])).missing:
-                    if self._dependencies.commands_for(missing[0]) and not self._is_aside(path):
+            for path in paths if self._finder.closure(unit.with_only(paths)).missing else ():
+                if missing := self._finder.closure(unit.with_only([path])).missing:
+                    if self._dependencies.commands_for(missing[0]) and not self._is_example_or_test(path):
                         return
                     causes[path] = f'needs "{missing[0]}", which was not found'
         self.leave_out_broken(causes)
 
     def leave_out_broken(self, causes: Mapping[str, str]) -> bool:
-        """Returns whether they are few enough."""
+        """Leave out the files that do not compile, if they are few enough, and return whether they were."""
         broken, total = self._broken | causes.keys(), len(self.paths) + len(self._broken)
-        central = [path for path in broken if not self._is_aside(path)]
+        central = [path for path in broken if not self._is_example_or_test(path)]
         if not causes or len(broken) == total or len(central) > _MOST_BROKEN * total:
             return False
         self._broken = broken
         self.left_out |= causes
         return True
 
-    def _is_aside(self, path: str) -> bool:
-        return bool(_ASIDE.search(relative(path, self._workspace.project)))
+    def _is_example_or_test(self, path: str) -> bool:
+        return bool(_EXAMPLE_OR_TEST.search(relative(path, self._workspace.project)))
 
     def _units_in(self, scope: str, as_root: bool) -> list[Unit]:
+        """Find the import roots in a folder and the files of each, and record which files are left out."""
         paths = [path for path in self.inventory.digests if is_within(path, scope)]
         reasons = {
             path: somebody_elses(path, scope, self._workspace.submodules, self.inventory.scanned(path).package)
             for path in paths
         }
-        for root in self._wanted.import_paths:
+        for root in self._settings.import_paths:
             given = [path for path in paths if is_within(path, root.folder) and not is_within(scope, root.folder)]
             has_copies = any(os.path.join(scope, os.path.relpath(path, root.folder)) in reasons for path in given)
             if has_copies or not as_root:
                 reasons |= dict.fromkeys(given, "on the import path")
-        if not all(reasons.values()):  # Otherwise they are all that there is to guard.
+        if not all(reasons.values()):  # If every file looks vendored or like test data, guard them all.
             self.left_out |= {path: reason for path, reason in reasons.items() if reason}
         for path in paths:
             if reason := self._unwanted(path):
@@ -139,34 +145,34 @@ class Discovery:
                     self.left_out[path] = f"left out by {relative(module.named_in, self._workspace.project)}"
         if rest := [path for path in paths if path not in taken and path not in self.left_out]:
             units += inferred_units(scope, rest, self.inventory)
-        if kept := [path for path, reason in reasons.items() if self._is_kept(path, reason)]:
-            self.left_out = {path: reason for path, reason in self.left_out.items() if not self._is_kept(path, reason)}
+        guessed = [path for path in reasons if self.left_out.get(path) in ("vendored", "test data", "in a submodule")]
+        if kept := [path for path in guessed if path in self._also_guarded]:
+            for path in kept:
+                del self.left_out[path]
             units = with_more_files(units, scope, kept, self.inventory)
         for path, name in (file for unit in units for file in unit.names.items()):
-            if not is_selected(name, self._wanted.include, self._wanted.exclude):
+            if not is_selected(name, self._settings.include, self._settings.exclude):
                 self.left_out[path] = "excluded"
         return units
 
-    def _is_kept(self, path: str, reason: str) -> bool:
-        is_guess = reason in ("vendored", "test data", "in a submodule")
-        return is_guess and path in self._also_guarded and self.left_out.get(path) == reason
-
     def _unwanted(self, path: str) -> str:
+        """Return the reason why the file is never guarded, or "" if there is none."""
         place = relative(path, self._workspace.project)
-        if globs.matches(place, self._wanted.exclude):
+        if globs.matches(place, self._settings.exclude):
             return "excluded"
-        if f"/{WELL_KNOWN}" in f"/{place}" and not self._wanted.include:
+        if f"/{WELL_KNOWN}" in f"/{place}" and not self._settings.include:
             return "part of protobuf itself"
         if path not in self.left_out and ("{{" in place or self.inventory.scanned(path).is_template):
             return "a template"
         return ""
 
     def _settings_of(self, group: Group) -> SchemaSettings:
+        """Return the sources, import paths and excludes that select exactly the group's files."""
         own = {path for unit in group.units for path in unit.names}
         units = [self._narrowed(unit) for unit in group.units]
         modules = [module for unit in units for module in unit.modules]
         needed = [root for root in group.roots if root not in [ImportRoot(module.root) for module in modules]]
-        import_paths = tuple(dict.fromkeys([*self._wanted.import_paths, *sorted(needed)]))
+        import_paths = tuple(dict.fromkeys([*self._settings.import_paths, *sorted(needed)]))
         others = [
             path
             for path in self.inventory.digests
@@ -174,14 +180,14 @@ class Discovery:
             and self.left_out.get(path) != "excluded"
             and _would_be_guarded(path, modules, import_paths)
         ]
-        return self._wanted._replace(
+        return self._settings._replace(
             sources=tuple(sorted(unit.source for unit in units)),
             import_paths=import_paths,
-            exclude=(*self._wanted.exclude, *self._globs_for(others, own)),
+            exclude=(*self._settings.exclude, *self._globs_for(others, own)),
         )
 
     def _narrowed(self, unit: Unit) -> Unit:
-        """A part that was split off keeps to its own folder."""
+        """Narrow a unit's source to its files' common folder, if they are a minority that was split off a root."""
         folder = os.path.commonpath([os.path.dirname(path) for path in unit.names])
         whole = next(whole for whole in self._units if whole.source == unit.source)
         kept = [path for path in whole.names if path not in self.left_out and path not in self.copies]
@@ -189,7 +195,10 @@ class Discovery:
         return unit._replace(source=folder, modules=(Module(folder),)) if is_minor and folder != unit.source else unit
 
     def _globs_for(self, others: Iterable[str], own: Collection[str]) -> list[str]:
-        """Each names the largest folder that has none of the project's files. A broken file is named by itself."""
+        """Return `exclude` globs for the other files, each naming the largest folder with none of the project's own.
+
+        A file that does not compile is named by itself, so that new files beside it are guarded.
+        """
         project = self._workspace.project
         occupied = set(folders_above(relative(path, project) for path in own))
         found = set()
@@ -202,6 +211,7 @@ class Discovery:
 
 
 def _would_be_guarded(path: str, modules: Sequence[Module], import_paths: Sequence[ImportRoot]) -> bool:
+    """Tell whether these modules would guard the file unless `exclude` named it."""
     holders = [module.root for module in modules if module.holds(path)]
     if not holders or relative(path, root := max(holders, key=len)).startswith(WELL_KNOWN):
         return False

@@ -1,4 +1,4 @@
-"""Finding what a unit's files import, wherever in the repository or its dependencies that is."""
+"""Finds the files that a unit imports, anywhere in the repository or in its dependencies."""
 
 import os
 import re
@@ -18,20 +18,20 @@ from apigold.project.values import ImportRoot
 
 
 class Target(NamedTuple):
-    """`root` is what must be on the import path. A dependency needs none."""
+    """The file that an import leads to, and the root that the import path needs for it (None for a dependency)."""
 
     path: str
     root: ImportRoot | None
 
 
-class Reach(NamedTuple):
-    """Some files, with all that they import."""
+class ImportClosure(NamedTuple):
+    """What some files and their transitive imports declare and need."""
 
-    # Which file has each import name and symbol. Files can be compiled together if they agree on these.
-    claims: dict[str, str]
+    # The path of the file that has each import name and symbol. Sets of files that agree on these compile together.
+    owners: dict[str, str]
     roots: dict[ImportRoot, None]
     missing: list[str]
-    is_consistent: bool
+    is_consistent: bool  # False if two of the files have the same import name or symbol.
 
 
 class ImportFinder:
@@ -44,29 +44,30 @@ class ImportFinder:
         tree: Tree,
         top: str,
     ) -> None:
-        """No import root is taken from above `top`, where another clone has other folders."""
+        """No import root is taken from above the folder `top`, since other clones have other folders there."""
         self._top, self._own = top, {path for unit in units for path in unit.names}
         self._given_roots, self._inventory, self._dependencies, self._tree = given_roots, inventory, dependencies, tree
         self._unit_roots = {module.root for unit in units for module in unit.modules}
         self._targets: dict[tuple[str, str], Target | None] = {}
 
-    def reach(self, unit: Unit) -> Reach:
-        found = Reach({f"file {name}": path for path, name in unit.names.items()}, {}, [], True)
-        is_consistent = len(found.claims) == len(unit.names)
+    def closure(self, unit: Unit) -> ImportClosure:
+        """Follow the imports of the unit's files, and collect what they declare and need."""
+        found = ImportClosure({f"file {name}": path for path, name in unit.names.items()}, {}, [], True)
+        is_consistent = len(found.owners) == len(unit.names)
         pending, seen = list(unit.names), set(unit.names)
         while pending:
             file = self._inventory.scanned(path := pending.pop())
             for symbol in file.symbols:
-                is_consistent &= found.claims.setdefault(symbol, path) == path
-            # protoc brings the well-known types itself.
+                is_consistent &= found.owners.setdefault(symbol, path) == path
+            # The well-known types come with protoc, so they need no search.
             for name in (name for name in file.imports if not name.startswith(WELL_KNOWN)):
                 target = self._target(name, unit)
                 if target is None:
                     found.missing.append(name)
                     continue
-                is_consistent &= found.claims.setdefault(f"file {name}", target.path) == target.path
-                if target.path not in self._own:  # Only the schema's own files may go by two names.
-                    is_consistent &= found.claims.setdefault(f"name of {target.path}", name) == name
+                is_consistent &= found.owners.setdefault(f"file {name}", target.path) == target.path
+                if target.path not in self._own:  # A file outside the schema must have only one import name.
+                    is_consistent &= found.owners.setdefault(f"name of {target.path}", name) == name
                 if target.root:
                     found.roots[target.root] = None
                 if target.path not in seen:
@@ -91,13 +92,13 @@ class ImportFinder:
         for target in nearest_first:
             if target.path.removesuffix(ending) in self._unit_roots:
                 return target
-        # The repository's own copy counts for less than a declared dependency, but for more than an installed one.
+        # Prefer a dependency that a build file declares, then a copy in the repository, then an installed package.
         if self._dependencies.is_declared(name) or (not nearest_first and self._dependencies.digest(name)):
             return Target(self._inventory.place_of(self._dependencies, name), None)
         return nearest_first[0] if nearest_first else self._under_a_prefix(name)
 
     def _ending_in(self, ending: str, name: str) -> list[str]:
-        """Return the files whose path has this ending. A file that imports `name` cannot itself be meant by it."""
+        """Return the files whose path has this ending, except those that import `name` themselves."""
         return [
             path
             for path in self._inventory.named_like(os.path.basename(ending))
@@ -122,14 +123,17 @@ class ImportFinder:
         return not declared
 
     def _under_a_prefix(self, name: str) -> Target | None:
-        """Some builds run protoc from above the checkout, or link it into a folder of another name."""
+        """Find a file whose import name starts with folders that the repository does not have.
+
+        Some builds run protoc from above the checkout, or link the checkout into a folder of another name.
+        """
         if self._dependencies.is_promised(name):
             return None
         parts = name.split("/")
         for cut in range(1, len(parts)):
             ending = os.sep + os.path.join(*parts[cut:])
             paths = self._ending_in(ending, name)
-            if cut == len(parts) - 1:  # A file's name alone is too common to go by.
+            if cut == len(parts) - 1:  # A bare file name matches too easily, so the checkout's name must match too.
                 paths = [path for path in paths if path == os.path.join(os.path.dirname(self._top), *parts[-2:])]
             if len(paths) == 1 and self._is_used_as(paths[0], name):
                 return Target(paths[0], ImportRoot(paths[0].removesuffix(ending), "/".join(parts[:cut])))

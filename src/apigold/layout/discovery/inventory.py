@@ -1,4 +1,4 @@
-"""What each .proto file imports and declares, read without a compiler."""
+"""Reads what each .proto file imports and declares, without compiling it."""
 
 import os
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ class Inventory:
         return self._by_base_name.get(base_name, [])
 
     def place_of(self, folder: Folder, name: str) -> str:
-        """The path of a file that may be none of the listed ones. It can be scanned from now on."""
+        """Return the path of a file, such as a dependency's, and remember where it is so that `scanned` can read it."""
         path = folder.disk_path(name)
         self._places.setdefault(path, (folder, name))
         return path

@@ -1,4 +1,4 @@
-"""Sorting a repository's .proto files into units: a buf configuration's files, or those below one import root."""
+"""Sorts .proto files into units. A unit is the files of one buf configuration, or of one import root."""
 
 import os
 import posixpath
@@ -14,12 +14,12 @@ from apigold.layout.dependencies.dependency import folders_above
 from apigold.layout.discovery.inventory import Inventory
 
 _TEST_DATA = re.compile(r"(?:^|/)(?:test[-_]?data|(?:test[-_]?|__)?fixtures(?:__)?|src/\w*[tT]est\w*)/")
-_OF_COPIES = re.compile(r"\b(?:gen|generated|dist|build|out|target|export|exported|clients?|sdks?)\b")
-_BUILD_ROOT = re.compile(r"(?:^|/)src/\w+/proto(?:buf)?/")  # Maven's and Gradle's.
+_OUTPUT_FOLDER = re.compile(r"\b(?:gen|generated|dist|build|out|target|export|exported|clients?|sdks?)\b")
+_BUILD_ROOT = re.compile(r"(?:^|/)src/\w+/proto(?:buf)?/")  # Where Maven and Gradle look for .proto files.
 
 
 class Unit(NamedTuple):
-    """`source` is its entry in `sources`, and `names` has each file's import name by its path."""
+    """The files of one entry in `sources`. `names` maps each file's path to its import name."""
 
     source: str
     modules: tuple[Module, ...]
@@ -34,9 +34,9 @@ class Unit(NamedTuple):
 
 
 def somebody_elses(path: str, scope: str, submodules: Sequence[str], package: str = "") -> str:
-    """Why the file is no part of the project's own schema, if its place says so."""
+    """Return why the file's path suggests that it is not the project's own schema, or "" if it does not."""
     place = relative(path, scope)
-    if "." in package:  # The folders that spell out its package are no sign of anything.
+    if "." in package:  # A folder such as `vendor` means nothing if it is part of the file's package name.
         place = place.replace(package.replace(".", "/") + "/", "")
     if any(is_within(path, folder) and not is_within(scope, folder) for folder in submodules):
         return "in a submodule"
@@ -46,7 +46,7 @@ def somebody_elses(path: str, scope: str, submodules: Sequence[str], package: st
 
 
 def unit_of(source: str, paths: Iterable[str], tree: Tree) -> Unit:
-    """With those of the files that the source holds."""
+    """Return the unit of one source folder, with those of the files that its modules hold."""
     modules = tuple(buf_config.modules_in(source, tree))
     deepest_last = sorted(modules, key=lambda module: len(module.root))
     names = {path: relative(path, module.root) for path in paths for module in deepest_last if module.holds(path)}
@@ -54,7 +54,7 @@ def unit_of(source: str, paths: Iterable[str], tree: Tree) -> Unit:
 
 
 def buf_units(scope: str, paths: Collection[str], tree: Tree) -> list[Unit]:
-    """Outer configurations come first, and take the modules that they list."""
+    """Return a unit for each buf configuration. A workspace takes its modules' files before they can."""
     folder = tree.folder(scope)
     units: list[Unit] = []
     rest = set(paths)
@@ -68,10 +68,11 @@ def buf_units(scope: str, paths: Collection[str], tree: Tree) -> list[Unit]:
 
 
 def inferred_units(scope: str, paths: Collection[str], inventory: Inventory) -> list[Unit]:
+    """Return a unit for each import root that the files' paths, imports and packages imply."""
     places = {relative(path, scope): path for path in paths}
     headers = {place: roots.Header(*inventory.scanned(path)[:2]) for place, path in places.items()}
     conventional = {place[: found.end()] for place in places if (found := _BUILD_ROOT.search(place))}
-    found_roots = roots.stable_roots(headers, conventional | _roots_of_namesakes(headers))
+    found_roots = roots.stable_roots(headers, conventional | _roots_of_ambiguous_imports(headers))
     units: dict[str, Unit] = {}
     for place, path in places.items():
         root = roots.root_of(place, found_roots) or ""
@@ -94,8 +95,11 @@ def with_more_files(units: Sequence[Unit], scope: str, paths: Collection[str], i
     return extended + inferred_units(scope, rest, inventory)
 
 
-def _roots_of_namesakes(headers: Mapping[str, roots.Header]) -> set[str]:
-    """Where services each have a `common.proto`, each means its own: that of its package, else the outermost."""
+def _roots_of_ambiguous_imports(headers: Mapping[str, roots.Header]) -> set[str]:
+    """Find roots for imports that several files could satisfy, as when each service has a `common.proto`.
+
+    The importer is taken to mean the one in its own package, or else the one in the outermost folder above it.
+    """
     counts = Counter(map(posixpath.basename, headers))
     found = set()
     for place, header in headers.items():
@@ -108,14 +112,17 @@ def _roots_of_namesakes(headers: Mapping[str, roots.Header]) -> set[str]:
 
 
 def copied_folders(paths: Iterable[str], preferred: Collection[str], inventory: Inventory) -> dict[str, str]:
-    """The original of each file in a folder that has nothing but copies. Originals are `preferred` files if any are."""
+    """Find the folders that hold only copies of other files, and map each such file to its original.
+
+    Of two equal files, one that is in `preferred` counts as the original.
+    """
     by_folder: dict[str, list[str]] = {}
     for path in paths:
         by_folder.setdefault(os.path.dirname(path), []).append(path)
 
     def likeness_to_a_copy(folder: str) -> tuple[bool, int, int, int]:
         files = by_folder[folder]
-        return files[0] not in preferred, len(_OF_COPIES.findall(folder)), -len(files), folder.count(os.sep)
+        return files[0] not in preferred, len(_OUTPUT_FOLDER.findall(folder)), -len(files), folder.count(os.sep)
 
     originals: dict[str, str] = {}
     copies: dict[str, str] = {}
