@@ -1,4 +1,4 @@
-"""`apigold check`: judge the schema, and say which goldens are stale."""
+"""`apigold check` reports the schema's breaking changes, and says which goldens are out of date."""
 
 import os
 from collections.abc import Collection, Iterable
@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import chain
 
 from apigold.base.results import Report
-from apigold.engine.evaluation import Evaluation, Request, evaluate
+from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.loosening import with_loosenings
 from apigold.engine.notes import ignored_goldens
 from apigold.engine.outcome import Extra, Outcome
+from apigold.engine.results import CheckResult
 from apigold.files import text
 from apigold.files.tree import relative
 from apigold.project.settings import GoldenSettings, Settings
@@ -23,15 +24,18 @@ def check(settings: Settings, workspace: Workspace, request: Request, extras: Co
     return checked(with_loosenings(found, settings, workspace, request), settings.store, workspace, extras)
 
 
-def checked(found: Evaluation, store: GoldenSettings, workspace: Workspace, extras: Collection[Extra]) -> Outcome:
+def checked(found: CheckResult, store: GoldenSettings, workspace: Workspace, extras: Collection[Extra]) -> Outcome:
+    """Return the report of a check: its findings, its notes, and the files that an update would write."""
     stale, notes = stale_goldens(found, store.existing_only), found.notes
     if found.diff.added and workspace.tree.is_git:
         notes += ignored_goldens(store.goldens)
-    if found.verdict:
-        outcome = found.verdict.outcome("check", workspace, "views" in extras)
-        stale += found.verdict.stale_ledger_paths()
-    else:
-        outcome = Outcome("check", Report(), workspace.project, workspace.top_level)
+    outcome = Outcome("check", Report(), workspace.project, workspace.top_level)
+    if found.bases:  # These modules are slow to import, and a run on an unchanged schema does not need them.
+        from apigold.engine.bookkeeping import stale_ledger_paths
+        from apigold.engine.findings import outcome_of
+
+        outcome = outcome_of("check", found.bases, workspace, "views" in extras)
+        stale += stale_ledger_paths(found.bases)
     if os.path.isdir(os.path.join(store.goldens, names.STAGE)):
         notes += ("an update was cut short, or is running; the next --update finishes it",)
     if "diffs" in extras:
@@ -42,7 +46,7 @@ def checked(found: Evaluation, store: GoldenSettings, workspace: Workspace, extr
     return outcome._replace(report=replace(outcome.report, stale=stale_paths, notes=(*notes, *outcome.report.notes)))
 
 
-def stale_goldens(found: Evaluation, existing_only: bool) -> list[str]:
+def stale_goldens(found: CheckResult, existing_only: bool) -> list[str]:
     stale = [*chain.from_iterable(found.diff.outdated.values()), *found.diff.added, *found.pins]
     if not found.goldens.has_format_file and not existing_only:
         stale.append(names.FORMAT_FILE)
@@ -50,12 +54,13 @@ def stale_goldens(found: Evaluation, existing_only: bool) -> list[str]:
 
 
 def in_project(paths: Iterable[str], goldens_folder: str, project: str) -> tuple[str, ...]:
+    """Turn paths within the goldens folder into paths from the project's folder."""
     folder = relative(goldens_folder, project)
     return tuple(path if folder == "." else f"{folder}/{path}" for path in paths)
 
 
 def _stale_diffs(diff: GoldenDiff) -> dict[str, str]:
-    """For each golden that would be rewritten, by its stored path."""
+    """Return a unified diff for each golden that an update would rewrite, by the golden's path."""
     import difflib
 
     diffs = {}

@@ -8,10 +8,11 @@ from apigold.base.errors import ApigoldError
 from apigold.data.stored import StoredData
 from apigold.engine.findings import outcome_of
 from apigold.engine.golden_diff import Scope, diff_goldens
-from apigold.engine.judging.judgement import Ledgers, judge
+from apigold.engine.judging.one_base import judge
 from apigold.engine.judging.stored_data import find_data, with_provenance
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import unmatched_settings
+from apigold.engine.results import Ledgers
 from apigold.files.tree import Tree, is_within, shown
 from apigold.ledger.entries import Ledger, without_pending
 from apigold.loading.load import load_both
@@ -44,9 +45,9 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
             notes.append(f"accepted breaks are shown as errors, since the ledger cannot be read: {error}")
     notes += unmatched_settings(settings.policy, differing, workspace.cache)
     data = _data_for(old, new, settings, workspace) if settings.stored.data else None
-    judgement = judge(differing, settings.policy, ledgers, data=data, workspace=workspace)
+    result = judge(differing, settings.policy, ledgers, data=data, workspace=workspace)
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
-    outcome = outcome_of("diff", [judgement], workspace, "views" in extras)
+    outcome = outcome_of("diff", [result], workspace, "views" in extras)
     return outcome._replace(report=replace(outcome.report, notes=(*notes, *outcome.report.notes)), compared=labels)
 
 

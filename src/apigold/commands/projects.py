@@ -12,10 +12,11 @@ from apigold.commands.check import checked
 from apigold.commands.outside import edited_outside_sources
 from apigold.engine.bases.dropped_projects import dropped_projects, heir_of
 from apigold.engine.bases.moves import Compared, find_moves
-from apigold.engine.evaluation import Evaluation, Request, evaluate
+from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.loosening import with_loosenings
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import possible_notes
+from apigold.engine.results import CheckResult
 from apigold.files.git.tree import GitTree
 from apigold.files.tree import is_within, relative, shown
 from apigold.loading.load import is_whole_commit
@@ -47,7 +48,7 @@ def check_each(settings: Settings, workspace: Workspace, request: Request, extra
 
 def _evaluate_each(
     projects: Sequence[Settings], workspace: Workspace, request: Request, updating: bool
-) -> tuple[list[Evaluation], Request]:
+) -> tuple[list[CheckResult], Request]:
     """Evaluate the projects, and again if types moved between them. The request that is returned has those moves."""
     found = [evaluate(project, workspace, request, updating) for project in projects]
     compared = [Compared(p, e.goldens, e.diff.new.snapshot, e.diffs) for p, e in zip(projects, found, strict=True)]
@@ -95,15 +96,15 @@ def update_each(
     if len(projects) == 1:
         return _merged_for(settings, [update(projects[0], workspace, request, accept, extras)])
     found, request = _evaluate_each(projects, workspace, request, updating=True)
-    failing = [each.verdict.rulings if each.verdict and each.verdict.errors else [] for each in found]
+    failing = [each.decisions if each.errors else [] for each in found]
     if accept is None and any(failing):
         outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
         return _merged_for(settings, outcomes)._replace(action="update")
     is_chosen = chosen_by(accept.only if accept else (), list(chain.from_iterable(failing)))
-    others_remain = any(r.severity == "error" and not is_chosen(r.change) for r in chain.from_iterable(failing))
+    others_remain = any(not is_chosen(error) for each in found for error in each.errors)
     outcomes = []
-    for project, evaluation, rulings in zip(projects, found, failing, strict=True):
-        only = [glob for glob in accept.only if named_by(glob, rulings)] if accept else []
+    for project, evaluation, decisions in zip(projects, found, failing, strict=True):
+        only = [glob for glob in accept.only if named_by(glob, decisions)] if accept else []
         if others_remain and only and any(move.origin == project for move in request.moves):
             raise ApigoldError(
                 "a type moved between projects, so their goldens must be written together; "
@@ -112,7 +113,7 @@ def update_each(
         if others_remain and not only:
             outcomes.append(checked(evaluation, project.store, workspace, extras))
         else:
-            its_acceptance = accept._replace(only=only) if accept and (rulings or not any(failing)) else None
+            its_acceptance = accept._replace(only=only) if accept and (decisions or not any(failing)) else None
             outcomes.append(update(project, workspace, request, its_acceptance, extras))
     return _merged_for(settings, outcomes)._replace(action="update")
 

@@ -5,21 +5,22 @@ import re
 import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, did_you_mean
+from apigold.base.full_names import scope_chain
 from apigold.base.results import Report
 from apigold.commands.check import checked, in_project, stale_goldens
 from apigold.compare.change import Change
-from apigold.engine import bookkeeping
-from apigold.engine.evaluation import Evaluation, Request, evaluate
-from apigold.engine.judging.policy import is_named_by
+from apigold.engine.bookkeeping import updated_ledger, with_pending_acceptances
+from apigold.engine.evaluation import Request, evaluate
+from apigold.engine.judging.decision import Decision, decide
 from apigold.engine.judging.stored_data import require_current_names
-from apigold.engine.ledger_update import updated_ledger
 from apigold.engine.notes import ignored_goldens, note
 from apigold.engine.outcome import Extra, Outcome
+from apigold.engine.results import CheckResult
 from apigold.files.tree import relative, shown
-from apigold.ledger.entries import EMPTY, added_in, last_retired
+from apigold.ledger.entries import added_in, last_retired
 from apigold.project import globs
 from apigold.project.settings import GoldenSettings, Settings
 from apigold.project.workspace import Workspace
@@ -28,12 +29,9 @@ from apigold.store.golden_format import with_subject
 from apigold.store.ledger_files import changed_files
 from apigold.store.stored_goldens import StoredGoldens
 
-if TYPE_CHECKING:
-    from apigold.engine.judging.judgement import Ruling
-
 
 class Acceptance(NamedTuple):
-    """`only` has globs for the symbols, files or rules to accept. With none, every error is accepted."""
+    """The values of `--accept` and `--only`. If `only` has no globs, every error is accepted."""
 
     reason: str
     only: Sequence[str] = ()
@@ -64,29 +62,29 @@ def update(
         settings = settings._replace(schema=settings.schema._replace(pins_everything=True))
     with writer.sole_writer(store.goldens):
         found = evaluate(settings, workspace, request, updating=True)
-        verdict, notes = found.verdict, found.notes
-        errors = [ruling.change for ruling in verdict.errors] if verdict else []
+        notes, errors = found.notes, found.errors
         if errors and (accept is None or found.diff.new.snapshot.reservation_conflicts):
             return checked(found, store, workspace, extras)._replace(action="update")
         if accept:
-            is_chosen = chosen_by(accept.only, verdict.rulings if verdict else ())
+            is_chosen = chosen_by(accept.only, found.decisions)
             if not all(map(is_chosen, errors)):
                 return _accept_some(found, accept.reason, is_chosen, store, workspace, extras)
             if not errors:
                 notes += ("there was no error to accept",)
-        for judgement in verdict.judgements if verdict else ():
-            require_current_names(settings.stored.data, judgement.comparison.pair.schemas)
+        for result in found.bases:
+            require_current_names(settings.stored.data, result.schemas)
         notes += _damaged_files(errors)
-        own_ledger = verdict.own_ledger if verdict else EMPTY
         ledger = updated_ledger(found, workspace, accept.reason if accept else None)
-        contents = _golden_contents(found, store.existing_only) | changed_files(ledger, own_ledger, found.goldens)
-        # Findings may point into goldens that are about to change, so they are placed first.
+        contents = _golden_contents(found, store.existing_only) | changed_files(ledger, found.own_ledger, found.goldens)
+        # A finding may point at a line of a golden, so locate the findings before the goldens are rewritten.
         outcome = Outcome("update", Report(), workspace.project, workspace.top_level)
-        if verdict:
-            verdict = verdict.accepting(accept.reason, is_chosen) if accept else verdict
-            outcome = verdict.outcome("update", workspace, "views" in extras)
+        if found.bases:
+            from apigold.engine.findings import outcome_of
+
+            results = _accepting(found, accept.reason, is_chosen).bases if accept else found.bases
+            outcome = outcome_of("update", results, workspace, "views" in extras)
         report = write(contents, found.goldens, workspace)
-    lost = added_in(own_ledger, ledger)
+    lost = added_in(found.own_ledger, ledger)
     dropped = [f"{number} of {owner}" for owner, entries in lost.items() for number in last_retired(entries)]
     notes += note("no longer retired, since the base never had them", dropped, most=20)
     if report.created or request.staged:
@@ -96,58 +94,74 @@ def update(
     )
 
 
-def _damaged_files(accepted: Sequence[Change]) -> tuple[str, ...]:
-    files = {change.records.first.file for change in accepted if change.records and change.records.first}
+def _damaged_files(accepted: Sequence[Decision]) -> tuple[str, ...]:
+    files = {each.records.first.file for each in accepted if each.records and each.records.first}
     words = "a record that this schema cannot read stops the next check of its type, so migrate the damaged ones in"
     return note(words, files, most=5)
 
 
-def chosen_by(only: Sequence[str], rulings: Sequence["Ruling"]) -> Callable[[Change], bool]:
-    """To name a part of an edit is to choose all of it. But a rule's name does not reach up to a graver cause."""
-    errors = [ruling.change for ruling in rulings if ruling.severity == "error"]
+def chosen_by(only: Sequence[str], decisions: Sequence[Decision]) -> Callable[[Decision], bool]:
+    """Return a test for whether the globs of `--only` choose an error.
+
+    A glob that names one change chooses the whole edit. But if the glob is the rule id of a change that merely follows
+    from the edit's cause, it chooses only that rule's changes in the edit.
+    """
     edits: set[str] = set()
     parts: set[tuple[str, str]] = set()
     for glob in only:
-        named = named_by(glob, rulings)
+        named = named_by(glob, decisions)
         if not named:
-            symbols = sorted({change.symbol for change in errors})
+            symbols = sorted({each.change.symbol for each in decisions if each.severity == "error"})
             hint = did_you_mean(glob, symbols) or (f"; the first is about {symbols[0]}" if symbols else "")
             raise ApigoldError(f"--only {glob} matches no error{hint}")
-        for change in named:
-            if change.joined_by and globs.matches_whole(change.rule, glob):
-                parts.add((change.edit, change.rule))
+        for each in named:
+            if each.edit.link and globs.matches_whole(each.change.rule, glob):
+                parts.add((each.edit.key, each.change.rule))
             else:
-                edits.add(change.edit)
-    return lambda change: not only or change.edit in edits or (change.edit, change.rule) in parts
+                edits.add(each.edit.key)
+    return lambda error: not only or error.edit.key in edits or (error.edit.key, error.change.rule) in parts
 
 
-def named_by(glob: str, rulings: Sequence["Ruling"]) -> list[Change]:
-    """The parts of failing edits that the glob names."""
-    failing_edits = {ruling.change.edit for ruling in rulings if ruling.severity == "error"}
-    return [r.change for r in rulings if r.change.edit in failing_edits and is_named_by(glob, r.change)]
+def named_by(glob: str, decisions: Sequence[Decision]) -> list[Decision]:
+    """Return the changes in failing edits whose rule, file, symbol or enclosing symbol matches the glob."""
+
+    def is_named(change: Change) -> bool:
+        candidates = [change.rule, *scope_chain(change.symbol), *scope_chain(change.former or change.symbol)]
+        is_its_file = glob.endswith(".proto") and globs.matches(change.file, [glob])
+        return is_its_file or any(globs.matches_whole(name, glob) for name in candidates)
+
+    failing_edits = {each.edit.key for each in decisions if each.severity == "error"}
+    return [each for each in decisions if each.edit.key in failing_edits and is_named(each.change)]
+
+
+def _accepting(found: CheckResult, reason: str, is_chosen: Callable[[Decision], bool]) -> CheckResult:
+    """Decide the chosen errors again, now that `--accept` gives a reason for them."""
+    results = []
+    for result in found.bases:
+        context = result.context._replace(accept_reason=reason)
+        anew = (decide(d.change, context) if d.severity == "error" and is_chosen(d) else d for d in result.decisions)
+        results.append(result._replace(decisions=tuple(anew)))
+    return found._replace(bases=results)
 
 
 def _accept_some(
-    found: Evaluation,
+    found: CheckResult,
     reason: str,
-    is_chosen: Callable[[Change], bool],
+    is_chosen: Callable[[Decision], bool],
     store: GoldenSettings,
     workspace: Workspace,
     extras: Collection[Extra],
 ) -> Outcome:
-    """The goldens stay as they are, since writing them would hide the other errors. Only the ledger is written."""
-    assert found.verdict
-    own_ledger = found.verdict.own_ledger
-    chosen = [ruling.change for ruling in found.verdict.errors if is_chosen(ruling.change)]
-    ledger = bookkeeping.with_pending_acceptances(own_ledger, chosen, reason)
-    outcome = checked(found._replace(verdict=found.verdict.accepting(reason, is_chosen)), store, workspace, extras)
-    written = write(changed_files(ledger, own_ledger, found.goldens), found.goldens, workspace)
+    """Accept only some of the errors. Only the ledger is written, since new goldens would hide the other errors."""
+    ledger = with_pending_acceptances(found.own_ledger, [e.change for e in found.errors if is_chosen(e)], reason)
+    outcome = checked(_accepting(found, reason, is_chosen), store, workspace, extras)
+    written = write(changed_files(ledger, found.own_ledger, found.goldens), found.goldens, workspace)
     report = replace(outcome.report, created=written.created, rewritten=written.rewritten)
     return outcome._replace(action="update", report=report)
 
 
 def write(contents: Mapping[str, bytes | None], goldens: StoredGoldens, workspace: Workspace) -> Report:
-    """None removes a file."""
+    """Write these files into the goldens folder, deleting those whose contents are None, and report what changed."""
     folder = goldens.folder.path
     if workspace.disk.not_checked_out(
         os.path.join(folder, path) for path in (*contents, names.FORMAT_FILE) if contents
@@ -165,7 +179,7 @@ def write(contents: Mapping[str, bytes | None], goldens: StoredGoldens, workspac
     )
 
 
-def _golden_contents(found: Evaluation, existing_only: bool) -> dict[str, bytes | None]:
+def _golden_contents(found: CheckResult, existing_only: bool) -> dict[str, bytes | None]:
     diff, schema = found.diff, found.diff.new.snapshot
     schema.preload([*diff.added, *diff.changed])
     contents: dict[str, bytes | None] = dict.fromkeys(stale_goldens(found, existing_only))

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from apigold.base.breaks import SAFE, Breaks
 from apigold.base.intervals import Intervals
-from apigold.base.results import Records, Witness
-from apigold.compare.ties import NO_TIES, Link, Ties
+from apigold.base.results import Witness
+from apigold.compare.ties import NO_TIES, Ties
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
 
@@ -73,9 +73,6 @@ class Change(NamedTuple):
     explains: tuple[str, ...] | None = None  # The topics that this change explains, in place of the rule's.
     ties: Ties = NO_TIES
     rule: str = ""  # The id of the rule whose check yielded the change.
-    edit: str = ""
-    joined_by: Link | None = None
-    records: Records | None = None
 
     @property
     def key(self) -> ChangeKey:

@@ -1,4 +1,4 @@
-"""The entry point of this package. It adds to each change the number of stored records that the change damages."""
+"""The entry point of this package. It counts the stored records that each change damages."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import qualified
 from apigold.base.results import RecordPlace, Records
-from apigold.compare.change import Change
+from apigold.compare.change import Change, ChangeKey
 from apigold.compare.schemas import Question
 from apigold.data.blame import VALIDATION_RULES, Blame, FindingKey, key_of, types_of
 from apigold.data.checks import values
@@ -25,34 +25,29 @@ from apigold.rules.comparison import Comparison, compare
 from apigold.schema.model import Message
 
 
-def with_records(comparison: Comparison, question: Question, data: StoredData) -> Comparison:
-    """Return the comparison with a count of damaged records on each change that the stored data can reach."""
+def count_damaged_records(
+    comparison: Comparison, question: Question, data: StoredData
+) -> tuple[Comparison, dict[ChangeKey, Records]]:
+    """Return the comparison, and a table with the counts for each change that the stored data can reach.
+
+    If records contain numbers that the schema lacks, the rules run again, and may then find that one is reused.
+    """
     changed = {name for change in comparison.changes for name in types_of(change)}
     changed = {name for name in changed if question.old.type(name) or question.new.type(name)}
     if not changed:
-        return comparison
+        return comparison, {}
     counter = _DamageCounter(comparison, data, changed)
     for (message, encoding), files in counter.files_by_message().items():
         counter.read(message, encoding, files)
-    if counter.stored_numbers:  # Run the rules again, now that more numbers are known to be taken.
+    if counter.stored_numbers:
         preferences = question.preferences._replace(stored_numbers=counter.stored_numbers)
         comparison = compare(question._replace(preferences=preferences))
-    return comparison._replace(changes=tuple(_with_count(c, counter.records_of(c)) for c in comparison.changes))
-
-
-def _with_count(change: Change, records: Records | None) -> Change:
-    """Attach the count to the change, and add migrating to its fix, since reserving a number repairs no record."""
-    fix = change.fix
-    if records and records.damaged and not fix:
-        fix = "migrate the damaged records, or undo the change"
-    elif records and records.damaged and change.reservation:
-        fix = f"{fix}, and migrate the damaged records"
-    return change._replace(records=records, fix=fix)
+    return comparison, {c.key: records for c in comparison.changes if (records := counter.records_of(c))}
 
 
 @dataclass
 class _Tally:
-    # Each entry has a group of records' types and its count.
+    # For each group of files that was read, the types that its records can contain and the number of records.
     read: list[tuple[set[str], int]] = field(default_factory=list)
     damaged: Counter[FindingKey] = field(default_factory=Counter)
     first: dict[FindingKey, RecordPlace] = field(default_factory=dict)

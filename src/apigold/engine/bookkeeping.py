@@ -1,11 +1,13 @@
-"""What the ledger must hold once a judgement's changes are in the goldens."""
+"""Works out the ledger that an update writes: the steps, acceptances and retired numbers of the changes."""
 
 from collections.abc import Iterable, Sequence
 
 from apigold.base.breaks import SAFE
 from apigold.compare.change import Change, StepsOnce
 from apigold.compare.numbering import Members
-from apigold.engine.judging.judgement import Judgement, Ruling
+from apigold.engine.bases.baseline import goldens_at
+from apigold.engine.judging.decision import Decision
+from apigold.engine.results import BaseResult, CheckResult
 from apigold.ledger import recording
 from apigold.ledger.elements import Holds, Number
 from apigold.ledger.entries import (
@@ -20,46 +22,75 @@ from apigold.ledger.entries import (
     copied_to_new_names,
     merge,
     steps_in,
+    without_pending,
 )
 from apigold.ledger.recording import ChangeToRecord
+from apigold.project.workspace import Workspace
 from apigold.rules.declarations.other_changes import OTHER_CHANGE
+from apigold.store.ledger_files import path_of, read_ledger
 
 
-def with_judgements(ledger: Ledger, judgements: Sequence[Judgement], reason: str | None) -> Ledger:
-    """With their steps and retirements. Their errors are recorded as accepted for `reason`."""
+def updated_ledger(found: CheckResult, workspace: Workspace, reason: str | None) -> Ledger:
+    """Return the project's ledger as an update leaves it. Errors are recorded as accepted for `reason`."""
+    folder, ledger = found.goldens.folder.path, found.own_ledger
+    merging = workspace.refs.merge_heads if found.forks else []
+    parents = goldens_at([workspace.refs.require_commit("HEAD"), *merging], folder, workspace) if merging else []
+    of_parents = [without_pending(read_ledger(parent)) for parent in parents]
+    if not found.bases:
+        return merge(*of_parents)
+    # Free the numbers that only this branch ever used. That cannot be known from a run on part of the schema, nor
+    # against a tag, which does not show what was released after it.
+    if found.forks and not found.diff.new.snapshot.partial and not any(fork.is_tag for fork in found.forks):
+        unreleased = added_in(ledger, found.bases[0].ledgers.releases)
+        for result in found.bases:
+            new = _unreleased_retirements(ledger, result)
+            unreleased = {owner: tuple(e for e in own if e in new.get(owner, ())) for owner, own in unreleased.items()}
+        ledger = added_in(ledger, unreleased)
+    ledger = merge(*(result.released_ledger for result in found.bases), ledger, *of_parents)
+    for result in found.bases if found.forks else ():
+        if found.since_last_update:
+            ledger = _with_reverts(ledger, found.since_last_update, result.released_ledger)
+        ledger = _with_unused_acceptances_closed(ledger, result)
+    return with_changes(ledger, found.bases, reason)
+
+
+def with_changes(ledger: Ledger, results: Sequence[BaseResult], reason: str | None) -> Ledger:
+    """Add the steps and retired numbers of these changes to the ledger. Errors are accepted for `reason`."""
     records, accepted, steps = [], set(), StepsOnce()
-    for judgement in judgements:
-        ledger = copied_to_new_names(ledger, judgement.comparison.renames)
-        for change, severity, accepted_for in judgement.rulings:
-            if accepted_for:
+    for result in results:
+        ledger = copied_to_new_names(ledger, result.schemas.renames)
+        for decision in result.decisions:
+            change, severity = decision.change, decision.severity
+            if decision.accepted:
                 accepted |= {(step.owner, step.element) for step in steps.of(change, "accepted")}
             else:
                 its_reason = reason if reason and severity == "error" else ""
                 records.append(ChangeToRecord(change.rule, steps.of(change, severity), change.breaks, its_reason))
-        records.append(ChangeToRecord(LOOSENED, judgement.comparison.loosenings, SAFE))
+        records.append(ChangeToRecord(LOOSENED, result.comparison.loosenings, SAFE))
     ledger = recording.with_steps(recording.with_pending_resolved(ledger, accepted), records)
-    for judgement in judgements:
-        ledger = with_retirements(ledger, judgement)
+    for result in results:
+        ledger = _with_retirements(ledger, result)
     return ledger
 
 
 def with_pending_acceptances(ledger: Ledger, changes: Iterable[Change], reason: str) -> Ledger:
+    """Record acceptances that wait for the goldens, which cannot be written while other errors remain."""
     steps = StepsOnce()
     records = [ChangeToRecord(c.rule, steps.of(c), c.breaks, reason, pending=True) for c in changes]
     return recording.with_steps(ledger, records)
 
 
-def with_strays_spent(ledger: Ledger, judgement: Judgement) -> Ledger:
-    """A cherry-pick can bring along the acceptance of a change that it does not bring. A step back spends it."""
+def _with_unused_acceptances_closed(ledger: Ledger, result: BaseResult) -> Ledger:
+    """Close each acceptance that a cherry-pick brought without its change, by recording a step that undoes it."""
     records = []
-    for owner, entries in added_in(ledger, judgement.ledger).items():
+    for owner, entries in added_in(ledger, result.released_ledger).items():
         by_number: dict[Number, list[RecordedStep]] = {}
         for step in steps_in(entries):
             if isinstance(step.element, Number) and not step.from_history:
                 by_number.setdefault(step.element, []).append(step)
-        if not by_number or (declared := judgement.new.type(owner)) is None:
+        if not by_number or (declared := result.schemas.new.type(owner)) is None:
             continue
-        members = Members(declared, judgement.new.extensions(declared))
+        members = Members(declared, result.schemas.new.extensions(declared))
         for number, steps in by_number.items():
             start, end = steps[0].before, steps[-1].after
             if start != end and isinstance(start, Holds) and members.number_state(number.value) == start:
@@ -67,16 +98,15 @@ def with_strays_spent(ledger: Ledger, judgement: Judgement) -> Ledger:
     return recording.with_steps(ledger, records)
 
 
-def with_retirements(ledger: Ledger, judgement: Judgement) -> Ledger:
-    ledger = copied_to_new_names(ledger, judgement.comparison.renames)
-    return recording.with_retirements(ledger, _retirements(judgement), judgement.ledger)
+def _with_retirements(ledger: Ledger, result: BaseResult) -> Ledger:
+    ledger = copied_to_new_names(ledger, result.schemas.renames)
+    return recording.with_retirements(ledger, _retirements(result), result.released_ledger)
 
 
-def with_departures(ledger: Ledger, since_last_update: Judgement, base: Ledger) -> Ledger:
-    """With the steps that lead away from what the branch accepted.
+def _with_reverts(ledger: Ledger, since_last_update: BaseResult, base: Ledger) -> Ledger:
+    """Record the edits since the last update to elements for which this branch has accepted a break.
 
-    A judgement against the base cannot see a step that returns to the base's own state, and an acceptance must not
-    outlive such a revert.
+    If such an edit reverts the break, the comparison with the base shows nothing, but the acceptance must still expire.
     """
     added = added_in(ledger, base)
     accepted = {(owner, step.element) for owner, entries in added.items() for step in steps_in(entries) if step.reason}
@@ -89,32 +119,36 @@ def with_departures(ledger: Ledger, since_last_update: Judgement, base: Ledger) 
     return recording.with_steps(ledger, records)
 
 
-def unreleased_retirements(ledger: Ledger, judgement: Judgement) -> Ledger:
-    """The branch's retirements of numbers that the base never had."""
-    needed = recording.by_owner(_retirements(judgement))
-    old_name = judgement.comparison.pair.schemas.old_name
+def _unreleased_retirements(ledger: Ledger, result: BaseResult) -> Ledger:
+    """Return the branch's retirements of numbers that the base never had."""
+    needed = recording.by_owner(_retirements(result))
+    old_name = result.schemas.old_name
 
     def is_unreleased(owner: str, entry: Entry) -> bool:
         if not isinstance(entry, Retired) or entry.from_history or entry.number in needed.get(owner, ()):
             return False
-        return not judgement.old.uses_number(old_name(owner), entry.number)
+        return not result.schemas.old.uses_number(old_name(owner), entry.number)
 
-    added = added_in(ledger, judgement.ledger)
+    added = added_in(ledger, result.released_ledger)
     return {owner: tuple(entry for entry in entries if is_unreleased(owner, entry)) for owner, entries in added.items()}
 
 
-def lacking_owners(own: Ledger, judgement: Judgement) -> list[str]:
-    """The symbols for which the project's ledger lacks something that an update would write."""
-    # The updates that accepted a change retired what each of its steps freed, which need not be what their sum does.
-    unaccepted = judgement._replace(rulings=tuple(ruling for ruling in judgement.rulings if not ruling.accepted))
-    return list(added_in(with_retirements(merge(judgement.ledger, own), unaccepted), own))
+def stale_ledger_paths(results: Sequence[BaseResult]) -> list[str]:
+    """Return the ledger files that lack an entry which an update would write."""
+    owners: set[str] = set()
+    for result in results:
+        # Accepted changes are left out, since the updates that accepted them already retired their numbers.
+        unaccepted = result._replace(decisions=tuple(each for each in result.decisions if not each.accepted))
+        own = result.ledgers.branch
+        owners.update(added_in(_with_retirements(merge(result.released_ledger, own), unaccepted), own))
+    return sorted(map(path_of, owners))
 
 
-def _retirements(judgement: Judgement) -> list[Retirement]:
-    return [*retired_by(judgement.rulings), *judgement.comparison.silent_retirements]
+def _retirements(result: BaseResult) -> list[Retirement]:
+    return [*retired_by(result.decisions), *result.comparison.pair.retirements_of_groups]
 
 
-def retired_by(rulings: Iterable[Ruling]) -> list[Retirement]:
-    """The users of a swapped type share one tuple of retirements, which is taken once."""
-    distinct = {id(ruling.change.retires): ruling.change.retires for ruling in rulings}
+def retired_by(decisions: Iterable[Decision]) -> list[Retirement]:
+    """Return the numbers that the changes retire. A tuple that many changes share is read only once."""
+    distinct = {id(decision.change.retires): decision.change.retires for decision in decisions}
     return [retirement for retires in distinct.values() for retirement in retires]

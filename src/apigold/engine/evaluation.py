@@ -1,8 +1,8 @@
-"""The first half of a check and of an update: the schema, the goldens, and what the rules make of the two."""
+"""The shared first half of a check and an update: load the schema, diff it with its goldens, and run the rules."""
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from apigold.base.errors import ApigoldError, UnreadableGoldenError
@@ -12,11 +12,11 @@ from apigold.engine.bases.moves import Move, moved_in, moved_out
 from apigold.engine.golden_diff import GoldenDiff, Scope, diff_goldens
 from apigold.engine.notes import unguarded_types
 from apigold.engine.overrides.unmatched import unmatched_settings
+from apigold.engine.results import BaseResult, CheckResult
 from apigold.files.tree import Folder, Tree, shown
 from apigold.loading.load import load_schema
 from apigold.loading.narrowing import skipped_by_run
 from apigold.project.config import CONFIG_NAME
-from apigold.project.refs import Fork
 from apigold.project.settings import GoldenSettings, Policy, Settings
 from apigold.project.workspace import Workspace, submodule_error
 from apigold.store import names, pins
@@ -25,32 +25,22 @@ from apigold.store.stored_goldens import StoredGoldens
 
 if TYPE_CHECKING:
     from apigold.data.stored import StoredData
-    from apigold.engine.judging.verdict import Verdict
+
+_Diffs = Sequence[tuple[Baseline, GoldenDiff]]
 
 
 class Request(NamedTuple):
-    """`schema` stands in for the sources, and `only` keeps to some goldens."""
+    """What one run asks for, besides the project's settings."""
 
     staged: bool = False
-    schema: Snapshot | None = None
-    only: Callable[[str], bool] | None = None
-    changed: bool = False  # Whether to take the base's word for the files that are as it has them.
-    moves: Sequence[Move] = ()
+    schema: Snapshot | None = None  # A schema that is already loaded, to be checked in place of the sources.
+    only: Callable[[str], bool] | None = None  # Selects the paths of the goldens to compare.
+    changed: bool = False  # With `--changed`, the base's goldens are trusted for files that have not changed since.
+    moves: Sequence[Move] = ()  # The types that moved between the config's projects.
 
 
-class Evaluation(NamedTuple):
-    """`diff` is against the project's own goldens. `verdict` is None where there was nothing to judge."""
-
-    goldens: StoredGoldens
-    diff: GoldenDiff
-    verdict: "Verdict | None"
-    forks: Sequence[Fork]  # Empty if no base has this schema.
-    notes: tuple[str, ...]
-    diffs: Sequence[tuple[Baseline, GoldenDiff]]  # Against each base.
-    pins: Mapping[str, bytes | None] = {}  # Those to write, or with None to remove.
-
-
-def evaluate(settings: Settings, workspace: Workspace, request: Request, updating: bool) -> Evaluation:
+def evaluate(settings: Settings, workspace: Workspace, request: Request, updating: bool) -> CheckResult:
+    """Compare one project's sources with its goldens and its bases. Nothing is written."""
     tree = workspace.tree
     schema = request.schema
     if request.changed:
@@ -71,7 +61,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     finder = BaselineFinder(schema, tree, settings, workspace, has_sources=request.only is None)
     scope = Scope(settings.store.aliases, settings.store.existing_only, request.only)
     data = None
-    if settings.stored.data and (goldens.digests or forks):  # The first goldens change nothing.
+    if settings.stored.data and (goldens.digests or forks):  # Without an old schema, no stored record can be damaged.
         from apigold.engine.judging.stored_data import find_data
 
         data = find_data(settings, workspace, [goldens, schema], tree if request.staged else None)
@@ -80,15 +70,17 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     evaluator = _Evaluator(
         goldens, schema, scope, settings.policy, workspace, updating, data, request.moves, repository
     )
-    damaged: dict[str, str] = {}
+    damaged: dict[str, str] = {}  # If a base commit has an unreadable golden, try again with that commit's sources.
     while True:
         bases = finder.find(forks, damaged)
         try:
-            found = evaluator.against(bases, forks)
+            own_diff, diffs, notes = evaluator.diffs_against(bases)
+            results, since_last_update = evaluator.judge(own_diff, diffs)
             stale_pins = _stale_pins(schema, settings.store, workspace.disk if updating else tree)
-            unmatched = _unmatched(found, settings, workspace)
-            notes = (*schema.dependency_notes(), *finder.notes, *found.notes, *unmatched)
-            return found._replace(notes=notes, pins=stale_pins)
+            unmatched = _unmatched(own_diff, results, settings, workspace)
+            notes = (*schema.dependency_notes(), *finder.notes, *notes, *unmatched)
+            used_forks = forks if any(base.schema for base in bases) else ()
+            return CheckResult(goldens, own_diff, used_forks, diffs, results, since_last_update, notes, stale_pins)
         except UnreadableGoldenError as error:
             if commit := next((base.commit for base in bases if error.snapshot is base.schema), None):
                 if commit in damaged:
@@ -102,13 +94,15 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
                 raise
 
 
-def _unmatched(found: Evaluation, settings: Settings, workspace: Workspace) -> tuple[str, ...]:
-    """A setting that matches only in a base is in use too: it may be what lets a removal pass."""
+def _unmatched(
+    own_diff: GoldenDiff, results: Sequence[BaseResult], settings: Settings, workspace: Workspace
+) -> tuple[str, ...]:
+    """Return notes on the settings that match nothing. A match in a base counts, since it may let a removal pass."""
     policy, folder = settings.policy, settings.store.goldens
-    notes = unmatched_settings(policy, found.diff, workspace.cache, folder)
-    for index, judgement in enumerate(found.verdict.judgements if found.verdict else ()):
-        if notes and judgement.diff is not found.diff:
-            in_base = unmatched_settings(policy, judgement.diff, workspace.cache, f"base {index} of {folder}")
+    notes = unmatched_settings(policy, own_diff, workspace.cache, folder)
+    for index, result in enumerate(results):
+        if notes and result.diff is not own_diff:
+            in_base = unmatched_settings(policy, result.diff, workspace.cache, f"base {index} of {folder}")
             notes = tuple(note for note in notes if note in in_base)
     return notes
 
@@ -118,6 +112,8 @@ def _bases(settings: Settings, workspace: Workspace, request: Request) -> Sequen
 
 
 class _Evaluator(NamedTuple):
+    """The inputs that stay the same while `evaluate` tries out the bases."""
+
     goldens: StoredGoldens
     schema: Snapshot
     scope: Scope
@@ -126,9 +122,10 @@ class _Evaluator(NamedTuple):
     updating: bool
     data: "StoredData | None"
     moves: Sequence[Move]
-    repository: Folder | None  # Where to look for types that left the guard.
+    repository: Folder | None  # This is searched for removed types that an unguarded file still declares.
 
-    def against(self, bases: Sequence[Baseline], forks: Sequence[Fork]) -> Evaluation:
+    def diffs_against(self, bases: Sequence[Baseline]) -> tuple[GoldenDiff, _Diffs, tuple[str, ...]]:
+        """Return the diff against the project's own goldens, the diff against each base, and any notes."""
         with_schema = [base for base in bases if base.schema]
         own_diff = diff_goldens(self.goldens, self.schema, self.scope, overwriting=self.updating and bool(with_schema))
         for path in own_diff.added:
@@ -140,10 +137,7 @@ class _Evaluator(NamedTuple):
         diffs = [(base, self._diff_from(base, own_diff)) for base in with_schema or bases[:1]]
         for _, diff in diffs:
             self._check_submodules(diff)
-        folder = self.goldens.folder.path
-        with_moves = [(base._replace(moved_out=moved_out(self.moves, folder, base)), diff) for base, diff in diffs]
-        verdict = self._verdict(own_diff, with_moves + moved_in(self.moves, folder, self.schema))
-        return Evaluation(self.goldens, own_diff, verdict, forks if with_schema else (), notes, diffs)
+        return own_diff, diffs, notes
 
     def _diff_from(self, base: Baseline, own_diff: GoldenDiff) -> GoldenDiff:
         if base.schema is None:
@@ -154,7 +148,7 @@ class _Evaluator(NamedTuple):
         if not base.schema.is_stored:
             only = own_diff.old.digests.__contains__ if scope.existing_only else scope.only
             return diff_goldens(base.schema, self.schema, scope._replace(only=only))
-        # An update's own diff passes over goldens that it cannot read, which a judgement must not.
+        # Reuse the project's own diff if the base has the same goldens, unless an update let it skip unreadable ones.
         may_have_skipped = self.updating and own_diff.paths
         is_same = base.schema.digests == self.goldens.digests and not base.schema.former_paths()
         if is_same and not base.is_shared and not may_have_skipped:
@@ -162,7 +156,7 @@ class _Evaluator(NamedTuple):
         return diff_goldens(base.schema, self.schema, scope)
 
     def _check_submodules(self, diff: GoldenDiff) -> None:
-        """The files of a submodule that is not checked out look removed."""
+        """Raise an error if files only look removed because their git submodule is not checked out."""
         removed = [names.subject_of(path) for path in diff.removed if path.startswith(names.FILES)]
         for folder in self.workspace.empty_submodules() if removed else ():
             parts = folder.split(os.sep)
@@ -170,30 +164,34 @@ class _Evaluator(NamedTuple):
             if any(name.startswith(ways_in) for name in removed):
                 raise submodule_error(folder)
 
-    def _verdict(self, own_diff: GoldenDiff, diffs: Sequence[tuple[Baseline, GoldenDiff]]) -> "Verdict | None":
+    def judge(self, own_diff: GoldenDiff, diffs: _Diffs) -> tuple[Sequence[BaseResult], BaseResult | None]:
+        """Return what `judge_all` does. The rules are slow to import, so skip them if they can find nothing."""
+        folder = self.goldens.folder.path
+        diffs = [(base._replace(moved_out=moved_out(self.moves, folder, base)), diff) for base, diff in diffs]
+        diffs += moved_in(self.moves, folder, self.schema)
         ledgers = [self.goldens.ledger_digests, *(base.goldens.ledger_digests for base, _ in diffs if base.goldens)]
-        differs = any(diff.paths for _, diff in diffs)
-        has_news = any(diff.paths and diff.old.digests for _, diff in diffs) or bool(self.schema.reservation_conflicts)
-        if not has_news and not any(ledgers):
-            return None
-        if differs or has_news or self.updating or any(ledger != ledgers[0] for ledger in ledgers):
-            return self._judged(own_diff, diffs)
-        # Nothing changed, so only the ledger could have something to say. That it has not is worth remembering.
-        inputs = f"{self.scope[:2]!a}{self.policy!a}{ledgers!a}{''.join(self.schema.digests.values())}"
-        key, state = ("quiet ledger", self.goldens.folder.path), hashlib.sha256(inputs.encode()).digest()
-        if self.workspace.cache.load(key) == state:
-            return None
-        verdict = self._judged(own_diff, diffs)
-        if not verdict.rulings and not verdict.stale_ledger_paths():
-            self.workspace.cache.save(key, state)
-        return verdict
+        can_break = any(diff.paths and diff.old.digests for _, diff in diffs) or self.schema.reservation_conflicts
+        if not can_break and not any(ledgers):
+            return (), None
+        # In an unchanged schema only a reuse of a retired number can be found. The cache remembers that there is none.
+        is_same = not (can_break or any(diff.paths for _, diff in diffs)) and all(
+            each == ledgers[0] for each in ledgers
+        )
+        key, state = ("quiet ledger", folder), None
+        if is_same and not self.updating:
+            inputs = f"{self.scope[:2]!a}{self.policy!a}{ledgers!a}{''.join(self.schema.digests.values())}"
+            state = hashlib.sha256(inputs.encode()).digest()
+            if self.workspace.cache.load(key) == state:
+                return (), None
+        from apigold.engine.bookkeeping import stale_ledger_paths
+        from apigold.engine.judging.all_bases import judge_all
 
-    def _judged(self, own_diff: GoldenDiff, diffs: Sequence[tuple[Baseline, GoldenDiff]]) -> "Verdict":
-        from apigold.engine.judging.verdict import verdict_on
-
-        return verdict_on(
+        results, since_last_update = judge_all(
             self.goldens, own_diff, diffs, self.policy, self.workspace, self.updating, self.data, self.repository
         )
+        if state and not any(result.decisions for result in results) and not stale_ledger_paths(results):
+            self.workspace.cache.save(key, state)
+        return results, since_last_update
 
 
 def _stale_pins(schema: Snapshot, store: GoldenSettings, tree: Tree) -> dict[str, bytes | None]:
@@ -201,7 +199,7 @@ def _stale_pins(schema: Snapshot, store: GoldenSettings, tree: Tree) -> dict[str
     if wanted is None or store.existing_only:
         return {}
     changed = pins.changed_pins(wanted, store.goldens, tree)
-    # A part of the schema does not show what the rest imports.
+    # A run on part of the schema removes no pin, because the rest of the schema may import that file.
     return {path: data for path, data in changed.items() if data or not schema.partial}
 
 
@@ -213,7 +211,7 @@ def own_goldens(folder: str, tree: Tree) -> StoredGoldens:
 
 def _own_schema(goldens: StoredGoldens, tree: Tree, settings: Settings, workspace: Workspace) -> Snapshot:
     if not (settings.config_file or settings.given_sources or settings.schema.sources or goldens.digests):
-        # A second set of goldens at the top level would know nothing of that project's ledger.
+        # If a subfolder has a config, point to it. A second set of goldens up here would ignore that project's ledger.
         for name in sorted(tree.folder(settings.project).listing(CONFIG_NAME, "ignored")):
             path = shown(os.path.join(settings.project, name))
             raise ApigoldError(f"no config here, but there is {path}; run in its folder, or pass --config {path}")

@@ -1,15 +1,17 @@
-"""Rulings as findings: each with its place in the source, and a witness where data fails."""
+"""Turns decisions into the public findings, by adding the place in the source, the fix, and a sample that fails."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import takewhile
 
 from apigold.base.breaks import by_level, damages_data
 from apigold.base.results import LEVELS, SEVERITIES, Finding, Report, Witness
-from apigold.compare.change import Change
-from apigold.engine.judging.judgement import Judgement, Ruling
+from apigold.compare.change import Change, ChangeKey
+from apigold.compare.pair import Schemas
+from apigold.compare.ties import Link
+from apigold.engine.judging.decision import Decision
 from apigold.engine.judging.languages import language_notes
 from apigold.engine.outcome import Action, Outcome, TypeView
+from apigold.engine.results import BaseResult
 from apigold.engine.views import type_views
 from apigold.files.tree import relative
 from apigold.project.workspace import Workspace
@@ -21,134 +23,138 @@ from apigold.witness.uses import TRIALS, find_witness_of_use
 SourceLines = dict[tuple[str, int], str]
 
 
-def outcome_of(action: Action, judgements: Sequence[Judgement], workspace: Workspace, with_views: bool) -> Outcome:
-    """`with_views` is for the reports that show both versions of each type."""
+def outcome_of(action: Action, results: Sequence[BaseResult], workspace: Workspace, with_views: bool) -> Outcome:
+    """Return the findings against all bases. `with_views` adds both versions of each type, for the HTML report."""
     findings: list[Finding] = []
     lines: SourceLines = {}
     views: dict[str, TypeView] = {}
-    for judgement in _each_change_once(judgements):
-        found, its_lines = _findings_of(judgement, workspace)
-        findings += found
-        lines |= its_lines
+    for result, decisions in zip(results, _each_change_once(results), strict=True):
+        places = _places(decisions, result)
+        for done, (decision, place, fix) in enumerate(zip(decisions, places, _fixes(decisions), strict=True)):
+            workspace.progress("proving", done, len(places))
+            witness = witness_for(decision.change, result.schemas)
+            findings.append(finding_of(decision, place, witness, workspace.project, fix, result))
+        lines |= source_lines(places, workspace.project)
         if with_views:
-            views = {view.name: view for view in type_views(judgement)} | views
-    errors = [ruling.change for judgement in judgements for ruling in judgement.errors]
+            views = {view.name: view for view in type_views(result)} | views
+    preferences = results[0].schemas.preferences
+    notes = () if preferences.languages else language_notes(findings, preferences.evidence)
     return Outcome(
         action,
-        Report(findings=gravest_first(findings), notes=_about_languages(judgements, findings)),
+        Report(findings=gravest_first(findings), notes=notes),
         workspace.project,
         workspace.top_level,
         lines,
         tuple(views.values()),
-        fixable=action != "diff" and any(change.reservation for change in errors),
-        acceptable=not judgements[0].diff.new.snapshot.reservation_conflicts,
-        baselines=tuple(dict.fromkeys(filter(None, (judgement.baseline for judgement in judgements)))),
+        fixable=action != "diff" and any(error.change.reservation for result in results for error in result.errors),
+        acceptable=not results[0].diff.new.snapshot.reservation_conflicts,
+        baselines=tuple(dict.fromkeys(result.ref for result in results if result.ref)),
     )
 
 
-def _about_languages(judgements: Sequence[Judgement], findings: Sequence[Finding]) -> tuple[str, ...]:
-    preferences = judgements[0].comparison.pair.schemas.preferences
-    return () if preferences.languages else language_notes(findings, preferences.evidence)
+def _each_change_once(results: Sequence[BaseResult]) -> list[Sequence[Decision]]:
+    """Return each base's decisions. A change that several bases show is kept only where it is most severe."""
+    kept: dict[ChangeKey, Decision] = {}
+    for decision in (decision for result in results for decision in result.decisions):
+        earlier = kept.setdefault(decision.change.key, decision)
+        if SEVERITIES.index(decision.severity) < SEVERITIES.index(earlier.severity):
+            kept[decision.change.key] = decision
+    return [[each for each in result.decisions if kept[each.change.key] is each] for result in results]
 
 
-def _each_change_once(judgements: Sequence[Judgement]) -> Sequence[Judgement]:
-    """A change that several baselines show stays with the first under which it is gravest."""
-    if len(judgements) == 1:
-        return judgements
-    kept: dict[object, Ruling] = {}
-    for ruling in (ruling for judgement in judgements for ruling in judgement.rulings):
-        key = (ruling.change.rule, ruling.change.symbol, ruling.change.message)
-        if key not in kept or SEVERITIES.index(ruling.severity) < SEVERITIES.index(kept[key].severity):
-            kept[key] = ruling
-    chosen = set(map(id, kept.values()))
-    return [each._replace(rulings=tuple(r for r in each.rulings if id(r) in chosen)) for each in judgements]
-
-
-def _findings_of(judgement: Judgement, workspace: Workspace) -> tuple[list[Finding], SourceLines]:
-    moves, new_name = judgement.comparison.moves, judgement.comparison.renames
-    old_view, new_view = judgement.views
-    rulings = with_fixes_of_edits(judgement.rulings)
-    changes = [ruling.change for ruling in rulings]
+def _places(decisions: Sequence[Decision], result: BaseResult) -> list[Location | None]:
+    """Locate each change in the new version, or in the old version if it is about something that was removed."""
+    new_file, new_name = result.comparison.pair.moves, result.schemas.renames
+    old_view, new_view = result.views
+    changes = [decision.change for decision in decisions]
     now = [
-        Subject(moves.get(c.file, c.file), new_name.get(c.symbol, c.symbol) if c.at is None else c.at) for c in changes
+        Subject(new_file.get(c.file, c.file), new_name.get(c.symbol, c.symbol) if c.at is None else c.at)
+        for c in changes
     ]
     located = new_view.locate(now)
-    # What has no place in the new version is shown where it was.
     then = {subject: Subject(change.file, change.symbol) for subject, change in zip(now, changes, strict=True)}
     formerly = old_view.locate([then[subject] for subject in now if subject not in located])
-    findings = []
-    places = [located.get(subject) or formerly.get(then[subject]) for subject in now]
-    for done, (ruling, place) in enumerate(zip(rulings, places, strict=True)):
-        workspace.progress("proving", done, len(places))
-        finding = finding_of(ruling, place, witness_for(ruling, judgement), workspace.project, judgement.baseline)
-        findings.append(_with_names(finding, ruling.change, judgement))
-    return findings, source_lines(places, workspace.project)
+    return [located.get(subject) or formerly.get(then[subject]) for subject in now]
 
 
-def with_fixes_of_edits(rulings: Sequence[Ruling]) -> list[Ruling]:
-    """Each cause gets the fix for those of its edit's changes that do not pass."""
-    failing: dict[str, list[Change]] = {}
-    for ruling in rulings:
-        if ruling.change.joined_by and ruling.severity != "info":
-            failing.setdefault(ruling.change.edit, []).append(ruling.change)
-    completed = []
-    for ruling in rulings:
-        change = ruling.change
-        if not change.joined_by and change.edit in failing:
-            followers = failing[change.edit]
-            # What was accepted stays, so the rest is mended without it.
-            fix = fix_of_edit(followers[0], followers[1:]) if ruling.accepted else fix_of_edit(change, followers)
-            change = change._replace(fix=fix)
-        completed.append(ruling._replace(change=change))
-    return completed
+def _fixes(decisions: Sequence[Decision]) -> list[str | None]:
+    """Return the fix for each change. The fix of an edit's cause also covers the edit's other errors and warnings."""
+    changes = list(map(_with_migration_advice, decisions))
+    failing: dict[str, list[tuple[Change, Link]]] = {}
+    for change, decision in zip(changes, decisions, strict=True):
+        if decision.edit.link and decision.severity != "info":
+            failing.setdefault(decision.edit.key, []).append((change, decision.edit.link))
+    fixes = []
+    for change, decision in zip(changes, decisions, strict=True):
+        followers = None if decision.edit.link else failing.get(decision.edit.key)
+        if not followers:
+            fixes.append(change.fix)
+        elif decision.accepted:  # The accepted cause is there to stay, so give only the fix for the rest.
+            fixes.append(fix_of_edit(followers[0][0], followers[1:]))
+        else:
+            fixes.append(fix_of_edit(change, followers))
+    return fixes
 
 
-def _with_names(finding: Finding, change: Change, judgement: Judgement) -> Finding:
-    """With its package and its former name."""
-    file = judgement.new.file(change.file) or judgement.old.file(change.file)
-    package = file.package if file else finding.package
-    former = change.former or change.old_symbol or judgement.comparison.pair.schemas.old_name(change.symbol)
-    return replace(finding, package=package, former=None if former == change.symbol else former)
+def _with_migration_advice(decision: Decision) -> Change:
+    """Add migrating the records to the fix of a break that damages some, since reserving a number repairs none."""
+    change, is_break = decision.change, decision.severity == "error" or decision.accepted
+    if not (is_break and decision.records and decision.records.damaged):
+        return change
+    if not change.fix:
+        return change._replace(fix="migrate the damaged records, or undo the change")
+    return change._replace(fix=f"{change.fix}, and migrate the damaged records") if change.reservation else change
 
 
-def witness_for(ruling: Ruling, judgement: Judgement) -> Witness | None:
-    if ruling.change.witness or not ruling.change.probes or not damages_data(ruling.change.breaks):
-        return ruling.change.witness
-    find = find_witness_of_use if ruling.change.rule in TRIALS else find_witness
-    return find(ruling.change, judgement.old, judgement.new)
+def witness_for(change: Change, schemas: Schemas) -> Witness | None:
+    """Return a sample message that shows how the change damages data, if one can be found."""
+    if change.witness or not change.probes or not damages_data(change.breaks):
+        return change.witness
+    find = find_witness_of_use if change.rule in TRIALS else find_witness
+    return find(change, schemas.old, schemas.new)
 
 
 def finding_of(
-    ruling: Ruling, place: Location | None, witness: Witness | None, project: str, baseline: str | None = None
+    decision: Decision,
+    place: Location | None,
+    witness: Witness | None,
+    project: str,
+    fix: str | None = None,
+    result: BaseResult | None = None,
 ) -> Finding:
-    change, breaks = ruling.change, by_level(ruling.change.breaks)
+    change, breaks = decision.change, by_level(decision.change.breaks)
+    file = former = None
+    if result:
+        file = result.schemas.new.file(change.file) or result.schemas.old.file(change.file)
+        former = change.former or change.old_symbol or result.schemas.old_name(change.symbol)
     return Finding(
         rule=change.rule,
-        severity=ruling.severity,
+        severity=decision.severity,
         symbol=change.symbol,
         level=next(iter(breaks), None),
         breaks=breaks,
         file=relative(place.path, project) if place else change.file,
         line=place.line if place else None,
         column=place.column if place else None,
-        message=change.message,
-        fix=change.fix,
-        accepted=ruling.accepted,
+        message=change.message + decision.edit.extent,
+        fix=fix,
+        accepted=decision.accepted,
         witness=witness,
-        languages=change.languages,
-        records=change.records,
-        baseline=change.rival_branch or baseline,
-        edit=change.edit,
-        is_cause=change.joined_by is None,
-        # By convention a package is in lower case and a type is not. That has to do where the file has no golden.
-        package=".".join(takewhile(str.islower, change.symbol.split(".")[:-1])),
+        languages=decision.languages,
+        records=decision.records,
+        baseline=change.rival_branch or (result.ref if result else None),
+        edit=decision.edit.key,
+        is_cause=decision.edit.link is None,
+        # If the file has no golden to say what its package is, take the symbol's leading lower-case parts.
+        package=file.package if file else ".".join(takewhile(str.islower, change.symbol.split(".")[:-1])),
+        former=None if former == change.symbol else former,
         kind=change.kind,
-        decided_by=None if ruling.accepted else change.setting,
+        decided_by=decision.setting,
     )
 
 
 def gravest_first(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    """The gravest first, so that a report that must leave some out keeps those that damage data."""
+    """Sort by severity and then by level, so that a report that is cut short keeps the findings that damage data."""
 
     def gravity(finding: Finding) -> tuple[int, int]:
         return SEVERITIES.index(finding.severity), (*LEVELS, None).index(finding.level)

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 
 from apigold.base.errors import ApigoldError
-from apigold.engine.evaluation import Evaluation, Request, evaluate
+from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.notes import note
+from apigold.engine.results import CheckResult
 from apigold.files import text
 from apigold.files.tree import Tree
 from apigold.project.config import CONFIG_NAME, settings_in
@@ -17,7 +18,7 @@ _JUDGING = [SETTINGS[name] for name in (*Policy._fields, "data", "existing_only"
 _MOST_NAMED = 20
 
 
-def with_loosenings(found: Evaluation, settings: Settings, workspace: Workspace, request: Request) -> Evaluation:
+def with_loosenings(found: CheckResult, settings: Settings, workspace: Workspace, request: Request) -> CheckResult:
     """Judge the schema again under each base's settings, and add notes that name the breaks that would then fail."""
     bases = {commit: fork.name for fork in found.forks for commit in fork.merge_bases}
     notes: list[str] = []
@@ -35,7 +36,7 @@ def _notes_against(
     base: str,
     before: Settings,
     now: Settings,
-    found: Evaluation,
+    found: CheckResult,
     settings: Settings,
     workspace: Workspace,
     request: Request,
@@ -63,8 +64,8 @@ def _notes_against(
         yield from note(words, errors, _MOST_NAMED)
 
 
-def _errors(found: Evaluation) -> set[str]:
-    return {f"{each.change.symbol} [{each.change.rule}]" for each in (found.verdict.errors if found.verdict else ())}
+def _errors(found: CheckResult) -> set[str]:
+    return {f"{each.change.symbol} [{each.change.rule}]" for each in found.errors}
 
 
 def _written_in(tree: Tree, settings: Settings) -> Settings:

@@ -9,8 +9,8 @@ from apigold.compare.declarations import AddedDeclaration, NewType, RemovedDecla
 from apigold.compare.pair import Schemas
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
-from apigold.engine.judging.judgement import Judgement
 from apigold.engine.outcome import NumberSpan, TypeView
+from apigold.engine.results import BaseResult
 from apigold.ledger.elements import Element, Holds, Number
 from apigold.ledger.entries import Retired, last_retired
 from apigold.schema.index import Schema
@@ -18,35 +18,37 @@ from apigold.schema.model import Enum, Message, Service, Type
 from apigold.schema.proto_text import declaration_lines, header_lines, max_number, service_lines, syntax_statement
 
 
-def type_views(judgement: Judgement) -> tuple[TypeView, ...]:
+def type_views(result: BaseResult) -> tuple[TypeView, ...]:
     conflicts: dict[str, set[Element]] = {}
     steps = StepsOnce()
-    for change in judgement.comparison.changes:
+    for change in result.comparison.changes:
         for step in steps.of(change):
             if isinstance(step.after, Holds) and has_level(change.breaks, "wire"):
                 conflicts.setdefault(step.owner, set()).add(step.element)
     views = {}
-    for name, old, new in _reported(judgement):
+    for name, old, new in _reported(result):
         numbers: tuple[NumberSpan, ...] = ()
         if not isinstance(old, Service) and not isinstance(new, Service):
-            numbers = _number_line(old, new, last_retired(judgement.ledger.get(name, ())), conflicts.get(name, ()))
+            numbers = _number_line(
+                old, new, last_retired(result.released_ledger.get(name, ())), conflicts.get(name, ())
+            )
         with_syntax = bool(old and new and old.file.syntax != new.file.syntax)
         views[name] = TypeView(name, _lines(old, with_syntax), _lines(new, with_syntax), numbers)
         if old and not new:
             views[name] = views[name]._replace(
-                removed_members=tuple(member.removeprefix(f"{name}.") for member in _members(old, judgement.old)),
-                is_package_removed=_is_package_removed(old.file.package, judgement.comparison.pair.schemas),
+                removed_members=tuple(member.removeprefix(f"{name}.") for member in _members(old, result.schemas.old)),
+                is_package_removed=_is_package_removed(old.file.package, result.schemas),
             )
-    symbols = {change.symbol for change in judgement.comparison.changes}
-    for pair in judgement.comparison.pair.files:
+    symbols = {change.symbol for change in result.comparison.changes}
+    for pair in result.comparison.pair.files:
         if pair.symbol in symbols and (was := header_lines(pair.old)) != (now := header_lines(pair.new)):
             views[pair.symbol] = TypeView(pair.symbol, tuple(was), tuple(now), ())
     return tuple(views.values())
 
 
-def _reported(judgement: Judgement) -> Iterator[tuple[str, Type | Service | None, Type | Service | None]]:
-    scopes = {name for change in judgement.comparison.changes for name in (change.scope, change.symbol)}
-    for pair in judgement.comparison.pair.parts():
+def _reported(result: BaseResult) -> Iterator[tuple[str, Type | Service | None, Type | Service | None]]:
+    scopes = {name for change in result.comparison.changes for name in (change.scope, change.symbol)}
+    for pair in result.comparison.pair.parts():
         if isinstance(pair, RemovedDeclaration):
             yield pair.symbol, pair.old, None
         elif isinstance(pair, TypePair | ServicePair) and pair.symbol in scopes:

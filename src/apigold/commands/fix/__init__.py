@@ -12,8 +12,8 @@ from apigold.base.text_tree import Node
 from apigold.commands.check import check, checked
 from apigold.commands.fix.insertion import with_statements
 from apigold.engine.evaluation import Request, evaluate, own_goldens
-from apigold.engine.judging.verdict import Verdict
 from apigold.engine.outcome import Extra, Outcome
+from apigold.engine.results import CheckResult
 from apigold.files.tree import relative, shown
 from apigold.loading.load import load_proto_files
 from apigold.loading.proto_schema import ProtoSchema
@@ -32,7 +32,7 @@ def fix(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()
     goldens = own_goldens(settings.store.goldens, workspace.disk)
     schema = load_proto_files(settings.given_sources, settings.schema, workspace, refusal, goldens.has_file)
     found = evaluate(settings, workspace, Request(schema=schema), updating=False)
-    edited = _edited_sources(found.verdict, schema) if found.verdict else {}
+    edited = _edited_sources(found, schema)
     if not edited:
         return checked(found, settings.store, workspace, extras)
     _verify(edited, schema)
@@ -44,16 +44,16 @@ def fix(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()
     return outcome._replace(report=replace(outcome.report, rewritten=rewritten))
 
 
-def _edited_sources(verdict: Verdict, schema: ProtoSchema) -> dict[str, bytes]:
+def _edited_sources(found: CheckResult, schema: ProtoSchema) -> dict[str, bytes]:
     wanted: dict[str, tuple[list[tuple[int, int]], list[str]]] = {}
-    for change, _, accepted in verdict.rulings:
-        if change.reservation and not accepted:
-            numbers, names = wanted.setdefault(change.reservation.owner, ([], []))
-            numbers += change.reservation.numbers
-            names += change.reservation.names
+    for decision in found.decisions:
+        if (reservation := decision.change.reservation) and not decision.accepted:
+            numbers, names = wanted.setdefault(reservation.owner, ([], []))
+            numbers += reservation.numbers
+            names += reservation.names
     statements = {}
     for name, (numbers, names) in wanted.items():
-        if (owner := verdict.judgements[0].new.type(name)) and not owner.imported:
+        if (owner := found.bases[0].schemas.new.type(name)) and not owner.imported:
             spelled = intervals.as_text(intervals.merged(numbers), proto_text.max_number(owner))
             statements[Subject(owner.file.name, name)] = proto_text.reservations(
                 owner.file, spelled, dict.fromkeys(names)

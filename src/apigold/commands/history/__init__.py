@@ -13,7 +13,7 @@ from apigold.commands.history.past import Event, Past
 from apigold.commands.history.versions import versions_of
 from apigold.commands.update import write
 from apigold.engine.findings import finding_of, gravest_first, source_lines
-from apigold.engine.judging.judgement import Ruling
+from apigold.engine.judging.decision import Decision
 from apigold.engine.outcome import Outcome
 from apigold.files.tree import is_within, relative
 from apigold.layout.selection import is_selected
@@ -52,14 +52,14 @@ def history(settings: Settings, workspace: Workspace, updating: bool, since: str
         missing = _missing(found, read_ledger(StoredGoldens(workspace.disk.folder(folder))))
         report = Report(stale=in_project(sorted(map(path_of, missing)), folder, settings.project))
 
-    subjects = [_subject_today(renamed(event.change.symbol, past.renames), today) for event in past.events]
+    subjects = [_subject_today(renamed(event.decision.change.symbol, past.renames), today) for event in past.events]
     located = today.locate(subjects)
     places = [located.get(subject) for subject in subjects]
     findings = [
-        finding_of(_ruling(event, missing), place, event.witness, settings.project)
+        finding_of(_decision_on(event, missing), place, event.witness, settings.project)
         for event, place in zip(past.events, places, strict=True)
     ]
-    bygone = frozenset(finding.edit for finding in findings) - {e.change.edit for e in past.events if e.is_live}
+    bygone = frozenset(finding.edit for finding in findings) - {e.decision.edit.key for e in past.events if e.is_live}
     live_first = sorted(gravest_first(findings), key=lambda f: (SEVERITIES.index(f.severity), f.edit in bygone))
     report, lines = replace(report, findings=tuple(live_first), notes=notes), source_lines(places, settings.project)
     return Outcome("history", report, settings.project, workspace.top_level, lines, bygone=bygone)
@@ -86,15 +86,15 @@ def _read_log(
     return past, (summary, *failures)
 
 
-def _ruling(event: Event, missing: Ledger) -> Ruling:
+def _decision_on(event: Event, missing: Ledger) -> Decision:
     """A reuse is an error while the ledger lacks it."""
     taken = event.taken
     if taken is None:
-        return Ruling(event.change, "info")
+        return event.decision
     fact = (taken.element, taken.before, taken.after)
     if any(step.reason and step.content == fact for step in steps_in(missing.get(taken.owner, ()))):
-        return Ruling(event.change, "error")
-    return Ruling(event.change, "info", "in the past, and recorded in the ledger")
+        return event.decision._replace(severity="error")
+    return event.decision._replace(setting=None, accepted="in the past, and recorded in the ledger")
 
 
 def _missing(found: Ledger, own: Ledger) -> Ledger:

@@ -8,7 +8,9 @@ from apigold.compare.change import Change, StepsOnce
 from apigold.engine import bookkeeping
 from apigold.engine.findings import witness_for
 from apigold.engine.golden_diff import Scope, diff_goldens
-from apigold.engine.judging.judgement import Judgement, Ledgers, Ruling, judge
+from apigold.engine.judging.decision import Decision
+from apigold.engine.judging.one_base import judge
+from apigold.engine.results import BaseResult, Ledgers
 from apigold.ledger.elements import Element, Holds, Number
 from apigold.ledger.entries import Ledger, Step, last_retired
 from apigold.project.settings import Policy
@@ -27,7 +29,7 @@ class Event(NamedTuple):
     A reuse `is_live` while its taker still has the number.
     """
 
-    change: Change
+    decision: Decision
     taken: Step | None = None
     witness: Witness | None = None
     is_live: bool = False
@@ -45,59 +47,63 @@ class Past:
         diff = diff_goldens(before, after, Scope())
         if not diff.paths:
             return
-        judgement = judge(diff, Policy(), Ledgers(self.ledger), only_what_differs=True)
-        if renames := judgement.comparison.renames:
+        result = judge(diff, Policy(), Ledgers(self.ledger), only_what_differs=True)
+        if renames := result.schemas.renames:
             self._freed_in |= {(renamed(owner, renames), n): was for (owner, n), was in self._freed_in.items()}
             self._live = {(renamed(owner, renames), n): places for (owner, n), places in self._live.items()}
             self.renames = {old: renamed(new, renames) for old, new in self.renames.items()} | dict(renames)
-        freed = [(owner, Number(retired.number)) for owner, retired in bookkeeping.retired_by(judgement.rulings)]
+        freed = [(owner, Number(retired.number)) for owner, retired in bookkeeping.retired_by(result.decisions)]
         for number in freed:
             self._live.pop(number, None)
-        reusing = {ruling.change.symbol for ruling in judgement.rulings if ruling.change.rule in _REUSES}
-        rulings = []
-        for ruling in judgement.rulings:
-            change = ruling.change._replace(edit=f"{ruling.change.edit}@{commit}")
+        reusing = {decision.change.symbol for decision in result.decisions if decision.change.rule in _REUSES}
+        decisions = []
+        for decision in result.decisions:
+            change, edit = decision.change, decision.edit
             is_reuse = change.rule in _REUSES or (change.symbol not in reusing and _displaces_another(change))
-            rulings.append(Ruling(change, "error" if is_reuse else "info"))
+            decisions.append(decision._replace(severity="error" if is_reuse else "info"))
             if is_reuse:
                 taken = _steps_of_numbers(change)[-1]
-                self._live.setdefault((taken.owner, taken.element), []).append(len(self.events))
-                self.events.append(self._reuse(change, taken, commit, witness_for(ruling, judgement)))
+                place = (taken.owner, taken.element)
+                self._live.setdefault(place, []).append(len(self.events))
+                freed_in = commit if isinstance(taken.before, Holds) else self._freed_in.get(place, commit)
+                reuse = _dated(decision, f"{edit.key}@{commit}", f" (freed in {freed_in}, taken in {commit})")
+                self.events.append(Event(reuse, taken, witness_for(change, result.schemas)))
             elif change.retires:
-                message, edit = f"{change.message} (in {commit})", f"{change.edit}:retired"
-                self.events.append(Event(change._replace(message=message, fix=None, edit=edit)))
+                self.events.append(Event(_dated(decision, f"{edit.key}@{commit}:retired", f" (in {commit})")))
         self._freed_in |= dict.fromkeys(freed, commit)
-        self._record(judgement, rulings, f"reused in {commit}")
+        self._record(result, decisions, f"reused in {commit}")
 
     def settle(self, head: Snapshot) -> None:
         """Whatever holds a retired number at HEAD is recorded, so that the next check does not report it anew."""
-        judgement = judge(diff_goldens(head, head, Scope()), Policy(), Ledgers(self.ledger))
-        rulings = [Ruling(ruling.change, "error") for ruling in judgement.rulings]
-        self._record(judgement, rulings, "in use when the history was read")
+        result = judge(diff_goldens(head, head, Scope()), Policy(), Ledgers(self.ledger))
+        decisions = [decision._replace(severity="error") for decision in result.decisions]
+        self._record(result, decisions, "in use when the history was read")
         live = {place for places in self._live.values() for place in places}
         for place, event in enumerate(self.events):
             if place in live:
                 self.events[place] = event._replace(is_live=True)
             elif event.taken:
-                change = event.change._replace(message=f"{event.change.message}, and has given it up since")
-                self.events[place] = event._replace(change=change)
+                decision = _dated(event.decision, event.decision.edit.key, ", and has given it up since")
+                self.events[place] = event._replace(decision=decision)
 
-    def _reuse(self, change: Change, taken: Step, commit: str, witness: Witness | None) -> Event:
-        freed = commit if isinstance(taken.before, Holds) else self._freed_in.get((taken.owner, taken.element), commit)
-        message = f"{change.message} (freed in {freed}, taken in {commit})"
-        return Event(change._replace(message=message, fix=None), taken, witness)
-
-    def _record(self, judgement: Judgement, rulings: list[Ruling], reason: str) -> None:
+    def _record(self, result: BaseResult, decisions: list[Decision], reason: str) -> None:
         """Errors are recorded with the reason. Other changes matter only to numbers that were retired before."""
         kept, once = [], StepsOnce()
-        for change, severity, _ in rulings:
+        for decision in decisions:
+            change, severity = decision.change, decision.severity
             steps = _steps_of_numbers(change._replace(steps=once.of(change, severity)))
             matters = severity == "error" or any(map(self._was_retired, steps))
-            kept.append(Ruling(change._replace(steps=steps if matters else (), inner_steps=()), severity))
-        self.ledger = bookkeeping.with_judgements(self.ledger, [judgement._replace(rulings=tuple(kept))], reason)
+            kept.append(decision._replace(change=change._replace(steps=steps if matters else (), inner_steps=())))
+        self.ledger = bookkeeping.with_changes(self.ledger, [result._replace(decisions=tuple(kept))], reason)
 
     def _was_retired(self, step: Step) -> bool:
         return step.element in [Number(number) for number in last_retired(self.ledger.get(step.owner, ()))]
+
+
+def _dated(decision: Decision, edit_key: str, words: str) -> Decision:
+    """Return the decision as a harmless event of the history, with these words at the end of its message."""
+    edit = decision.edit._replace(key=edit_key, extent=decision.edit.extent + words)
+    return decision._replace(edit=edit, severity="info")
 
 
 def _steps_of_numbers(change: Change) -> tuple[Step, ...]:

@@ -66,12 +66,16 @@ class StableHolders:
         if holder is None:
             return None
         way = "" if holder.held == held.full_name else f" through {holder.held}"
-        return _moved_to(holder, change)._replace(
+        return change._replace(
+            symbol=holder.full_name,
+            file=holder.file,
+            scope=holder.owner,
             message=f"{holder.full_name} {holder.verb} {held.full_name}{way}{others}, and {change.message}",
             breaks=breaks,
-            # It is an edit of its own, so that a report leads with the error and not with the exempt change.
-            edit=f"{change.edit}:{change.symbol}:{holder.full_name}",
-            joined_by=None,
+            at=None,
+            former=None,
+            old_symbol="",
+            retires=(),
         )
 
     def _find_nearest(self, kind: _Kind, own_rank: int, held: str) -> tuple[_Holder | None, str]:
@@ -118,11 +122,6 @@ class StableHolders:
 
     def _rank(self, change: Change) -> int:
         return SEVERITIES.index(self._severity_of(change))
-
-
-def _moved_to(holder: _Holder, change: Change) -> Change:
-    moved = change._replace(symbol=holder.full_name, file=holder.file, scope=holder.owner)
-    return moved._replace(at=None, former=None, retires=(), languages=(), old_symbol="")
 
 
 def _as_do(others: list[str]) -> str:

@@ -1,6 +1,6 @@
-"""Telling a declaration that was deleted from one that only left the guard."""
+"""Tells a declaration that was deleted from one that still exists, in a file that apigold no longer guards."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 
 from apigold.base.full_names import scope_chain
 from apigold.compare.change import Change
@@ -22,15 +22,8 @@ def still_existing(diff: GoldenDiff, moved_out: Collection[str], lost: Collectio
     return in_own_file | {name for name in lost if name in left_out or name in moved_out}
 
 
-def as_move(change: Change, moved_out: Mapping[str, str]) -> Change | None:
-    """Reword the change if its type left the guard of this project for that of another."""
-    if change.rule != TYPE_UNGUARDED.id or change.symbol not in moved_out:
-        return None
-    message = f"{change.symbol} moved to {moved_out[change.symbol]}, and is compared there"
-    return change._replace(message=message, fix=None, steps=())
-
-
 def is_about(change: Change, symbols_and_files: frozenset[str]) -> bool:
+    """Return whether the change is to one of these symbols or files, or to something inside one."""
     return not symbols_and_files.isdisjoint([*scope_chain(change.symbol), *scope_chain(change.former or change.symbol)])
 
 
@@ -40,17 +33,13 @@ def surviving_removals(passing: Iterable[Change], repository: Folder, schema: Sn
     Settings that allow a removal do not allow a type to live on unguarded, and a copy cannot be told from a move.
     """
     removals = {change.symbol: change for change in passing if change.rule in (MESSAGE_REMOVED.id, ENUM_REMOVED.id)}
-    # A nested type cannot leave the guard without the message around it.
+    # A type that was nested in a message that is still guarded was really deleted.
     removals = {name: c for name, c in removals.items() if not any(map(schema.file_declaring, scope_chain(name)))}
     files = sorted(repository.names(".proto", "ignored")) if removals else []
     for file, symbols in declared_in_files(repository, files, set(removals)).items():
         for symbol in sorted(symbols & removals.keys()):
-            yield (
-                Unguarded(symbol, removals.pop(symbol).file)
-                .change(
-                    f"is no longer guarded, but {repository.label(file)} still declares it",
-                    fix="guard that file, or delete the declaration there too",
-                    rule=TYPE_UNGUARDED.id,
-                )
-                ._replace(edit=f"{TYPE_UNGUARDED.id}:{symbol}")
+            yield Unguarded(symbol, removals.pop(symbol).file).change(
+                f"is no longer guarded, but {repository.label(file)} still declares it",
+                fix="guard that file, or delete the declaration there too",
+                rule=TYPE_UNGUARDED.id,
             )

@@ -1,0 +1,170 @@
+"""Compares the schema with one base: the rules find the changes, and `decide` gives each its severity."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
+
+from apigold.base.errors import ApigoldError
+from apigold.base.languages import Evidence
+from apigold.base.results import Records
+from apigold.compare.change import Change, ChangeKey
+from apigold.compare.pair import OtherBranch, Preferences
+from apigold.compare.schemas import Question
+from apigold.data.stored import StoredData
+from apigold.engine.bases.baseline import Baseline
+from apigold.engine.golden_diff import GoldenDiff
+from apigold.engine.golden_view import views_of
+from apigold.engine.judging import unguarded
+from apigold.engine.judging.decision import Context, decide
+from apigold.engine.judging.languages import evidence_for
+from apigold.engine.overrides.elements import ChangedElements
+from apigold.engine.overrides.holders import StableHolders
+from apigold.engine.overrides.selection import Selector
+from apigold.engine.results import BaseResult, Ledgers
+from apigold.files.tree import Folder
+from apigold.ledger.acceptances import Acceptances, accepted_names
+from apigold.ledger.elements import Number
+from apigold.ledger.entries import (
+    Entry,
+    Ledger,
+    Retired,
+    added_in,
+    copied_to_new_names,
+    copied_to_recorded_names,
+    last_retired,
+    merge,
+)
+from apigold.project.settings import Policy
+from apigold.project.workspace import Workspace
+from apigold.rules.comparison import compare
+from apigold.rules.declarations.types import TYPE_ADDED
+from apigold.rules.grouping import EditPart
+from apigold.schema.index import Schema
+from apigold.store import names
+
+_NO_BASE = Baseline()
+
+
+def judge(
+    diff: GoldenDiff,
+    policy: Policy,
+    ledgers: Ledgers,
+    other_branches: Sequence[OtherBranch] = (),
+    only_what_differs: bool = False,
+    data: StoredData | None = None,
+    workspace: Workspace | None = None,
+    base: Baseline = _NO_BASE,
+    repository: Folder | None = None,
+    is_accepted_elsewhere: Callable[[Change], bool] = lambda change: False,
+) -> BaseResult:
+    """Run the rules on one diff, and give each change its severity.
+
+    Unless `only_what_differs` is set, unchanged types are also checked for numbers that the ledger lists as retired.
+    """
+    old_view, new_view = views = views_of(diff)
+    old, new = Schema(old_view, new_view), Schema(new_view, old_view)
+    conflicts = diff.new.snapshot.reservation_conflicts
+    is_first_run = not diff.old.digests
+    paths = sorted(conflicts if is_first_run else {*diff.paths, *conflicts})
+    released: Ledger = merge(ledgers.base, _inherited_entries(ledgers, old))
+    released = copied_to_recorded_names(released, lambda name: new.type(name) is not None)
+    retiring = [] if only_what_differs else [owner for owner, entries in released.items() if last_retired(entries)]
+    for view in views:
+        view.preload([*paths, *map(names.message_path, retiring)])
+
+    renames = {name: str(end) for name, (end, _) in accepted_names(added_in(ledgers.branch, released)).items()}
+    selector = Selector(policy.overrides, old, (diff.old.snapshot, diff.new.snapshot))
+    uses = frozenset(use for entry in policy.overrides for use in entry.used_as)
+    evidence = cache(partial(evidence_for, diff.new.snapshot, workspace)) if workspace else Evidence
+    preferences = Preferences(policy.languages, policy.options, uses, selector.declaring_use, evidence)
+    still_existing = partial(unguarded.still_existing, diff, base.moved_out)
+    similar = _SimilarNames(diff.new.digests)
+    question = Question(
+        old, new, paths, released, retiring, renames, still_existing, similar, preferences, other_branches
+    )
+    comparison = compare(question)
+    records: dict[ChangeKey, Records] = {}
+    if data and not is_first_run:
+        from apigold.data.evidence import count_damaged_records
+
+        comparison, records = count_damaged_records(comparison, question, data)
+    schemas = comparison.pair.schemas
+    released = copied_to_new_names(released, schemas.renames)
+
+    elements, edits = ChangedElements(schemas, comparison.pair.moves), dict(comparison.edits)
+    context = Context(
+        schemas=schemas,
+        policy=policy,
+        overrides_for=lambda change: selector.selecting(elements.of(change)) if policy.overrides else (),
+        uncompilable_files={names.subject_of(path) for path in conflicts if path.startswith(names.FILES)},
+        moved_out=base.moved_out,
+        edits=edits,
+        languages=comparison.languages,
+        records=records,
+        acceptances=Acceptances(added_in(ledgers.branch, released), schemas.renames),
+        is_accepted_elsewhere=is_accepted_elsewhere,
+    )
+    # Against no goldens at all, a list of every type would say nothing.
+    changes = [change for change in comparison.changes if not (is_first_run and change.rule == TYPE_ADDED.id)]
+    if base.moved_in:  # This base belongs to another project, which reports on all types but those that moved here.
+        changes = [change for change in changes if unguarded.is_about(change, base.moved_in)]
+    decisions = [decide(change, context) for change in _with_stable_holders(changes, context, edits, records)]
+    if repository:
+        passing = [each.change for each in decisions if each.severity != "error" and not each.accepted]
+        decisions += [decide(c, context) for c in unguarded.surviving_removals(passing, repository, diff.new.snapshot)]
+
+    ref = base.name if base.schema else None
+    result = BaseResult(ref, diff, views, ledgers, released, comparison, context, tuple(decisions))
+    if (files := context.uncompilable_files) and not result.errors:
+        raise ApigoldError(f"{min(files)}: does not compile: it uses a number or name that it reserves")
+    return result
+
+
+def _with_stable_holders(
+    changes: Iterable[Change], context: Context, edits: dict[ChangeKey, EditPart], records: dict[ChangeKey, Records]
+) -> Iterator[Change]:
+    """Yield each change, followed by a copy for the field that holds its type if overrides guard that more strictly.
+
+    The copies are added to the tables `edits` and `records`.
+    """
+    has_exemptions = any(entry.severity or entry.level or entry.direction for entry in context.policy.overrides)
+    before_acceptance = context._replace(acceptances=None)
+    holders = StableHolders(context.schemas, lambda change: decide(change, before_acceptance).severity)
+    for change in changes:
+        yield change
+        if has_exemptions and (copy := holders.change_for(change)):
+            # The copy is an edit of its own, so that a report leads with the error and not with the exempt change.
+            edits[copy.key] = EditPart(f"{edits[change.key].key}:{change.symbol}:{copy.symbol}")
+            if change.key in records:
+                records[copy.key] = records[change.key]
+            yield copy
+
+
+class _SimilarNames:
+    """Finds the messages whose full names end like a given name, starting with the longest shared ending."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = paths
+
+    def __call__(self, full_name: str) -> Iterator[str]:
+        parts = full_name.split(".")
+        for start in range(1, len(parts)):
+            ending = names.message_path("." + ".".join(parts[start:]))
+            yield from (names.subject_of(path) for path in self._messages if f".{path}".endswith(ending))
+
+    @cached_property
+    def _messages(self) -> list[str]:
+        return sorted(filter(names.is_message_path, self._paths), key=lambda path: (len(path), path))
+
+
+def _inherited_entries(ledgers: Ledgers, old: Schema) -> Ledger:
+    """Return the entries that the branch added to the ledger, but that describe a release or the base's history."""
+
+    def is_inherited(owner: str, entry: Entry) -> bool:
+        if isinstance(entry, Retired):
+            is_in_a_release = entry in ledgers.releases.get(owner, ())
+            return entry.from_history or (is_in_a_release and not old.uses_number(owner, entry.number))
+        # `apigold history` records every reuse in the git log. If the base lacks the number, this branch reused it.
+        return entry.from_history and isinstance(entry.element, Number) and old.uses_number(owner, entry.element.value)
+
+    added = added_in(ledgers.branch, ledgers.base)
+    return {owner: tuple(entry for entry in entries if is_inherited(owner, entry)) for owner, entries in added.items()}
