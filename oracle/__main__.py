@@ -50,7 +50,7 @@ def main() -> int:
 
 
 def check(language: str, count: int, seed: int, folder: Path) -> int:
-    edits = {f"p{number}": _written_edit(f"p{number}", seed, language, folder) for number in range(1, count + 1)}
+    edits = {f"p{number}": written_edit(f"p{number}", seed, language, folder) for number in range(1, count + 1)}
     code = {}
     for side in SIDES:
         _write({"p0/zq.proto": PLAIN}, folder / side)
@@ -68,7 +68,7 @@ def check(language: str, count: int, seed: int, folder: Path) -> int:
     return len(problems)
 
 
-def _written_edit(package: str, seed: int, language: str, folder: Path) -> Edit:
+def written_edit(package: str, seed: int, language: str, folder: Path) -> Edit:
     """Write out and return the first random edit that protoc accepts.
 
     Debian's Go generator and Java gRPC plugin predate editions, so they are given none.
