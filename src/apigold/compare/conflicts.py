@@ -61,7 +61,7 @@ class Conflict(Pair):
         contradicts_itself = new.reserves(number) or name in new.owner.reserved_names
         retired = numbering.retired.get(number)
         if retired and not contradicts_itself:
-            if self._is_rightful(retired, is_new):
+            if self._may_use_number_of(retired, is_new):
                 return False
             if not numbering.is_recorded(number, is_new):
                 self.reuses = retired
@@ -87,7 +87,7 @@ class Conflict(Pair):
         self.name_on_branch = self._name_on_branch(name)
         return self.name_on_branch is not None
 
-    def _is_rightful(self, holder: Retired, is_new: bool) -> bool:
+    def _may_use_number_of(self, holder: Retired, is_new: bool) -> bool:
         """Return whether this member may use `holder`'s number: it is `holder` itself, or only an enum alias."""
         if self.field:
             today = retired_field(self.field)
@@ -101,7 +101,7 @@ class Conflict(Pair):
             holder = members.holder_of(self.number)
             if holder is None and self.number not in self.owner.numbering.retired:
                 holder = branch.retired(members.owner.full_name).get(self.number)
-            if holder and not self._is_rightful(holder, is_new=True):
+            if holder and not self._may_use_number_of(holder, is_new=True):
                 return BranchUse(branch.name, holder)
             if holder is None and members.reserves(self.number):
                 return BranchUse(branch.name, None)

@@ -153,7 +153,7 @@ class Numbering:
         free_names = tuple(name for name in names if self.new.name_state(name) == FREE)
         return Reservation(self.name, numbers, free_names) if numbers or free_names else None
 
-    def spelled(self, reservation: Reservation) -> str:
+    def statements(self, reservation: Reservation) -> str:
         numbers = intervals.as_text(reservation.numbers, proto_text.max_number(self.new.owner))
         return " ".join(proto_text.reservations(self.new.owner.file, numbers, reservation.names))
 

@@ -59,7 +59,7 @@ def _own_usage_and_holders(message: str, schemas: Schemas) -> tuple[Usage, list[
     return Usage(any(m.request == message for m in methods), any(m.response == message for m in methods)), holders
 
 
-def lasting_holders(type_name: str, schemas: Schemas) -> Iterator[tuple[Field, Field]]:
+def fields_in_both_versions(type_name: str, schemas: Schemas) -> Iterator[tuple[Field, Field]]:
     """Yield the old and new version of each field that has this type in both. `type_name` is the type's new name."""
     old_name = schemas.old_name(type_name)
     for owner, new in schemas.new.fields_of_type(type_name):

@@ -14,7 +14,7 @@ def leaving_number(numbering: Numbering, name: str, field: Field | None = None) 
     if field and field.is_extension:
         return f"give {name} {numbering.free_number(field)}"
     if (was := numbering.moved_from(name)) is not None:
-        return f"put {name} back on number {was}{freeing(numbering, was)}"
+        return f"put {name} back on number {was}{unreserving(numbering, was)}"
     advice = f"give {name} {numbering.free_number(field)}"
     if is_reserved(numbering, name):
         advice = f"give {name} another name and {numbering.free_number(field)}, {reserving(numbering, None, name)}"
@@ -41,7 +41,7 @@ def reserving(numbering: Numbering, number: int | None, name: str | None) -> str
     return f"keep `{numbering.reserving(number, name)}`"
 
 
-def freeing(numbering: Numbering, number: int, name: str | None = None) -> str:
+def unreserving(numbering: Numbering, number: int, name: str | None = None) -> str:
     """Return a clause that tells the user to drop the reservations that are in the way of restoring a member, or ""."""
     reserved = [str(number)] if numbering.new.reserves(number) else []
     if name in numbering.new.owner.reserved_names:
@@ -51,7 +51,7 @@ def freeing(numbering: Numbering, number: int, name: str | None = None) -> str:
 
 def after_moving_back(numbering: Numbering, was: int, now: int) -> str:
     """Return clauses for undoing a move from number `was` to `now`: unreserve `was`, and reserve `now` again."""
-    words = freeing(numbering, was)
+    words = unreserving(numbering, was)
     return f"{words}, and {reserving(numbering, now, None)}" if numbering.old.reserves(now) else words
 
 
@@ -90,7 +90,7 @@ def restoring(what: str, *declarations: Node) -> str:
 
 def deprecating_first(declared: str, numbering: Numbering, number: int, name: str) -> str:
     """Return the advice for a field or enum value that was removed and reserved while it was still in use."""
-    return f"restore `{declared}` and mark it deprecated{freeing(numbering, number, name)}"
+    return f"restore `{declared}` and mark it deprecated{unreserving(numbering, number, name)}"
 
 
 def unless_deprecated(declared: Node) -> str:

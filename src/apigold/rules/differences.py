@@ -26,7 +26,7 @@ class Description(NamedTuple):
     """
 
     key: str
-    said: str
+    text: str
     differences: list[Difference]
 
 
@@ -51,7 +51,7 @@ def _described(key: str, path: str, old: list[Any] | None, new: list[Any] | None
         positional = _inner_differences(key, {"": old}, {"": new})
         yield Description(key, f"{path} {_list_edit(old, new)}", [d._replace(path=path + d.path) for d in positional])
     else:
-        was, now = spelled(old), spelled(new)
+        was, now = value_text(old), value_text(new)
         yield Description(key, f"{path} was {was}, and is now {now}", [Difference(key, path, was, now)])
 
 
@@ -77,7 +77,7 @@ def _list_edit(old: list[Any], new: list[Any]) -> str:
         place = " at the start" if is_put_first else ""
         edits.append(f"gained {', '.join(gained.elements())}{place}")
     if kept_before != kept_after:
-        edits.append(f"is in another order: {spelled(old)} is now {spelled(new)}")
+        edits.append(f"is in another order: {value_text(old)} is now {value_text(new)}")
     return ", and ".join(edits)
 
 
@@ -95,7 +95,7 @@ def _inner_differences(key: str, old: Node, new: Node) -> list[Difference]:
 
     found = DeepDiff(old, new, view="tree", threshold_to_diff_deeper=0)
     return sorted(
-        Difference(key, _path(level.path(output_format="list"), old, new), spelled(level.t1), spelled(level.t2))
+        Difference(key, _path(level.path(output_format="list"), old, new), value_text(level.t1), value_text(level.t2))
         for levels in found.values()
         for level in levels
     )
@@ -115,7 +115,7 @@ def _path(steps: list[str | int], *trees: Any) -> str:
     return path[1:]
 
 
-def spelled(value: object) -> str:
+def value_text(value: object) -> str:
     if isinstance(value, list):
         return values_on_one_line(value)
     return one_line(value) if isinstance(value, dict | str) else _UNSET

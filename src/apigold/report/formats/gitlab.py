@@ -31,7 +31,7 @@ def render(outcome: Outcome, style: Style) -> str:
 
 
 def _description(edit: Edit) -> str:
-    said = "; ".join(
+    sentence = "; ".join(
         [edit.lead.message, *(text for _, text in wording.other_findings(edit)), *wording.records_lines(edit)]
     )
-    return f"{said} (accepted: {edit.lead.accepted})" if edit.lead.accepted else said
+    return f"{sentence} (accepted: {edit.lead.accepted})" if edit.lead.accepted else sentence

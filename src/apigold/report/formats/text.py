@@ -77,10 +77,10 @@ class _Text:
         place = file + "".join(f":{number}" for number in (finding.line, finding.column) if number)
         label = "accepted" if finding.accepted else finding.severity
         rule = self.paint(f"[{finding.rule}]", "faint")
-        said = printable(finding.message)
+        text = printable(finding.message)
         if edit.others and self.style.verbosity < 0:
-            said += f" (with {counted(len(edit.others), 'more finding')})"
-        return f"{self.paint(place + ':', 'bold')} {self.paint(label + ':', label)} {said} {rule}"
+            text += f" (with {counted(len(edit.others), 'more finding')})"
+        return f"{self.paint(place + ':', 'bold')} {self.paint(label + ':', label)} {text} {rule}"
 
     def excerpt(self, finding: Finding) -> Iterator[str]:
         source = self.outcome.source_lines.get((finding.file, finding.line or 0), "")
@@ -137,12 +137,12 @@ class _Text:
             return wording.tally(self.edits)
         reuses = [edit for edit in self.edits if edit.verdict in ("error", "accepted")]
         unrecorded = sum(edit.verdict == "error" for edit in reuses)
-        said = f"{counted(len(reuses), 'reuse')}, {unrecorded} of them not in the ledger"
+        text = f"{counted(len(reuses), 'reuse')}, {unrecorded} of them not in the ledger"
         if bygone := sum(edit.lead.edit in self.outcome.bygone for edit in reuses):
-            said += f". {len(reuses) - bygone} still live, and {bygone} gone from the schema since"
+            text += f". {len(reuses) - bygone} still live, and {bygone} gone from the schema since"
             if self.style.verbosity <= 0:
-                said += ", which -v lists"
-        return said
+                text += ", which -v lists"
+        return text
 
     def state(self) -> str:
         action, report = self.outcome.action, self.report

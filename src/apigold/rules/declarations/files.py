@@ -63,9 +63,9 @@ def public_import_removed(pair: FilePair) -> Iterator[Change]:
     for imported in scalars(pair.old.node, "import_public"):
         name = pair.moves.get(imported, imported)
         if name not in scalars(pair.new.node, "import_public") and _hides_something(pair, imported):
-            said, fix = import_lost("import public", name), f"restore `import public {quote(name)};`"
+            text, fix = import_lost("import public", name), f"restore `import public {quote(name)};`"
             steps = (Step(pair.owner, Trait(f"import public {name}"), PRESENT, ABSENT),)
-            yield pair.change(said, SOURCE, fix, steps=steps, at="", explains=(said,))
+            yield pair.change(text, SOURCE, fix, steps=steps, at="", explains=(text,))
 
 
 def import_lost(statement: str, name: str) -> str:

@@ -73,11 +73,11 @@ def file_rearranged(pair: FilePair) -> Iterator[Change]:
         was, now = (syntax.replace("EDITION_", "edition ") for syntax in (old.syntax, new.syntax))
         steps = _steps(pair.owner, "text", old.node, new.node)
         yield pair.change(f"was {was}, and is now {now}", steps=steps, at="", ties=pair.syntax_ties())
-    for said in _import_changes(pair):
-        yield pair.change(said, steps=_steps(pair.owner, "text", old.node, new.node), at="", topic=said)
+    for text in _import_changes(pair):
+        yield pair.change(text, steps=_steps(pair.owner, "text", old.node, new.node), at="", topic=text)
     rest = [without(node, "syntax", "package", *_IMPORTS) for node in (old.node, new.node)]
-    for said in _rearrangements(*rest):
-        yield pair.change(said, steps=_steps(pair.owner, "text", *rest), at="")
+    for text in _rearrangements(*rest):
+        yield pair.change(text, steps=_steps(pair.owner, "text", *rest), at="")
 
 
 @OTHER_CHANGE.checks(AddedFile)
@@ -86,8 +86,8 @@ def empty_file_added(pair: AddedFile) -> Iterator[Change]:
 
 
 def _listed(pair: TypePair | ServicePair, remarks: list[str], topic: str | None) -> Iterator[Change]:
-    for said in remarks:
-        yield pair.change(said, steps=_steps(pair.symbol, "text", pair.old.node, pair.new.node), topic=topic)
+    for text in remarks:
+        yield pair.change(text, steps=_steps(pair.symbol, "text", pair.old.node, pair.new.node), topic=topic)
 
 
 def _steps(owner: str, label: str, old: Node, new: Node) -> tuple[Step, ...]:
@@ -101,7 +101,7 @@ def _rearrangements(old: Node, new: Node) -> Iterator[str]:
         yield "declares its members in another order"
     judged = ("name", "options", *_MEMBERS, *_RANGES)
     for description in described(without(old, *judged), without(new, *judged)):
-        yield f": {description.said}"
+        yield f": {description.text}"
 
 
 def _is_reordered(old: list[str], new: list[str]) -> bool:

@@ -37,13 +37,13 @@ def number_used(conflict: Conflict) -> Iterator[Change]:
     if not conflict.takes_reserved_number:
         return
     if conflict.takes_reserved_name:
-        said, breaks = f"takes number {conflict.number} and a name, which were reserved", WIRE | JSON
+        text, breaks = f"takes number {conflict.number} and a name, which were reserved", WIRE | JSON
     else:
-        said, breaks = f"takes number {conflict.number}, which was reserved", WIRE
+        text, breaks = f"takes number {conflict.number}, which was reserved", WIRE
     fix = (
         f"{advice.leaving_conflict(conflict)}, and {advice.reserving(conflict.owner.numbering, conflict.number, None)}"
     )
-    yield conflict.change(said, breaks, fix)
+    yield conflict.change(text, breaks, fix)
 
 
 RESERVED_NAME_USED = Rule(
@@ -84,8 +84,8 @@ RESERVED_REMOVED = Rule(
 def reservation_removed(pair: TypePair) -> Iterator[Change]:
     if lost := _only_reserved_by(pair.old, pair.new, pair):
         breaks = (WIRE if lost.numbers else SAFE) | (JSON if lost.names else SAFE)
-        said, fix = f"no longer reserves {_listed(lost, pair)}", f"put back `{pair.numbering.spelled(lost)}`"
-        yield pair.change(said, breaks, fix, steps=_steps(lost, RESERVED, FREE, pair), reservation=lost)
+        text, fix = f"no longer reserves {_listed(lost, pair)}", f"put back `{pair.numbering.statements(lost)}`"
+        yield pair.change(text, breaks, fix, steps=_steps(lost, RESERVED, FREE, pair), reservation=lost)
 
 
 RESERVED_ADDED = Rule(

@@ -7,6 +7,7 @@ from apigold.compare.change import Change
 from apigold.compare.compatibility import named_type_compatibility
 from apigold.compare.services import AddedMethod, MethodPair, RemovedMethod
 from apigold.rules.advice import restoring
+from apigold.rules.replacement import type_change
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import Method
 from apigold.schema.proto_text import signature
@@ -49,22 +50,9 @@ RPC_TYPE_CHANGED = Rule(
 def type_changed(pair: MethodPair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     for verb, was, now in (("took", old.request, new.request), ("returned", old.response, new.response)):
-        if pair.schemas.new_name(was) == now:
-            continue
-        found = named_type_compatibility(was, now, None, pair.schemas)
-        said = f"{verb} {was}, and now {now}"
-        if found.reason:
-            said += f": {found.reason}"
-        yield pair.change(
-            said,
-            found.breaks | SOURCE,
-            _add_instead(old),
-            inner_steps=found.steps,
-            probes=found.probes,
-            retires=found.retires,
-            witness=found.witness,
-            ties=pair.ties_of_signature([was]),
-        )
+        if pair.schemas.new_name(was) != now:
+            found, fix = named_type_compatibility(was, now, None, pair.schemas), _add_instead(old)
+            yield type_change(pair, f"{verb} {was}, and now {now}", found, fix, pair.ties_of_signature([was]))
 
 
 def _add_instead(old: Method) -> str:
@@ -88,8 +76,8 @@ RPC_STREAMING_CHANGED = Rule(
 def streaming_changed(pair: MethodPair) -> Iterator[Change]:
     was, now = _streams(pair.old), _streams(pair.new)
     if was != now:
-        said = f"streamed {was}, and now streams {now}"
-        yield pair.change(said, WIRE | SOURCE, _add_instead(pair.old), ties=pair.ties_of_signature([]))
+        text = f"streamed {was}, and now streams {now}"
+        yield pair.change(text, WIRE | SOURCE, _add_instead(pair.old), ties=pair.ties_of_signature([]))
 
 
 def _streams(method: Method) -> str:

@@ -88,12 +88,8 @@ SERVICE_REMOVED = Rule(
 @SERVICE_REMOVED.checks(RemovedDeclaration)
 def service_removed(pair: RemovedDeclaration) -> Iterator[Change]:
     if isinstance(pair.old, Service):
-        yield pair.change(
-            "",
-            WIRE | SOURCE,
-            restoring("it", pair.old.node, pair.old.file.node),
-            message=f"service {pair.symbol} was removed",
-        )
+        fix = restoring("it", pair.old.node, pair.old.file.node)
+        yield pair.change("", WIRE | SOURCE, fix, message=f"service {pair.symbol} was removed")
 
 
 MESSAGE_RENAMED = Rule(
@@ -208,6 +204,6 @@ def message_set_changed(pair: MessagePair) -> Iterator[Change]:
     option = "message_set_wire_format"
     was, now = (scalar(child(message.node, "options"), option, "false") for message in (pair.old, pair.new))
     if was != now:
-        said = f"had {option} = {was}, and now has {now}"
+        text = f"had {option} = {was}, and now has {now}"
         fix = f"restore `option {option} = true;`" if was == "true" else f"remove `option {option}`"
-        yield pair.change(said, WIRE_BOTH, fix, steps=(trait_step(pair.symbol, option, was, now),))
+        yield pair.change(text, WIRE_BOTH, fix, steps=(trait_step(pair.symbol, option, was, now),))

@@ -31,17 +31,17 @@ ENUM_VALUE_REMOVED = Rule(
 def removed(pair: RemovedValue) -> Iterator[Change]:
     if _is_retired(pair):
         return
-    said, breaks, fix = f"(number {pair.number}) was removed", _removal_breaks(pair), None
+    text, breaks, fix = f"(number {pair.number}) was removed", _removal_breaks(pair), None
     if missing := pair.numbering.missing_reservation(pair.number, pair.gone):
         unreserved, promises = left_unreserved(missing)
-        said, breaks = f"{said} {unreserved}", breaks | promises
-        fix = f"add `{pair.numbering.spelled(missing)}` to {pair.enum.symbol}"
+        text, breaks = f"{text} {unreserved}", breaks | promises
+        fix = f"add `{pair.numbering.statements(missing)}` to {pair.enum.symbol}"
         fix += unless_deprecated(pair.enum.old.by_name[pair.name].node)
     if required := _rejecting_field(pair):
-        said += f", so messages where {required} has it are rejected"
+        text += f", so messages where {required} has it are rejected"
         fix = restoring(f"`{pair.name} = {pair.number};`", pair.enum.old.by_name[pair.name].node)
-        fix, missing = fix + advice.freeing(pair.numbering, pair.number, pair.name), None
-    yield pair.change(said, breaks, fix, retires=pair.enum.retirements([pair.number]), reservation=missing)
+        fix, missing = fix + advice.unreserving(pair.numbering, pair.number, pair.name), None
+    yield pair.change(text, breaks, fix, retires=pair.enum.retirements([pair.number]), reservation=missing)
 
 
 ENUM_VALUE_RETIRED = Rule(
@@ -65,13 +65,13 @@ ENUM_VALUE_RETIRED = Rule(
 def retired(pair: RemovedValue) -> Iterator[Change]:
     if not _is_retired(pair):
         return
-    said, retires = f"(number {pair.number}) was removed, and is reserved", pair.enum.retirements([pair.number])
+    text, retires = f"(number {pair.number}) was removed, and is reserved", pair.enum.retirements([pair.number])
     values = [pair.enum.old.by_name[name] for name in pair.enum.old.names_at[pair.number]]
     if live := next((value for value in values if not is_deprecated(value.node)), None):
         fix = deprecating_first(f"{live.name} = {pair.number};", pair.numbering, pair.number, live.name)
-        yield pair.change(f"{said}, but was never deprecated", _removal_breaks(pair), fix, retires=retires)
+        yield pair.change(f"{text}, but was never deprecated", _removal_breaks(pair), fix, retires=retires)
     else:
-        yield pair.change(said, _removal_breaks(pair), retires=retires, severity="warning")
+        yield pair.change(text, _removal_breaks(pair), retires=retires, severity="warning")
 
 
 def _is_retired(pair: RemovedValue) -> bool:
@@ -112,11 +112,11 @@ CLOSED_ENUM_VALUE_ADDED = Rule(
 def added_to_closed_enum(pair: AddedValue) -> Iterator[Change]:
     if not pair.enum.old.closed:
         return
-    said, fix = f"was added as {pair.number} to a closed enum; old readers", "update all readers before writing it"
+    text, fix = f"was added as {pair.number} to a closed enum; old readers", "update all readers before writing it"
     if required := pair.enum.required_user:
-        yield pair.change(f"{said} reject messages where {required} has it", FORWARD, fix, severity="error")
+        yield pair.change(f"{text} reject messages where {required} has it", FORWARD, fix, severity="error")
     else:
-        yield pair.change(f"{said} read it as unset", FORWARD, fix)
+        yield pair.change(f"{text} read it as unset", FORWARD, fix)
 
 
 @CLOSED_ENUM_VALUE_ADDED.checks(AddedValue)

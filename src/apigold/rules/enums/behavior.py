@@ -60,11 +60,11 @@ def default_changed(pair: EnumPair) -> Iterator[Change]:
     relying = [user for user in pair.users if _relies_on_first_value(user)]
     if not relying or not (field := relying[0].new):
         return
-    said = f"started with {was.name} and now with {now.name}, the default of {field.full_name}"
+    text = f"started with {was.name} and now with {now.name}, the default of {field.full_name}"
     if len(relying) > 1:
-        said += f" and {len(relying) - 1} more"
+        text += f" and {len(relying) - 1} more"
     yield pair.change(
-        said,
+        text,
         BACKWARD | FORWARD,
         f"declare `{was.name} = {was.number};` first",
         steps=(trait_step(pair.symbol, "first value", str(was.number), str(now.number)),),

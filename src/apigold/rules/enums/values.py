@@ -31,16 +31,16 @@ def number_changed(pair: MovedValue) -> Iterator[Change]:
     # JSON omits a field that is zero, so changing which value is zero changes what JSON means.
     if 0 in (was, now) and not old.closed:
         breaks |= JSON_BOTH
-    said, fix, left = f"moved from number {was} to {now}", f"restore `{name} = {was};`", [was]
+    text, fix, left = f"moved from number {was} to {now}", f"restore `{name} = {was};`", [was]
     if pair.partner:
-        said += f", swapping with {pair.partner}"
+        text += f", swapping with {pair.partner}"
         fix += f" and `{pair.partner} = {now};`"
         left.append(now)
     fix += advice.after_moving_back(pair.enum.numbering, was, now)
     if pair.partner:
         fix += _declaring_first(pair.enum, (name, pair.partner))
     ties = advice.ties_of_move(pair.enum.numbering, name, was, now, is_swap=bool(pair.partner))
-    yield pair.change(said, breaks, fix, retires=pair.enum.retirements(left), ties=ties)
+    yield pair.change(text, breaks, fix, retires=pair.enum.retirements(left), ties=ties)
 
 
 def _declaring_first(enum: EnumPair, renumbered: tuple[str, ...]) -> str:
@@ -74,9 +74,8 @@ ENUM_VALUE_NUMBER_REUSED = Rule(
 @ENUM_VALUE_NUMBER_REUSED.checks(ReusedValueNumber)
 def reused_at_once(pair: ReusedValueNumber) -> Iterator[Change]:
     number, was = pair.number, pair.enum.old.names_at[pair.number][0]
-    fix = advice.leaving_number(
-        pair.numbering, pair.name
-    )  # If the old value was only renumbered, its own finding says how to put it back.
+    # If the old value was only renumbered, its own finding says how to put it back.
+    fix = advice.leaving_number(pair.numbering, pair.name)
     if pair.gone == pair.enum.old.names_at[number]:
         # The old value must be restored, not reserved, if it is an open enum's zero or a required field may hold it.
         is_needed = (number == 0 and not pair.enum.new.closed) or (pair.enum.new.closed and pair.enum.required_user)
@@ -95,9 +94,9 @@ def reused_later(conflict: Conflict) -> Iterator[Change]:
     reserving = advice.reserving(
         numbering, conflict.number, None if retired.name in numbering.new.names else retired.name
     )
-    said = f"takes number {conflict.number}, which was {retired.name} until it was retired"
+    text = f"takes number {conflict.number}, which was {retired.name} until it was retired"
     fix = f"{advice.leaving_conflict(conflict)}, and {reserving}"
-    yield conflict.change(said, WIRE_BOTH, fix, steps=numbering.steps_filling(conflict.number))
+    yield conflict.change(text, WIRE_BOTH, fix, steps=numbering.steps_filling(conflict.number))
 
 
 ENUM_VALUE_RENAMED = Rule(
@@ -121,8 +120,8 @@ def renamed(pair: ValuePair) -> Iterator[Change]:
         return
     if was == now:
         alias = pair.gone[0]
-        said, fix = f"was removed as an alias of {now}", f"restore `{alias} = {number};`"
-        yield pair.change(said, breaks, fix, symbol=f"{pair.enum.symbol}.{alias}", probes=())
+        text, fix = f"was removed as an alias of {now}", f"restore `{alias} = {number};`"
+        yield pair.change(text, breaks, fix, symbol=f"{pair.enum.symbol}.{alias}", probes=())
     else:
         # A rename cannot be told apart from giving the number to a new value, so the fix covers both.
         could_be_reuse = was in pair.gone and now in pair.fresh
@@ -132,11 +131,11 @@ def renamed(pair: ValuePair) -> Iterator[Change]:
 
 def _keeping_the_name(pair: ValuePair, could_be_reuse: bool) -> str:
     numbering, number, was, now = pair.numbering, pair.number, pair.old_name, pair.name
-    freeing = advice.freeing(numbering, number, was)
+    unreserving = advice.unreserving(numbering, number, was)
     if advice.is_reserved(numbering, now):
-        return f"restore the name {was}{freeing}, and {advice.reserving(numbering, None, now)}"
+        return f"restore the name {was}{unreserving}, and {advice.reserving(numbering, None, now)}"
     fix = f"declare `{was} = {number};` first, with `option allow_alias = true;` and `{now} = {number};` after it"
-    fix += freeing
+    fix += unreserving
     if could_be_reuse and (number != 0 or pair.enum.new.closed):  # An open enum cannot reserve zero.
         fix += f"; if {now} is a new value, give it {numbering.free_number()}"
         fix += f" and {advice.reserving(numbering, number, was)}"

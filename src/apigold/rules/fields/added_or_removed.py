@@ -33,17 +33,20 @@ def removed(pair: RemovedField) -> Iterator[Change]:
     field = pair.old
     if _is_retired(pair):
         return
-    said, breaks, fix = _was_removed(pair), SOURCE, None
+    text, breaks, fix = _was_removed(pair), SOURCE, None
     if missing := pair.numbering.missing_reservation(field.number, pair.names):
         unreserved, promises = left_unreserved(missing)
-        said, breaks = f"{said} {unreserved}", breaks | promises
-        fix = f"add `{pair.numbering.spelled(missing)}` to {pair.message.symbol}{unless_deprecated(field.node)}"
+        text, breaks = f"{text} {unreserved}", breaks | promises
+        fix = f"add `{pair.numbering.statements(missing)}` to {pair.message.symbol}{unless_deprecated(field.node)}"
     if field.is_extension and missing:  # A number inside an extension range cannot be reserved.
         fix, missing = restoring(f"`{declaration(field)}`", field.node), None
     elif field.required:
-        said, breaks = f"{said}, but old readers require it", breaks | FORWARD
-        fix, missing = f"restore `{declaration(field)}`{advice.freeing(pair.numbering, field.number, field.name)}", None
-    yield pair.change(said, breaks, fix, retires=(pair.message.retirement(field),), reservation=missing)
+        text, breaks = f"{text}, but old readers require it", breaks | FORWARD
+        fix, missing = (
+            f"restore `{declaration(field)}`{advice.unreserving(pair.numbering, field.number, field.name)}",
+            None,
+        )
+    yield pair.change(text, breaks, fix, retires=(pair.message.retirement(field),), reservation=missing)
 
 
 FIELD_RETIRED = Rule(
@@ -66,12 +69,12 @@ def retired(pair: RemovedField) -> Iterator[Change]:
     if not _is_retired(pair):
         return
     field = pair.old
-    said, retires = f"{_was_removed(pair)}, and is reserved", (pair.message.retirement(field),)
+    text, retires = f"{_was_removed(pair)}, and is reserved", (pair.message.retirement(field),)
     if is_deprecated(field.node):
-        yield pair.change(said, SOURCE, retires=retires, severity="warning")
+        yield pair.change(text, SOURCE, retires=retires, severity="warning")
     else:
         fix = deprecating_first(declaration(field), pair.numbering, field.number, field.name)
-        yield pair.change(f"{said}, but was never deprecated", SOURCE, fix, retires=retires)
+        yield pair.change(f"{text}, but was never deprecated", SOURCE, fix, retires=retires)
 
 
 def _is_retired(pair: RemovedField) -> bool:
@@ -121,8 +124,8 @@ def json_name_reused(pair: AddedField) -> Iterator[Change]:
     if former is None or not pair.has_unused_number:
         return
     if breaks := data_breaks("json", former.json_name in field.json_keys, field.json_name in former.json_keys):
-        said, fix = f"takes the JSON member of {name_and_type(former)}", f"give {field.name} another name or json_name"
-        yield pair.change(said, breaks, fix, probes=(Probe((pair.message.versions(former, field),), unrelated=True),))
+        text, fix = f"takes the JSON member of {name_and_type(former)}", f"give {field.name} another name or json_name"
+        yield pair.change(text, breaks, fix, probes=(Probe((pair.message.versions(former, field),), unrelated=True),))
 
 
 @FIELD_JSON_NAME_REUSED.checks(Conflict)

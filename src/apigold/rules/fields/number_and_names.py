@@ -31,19 +31,16 @@ def number_changed(pair: FieldPair) -> Iterator[Change]:
     was, now = pair.old.number, pair.new.number
     if was == now:
         return
-    said, moved = f"moved from number {was} to {now}", [pair.old]
+    text, moved = f"moved from number {was} to {now}", [pair.old]
     if partner := pair.message.moves.get((now, was)):
         if now > was:  # A swap is reported once, on the field that has the lower number now.
             return
-        said += f", swapping with {partner.new.name}"
+        text += f", swapping with {partner.new.name}"
         moved.append(partner.old)
-    fix = (
-        "restore "
-        + " and ".join(f"`{declaration(field)}`" for field in moved)
-        + advice.after_moving_back(pair.numbering, was, now)
-    )
+    declarations = " and ".join(f"`{declaration(field)}`" for field in moved)
+    fix = f"restore {declarations}{advice.after_moving_back(pair.numbering, was, now)}"
     ties = advice.ties_of_move(pair.numbering, pair.new.name, was, now, is_swap=bool(partner))
-    yield pair.change(said, WIRE_BOTH, fix, retires=tuple(map(pair.message.retirement, moved)), ties=ties)
+    yield pair.change(text, WIRE_BOTH, fix, retires=tuple(map(pair.message.retirement, moved)), ties=ties)
 
 
 FIELD_RENAMED = Rule(
@@ -70,13 +67,13 @@ def renamed(pair: FieldPair) -> Iterator[Change]:
         was, fix = old.name, _keeping_the_name(pair)
     else:
         return
-    said = f'(number {new.number}) was named "{was}"'
-    yield pair.change(said, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair), may_be_reuse=True)
+    text = f'(number {new.number}) was named "{was}"'
+    yield pair.change(text, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair), may_be_reuse=True)
 
 
 def _keeping_the_name(pair: FieldPair) -> str:
     old, new, numbering = pair.old, pair.new, pair.numbering
-    fix = f"restore the name {old.name}{advice.freeing(numbering, old.number, old.name)}"
+    fix = f"restore the name {old.name}{advice.unreserving(numbering, old.number, old.name)}"
     if advice.is_reserved(numbering, new.name):
         return f"{fix}, and {advice.reserving(numbering, None, new.name)}"
     if _json_breaks(pair):
@@ -105,10 +102,10 @@ def json_name_changed(pair: FieldPair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     if old.json_name == new.json_name or old.name != new.name or old.is_extension or new.is_extension:
         return
-    said = f"was {quote(old.json_name)} in JSON, and is now {quote(new.json_name)}"
+    text = f"was {quote(old.json_name)} in JSON, and is now {quote(new.json_name)}"
     is_default = old.json_name == default_json_name(old.name)
     fix = "remove its `json_name`" if is_default else f"restore `[json_name = {quote(old.json_name)}]`"
-    yield pair.change(said, _json_breaks(pair), fix, steps=_steps(pair))
+    yield pair.change(text, _json_breaks(pair), fix, steps=_steps(pair))
 
 
 FIELD_EXTENSION_CHANGED = Rule(
@@ -128,11 +125,9 @@ FIELD_EXTENSION_CHANGED = Rule(
 def extension_changed(pair: FieldPair) -> Iterator[Change]:
     if pair.old.is_extension != pair.new.is_extension:
         was, now = ("an extension", "a field") if pair.old.is_extension else ("a field", "an extension")
-        said, fix = (
-            f"was {was} of {pair.message.symbol}, and is now {now}",
-            f"restore `{declaration(pair.old)}` as {was}",
-        )
-        yield pair.change(said, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair))
+        text = f"was {was} of {pair.message.symbol}, and is now {now}"
+        fix = f"restore `{declaration(pair.old)}` as {was}"
+        yield pair.change(text, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair))
 
 
 def _json_breaks(pair: FieldPair) -> Breaks:

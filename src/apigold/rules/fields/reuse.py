@@ -88,8 +88,8 @@ def held_by_stored_records(pair: AddedField) -> Iterator[Change]:
     fix = f"give {field.name} {numbering.free_number(field)}"
     if not field.is_extension:
         fix = f"add `{numbering.reserving(field.number, None)}` and {fix}"
-    said = f"takes number {field.number}, which {file} {HOLDS_AS_UNKNOWN}"
-    yield pair.change(said, data_breaks("wire", backward=True, forward=False), fix, probes=())
+    text = f"takes number {field.number}, which {file} {HOLDS_AS_UNKNOWN}"
+    yield pair.change(text, data_breaks("wire", backward=True, forward=False), fix, probes=())
 
 
 def _probes_from_ledger(message: Message, retired: Retired, field: Field) -> tuple[Probe, ...]:
@@ -115,20 +115,15 @@ def _probes_from_ledger(message: Message, retired: Retired, field: Field) -> tup
         default=None,
         oneof=None,
     )
-    others = tuple(
-        other for other in message.required_fields if field.number != other.number and other.name != former.name
-    )
-    return (
-        Probe((FieldVersions(replace(message, fields=(former, *others)), message, former, field),), unrelated=True),
-    )
+    others = [other for other in message.required_fields if field.number != other.number and other.name != former.name]
+    old_message = replace(message, fields=(former, *others))
+    return (Probe((FieldVersions(old_message, message, former, field),), unrelated=True),)
 
 
 @FIELD_NUMBER_REUSED.checks(Conflict)
 def taken_on_another_branch(conflict: Conflict) -> Iterator[Change]:
-    if conflict.field and conflict.number_on_branch:
-        change = number_taken(conflict, conflict.number_on_branch)
-        if conflict.number_on_branch.holder and isinstance(conflict.owner.new, Message):
-            change = change._replace(
-                probes=_probes_from_ledger(conflict.owner.new, conflict.number_on_branch.holder, conflict.field)
-            )
+    if conflict.field and (other := conflict.number_on_branch):
+        change = number_taken(conflict, other)
+        if other.holder and isinstance(conflict.owner.new, Message):
+            change = change._replace(probes=_probes_from_ledger(conflict.owner.new, other.holder, conflict.field))
         yield change

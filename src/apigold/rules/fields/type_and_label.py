@@ -11,6 +11,7 @@ from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
 from apigold.rules import advice
 from apigold.rules.languages.in_use import java_verifies
+from apigold.rules.replacement import type_change
 from apigold.rules.rule import DECLARATION, DamageKind, Rule
 from apigold.schema.index import Schema
 from apigold.schema.model import Field
@@ -33,23 +34,10 @@ FIELD_TYPE_CHANGED = Rule(
 @FIELD_TYPE_CHANGED.checks(FieldPair)
 def type_changed(pair: FieldPair) -> Iterator[Change]:
     """Report a changed type. `compare/compatibility.py` decides which types can read each other's data."""
-    if pair.has_same_type:
-        return
-    found = pair.compatibility
-    was, now = _type_texts(pair)
-    said = f"was {was}, and is now {now}"
-    if found.reason:
-        said += f": {found.reason}"
-    yield pair.change(
-        said,
-        found.breaks | SOURCE,
-        _add_instead(pair),
-        inner_steps=found.steps,
-        probes=found.probes,
-        retires=found.retires,
-        witness=found.witness,
-        ties=pair.ties_of_new_type(),
-    )
+    if not pair.has_same_type:
+        was, now = _type_texts(pair)
+        text = f"was {was}, and is now {now}"
+        yield type_change(pair, text, pair.compatibility, _add_instead(pair), pair.ties_of_new_type())
 
 
 def _type_texts(pair: FieldPair) -> tuple[str, str]:
@@ -65,7 +53,7 @@ def _type_texts(pair: FieldPair) -> tuple[str, str]:
 def _add_instead(pair: FieldPair) -> str:
     number = pair.numbering.free_number(pair.new)
     new = "an optional field" if pair.new.required else "the new field"
-    restored = f"restore `{declaration(pair.old)}`{advice.freeing(pair.numbering, pair.old.number, pair.old.name)}"
+    restored = f"restore `{declaration(pair.old)}`{advice.unreserving(pair.numbering, pair.old.number, pair.old.name)}"
     return f"{restored} and add {new} under another name and {number}"
 
 
@@ -219,8 +207,8 @@ def utf8_validation_changed(pair: FieldPair) -> Iterator[Change]:
     if pair.schemas.preferences.languages == ("java",) and (old.entry or java_verifies(old) == java_verifies(new)):
         return  # Java is unaffected: its own UTF-8 check is unchanged, and it always checks a map's strings.
     if starts or stops:
-        said = f"{'now rejects' if starts else 'no longer rejects'} text that is not UTF-8"
+        text = f"{'now rejects' if starts else 'no longer rejects'} text that is not UTF-8"
         fix = f"keep the old behaviour with `[features.utf8_validation = {'NONE' if starts else 'VERIFY'}]`"
         if new.file.syntax.startswith("proto"):
             fix += " (needs editions)"
-        yield pair.change(said, data_breaks("wire", backward=starts, forward=stops), fix)
+        yield pair.change(text, data_breaks("wire", backward=starts, forward=stops), fix)

@@ -23,7 +23,7 @@ OPTION_CHANGED = Rule(
 
 @OPTION_CHANGED.checks(OptionsPair)
 def option_changed(pair: OptionsPair) -> Iterator[Change]:
-    for key, said, differences in described(pair.old, pair.new):
+    for key, text, differences in described(pair.old, pair.new):
         steps = tuple(pair.step(f"option {path}", Holds(was), Holds(now)) for _, path, was, now in differences)
         kind = "deprecation" if key == "deprecated" and scalar(pair.new, key) == "true" else None
-        yield pair.change(f": option {said}", steps=steps, topic=key, kind=kind)
+        yield pair.change(f": option {text}", steps=steps, topic=key, kind=kind)

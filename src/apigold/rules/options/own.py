@@ -11,7 +11,7 @@ from apigold.base.text_tree import Node, one_line, scalar
 from apigold.compare.change import Change
 from apigold.compare.pair import OptionsPair
 from apigold.ledger.elements import Holds
-from apigold.rules.differences import spelled
+from apigold.rules.differences import value_text
 from apigold.rules.rule import Rule
 from apigold.schema.index import Schema, extensions_of
 from apigold.schema.model import Field
@@ -48,7 +48,7 @@ def broken_contracts(pair: OptionsPair, skipped: str | None = None) -> Iterator[
         old, new = (_governed(options, name, contracts) for options in (pair.old, pair.new))
         if contract == "free" or old == new or skipped in scope_chain(name):
             continue
-        was, now = spelled(old or None), spelled(new or None)
+        was, now = value_text(old or None), value_text(new or None)
         steps = (pair.step(f"contract {name}", Holds(was), Holds(now)),)
         if contract != "frozen":
             smaller, larger = (old, new) if contract == "may-grow" else (new, old)

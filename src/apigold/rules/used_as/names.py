@@ -1,6 +1,7 @@
 """Rules for renamed or removed fields and enum values that text format, a `FieldMask` or strict JSON refers to."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from apigold.base.breaks import BACKWARD, Breaks, data_breaks
 from apigold.compare.change import Change
@@ -63,26 +64,15 @@ _LOSSES = {
 }
 
 
-@TEXT_NAME_LOST.checks(Pair)
-def text_name_lost(pair: Pair) -> Iterator[Change]:
-    return _changes("text", pair)
-
-
-@FIELD_MASK_PATH_LOST.checks(Pair)
-def mask_path_lost(pair: Pair) -> Iterator[Change]:
-    return _changes("field-mask", pair)
-
-
-@STRICT_JSON_NAME_UNKNOWN.checks(Pair)
-def strict_json_name_unknown(pair: Pair) -> Iterator[Change]:
-    return _changes("strict-json", pair)
-
-
 def _changes(use: str, pair: Pair) -> Iterator[Change]:
     if isinstance(pair, TypePair) and _is_judged(use, pair):
         yield from _in_type(use, pair)
     elif isinstance(pair, FieldPair) and _is_judged(use, pair.message):
         yield from _below_field(use, pair)
+
+
+for _rule in (TEXT_NAME_LOST, FIELD_MASK_PATH_LOST, STRICT_JSON_NAME_UNKNOWN):
+    _rule.checks(Pair)(partial(_changes, str(_rule.used_as)))
 
 
 def _is_judged(use: str, pair: TypePair) -> bool:
@@ -107,14 +97,14 @@ def _in_type(use: str, pair: TypePair) -> Iterator[Change]:
         if (field := numbering.new.fields.get(member.number, member.field)) and field.is_extension:
             symbol, file = field.full_name, field.file.name
         steps = numbering.steps([member.number], [member.name] if mismatch.lost else [])
-        said, breaks, fix = _described(use, mismatch)
-        said += _origin(use, found, pair.symbol)
+        text, breaks, fix = _described(use, mismatch)
+        text += _origin(use, found, pair.symbol)
         if isinstance(pair, EnumPair):
             probes = pair.probes_of((member.number,))
         else:
             probes = probes_of_number(member.number, numbering.old, numbering.new)
         yield pair.change(
-            said, breaks, fix, symbol=symbol, file=file, steps=steps, probes=probes, setting=found.setting
+            text, breaks, fix, symbol=symbol, file=file, steps=steps, probes=probes, setting=found.setting
         )
 
 
@@ -129,11 +119,11 @@ def _below_field(use: str, pair: FieldPair) -> Iterator[Change]:
     if found := use_beginning_at(use, old, new, schemas) or use_of(use, pair.message.symbol, schemas):
         descriptions = [_described(use, mismatch) for mismatch, _ in mismatches]
         breaks = frozenset[tuple[str, str | None]]().union(*(breaks for _, breaks, _ in descriptions))
-        said = f"has another type{descriptions[0][0]}{_origin(use, found, pair.message.symbol)}"
+        text = f"has another type{descriptions[0][0]}{_origin(use, found, pair.message.symbol)}"
         probes = mismatches[0][1] or pair.probes()
         inner_steps = pair.compatibility.steps
         yield pair.change(
-            said, breaks, "restore the type", inner_steps=inner_steps, probes=probes, setting=found.setting
+            text, breaks, "restore the type", inner_steps=inner_steps, probes=probes, setting=found.setting
         )
 
 

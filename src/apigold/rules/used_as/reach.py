@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apigold.base.full_names import simple_name
 from apigold.compare.pair import Schemas, answered_once
-from apigold.compare.usage import former_method, lasting_holders
+from apigold.compare.usage import fields_in_both_versions, former_method
 from apigold.schema.model import Field, Method
 
 _MASK = "google.protobuf.FieldMask"
@@ -55,7 +55,7 @@ def _own_use_or_holders(use: str, type_name: str, schemas: Schemas) -> tuple[Use
     if setting := declared_use(use, schemas.old_name(type_name), schemas):
         return Use(type_name, setting), []
     holders = []
-    for old, new in lasting_holders(type_name, schemas):
+    for old, new in fields_in_both_versions(type_name, schemas):
         if found := use_beginning_at(use, old, new, schemas):
             return found, []
         if leads_inside(use, old):

@@ -98,8 +98,8 @@ def member_changed(pair: OptionsPair) -> Iterator[Change]:
     for option in was:
         if was[option] != now[option]:
             before, after = was[option] or "not set", now[option] or "not set"
-            said = f"changes in Go: (gogoproto.{option}) was {before}, and is now {after}"
-            yield _go_break(pair, said, (option,), pair.step(f"gogoproto {option}", Holds(before), Holds(after)))
+            text = f"changes in Go: (gogoproto.{option}) was {before}, and is now {after}"
+            yield _go_break(pair, text, (option,), pair.step(f"gogoproto {option}", Holds(before), Holds(after)))
 
 
 @GOGOPROTO_CODE_CHANGED.checks(TypePair)
@@ -111,9 +111,9 @@ def type_changed(pair: TypePair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     has_own_cause = old.node.get("options") != new.node.get("options") or old.file.name != new.file.name
     if has_own_cause and not pair.is_imported:
-        for said, options in _losses(pair, old, new):
-            step = trait_step(pair.symbol, f"gogoproto {options[0]}", "as it was", said)
-            yield _go_break(pair, f"{said} in Go, by (gogoproto.{options[0]})", options, step)
+        for text, options in _losses(pair, old, new):
+            step = trait_step(pair.symbol, f"gogoproto {options[0]}", "as it was", text)
+            yield _go_break(pair, f"{text} in Go, by (gogoproto.{options[0]})", options, step)
 
 
 @GOGOPROTO_CODE_CHANGED.checks(FilePair)
@@ -126,11 +126,11 @@ def file_changed(pair: FilePair) -> Iterator[Change]:
         if old.node.get("options") == new.node.get("options") and old.file.name == pair.old.name:
             for loss in _losses(pair, old, new):
                 affected.setdefault(loss, []).append(new.full_name)
-    for (said, options), names in affected.items():
-        step = trait_step(pair.owner, f"gogoproto {options[0]}", "as it was", said)
+    for (text, options), names in affected.items():
+        step = trait_step(pair.owner, f"gogoproto {options[0]}", "as it was", text)
         who = names[0] if len(names) == 1 else f"each of {len(names)} types"
         for_file = tuple(f"{option}_all" for option in options)
-        yield _go_break(pair, f": {who} {said} in Go, by (gogoproto.{for_file[0]})", for_file, step)._replace(at="")
+        yield _go_break(pair, f": {who} {text} in Go, by (gogoproto.{for_file[0]})", for_file, step)._replace(at="")
 
 
 GOGOPROTO_TAG_CHANGED = Rule(
@@ -155,8 +155,8 @@ def tag_changed(pair: OptionsPair) -> Iterator[Change]:
         for tag, was in before.items():
             if after.get(tag) != was:
                 now = quote(after[tag]) if tag in after else "none"
-                said, fix = f"had the {tag} tag {quote(was)}, and now has {now}", f"restore the {tag} tag {quote(was)}"
-                yield pair.change(said, JSON, fix, steps=(pair.step(f"tag {tag}", Holds(quote(was)), Holds(now)),))
+                text, fix = f"had the {tag} tag {quote(was)}, and now has {now}", f"restore the {tag} tag {quote(was)}"
+                yield pair.change(text, JSON, fix, steps=(pair.step(f"tag {tag}", Holds(quote(was)), Holds(now)),))
 
 
 def _has_options(*versions: Node) -> bool:
@@ -167,9 +167,9 @@ def _option(options: Node, name: str, default: str = "") -> str:
     return scalar(options, f"{_PREFIX}{name}]") or default
 
 
-def _go_break(pair: Pair, said: str, options: tuple[str, ...], step: Step) -> Change:
+def _go_break(pair: Pair, text: str, options: tuple[str, ...], step: Step) -> Change:
     return pair.change(
-        said,
+        text,
         SOURCE,
         f"keep (gogoproto.{options[0]}) as it was",
         steps=(step,),

@@ -69,8 +69,8 @@ def added_as_required(pair: AddedField) -> Iterator[Change]:
     is_dropped = why_message_is_dropped(message, options) or why_field_is_dropped(message, field, options)
     if not is_dropped and as_generated(message, field, options).required:
         steps = (trait_step(pair.message.symbol, f"{field.number} nanopb label", "optional", "required"),)
-        said = "is new and required in nanopb, so old messages are refused"
-        yield pair.change(said, _BACKWARD, "remove its `label_override`", steps=steps, probes=())
+        text = "is new and required in nanopb, so old messages are refused"
+        yield pair.change(text, _BACKWARD, "remove its `label_override`", steps=steps, probes=())
 
 
 @NANOPB_LIMIT_RAISED.checks(Pair)
@@ -108,9 +108,9 @@ def _dropped_with_message(pair: MessagePair) -> Iterator[Change]:
 
 
 def _dropped(pair: Pair, owner: str, trait: str, option: str, subject: str = "is") -> Change:
-    said = f"{subject} now left out of nanopb's code by {option}, so stored values are dropped"
+    text = f"{subject} now left out of nanopb's code by {option}, so stored values are dropped"
     steps = (trait_step(owner, trait, "decoded", "ignored"),)
-    return pair.change(said, _BACKWARD, "keep it in the generated code", steps=steps, probes=())
+    return pair.change(text, _BACKWARD, "keep it in the generated code", steps=steps, probes=())
 
 
 def _failures(pair: FieldPair, direction: Breaks) -> Iterator[Change]:
