@@ -5,6 +5,8 @@ from support import ORDER, files_in, proto, summary
 
 USER = "message User { int64 id = 1; } enum Role { GUEST = 0; ADMIN = 1; } service Users {}"
 AGAINST = ("--against", "main")
+# Removing a message that is named like its file also renames the outer class in Java, which is not the subject here.
+NO_JAVA = ("--language", "python")
 BUF = "version: v2\nmodules:\n  - path: .\n"
 
 
@@ -82,9 +84,9 @@ def test_a_file_that_is_left_out_vouches_for_nothing(project, copy, deletes_the_
     if deletes_the_file:
         (project / "proto/user.proto").unlink()
     removed = [("enum-removed", "shop.Role"), ("message-removed", "shop.User"), ("service-removed", "shop.Users")]
-    assert errors(project) == removed
+    assert errors(project, *NO_JAVA) == removed
     if not deletes_the_file:
-        assert errors(project, "check", "proto/user.proto") == removed
+        assert errors(project, "check", "proto/user.proto", *NO_JAVA) == removed
 
 
 def test_a_broken_file_outside_the_guard_is_no_obstacle(two_roots):
@@ -160,7 +162,7 @@ def test_a_narrowed_run_judges_its_part_and_deletes_no_other_golden(two_roots, f
     others = {name: data for name, data in files_in(two_roots / "goldens").items() if "order" not in name}
     two_roots.run(*flags).expect(0)
     two_roots.write(ORDER, proto("message Basket { bool full = 1; }"))
-    assert errors(two_roots, *flags) == [("message-removed", "shop.Order")]
+    assert errors(two_roots, *flags, *NO_JAVA) == [("message-removed", "shop.Order")]
     two_roots.run(*flags, "--update", "--accept", "unused").expect(0)
     assert others.items() <= files_in(two_roots / "goldens").items()
     two_roots.run().expect(0)
