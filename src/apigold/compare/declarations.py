@@ -11,7 +11,7 @@ from apigold.compare.enums import EnumPair
 from apigold.compare.matching.type_users import types_used_by
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members, retired_field, retired_values
-from apigold.compare.pair import Pair, Schemas, answered_once, file_option_ties, options_pairs, trait_step
+from apigold.compare.pair import Pair, Schemas, file_option_ties, options_pairs, trait_step
 from apigold.compare.ties import NO_TIES, Ties, dropped, dropping, handed_down, needed, needing, repackaged, respelled
 from apigold.ledger.elements import GONE, Holds, OwnName, file_owner
 from apigold.ledger.entries import Retirement, Step
@@ -109,7 +109,7 @@ class RemovedDeclaration(Pair):
         file, new = self.old.file, self.schemas.new
         is_service = isinstance(self.old, Service)
         is_file_gone = bool(file.name) and new.has_files and new.file(file.name) is None
-        if is_file_gone and file.package and not new.is_partial and not _has_package(file.package, self.schemas):
+        if is_file_gone and file.package and not new.is_partial and not self.schemas.has_package(file.package):
             ties = Ties(is_secondary=not is_service, extent=f", with all of package {file.package}")
             return ties.sharing(("package gone", file.package), "restore the rest of {}", f"package {file.package}")
         ties = dropping(types_used_by(self.old, self.schemas.old))._replace(is_secondary=not is_service)
@@ -202,11 +202,6 @@ class Unguarded(Pair):
 
     def ties(self, change: Change) -> Ties:
         return NO_TIES.sharing(("unguarded", self.file)) if self.file else NO_TIES
-
-
-@answered_once
-def _has_package(package: str, schemas: Schemas) -> bool:
-    return bool(schemas.new.files_in(package))
 
 
 def retirements_of(removed: Type, schema: Schema) -> tuple[Retirement, ...]:

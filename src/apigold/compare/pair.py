@@ -66,13 +66,20 @@ class Schemas:
         self.old, self.new, self.renames, self.ledger = old, new, renames, ledger
         self.preferences, self._comparer = preferences, comparer
         self.compared_shapes: dict[tuple[str, str], TypeCompatibility] = {}  # The comparer caches its results here.
-        self.answers: dict[tuple[object, ...], object] = {}  # See `answered_once`.
+        self.answers: dict[tuple[object, ...], object] = {}  # The functions marked `answered_once` cache here.
+        self._has_package: dict[str, bool] = {}
 
     def new_name(self, old_name: str) -> str:
         return renamed(old_name, self.renames)
 
     def old_name(self, new_name: str) -> str:
         return renamed(new_name, self._reversed_renames)
+
+    def has_package(self, package: str) -> bool:
+        """Return whether the new version of the schema has any file in this package."""
+        if package not in self._has_package:
+            self._has_package[package] = bool(self.new.files_in(package))
+        return self._has_package[package]
 
     def compare_shapes(self, old_type: str, new_type: str, field: FieldVersions | None) -> TypeCompatibility:
         return self._comparer(self, old_type, new_type, field)

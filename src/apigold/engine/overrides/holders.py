@@ -10,7 +10,7 @@ from apigold.base.full_names import parent_of, scope_chain
 from apigold.base.results import SEVERITIES
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
-from apigold.compare.usage import former_method, lasting_holders
+from apigold.compare.usage import fields_in_both_versions, former_method
 
 _MOST_NAMED = 3
 
@@ -108,7 +108,7 @@ class StableHolders:
     def _holders_of(self, held: str) -> Iterator[_Holder]:
         """Yield the fields and RPCs that have the type in both versions."""
         schemas = self._schemas
-        for _, field in lasting_holders(held, schemas):
+        for _, field in fields_in_both_versions(held, schemas):
             yield _Holder(field.full_name, field.file.name, field.owner, held, "holds")
         for method in schemas.new.methods_using(held):
             former, service = former_method(method, schemas), schemas.new.service(parent_of(method.full_name))
