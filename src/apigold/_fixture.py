@@ -22,6 +22,7 @@ from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace
 from apigold.report import Style, render
 from apigold.store import names
+from apigold.store.snapshot import Part
 
 _STYLE = Style(
     update_command="pytest --apigold-update", accept_flag="--apigold-accept", fix_command=None, only_flag=None
@@ -72,7 +73,7 @@ def _request(subjects: Sequence[type | ModuleType], wanted: SchemaSettings, work
     guarded = sorted(name for name, file in files.items() if not file.is_import)
     import_path = ImportPath(import_folders(wanted, workspace.disk), {})
     schema = DescriptorSchema([file.descriptor for file in files.values()], guarded, import_path, workspace)
-    schema.partial = True
+    schema = schema.as_part(Part())
     chosen = {message.full_name for message in messages}
     of_whole_files = {path for name in whole_files for path in schema.dumps[name].goldens}
 

@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
 
 from google.protobuf import descriptor_pb2 as pb
-from google.protobuf.message import DecodeError
 
 from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.compiler.compiler import Compiler
@@ -17,26 +15,12 @@ from apigold.files.tree import Tree
 from apigold.layout.import_path import ImportPath
 from apigold.layout.modules import Layout, import_folders
 from apigold.layout.selection import WELL_KNOWN, select
+from apigold.loading.readers.found_file import FoundFile
 from apigold.loading.readers.source import Source
 from apigold.loading.validation import validate
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace
 from apigold.store.snapshot import Location, Subject
-
-
-class FoundFile(NamedTuple):
-    """A file descriptor and where it was found. `is_import` marks a dependency, which gets no goldens."""
-
-    descriptor: pb.FileDescriptorProto
-    origin: str
-    is_import: bool = False
-
-
-def parsed(data: bytes, origin: str) -> FoundFile:
-    try:
-        return FoundFile(pb.FileDescriptorProto.FromString(data), origin)
-    except (DecodeError, UnicodeDecodeError) as error:
-        raise ApigoldError(f"{origin}: the embedded descriptor is damaged: {error}") from error
 
 
 def by_name(found: Iterable[FoundFile]) -> dict[str, FoundFile]:

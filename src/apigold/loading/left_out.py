@@ -1,4 +1,4 @@
-"""What the .proto files outside the guard declare."""
+"""Looks for declarations in the .proto files that apigold does not guard."""
 
 import re
 from collections.abc import Collection, Iterable

@@ -1,4 +1,4 @@
-"""Checking descriptors that no compiler has vouched for, before their names become paths and text."""
+"""Validates descriptors that apigold did not compile itself, before their names are used in paths and goldens."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -1,4 +1,4 @@
-"""The well-known types, which have no goldens, as the protobuf runtime defines them."""
+"""Looks up the well-known types, such as Timestamp, in the protobuf runtime, because they have no goldens."""
 
 import importlib
 from functools import cache
@@ -17,7 +17,7 @@ _MODULES = "any api descriptor duration empty field_mask source_context struct t
 
 @cache
 def well_known_type(full_name: str) -> Node | None:
-    """The body of the golden that the type would have if it were an ordinary import."""
+    """Return the parsed golden that a well-known type would have as an ordinary import, or None for other types."""
     text = _goldens().get(full_name) if full_name.startswith("google.protobuf.") else None
     return read_golden(import_path(full_name), text.encode(), full_name) if text else None
 

@@ -127,10 +127,6 @@ class Snapshot(ABC):
     def partial(self) -> bool:
         return self.part is not None
 
-    @partial.setter
-    def partial(self, is_partial: bool) -> None:
-        self.part = Part() if is_partial else None
-
     def narrow(self, part: Part) -> None:
         self.part = part
 

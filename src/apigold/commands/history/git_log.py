@@ -1,4 +1,4 @@
-"""The .proto files of each first-parent commit, and which of them are the schema's, through every move."""
+"""Reads from git's first-parent log how each commit changed the .proto files."""
 
 import posixpath
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ from apigold.files.tree import is_clutter
 
 
 class Commit(NamedTuple):
-    """`blobs` has None for a file that was deleted. `moves` maps a new path to its old one."""
+    """`blobs` maps each changed path to its blob, or None if it was deleted. `moves` maps new paths to old ones."""
 
     id: str
     blobs: dict[str, str | None]
@@ -18,18 +18,18 @@ class Commit(NamedTuple):
 
 
 def commits_touching_protos(repository: Repository, since: str | None = None) -> list[Commit]:
-    """Oldest first. After the commit `since`, the first is the one they start from, with all its files."""
-    # Plumbing, because `git log` follows the user's settings for merges, encodings and more.
+    """Return the commits, oldest first. With `since`, the first entry is the starting point and has every file."""
+    # Use rev-list and diff-tree, because the output of `git log` depends on the user's git settings.
     span = f"{since}..HEAD" if since else "HEAD"
     lines = repository.run("rev-list", "--first-parent", "--parents", "--reverse", span, "--").splitlines()
-    # The oldest commit's first parent, which is not `since` itself if that lies on a side branch.
+    # Start from the oldest commit's first parent. That differs from `since` if `since` is on a side branch.
     start = lines[0].split()[1:2] if lines else [repository.run("rev-parse", "HEAD").strip()]
     if not start and repository.is_shallow():
         raise ApigoldError("this shallow clone lacks most of its history. Run: git fetch --unshallow")
     with_first_parents = "".join(" ".join(line.split()[:2]) + "\n" for line in lines)
     options = ("--stdin", "--root", "-r", "-z", "-M", "-l0", "--no-abbrev")
     log = repository.run("diff-tree", *options, "--", "*.proto", given=with_first_parents)
-    commits = [_whole(commit, repository) for commit in start]
+    commits = [_with_all_files(commit, repository) for commit in start]
     cells: Iterator[str] = iter(log.split("\0"))
     for cell in map(str.strip, cells):
         if cell.startswith(":"):
@@ -46,7 +46,7 @@ def commits_touching_protos(repository: Repository, since: str | None = None) ->
     return commits
 
 
-def _whole(commit: str, repository: Repository) -> Commit:
+def _with_all_files(commit: str, repository: Repository) -> Commit:
     files = (entry for entry in repository.entries(commit, "") if entry.mode.startswith("100"))
     return Commit(commit, {f.path: f.id for f in files if f.path.endswith(".proto") and not _is_in_clutter(f.path)}, {})
 
@@ -56,7 +56,10 @@ def _is_in_clutter(path: str) -> bool:
 
 
 def following_moves(commits: list[Commit], is_own: Callable[[str], bool]) -> Callable[[str], bool]:
-    """Widens `is_own` to the former paths of own files, and to the files that were deleted from beside them."""
+    """Extend `is_own`, which tells the paths of the schema's files, to the paths that those files had in the past.
+
+    Files that were deleted from the same former folders count as the schema's too.
+    """
     former: set[str] = set()
     for commit in reversed(commits):
         former.update(old for new, old in commit.moves.items() if new in former or is_own(new))

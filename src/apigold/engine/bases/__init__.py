@@ -1,1 +1,1 @@
-"""What a branch is judged against."""
+"""Finds the versions of the schema in git that a branch is compared with."""

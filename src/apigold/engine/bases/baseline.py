@@ -1,4 +1,4 @@
-"""What a branch is judged against: the goldens, ledger and sources that git has at each merge base."""
+"""Finds the goldens, ledger and sources that git has at each merge base, to compare a branch with."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -21,7 +21,10 @@ from apigold.store.stored_goldens import StoredGoldens
 
 
 class Tip(NamedTuple):
-    """A ref that has gone on without this branch. Nothing in it can be removed, but its numbers and names are taken."""
+    """The newest commit of a ref that is ahead of its merge base with this branch.
+
+    What the ref added since then does not count as removed here, but this branch must not reuse its numbers and names.
+    """
 
     name: str
     commit: str
@@ -31,24 +34,29 @@ class Tip(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    """`schema` is None where the base has none, and so nothing in it can break."""
+    """One earlier version of the schema to compare with. `Baseline()` stands for a run without a git base."""
 
-    name: str | None = None
-    commit: str = ""
+    name: str | None = None  # The ref as the user spelled it.
+    commit: str = ""  # The merge base.
     goldens: StoredGoldens | None = None
+    # The goldens, or the compiled sources. None if the base has no such schema, so that nothing in it can break.
     schema: Snapshot | None = None
     tips: tuple[Tip, ...] = ()
-    is_shared: bool = False  # The goldens are still where they were, so those that this schema lacks may be another's.
-    beside: Collection[str] = ()  # For a project that another has absorbed: the goldens that only the other had.
-    moved_in: frozenset[str] = frozenset()  # For another project's base: the symbols and files that came from there.
-    moved_out: Mapping[str, str] = {}  # The symbols and files that another project has taken over, and which.
+    # True if another project may own some of these goldens, so that those this schema lacks do not count as removed.
+    is_shared: bool = False
+    # If this base is a dropped project's: the goldens that the current project had on its own, which are not compared.
+    beside: Collection[str] = ()
+    # If this base is another project's: the symbols and files that moved from there into the current project.
+    moved_in: frozenset[str] = frozenset()
+    # Maps each symbol or file that moved out of the current project to a description of the project that has it now.
+    moved_out: Mapping[str, str] = {}
 
 
 class BaselineFinder:
     def __init__(
         self, today: Snapshot, here: Tree, settings: Settings, workspace: Workspace, has_sources: bool
     ) -> None:
-        """`today` is the schema being judged, and `here` the tree that it is in."""
+        """`today` is the schema being checked and `here` is its tree. Without `has_sources`, only goldens are used."""
         self._today, self._here, self._workspace, self._has_sources = today, here, workspace, has_sources
         self._folder, self._moved_from = settings.store.goldens, settings.git.moved_from
         self._project, self._given, self._wanted = settings.project, settings.given_sources, settings.schema
@@ -57,22 +65,23 @@ class BaselineFinder:
         self.notes: list[str] = []
 
     def find(self, forks: Sequence[Fork], damaged: Mapping[str, str]) -> list[Baseline]:
-        """`damaged` says, by commit, why its goldens cannot be used."""
+        """Return the baselines of the forks' merge bases. `damaged` maps a commit to the error in its goldens."""
         self.notes = []
         by_commit: dict[str, tuple[str, list[Ref]]] = {}
         for fork in forks:
             for commit in fork.merge_bases:
                 by_commit.setdefault(commit, (fork.name, []))[1].extend(fork.tips)
-        # A ref with a history of its own has no merge base, and is held against the first of the others.
+        # A ref with an unrelated history has no merge base, so its tip is attached to the first base that exists.
         for _, tips in islice(by_commit.values(), 1):
             tips += [tip for fork in forks if not fork.merge_bases for tip in fork.tips]
         found = []
         for commit, (name, tips) in by_commit.items():
-            found += self._at(commit, name, tips, damaged.get(commit, ""))
-            found += self._inherited(commit, name)
+            found += self._at_merge_base(commit, name, tips, damaged.get(commit, ""))
+            found += self._of_dropped_projects(commit, name)
         return found or [Baseline()]
 
-    def _at(self, commit: str, name: str, refs: Sequence[Ref], damage: str) -> list[Baseline]:
+    def _at_merge_base(self, commit: str, name: str, refs: Sequence[Ref], damage: str) -> list[Baseline]:
+        """Return the commit's goldens as a baseline, or its compiled sources if the goldens are missing or damaged."""
         tree = self._workspace.git_tree(commit, name)
         if not tree.holds(self._folder):
             raise ApigoldError(
@@ -105,13 +114,13 @@ class BaselineFinder:
         self.notes.append(f"{name} has neither goldens nor this schema, so only the branch's goldens count")
         return [base._replace(schema=None)]
 
-    def _inherited(self, commit: str, name: str) -> list[Baseline]:
-        """The goldens of the projects that have left the config, where this one has taken their place."""
+    def _of_dropped_projects(self, commit: str, name: str) -> list[Baseline]:
+        """Return a baseline for each project that was removed from the config and merged into this one."""
         tree = self._workspace.git_tree(commit, name)
         found = []
         for folder in dropped_projects(self._all_folders, tree) if self._has_sources and not self._given else ():
             goldens = StoredGoldens(tree.folder(folder))
-            # A project that has no goldens of its own there was renamed, and has found these already.
+            # If this project has no goldens in the base, it was only renamed, and `_goldens_in` found the old folder.
             if heir_of(goldens, self._all_folders, self._here) == self._folder and tree.kind(self._folder):
                 self.notes.append(
                     f"{name} has a project in {shown(folder)} that the config has lost; it is judged here"
@@ -121,6 +130,7 @@ class BaselineFinder:
         return found
 
     def _goldens_in(self, tree: GitTree) -> tuple[StoredGoldens, bool]:
+        """Return this project's goldens in a commit, even from another folder, and whether that folder is shared."""
         goldens = StoredGoldens(tree.folder(self._folder))
         if not goldens.is_empty or self._moved_from == self._folder:
             return goldens, False
@@ -128,7 +138,7 @@ class BaselineFinder:
         if self._moved_from:
             former = FormerFolder(self._moved_from, not StoredGoldens(self._here.folder(self._moved_from)).is_empty)
         else:
-            # The projects of one config share its folder, so only for the top one does that say whose goldens are.
+            # Named projects share the config's folder, so identify them by their goldens folder instead.
             project = self._folder if self._name else self._project
             former = find_former_folder(self._today, self._folder, tree, self._here, project)
         if former is None:
@@ -137,7 +147,7 @@ class BaselineFinder:
         if moved.is_empty:
             raise ApigoldError(f"moved-from is {shown(former.path)}, but {tree.name} has no goldens there")
         self.notes.append(f"{tree.name} has these goldens in {shown(former.path)}")
-        # Goldens that were merely left behind in this project's folder belong to no other project.
+        # If the old goldens still exist inside this project and no project uses them, they are only a leftover.
         is_left_behind = (
             self._is_configured
             and former.path not in self._all_folders
@@ -156,20 +166,21 @@ class BaselineFinder:
         return Tip(ref.name, ref.commit, goldens, cache(lambda: self._sources_in(tree, folder(), True)))
 
     def _sources_in(self, tree: Tree, goldens_folder: str, only_what_differs: bool) -> Snapshot | None:
+        """Compile the schema as a commit has it. Return None if the commit has no such sources."""
         paths = self._given or self._wanted.sources
         if paths and not any(is_held_by_git(source, tree) for source in paths):
             return None
         if only_what_differs and not self._has_sources:
             return None
-        wanted = self._wanted if self._given else self._moved_with(goldens_folder, tree)
+        wanted = self._wanted if self._given else self._settings_in_base(goldens_folder, tree)
         today = self._today if only_what_differs else None
         try:
             return load_schema(self._given, tree, wanted, self._workspace, self._today.has_file, today)
         except NoSchemaError:
             return None
 
-    def _moved_with(self, goldens_folder: str, tree: Tree) -> SchemaSettings:
-        """If the whole project moved, its sources were where its goldens were."""
+    def _settings_in_base(self, goldens_folder: str, tree: Tree) -> SchemaSettings:
+        """Return the schema settings for the base. If the whole project moved, its paths move with its goldens."""
         if goldens_folder == self._folder or any(map(tree.kind, self._wanted.sources)):
             return self._wanted
 

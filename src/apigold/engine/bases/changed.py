@@ -1,4 +1,4 @@
-"""`--changed`: choosing a base whose goldens can stand in for the files that have not changed."""
+"""Loads the schema for `--changed`, if the base's goldens can safely stand in for the unchanged files."""
 
 from collections.abc import Sequence
 
@@ -22,15 +22,15 @@ from apigold.store.stored_goldens import StoredGoldens
 def changed_schema(
     forks: Sequence[Fork], here: Tree, settings: Settings, workspace: Workspace
 ) -> tuple[Snapshot, Tree] | None:
-    """The schema, and a tree that stands for `here`. None where everything must be compiled after all."""
+    """Return the schema and the tree to read in place of `here`, or None if the whole schema must be loaded."""
     wanted, store = settings.schema, settings.store
     bases = [(commit, fork.name) for fork in forks for commit in fork.merge_bases]
     if not bases or not wanted.sources or settings.given_sources or store.aliases or store.existing_only:
         return None
     base = workspace.git_tree(*bases[0])
-    if not settings.config_file or not _is_as_in(base, settings.config_file, here):
+    if not settings.config_file or not _is_unchanged_since(base, settings.config_file, here):
         return None
-    # git spares reading every file for its digest. It does not see into submodules, though.
+    # Asking git what changed is faster than hashing every file, but misses changes inside submodules.
     is_plain_checkout = not (here.is_git or workspace.submodules or isinstance(here, SparseTree))
     work_tree = WorkTree(base) if is_plain_checkout else None
     folders = (*wanted.sources, store.goldens)
@@ -44,11 +44,11 @@ def changed_schema(
         now = lay_out(wanted.sources, (), here, wanted, workspace, None)
         guarded = select(now.digests, wanted.include, now.exclude, is_past=False)
         return load_changed(now, guarded, then, goldens, workspace), here
-    except ApigoldError:  # The full check says what is wrong, in its usual words.
+    except ApigoldError:  # Fall back to the full check, which reports the error.
         return None
 
 
-def _is_as_in(base: GitTree, path: str, here: Tree) -> bool:
+def _is_unchanged_since(base: GitTree, path: str, here: Tree) -> bool:
     if not base.holds(path) or not (entries := base.entries(base.name_in_git(path))):
         return False
     if isinstance(here, GitTree):

@@ -1,4 +1,4 @@
-"""The goldens of a project that the config no longer has. They must not go unjudged."""
+"""Finds the goldens of projects that were removed from the config, so that their schemas are still checked."""
 
 import os
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from apigold.store.stored_goldens import StoredGoldens
 
 
 def dropped_projects(goldens_of_all: Sequence[str], tree: Tree) -> list[str]:
-    """Their folders. The first of `goldens_of_all` is the top project's."""
+    """Return the goldens folders that no project uses. The first of the configured folders is the top project's."""
     parent = os.path.join(goldens_of_all[0], names.PROJECTS)
     if not tree.kind(parent):
         return []
@@ -21,7 +21,7 @@ def dropped_projects(goldens_of_all: Sequence[str], tree: Tree) -> list[str]:
 
 
 def heir_of(dropped: StoredGoldens, goldens_of_all: Sequence[str], here: Tree) -> str:
-    """The goldens folder that now has most of these goldens; the top project's if none has any."""
+    """Return the goldens folder that now has most of a dropped project's goldens, or else the top project's."""
     return max(
         goldens_of_all,
         key=lambda folder: len(dropped.digests.keys() & StoredGoldens(here.folder(folder)).digests.keys()),

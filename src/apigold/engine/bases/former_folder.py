@@ -1,4 +1,4 @@
-"""Finding a project's goldens in a commit that has them in another folder. Another project's must never be taken."""
+"""Finds where a base commit keeps a project's goldens, after the goldens folder was moved or renamed."""
 
 import itertools
 import os
@@ -18,7 +18,7 @@ from apigold.store.stored_goldens import StoredGoldens
 
 
 class FormerFolder(NamedTuple):
-    """`is_shared` says that the folder is still in use, so the goldens that this schema lacks may be another's."""
+    """The old goldens folder. `is_shared` means that it is still in use, so another project may own part of it."""
 
     path: str
     is_shared: bool
@@ -27,28 +27,36 @@ class FormerFolder(NamedTuple):
 def find_former_folder(
     today: Snapshot, own_folder: str, base: GitTree, here: Tree, project: str
 ) -> FormerFolder | None:
-    """`here` is the tree being judged. None means that the project is new."""
+    """Return the folder of `base` whose goldens best match the schema, or None if the project is new.
+
+    `here` is the tree being checked. If no folder is clearly the best, an error asks for `--moved-from`.
+    """
     own = {path for path in today.digests if not path.startswith(names.IMPORTS)}
-    vacated, shared = {}, {}
+    emptied, shared = {}, {}
     for folder, goldens in _goldens_folders(base, own).items():
         left = StoredGoldens(here.folder(folder))
         if left.is_empty:
-            vacated[folder] = goldens
+            emptied[folder] = goldens
             continue
         ours = set(filter(names.is_message_path, goldens & own))
-        # Names alone prove nothing, since a new project may be a copy. They must have left that folder, or it must be
-        # this very project's.
+        # The folder is still in use. Matching names are not enough, since a new project may be a copy of another.
+        # Some of the matching goldens must have left the folder, or the folder must lie in this project.
         if ours - left.digests.keys() or (ours and project_of(folder, here, base.repository.top) == project):
             shared[folder] = len(ours)
 
     ranked = sorted(
-        ((_likeness(own, goldens), _shared_ending(folder, own_folder), folder) for folder, goldens in vacated.items()),
+        (
+            (_similarity(own, goldens), _common_suffix_length(folder, own_folder), folder)
+            for folder, goldens in emptied.items()
+        ),
         reverse=True,
     )
     if shared and not (ranked and ranked[0][0][0]):
         return FormerFolder(max(shared, key=shared.__getitem__), is_shared=True)
-    if vacated:
-        ranked = [row for row in ranked if not _went_elsewhere(vacated[row[2]], row[0], own_folder, base, here)]
+    if emptied:
+        ranked = [
+            row for row in ranked if not _matches_another_project(emptied[row[2]], row[0], own_folder, base, here)
+        ]
     if not ranked:
         return None
     is_tied = len(ranked) > 1 and ranked[0][:2] == ranked[1][:2]
@@ -63,7 +71,7 @@ def find_former_folder(
 
 
 def _goldens_folders(base: GitTree, own: Collection[str]) -> dict[str, set[str]]:
-    """The commit's goldens by folder. One with no FORMAT file is known by this schema's names."""
+    """Map each goldens folder in the commit to its goldens. Such a folder has a FORMAT file or one of `own`."""
     paths = [entry.path for entry in base.repository.entries(base.commit, "")]
     prefixes = {path.removesuffix(names.FORMAT_FILE) for path in paths if posixpath.basename(path) == names.FORMAT_FILE}
     for path in paths:
@@ -79,33 +87,34 @@ def _goldens_folders(base: GitTree, own: Collection[str]) -> dict[str, set[str]]
     }
 
 
-def _likeness(own: Collection[str], others: Collection[str]) -> tuple[int, int, int]:
-    """How many messages have the same full name, how many the same simple name, and files the same base name."""
+def _similarity(own: Collection[str], others: Collection[str]) -> tuple[int, int, int]:
+    """Count what two sets of goldens share: full names of messages, simple names of messages, and file names."""
     messages = [{path for path in paths if names.is_message_path(path)} for paths in (own, others)]
     simple = [{simple_name(names.subject_of(path)) for path in paths} for paths in messages]
     files = [{posixpath.basename(path) for path in paths if path.startswith(names.FILES)} for paths in (own, others)]
     return len(messages[0] & messages[1]), len(simple[0] & simple[1]), len(files[0] & files[1])
 
 
-def _shared_ending(one: str, other: str) -> int:
+def _common_suffix_length(one: str, other: str) -> int:
     pairs = zip(reversed(one.split(os.sep)), reversed(other.split(os.sep)), strict=False)
     return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-def _went_elsewhere(
-    goldens: Collection[str], likeness: tuple[int, int, int], own_folder: str, base: GitTree, here: Tree
+def _matches_another_project(
+    goldens: Collection[str], similarity: tuple[int, int, int], own_folder: str, base: GitTree, here: Tree
 ) -> bool:
-    """Whether another new folder is more like these goldens than this project is."""
+    """Return whether these goldens match another new goldens folder better than they match this project."""
     top = here.folder(base.repository.top)
     for marker in top.listing(names.FORMAT_FILE, "ignored"):
         folder = os.path.dirname(top.disk_path(marker))
         is_new = folder != own_folder and base.folder(folder).digest(names.FORMAT_FILE) is None
-        if is_new and _likeness(here.folder(folder).listing(names.SUFFIX, "nothing"), goldens) > likeness:
+        if is_new and _similarity(here.folder(folder).listing(names.SUFFIX, "nothing"), goldens) > similarity:
             return True
     return False
 
 
 def project_of(folder: str, here: Tree, top: str) -> str:
+    """Return the nearest folder, at or above `folder`, that has a config file, or else the top of the repository."""
     while folder != top and not any(map(here.folder(folder).digest, (CONFIG_NAME, "pyproject.toml"))):
         folder = os.path.dirname(folder)
     return folder

@@ -1,4 +1,4 @@
-"""Declarations that moved from one project of a config to another. The project that has them now compares them."""
+"""Finds declarations that moved between the projects of one config, so that their new project can compare them."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from apigold.store.stored_goldens import StoredGoldens
 
 
 class Move(NamedTuple):
-    """The top-level symbols and the files that left one project for another since `base`, which is the origin's."""
+    """The top-level symbols and files (`names`) that moved from one project to another since the origin's `base`."""
 
     origin: Settings
     destination: Settings
@@ -26,7 +26,7 @@ class Move(NamedTuple):
 
 
 class Compared(NamedTuple):
-    """One project: its goldens, its schema, and how that differs from each base."""
+    """Holds one project's goldens and schema, and the schema's differences from each base."""
 
     settings: Settings
     goldens: StoredGoldens
@@ -43,7 +43,7 @@ def find_moves(projects: Sequence[Compared], workspace: Workspace) -> list[Move]
                 if other is origin or other.settings.store.existing_only:
                     continue
                 arrived = _held_by(other.schema, lost)
-                # A project that already had a type of that name has a copy, which says nothing about the lost one.
+                # A name that the other project already had in the base did not move there, so leave it out.
                 arrived -= _held_by(_goldens_at(base, other, workspace), arrived) if arrived else set()
                 if arrived:
                     lost -= arrived
@@ -74,6 +74,7 @@ def moved_in(moves: Sequence[Move], folder: str, schema: Snapshot) -> list[tuple
 
 
 def _diff_of(move: Move, schema: Snapshot) -> GoldenDiff:
+    """Compare only the moved declarations, between the origin's base and the destination's schema."""
     files = {side.file_declaring(name) or name for side in (move.old, schema) for name in move.names}
 
     def has_moved(path: str) -> bool:
@@ -87,6 +88,7 @@ def _diff_of(move: Move, schema: Snapshot) -> GoldenDiff:
 
 
 def _lost(diff: GoldenDiff) -> set[str]:
+    """Return the import names of the removed files, and the top-level symbols that no file declares any more."""
     old, new = diff.old.snapshot, diff.new.snapshot
     files = [path for path in diff.removed if path.startswith(names.FILES)]
     edited = [path for path in diff.changed if path.startswith(names.FILES)]

@@ -1,4 +1,4 @@
-"""A ref's tip as the rules see it. Nothing of it is read until they ask about a type."""
+"""Lets the rules look up the numbers and names that other branches and releases use. Goldens are read on demand."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -21,11 +21,11 @@ from apigold.store.snapshot import Snapshot
 def other_branch(tip: Tip, today: NamedGoldens) -> OtherBranch:
     @cache
     def schemas() -> list[Schema]:
-        return [schema_beside(snapshot, today) for snapshot in (tip.goldens(), tip.sources()) if snapshot]
+        return [_schema_of_commit(snapshot, today) for snapshot in (tip.goldens(), tip.sources()) if snapshot]
 
     def members(full_name: str, with_extensions: bool) -> Iterator[Members]:
         for schema in schemas():
-            # A golden that is damaged there says nothing, and its sources are asked next.
+            # Skip a damaged golden of the other branch. That branch's sources are looked at next.
             with suppress(UnreadableGoldenError):
                 if (declared := schema.type(full_name)) and not declared.imported:
                     yield Members(declared, schema.extensions(declared) if with_extensions else ())
@@ -41,8 +41,8 @@ def other_branch(tip: Tip, today: NamedGoldens) -> OtherBranch:
     )
 
 
-def schema_beside(snapshot: Snapshot, today: NamedGoldens) -> Schema:
-    """For looking things up in another commit. What is the same as today is not read from it."""
+def _schema_of_commit(snapshot: Snapshot, today: NamedGoldens) -> Schema:
+    """Return another commit's schema for lookups. Goldens that equal today's are not read from that commit."""
     differing = {path: [path] for path, digest in snapshot.digests.items() if today.digests.get(path) != digest}
     differing = {
         path: copies
@@ -55,12 +55,12 @@ def schema_beside(snapshot: Snapshot, today: NamedGoldens) -> Schema:
 def released_retirements(
     own: Ledger, bases: Sequence[Baseline], folder: str, today: NamedGoldens, workspace: Workspace
 ) -> Ledger:
-    """Those of the project's retirements whose member a release line has or had, or a tag on this branch."""
+    """Return the retired fields and enum values in `own` that a release tag or another branch has, or once had."""
     releases = workspace.refs.releases_since(base.commit for base in bases)
     commits = [ref.commit for ref in releases] + [tip.commit for base in bases for tip in base.tips]
     found: dict[str, tuple[Entry, ...]] = {}
     for goldens in goldens_at(commits, folder, workspace):
-        schema, ledger = schema_beside(goldens, today), read_ledger(goldens, mend_conflicts=True, spares=own)
+        schema, ledger = _schema_of_commit(goldens, today), read_ledger(goldens, mend_conflicts=True, spares=own)
         for owner, entries in own.items():
             known = [
                 entry for entry in entries if isinstance(entry, Retired) and _has_had(schema, ledger, owner, entry)

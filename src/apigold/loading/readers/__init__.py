@@ -1,4 +1,4 @@
-"""One module for each kind of source. Nothing outside this package asks which kind it holds."""
+"""Recognises each kind of source, such as a folder of .proto files, a descriptor set or a jar, and reads it."""
 
 import importlib
 import os
@@ -8,7 +8,7 @@ from apigold.files.disk import nearest_name
 from apigold.files.tree import Tree
 from apigold.loading.readers.source import Source
 
-# The first kind that matches wins. A module is imported only when its turn comes, since most need protobuf.
+# The kinds of source are tried in this order. Their modules are imported one by one, since most are slow to import.
 _KINDS = (
     "proto.ProtoFolder",
     "proto.ProtoFile",
@@ -33,6 +33,7 @@ def open_source(path: str, tree: Tree) -> Source:
 
 
 def _existing(path: str, tree: Tree) -> str:
+    """Return whether the path is a "file" or a "folder", or raise an error that says why it cannot be found."""
     if found := tree.kind(path):
         return found
     if tree.is_git and not tree.is_commit and os.path.exists(path):

@@ -1,4 +1,4 @@
-"""Wheels and jars, read in place and within limits. Nothing is unpacked to disk."""
+"""Reads the descriptors in wheels and jars, in memory and within size limits. Nothing is unpacked to disk."""
 
 import io
 import os
@@ -11,15 +11,15 @@ from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.files import text
 from apigold.files.tree import Tree
 from apigold.layout.import_path import ImportPath
-from apigold.loading.descriptor_schema import FoundFile
 from apigold.loading.readers import java_class, python_code
+from apigold.loading.readers.found_file import FoundFile
 from apigold.loading.readers.source import Source
 from apigold.project.workspace import Workspace
 
 _NESTED = (".jar", ".war", ".aar")
 _SUFFIXES = (".whl", ".zip", ".ear", *_NESTED)
 _READERS = {python_code.SUFFIX: python_code.read_generated_python, java_class.SUFFIX: java_class.read_class}
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+_READ_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 class Archive(Source):
@@ -42,7 +42,7 @@ def _read_archive(path: str, tree: Tree) -> list[FoundFile]:
 
 
 class _Unpacker:
-    """Counts what is expanded over an archive and all that is nested in it."""
+    """Reads an archive and the archives inside it, and limits their total expanded size to stop zip bombs."""
 
     def __init__(self, label: str) -> None:
         self._label, self._expanded = label, 0
@@ -56,7 +56,7 @@ class _Unpacker:
                 self._expanded += sum(member.file_size for member in members)
                 limits.check_size(f"{self._label}, once expanded", self._expanded, limits.ARCHIVE_EXPANDED_BYTES)
                 return [found for member in members for found in self._member(archive, member, label, depth)]
-        except _DAMAGE as error:
+        except _READ_ERRORS as error:
             file.seek(0)
             raise text.unreadable(
                 label, text.decode(file.read(200)), None, f"not a readable archive: {error}"
@@ -65,7 +65,8 @@ class _Unpacker:
     def _member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, outer: str, depth: int) -> list[FoundFile]:
         label, is_nested = f"{outer}!{member.filename}", member.filename.endswith(_NESTED)
         limits.check_size(label, member.file_size, limits.DESCRIPTOR_SET_BYTES if is_nested else limits.TEXT_FILE_BYTES)
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # zipfile expands others unbounded.
+        # Other compression methods are refused, because zipfile expands them without any size limit.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ApigoldError(f"{label}: compressed by a method that wheels and jars do not use")
         with archive.open(member) as file:
             data = file.read(member.file_size + 1)

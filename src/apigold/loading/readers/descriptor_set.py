@@ -1,4 +1,4 @@
-"""Descriptor sets and buf images: binary, JSON or text."""
+"""Reads descriptor sets and buf images, in binary, JSON or text format."""
 
 import gzip
 import io
@@ -19,7 +19,8 @@ from apigold.compiler.option_text import pool_with_options
 from apigold.files import text
 from apigold.files.tree import Tree
 from apigold.layout.import_path import ImportPath
-from apigold.loading.descriptor_schema import FoundFile, by_name, with_imports
+from apigold.loading.descriptor_schema import by_name, with_imports
+from apigold.loading.readers.found_file import FoundFile
 from apigold.loading.readers.source import Source
 from apigold.project.workspace import Workspace
 from apigold.store import names
@@ -38,7 +39,7 @@ _BUF_TYPES = {
 
 
 class DescriptorSet(Source):
-    """Any file that is no other kind is tried as one. Only its content tells a set in text format from a golden."""
+    """The fallback for any file of no other kind. A `.pbtxt` file matches only if its content is not a golden's."""
 
     @classmethod
     def matches(cls, path: str, is_folder: bool, tree: Tree) -> bool:
@@ -81,6 +82,7 @@ def _gunzipped(data: bytes, label: str) -> bytes:
 
 
 def _binary(data: bytes) -> list[pb.FileDescriptorProto]:
+    """Parse a binary descriptor set. Return no files if the data is something else."""
     try:
         files = list(pb.FileDescriptorSet.FromString(data).file)
     except (DecodeError, UnicodeDecodeError):
@@ -89,13 +91,18 @@ def _binary(data: bytes) -> list[pb.FileDescriptorProto]:
 
 
 def _is_buf_import(file: pb.FileDescriptorProto) -> bool:
+    """Return whether a buf image marks the file as an import, in an extra field whose first member is that flag."""
     unknown = UnknownFieldSet(file)
     marks = [field.data for field in map(unknown.__getitem__, range(len(unknown))) if field.field_number == _BUF_FIELD]
     return any(isinstance(mark, bytes) and mark.startswith(b"\x08\x01") for mark in marks)
 
 
 def _from_text(content: str, label: str, add_imports: AddImports) -> bytes:
-    """Options are spelled by name, so a first, lenient pass finds their definitions for the second."""
+    """Convert a descriptor set from JSON or text format to binary.
+
+    These formats refer to custom options by name, so the text is parsed twice: once to find the options' definitions,
+    and once with those definitions.
+    """
     if _YAML.match(content):
         raise ApigoldError(f"{label}: a buf image in YAML, which apigold does not read; {_OTHER_FORMS}")
     is_json = content.lstrip().startswith("{")
@@ -129,7 +136,7 @@ def _from_text(content: str, label: str, add_imports: AddImports) -> bytes:
 
 
 def _descriptor_proto_with_buf_field() -> bytes:
-    """descriptor.proto, plus the field in which buf's images say that a file is an import."""
+    """Return descriptor.proto, extended with the field in which a buf image marks a file as an import."""
     proto, field = pb.FileDescriptorProto.FromString(pb.DESCRIPTOR.serialized_pb), pb.FieldDescriptorProto
 
     def add(message: pb.DescriptorProto, name: str, number: int) -> None:

@@ -1,4 +1,4 @@
-"""Goldens as a source: a folder of them, or one."""
+"""Opens a folder of goldens, or a single golden, as a source."""
 
 import os
 import re
@@ -26,11 +26,11 @@ class GoldenFile(Source):
         return not is_folder and path.endswith(names.SUFFIX)
 
     def goldens(self) -> Snapshot:
-        return _LoneGolden(self.tree.folder(os.path.dirname(self.path)), os.path.basename(self.path))
+        return _SingleGolden(self.tree.folder(os.path.dirname(self.path)), os.path.basename(self.path))
 
 
-class _LoneGolden(StoredGoldens):
-    """People copy a golden to `old.pbtxt`, so here the content says what it describes, not the file name."""
+class _SingleGolden(StoredGoldens):
+    """A single golden. It may be a copy with any name, such as `old.pbtxt`, so its content says what it describes."""
 
     part = Part()
 

@@ -1,4 +1,4 @@
-"""The descriptor in a generated Java class, found without a JVM.
+"""Extracts the descriptor from a generated Java class, without a JVM.
 
 protoc embeds it as an array of strings with one byte in each character. The array is read from the code that fills it,
 because shading may reorder the constant pool, and equal parts share one entry there.
@@ -8,18 +8,18 @@ import re
 import struct
 
 from apigold.base.errors import ApigoldError
-from apigold.loading.descriptor_schema import FoundFile, parsed
+from apigold.loading.readers.found_file import FoundFile, parse_descriptor
 
 SUFFIX = ".class"
 
 _BUILDER = b"internalBuildGeneratedFileFrom"
 _UTF8, _LONG, _DOUBLE, _CLASS, _STRING = 1, 5, 6, 7, 8
 _ENTRY_SIZES = {3: 4, 4: 4, 5: 8, 6: 8, 7: 2, 8: 2, 9: 4, 10: 4, 11: 4, 12: 4, 15: 3, 16: 2, 17: 4, 18: 4, 19: 2, 20: 2}
-# dup; push the index; ldc or ldc_w; aastore
+# Matches the bytecode that stores one string in an array: dup, push the index, ldc or ldc_w, aastore.
 _STORE = rb"\x59(?:[\x03-\x08]|\x10.|\x11..)(?:\x12(.)|\x13(..))\x53"
-# anewarray, then the stores
+# Matches the bytecode that creates an array (anewarray) and fills it with strings.
 _ARRAY = re.compile(rb"\xbd..((?:%b)+)" % _STORE, re.DOTALL)
-_MOST_DESCRIPTOR_BYTES = 64 << 20
+_MAX_DESCRIPTOR_BYTES = 64 << 20
 
 
 def read_class(data: bytes, label: str) -> list[FoundFile]:
@@ -31,20 +31,20 @@ def read_class(data: bytes, label: str) -> list[FoundFile]:
         for array in _ARRAY.finditer(data, end):
             loads = [int.from_bytes(short or wide) for short, wide in re.findall(_STORE, array[1], re.DOTALL)]
             parts = [texts[references[index]] for index in loads if index in references]
-            # Field names, the other arrays in such a class, never start with the tag of a file's name.
+            # A descriptor starts with a newline byte, the tag of its `name`. The arrays of field names never do.
             if len(parts) == len(loads) and parts[0].startswith(b"\n"):
-                if sum(map(len, parts)) > _MOST_DESCRIPTOR_BYTES:
+                if sum(map(len, parts)) > _MAX_DESCRIPTOR_BYTES:
                     raise ValueError("its descriptor is too large")
-                return [parsed(b"".join(parts).replace(b"\xc0\x80", b"\0").decode().encode("latin-1"), label)]
+                return [parse_descriptor(b"".join(parts).replace(b"\xc0\x80", b"\0").decode().encode("latin-1"), label)]
     except (struct.error, LookupError, ValueError) as error:
         raise ApigoldError(f"{label}: the class file is damaged: {error}") from error
-    if b"Descriptors$" in own_name:  # The runtime itself, which declares the method.
+    if b"Descriptors$" in own_name:  # This class of protobuf's runtime defines the builder method, and has no schema.
         return []
     raise ApigoldError(f"{label}: builds a descriptor in a way that apigold cannot read")
 
 
 def _constant_pool(data: bytes) -> tuple[dict[int, bytes], dict[int, int], int]:
-    """The texts, the class and string entries that point at them, and where the pool ends."""
+    """Return the pool's UTF-8 entries, the entry that each class or string entry points to, and its end."""
     if not data.startswith(b"\xca\xfe\xba\xbe"):
         raise ValueError("wrong magic number")
     (count,) = struct.unpack_from(">H", data, 8)

@@ -1,4 +1,4 @@
-""".proto files, by the folder or one by one."""
+"""Opens a folder of .proto files, or a single one, as a source."""
 
 import os
 

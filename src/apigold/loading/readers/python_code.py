@@ -1,4 +1,4 @@
-"""The descriptor in a `_pb2.py` file, found with `ast`. The file is never run."""
+"""Extracts the descriptor from a generated `_pb2.py` file by parsing it. The file is never run."""
 
 import ast
 import warnings
@@ -7,7 +7,7 @@ from apigold.base.errors import ApigoldError
 from apigold.files import text
 from apigold.files.tree import Tree
 from apigold.layout.import_path import ImportPath
-from apigold.loading.descriptor_schema import FoundFile, parsed
+from apigold.loading.readers.found_file import FoundFile, parse_descriptor
 from apigold.loading.readers.source import Source
 from apigold.project.workspace import Workspace
 
@@ -21,7 +21,7 @@ class PythonFolder(Source):
 
     def descriptors(self, import_path: ImportPath, workspace: Workspace) -> list[FoundFile]:
         folder = self.tree.folder(self.path)
-        # Generated code is often ignored by git, and then is no less the source that was asked for.
+        # Generated code is often listed in .gitignore, so ignored files are read if the folder has no others.
         listed = sorted(folder.listing(SUFFIX, "ignored") or folder.listing(SUFFIX, "clutter"))
         return [file for name in listed for file in read_generated_python(folder.read(name), folder.label(name))]
 
@@ -38,7 +38,7 @@ class PythonFile(Source):
 
 
 def read_generated_python(data: bytes, label: str) -> list[FoundFile]:
-    """Nothing for a module that only passes on another's names."""
+    """Return the descriptor in a `_pb2.py` file, or nothing if the module only re-exports another module."""
     content = text.decode(data)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -49,7 +49,7 @@ def read_generated_python(data: bytes, label: str) -> list[FoundFile]:
         raise ApigoldError(f"{label}: not readable Python: {error or 'nested too deeply'}") from error
     for node in ast.walk(module):
         if isinstance(node, ast.Call) and (argument := _descriptor_argument(node)):
-            return [parsed(_literal_bytes(argument, label), label)]
+            return [parse_descriptor(_literal_bytes(argument, label), label)]
     if "import" not in content or "DO NOT EDIT" in content:
         raise text.unreadable(label, content, None, "holds no descriptor; it looks truncated")
     return []

@@ -1,4 +1,4 @@
-"""Descriptors from imported modules: the only source that runs the user's code."""
+"""Reads descriptors by importing a module (`py:MODULE`). This is the only source that runs the user's code."""
 
 import contextlib
 import importlib
@@ -13,7 +13,7 @@ from google.protobuf.descriptor import Descriptor, FileDescriptor
 from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.files.tree import Tree
 from apigold.layout.import_path import ImportPath
-from apigold.loading.descriptor_schema import FoundFile, parsed
+from apigold.loading.readers.found_file import FoundFile, parse_descriptor
 from apigold.loading.readers.python_code import read_generated_python
 from apigold.loading.readers.source import Source
 from apigold.project.workspace import Workspace
@@ -46,12 +46,12 @@ def _imported(name: str, project: str) -> list[ModuleType]:
 
 
 def with_generated(module: ModuleType) -> list[ModuleType]:
-    """The module, and if it is a package every `_pb2` module in it."""
+    """Return the module and, if it is a package, import and return every `_pb2` module in it too."""
     return [module, *map(importlib.import_module, _generated_below(module))]
 
 
 def _generated_below(package: ModuleType) -> list[str]:
-    # Not pkgutil.walk_packages: protoc writes no __init__.py, and that walk skips such folders.
+    # pkgutil.walk_packages would miss generated folders, because protoc writes no __init__.py in them.
     return sorted(
         ".".join([package.__name__, *os.path.relpath(os.path.join(folder, found.name), root).split(os.sep)])
         for root in getattr(package, "__path__", ())
@@ -62,7 +62,7 @@ def _generated_below(package: ModuleType) -> list[str]:
 
 
 def files_in(modules: Iterable[ModuleType], label: str) -> list[FoundFile]:
-    """The files that the modules were generated from, or whose messages they export."""
+    """Return the descriptors of the files that the modules were generated from, or whose messages they export."""
     files: list[FileDescriptor] = []
     for module in modules:
         if isinstance(own := vars(module).get("DESCRIPTOR"), FileDescriptor):
@@ -76,6 +76,7 @@ def files_in(modules: Iterable[ModuleType], label: str) -> list[FoundFile]:
 
 
 def with_dependencies(files: list[FileDescriptor], label: str) -> list[FoundFile]:
+    """Return the descriptors of the files, and of all that they import, which are marked as imports."""
     own, found, pending = {file.name for file in files}, {}, list(files)
     generated = [vars(module) for name, module in list(sys.modules.items()) if name.endswith("_pb2") and module]
     sources = {
@@ -94,9 +95,12 @@ def with_dependencies(files: list[FileDescriptor], label: str) -> list[FoundFile
 
 
 def _as_generated(file: FileDescriptor, source: str | None, label: str) -> FoundFile:
-    """The runtime rebuilds `serialized_pb`, and respells it: a default that is an alias gets the value's first name."""
+    """Return the descriptor from the module's source file if possible, or else from the runtime.
+
+    The runtime's copy is less exact: a default value that names an enum alias is changed to the value's first name.
+    """
     with contextlib.suppress(OSError, ApigoldError), open(source or "", "rb") as module:
         for literal in read_generated_python(module.read(), label):
             if literal.descriptor.name == file.name:
                 return literal
-    return parsed(file.serialized_pb, label)
+    return parse_descriptor(file.serialized_pb, label)

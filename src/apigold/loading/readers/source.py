@@ -1,4 +1,4 @@
-"""What every kind of source has in common."""
+"""The base class of every kind of source."""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
@@ -9,13 +9,13 @@ from apigold.project.workspace import Workspace
 from apigold.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from apigold.loading.descriptor_schema import FoundFile
+    from apigold.loading.readers.found_file import FoundFile
 
 
 class Source(ABC):
-    """One SOURCE. It holds .proto files, descriptors or goldens, and overrides the method for what it holds."""
+    """A place to read a schema from. A subclass overrides the method for .proto files, descriptors or goldens."""
 
-    # Whether it names single files, so that what it lacks was not removed.
+    # True if the source is a single file, so that the files that it lacks do not count as removed.
     is_part = False
 
     def __init__(self, path: str, tree: Tree) -> None:
@@ -24,7 +24,7 @@ class Source(ABC):
     @classmethod
     @abstractmethod
     def matches(cls, path: str, is_folder: bool, tree: Tree) -> bool:
-        """Whether the path looks like this kind. It exists, or else is no path at all: `-` or `py:MODULE`."""
+        """Return whether this is the right kind of source for `path`, which is an existing path, `-` or `py:MODULE`."""
 
     def proto_folders(self) -> list[str]:
         return []
