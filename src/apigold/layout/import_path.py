@@ -28,7 +28,7 @@ class ImportPath:
     def overlaid(self, folder: Folder, names: Iterable[str]) -> "ImportPath":
         """Return a copy that reads the named files from `folder` instead, to try out edits before saving them."""
         overlaid = ImportPath(self.roots, self._own, self.options_files)
-        overlaid._overlay = dict.fromkeys(names, folder)
+        overlaid._overlay = {**self._overlay, **dict.fromkeys(names, folder)}
         return overlaid
 
     def folder_of(self, name: str) -> Folder | None:
