@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 LEVELS = ("wire", "json", "source")
 DIRECTIONS = ("backward", "forward")
-LANGUAGES = ("java", "go", "cpp", "csharp", "python", "typescript")
 SEVERITIES = ("error", "warning", "info")
 
 

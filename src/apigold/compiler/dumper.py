@@ -13,7 +13,7 @@ from apigold.compiler.dumped import FileDump, check_unique, reachable
 from apigold.compiler.option_text import OptionPrinter, shape_options
 from apigold.compiler.positions import types_in
 from apigold.files.tree import digest_of
-from apigold.languages import hinted_by
+from apigold.languages import suggested_by_options
 from apigold.layout.selection import WELL_KNOWN
 from apigold.store import names
 from apigold.store.golden_format import EDITIONS
@@ -98,7 +98,9 @@ class Dumper:
         numbers = [f"{extension.number} of {extension.extendee[1:]}" for extension in self._extensions[file.name]]
         imports = [*file.dependency, *getattr(file, "option_dependency", ())]
         interface = digest_of(file.SerializeToString())
-        languages = hinted_by([field.name for field, _ in file.options.ListFields() if not field.is_extension], imports)
+        languages = suggested_by_options(
+            [field.name for field, _ in file.options.ListFields() if not field.is_extension], imports
+        )
         return FileDump(
             file.name, imports, file.package, symbols, numbers, [], {}, interface=interface, languages=list(languages)
         )

@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     """What a project's files reveal about the languages that it uses."""
 
     generated: tuple[str, ...] = ()  # The languages of the plugins in buf.gen.yaml.
-    hinted: tuple[str, ...] = ()  # The languages that some .proto file sets options for.
+    with_options: tuple[str, ...] = ()  # The languages that some .proto file sets options for.
 
 
 def in_order(languages: Collection[str]) -> tuple[str, ...]:
@@ -40,11 +40,11 @@ def language_of_option(option: str) -> str | None:
     return next((each.id for each in KNOWN if each.option_prefix and option.startswith(each.option_prefix)), None)
 
 
-def hinted_by(options: Iterable[str], imports: Iterable[str]) -> tuple[str, ...]:
+def suggested_by_options(options: Iterable[str], imports: Iterable[str]) -> tuple[str, ...]:
     """Return the languages that a file seems to be used from, by its options and the feature files that it imports."""
     return in_order([*filter(None, map(language_of_option, options)), *filter(None, map(_FEATURE_FILES.get, imports))])
 
 
-def hinted_by_golden(file: Node) -> tuple[str, ...]:
+def suggested_by_golden(file: Node) -> tuple[str, ...]:
     """Return the languages that a file seems to be used from, given the file's golden."""
-    return hinted_by(child(file, "options"), scalars(file, "import") + scalars(file, "import_option"))
+    return suggested_by_options(child(file, "options"), scalars(file, "import") + scalars(file, "import_option"))

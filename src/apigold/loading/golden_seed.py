@@ -7,7 +7,7 @@ from functools import cache
 from apigold.base.errors import ApigoldError
 from apigold.compiler.dumped import FileDump, importers_in, reachable
 from apigold.files import text
-from apigold.languages import hinted_by
+from apigold.languages import suggested_by_options
 from apigold.layout.modules import Layout
 from apigold.layout.scanning import tokens, without_comments
 from apigold.layout.selection import WELL_KNOWN
@@ -19,7 +19,7 @@ from apigold.store import fast_reader, names
 from apigold.store.snapshot import Snapshot, types_named_in
 
 _EXTEND = re.compile(rb"\bextend\b")
-_languages_of = cache(hinted_by)
+_languages_of = cache(suggested_by_options)
 
 
 def load_changed(

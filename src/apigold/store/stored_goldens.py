@@ -10,7 +10,7 @@ from apigold.base.full_names import parent_of, scope_chain, simple_name
 from apigold.base.text_tree import children, scalar
 from apigold.files import text
 from apigold.files.tree import Folder
-from apigold.languages import hinted_by_golden
+from apigold.languages import suggested_by_golden
 from apigold.store import fast_reader, golden_format, names
 from apigold.store.snapshot import Location, Outline, Snapshot, Subject
 
@@ -93,7 +93,7 @@ class StoredGoldens(Snapshot):
             yield Outline(names.subject_of(path), scalar(body, "package"), declared + values)
 
     def languages_with_options(self) -> set[str]:
-        return {language for path in self._file_goldens() for language in hinted_by_golden(self.body(path))}
+        return {language for path in self._file_goldens() for language in suggested_by_golden(self.body(path))}
 
     def possible_users(self, full_name: str) -> Mapping[str, Collection[str]]:
         return {"all": self.digests}

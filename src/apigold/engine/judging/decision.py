@@ -5,10 +5,11 @@ from functools import partial
 from typing import NamedTuple
 
 from apigold.base.breaks import has_level, without_level
-from apigold.base.results import LANGUAGES, Records
+from apigold.base.results import Records
 from apigold.compare.change import Change, ChangeKey
 from apigold.compare.pair import Schemas
 from apigold.engine.judging.policy import Coverage, severity_entry
+from apigold.languages import LANGUAGES
 from apigold.ledger.acceptances import Acceptances
 from apigold.ledger.entries import RecordedStep
 from apigold.project.overrides import Override

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 
-from apigold.base.languages import OTHER, TITLES, Evidence, hinted_by_golden, in_order
-from apigold.base.results import LANGUAGES, Finding
+from apigold.base.results import Finding
 from apigold.compiler.dumped import DumpedSchema
 from apigold.files.tree import is_within
+from apigold.languages import LANGUAGES, OTHER, TITLES, Evidence, in_order, suggested_by_golden
 from apigold.loading.proto_schema import ProtoSchema
 from apigold.project.generators import generated_languages
 from apigold.project.workspace import Workspace
@@ -17,7 +17,7 @@ from apigold.store.snapshot import Snapshot
 def evidence_for(schema: Snapshot, workspace: Workspace) -> Evidence:
     roots = [root.path for root in schema.layout.source_roots] if isinstance(schema, ProtoSchema) else []
     folders = dict.fromkeys(_folders_around([workspace.project, *roots], workspace))
-    return Evidence(generated_languages(folders, workspace.tree), _hinted_in(schema))
+    return Evidence(generated_languages(folders, workspace.tree), _suggested_in(schema))
 
 
 def language_notes(findings: Sequence[Finding], evidence: Callable[[], Evidence]) -> tuple[str, ...]:
@@ -26,7 +26,7 @@ def language_notes(findings: Sequence[Finding], evidence: Callable[[], Evidence]
     if not partial:
         return ()
     generated = evidence().generated
-    used = {*generated, *evidence().hinted}
+    used = {*generated, *evidence().with_options}
     unseen = [finding for finding in partial if used.isdisjoint(finding.languages)]
     if unseen and generated and OTHER not in generated:
         words = f"source breaks in {_titles(unseen)} pass, since buf.gen.yaml and the files' options show only"
@@ -50,8 +50,8 @@ def _folders_around(paths: Sequence[str], workspace: Workspace) -> Iterator[str]
             yield path
 
 
-def _hinted_in(schema: Snapshot) -> tuple[str, ...]:
+def _suggested_in(schema: Snapshot) -> tuple[str, ...]:
     if isinstance(schema, DumpedSchema):
         return in_order({language for dump in schema.dumps.values() if dump.goldens for language in dump.languages})
     files = [path for path in schema.digests if path.startswith(names.FILES) and not schema.is_foreign(path)]
-    return in_order({language for path in files for language in hinted_by_golden(schema.body(path))})
+    return in_order({language for path in files for language in suggested_by_golden(schema.body(path))})

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 
 from apigold.base.errors import ApigoldError
-from apigold.base.languages import Evidence
 from apigold.base.results import Records
 from apigold.compare.change import Change, ChangeKey
 from apigold.compare.pair import OtherBranch, Preferences
@@ -21,6 +20,7 @@ from apigold.engine.overrides.holders import StableHolders
 from apigold.engine.overrides.selection import Selector
 from apigold.engine.results import BaseResult, Ledgers
 from apigold.files.tree import Folder
+from apigold.languages import Evidence
 from apigold.ledger.acceptances import Acceptances, accepted_names
 from apigold.ledger.elements import Number
 from apigold.ledger.entries import (
