@@ -88,11 +88,3 @@ class ProtoSchema(DumpedSchema):
 
     def dependency_notes(self) -> tuple[str, ...]:
         return self.layout.dependencies.notes()
-
-    def goldens_if(self, edited: Mapping[str, bytes]) -> dict[str, bytes]:
-        from apigold.loading.seeds import load_edited
-
-        fixed = load_edited(self, edited, on_error="keep")
-        for error in fixed.failures.values():
-            raise ApigoldError(error)
-        return {path: fixed.read(path) for name in edited for path in fixed.dumps[name].goldens}

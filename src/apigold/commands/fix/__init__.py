@@ -17,10 +17,10 @@ from apigold.engine.results import CheckResult
 from apigold.files.tree import relative, shown
 from apigold.loading.load import load_proto_files
 from apigold.loading.proto_schema import ProtoSchema
+from apigold.loading.seeds import load_edited
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 from apigold.schema import proto_text
-from apigold.store.golden_format import read_golden
 from apigold.store.snapshot import Location, Subject
 
 
@@ -67,13 +67,13 @@ def _edited_sources(found: CheckResult, schema: ProtoSchema) -> dict[str, bytes]
 
 
 def _verify(edited: Mapping[str, bytes], schema: ProtoSchema) -> None:
-    try:
-        goldens = schema.goldens_if(edited)
-    except ApigoldError as error:
-        raise ApigoldError(f"--fix changed nothing, because the result would not compile: {error}") from error
-    schema.preload(path for path in goldens if path in schema.digests)
-    for path, data in goldens.items():
-        if path not in schema.digests or _unreserved(read_golden(path, data, path)) != _unreserved(schema.body(path)):
+    fixed = load_edited(schema, edited, on_error="keep")
+    for error in fixed.failures.values():
+        raise ApigoldError(f"--fix changed nothing, because the result would not compile: {error}")
+    differing = [path for path, digest in fixed.digests.items() if schema.digests.get(path) != digest]
+    schema.preload(path for path in differing if path in schema.digests)
+    for path in differing:
+        if path not in schema.digests or _unreserved(fixed.body(path)) != _unreserved(schema.body(path)):
             raise ApigoldError(f"--fix changed nothing, because it would have changed more than reservations in {path}")
 
 
