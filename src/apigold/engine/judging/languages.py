@@ -4,20 +4,16 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 
 from apigold.base.results import Finding
-from apigold.compiler.dumped import DumpedSchema
 from apigold.files.tree import is_within
-from apigold.languages import LANGUAGES, OTHER, TITLES, Evidence, in_order, suggested_by_golden
-from apigold.loading.proto_schema import ProtoSchema
+from apigold.languages import LANGUAGES, OTHER, TITLES, Evidence, in_order
 from apigold.project.generators import generated_languages
 from apigold.project.workspace import Workspace
-from apigold.store import names
 from apigold.store.snapshot import Snapshot
 
 
 def evidence_for(schema: Snapshot, workspace: Workspace) -> Evidence:
-    roots = [root.path for root in schema.layout.source_roots] if isinstance(schema, ProtoSchema) else []
-    folders = dict.fromkeys(_folders_around([workspace.project, *roots], workspace))
-    return Evidence(generated_languages(folders, workspace.tree), _suggested_in(schema))
+    folders = dict.fromkeys(_folders_around([workspace.project, *schema.source_roots], workspace))
+    return Evidence(generated_languages(folders, workspace.tree), in_order(schema.languages_with_options()))
 
 
 def language_notes(findings: Sequence[Finding], evidence: Callable[[], Evidence]) -> tuple[str, ...]:
@@ -48,10 +44,3 @@ def _folders_around(paths: Sequence[str], workspace: Workspace) -> Iterator[str]
         while is_within(path, top) and path != top:
             path = os.path.dirname(path)
             yield path
-
-
-def _suggested_in(schema: Snapshot) -> tuple[str, ...]:
-    if isinstance(schema, DumpedSchema):
-        return in_order({language for dump in schema.dumps.values() if dump.goldens for language in dump.languages})
-    files = [path for path in schema.digests if path.startswith(names.FILES) and not schema.is_foreign(path)]
-    return in_order({language for path in files for language in suggested_by_golden(schema.body(path))})
