@@ -13,7 +13,9 @@ from apigold.project.workspace import Workspace
 
 
 def edited_outside_sources(settings: Settings, workspace: Workspace, staged: bool) -> tuple[str, ...]:
-    """Return a note about the unguarded .proto files that were added or changed between the base and git's index."""
+    """Note the .proto files outside `sources` that changed since the base, or that there is no git to tell."""
+    if settings.git.skips_against:
+        return ("this is not a git repository, so `against` is skipped, and only the goldens are compared",)
     against = settings.git.against or (["HEAD"] if staged else [])
     if not against or not settings.config_file or not settings.schema.sources or settings.given_sources:
         return ()
@@ -42,11 +44,11 @@ def outside_sources(paths: Iterable[str], settings: Settings, workspace: Workspa
     places = [place for place in places if not globs.matches(place, exclude)]
     if not places:
         return ()
-    from apigold.layout.discovery.units import somebody_elses
+    from apigold.layout.discovery.units import reason_not_own
 
     def is_ours(place: str) -> bool:
         configs = [os.path.join(settings.project, folder, CONFIG_NAME) for folder in folders_above([place]) if folder]
-        is_foreign = somebody_elses(os.path.join(settings.project, place), settings.project, workspace.submodules)
+        is_foreign = reason_not_own(os.path.join(settings.project, place), settings.project, workspace.submodules)
         return not is_foreign and not any(map(workspace.tree.kind, configs))
 
     words = "not guarded, being outside `sources`; add the folder there, or to `exclude`"

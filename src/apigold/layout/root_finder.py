@@ -1,15 +1,17 @@
 """Finds the import roots of a folder when no config names them, in the same way as `init` does."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from apigold.files.tree import Folder, Tree
 from apigold.layout import buf_config, roots
 from apigold.layout.modules import Layout, import_folders, lay_out
-from apigold.layout.selection import WELL_KNOWN, is_selected
+from apigold.layout.selection import WELL_KNOWN, select
 from apigold.project.settings import SchemaSettings
 from apigold.project.values import ImportRoot
 from apigold.project.workspace import Workspace
+
+_SUFFIXES = (".proto", *buf_config.FILE_NAMES)
 
 
 def with_found_roots(settings: SchemaSettings, tree: Tree, workspace: Workspace) -> SchemaSettings:
@@ -19,15 +21,23 @@ def with_found_roots(settings: SchemaSettings, tree: Tree, workspace: Workspace)
     Here nobody would see the guess, so these files stay guarded. Only vendored import roots are left out.
     """
     folder = tree.folder(workspace.project)
-    headers = {} if buf_config.file_in(folder.path, tree) else _headers_in(folder, workspace)
-    if not headers:
+    listing = {} if buf_config.file_in(folder.path, tree) else folder.listing(_SUFFIXES, "ignored")
+    protos = {name: digest for name, digest in listing.items() if name.endswith(".proto")}
+    if not protos:
         return settings._replace(sources=(workspace.project,))
+    headers = roots.read_headers(folder, protos, workspace.cache)
+    # Most projects have no buf modules, copies or excludes. Their roots follow from the headers, which is much quicker.
+    is_simple = len(set(protos.values())) == len(listing) and not (settings.exclude or settings.import_paths)
+    if is_simple and (found := _roots_if_all_are_own(headers, workspace)):
+        return settings._replace(sources=tuple(sorted(map(folder.disk_path, found))))
     found = roots.infer_roots(headers)
     own = [root for root in found if not roots.is_vendored(root)] or found
-    guarded = {folder.disk_path(path) for path in headers if roots.root_of(path, found) in own}
+    modules = {root: buf_config.modules_in(folder.disk_path(root), tree) for root in own}
+    paths = {folder.disk_path(name): roots.root_of(name, found) or "" for name in headers}
+    guarded = {path for path, root in paths.items() if any(module.holds(path) for module in modules.get(root, ()))}
     if single := _single_project([workspace.project], tree, settings, workspace, guarded):
         return single
-    # `init` would write several projects, but roots further up may still give every file a name of its own.
+    # The roots of `init` do not make one schema of these files, but roots further up may.
     vendored = [ImportRoot(folder.disk_path(root)) for root in found if root not in own]
     return settings._replace(
         sources=tuple(map(folder.disk_path, own)), import_paths=(*settings.import_paths, *vendored)
@@ -46,10 +56,10 @@ def lay_out_or_find_roots(
     `is_known` is as for `lay_out`. It is None if the folders are not arguments, and then the whole project is searched.
     """
     layout = lay_out(folders, (), tree, settings, workspace, is_known)
-    missing = _missing_imports(layout, workspace)
+    missing = _missing_imports(layout, settings, workspace)
     if missing and (found := _single_project(folders if is_known else [workspace.project], tree, settings, workspace)):
         other = lay_out(found.sources, (), tree, found, workspace, None)
-        if missing - _missing_imports(other, workspace):
+        if missing - _missing_imports(other, found, workspace):
             return other
     return layout
 
@@ -88,15 +98,24 @@ def _headers_in(folder: Folder, workspace: Workspace) -> dict[str, roots.Header]
     return roots.read_headers(folder, folder.listing(".proto", "ignored"), workspace.cache)
 
 
-def _missing_imports(layout: Layout, workspace: Workspace) -> set[str]:
-    """Return the imports of the layout's own files that nothing supplies."""
-    imports: set[str] = set()
+def _missing_imports(layout: Layout, settings: SchemaSettings, workspace: Workspace) -> set[str]:
+    """Return the imports of the layout's guarded files that nothing supplies."""
+    folder_of, imports = layout.import_path.folder_of, set[str]()
+    guarded = select(layout.digests, settings.include, layout.exclude, is_past=True)
     for root in layout.source_roots:
-        own = {name: digest for name, digest in layout.digests.items() if layout.import_path.folder_of(name) is root}
-        for name, header in roots.read_headers(root, own, workspace.cache).items():
-            if is_selected(name, (), layout.exclude):
-                imports.update(header.imports)
-    return {name for name in imports if layout.import_path.folder_of(name) is None}
+        own = {name: layout.digests[name] for name in guarded if folder_of(name) is root}
+        for _, its_imports in roots.scan_each(roots.header_of, root, own, workspace.cache).values():
+            imports.update(its_imports)
+    return {name for name in imports - layout.digests.keys() if folder_of(name) is None}
+
+
+def _roots_if_all_are_own(headers: Mapping[str, roots.Header], workspace: Workspace) -> list[str]:
+    def compute() -> list[str]:
+        from apigold.layout.discovery.units import roots_if_all_are_own
+
+        return roots_if_all_are_own(headers, workspace.project, workspace.submodules)
+
+    return workspace.cache.memo(("import roots", workspace.project), (headers, workspace.submodules), compute)
 
 
 def _single_project(
@@ -106,8 +125,11 @@ def _single_project(
     workspace: Workspace,
     also_guarded: Collection[str] = (),
 ) -> SchemaSettings | None:
-    """Return the settings that `init` would write for these folders, unless it would write several projects."""
-    from apigold.layout.discovery import Discovery
+    """Return the settings that `init` would write for these folders, if one project can guard all the files."""
+    from apigold.layout.discovery import LEFT_OUT_BY_BUF, Discovery
 
-    projects = Discovery(folders, tree, settings, workspace, also_guarded=also_guarded).projects()
+    discovery = Discovery(folders, tree, settings, workspace, also_guarded=also_guarded)
+    if any(discovery.left_out.get(path, "").startswith(LEFT_OUT_BY_BUF) for path in also_guarded):
+        return None
+    projects = discovery.projects()
     return projects[0].schema if len(projects) == 1 else None

@@ -57,7 +57,11 @@ def load_settings(
     flags = _validated({SETTINGS[name].key: value for name, value in chosen.items() if value is not None}, here, "")
     flags["given_as_flags"] = tuple(name for name in ("include", "exclude") if name in flags)
     given = values.paths(list(sources), Origin("SOURCE", here))
-    settings = _settings(table, flags | {"shows_values": shows_values}, project, config_file)
+    flags["shows_values"] = shows_values
+    settings = _settings(table, flags, project, config_file)
+    if "against" not in flags and any(each.git.against for each in settings.projects) and not find_top_level(project):
+        # A source archive has the config but no git history, so it can only be checked against its goldens.
+        settings = _settings(table, flags | {"against": (), "skips_against": True}, project, config_file)
     return settings._replace(given_sources=given, staged=staged, chosen_level=flags.get("level"))
 
 

@@ -123,6 +123,7 @@ class GitSettings(NamedTuple):
             values.path, "where the base has these goldens, if apigold cannot tell", "--moved-from", "DIR", ("check",)
         ),
     ] = ""
+    skips_against: bool = False  # Set when the config has `against`, but the project is not in a git repository.
 
 
 class DataSettings(NamedTuple):

@@ -1,4 +1,4 @@
-"""`apigold --fix`: add the missing `reserved` statements. No file is written until all have compiled."""
+"""`apigold --fix` adds the missing `reserved` statements. It writes no file until all the edits have compiled."""
 
 import contextlib
 import os
@@ -21,11 +21,10 @@ from apigold.loading.seeds import load_edited
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 from apigold.schema import proto_text
-from apigold.store.snapshot import Location, Subject
 
 
 def fix(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
-    """The outcome is that of a check afterwards; `rewritten` lists the .proto files."""
+    """Edit the .proto files and check the schema again. The report's `rewritten` lists the edited files."""
     refusal = "--fix edits .proto files on disk, and this source is something else"
     if any(source.startswith("git:") for source in settings.given_sources):
         raise ApigoldError(refusal)
@@ -45,28 +44,25 @@ def fix(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()
 
 
 def _edited_sources(found: CheckResult, schema: ProtoSchema) -> dict[str, bytes]:
+    """Return the new content of each file that needs `reserved` statements, by import name."""
     wanted: dict[str, tuple[list[tuple[int, int]], list[str]]] = {}
     for decision in found.decisions:
         if (reservation := decision.change.reservation) and not decision.accepted:
             numbers, names = wanted.setdefault(reservation.owner, ([], []))
             numbers += reservation.numbers
             names += reservation.names
-    statements = {}
+    by_file: dict[str, dict[str, list[str]]] = {}
     for name, (numbers, names) in wanted.items():
         if (owner := found.bases[0].schemas.new.type(name)) and not owner.imported:
-            spelled = intervals.as_text(intervals.merged(numbers), proto_text.max_number(owner))
-            statements[Subject(owner.file.name, name)] = proto_text.reservations(
-                owner.file, spelled, dict.fromkeys(names)
-            )
-    by_file: dict[str, dict[Location, list[str]]] = {}
-    for subject, place in schema.locate(statements).items():
-        if place.end:
-            by_file.setdefault(subject.file, {})[place] = statements[subject]
+            ranges = intervals.as_text(intervals.merged(numbers), proto_text.max_number(owner))
+            statements = proto_text.reservations(owner.file, ranges, dict.fromkeys(names))
+            by_file.setdefault(owner.file.name, {})[name] = statements
     folders = {name: schema.layout.import_path.folder_of(name) for name in by_file}
     return {name: with_statements(folder.read(name), by_file[name]) for name, folder in folders.items() if folder}
 
 
 def _verify(edited: Mapping[str, bytes], schema: ProtoSchema) -> None:
+    """Raise an error unless the edited files compile and differ only in what they reserve."""
     fixed = load_edited(schema, edited, on_error="keep")
     for error in fixed.failures.values():
         raise ApigoldError(f"--fix changed nothing, because the result would not compile: {error}")
@@ -78,6 +74,7 @@ def _verify(edited: Mapping[str, bytes], schema: ProtoSchema) -> None:
 
 
 def _unreserved(node: Node) -> Node:
+    """Return a parsed golden without its reserved numbers and names."""
     return {
         key: [_unreserved(value) if isinstance(value, dict) else value for value in values]
         for key, values in node.items()
@@ -86,6 +83,7 @@ def _unreserved(node: Node) -> Node:
 
 
 def _replace_all(contents: Mapping[str, bytes]) -> None:
+    """Write every new file beside its original before replacing any, so that a full disk changes nothing."""
     drafts = {os.path.realpath(path): data for path, data in contents.items()}
     suffix = f".apigold-{os.getpid()}"
     try:

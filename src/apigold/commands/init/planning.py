@@ -11,6 +11,7 @@ from apigold.base.errors import CompileFailedError, MissingImportError, NoSchema
 from apigold.commands.init.buf_policy import buf_policy
 from apigold.commands.init.config_text import Table, as_written
 from apigold.compiler.compiler import Compiler
+from apigold.engine.notes import note
 from apigold.files.tree import relative, shown
 from apigold.layout.discovery import Discovery, Project
 from apigold.layout.modules import lay_out
@@ -93,12 +94,12 @@ def plan_for(discovery: Discovery, settings: Settings, workspace: Workspace) -> 
     """Return the entries to write. In a new config, the first entry is the top level."""
     top, taken = settings.project, [project.name for project in settings.others]
     entries: list[Table] = []
-    notes: list[str] = []
     compiled = compiling_projects(discovery, workspace)
     if not compiled:
         path, reason = next(iter(discovery.left_out.items()), (top, "ignored by git"))
         raise NoSchemaError(f"no schema found: every file is left out; {shown(path)} is {reason}")
     projects = [project for project, _ in compiled]
+    notes = list(_shared_import_names(projects))
     for project in projects:
         # Named projects inherit the top level's policy, so in a new config the top level holds it for them all.
         covered = [project] if settings.config_file else [] if entries else projects
@@ -109,3 +110,13 @@ def plan_for(discovery: Discovery, settings: Settings, workspace: Workspace) -> 
         entries.append(entry)
         notes += its_notes
     return Plan(entries, [schema for _, schema in compiled], notes)
+
+
+def _shared_import_names(projects: Sequence[Project]) -> tuple[str, ...]:
+    """Return a note on the import names that more than one project gives to a file."""
+    sources: dict[str, list[str]] = {}
+    for unit in (unit for project in projects for unit in project.units):
+        for name in unit.names.values():
+            sources.setdefault(name, []).append(shown(unit.source))
+    shared = [f"{name} (in {' and '.join(folders)})" for name, folders in sources.items() if len(folders) > 1]
+    return note("different files have one import name, so one program cannot link them all", shared, most=5)

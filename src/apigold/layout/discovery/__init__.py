@@ -19,7 +19,7 @@ from apigold.layout.discovery.units import (
     buf_units,
     copied_folders,
     inferred_units,
-    somebody_elses,
+    reason_not_own,
     unit_of,
     with_more_files,
 )
@@ -34,6 +34,7 @@ _EXAMPLE_OR_TEST = re.compile(
 )
 # At most this share of the files is left out for not compiling. More than that suggests wrong import roots.
 _MOST_BROKEN = 0.1
+LEFT_OUT_BY_BUF = "left out by"  # The path of the buf configuration follows these words.
 
 
 class Project(NamedTuple):
@@ -121,7 +122,7 @@ class Discovery:
         """Find the import roots in a folder and the files of each, and record which files are left out."""
         paths = [path for path in self.inventory.digests if is_within(path, scope)]
         reasons = {
-            path: somebody_elses(path, scope, self._workspace.submodules, self.inventory.scanned(path).package)
+            path: reason_not_own(path, scope, self._workspace.submodules, self.inventory.scanned(path).package)
             for path in paths
         }
         for root in self._settings.import_paths:
@@ -142,7 +143,7 @@ class Discovery:
         for path in set(paths) - taken:
             for module in (module for unit in units for module in unit.modules):
                 if as_root or is_within(path, module.root):
-                    self.left_out[path] = f"left out by {relative(module.named_in, self._workspace.project)}"
+                    self.left_out[path] = f"{LEFT_OUT_BY_BUF} {relative(module.named_in, self._workspace.project)}"
         if rest := [path for path in paths if path not in taken and path not in self.left_out]:
             units += inferred_units(scope, rest, self.inventory)
         guessed = [path for path in reasons if self.left_out.get(path) in ("vendored", "test data", "in a submodule")]

@@ -12,6 +12,7 @@ from apigold.layout import buf_config, roots
 from apigold.layout.buf_config import Module
 from apigold.layout.dependencies.dependency import folders_above
 from apigold.layout.discovery.inventory import Inventory
+from apigold.layout.selection import WELL_KNOWN
 
 _TEST_DATA = re.compile(r"(?:^|/)(?:test[-_]?data|(?:test[-_]?|__)?fixtures(?:__)?|src/\w*[tT]est\w*)/")
 _OUTPUT_FOLDER = re.compile(r"\b(?:gen|generated|dist|build|out|target|export|exported|clients?|sdks?)\b")
@@ -33,7 +34,7 @@ class Unit(NamedTuple):
         return self._replace(names={path: self.names[path] for path in paths})
 
 
-def somebody_elses(path: str, scope: str, submodules: Sequence[str], package: str = "") -> str:
+def reason_not_own(path: str, scope: str, submodules: Sequence[str], package: str = "") -> str:
     """Return why the file's path suggests that it is not the project's own schema, or "" if it does not."""
     place = relative(path, scope)
     if "." in package:  # A folder such as `vendor` means nothing if it is part of the file's package name.
@@ -71,14 +72,30 @@ def inferred_units(scope: str, paths: Collection[str], inventory: Inventory) -> 
     """Return a unit for each import root that the files' paths, imports and packages imply."""
     places = {relative(path, scope): path for path in paths}
     headers = {place: roots.Header(*inventory.scanned(path)[:2]) for place, path in places.items()}
-    conventional = {place[: found.end()] for place in places if (found := _BUILD_ROOT.search(place))}
-    found_roots = roots.stable_roots(headers, conventional | _roots_of_ambiguous_imports(headers))
+    found_roots = _import_roots(headers)
     units: dict[str, Unit] = {}
     for place, path in places.items():
         root = roots.root_of(place, found_roots) or ""
         source = os.path.normpath(os.path.join(scope, root))
         units.setdefault(root, Unit(source, (Module(source),), {})).names[path] = place.removeprefix(root)
     return list(units.values())
+
+
+def roots_if_all_are_own(headers: Mapping[str, roots.Header], scope: str, submodules: Sequence[str]) -> list[str]:
+    """Return the roots of `inferred_units` if no file is left out or shares its import name, or else an empty list."""
+    for place, header in headers.items():
+        path = os.path.join(scope, place)
+        if reason_not_own(path, scope, submodules, header.package) or WELL_KNOWN in place or "{{" in place:
+            return []
+    found = _import_roots(headers)
+    root_of = {place: roots.root_of(place, found) or "" for place in headers}
+    names = {place.removeprefix(root) for place, root in root_of.items()}
+    return sorted(set(root_of.values())) if len(names) == len(headers) else []
+
+
+def _import_roots(headers: Mapping[str, roots.Header]) -> list[str]:
+    conventional = {place[: found.end()] for place in headers if (found := _BUILD_ROOT.search(place))}
+    return roots.stable_roots(headers, conventional | _roots_of_ambiguous_imports(headers))
 
 
 def with_more_files(units: Sequence[Unit], scope: str, paths: Collection[str], inventory: Inventory) -> list[Unit]:
