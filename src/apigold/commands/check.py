@@ -43,7 +43,7 @@ def checked(found: CheckResult, store: GoldenSettings, workspace: Workspace, ext
         paths = in_project(diffs, store.goldens, workspace.project)
         outcome = outcome._replace(stale_diffs=dict(zip(paths, diffs.values(), strict=True)))
     stale_paths = in_project(sorted(stale), store.goldens, workspace.project)
-    return outcome._replace(report=replace(outcome.report, stale=stale_paths, notes=(*notes, *outcome.report.notes)))
+    return outcome._replace(report=replace(outcome.report, stale=stale_paths)).with_notes(notes)
 
 
 def stale_goldens(found: CheckResult, existing_only: bool) -> list[str]:

@@ -1,8 +1,7 @@
-"""`apigold diff`: judge any source against any other."""
+"""`apigold diff` compares any two versions of a schema, such as folders, commits or descriptor sets."""
 
 import os
 from collections.abc import Collection
-from dataclasses import replace
 
 from apigold.base.errors import ApigoldError
 from apigold.data.stored import StoredData
@@ -24,7 +23,7 @@ from apigold.store.stored_goldens import StoredGoldens
 
 
 def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
-    """The two sides are `settings.given_sources`."""
+    """Report the changes from the first of `settings.given_sources` to the second."""
     old_source, new_source = settings.given_sources
     if old_source == new_source == "-":
         raise ApigoldError("only one side can be read from standard input")
@@ -48,7 +47,7 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
     result = judge(differing, settings.policy, ledgers, data=data, workspace=workspace)
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
     outcome = outcome_of("diff", [result], workspace, "views" in extras)
-    return outcome._replace(report=replace(outcome.report, notes=(*notes, *outcome.report.notes)), compared=labels)
+    return outcome.with_notes(notes)._replace(compared=labels)
 
 
 def _commit_of(source: str, workspace: Workspace) -> Tree | None:
@@ -59,7 +58,7 @@ def _commit_of(source: str, workspace: Workspace) -> Tree | None:
 
 
 def _data_for(old: Snapshot, new: Snapshot, settings: Settings, workspace: Workspace) -> StoredData:
-    """Tracked data changes along with the schema, so it is read as the new side has it."""
+    """Find the data files. If the new side is a commit, read those that git tracks as they are in that commit."""
     old_commit, new_commit = (_commit_of(source, workspace) for source in settings.given_sources)
     data = find_data(settings, workspace, [old, new], new_commit)
     if not old_commit or not new_commit or not is_within(settings.store.goldens, workspace.repository.top):
@@ -70,7 +69,7 @@ def _data_for(old: Snapshot, new: Snapshot, settings: Settings, workspace: Works
 
 
 def _ledgers_in_git(settings: Settings, workspace: Workspace) -> Ledgers:
-    """The project's ledger at a commit, and at another or on disk. What it gained in between has the reasons."""
+    """Return the project's ledger as each side has it, so that breaks accepted in between show their reasons."""
     old_source, new_source = settings.given_sources
     if not old_source.startswith("git:") or not is_within(settings.store.goldens, workspace.repository.top):
         return Ledgers()
@@ -83,10 +82,10 @@ def _ledgers_in_git(settings: Settings, workspace: Workspace) -> Ledgers:
 
 
 def _check_submodules(workspace: Workspace) -> None:
-    """A submodule that could not be read is no loss only if both sides have it at one commit."""
+    """Raise an error if a submodule that is not checked out is at different commits on the two sides."""
     commits: dict[str, set[str]] = {}
     trees = list(workspace.git_trees.values())
-    if len(trees) == 1 and trees[0].absent_submodules:  # The other side is the disk, which is where the index says.
+    if len(trees) == 1 and trees[0].absent_submodules:  # For the side on disk, take the commits from git's index.
         entries = workspace.repository.entries(None, "")
         commits = {
             os.path.realpath(os.path.join(workspace.repository.top, entry.path)): {entry.id}

@@ -1,4 +1,4 @@
-"""Running a command over every project of a config, for one report and one exit code."""
+"""Runs a command on every project of a config, and merges the results into one report."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -40,10 +40,7 @@ def check_each(settings: Settings, workspace: Workspace, request: Request, extra
     found, request = _evaluate_each(projects, workspace, request, updating=False)
     found = [with_loosenings(each, p, workspace, request) for each, p in zip(found, projects, strict=True)]
     outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
-    outcome = _merged_for(settings, outcomes)
-    if notes := edited_outside_sources(settings, workspace, request.staged):
-        return outcome._replace(report=replace(outcome.report, notes=(*outcome.report.notes, *notes)))
-    return outcome
+    return _merged_for(settings, outcomes).with_notes(after=edited_outside_sources(settings, workspace, request.staged))
 
 
 def _evaluate_each(
@@ -59,10 +56,10 @@ def _evaluate_each(
 
 
 def chosen_projects(settings: Settings) -> list[Settings]:
-    """A source that was named for this run is judged by the projects that it belongs to."""
+    """Return the projects to run. If the command line names paths, those are the projects that contain them."""
     if not settings.others or not settings.given_sources:
         return list(settings.projects)
-    chosen, homeless = [], list(settings.given_sources)
+    chosen, unclaimed = [], list(settings.given_sources)
     for project in settings.projects:
         sources = project.schema.sources
         covering = [given for given in settings.given_sources if any(is_within(source, given) for source in sources)]
@@ -71,9 +68,9 @@ def chosen_projects(settings: Settings) -> list[Settings]:
             chosen.append(project._replace(given_sources=()))
         elif own := (*parts, *(source for source in sources if any(is_within(source, g) for g in covering))):
             chosen.append(project._replace(given_sources=tuple(dict.fromkeys(own))))
-        homeless = [given for given in homeless if given not in (*covering, *parts)]
-    if homeless and chosen:
-        raise ApigoldError(f"{shown(homeless[0])}: belongs to no project of {shown(settings.config_file or '')}")
+        unclaimed = [given for given in unclaimed if given not in (*covering, *parts)]
+    if unclaimed and chosen:
+        raise ApigoldError(f"{shown(unclaimed[0])}: belongs to no project of {shown(settings.config_file or '')}")
     return chosen or [settings]
 
 
@@ -89,7 +86,7 @@ def update_each(
     accept: "Acceptance | None",
     extras: Collection[Extra] = (),
 ) -> Outcome:
-    """Like the update of one project, it writes nothing while there are errors that nobody accepts."""
+    """Update every project. Without `--accept`, an error in any project keeps all of them from being written."""
     from apigold.commands.update import chosen_by, named_by, update
 
     projects = chosen_projects(settings)
@@ -119,7 +116,7 @@ def update_each(
 
 
 def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
-    """A whole commit is compared with another, or with the project folder, project by project."""
+    """Run `diff` for each project if both sides are whole versions of the repository, and otherwise only once."""
     from apigold.commands.diff import diff
 
     old_source, new_source = settings.given_sources
@@ -135,7 +132,10 @@ def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra
             and not all(map(old.kind, project.schema.sources))
             and old.kind(project.store.goldens)
         ):
-            sources = (_goldens_in(old, project.store.goldens), sources[1])  # Its sources have moved since.
+            sources = (
+                _goldens_in(old, project.store.goldens),
+                sources[1],
+            )  # The sources moved, so use the old goldens.
         elif project.name and not any(map(old.kind, project.schema.sources)):
             outcomes.append(
                 outcomes[0]._replace(report=Report(notes=(f"{old_ref} has no project {project.name} yet",)))
@@ -148,7 +148,7 @@ def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra
         outcome = diff(
             heir._replace(given_sources=(_goldens_in(old, folder), settings.given_sources[1])), workspace, extras
         )
-        # To that project, all that its heir had before looks added.
+        # The removed project's goldens lack the other project's own types, so do not report those as additions.
         breaks = tuple(finding for finding in outcome.report.findings if finding.level or finding.severity != "info")
         outcomes.append(outcome._replace(report=replace(outcome.report, findings=breaks)))
     return _merged_for(settings, outcomes)
@@ -159,7 +159,7 @@ def _goldens_in(commit: GitTree, folder: str) -> str:
 
 
 def _merged_for(settings: Settings, outcomes: Sequence[Outcome]) -> Outcome:
-    """Projects inherit settings. One matches nothing only if every project that has it says so."""
+    """Merge the outcomes. Keep a note that a setting matches nothing only if every project that has it agrees."""
     outcome = merged(outcomes)
     if not settings.others:
         return outcome
@@ -170,7 +170,7 @@ def _merged_for(settings: Settings, outcomes: Sequence[Outcome]) -> Outcome:
 
 
 def merged(outcomes: Sequence[Outcome]) -> Outcome:
-    """A file that two projects guard gives each of its findings once."""
+    """Combine the outcomes of several projects. A finding in a file that two projects guard is listed once."""
     if len(outcomes) == 1:
         return outcomes[0]
     reports = [outcome.report for outcome in outcomes]
@@ -188,7 +188,9 @@ def merged(outcomes: Sequence[Outcome]) -> Outcome:
         source_lines={place: line for outcome in outcomes for place, line in outcome.source_lines.items()},
         views=tuple({view.name: view for outcome in reversed(outcomes) for view in outcome.views}.values()),
         stale_diffs={path: diff for outcome in outcomes for path, diff in outcome.stale_diffs.items()},
-        bygone=frozenset(_own_key(edit, index) for index, outcome in enumerate(outcomes) for edit in outcome.bygone),
+        undone_reuses=frozenset(
+            _own_key(edit, index) for index, outcome in enumerate(outcomes) for edit in outcome.undone_reuses
+        ),
         fixable=any(outcome.fixable for outcome in outcomes),
         acceptable=all(outcome.acceptable for outcome in outcomes),
         baselines=tuple(dict.fromkeys(name for outcome in outcomes for name in outcome.baselines)),
@@ -196,5 +198,5 @@ def merged(outcomes: Sequence[Outcome]) -> Outcome:
 
 
 def _own_key(edit: str, project_index: int) -> str:
-    """Two projects may have the same edit, each in a file of its own."""
+    """Prefix an edit's key with its project's number, so that edits in different projects are not grouped."""
     return f"{project_index}:{edit}" if project_index else edit

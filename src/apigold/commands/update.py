@@ -1,4 +1,4 @@
-"""`apigold --update`: bring the goldens and the ledger up to date, unless that would hide an error."""
+"""`apigold --update` brings the goldens and the ledger up to date, unless that would hide an error."""
 
 import os
 import re
@@ -89,8 +89,8 @@ def update(
     notes += note("no longer retired, since the base never had them", dropped, most=20)
     if report.created or request.staged:
         notes += ignored_goldens(store.goldens)
-    return outcome._replace(
-        report=replace(report, findings=outcome.report.findings, notes=(*notes, *outcome.report.notes))
+    return outcome._replace(report=replace(report, findings=outcome.report.findings)).with_notes(
+        notes, outcome.report.notes
     )
 
 

@@ -1,7 +1,8 @@
-"""Works out whether clients send a message to the server, receive it from the server, or both."""
+"""Finds the messages and RPCs that contain a type, and from those whether clients send it, receive it, or both."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 from apigold.base.full_names import parent_of, qualified
 from apigold.base.text_tree import Node, child, scalar, scalars
@@ -10,6 +11,21 @@ from apigold.schema.index import services_of
 from apigold.schema.model import Field, Message, Method
 
 BEHAVIOR, OPERATION = "[google.api.field_behavior]", "[google.longrunning.operation_info]"
+_Type = TypeVar("_Type", bound=Hashable)
+
+
+def with_holders(start: _Type, holders_of: Callable[[_Type], Iterable[_Type]]) -> Iterator[_Type]:
+    """Yield a type, and then each message that contains it at any depth, nearest first and only once.
+
+    `holders_of` gives the messages that directly contain a type, and leaves out any that the caller does not follow.
+    """
+    pending, seen = deque([start]), {start}
+    while pending:
+        yield pending[0]
+        for holder in holders_of(pending.popleft()):
+            if holder not in seen:
+                seen.add(holder)
+                pending.append(holder)
 
 
 class Usage(NamedTuple):
@@ -28,20 +44,20 @@ def usage_of(message: str, schemas: Schemas) -> Usage:
 
     New fields and RPCs are ignored: no client uses them yet.
     """
+
+    def holders_of(place: tuple[str, Usage]) -> Iterator[tuple[str, Usage]]:
+        name, way = place
+        for holder, through in _own_usage_and_holders(name, schemas)[1]:
+            yield holder, Usage(way.is_sent and through.is_sent, way.is_returned and through.is_returned)
+
     is_sent = is_returned = False
-    # Each entry is an enclosing message, and the directions that `field_behavior` allows on the path down from it.
-    pending = [(message, Usage(True, True))]
-    seen = set(pending)
-    while pending and not (is_sent and is_returned):
-        name, way = pending.pop()
-        own, holders = _own_usage_and_holders(name, schemas)
+    # Each place is an enclosing message, and the directions that `field_behavior` allows on the path down from it.
+    for name, way in with_holders((message, Usage(True, True)), holders_of):
+        own, _ = _own_usage_and_holders(name, schemas)
         is_sent |= own.is_sent and way.is_sent
         is_returned |= own.is_returned and way.is_returned
-        for holder, through in holders:
-            onward = Usage(way.is_sent and through.is_sent, way.is_returned and through.is_returned)
-            if (holder, onward) not in seen:
-                seen.add((holder, onward))
-                pending.append((holder, onward))
+        if is_sent and is_returned:
+            break
     return Usage(is_sent, is_returned) if is_sent or is_returned else Usage(True, True)
 
 

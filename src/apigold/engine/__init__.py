@@ -1,1 +1,1 @@
-"""What the commands share: baselines, the goldens that differ, policy, and findings."""
+"""The steps that the commands share: finding the bases, diffing the goldens, deciding severities, making findings."""

@@ -1,4 +1,4 @@
-"""Which goldens differ between two snapshots. Digests decide first; only what they cannot settle is parsed."""
+"""Finds the goldens that differ between two snapshots. Only goldens whose digests differ are parsed."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -14,13 +14,13 @@ from apigold.store.snapshot import Part, Snapshot
 
 
 class GoldenDiff(NamedTuple):
-    """Paths are those that the schema's own names give. `changed` has, for each, the old side's copies that differ."""
+    """The paths of the goldens that were added, removed and changed, with any aliases resolved."""
 
     old: NamedGoldens
     new: NamedGoldens
     added: list[str]
     removed: list[str]
-    changed: dict[str, list[str]]
+    changed: dict[str, list[str]]  # For each path, the old side's stored files that differ. Aliases allow several.
 
     @property
     def paths(self) -> list[str]:
@@ -28,21 +28,21 @@ class GoldenDiff(NamedTuple):
 
     @property
     def outdated(self) -> dict[str, list[str]]:
-        """The old side's stored files that were changed or removed."""
+        """Return the old side's stored files for each path that was changed or removed."""
         return {path: self.old.stored_paths(path) for path in self.removed} | self.changed
 
 
 class Scope(NamedTuple):
-    """Which goldens to compare. `as_part` takes the new side for a part of the old, so that it removes no file."""
+    """Says which goldens to compare, and under which names."""
 
     aliases: Mapping[str, str] = {}
     existing_only: bool = False
     only: Callable[[str], bool] | None = None
-    as_part: bool = False
+    as_part: bool = False  # The new side is only a part of the old, so a file that it lacks was not removed.
 
 
 def diff_goldens(before: Snapshot, after: Snapshot, scope: Scope, overwriting: bool = False) -> GoldenDiff:
-    """With `overwriting`, an old golden that cannot be read merely differs."""
+    """Compare two snapshots. With `overwriting`, an unreadable old golden counts as changed instead of raising."""
     old, new = by_real_names(before, after, scope.aliases), by_real_names(after, before, scope.aliases)
     paths = _differing_paths(old.digests, new.digests)
     if scope.only is not None:
@@ -60,13 +60,13 @@ def _differing_paths(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]
     old_digest = old.get
     paths = {path for path, digest in new.items() if old_digest(path) != digest}
     added = sum(path not in old for path in paths)
-    if len(old) + added > len(new):  # Only then was any removed.
+    if len(old) + added > len(new):  # Skip the search for removed paths if the counts show that there are none.
         paths |= old.keys() - new.keys()
     return paths
 
 
 def _foreign(own: NamedGoldens, other: NamedGoldens, paths: set[str], existing_only: bool) -> set[str]:
-    """Those of the paths at which `own` has another tool's file."""
+    """Return the paths at which `own` has another tool's golden. Raise an error if a message needs such a path."""
     if not own.snapshot.is_stored:
         return set()
     foreign = set()
@@ -91,7 +91,7 @@ def _in_scope(old: NamedGoldens, new: NamedGoldens, paths: set[str], scope: Scop
         paths &= stored.digests.keys()
     old_is_part, new_is_part = old.snapshot.partial, new.snapshot.partial or scope.as_part
     old_is_lone, new_is_lone = old_is_part and old.snapshot.is_stored, new_is_part and new.snapshot.is_stored
-    if old_is_lone != new_is_lone:  # One golden, named as a source, says nothing of any other.
+    if old_is_lone != new_is_lone:  # One side is a single golden file, so compare only that golden.
         return paths & (old if old_is_lone else new).digests.keys()
     if old_is_part != new_is_part:
         return _within(old, new, paths) if old_is_part else _within(new, old, paths)
@@ -99,13 +99,13 @@ def _in_scope(old: NamedGoldens, new: NamedGoldens, paths: set[str], scope: Scop
 
 
 def _within(part: NamedGoldens, whole: NamedGoldens, paths: set[str]) -> set[str]:
-    """Keep to the files that the run covers, and to what they declare now or did then."""
+    """For a run on part of a schema, keep the paths of its files and of the types that they declare or once did."""
     selected = part.snapshot.part or Part()
     files = {path for path in paths if path.startswith(names.FILES)}
     files = {path for path in files if path in part.digests or selected.covers(names.subject_of(path))}
     own = {names.subject_of(path) for path in part.digests if names.is_message_path(path)}
     former = {name for path in files if path in whole.digests for name in declared_in(whole.snapshot.body(path))} - own
-    # Where no file golden lists a message, only the skipped files themselves can show that it is theirs.
+    # A missing message that no file's golden lists counts as removed, unless one of the skipped files declares it.
     missing = {names.subject_of(path) for path in paths if names.is_message_path(path)} - own
     unlisted = {
         name
@@ -127,7 +127,7 @@ def _within(part: NamedGoldens, whole: NamedGoldens, paths: set[str]) -> set[str
         scopes = scope_chain(names.subject_of(path))
         if names.is_message_path(path):
             return not own.isdisjoint(scopes)
-        # To the chosen files the project's other files are imports, but those have goldens of their own.
+        # A partial run sees the project's other types as imports. Leave those out, since they have goldens already.
         return path in part.digests and (path in whole.digests or not any(map(whole.snapshot.file_declaring, scopes)))
 
     return set(filter(belongs, paths))
@@ -153,7 +153,7 @@ def _changed(old: NamedGoldens, new: NamedGoldens, paths: list[str], overwriting
 
 
 def _is_resaved(own: NamedGoldens, other: NamedGoldens, path: str) -> bool:
-    """Whether it differs only in line ends or encoding. With git's autocrlf all do, and none needs parsing for it."""
+    """Return whether a golden differs only in line endings or encoding, as all do under git's `autocrlf`."""
     if not own.snapshot.is_stored or own.stored_paths(path) != [path]:
         return False
     return digest_of(text.as_plain_utf8(own.snapshot.read(path))) == other.digests[path]

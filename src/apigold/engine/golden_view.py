@@ -1,4 +1,4 @@
-"""One side of a diff, as the schema model reads it. Where both sides have the same, the cheaper one is asked."""
+"""Serves one side of a diff to the schema model. What both sides share is read from the side where it costs less."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -17,7 +17,7 @@ _OUTER_CLASSNAME = re.compile(rb'java_outer_classname: "([^"]+)"')
 
 
 def views_of(diff: GoldenDiff) -> tuple["GoldenView", "GoldenView"]:
-    # A file that uses what it reserves is judged even where the other side has the same.
+    # A file that uses a number or name that it reserves must be checked, even if it has not changed.
     judged_anew = [*diff.new.snapshot.reservation_conflicts, *diff.added, *diff.changed]
     new_differing = {path: diff.new.stored_paths(path) for path in judged_anew}
     return GoldenView(diff.old, diff.outdated, diff.new), GoldenView(diff.new, new_differing, diff.old)
@@ -25,7 +25,7 @@ def views_of(diff: GoldenDiff) -> tuple["GoldenView", "GoldenView"]:
 
 class GoldenView:
     def __init__(self, own: NamedGoldens, differing: Mapping[str, list[str]], other: NamedGoldens) -> None:
-        """`differing` has, for each golden that differs, the stored copies that do."""
+        """`differing` maps the path of each golden that differs to this side's stored files for that path."""
         self._own, self._differing, self._other, self._snapshot = own, differing, other, own.snapshot
         self.has_file_goldens, self.is_partial = own.snapshot.has_file_goldens, own.snapshot.partial
         self._scanned: set[str] = set()
@@ -40,7 +40,7 @@ class GoldenView:
             return None
         reader = self._reader(path)
         stored = reader.stored_paths(path)[0]
-        # Another tool's file that two goldens folders both have was never looked at by the diff.
+        # The diff never opened a file that is the same on both sides, so check here that it is not another tool's.
         is_unexamined = self._other.snapshot.is_stored and path not in self._differing
         if is_unexamined and self._snapshot.is_foreign(stored):
             return None
@@ -61,7 +61,7 @@ class GoldenView:
         return file if path in self._own.digests and path not in self._differing else None
 
     def paths_using(self, full_name: str) -> Iterable[str]:
-        """Each group of goldens is scanned once, whichever of its types is asked for first."""
+        """Return the goldens that mention a type. Each golden is scanned only once, for all the types it mentions."""
         groups = self._snapshot.possible_users(full_name)
         unscanned = groups.keys() - self._scanned
         paths = {self._real_paths.get(path, path) for group in unscanned for path in groups[group]}
@@ -105,14 +105,14 @@ class GoldenView:
         return reader.snapshot.read(reader.stored_paths(path)[0])
 
     def _reader(self, path: str) -> NamedGoldens:
-        """A stored golden is quicker to read than an equal one is to dump again."""
+        """Return the side to read a golden from. Reading a stored golden is faster than generating an equal one."""
         own, other = self._own, self._other
         if other.snapshot.is_stored and not own.snapshot.is_stored and other.digests.get(path) == own.digests[path]:
             return other
         return own
 
     def _stored_name(self, symbol: str) -> str:
-        """The symbol as its aliased golden spells it."""
+        """Return the symbol's name as its golden spells it, which differs if the golden has an alias."""
         if self._own.aliased:
             for scope in scope_chain(symbol):
                 path = names.message_path(scope)
@@ -126,7 +126,7 @@ class GoldenView:
 
     @cached_property
     def _differing_files(self) -> dict[str, list[str]]:
-        """By package."""
+        """Map each package to the import names of its files whose goldens differ."""
         packages: dict[str, list[str]] = {}
         for path in self._differing:
             if path.startswith(names.FILES):

@@ -22,7 +22,7 @@ def folder_abbreviations(settings: Settings, top_level: str | None) -> dict[str,
     root = top_level or settings.project
 
     def is_inside(path: str) -> bool:
-        # A run from the top of the file system has no project folder, though every path lies under it.
+        # If apigold runs in `/`, treat no path as part of the project, or else nothing would be shortened.
         return is_within(path, root) and os.path.dirname(root) != root
 
     abbreviations: dict[str, str] = {}
@@ -32,7 +32,7 @@ def folder_abbreviations(settings: Settings, top_level: str | None) -> dict[str,
                 spellings = (folder, relative(folder, settings.project), relative(folder, os.getcwd()))
                 abbreviations |= {spelling: _HIDDEN for spelling in spellings if spelling.strip("./")}
     sides = [Path(side) for side in _sides(settings)]
-    # Two sides such as `v1/proto` and `v2/proto` are told apart by the folders that they are in.
+    # Keep the parent folders of two sides such as `v1/proto` and `v2/proto`, or both would be shown the same.
     if len(sides) == 2 and sides[0].name == sides[1].name and sides[0].parent != sides[1].parent:
         kept = {side.parent.name for side in sides if side.parent != Path.home()}
         abbreviations = {folder: short for folder, short in abbreviations.items() if Path(folder).name not in kept}

@@ -1,4 +1,4 @@
-"""Notes for the breaks that pass only because the branch changed the config."""
+"""Adds notes for the breaks that pass only because the branch changed the config."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -56,7 +56,7 @@ def _notes_against(
     alone = {each.key: failing_with_old([each]) if len(changed) > 1 else passing for each in changed}
     by_keys: dict[str, list[str]] = {}
     for error in sorted(passing):
-        # Where two settings each let a break pass, reverting only one of them shows nothing.
+        # If either of two settings lets the break pass, reverting one alone shows nothing, so name them all.
         keys = [key for key, errors in alone.items() if error in errors] or list(alone)
         by_keys.setdefault(" and ".join(f"`{key}`" for key in keys), []).append(error)
     for named, errors in by_keys.items():

@@ -1,4 +1,4 @@
-"""What a run remarks on besides its findings."""
+"""Writes the notes that a report shows below its findings."""
 
 from collections.abc import Collection
 
@@ -12,13 +12,13 @@ from apigold.store.snapshot import types_named_in
 
 
 def note(words: str, listed: Collection[str], most: int) -> tuple[str, ...]:
-    """No note where there is nothing to list."""
+    """Return one note that lists at most `most` items after `words`, or no note if there are no items."""
     more = f", and {len(listed) - most} more" if len(listed) > most else ""
     return (f"{words}: {', '.join(sorted(listed)[:most])}{more}",) if listed else ()
 
 
 def unguarded_types(diff: GoldenDiff, folder: str, may_be_empty: bool) -> tuple[str, ...]:
-    """Under `existing-only`."""
+    """For `existing-only`, return a note on the types that guarded messages use but that have no golden."""
     own = diff.old
     matched = [path for path in own.digests if path in diff.new.digests]
     if not matched and not may_be_empty:
@@ -35,6 +35,7 @@ def unguarded_types(diff: GoldenDiff, folder: str, may_be_empty: bool) -> tuple[
 
 
 def ignored_goldens(folder: str) -> tuple[str, ...]:
+    """Return a note if a `.gitignore` rule keeps any goldens from being committed."""
     own = (names.FILES, names.IMPORTS, names.LEDGER, names.PINS)
     ignored = [
         name or "all"

@@ -1,22 +1,25 @@
-"""A report, and all else that its renderings may show."""
+"""What a command returns: the public report, and the extra details that some output formats show."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from apigold.base.results import Report
 
 Action = Literal["check", "update", "diff", "history"]
-# What only some renderings show, and so is worked out on request.
+# Only some output formats show these details, so a command works them out only when asked.
 Extra = Literal["views", "diffs"]
 LEFT_OUT = "left out"  # A heading in the summary of `init`.
 
 
 class NumberSpan(NamedTuple):
+    """A range of a type's field or enum numbers that are all in one state, for the HTML report's number line."""
+
     first: int
     last: int
     state: Literal["live", "reserved", "retired", "conflict", "free"]
     label: str
-    is_open_ended: bool = False  # It reaches the highest number that there is.
+    is_open_ended: bool = False  # The range ends at the highest number that protobuf allows.
 
 
 class TypeView(NamedTuple):
@@ -34,28 +37,33 @@ class TypeView(NamedTuple):
 
 
 class Run(NamedTuple):
-    """What was compared with what. `settings` are by their keys in the config."""
+    """The two sides that a run compared, in words, and the run's settings under their keys in the config."""
 
     old: str
     new: str
     settings: Mapping[str, str]
-    abbreviations: Mapping[str, str] = {}  # What a report that is sent to others shows in place of each local folder.
+    abbreviations: Mapping[str, str] = {}  # The text to show in place of each local folder in a shared report.
 
 
 class Outcome(NamedTuple):
-    """`source_lines` are by a finding's file and line. `compared` names the two sides of a diff."""
+    """The result of a command, as the output formats receive it."""
 
     action: Action
     report: Report
     project: str
     top_level: str | None = None
-    source_lines: Mapping[tuple[str, int], str] = {}
+    source_lines: Mapping[tuple[str, int], str] = {}  # The text of the line of each finding, by file and line.
     views: tuple[TypeView, ...] = ()
-    stale_diffs: Mapping[str, str] = {}
-    compared: tuple[str, ...] = ()
-    fixable: bool = False
-    acceptable: bool = True
-    baselines: tuple[str, ...] = ()  # The refs that it was judged against.
-    summary: tuple[tuple[str, str], ...] = ()  # For `init`, under headings: what is guarded, and what is not.
+    stale_diffs: Mapping[str, str] = {}  # A unified diff for each stale golden.
+    compared: tuple[str, ...] = ()  # The names of the two sides of `apigold diff`.
+    fixable: bool = False  # `--fix` could mend one of the errors.
+    acceptable: bool = True  # This is False if a file does not compile, since `--accept` cannot help then.
+    baselines: tuple[str, ...] = ()  # The git refs that the schema was compared with.
+    summary: tuple[tuple[str, str], ...] = ()  # The headings and lines in which `init` says what it guards.
     runs: tuple[Run, ...] = ()
-    bygone: frozenset[str] = frozenset()  # For `history`: the edits whose reused numbers have left again.
+    # For `history`, the keys of the edits that reused a number which has since been removed again.
+    undone_reuses: frozenset[str] = frozenset()
+
+    def with_notes(self, before: Iterable[str] = (), after: Iterable[str] = ()) -> "Outcome":
+        """Return the outcome with more notes around those that its report has."""
+        return self._replace(report=replace(self.report, notes=(*before, *self.report.notes, *after)))

@@ -1,4 +1,4 @@
-"""What only the HTML report shows: what changed side by side, and their number lines."""
+"""Prepares the HTML report's view of each changed type: its old and new text, and which numbers it uses."""
 
 from collections.abc import Collection, Iterator, Mapping
 
@@ -74,7 +74,7 @@ def _is_package_removed(package: str, schemas: Schemas) -> bool:
 
 
 def _lines(declared: Type | Service | None, with_syntax: bool) -> tuple[str, ...]:
-    """A declaration can change its meaning with its file's syntax, and stay the same to the letter."""
+    """Return the declaration as .proto text. `with_syntax` adds the file's syntax line, for when that changed."""
     if declared is None:
         return ()
     lines = service_lines(declared) if isinstance(declared, Service) else declaration_lines(declared)
@@ -84,7 +84,11 @@ def _lines(declared: Type | Service | None, with_syntax: bool) -> tuple[str, ...
 def _number_line(
     old: Type | None, new: Type | None, retired: Mapping[int, Retired], conflicts: Collection[Element]
 ) -> tuple[NumberSpan, ...]:
-    live, former = _holders(new), {number: entry.name for number, entry in retired.items()} | _holders(old)
+    """Divide all of a type's numbers into ranges that are in use, reused, retired, reserved or free."""
+    live, former = (
+        _names_by_number(new),
+        {number: entry.name for number, entry in retired.items()} | _names_by_number(old),
+    )
     spans = []
     for number, name in live.items():
         if Number(number) in conflicts:
@@ -118,7 +122,7 @@ def _covered(spans: list[NumberSpan]) -> intervals.Intervals:
     return intervals.merged((span.first, span.last) for span in spans)
 
 
-def _holders(declared: Type | None) -> dict[int, str]:
+def _names_by_number(declared: Type | None) -> dict[int, str]:
     if isinstance(declared, Enum):
         return {number: names[0] for number, names in declared.names_at.items()}
     return {field.number: field.name for field in declared.fields} if declared else {}

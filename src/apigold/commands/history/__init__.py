@@ -59,10 +59,10 @@ def history(settings: Settings, workspace: Workspace, updating: bool, since: str
         finding_of(_decision_on(event, missing), place, event.witness, settings.project)
         for event, place in zip(past.events, places, strict=True)
     ]
-    bygone = frozenset(finding.edit for finding in findings) - {e.decision.edit.key for e in past.events if e.is_live}
-    live_first = sorted(gravest_first(findings), key=lambda f: (SEVERITIES.index(f.severity), f.edit in bygone))
+    undone = frozenset(finding.edit for finding in findings) - {e.decision.edit.key for e in past.events if e.is_live}
+    live_first = sorted(gravest_first(findings), key=lambda f: (SEVERITIES.index(f.severity), f.edit in undone))
     report, lines = replace(report, findings=tuple(live_first), notes=notes), source_lines(places, settings.project)
-    return Outcome("history", report, settings.project, workspace.top_level, lines, bygone=bygone)
+    return Outcome("history", report, settings.project, workspace.top_level, lines, undone_reuses=undone)
 
 
 def _read_log(

@@ -1,1 +1,1 @@
-"""From two versions of the goldens to changes that each have a severity."""
+"""Runs the rules on two versions of the goldens, and gives each change its severity."""

@@ -1,4 +1,4 @@
-"""The stored records that a run is checked against: finding them, and telling how new they are."""
+"""Finds the data files that a run checks, and works out which of them this branch has rewritten."""
 
 import os
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def find_data(
     settings: Settings, workspace: Workspace, versions: Sequence[Snapshot], in_git: Tree | None = None
 ) -> StoredData:
-    """A glob or a message that leads nowhere is an error at once, and not on the day that a change needs it."""
+    """Find the data files. A glob or message name that matches nothing is an error even if nothing has changed."""
     datasets = [each for each in settings.stored.data if not _is_for_another_project(each, settings, versions)]
     is_partial = bool(settings.given_sources) or any(version.partial for version in versions)
     for dataset in datasets:
@@ -37,7 +37,7 @@ def find_data(
 
 
 def require_current_names(datasets: Sequence[Dataset], schemas: "Schemas") -> None:
-    """Once the goldens have a message's new name, no run could follow a config that has the old one."""
+    """Refuse an update that renames a message which `[[data]]` names, since later runs could not find the message."""
     for dataset in datasets:
         was, now = dataset.message, schemas.new_name(dataset.message)
         if was and was != now and not dataset.is_for_one_run and not schemas.new.message(was):
@@ -45,7 +45,7 @@ def require_current_names(datasets: Sequence[Dataset], schemas: "Schemas") -> No
 
 
 def _is_for_another_project(dataset: Dataset, settings: Settings, versions: Sequence[Snapshot]) -> bool:
-    """`--data` is given to every project of a config."""
+    """Return whether `--data`, which every project of a config receives, names a message of another project."""
     if not dataset.is_for_one_run or not dataset.message or _has_message(dataset.message, versions):
         return False
     others = (folder for folder in settings.all_goldens if folder != settings.store.goldens)
@@ -68,7 +68,10 @@ def _require_message(name: str, glob: str, versions: Sequence[Snapshot]) -> None
 def with_provenance(
     data: StoredData, commits: Sequence[str], own_diff: GoldenDiff, of_other_bases: Sequence[GoldenDiff]
 ) -> StoredData:
-    """For a judgement against the first commit: of the second if there is one, and otherwise of the work tree."""
+    """Add what tells records that this branch wrote from old ones: which files it changed, and which fields it had.
+
+    `commits` has the base, and then the new commit unless the new side is the work tree.
+    """
 
     @cache
     def changed_files() -> set[str]:
@@ -86,6 +89,8 @@ def with_provenance(
 
 
 class _OldVersion:
+    """Tells whether the old side of a diff has a field's number. That side is only read when first asked."""
+
     def __init__(self, diff: GoldenDiff) -> None:
         self._diff = diff
         self._schema: Schema | None = None

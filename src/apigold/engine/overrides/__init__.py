@@ -1,1 +1,1 @@
-"""Which parts of a schema the config's `[[overrides]]` reach."""
+"""Works out which parts of a schema the config's `[[overrides]]` select."""

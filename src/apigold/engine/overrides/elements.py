@@ -1,4 +1,7 @@
-"""What a change is about, as the old version had it. A branch cannot mark or move a thing out of its guarantees."""
+"""Finds the declaration that a change is about, so that overrides can be matched against it.
+
+The old version's names and options are used. Otherwise a branch could exempt a field in the commit that breaks it.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -16,14 +19,11 @@ _NodesByName = dict[str, list[Node]]
 
 
 class Element(NamedTuple):
-    """`names` are its old full name, and its new one unless stored data is at stake; for a file, those of its package.
+    """A declaration or a file, with everything that an override can select it by."""
 
-    `options` are its own and those of all around it.
-    """
-
-    names: tuple[str, ...]
+    names: tuple[str, ...]  # The old full name, and the new one unless the wire format breaks. A file has its package.
     file: str
-    options: tuple[Node, ...]
+    options: tuple[Node, ...]  # The element's own options, and those of the declarations and the file around it.
     is_file: bool = False
     package: str = ""
     changed_option: str = ""  # The file option that the change is about, if it is about one.
@@ -36,7 +36,7 @@ class OldElements:
         self._in_files: dict[str, _NodesByName] = {}
 
     def named(self, full_name: str, file_if_new: str = "") -> Element:
-        """If the old version lacks it, it has what would have been around it."""
+        """Return the old element with this name. A new name gets the options of the old declarations around it."""
         types = [declared for name in scope_chain(full_name) if (declared := self._old.type(name))]
         file = types[0].file if types else self._old.file_declaring(full_name) or self._old.file(file_if_new)
         nodes = [declared.node for declared in types]
@@ -54,7 +54,7 @@ class OldElements:
         return owner is not None and simple_name(full_name) in self._members_of(owner)
 
     def _members_of(self, owner: Type) -> _NodesByName:
-        """By simple name. A field comes with its oneof."""
+        """Map the simple name of each member of a type to its node, and for a field in a oneof, to the oneof's too."""
         if owner.full_name not in self._in_types:
             found = self._in_types[owner.full_name] = {}
             oneofs = children(owner.node, "oneof_decl")
@@ -66,7 +66,7 @@ class OldElements:
         return self._in_types[owner.full_name]
 
     def _outside_types(self, file: File) -> _NodesByName:
-        """Its extensions, services and RPCs, by full name."""
+        """Map the full names of a file's top-level extensions, services and RPCs to their nodes."""
         if file.name not in self._in_files:
             found = self._in_files[file.name] = {}
             for node in (*children(file.node, "extension"), *children(file.node, "service")):
@@ -79,17 +79,17 @@ class OldElements:
 
 class ChangedElements:
     def __init__(self, schemas: Schemas, moves: Mapping[str, str]) -> None:
-        """`moves` has the new name of every old file."""
+        """`moves` maps the import name of each old file to its new import name."""
         self._schemas, self._old = schemas, schemas.old
         self._old_elements = OldElements(schemas.old)
         self._old_files = {new: old for old, new in moves.items()}
         self._files_by_owner = {file_owner(new): old for old, new in moves.items()}
 
     def of(self, change: Change) -> list[Element]:
-        """Several where one finding speaks for several: two fields that swap numbers, or the files of a package."""
+        """Return the elements that a change affects. Two fields that swap numbers, for example, are one change."""
         old_file = self._old_files.get(change.file, change.file)
         if change.former:
-            # It is the old name's users who break, so the new name does not count.
+            # A rename breaks the users of the old name, so an override for the new name does not apply.
             files = dict.fromkeys(self._files_by_owner.get(step.owner, old_file) for step in change.steps)
             return [self._old_elements.named(change.former, file) for file in files or [old_file]]
         if change.symbol == change.file:
@@ -99,7 +99,7 @@ class ChangedElements:
         displaced = self._holders_of_numbers(change)
         is_member = parent_of(change.symbol) == change.scope
         if len(displaced) == 1 and is_member and not self._old_elements.has_member(old_name):
-            old_name = displaced[0]  # It was renamed, or took the other's place.
+            old_name = displaced[0]  # The member has a new name, so go by the old member with its number.
         own = self._old_elements.named(old_name, old_file)
         if self._old.file(own.file) is None and (new_file := self._schemas.new.file(change.file)):
             own = own._replace(package=own.package or new_file.package)
@@ -114,7 +114,7 @@ class ChangedElements:
         return Element(packages, old_name, options, is_file=True, package=packages[0] if packages else "")
 
     def _holders_of_numbers(self, change: Change) -> list[str]:
-        """The old fields or values whose numbers the change touches."""
+        """Return the full names of the old fields or enum values whose numbers the change affects."""
         own_steps = (step for step in change.steps if step.owner == change.scope)
         numbers = dict.fromkeys(step.element.value for step in own_steps if isinstance(step.element, Number))
         owner = self._old.type(self._schemas.old_name(change.scope)) if numbers else None

@@ -1,8 +1,11 @@
-"""An exemption does not reach the data of a stable message or RPC that holds the exempt type."""
+"""Reports a break in an exempt type on the fields and RPCs that contain the type and are not exempt themselves.
 
-from collections import deque
+An override may exempt `shop.v1beta`, but if `shop.v1.Order` has a field of one of its types, a break in that type
+still damages orders. Such a field is called a stable holder here.
+"""
+
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from apigold.base.breaks import Breaks, damages_data, without_level
@@ -10,21 +13,22 @@ from apigold.base.full_names import parent_of, scope_chain
 from apigold.base.results import SEVERITIES
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
-from apigold.compare.usage import fields_in_both_versions, former_method
+from apigold.compare.usage import fields_in_both_versions, former_method, with_holders
 
 _MOST_NAMED = 3
 
 
 class _Kind(NamedTuple):
-    """All that the settings decide a change's severity by, apart from where it is."""
+    """The parts of a change that decide its severity, except for its place in the schema."""
 
     rule: str
     breaks: Breaks
     severity: str | None
     may_be_reuse: bool
 
-    def at(self, symbol: str, file: str) -> Change:
-        return Change(symbol=symbol, file=file, message="", steps=(), **self._asdict())
+    def at(self, symbol: str, file: str, scope: str = "") -> Change:
+        """Return an imagined change of this kind to another symbol, in order to ask how severe it would be there."""
+        return Change(symbol=symbol, file=file, scope=scope, message="", steps=(), **self._asdict())
 
 
 class _Holder(NamedTuple):
@@ -38,22 +42,22 @@ class _Holder(NamedTuple):
 
 
 class _Stable(NamedTuple):
-    """A holder for which a break is graver than for the type that it holds. A lower `rank` is graver."""
+    """A field or RPC for which a break is more severe than for the type that it contains. Rank 0 is an error."""
 
     rank: int
     holder: _Holder
 
 
 class StableHolders:
-    """Many changes ask the same of the same holders, so the answers are kept for each kind of change."""
+    """Finds the fields and RPCs that contain an exempt type. The search is cached for each type and kind of change."""
 
     def __init__(self, schemas: Schemas, severity_of: Callable[[Change], str]) -> None:
         self._schemas, self._severity_of = schemas, severity_of
         self._nearest, self._direct = cache(self._find_nearest), cache(self._find_direct)
 
     def change_for(self, change: Change) -> Change | None:
-        """Repeat the change for the nearest field or RPC that holds its type and for which it is graver."""
-        breaks = without_level(change.breaks, "source")  # The held type's generated code is its own affair.
+        """Return a copy of the change for the nearest field or RPC that has its type and is not exempt."""
+        breaks = without_level(change.breaks, "source")  # A source break affects only the type's own code.
         is_about_type = damages_data(breaks) or change.scope in scope_chain(change.symbol)
         held = self._schemas.new.type(change.scope) if breaks and change.scope and is_about_type else None
         if held is None:
@@ -79,16 +83,9 @@ class StableHolders:
         )
 
     def _find_nearest(self, kind: _Kind, own_rank: int, held: str) -> tuple[_Holder | None, str]:
-        """Return the stable holder for which the break is gravest, and words that name the others."""
-        stable: list[_Stable] = []
-        pending, seen = deque([held]), {held}
-        while pending:
-            found, exempt_owners = self._direct(kind, own_rank, pending.popleft())
-            stable += found
-            for owner in exempt_owners:
-                if owner not in seen:
-                    seen.add(owner)
-                    pending.append(owner)
+        """Return the stable holder for which the break is most severe, and words that name the others."""
+        direct = partial(self._direct, kind, own_rank)
+        stable = [each for name in with_holders(held, lambda name: direct(name)[1]) for each in direct(name)[0]]
         if not stable:
             return None, ""
         first = min(stable, key=lambda found: found.rank)
@@ -98,7 +95,7 @@ class StableHolders:
         """Return the stable holders of the type, and the exempt messages that hold it."""
         stable, exempt_owners = [], []
         for holder in self._holders_of(held):
-            rank = self._rank(kind.at(holder.full_name, holder.file)._replace(scope=holder.owner))
+            rank = self._rank(kind.at(holder.full_name, holder.file, holder.owner))
             if rank < own_rank:
                 stable.append(_Stable(rank, holder))
             elif self._is_exempt(kind, own_rank, holder.owner, holder.file):
@@ -117,7 +114,7 @@ class StableHolders:
                 yield _Holder(method.full_name, service.file.name, service.full_name, held, verb)
 
     def _is_exempt(self, kind: _Kind, own_rank: int, type_name: str, file: str) -> bool:
-        """A stable type answers for its own exempt members, so nothing that holds it is asked."""
+        """Return whether the break would be no more severe for this whole type. The search stops at other types."""
         return self._rank(kind.at(type_name, file)) >= own_rank
 
     def _rank(self, change: Change) -> int:

@@ -1,4 +1,4 @@
-"""Whether one selector of an override matches a name, a file or some options."""
+"""Tests one selector of an override against a symbol, a file or a declaration's options."""
 
 import re
 from collections.abc import Sequence
@@ -22,17 +22,20 @@ def stability_of(package: str) -> str | None:
 
 
 def matches_symbol(symbols: Sequence[str], full_name: str) -> bool:
-    """It, or anything around it."""
+    """Return whether a glob matches the symbol, or a message or package that encloses it."""
     return any(matches_scope(symbols, scope) for scope in scope_chain(full_name) if scope)
 
 
 def matches_scope(symbols: Sequence[str], scope: str) -> bool:
-    """With the dot, `shop.*` selects the package `shop` itself too."""
+    """Return whether a glob matches this one name. The glob `shop.*` also matches the package `shop` itself."""
     return globs.matches(scope, symbols) or globs.matches(f"{scope}.", symbols)
 
 
 def matches_file_as_symbol(symbols: Sequence[str], import_name: str) -> bool:
-    """The name of a file at the root looks like a symbol's, so only a glob that is written for files matches it."""
+    """Return whether a `symbols` glob matches a file's name.
+
+    A name without a folder, such as `shop.proto`, looks like a symbol, so only `*` or a `.proto` glob matches it.
+    """
     for_files = [glob for glob in symbols if "/" in import_name or glob == "*" or glob.endswith(".proto")]
     return globs.matches(import_name, [re.sub(r"\*+", "**", glob) for glob in for_files])
 
@@ -42,7 +45,7 @@ def matches_file(files: Sequence[str], import_name: str, path: str | None, proje
     wanted = [glob for glob in files if not glob.startswith("!")]
     unwanted = [glob[1:] for glob in files if glob.startswith("!")]
     if path is None and any(glob.startswith("./") for glob in unwanted):
-        return False  # The file may have been at one of the unwanted paths.
+        return False  # The file's path is unknown, so it may be one that a `!` glob takes out.
     return _matches_any(wanted, import_name, path, project) and not _matches_any(unwanted, import_name, path, project)
 
 
@@ -54,6 +57,7 @@ def _matches_any(files: Sequence[str], import_name: str, path: str | None, proje
 
 
 def has_mark(options: Node, mark: Mark) -> bool:
+    """Return whether the options set the option that `marked` names, to the value that it gives, if any."""
     values = values_at(options, mark.option)
     if mark.value is None:
         return any(value != "false" for value in values)

@@ -1,4 +1,4 @@
-"""Which overrides select an element."""
+"""Finds the overrides whose selectors all match an element of the schema."""
 
 import os
 from collections.abc import Sequence
@@ -16,23 +16,23 @@ from apigold.store.snapshot import Snapshot
 
 class Selector:
     def __init__(self, overrides: Sequence[Override], old: Schema, snapshots: Sequence[Snapshot]) -> None:
-        """`snapshots` are asked where the source files lie, the old one first."""
+        """`snapshots` are the old and the new side, which supply the paths of source files for `files` globs."""
         self._overrides, self._old, self._snapshots = overrides, old, snapshots
         self._old_elements = OldElements(old)
         self._paths: dict[str, str | None] = {}
 
     def selecting(self, elements: Sequence[Element]) -> list[Override]:
-        """Those that select all of the elements, in the config's order."""
+        """Return the overrides that select every one of the elements, in the config's order."""
         return [entry for entry in self._overrides if all(self._selects(entry, element) for element in elements)]
 
     def declaring_use(self, use: str, old_name: str) -> str | None:
-        """The label of the override which says that a type or a field is used in this way."""
+        """Return the label of the override whose `used-as` gives a type or field this use, if there is one."""
         entries = [entry for entry in self._overrides if use in entry.used_as]
         if not entries:
             return None
         element = self._old_elements.named(old_name)
         if use == "any":
-            # An `Any` names only the outermost message, so naming one says nothing of those nested in it.
+            # Packing a message in an `Any` does not pack the messages declared inside it, so those are not selected.
             scopes = [scope for scope in scope_chain(old_name) if scope == old_name or not self._old.message(scope)]
             entries = [e for e in entries if e.symbols is None or any(globs.matches(s, e.symbols) for s in scopes)]
         return next((entry.label for entry in entries if self._selects(entry, element)), None)
@@ -59,7 +59,7 @@ class Selector:
         return matching.matches_file(files, file, self._paths[file], project)
 
     def _former_path(self, file: str) -> str | None:
-        """Goldens do not say where a file was. One that is gone lay under the root of its nearest neighbours."""
+        """Infer a deleted file's path, which goldens do not record, from the source root of the files nearest to it."""
         folder = file
         while folder:
             folder = os.path.dirname(folder)
@@ -69,7 +69,7 @@ class Selector:
 
     @cached_property
     def _roots_by_folder(self) -> dict[str, set[str]]:
-        """For each folder of import names, the roots that have files in it or below it."""
+        """Map each folder that occurs in import names to the source roots that have files in or below it."""
         found: dict[str, set[str]] = {}
         for side in self._snapshots:
             for name in (names.subject_of(path) for path in side.digests if path.startswith(names.FILES)):

@@ -1,4 +1,4 @@
-"""Notes on the selectors of `[[overrides]]` and the names in `[options]` that match nothing, as a misspelt one does."""
+"""Writes a note for each selector in `[[overrides]]` and each name in `[options]` that matches nothing."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,15 +16,15 @@ from apigold.project.settings import Policy
 from apigold.store import names
 from apigold.store.snapshot import Snapshot
 
-# A glob like this is a standing rule for packages that need not exist yet.
+# A glob such as `*.v1beta*` gets no note, since it is meant for packages that may not exist yet.
 _FOR_UNSTABLE_PACKAGES = re.compile(r"\*.*(alpha|beta|unstable|\bv[^.]*(test|development))")
-_DEPRECATED = Mark("deprecated")  # So is this mark, which is on nothing once all that had it is removed.
+_DEPRECATED = Mark("deprecated")  # This mark gets no note, since it is normal for nothing to be deprecated.
 _DECLARATIONS = ("field", "oneof_decl", "extension", "nested_type", "enum_type", "value", "service", "method")
-_BATCH = 2000  # Goldens to dump at once, so that an early match spares the rest.
+_BATCH = 2000  # Goldens are generated in batches of this size, so that the search can stop at an early match.
 
 
 class _Wanted(NamedTuple):
-    """One glob, mark or option, under its key in the config."""
+    """One glob, mark or option name from the config that should match something, and its key in the config."""
 
     label: str
     key: str
@@ -40,7 +40,7 @@ class _Wanted(NamedTuple):
 
     @property
     def words(self) -> list[bytes]:
-        """A golden can match only if it or its name has them all."""
+        """Return the words that a golden must contain in order to match. Other goldens need not be parsed."""
         if self.key == "options" and self.text.startswith("nanopb."):
             return [b"[nanopb"]
         literal = self.mark.option if self.mark else re.sub(r"\[.*\]", "*", self.text)
@@ -52,9 +52,9 @@ def possible_notes(policy: Policy) -> set[str]:
 
 
 def unmatched_settings(policy: Policy, diff: GoldenDiff, cache: Cache, side: str = "") -> tuple[str, ...]:
-    """What the old side lacks is remembered, so that only the goldens that differ are looked at in each run.
+    """Return a note for each setting that matches nothing on either side of the diff.
 
-    `side` tells apart the old sides that a config is used with, so that each is remembered.
+    The answer for the old side is cached under the name `side`, so later runs search only the goldens that differ.
     """
     wanted, old, new = list(_wanted(policy)), diff.old.snapshot, diff.new.snapshot
     if not wanted or (new.partial and (old.partial or not diff.old.digests)):
@@ -62,13 +62,13 @@ def unmatched_settings(policy: Policy, diff: GoldenDiff, cache: Cache, side: str
 
     def notes_for_old_side() -> list[str]:
         stored = [path for real in diff.old.digests for path in diff.old.stored_paths(real)]
-        return [each.note for each in _lacking(wanted, old, stored, new)]
+        return [each.note for each in _unmatched_in(wanted, old, stored, new)]
 
     key = ("unmatched settings", side, policy.overrides, sorted(policy.options))
     unmatched_before = cache.memo(key, "".join(diff.old.digests.values()), notes_for_old_side)
     wanted = [each for each in wanted if each.note in unmatched_before]
     differing = [path for real in (*diff.added, *diff.changed) for path in diff.new.stored_paths(real)]
-    return tuple(each.note for each in _lacking(wanted, new, differing, new) if not _is_aliased(each, diff))
+    return tuple(each.note for each in _unmatched_in(wanted, new, differing, new) if not _is_aliased(each, diff))
 
 
 def _wanted(policy: Policy) -> Iterator[_Wanted]:
@@ -87,12 +87,14 @@ def _wanted(policy: Policy) -> Iterator[_Wanted]:
 
 
 def _is_aliased(wanted: _Wanted, diff: GoldenDiff) -> bool:
-    """Such goldens are stored under other names than the schema's, which are those that the config uses."""
+    """Return whether a `symbols` glob matches the real name of a golden that is stored under an alias."""
     return wanted.key == "symbols" and any(_matches_name(wanted, path, diff.new.snapshot) for path in diff.old.aliased)
 
 
-def _lacking(wanted: Sequence[_Wanted], snapshot: Snapshot, paths: Sequence[str], sources: Snapshot) -> list[_Wanted]:
-    """The goldens' names settle most. Only for the rest are they read, and only those parsed that have the words."""
+def _unmatched_in(
+    wanted: Sequence[_Wanted], snapshot: Snapshot, paths: Sequence[str], sources: Snapshot
+) -> list[_Wanted]:
+    """Return the settings that match none of these goldens. File names are tried first, since reading is slow."""
     left = [each for each in wanted if not any(_matches_name(each, path, sources) for path in paths)]
     by_file, left = [each for each in left if each.key == "files"], [each for each in left if each.key != "files"]
     for start in range(0, len(paths), _BATCH):
@@ -124,16 +126,16 @@ def _matches_any(wanted: _Wanted, declared: Iterable[tuple[str, Node]]) -> bool:
         return any(matching.matches_symbol([wanted.text], name) for name, _ in declared)
     if wanted.mark:
         return any(matching.has_mark(options, wanted.mark) for _, options in declared)
-    if wanted.text.partition(".")[0] == "nanopb":  # Its options are inherited, under other names.
+    if wanted.text.partition(".")[0] == "nanopb":  # nanopb spells these differently for files and messages.
         return True
     return any(values_at(options, wanted.text) for _, options in declared)
 
 
 def _declared_in(snapshot: Snapshot, path: str) -> Iterator[tuple[str, Node]]:
-    """Each full name in a golden, with its options."""
+    """Yield the full name and the options of each declaration in a golden."""
     try:
         body = {} if snapshot.is_foreign(path) else snapshot.body(path)
-    except ApigoldError:  # Whatever needs this golden reports it.
+    except ApigoldError:  # Skip an unreadable golden. The comparison reports it, if it needs it.
         return
     if path.startswith(names.FILES):
         pending = [(scalar(body, "package"), body)]

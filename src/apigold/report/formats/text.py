@@ -45,7 +45,7 @@ class _Text:
         verdicts = {-1: ("error",), 0: ("error", "warning", "accepted")}.get(verbosity)
         listed = [edit for edit in self.edits if verdicts is None or edit.verdict in verdicts]
         if verbosity <= 0:
-            listed = [edit for edit in listed if edit.lead.edit not in self.outcome.bygone]
+            listed = [edit for edit in listed if edit.lead.edit not in self.outcome.undone_reuses]
         shown = listed if verbosity > 0 else _some_of_each_rule(listed)
         yield from self.edit_lines(shown)
         if len(listed) > len(shown):
@@ -61,7 +61,7 @@ class _Text:
     def edit_lines(self, edits: Sequence[Edit]) -> Iterator[str]:
         """Yield the lines for the edits, grouped by file. Number reuses that have since been undone come last."""
         files = {file: place for place, file in enumerate(dict.fromkeys(edit.lead.file for edit in edits))}
-        ordered = sorted(edits, key=lambda edit: (edit.lead.edit in self.outcome.bygone, files[edit.lead.file]))
+        ordered = sorted(edits, key=lambda edit: (edit.lead.edit in self.outcome.undone_reuses, files[edit.lead.file]))
         for edit in ordered:
             yield self.heading(edit)
             if edit.verdict == "compatible":
@@ -138,8 +138,8 @@ class _Text:
         reuses = [edit for edit in self.edits if edit.verdict in ("error", "accepted")]
         unrecorded = sum(edit.verdict == "error" for edit in reuses)
         text = f"{counted(len(reuses), 'reuse')}, {unrecorded} of them not in the ledger"
-        if bygone := sum(edit.lead.edit in self.outcome.bygone for edit in reuses):
-            text += f". {len(reuses) - bygone} still live, and {bygone} gone from the schema since"
+        if undone := sum(edit.lead.edit in self.outcome.undone_reuses for edit in reuses):
+            text += f". {len(reuses) - undone} still live, and {undone} gone from the schema since"
             if self.style.verbosity <= 0:
                 text += ", which -v lists"
         return text

@@ -1,11 +1,10 @@
 """Works out whether a use such as `text` applies to a type, directly or through a message that contains the type."""
 
-from collections import deque
 from typing import NamedTuple
 
 from apigold.base.full_names import simple_name
 from apigold.compare.pair import Schemas, answered_once
-from apigold.compare.usage import fields_in_both_versions, former_method
+from apigold.compare.usage import fields_in_both_versions, former_method, with_holders
 from apigold.schema.model import Field, Method
 
 _MASK = "google.protobuf.FieldMask"
@@ -29,16 +28,15 @@ def declared_use(use: str, old_name: str, schemas: Schemas) -> str | None:
 @answered_once
 def use_of(use: str, type_name: str, schemas: Schemas) -> Use | None:
     """Find the nearest use of a type, searching outwards through the fields that contain it in both versions."""
-    pending, seen = deque([type_name]), {type_name}
-    unused = _known_as_unused(use, schemas)
-    while pending:
-        found, holders = _own_use_or_holders(use, pending.popleft(), schemas)
-        if found:
+    unused, seen = _known_as_unused(use, schemas), []
+
+    def holders_of(name: str) -> list[str]:
+        return [holder for holder in _own_use_or_holders(use, name, schemas)[1] if holder not in unused]
+
+    for name in with_holders(type_name, holders_of):
+        if found := _own_use_or_holders(use, name, schemas)[0]:
             return found
-        for holder in holders:
-            if holder not in seen and holder not in unused:
-                seen.add(holder)
-                pending.append(holder)
+        seen.append(name)
     unused.update(seen)
     return None
 

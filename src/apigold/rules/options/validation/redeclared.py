@@ -8,6 +8,7 @@ from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import Schemas, answered_once, trait_step
 from apigold.compare.ties import NO_TIES, redeclared
+from apigold.compare.usage import with_holders
 from apigold.contracts.validation.cel_inputs import cel_view, changed_inputs, has_changed_fields
 from apigold.contracts.validation.reading import has_rules, rules_of
 from apigold.rules.options.validation.checks import VALIDATION_MAYBE_TIGHTENED
@@ -21,13 +22,17 @@ def cel_input_changed(pair: MessagePair) -> Iterator[Change]:
     schemas = pair.schemas
     if not has_changed_fields(pair.old, pair.new) and _message_types(pair.old) == _message_types(pair.new):
         return
-    checked, pending = _checked_messages(schemas), [pair.new]
-    while pending:
-        new = pending.pop()
+    checked = _checked_messages(schemas)
+
+    def holders_of(message: Message) -> list[Message]:
+        return [
+            holder for holder, _ in schemas.new.fields_of_type(message.full_name) if holder.full_name not in checked
+        ]
+
+    for new in with_holders(pair.new, holders_of):
         if new.full_name in checked:
             continue
         checked.add(new.full_name)
-        pending += [holder for holder, _ in schemas.new.fields_of_type(new.full_name)]
         if not new.imported and has_rules(new) and (old := schemas.old.message(schemas.old_name(new.full_name))):
             yield from _changes(MessagePair(Members(old), Members(new), (), schemas))
 
