@@ -1,6 +1,5 @@
 """Serves one side of a diff to the schema model. What both sides share is read from the side where it costs less."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
@@ -10,10 +9,9 @@ from apigold.engine.aliases import NamedGoldens
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.loading.well_known import well_known_type
 from apigold.store import names
+from apigold.store.fast_reader import strings_of
 from apigold.store.golden_format import declared_in
 from apigold.store.snapshot import Location, Outline, Subject, types_named_in
-
-_OUTER_CLASSNAME = re.compile(rb'java_outer_classname: "([^"]+)"')
 
 
 def views_of(diff: GoldenDiff) -> tuple["GoldenView", "GoldenView"]:
@@ -89,8 +87,8 @@ class GoldenView:
 
     def java_outer_classname(self, import_name: str) -> str | None:
         path = names.file_path(import_name)
-        found = _OUTER_CLASSNAME.search(self._read(path)) if path in self._own.digests else None
-        return found[1].decode(errors="replace") if found else None
+        found = strings_of("java_outer_classname", self._read(path)) if path in self._own.digests else []
+        return next(filter(None, found), None)
 
     def well_known(self, full_name: str) -> Node | None:
         return well_known_type(full_name)

@@ -64,7 +64,7 @@ def strings_of(keys: str, golden: bytes) -> list[str]:
     while pending:
         node = pending.pop()
         found += [value for key in keys.split("|") for value in scalars(node, key)]
-        pending += [inner for key in node if key != "options" for inner in children(node, key)]
+        pending += [inner for key in node if not key.startswith("[") for inner in children(node, key)]
     return found
 
 

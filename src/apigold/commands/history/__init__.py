@@ -1,4 +1,4 @@
-"""`apigold history`: the same rules, run over the first-parent log, to find what was retired and reused."""
+"""Implements `apigold history`, which runs the rules over the git log to find retired and reused numbers."""
 
 import os
 from collections.abc import Callable
@@ -46,7 +46,7 @@ def history(settings: Settings, workspace: Workspace, updating: bool, since: str
         with writer.sole_writer(folder):
             goldens = StoredGoldens(workspace.disk.folder(folder))
             own = read_ledger(goldens)
-            contents = changed_files(_woven(own, _missing(found, own), found), own, goldens)
+            contents = changed_files(_merged(own, _missing(found, own), found), own, goldens)
             report, missing = write(contents, goldens, workspace), {}
     else:
         missing = _missing(found, read_ledger(StoredGoldens(workspace.disk.folder(folder))))
@@ -68,7 +68,7 @@ def history(settings: Settings, workspace: Workspace, updating: bool, since: str
 def _read_log(
     commits: list[Commit], today: ProtoSchema, wanted: SchemaSettings, workspace: Workspace
 ) -> tuple[Past, tuple[str, ...]]:
-    """What the log shows, and notes on how much of it could be read."""
+    """Compare each commit with the one before. Return what was found, and notes on how much could be read."""
     is_own = following_moves(commits, _own_paths(today, wanted, workspace.repository.top, workspace.project))
     versions, past, failures = versions_of(commits, is_own, today.layout, workspace), Past(), []
     schema, _ = next(versions)
@@ -77,17 +77,17 @@ def _read_log(
         before, (schema, cause) = schema, next(versions)
         if cause:
             failures.append(f"{commit.id[:10]} does not compile: {cause}")
-        past.learn(before, schema, commit.id[:10])
+        past.add_commit(before, schema, commit.id[:10])
     if not schema.digests:
         raise ApigoldError("; ".join(["HEAD has no file of this schema that compiles", *failures[-1:]]))
-    past.settle(schema)
+    past.finish(schema)
     retired = sum(len(last_retired(entries)) for entries in past.ledger.values())
     summary = f"commits read: {len(commits)}, of which {len(failures)} did not compile; numbers retired: {retired}"
     return past, (summary, *failures)
 
 
 def _decision_on(event: Event, missing: Ledger) -> Decision:
-    """A reuse is an error while the ledger lacks it."""
+    """Give an event its severity. A reused number is an error until the ledger records the reuse."""
     taken = event.taken
     if taken is None:
         return event.decision
@@ -98,7 +98,7 @@ def _decision_on(event: Event, missing: Ledger) -> Decision:
 
 
 def _missing(found: Ledger, own: Ledger) -> Ledger:
-    """What the project's ledger lacks. An entry that an update wrote at the time is not lacking."""
+    """Return the entries found in the history that the project's own ledger lacks, whatever their reasons."""
     missing = {}
     for owner, entries in found.items():
         known = {entry.content for entry in own.get(owner, ())}
@@ -107,18 +107,24 @@ def _missing(found: Ledger, own: Ledger) -> Ledger:
     return missing
 
 
-def _woven(own: Ledger, missing: Ledger, found: Ledger) -> Ledger:
-    """History's entries are older than the project's own, but for the step that led to HEAD's use of a number."""
-    woven = dict(own)
+def _merged(own: Ledger, missing: Ledger, found: Ledger) -> Ledger:
+    """Insert the missing entries into the project's ledger, in order of time.
+
+    They go before the project's own entries, except that the step to a number's current use goes last.
+    """
+    merged = dict(own)
     for owner, entries in missing.items():
         last_steps = {step.element: step for step in steps_in(found[owner])}.values()
         current = [step for step in last_steps if step in entries and isinstance(step.after, Holds)]
-        woven[owner] = (*added_since(current, entries), *own.get(owner, ()), *current)
-    return woven
+        merged[owner] = (*added_since(current, entries), *own.get(owner, ()), *current)
+    return merged
 
 
 def _own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str, project: str) -> Callable[[str], bool]:
-    """By today's layout. A file that exists but is not guarded was left out on purpose."""
+    """Return a test of whether a path in the repository belongs to the schema, judged by today's settings.
+
+    A file that still exists but is not guarded was left out on purpose, so it does not belong.
+    """
     roots = sorted((os.path.realpath(root) for root in today.source_roots), key=len, reverse=True)
     import_roots = [os.path.realpath(root.folder) for root in wanted.import_paths if not root.prefix]
     excluded_paths = [glob for glob in wanted.exclude if glob not in today.layout.exclude]

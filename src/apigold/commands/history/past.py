@@ -1,4 +1,4 @@
-"""The ledger that apigold would have kept, had it been there from the first commit."""
+"""Rebuilds, commit by commit, the ledger that apigold would have kept if it had been used from the start."""
 
 from typing import NamedTuple
 
@@ -24,9 +24,9 @@ _MOVES = (FIELD_NUMBER_CHANGED.id, ENUM_VALUE_NUMBER_CHANGED.id)
 
 
 class Event(NamedTuple):
-    """A number that left, or, with the step by which it was `taken`, one that was reused.
+    """A field or enum number that was retired or reused in some commit.
 
-    A reuse `is_live` while its taker still has the number.
+    For a reuse, `taken` is the ledger step that records it, and `is_live` says that HEAD still has the reuse.
     """
 
     decision: Decision
@@ -37,13 +37,16 @@ class Event(NamedTuple):
 
 class Past:
     def __init__(self) -> None:
+        # The commit that freed each number, by the type's full name and the number.
         self._freed_in: dict[tuple[str, Element], str] = {}
-        self._live: dict[tuple[str, Element], list[int]] = {}  # By a reused number, its places in `events`.
+        # The indexes in `events` of the reuses that have not been undone, by the same key.
+        self._live: dict[tuple[str, Element], list[int]] = {}
         self.ledger: Ledger = {}
         self.renames: dict[str, str] = {}
         self.events: list[Event] = []
 
-    def learn(self, before: Snapshot, after: Snapshot, commit: str) -> None:
+    def add_commit(self, before: Snapshot, after: Snapshot, commit: str) -> None:
+        """Compare the schema before and after a commit, and note the numbers that the commit retired or reused."""
         diff = diff_goldens(before, after, Scope())
         if not diff.paths:
             return
@@ -73,8 +76,8 @@ class Past:
         self._freed_in |= dict.fromkeys(freed, commit)
         self._record(result, decisions, f"reused in {commit}")
 
-    def settle(self, head: Snapshot) -> None:
-        """Whatever holds a retired number at HEAD is recorded, so that the next check does not report it anew."""
+    def finish(self, head: Snapshot) -> None:
+        """Record every use of a retired number at HEAD, so that the next check does not report it again."""
         result = judge(diff_goldens(head, head, Scope()), Policy(), Ledgers(self.ledger))
         decisions = [decision._replace(severity="error") for decision in result.decisions]
         self._record(result, decisions, "in use when the history was read")
@@ -87,7 +90,7 @@ class Past:
                 self.events[place] = event._replace(decision=decision)
 
     def _record(self, result: BaseResult, decisions: list[Decision], reason: str) -> None:
-        """Errors are recorded with the reason. Other changes matter only to numbers that were retired before."""
+        """Add the errors to the ledger with this reason. Add other changes only if they touch a retired number."""
         kept, once = [], StepsOnce()
         for decision in decisions:
             change, severity = decision.change, decision.severity
@@ -101,7 +104,7 @@ class Past:
 
 
 def _dated(decision: Decision, edit_key: str, words: str) -> Decision:
-    """Return the decision as a harmless event of the history, with these words at the end of its message."""
+    """Return the decision with severity "info", and with `words`, which name the commit, appended to its message."""
     edit = decision.edit._replace(key=edit_key, extent=decision.edit.extent + words)
     return decision._replace(edit=edit, severity="info")
 
@@ -111,4 +114,5 @@ def _steps_of_numbers(change: Change) -> tuple[Step, ...]:
 
 
 def _displaces_another(change: Change) -> bool:
+    """Return whether a field or enum value was renumbered to a number that another one had."""
     return change.rule in _MOVES and isinstance(_steps_of_numbers(change)[-1].before, Holds)
