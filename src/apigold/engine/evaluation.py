@@ -52,7 +52,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
         schema, tree = changed_schema(forks, tree, settings, workspace) or (schema, tree)
     goldens = own_goldens(settings.store.goldens, workspace.disk if updating else tree)
     if settings.config_file and not request.schema:
-        refuse_dropped_projects(settings, workspace.disk if updating else tree)
+        refuse_dropped_projects(settings.goldens_of_all, workspace.disk if updating else tree)
     schema = schema or _own_schema(goldens, tree, settings, workspace)
     if not request.schema and not schema.is_stored and (is_skipped := skipped_by_run(schema, settings, tree)):
         schema.narrow(is_skipped)

@@ -96,9 +96,8 @@ def _settings(table: _Table, flags: _Table, project: str, config_file: str | Non
     folders = Counter(each.store.goldens for each in (settings, *others))
     if shared := [folder for folder, count in folders.items() if count > 1]:
         raise ApigoldError(f"{origin.label}: two projects have one goldens folder, {shown(shared[0])}")
-    settings, *others = (each._replace(all_goldens=tuple(folders)) for each in (settings, *others))
-    others = [other._replace(goldens_of_all=tuple(folders)) for other in others]
-    return settings._replace(goldens_of_all=tuple(folders), others=tuple(others))
+    settings, *others = (each._replace(goldens_of_all=tuple(folders)) for each in (settings, *others))
+    return settings._replace(others=tuple(others))
 
 
 def _name_of(entry: _Table, origin: Origin) -> str:

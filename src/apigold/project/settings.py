@@ -160,7 +160,6 @@ class Settings(NamedTuple):
     name: str = ""
     goldens_of_all: tuple[str, ...] = ()  # This lists every project's goldens folder, the top project's first.
     others: tuple["Settings", ...] = ()
-    all_goldens: tuple[str, ...] = ()  # The folders of all the config's projects.
     shows_values: bool = False  # If true, reports and errors may quote values from stored records.
     staged: bool = False  # If true, the run reads git's index instead of the working tree.
     chosen_level: str | None = None  # This is the value of `--level`, or None if the flag was not given.

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from apigold.base.errors import ApigoldError
 from apigold.files.tree import Tree, shown
-from apigold.project.settings import Settings
 from apigold.store import names
 from apigold.store.stored_goldens import StoredGoldens
 
@@ -28,8 +27,8 @@ def heir_of(dropped: StoredGoldens, goldens_of_all: Sequence[str], here: Tree) -
     )
 
 
-def refuse_dropped_projects(settings: Settings, tree: Tree) -> None:
-    for folder in dropped_projects(settings.goldens_of_all, tree):
+def refuse_dropped_projects(goldens_of_all: Sequence[str], tree: Tree) -> None:
+    for folder in dropped_projects(goldens_of_all, tree):
         raise ApigoldError(
             f"{shown(folder)}: no project in the config has these goldens. Restore its `[[projects]]` entry; or delete "
             "the folder and run `--update --against` the mainline, which judges what became of it and keeps its ledger"

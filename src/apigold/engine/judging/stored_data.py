@@ -48,7 +48,7 @@ def _is_for_another_project(dataset: Dataset, settings: Settings, versions: Sequ
     """Return whether `--data`, which every project of a config receives, names a message of another project."""
     if not dataset.is_for_one_run or not dataset.message or _has_message(dataset.message, versions):
         return False
-    others = (folder for folder in settings.all_goldens if folder != settings.store.goldens)
+    others = (folder for folder in settings.goldens_of_all if folder != settings.store.goldens)
     return any(os.path.exists(os.path.join(folder, names.message_path(dataset.message))) for folder in others)
 
 
