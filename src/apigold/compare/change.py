@@ -5,7 +5,7 @@ from typing import NamedTuple
 from apigold.base.breaks import SAFE, Breaks
 from apigold.base.intervals import Intervals
 from apigold.base.results import Witness
-from apigold.compare.ties import NO_TIES, Ties
+from apigold.compare.edit_links import NO_LINKS, Links
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
 
@@ -71,7 +71,7 @@ class Change(NamedTuple):
     is_loosening: bool = False  # A constraint allows more than before. The ledger records that, but no report shows it.
     topic: str | None = None  # What a harmless change is about. A break that `explains` the topic hides the change.
     explains: tuple[str, ...] | None = None  # The topics that this change explains, in place of the rule's.
-    ties: Ties = NO_TIES
+    links: Links = NO_LINKS
     rule: str = ""  # The id of the rule whose check yielded the change.
 
     @property

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from apigold.compare.change import Change
+from apigold.compare.edit_links import NO_LINKS, Links, number_of, taking
 from apigold.compare.numbering import Members, retired_field
 from apigold.compare.pair import OtherBranch, Pair
-from apigold.compare.ties import NO_TIES, Ties, number_of, taking
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retired, Step
 from apigold.schema.model import Enum, Field
@@ -47,13 +47,13 @@ class Conflict(Pair):
     def steps(self) -> tuple[Step, ...]:
         return self.owner.numbering.steps([self.number], [self.name] if self.name else [])
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         """Link a conflict that comes from renumbering or renaming a member to that change, whose fix resolves both."""
         numbering = self.owner.numbering
         if self.name and numbering.moved_from(self.name) is not None:
-            return NO_TIES.following(number_of(self.scope, self.number))
-        ties = taking(self.scope, self.number)
-        return ties._replace(causes=()) if self.number in numbering.old.numbers else ties
+            return NO_LINKS.following(number_of(self.scope, self.number))
+        links = taking(self.scope, self.number)
+        return links._replace(causes=()) if self.number in numbering.old.numbers else links
 
     def _find(self, is_new: bool) -> bool:
         numbering, number, name = self.owner.numbering, self.number, self.name

@@ -7,12 +7,22 @@ from dataclasses import replace
 from apigold.base.full_names import parent_of, simple_name
 from apigold.compare.change import Change
 from apigold.compare.conflicts import Conflict
+from apigold.compare.edit_links import (
+    NO_LINKS,
+    Links,
+    defaults_changed,
+    dropped,
+    dropping,
+    needed,
+    needing,
+    package_changed,
+    words_replaced,
+)
 from apigold.compare.enums import EnumPair
 from apigold.compare.matching.type_users import types_used_by
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members, retired_field, retired_values
-from apigold.compare.pair import Pair, Schemas, file_option_ties, options_pairs, trait_step
-from apigold.compare.ties import NO_TIES, Ties, dropped, dropping, handed_down, needed, needing, repackaged, respelled
+from apigold.compare.pair import Pair, Schemas, file_option_links, options_pairs, trait_step
 from apigold.ledger.elements import GONE, Holds, OwnName, file_owner
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.index import Schema, types_of
@@ -31,24 +41,24 @@ class FilePair(Pair):
     def parts(self) -> list[Pair]:
         return options_pairs(self, self.owner, "", self.old.node, self.new.node)
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         if not change.breaks:
-            return NO_TIES
+            return NO_LINKS
         if change.steps and change.steps[0].element == OwnName():
             folders = posixpath.dirname(self.old.name), posixpath.dirname(self.new.name)
-            ties = NO_TIES.following(repackaged(self.file), "move back {}", self.file)
+            links = NO_LINKS.following(package_changed(self.file), "move back {}", self.file)
             if folders[0] == folders[1]:
-                return ties
-            return ties.sharing(respelled("folders", *folders), "likewise for {}", self.old.name)
-        return file_option_ties(change)
+                return links
+            return links.sharing(words_replaced("folders", *folders), "likewise for {}", self.old.name)
+        return file_option_links(change)
 
-    def syntax_ties(self) -> Ties:
+    def syntax_links(self) -> Links:
         """Return the links for a new syntax or edition, which may explain changes to any declaration in the file."""
         fix = f"restore `{syntax_statement(self.old)}`"
         if self.new.syntax.startswith("EDITION"):
             fix += ", or set the features that keep the old behaviour"
-        ties = Ties(causes=(handed_down(self.file),), fix=fix)
-        return ties.sharing(("syntax", self.old.syntax, self.new.syntax))
+        links = Links(causes=(defaults_changed(self.file),), fix=fix)
+        return links.sharing(("syntax", self.old.syntax, self.new.syntax))
 
 
 class RemovedFile(Pair):
@@ -84,8 +94,8 @@ class RenamedPackage(Pair):
                 steps.append(Step(file_owner(new.name), OwnName(), Holds(name), Holds(self._renames[name])))
         return tuple(steps)
 
-    def ties(self, change: Change) -> Ties:
-        return NO_TIES.causing(repackaged(new.name) for _, new in self.files)
+    def links(self, change: Change) -> Links:
+        return NO_LINKS.causing(package_changed(new.name) for _, new in self.files)
 
 
 class RemovedDeclaration(Pair):
@@ -101,7 +111,7 @@ class RemovedDeclaration(Pair):
     def steps(self) -> tuple[Step, ...]:
         return (Step(self.symbol, OwnName(), Holds(self.symbol), GONE),)
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         """Link the removal to that of its whole package, or else of its last user, or else of its file.
 
         If a service is among the removals, the service is reported as the cause.
@@ -110,16 +120,16 @@ class RemovedDeclaration(Pair):
         is_service = isinstance(self.old, Service)
         is_file_gone = bool(file.name) and new.has_files and new.file(file.name) is None
         if is_file_gone and file.package and not new.is_partial and not self.schemas.has_package(file.package):
-            ties = Ties(is_secondary=not is_service, extent=f", with all of package {file.package}")
-            return ties.sharing(("package gone", file.package), "restore the rest of {}", f"package {file.package}")
-        ties = dropping(types_used_by(self.old, self.schemas.old))._replace(is_secondary=not is_service)
-        ties = ties.following(dropped(self.symbol), "restore {}", simple_name(self.symbol))
+            links = Links(is_secondary=not is_service, extent=f", with all of package {file.package}")
+            return links.sharing(("package gone", file.package), "restore the rest of {}", f"package {file.package}")
+        links = dropping(types_used_by(self.old, self.schemas.old))._replace(is_secondary=not is_service)
+        links = links.following(dropped(self.symbol), "restore {}", simple_name(self.symbol))
         if not is_file_gone:
-            return ties
-        ties = ties.following(("file gone", file.name), "restore the rest of {}", file.name)
+            return links
+        links = links.following(("file gone", file.name), "restore the rest of {}", file.name)
         if is_service or "service" not in file.node:
-            ties = ties.causing([("file gone", file.name)])
-        return ties._replace(extent=f", with {file.name}")
+            links = links.causing([("file gone", file.name)])
+        return links._replace(extent=f", with {file.name}")
 
 
 class AddedDeclaration(Pair):
@@ -133,9 +143,9 @@ class AddedDeclaration(Pair):
     def steps(self) -> tuple[Step, ...]:
         return (Step(self.symbol, OwnName(), GONE, Holds(self.symbol)),)
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         if change.breaks:
-            return NO_TIES
+            return NO_LINKS
         return needing(types_used_by(self.new, self.schemas.new)).following(needed(self.symbol))
 
 
@@ -170,12 +180,12 @@ class RenamedType(Pair):
     def steps(self) -> tuple[Step, ...]:
         return (Step(self.old.full_name, OwnName(), Holds(self.old.full_name), Holds(self.symbol)),)
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         was, now = self.old.full_name, self.symbol
         if simple_name(was) == simple_name(now):
-            return NO_TIES.sharing(("rehoused", parent_of(was), parent_of(now)), "likewise for {}", simple_name(was))
+            return NO_LINKS.sharing(("new parent", parent_of(was), parent_of(now)), "likewise for {}", simple_name(was))
         # Link the enum's rename to its values' renames, since values are often prefixed with the enum's name.
-        return NO_TIES.causing([respelled(now, simple_name(was), simple_name(now))])
+        return NO_LINKS.causing([words_replaced(now, simple_name(was), simple_name(now))])
 
 
 class MovedDeclaration(Pair):
@@ -187,8 +197,8 @@ class MovedDeclaration(Pair):
     def steps(self) -> tuple[Step, ...]:
         return (trait_step(self.symbol, "file", self.old_file, self.file),)
 
-    def ties(self, change: Change) -> Ties:
-        return NO_TIES.sharing(("moved", self.old_file, self.file))
+    def links(self, change: Change) -> Links:
+        return NO_LINKS.sharing(("moved", self.old_file, self.file))
 
 
 class Unguarded(Pair):
@@ -200,8 +210,8 @@ class Unguarded(Pair):
     def steps(self) -> tuple[Step, ...]:
         return (trait_step(self.symbol, "guard", "guarded", "unguarded"),)
 
-    def ties(self, change: Change) -> Ties:
-        return NO_TIES.sharing(("unguarded", self.file)) if self.file else NO_TIES
+    def links(self, change: Change) -> Links:
+        return NO_LINKS.sharing(("unguarded", self.file)) if self.file else NO_LINKS
 
 
 def retirements_of(removed: Type, schema: Schema) -> tuple[Retirement, ...]:

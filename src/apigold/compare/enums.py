@@ -5,9 +5,9 @@ from functools import cached_property
 
 from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.conflicts import Conflict
+from apigold.compare.edit_links import NO_LINKS, Links, number_of, taking, undefined_in, words_replaced
 from apigold.compare.numbering import retired_values
 from apigold.compare.pair import Pair
-from apigold.compare.ties import NO_TIES, Ties, number_of, respelled, taking, undefined_in
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Enum
@@ -140,8 +140,8 @@ class AddedValue(_NumberChange):
 class RemovedValue(_NumberChange):
     """An enum value that was removed, and whose number no other value took."""
 
-    def ties(self, change: Change) -> Ties:
-        return NO_TIES.following(undefined_in(self.enum.symbol))
+    def links(self, change: Change) -> Links:
+        return NO_LINKS.following(undefined_in(self.enum.symbol))
 
 
 class ValuePair(_NumberChange):
@@ -152,13 +152,13 @@ class ValuePair(_NumberChange):
         """Return the number's first name in the old version, which is the name that JSON data contains."""
         return self.enum.old.names_at[self.number][0]
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         """Link values that were renamed in the same way, such as by a new prefix, into one edit."""
         if self.old_name == self.name:
-            return NO_TIES
-        fact = respelled(self.enum.symbol, self.old_name, self.name)
-        ties = Ties(causes=(number_of(self.scope, self.number),), is_secondary=True)
-        return ties.sharing(fact, "restore {}", f"`{self.old_name} = {self.number}`")
+            return NO_LINKS
+        fact = words_replaced(self.enum.symbol, self.old_name, self.name)
+        links = Links(causes=(number_of(self.scope, self.number),), is_secondary=True)
+        return links.sharing(fact, "restore {}", f"`{self.old_name} = {self.number}`")
 
 
 class ReusedValueNumber(_NumberChange):
@@ -167,5 +167,5 @@ class ReusedValueNumber(_NumberChange):
     def probes(self) -> tuple[Probe, ...]:
         return self.enum.probes_of((self.number,), unrelated=True)
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         return taking(self.scope, self.number)

@@ -8,9 +8,9 @@ from apigold.base.text_tree import children, scalar, without
 from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
 from apigold.compare.compatibility import field_compatibility, same_type
 from apigold.compare.conflicts import Conflict
+from apigold.compare.edit_links import NO_LINKS, Links, dropping, inheriting, needing, number_of, redeclared, taking
 from apigold.compare.numbering import retired_field
 from apigold.compare.pair import Pair, options_pairs
-from apigold.compare.ties import NO_TIES, Ties, dropping, inheriting, needing, number_of, redeclared, taking
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
@@ -149,26 +149,26 @@ class FieldPair(_FieldChange):
     def probes(self) -> tuple[Probe, ...]:
         return (Probe((self.versions,)),)
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         """Link a change of this field to any change of its type or label, or of its file's syntax or features."""
-        ties = NO_TIES.following(redeclared(self.symbol))
+        links = NO_LINKS.following(redeclared(self.symbol))
         if self.old.name != self.new.name:
-            ties = ties.causing([number_of(self.scope, self.new.number)])
-        return inheriting(self.file, ties) if self._differs_only_by_its_file else ties
+            links = links.causing([number_of(self.scope, self.new.number)])
+        return inheriting(self.file, links) if self._differs_only_by_its_file else links
 
-    def ties_of_new_label(self) -> Ties:
-        ties = Ties(is_secondary=True).sharing(redeclared(self.symbol))
-        return inheriting(self.file, ties) if self._differs_only_by_its_file else ties
+    def links_of_new_label(self) -> Links:
+        links = Links(is_secondary=True).sharing(redeclared(self.symbol))
+        return inheriting(self.file, links) if self._differs_only_by_its_file else links
 
-    def ties_of_new_type(self) -> Ties:
+    def links_of_new_type(self) -> Links:
         """Return the links for a changed type. Replacing one message or enum by another in many fields is one edit."""
         was, now = self.old.value.type_name, self.new.value.type_name
-        ties = dropping([was]).causing([redeclared(self.symbol)])
+        links = dropping([was]).causing([redeclared(self.symbol)])
         if was and now and was != now:
             # Unrelated packages all use the well-known types, so group their replacements only within a package.
             scope = self.new.file.package if was.startswith("google.protobuf.") else ""
-            return ties.sharing(("replaced", scope, was, now), "likewise for {}", self.symbol)
-        return ties
+            return links.sharing(("replaced", scope, was, now), "likewise for {}", self.symbol)
+        return links
 
     @property
     def _differs_only_by_its_file(self) -> bool:
@@ -196,7 +196,7 @@ class RemovedField(_FieldChange):
     def probes(self) -> tuple[Probe, ...]:
         return (Probe((self.message.versions(self.old, None),)),)
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         return dropping([self.old.value.type_name])
 
 
@@ -223,8 +223,8 @@ class AddedField(_FieldChange):
     def probes(self) -> tuple[Probe, ...]:
         return (Probe((self.message.versions(None, self.new),)),)
 
-    def ties(self, change: Change) -> Ties:
-        return NO_TIES if change.breaks else needing([self.new.value.type_name])
+    def links(self, change: Change) -> Links:
+        return NO_LINKS if change.breaks else needing([self.new.value.type_name])
 
 
 class ReusedNumber(_FieldChange):
@@ -235,9 +235,9 @@ class ReusedNumber(_FieldChange):
         self.old, self.new, self.is_removed = old, new, is_removed
         self.old_symbol = old.full_name if is_removed else ""
 
-    def ties(self, change: Change) -> Ties:
-        ties = taking(self.scope, self.new.number)
-        return ties.causing(dropping([self.old.value.type_name]).causes) if self.is_removed else ties
+    def links(self, change: Change) -> Links:
+        links = taking(self.scope, self.new.number)
+        return links.causing(dropping([self.old.value.type_name]).causes) if self.is_removed else links
 
     def probes(self) -> tuple[Probe, ...]:
         return (Probe((self.message.versions(self.old, self.new),), unrelated=True),)

@@ -9,8 +9,8 @@ from apigold.base.full_names import renamed
 from apigold.base.results import Witness
 from apigold.base.text_tree import Node, child
 from apigold.compare.change import Change, FieldVersions, Probe, Reservation, TypeCompatibility
+from apigold.compare.edit_links import NO_LINKS, Links, defaults_changed, package_changed, words_replaced
 from apigold.compare.numbering import Members
-from apigold.compare.ties import NO_TIES, Ties, handed_down, repackaged, respelled
 from apigold.languages import Evidence
 from apigold.ledger.elements import Holds, Trait
 from apigold.ledger.entries import Ledger, Retired, Retirement, Step
@@ -128,9 +128,9 @@ class Pair:
         """Return the fields to set when searching for a sample message that shows a break of this pair."""
         return ()
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         """Return the hints by which a change of this pair is grouped with other changes of the same edit."""
-        return NO_TIES
+        return NO_LINKS
 
     def change(
         self,
@@ -158,7 +158,7 @@ class Pair:
         is_loosening: bool = False,
         topic: str | None = None,
         explains: tuple[str, ...] | None = None,
-        ties: Ties | None = None,
+        links: Links | None = None,
         rule: str = "",
     ) -> Change:
         """Return a change of this pair. The keywords are the fields of `Change`, and the pair supplies their defaults.
@@ -195,7 +195,7 @@ class Pair:
             explains=explains,
             rule=rule,
         )
-        return change._replace(ties=self.ties(change) if ties is None else ties)
+        return change._replace(links=self.links(change) if links is None else links)
 
 
 class OptionsPair(Pair):
@@ -211,21 +211,21 @@ class OptionsPair(Pair):
     def step(self, what: str, before: Holds, after: Holds) -> Step:
         return Step(self._owner, Trait(f"{self._label} {what}".strip()), before, after)
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         if self.symbol != self.file:
-            return NO_TIES
-        ties = file_option_ties(change)
+            return NO_LINKS
+        links = file_option_links(change)
         if change.topic == "features":
-            return ties.causing([handed_down(self.file)])._replace(fix="restore the file's `features`")
-        return ties
+            return links.causing([defaults_changed(self.file)])._replace(fix="restore the file's `features`")
+        return links
 
 
-def file_option_ties(change: Change) -> Ties:
+def file_option_links(change: Change) -> Links:
     """Group a file option's change with the same change in other files, and with a rename of the file's package."""
-    ties = NO_TIES.following(repackaged(change.file), "restore the options of {}", change.file)
+    links = NO_LINKS.following(package_changed(change.file), "restore the options of {}", change.file)
     for _, option, before, after in change.steps[:1]:
-        ties = ties.sharing(respelled(str(option), str(before), str(after)), "likewise in {}", change.file)
-    return ties
+        links = links.sharing(words_replaced(str(option), str(before), str(after)), "likewise in {}", change.file)
+    return links
 
 
 def options_pairs(of: Pair, owner: str, label: str, old: Node, new: Node, symbol: str | None = None) -> list[Pair]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from apigold.compare.change import Change
+from apigold.compare.edit_links import NO_LINKS, Links, dropping, needing
 from apigold.compare.pair import Pair, Schemas, options_pairs
-from apigold.compare.ties import NO_TIES, Ties, dropping, needing
 from apigold.ledger import elements
 from apigold.ledger.elements import GONE, Holds, State
 from apigold.ledger.entries import Step
@@ -46,7 +46,7 @@ class MethodPair(_MethodChange):
     def parts(self) -> list[Pair]:
         return options_pairs(self, self.service.symbol, f"rpc {self.name}", self.old.node, self.new.node)
 
-    def ties_of_signature(self, lost_types: list[str]) -> Ties:
+    def links_of_signature(self, lost_types: list[str]) -> Links:
         """Link all changes to this RPC's signature into one edit. `lost_types` are the types that it no longer uses."""
         return dropping(lost_types).sharing(("signature", self.symbol))
 
@@ -56,7 +56,7 @@ class RemovedMethod(_MethodChange):
         super().__init__(service, old.name)
         self.old = old
 
-    def ties(self, change: Change) -> Ties:
+    def links(self, change: Change) -> Links:
         return dropping(self.old.types)
 
 
@@ -67,8 +67,8 @@ class AddedMethod(_MethodChange):
         super().__init__(service, new.name)
         self.new = new
 
-    def ties(self, change: Change) -> Ties:
-        return NO_TIES if change.breaks else needing(self.new.types)
+    def links(self, change: Change) -> Links:
+        return NO_LINKS if change.breaks else needing(self.new.types)
 
 
 def _state(method: Method | None) -> State:

@@ -17,11 +17,10 @@ FindingKey = tuple[str, str]  # A finding's rule and symbol.
 _KEEPING_VALUES = {DamageKind.DEFAULT, DamageKind.VALIDATION, DamageKind.ONEOF}
 
 
-def rules_explaining(kind: DamageKind) -> list[str]:
-    return [rule.id for rule in all_rules().values() if kind in rule.damage]
-
-
-VALIDATION_RULES = rules_explaining(DamageKind.VALIDATION)
+def needs_validation(change: Change) -> bool:
+    """Return whether the change may make validation rules refuse a value that they used to accept."""
+    rule = rule_named(change.rule)
+    return rule.changes_validation or DamageKind.VALIDATION in rule.damage
 
 
 def key_of(change: Change) -> FindingKey:
@@ -54,7 +53,8 @@ class Blame:
         """Return the findings that explain the damage. `reached` has the types that the records can contain."""
         if damage.cause is DamageKind.TAKEN_NUMBER:
             # The finding may not exist yet, since one check for a taken number runs only after the records are read.
-            return {(rule, damage.elements[0].symbol) for rule in rules_explaining(damage.cause)}
+            symbol = damage.elements[0].symbol
+            return {(rule.id, symbol) for rule in all_rules().values() if damage.cause in rule.damage}
         if (damage, encoding) not in self._found:
             suspects = self._changes_to(damage) or [c for c in self._changes if any(n in reached for n in types_of(c))]
             self._found[damage, encoding] = set(map(key_of, _likeliest(suspects, damage.cause, encoding)))

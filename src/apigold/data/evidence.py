@@ -9,9 +9,9 @@ from apigold.base.full_names import qualified
 from apigold.base.results import RecordPlace, Records
 from apigold.compare.change import Change, ChangeKey
 from apigold.compare.schemas import Question
-from apigold.data.blame import VALIDATION_RULES, Blame, FindingKey, key_of, types_of
+from apigold.data.blame import Blame, FindingKey, key_of, needs_validation, types_of
 from apigold.data.checks import values
-from apigold.data.checks.damage import Cause, Damage, Element, Hit
+from apigold.data.checks.damage import Damage, Element, Hit
 from apigold.data.checks.plan import Planner
 from apigold.data.checks.unknown_fields import UnknownField
 from apigold.data.checks.validation import NanopbDecoder, Validation, Validator
@@ -22,6 +22,7 @@ from apigold.data.stored import StoredData
 from apigold.files.data_formats import Encoding
 from apigold.files.tree import relative
 from apigold.rules.comparison import Comparison, compare
+from apigold.rules.rule import DamageKind
 from apigold.schema.model import Message
 
 
@@ -59,8 +60,7 @@ class _DamageCounter:
     def __init__(self, comparison: Comparison, data: StoredData, changed: set[str]) -> None:
         self._schemas, self._data, self._changed = comparison.pair.schemas, data, changed
         self._blame, self._tally = Blame(comparison.changes), _Tally()
-        # A field whose type changed is subject to the new type's validation rules.
-        suspects = {c.symbol for c in comparison.changes if c.rule in (*VALIDATION_RULES, "field-type-changed")}
+        suspects = {c.symbol for c in comparison.changes if needs_validation(c)}
         self._validations = [Validation(kind, self._schemas, suspects) for kind in (Validator, NanopbDecoder)]
         self.stored_numbers: dict[str, dict[int, str]] = {}
 
@@ -89,7 +89,7 @@ class _DamageCounter:
                 hits, unknown = scanner.scan(batch, origin)
                 hits += filter(None, (self._note_unknown(each, origin) for each in unknown))
                 if loses_header:
-                    hits.append(Hit(Damage(Cause.LOST_TYPE, (Element(message.full_name),)), range(len(batch))))
+                    hits.append(Hit(Damage(DamageKind.LOST_TYPE, (Element(message.full_name),)), range(len(batch))))
                 self._count(hits, origin, planner)
                 count += len(batch)
         self._tally.read.append((planner.reached, count))
@@ -137,7 +137,9 @@ class _DamageCounter:
         if unknown.number not in numbers:
             numbers[unknown.number] = self._named(origin.file)
         return (
-            Hit(owner.damage(Cause.TAKEN_NUMBER, Element(new_field.full_name)), unknown.records) if new_field else None
+            Hit(owner.damage(DamageKind.TAKEN_NUMBER, Element(new_field.full_name)), unknown.records)
+            if new_field
+            else None
         )
 
     def _count(self, hits: Iterable[Hit], origin: BatchOrigin, planner: Planner) -> None:

@@ -6,8 +6,8 @@ from itertools import takewhile
 from apigold.base.breaks import by_level, damages_data
 from apigold.base.results import LEVELS, SEVERITIES, Finding, Report, Witness
 from apigold.compare.change import Change, ChangeKey
+from apigold.compare.edit_links import Link
 from apigold.compare.pair import Schemas
-from apigold.compare.ties import Link
 from apigold.engine.judging.decision import Decision
 from apigold.engine.judging.languages import language_notes
 from apigold.engine.outcome import Action, Outcome, TypeView
@@ -15,10 +15,11 @@ from apigold.engine.results import BaseResult
 from apigold.engine.views import type_views
 from apigold.files.tree import relative
 from apigold.project.workspace import Workspace
+from apigold.rules.catalog import rule_named
 from apigold.rules.grouping import fix_of_edit
 from apigold.store.snapshot import Location, Subject
 from apigold.witness.search import find_witness
-from apigold.witness.uses import TRIALS, find_witness_of_use
+from apigold.witness.uses import find_witness_of_use
 
 SourceLines = dict[tuple[str, int], str]
 
@@ -110,7 +111,7 @@ def witness_for(change: Change, schemas: Schemas) -> Witness | None:
     """Return a sample message that shows how the change damages data, if one can be found."""
     if change.witness or not change.probes or not damages_data(change.breaks):
         return change.witness
-    find = find_witness_of_use if change.rule in TRIALS else find_witness
+    find = find_witness_of_use if rule_named(change.rule).used_as else find_witness
     return find(change, schemas.old, schemas.new)
 
 

@@ -4,8 +4,8 @@ from apigold.base.breaks import JSON, SAFE, WIRE, Breaks
 from apigold.base.text_tree import Node
 from apigold.compare.change import Reservation
 from apigold.compare.conflicts import Conflict
+from apigold.compare.edit_links import Links, number_of
 from apigold.compare.numbering import Numbering
-from apigold.compare.ties import Ties, number_of
 from apigold.schema.model import Field, is_deprecated
 
 
@@ -55,15 +55,15 @@ def after_moving_back(numbering: Numbering, was: int, now: int) -> str:
     return f"{words}, and {reserving(numbering, now, None)}" if numbering.old.reserves(now) else words
 
 
-def ties_of_move(numbering: Numbering, name: str, was: int, now: int, is_swap: bool) -> Ties:
+def links_of_move(numbering: Numbering, name: str, was: int, now: int, is_swap: bool) -> Links:
     """Link a renumbering to those of adjacent members, and to other changes that involve its old or new number."""
     advice, item = "restore {}", f"`{name} = {was}`"
     if is_swap or numbering.new.reserves(was) or numbering.old.reserves(now):
         advice, item = "{}", ""  # Restoring the number is not enough here, so list this change's whole fix.
-    ties, owner = Ties(is_secondary=True), numbering.name
+    links, owner = Links(is_secondary=True), numbering.name
     for fact in (("run", owner, numbering.run_of(was)), number_of(owner, was), number_of(owner, now)):
-        ties = ties.sharing(fact, advice, item)
-    return ties
+        links = links.sharing(fact, advice, item)
+    return links
 
 
 def left_unreserved(missing: Reservation) -> tuple[str, Breaks]:

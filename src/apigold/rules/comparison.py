@@ -11,7 +11,7 @@ from apigold.rules.folding import without_repeats
 from apigold.rules.grouping import EditPart, group_into_edits
 from apigold.rules.languages.attribution import attribute_languages
 from apigold.rules.replacement import compare_shapes
-from apigold.rules.used_as.linking import with_uses_joined
+from apigold.rules.used_as.linking import with_uses_linked
 
 
 class Comparison(NamedTuple):
@@ -29,5 +29,5 @@ def compare(question: Question) -> Comparison:
     found = list(changes_in(pair))
     loosenings = tuple(step for change in found if change.is_loosening for step in change.steps)
     changes, languages = attribute_languages([change for change in found if not change.is_loosening], pair)
-    changes = with_uses_joined(without_repeats(changes))
+    changes = with_uses_linked(without_repeats(changes))
     return Comparison(pair, changes, languages, group_into_edits(changes), loosenings)

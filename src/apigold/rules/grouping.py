@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from apigold.compare.change import Change, ChangeKey
-from apigold.compare.ties import Fact, Link
+from apigold.compare.edit_links import Fact, Link
 
 _LONGEST_LIST = 120
 
@@ -20,10 +20,10 @@ class EditPart(NamedTuple):
 
 
 def group_into_edits(changes: Sequence[Change]) -> dict[ChangeKey, EditPart]:
-    """Assign each change to an edit, by following the facts in its ties. Every fact is visited only once."""
+    """Assign each change to an edit, by following the facts in its links. Every fact is visited only once."""
     followers: dict[Fact, list[tuple[Change, Link]]] = {}
     for change in changes:
-        for link in change.ties.follows:
+        for link in change.links.follows:
             followers.setdefault(link.fact, []).append((change, link))
     parts: dict[ChangeKey, EditPart] = {}
     times_used: Counter[str] = Counter()
@@ -34,24 +34,24 @@ def group_into_edits(changes: Sequence[Change]) -> dict[ChangeKey, EditPart]:
         if times_used[key] > 1:
             key += f":{times_used[key]}"
         parts[cause.key] = EditPart(key)
-        facts = deque(cause.ties.causes)
+        facts = deque(cause.links.causes)
         while facts:
             for follower, link in followers.pop(facts.popleft(), ()):
                 if follower.key not in parts:
                     parts[follower.key] = EditPart(key, link)
-                    parts[cause.key] = EditPart(key, extent=cause.ties.extent)
-                    facts += follower.ties.causes
+                    parts[cause.key] = EditPart(key, extent=cause.links.extent)
+                    facts += follower.links.causes
     return parts
 
 
 def _likeliest_causes_first(changes: Sequence[Change]) -> list[Change]:
     """Sort the changes so that those come first which follow from no other change, except from their own peers."""
-    caused = {fact for change in changes for fact in change.ties.causes}
+    caused = {fact for change in changes for fact in change.links.causes}
 
     def rank(change: Change) -> tuple[bool, bool]:
-        ties = change.ties
-        is_explained = any(link.fact in caused and link.fact not in ties.causes for link in ties.follows)
-        return is_explained, ties.is_secondary
+        links = change.links
+        is_explained = any(link.fact in caused and link.fact not in links.causes for link in links.follows)
+        return is_explained, links.is_secondary
 
     return sorted(changes, key=rank)
 
@@ -60,11 +60,11 @@ def fix_of_edit(cause: Change, followers: Iterable[tuple[Change, Link]]) -> str 
     """Return the cause's own fix, followed by advice for these other changes of the same edit."""
     items: dict[str, dict[str, None]] = {}
     # The cause's peers, such as the same change in other files, come first: their "likewise" refers to its fix.
-    for follower, link in sorted(followers, key=lambda each: each[1].fact not in each[0].ties.causes):
+    for follower, link in sorted(followers, key=lambda each: each[1].fact not in each[0].links.causes):
         if link.advice and _subject(follower) != _subject(cause) and link.item != cause.symbol:
             items.setdefault(link.advice, {})[link.item or follower.fix or follower.symbol] = None
     parts = [_advice_for(advice, list(named)) for advice, named in items.items()]
-    return "; ".join(filter(None, [cause.fix or cause.ties.fix, *parts])) or None
+    return "; ".join(filter(None, [cause.fix or cause.links.fix, *parts])) or None
 
 
 def _subject(change: Change) -> tuple[str, str]:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from apigold.base.breaks import BACKWARD, FORWARD, SAFE, SOURCE, has_level, without_level
 from apigold.base.results import Witness
 from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
+from apigold.compare.edit_links import Links
 from apigold.compare.enums import ReplacedEnumPair
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import Pair, Schemas
-from apigold.compare.ties import Ties
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
 from apigold.rules.checking import changes_in
@@ -34,9 +34,9 @@ class _Replacement(NamedTuple):
     outer_path: _Path
 
 
-def type_change(pair: Pair, text: str, found: TypeCompatibility, fix: str, ties: Ties) -> Change:
+def type_change(pair: Pair, text: str, found: TypeCompatibility, fix: str, links: Links) -> Change:
     """Return the change for a field or RPC that has a new type. `found` is the result of comparing the two types."""
-    change = pair.change(f"{text}: {found.reason}" if found.reason else text, found.breaks | SOURCE, fix, ties=ties)
+    change = pair.change(f"{text}: {found.reason}" if found.reason else text, found.breaks | SOURCE, fix, links=links)
     return change._replace(inner_steps=found.steps, probes=found.probes, retires=found.retires, witness=found.witness)
 
 

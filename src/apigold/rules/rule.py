@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from apigold.compare.change import Change
 from apigold.compare.pair import Pair
@@ -69,9 +69,15 @@ class Rule:
     warns_below_source: bool = False  # At the levels `wire` and `json`, the rule's findings are only warnings.
     used_as: str | None = None  # The rule guards this `used-as` use, such as "text". Its breaks count at every level.
 
+    # This says how to find the languages that a source break affects. "modelled" compares the models of the generated
+    # code. "stated" takes the languages that the check gives, even none. "assumed" does too, but reads none as all.
+    generated_code: Literal["modelled", "stated", "assumed"] = "assumed"
+    affects_whole_message: bool = False  # The finding names one field, but covers the generated code of its message.
+
     # These traits decide which finding a damaged stored record is counted under.
     damage: tuple[DamageKind, ...] = ()  # The rule is the likeliest explanation for these kinds of damage.
     loses_name: bool = False  # A JSON or text record is damaged if it uses the old name, even if parsers skip the name.
+    changes_validation: bool = False  # Stored values of the field must be checked against new validation rules.
     spares_text_format: bool = False  # The rule's JSON breaks cannot damage records in text format.
 
     # These traits affect the wording of reports.
@@ -81,10 +87,6 @@ class Rule:
     other_runtimes: str | None = None  # This says what other runtimes do with the witness, if that is always the same.
 
     registered: list[tuple[type[Pair], Check[Any]]] = field(default_factory=list, compare=False)
-
-    @property
-    def at_any_level(self) -> bool:
-        return self.used_as is not None
 
     def checks(self, kind: type[AnyPair]) -> Callable[[Check[AnyPair]], Check[AnyPair]]:
         """Return a decorator that registers a function as this rule's check for every pair of this class."""

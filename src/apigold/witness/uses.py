@@ -99,7 +99,6 @@ _TRIALS: dict[str | None, tuple[str, _Trial]] = {
     "text": ("text", _as_text),
     "strict-json": ("json", _as_strict_json),
 }
-TRIALS = [rule.id for rule in all_rules().values() if rule.used_as]
 
 
 def find_witness_of_use(change: Change, old: Schema, new: Schema) -> Witness | None:

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from apigold.rules.rule import DamageKind
 
-Cause = DamageKind
-
 
 class Element(NamedTuple):
     """Identifies a declaration by its symbol, and by its numbers in the message or enum `owner`."""

@@ -70,7 +70,7 @@ class Coverage(NamedTuple):
         """
         if not breaks:
             return "languages"
-        levels = LEVELS if rule.at_any_level else LEVELS[: LEVELS.index(self.level) + 1]
+        levels = LEVELS if rule.used_as else LEVELS[: LEVELS.index(self.level) + 1]
         directions = {direction for level, direction in breaks if level in levels}
         if not directions:
             return self.level_setting

@@ -19,6 +19,7 @@ FILE_MOVED = Rule(
     remedy="Leave a file at the old name that has only `import public` of the new one.",
     before="// file: order.proto\nmessage Order {}",
     after="// file: shop/order.proto\nmessage Order {}",
+    generated_code="modelled",
 )
 
 
@@ -111,6 +112,7 @@ PACKAGE_RENAMED = Rule(
     before="package shop;\nmessage Order {}",
     after="package store;\nmessage Order {}",
     about_calls=True,
+    generated_code="modelled",
 )
 
 

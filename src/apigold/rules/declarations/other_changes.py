@@ -72,7 +72,7 @@ def file_rearranged(pair: FilePair) -> Iterator[Change]:
     if old.syntax != new.syntax:
         was, now = (syntax.replace("EDITION_", "edition ") for syntax in (old.syntax, new.syntax))
         steps = _steps(pair.owner, "text", old.node, new.node)
-        yield pair.change(f"was {was}, and is now {now}", steps=steps, at="", ties=pair.syntax_ties())
+        yield pair.change(f"was {was}, and is now {now}", steps=steps, at="", links=pair.syntax_links())
     for text in _import_changes(pair):
         yield pair.change(text, steps=_steps(pair.owner, "text", old.node, new.node), at="", topic=text)
     rest = [without(node, "syntax", "package", *_IMPORTS) for node in (old.node, new.node)]

@@ -52,7 +52,7 @@ def type_changed(pair: MethodPair) -> Iterator[Change]:
     for verb, was, now in (("took", old.request, new.request), ("returned", old.response, new.response)):
         if pair.schemas.new_name(was) != now:
             found, fix = named_type_compatibility(was, now, None, pair.schemas), _add_instead(old)
-            yield type_change(pair, f"{verb} {was}, and now {now}", found, fix, pair.ties_of_signature([was]))
+            yield type_change(pair, f"{verb} {was}, and now {now}", found, fix, pair.links_of_signature([was]))
 
 
 def _add_instead(old: Method) -> str:
@@ -77,7 +77,7 @@ def streaming_changed(pair: MethodPair) -> Iterator[Change]:
     was, now = _streams(pair.old), _streams(pair.new)
     if was != now:
         text = f"streamed {was}, and now streams {now}"
-        yield pair.change(text, WIRE | SOURCE, _add_instead(pair.old), ties=pair.ties_of_signature([]))
+        yield pair.change(text, WIRE | SOURCE, _add_instead(pair.old), links=pair.links_of_signature([]))
 
 
 def _streams(method: Method) -> str:

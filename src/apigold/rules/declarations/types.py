@@ -102,6 +102,7 @@ MESSAGE_RENAMED = Rule(
     remedy="Keep the name.",
     before="message Order { int64 total = 1; }",
     after="message Purchase { int64 total = 1; }",
+    generated_code="modelled",
 )
 
 
@@ -119,6 +120,7 @@ ENUM_RENAMED = Rule(
     remedy="Keep the name.",
     before="enum State { NEW = 0; }",
     after="enum Status { NEW = 0; }",
+    generated_code="modelled",
 )
 
 
@@ -144,6 +146,7 @@ TYPE_MOVED = Rule(
     remedy="Add `import public` of the new file to the old one.",
     before="// file: order.proto\nmessage Order {}\nmessage Refund {}",
     after="// file: order.proto\nmessage Order {}\n// file: refund.proto\nmessage Refund {}",
+    generated_code="modelled",
 )
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE
 from apigold.compare.change import Change, FieldVersions, Probe
+from apigold.compare.edit_links import NO_LINKS, inheriting
 from apigold.compare.enums import EnumPair
 from apigold.compare.pair import trait_step
-from apigold.compare.ties import NO_TIES, inheriting
 from apigold.rules.rule import DECLARATION, DamageKind, Rule
 
 ENUM_OPENNESS_CHANGED = Rule(
@@ -19,6 +19,7 @@ ENUM_OPENNESS_CHANGED = Rule(
     before="enum State { NEW = 0; }\nmessage Order { optional State state = 1; }",
     after='syntax = "proto2";\nenum State { NEW = 0; }\nmessage Order { optional State state = 1; }',
     explains=DECLARATION,
+    generated_code="modelled",
 )
 
 
@@ -33,8 +34,8 @@ def openness_changed(pair: EnumPair) -> Iterator[Change]:
     breaks = (BACKWARD if pair.new.closed else FORWARD) | SOURCE
     steps = (trait_step(pair.symbol, "openness", was, now),)
     is_inherited = pair.old.node.get("options") == pair.new.node.get("options")
-    ties = inheriting(pair.file) if is_inherited else NO_TIES
-    yield pair.change(f"was {was}, and is now {now}", breaks, fix, steps=steps, probes=pair.probes_of(), ties=ties)
+    links = inheriting(pair.file) if is_inherited else NO_LINKS
+    yield pair.change(f"was {was}, and is now {now}", breaks, fix, steps=steps, probes=pair.probes_of(), links=links)
 
 
 ENUM_DEFAULT_CHANGED = Rule(

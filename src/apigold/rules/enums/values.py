@@ -39,8 +39,8 @@ def number_changed(pair: MovedValue) -> Iterator[Change]:
     fix += advice.after_moving_back(pair.enum.numbering, was, now)
     if pair.partner:
         fix += _declaring_first(pair.enum, (name, pair.partner))
-    ties = advice.ties_of_move(pair.enum.numbering, name, was, now, is_swap=bool(pair.partner))
-    yield pair.change(text, breaks, fix, retires=pair.enum.retirements(left), ties=ties)
+    links = advice.links_of_move(pair.enum.numbering, name, was, now, is_swap=bool(pair.partner))
+    yield pair.change(text, breaks, fix, retires=pair.enum.retirements(left), links=links)
 
 
 def _declaring_first(enum: EnumPair, renumbered: tuple[str, ...]) -> str:
@@ -110,6 +110,7 @@ ENUM_VALUE_RENAMED = Rule(
     before="enum State { NEW = 0; PAID = 1; }" + EXAMPLE_USER,
     after="enum State { NEW = 0; SETTLED = 1; }" + EXAMPLE_USER,
     loses_name=True,
+    generated_code="modelled",
 )
 
 

@@ -39,8 +39,8 @@ def number_changed(pair: FieldPair) -> Iterator[Change]:
         moved.append(partner.old)
     declarations = " and ".join(f"`{declaration(field)}`" for field in moved)
     fix = f"restore {declarations}{advice.after_moving_back(pair.numbering, was, now)}"
-    ties = advice.ties_of_move(pair.numbering, pair.new.name, was, now, is_swap=bool(partner))
-    yield pair.change(text, WIRE_BOTH, fix, retires=tuple(map(pair.message.retirement, moved)), ties=ties)
+    links = advice.links_of_move(pair.numbering, pair.new.name, was, now, is_swap=bool(partner))
+    yield pair.change(text, WIRE_BOTH, fix, retires=tuple(map(pair.message.retirement, moved)), links=links)
 
 
 FIELD_RENAMED = Rule(
@@ -55,6 +55,7 @@ FIELD_RENAMED = Rule(
     after="message Order { int64 amount = 1; }",
     explains=DECLARATION,
     loses_name=True,
+    generated_code="modelled",
 )
 
 

@@ -21,6 +21,8 @@ ONEOF_FIELDS_JOINED = Rule(
     after="message Order { oneof payment { string card = 1; string iban = 2; } }",
     explains=DECLARATION,
     damage=(DamageKind.ONEOF,),
+    generated_code="modelled",
+    affects_whole_message=True,
 )
 
 
@@ -40,6 +42,8 @@ ONEOF_FIELDS_SPLIT = Rule(
     before="message Order { oneof payment { string card = 1; string iban = 2; } }",
     after="message Order { oneof payment { string card = 1; } string iban = 2; }",
     explains=DECLARATION,
+    generated_code="modelled",
+    affects_whole_message=True,
 )
 
 
@@ -63,6 +67,8 @@ ONEOF_CHANGED = Rule(
     after="message Order { oneof method { string card = 1; } }",
     explains=DECLARATION,
     damage=(DamageKind.ZERO,),
+    generated_code="modelled",
+    affects_whole_message=True,
 )
 
 

@@ -28,6 +28,8 @@ FIELD_TYPE_CHANGED = Rule(
     before="message Order { int64 total = 1; }",
     after="message Order { int32 total = 1; }",
     explains=DECLARATION,
+    generated_code="modelled",
+    changes_validation=True,
 )
 
 
@@ -37,7 +39,7 @@ def type_changed(pair: FieldPair) -> Iterator[Change]:
     if not pair.has_same_type:
         was, now = _type_texts(pair)
         text = f"was {was}, and is now {now}"
-        yield type_change(pair, text, pair.compatibility, _add_instead(pair), pair.ties_of_new_type())
+        yield type_change(pair, text, pair.compatibility, _add_instead(pair), pair.links_of_new_type())
 
 
 def _type_texts(pair: FieldPair) -> tuple[str, str]:
@@ -69,6 +71,7 @@ FIELD_LABEL_CHANGED = Rule(
     after="message Order { string notes = 1; }",
     explains=DECLARATION,
     damage=(DamageKind.COUNT, DamageKind.REQUIRED),
+    generated_code="modelled",
 )
 
 
@@ -77,7 +80,7 @@ def label_changed(pair: FieldPair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     if breaks := _label_breaks(old, new):
         fix = _add_instead(pair) if old.repeated != new.repeated else _keep_label(old, new)
-        yield pair.change(f"was {_label(old)}, and is now {_label(new)}", breaks, fix, ties=pair.ties_of_new_label())
+        yield pair.change(f"was {_label(old)}, and is now {_label(new)}", breaks, fix, links=pair.links_of_new_label())
 
 
 def _label(field: Field) -> str:

@@ -5,28 +5,21 @@ from collections.abc import Iterable, Iterator
 from apigold.base.breaks import SOURCE, damages_data, has_level, without_level
 from apigold.base.full_names import scope_chain
 from apigold.compare.change import Change, ChangeKey
+from apigold.compare.edit_links import NO_LINKS, defaults_changed
 from apigold.compare.pair import Schemas
 from apigold.compare.schemas import SchemaPair
-from apigold.compare.ties import NO_TIES, handed_down
 from apigold.languages import LANGUAGES, TITLES, in_order
 from apigold.languages.differences import Impact
 from apigold.languages.models import WITHOUT_MODEL
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
+from apigold.rules.catalog import rule_named
+from apigold.rules.declarations.files import FILE_MOVED
 from apigold.rules.languages.clashes import JAVA_NAME_CLASH, NAME_CLASH, by_language, name_freed
 from apigold.rules.languages.impact.edit import Edit, edit_of
 from apigold.rules.languages.in_use import in_use, is_list_complete
 from apigold.rules.rule import DECLARATION, Rule
 
-# For these rules, the language models decide which languages break. A source break of any other rule affects the
-# languages that the rule names, or all of them if it names none.
-_MODELLED = frozenset(
-    """field-type-changed field-label-changed field-renamed enum-value-renamed enum-openness-changed oneof-changed
-    oneof-fields-joined oneof-fields-split message-renamed enum-renamed type-moved file-moved
-    package-renamed""".split()  # noqa: SIM905
-)
-# These rules always name the languages that they break, so an empty list means that no known language breaks.
-_EXPLICIT = ("file-option-changed", "generated-code-changed")
 _UNMODELLED_OPTIONS = ("option objc_", "option php_", "option ruby_", "option swift_")
 _Attributed = tuple[Change, tuple[str, ...]]  # A change, and the languages whose generated code it breaks.
 
@@ -98,7 +91,7 @@ def _can_explain_losses(change: Change) -> bool:
 
 def _subject(change: Change) -> str:
     """Return the element that a change affects. A change to a oneof is reported on a field, but affects its message."""
-    return change.scope if change.rule.startswith("oneof-") else change.symbol
+    return change.scope if rule_named(change.rule).affects_whole_message else change.symbol
 
 
 def _attributed(change: Change, assigned: _ImpactsByChange, edit: Edit) -> _Attributed:
@@ -109,10 +102,11 @@ def _attributed(change: Change, assigned: _ImpactsByChange, edit: Edit) -> _Attr
         return change, change.languages
     impacts = assigned.of(change)
     if change.symbol in assigned.freeing:
-        change = change._replace(ties=change.ties.causing([name_freed(change.symbol)]))
-    if change.languages or change.rule in _EXPLICIT:
+        change = change._replace(links=change.links.causing([name_freed(change.symbol)]))
+    generated_code = rule_named(change.rule).generated_code
+    if change.languages or generated_code == "stated":
         languages = change.languages
-    elif change.rule in _MODELLED and edit.is_complete and (impacts or _is_modelled(change, edit)):
+    elif generated_code == "modelled" and edit.is_complete and (impacts or _is_modelled(change, edit)):
         languages = in_order({*WITHOUT_MODEL, *(impact.language for impact in impacts)})
     else:
         return change, LANGUAGES
@@ -121,7 +115,7 @@ def _attributed(change: Change, assigned: _ImpactsByChange, edit: Edit) -> _Attr
         return change._replace(breaks=breaks), languages
     examples = by_language(impact for impact in impacts if impact.language in languages)
     # Show examples only if some language is spared. A moved file needs none, since its effect is obvious.
-    if examples and languages != LANGUAGES and change.rule != "file-moved":
+    if examples and languages != LANGUAGES and change.rule != FILE_MOVED.id:
         return change._replace(message=f"{change.message}. {examples}"), languages
     return change, languages
 
@@ -155,7 +149,7 @@ def _unexplained(changes: list[_Attributed], assigned: _ImpactsByChange, pair: S
             file=name,
             steps=tuple(Step(owner, Trait(f"{TITLES[language]} identifier"), PRESENT, ABSENT) for owner in owners),
             languages=(language,),
-            ties=NO_TIES.following(handed_down(name)),
+            links=NO_LINKS.following(defaults_changed(name)),
             rule=GENERATED_NAME_LOST.id,
         )
 

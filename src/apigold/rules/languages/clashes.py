@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from apigold.base.breaks import SOURCE
 from apigold.base.full_names import scope_chain, simple_name
 from apigold.compare.change import Change
+from apigold.compare.edit_links import NO_LINKS, Fact
 from apigold.compare.pair import Pair
 from apigold.compare.schemas import SchemaPair
-from apigold.compare.ties import NO_TIES, Fact
 from apigold.languages import TITLES, in_order
 from apigold.languages.differences import Impact
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
@@ -88,13 +88,13 @@ def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_
     file_name, languages = file.name if file else "", in_order({impact.language for impact in impacts})
     is_file = culprit == file_name
     rivals = [symbol for impact in impacts for symbol in (impact.symbol, impact.rival) if symbol not in ("", culprit)]
-    ties = NO_TIES
+    links = NO_LINKS
     if culprit not in edit.new_symbols or all(impact.is_freed for impact in impacts):
         said, fix = (
             "leaves a name free, which renames other generated code",
             f"restore {simple_name(culprit)} as it was",
         )
-        ties = ties.following(name_freed(culprit))
+        links = links.following(name_freed(culprit))
         if kept_by := next((impact.kept_by for impact in impacts if impact.kept_by.startswith("java_")), ""):
             fix = f"set `option {kept_by};`"
     else:
@@ -116,7 +116,7 @@ def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_
         steps=tuple(Step(owner, Trait(f"{TITLES[language]} name clash"), ABSENT, PRESENT) for language in languages),
         languages=languages,
         at="" if is_file else None,
-        ties=ties,
+        links=links,
     )
 
 

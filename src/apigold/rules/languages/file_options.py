@@ -42,6 +42,7 @@ FILE_OPTION_CHANGED = Rule(
     remedy="Keep the old value.",
     before='option go_package = "example.com/shop";\nmessage Order {}',
     after='option go_package = "example.com/store";\nmessage Order {}',
+    generated_code="stated",
 )
 
 

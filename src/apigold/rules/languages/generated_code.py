@@ -8,11 +8,11 @@ from apigold.base.full_names import parent_of
 from apigold.base.text_tree import child, scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
+from apigold.compare.edit_links import NO_LINKS, defaults_changed
 from apigold.compare.matching.candidates import INHERITED_OPTIONS
 from apigold.compare.messages import FieldPair, MessagePair
 from apigold.compare.pair import Pair, trait_step
 from apigold.compare.schemas import SchemaPair
-from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.types import TypePair
 from apigold.languages import LANGUAGES, in_order
 from apigold.languages.java.model import is_in_outer_class, outer_class_of
@@ -41,6 +41,7 @@ GENERATED_CODE_CHANGED = Rule(
     before="message Order { int64 total = 1; }",
     after="message Order { int64 total = 1 [jstype = JS_STRING]; }",
     explains=DECLARATION,
+    generated_code="stated",
 )
 
 
@@ -90,10 +91,12 @@ def _change(pair: Pair, symbol: str, file: str, differences: list[_Difference]) 
     fix = "keep the old behaviour: " + ", ".join(_setting(trait, before, syntax) for trait, before, _ in traits)
     languages = in_order({language for each in differences for language in each.languages})
     # Group the files that have the same change, so that the report shows them as one edit.
-    shared = NO_TIES.following(handed_down(file), "{}").sharing(("generated code", *traits), "likewise in {}", file)
-    ties = shared if symbol == file else None
+    shared = NO_LINKS.following(defaults_changed(file), "{}").sharing(
+        ("generated code", *traits), "likewise in {}", file
+    )
+    links = shared if symbol == file else None
     said = f"generates other code: {listed}"
-    return pair.change(said, SOURCE, fix, symbol=symbol, file=file, steps=steps, languages=languages, ties=ties)
+    return pair.change(said, SOURCE, fix, symbol=symbol, file=file, steps=steps, languages=languages, links=links)
 
 
 def _outer_class_differences(pair: FilePair) -> Iterator[_Difference]:

@@ -6,9 +6,9 @@ from apigold.base.breaks import SOURCE
 from apigold.base.full_names import parent_of
 from apigold.base.text_tree import child, scalar
 from apigold.compare.change import Change
+from apigold.compare.edit_links import NO_LINKS, defaults_changed
 from apigold.compare.pair import trait_step
 from apigold.compare.schemas import SchemaPair
-from apigold.compare.ties import NO_TIES, handed_down
 from apigold.compare.types import TypePair
 from apigold.languages import LANGUAGES
 from apigold.rules.rule import Rule
@@ -48,7 +48,7 @@ def default_visibility_narrowed(schema: SchemaPair) -> Iterator[Change]:
             languages=LANGUAGES,
             severity="error" if _is_default_known(first.old) and _is_default_known(first.new) else "warning",
             at="",
-            ties=NO_TIES.following(handed_down(file), "{}"),
+            links=NO_LINKS.following(defaults_changed(file), "{}"),
         )
 
 

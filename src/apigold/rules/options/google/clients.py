@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from apigold.base.breaks import SOURCE, WIRE
 from apigold.base.text_tree import Node, child, quote, scalar, scalars
 from apigold.compare.change import Change
+from apigold.compare.edit_links import NO_LINKS, words_replaced
 from apigold.compare.pair import OptionsPair
 from apigold.compare.services import MethodPair
-from apigold.compare.ties import NO_TIES, respelled
 from apigold.compare.usage import OPERATION, operation_type
 from apigold.ledger.elements import ABSENT, PRESENT, Holds
 from apigold.rules.options.overruling import judged_options
@@ -98,8 +98,8 @@ def host_changed(pair: OptionsPair) -> Iterator[Change]:
     if was and was != now:
         now, fix = now or "none", f"restore `option (google.api.default_host) = {quote(was)};`"
         steps = (pair.step("host", Holds(was), Holds(now)),)
-        ties = NO_TIES.sharing(respelled(_HOST, was, now), "likewise for {}", pair.symbol)
-        yield pair.change(f"had the default host {was}, and now has {now}", WIRE, fix, steps=steps, ties=ties)
+        links = NO_LINKS.sharing(words_replaced(_HOST, was, now), "likewise for {}", pair.symbol)
+        yield pair.change(f"had the default host {was}, and now has {now}", WIRE, fix, steps=steps, links=links)
 
 
 OAUTH_SCOPE_REMOVED = Rule(
@@ -120,8 +120,8 @@ def scope_removed(pair: OptionsPair) -> Iterator[Change]:
     old, new = (set(scalar(options, _SCOPES).replace(",", " ").split()) for options in judged_options(pair))
     for scope in sorted(old - new):
         steps = (pair.step(f"scope {scope}", PRESENT, ABSENT),)
-        ties = NO_TIES.sharing((_SCOPES, scope), "likewise for {}", pair.symbol)
-        yield pair.change(f"lost the OAuth scope {scope}", WIRE, f"restore the scope {scope}", steps=steps, ties=ties)
+        links = NO_LINKS.sharing((_SCOPES, scope), "likewise for {}", pair.symbol)
+        yield pair.change(f"lost the OAuth scope {scope}", WIRE, f"restore the scope {scope}", steps=steps, links=links)
 
 
 OPERATION_TYPE_CHANGED = Rule(

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from apigold.compare.edit_links import NO_LINKS, Links, redeclared, undefined_in
 from apigold.compare.pair import Schemas
-from apigold.compare.ties import NO_TIES, Ties, redeclared, undefined_in
 from apigold.contracts.validation.reading import FieldRules, MessageRules, libraries_of
 from apigold.schema.proto_text import declaration
 
@@ -16,7 +16,7 @@ class Cause(NamedTuple):
 
     opening: str
     fix: str
-    ties: Ties = NO_TIES
+    links: Links = NO_LINKS
 
 
 def field_cause(old: FieldRules, new: FieldRules, old_rules: str, schemas: Schemas) -> Cause:
@@ -49,7 +49,7 @@ def _lost_values(old: FieldRules, new: FieldRules, schemas: Schemas) -> Cause | 
     if now.reserved != was.reserved or now.reserved_names != was.reserved_names:
         fix += ", and drop the new reservations"
     opening = f"can no longer be {' or '.join(value.name for value in lost)}: {now.full_name} has changed under"
-    return Cause(opening, fix, NO_TIES.sharing(undefined_in(now.full_name)))
+    return Cause(opening, fix, NO_LINKS.sharing(undefined_in(now.full_name)))
 
 
 def _other_declaration(old: FieldRules, new: FieldRules) -> Cause | None:
@@ -59,8 +59,8 @@ def _other_declaration(old: FieldRules, new: FieldRules) -> Cause | None:
         return None
     if was.oneof != now.oneof:
         return None
-    ties = NO_TIES.following(redeclared(now.full_name))
-    return Cause("is declared in another way under", f"restore `{declaration(was)}`", ties)
+    links = NO_LINKS.following(redeclared(now.full_name))
+    return Cause("is declared in another way under", f"restore `{declaration(was)}`", links)
 
 
 def message_cause(old: MessageRules, new: MessageRules, oneof: str) -> Cause:

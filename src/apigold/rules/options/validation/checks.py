@@ -135,8 +135,8 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
         else:
             is_unset = loss.field_values is not None and loss.field_values[field.number] is UNSET
             refused = "a message that lacks it" if is_unset else "values that were valid"
-            opening, fix, ties = field_cause(was, now, _field_state(was), schemas)
-            yield change(field.full_name, loss, opening, refused, fix, steps)._replace(ties=ties)
+            opening, fix, links = field_cause(was, now, _field_state(was), schemas)
+            yield change(field.full_name, loss, opening, refused, fix, steps)._replace(links=links)
     for number, now in loosened.items():
         was = old.fields.get(number)
         is_same_field = was and was.field.name == now.field.name and was.domain.is_like(now.domain)

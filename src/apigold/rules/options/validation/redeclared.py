@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from apigold.base.breaks import WIRE
 from apigold.compare.change import Change
+from apigold.compare.edit_links import NO_LINKS, redeclared
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import Schemas, answered_once, trait_step
-from apigold.compare.ties import NO_TIES, redeclared
 from apigold.compare.usage import with_holders
 from apigold.contracts.validation.cel_inputs import cel_view, changed_inputs, has_changed_fields
 from apigold.contracts.validation.reading import has_rules, rules_of
@@ -60,5 +60,5 @@ def _changes(pair: MessagePair) -> Iterator[Change]:
             f"restore `{declaration(found.old)}`",
             symbol=found.rule_field.full_name if found.rule_field else pair.symbol,
             steps=(trait_step(pair.symbol, f"cel reads {name}", cel_view(found.old), cel_view(found.new)),),
-            ties=NO_TIES.following(redeclared(found.new.full_name)) if found.new else NO_TIES,
+            links=NO_LINKS.following(redeclared(found.new.full_name)) if found.new else NO_LINKS,
         )

@@ -27,7 +27,7 @@ class Link(NamedTuple):
     item: str = ""
 
 
-class Ties(NamedTuple):
+class Links(NamedTuple):
     """The facts that one change causes, and the facts that it follows from."""
 
     causes: tuple[Fact, ...] = ()
@@ -38,32 +38,32 @@ class Ties(NamedTuple):
     extent: str = ""
     fix: str | None = None
 
-    def causing(self, facts: Iterable[Fact]) -> "Ties":
+    def causing(self, facts: Iterable[Fact]) -> "Links":
         return self._replace(causes=(*self.causes, *facts))
 
-    def following(self, fact: Fact, advice: str = "", item: str = "") -> "Ties":
+    def following(self, fact: Fact, advice: str = "", item: str = "") -> "Links":
         return self._replace(follows=(*self.follows, Link(fact, advice, item)))
 
-    def sharing(self, fact: Fact, advice: str = "", item: str = "") -> "Ties":
+    def sharing(self, fact: Fact, advice: str = "", item: str = "") -> "Links":
         """Both cause the fact and follow from it, so that all changes that share the fact form one edit."""
         return self.causing([fact]).following(fact, advice, item)
 
 
-NO_TIES = Ties()
+NO_LINKS = Links()
 
 
-def dropping(type_names: Iterable[str]) -> Ties:
+def dropping(type_names: Iterable[str]) -> Links:
     """Return the links for a change that stops using these types, and so explains their removal."""
-    return NO_TIES.causing(dropped(scope) for name in type_names if name for scope in scope_chain(name))
+    return NO_LINKS.causing(dropped(scope) for name in type_names if name for scope in scope_chain(name))
 
 
 def dropped(type_name: str) -> Fact:
     return "dropped", type_name
 
 
-def needing(type_names: Iterable[str]) -> Ties:
+def needing(type_names: Iterable[str]) -> Links:
     """Return the links for an addition that uses these types, and so explains why they were added too."""
-    return NO_TIES.causing(needed(scope) for name in type_names if name for scope in scope_chain(name))
+    return NO_LINKS.causing(needed(scope) for name in type_names if name for scope in scope_chain(name))
 
 
 def needed(type_name: str) -> Fact:
@@ -75,9 +75,9 @@ def number_of(owner: str, number: int) -> Fact:
     return "number", owner, number
 
 
-def taking(owner: str, number: int) -> Ties:
+def taking(owner: str, number: int) -> Links:
     """Return the links for a member that took a number. The member's own fix is added to the fix of the edit."""
-    return NO_TIES.sharing(number_of(owner, number), "{}")
+    return NO_LINKS.sharing(number_of(owner, number), "{}")
 
 
 def undefined_in(enum_name: str) -> Fact:
@@ -90,21 +90,21 @@ def redeclared(field_name: str) -> Fact:
     return "redeclared", field_name
 
 
-def handed_down(file_name: str) -> Fact:
+def defaults_changed(file_name: str) -> Fact:
     """Return the fact that a file's syntax, edition or features changed, which its declarations inherit."""
-    return "handed down", file_name
+    return "defaults", file_name
 
 
-def inheriting(file_name: str, ties: Ties = NO_TIES) -> Ties:
+def inheriting(file_name: str, links: Links = NO_LINKS) -> Links:
     """Add a link that explains a change by a new syntax, edition or features in its file."""
-    return ties.following(handed_down(file_name), "likewise in {}", file_name)
+    return links.following(defaults_changed(file_name), "likewise in {}", file_name)
 
 
-def repackaged(file_name: str) -> Fact:
-    return "repackaged", file_name
+def package_changed(file_name: str) -> Fact:
+    return "package_changed", file_name
 
 
-def respelled(scope: str, old: str, new: str) -> Fact:
+def words_replaced(scope: str, old: str, new: str) -> Fact:
     """Return a fact that is the same for all names or values that one search-and-replace changed.
 
     The fact consists of the first words that differ, so `OLD_RED` to `NEW_RED` matches `OLD_BLUE` to `NEW_BLUE`.
@@ -114,4 +114,4 @@ def respelled(scope: str, old: str, new: str) -> Fact:
     was, now = was[start:], now[start:]
     while was and now and was[-1] == now[-1]:
         del was[-1], now[-1]
-    return "respelled", scope, tuple(was[:1]), tuple(now[:1])
+    return "words_replaced", scope, tuple(was[:1]), tuple(now[:1])
