@@ -22,7 +22,7 @@ from apigold.schema.model import Enum, Field, File, Message, Type
 from apigold.store.golden_format import declared_in
 
 
-class Question(NamedTuple):
+class ComparisonInput(NamedTuple):
     """The input of a comparison: the two schemas, the goldens that differ, and what the ledger and settings add."""
 
     old: Schema
@@ -43,12 +43,12 @@ class Question(NamedTuple):
 class SchemaPair(Pair):
     """The old and the new schema. Creating it works out which files, packages and types were renamed."""
 
-    def __init__(self, question: Question, comparer: ShapeComparer) -> None:
+    def __init__(self, inputs: ComparisonInput, comparer: ShapeComparer) -> None:
         self.symbol = self.file = ""
-        self._question, old, new = question, question.old, question.new
+        self._inputs, old, new = inputs, inputs.old, inputs.new
         self._old, self._new = (
-            find_candidates(old, new, question.differing_paths),
-            find_candidates(new, old, question.differing_paths),
+            find_candidates(old, new, inputs.differing_paths),
+            find_candidates(new, old, inputs.differing_paths),
         )
         self.moves = pair_files(self._old.files, self._new.files, old, new)
         self._package_moves, self._package_renames = self._match_packages()
@@ -61,17 +61,17 @@ class SchemaPair(Pair):
         self._type_renames: dict[str, str] = {}
         if gone and fresh:
             uses = References(self._old, self._new)
-            self._type_renames = type_renames(gone, fresh, uses, self._package_renames, question.accepted_renames)
+            self._type_renames = type_renames(gone, fresh, uses, self._package_renames, inputs.accepted_renames)
 
         all_renames = self._package_renames | self._type_renames
         self.schemas = Schemas(
             old,
             new,
             all_renames,
-            copied_to_new_names(question.ledger, all_renames),
+            copied_to_new_names(inputs.ledger, all_renames),
             comparer,
-            question.preferences,
-            question.other_branches,
+            inputs.preferences,
+            inputs.other_branches,
         )
         self._removed = {declared.full_name: declared for declared in _unmatched(self._old, new, all_renames)}
         self._add_counterparts()
@@ -96,7 +96,7 @@ class SchemaPair(Pair):
         """Return the pairs for the messages and enums of the new version that may have changed."""
         old_extensions, new_extensions = self._extensions_by_extendee()
         changed = {*map(self.schemas.new_name, self._old.types), *self._new.types}
-        suspects = filter(self._holds_retired_number, self._question.types_with_retired_numbers)
+        suspects = filter(self._holds_retired_number, self._inputs.types_with_retired_numbers)
         pairs: list[Pair] = []
         for name in sorted({*changed, *suspects, *old_extensions, *new_extensions}):
             pairs += self._type(name, old_extensions.get(name, []), new_extensions.get(name, []), name in changed)
@@ -120,7 +120,7 @@ class SchemaPair(Pair):
         for old_name, new_name in self.moves.items():
             old, new = self._old.files[old_name], self._new.files[new_name]
             if old.package != new.package:
-                found = package_renames(old, new, self._question.old, self._question.new)
+                found = package_renames(old, new, self._inputs.old, self._inputs.new)
                 new_names |= found
                 if found or not declared_in(old.node):
                     package_moves.setdefault((old.package, new.package), []).append((old, new))
@@ -141,7 +141,7 @@ class SchemaPair(Pair):
             else:
                 # If no file's golden lists this message, its golden may use an alias for the package, so look for a
                 # namesake.
-                namesakes = () if declared.file.name else self._question.namesakes(name)
+                namesakes = () if declared.file.name else self._inputs.namesakes(name)
                 yield declarations.RemovedDeclaration(declared, self.schemas, namesakes)
 
     def _renamed(self) -> Iterator[Pair]:
@@ -211,7 +211,7 @@ class SchemaPair(Pair):
 
     def _find_unguarded(self, unmatched: list[Type]) -> set[str]:
         """Return the files and declarations that still exist, but that the new version excludes or only imports."""
-        new = self._question.new
+        new = self._inputs.new
         lost = {name for name in self._old.files if name not in self.moves}
         for file in self._old.files.values():
             declared_here = (name for name in declared_in(file.node) if name not in self._package_renames)
@@ -225,7 +225,7 @@ class SchemaPair(Pair):
                 lost.update(scope for scope in scope_chain(name) if simple_name(scope)[:1].isupper())
             if (namesake := new.type(name)) and namesake.imported:
                 now_imported.add(name)
-        return now_imported | (self._question.still_existing(lost) if lost else set())
+        return now_imported | (self._inputs.still_existing(lost) if lost else set())
 
     def _is_unguarded(self, name: str) -> bool:
         return not self._unguarded.isdisjoint(scope_chain(name))

@@ -8,7 +8,7 @@ from apigold.base.errors import ApigoldError
 from apigold.base.full_names import qualified
 from apigold.base.results import RecordPlace, Records
 from apigold.compare.change import Change, ChangeKey
-from apigold.compare.schemas import Question
+from apigold.compare.schemas import ComparisonInput
 from apigold.data.blame import Blame, FindingKey, key_of, needs_validation, types_of
 from apigold.data.checks import values
 from apigold.data.checks.damage import Damage, Element, Hit
@@ -27,22 +27,22 @@ from apigold.schema.model import Message
 
 
 def count_damaged_records(
-    comparison: Comparison, question: Question, data: StoredData
+    comparison: Comparison, inputs: ComparisonInput, data: StoredData
 ) -> tuple[Comparison, dict[ChangeKey, Records]]:
     """Return the comparison, and a table with the counts for each change that the stored data can reach.
 
     If records contain numbers that the schema lacks, the rules run again, and may then find that one is reused.
     """
     changed = {name for change in comparison.changes for name in types_of(change)}
-    changed = {name for name in changed if question.old.type(name) or question.new.type(name)}
+    changed = {name for name in changed if inputs.old.type(name) or inputs.new.type(name)}
     if not changed:
         return comparison, {}
     counter = _DamageCounter(comparison, data, changed)
     for (message, encoding), files in counter.files_by_message().items():
         counter.read(message, encoding, files)
     if counter.stored_numbers:
-        preferences = question.preferences._replace(stored_numbers=counter.stored_numbers)
-        comparison = compare(question._replace(preferences=preferences))
+        preferences = inputs.preferences._replace(stored_numbers=counter.stored_numbers)
+        comparison = compare(inputs._replace(preferences=preferences))
     return comparison, {c.key: records for c in comparison.changes if (records := counter.records_of(c))}
 
 

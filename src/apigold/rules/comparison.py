@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from apigold.compare.change import Change, ChangeKey
-from apigold.compare.schemas import Question, SchemaPair
+from apigold.compare.schemas import ComparisonInput, SchemaPair
 from apigold.ledger.entries import Step
 from apigold.rules.checking import changes_in
 from apigold.rules.folding import without_repeats
@@ -24,8 +24,8 @@ class Comparison(NamedTuple):
     loosenings: tuple[Step, ...]  # The ledger steps of constraints that now allow more, which no report shows.
 
 
-def compare(question: Question) -> Comparison:
-    pair = SchemaPair(question, compare_shapes)
+def compare(inputs: ComparisonInput) -> Comparison:
+    pair = SchemaPair(inputs, compare_shapes)
     found = list(changes_in(pair))
     loosenings = tuple(step for change in found if change.is_loosening for step in change.steps)
     changes, languages = attribute_languages([change for change in found if not change.is_loosening], pair)

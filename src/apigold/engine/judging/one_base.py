@@ -7,7 +7,7 @@ from apigold.base.errors import ApigoldError
 from apigold.base.results import Records
 from apigold.compare.change import Change, ChangeKey
 from apigold.compare.pair import OtherBranch, Preferences
-from apigold.compare.schemas import Question
+from apigold.compare.schemas import ComparisonInput
 from apigold.data.stored import StoredData
 from apigold.engine.bases.baseline import Baseline
 from apigold.engine.golden_diff import GoldenDiff
@@ -78,15 +78,15 @@ def judge(
     preferences = Preferences(policy.languages, policy.options, uses, selector.declaring_use, evidence)
     still_existing = partial(unguarded.still_existing, diff, base.moved_out)
     similar = _SimilarNames(diff.new.digests)
-    question = Question(
+    inputs = ComparisonInput(
         old, new, paths, released, retiring, renames, still_existing, similar, preferences, other_branches
     )
-    comparison = compare(question)
+    comparison = compare(inputs)
     records: dict[ChangeKey, Records] = {}
     if data and not is_first_run:
         from apigold.data.evidence import count_damaged_records
 
-        comparison, records = count_damaged_records(comparison, question, data)
+        comparison, records = count_damaged_records(comparison, inputs, data)
     schemas = comparison.pair.schemas
     released = copied_to_new_names(released, schemas.renames)
 
