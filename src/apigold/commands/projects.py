@@ -10,7 +10,7 @@ from apigold.base.errors import ApigoldError
 from apigold.base.results import SEVERITIES, Finding, Report
 from apigold.commands.check import checked
 from apigold.commands.outside import edited_outside_sources
-from apigold.engine.bases.dropped_projects import dropped_projects, heir_of
+from apigold.engine.bases.dropped_projects import dropped_projects, successor_of
 from apigold.engine.bases.moves import Compared, find_moves
 from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.loosening import with_loosenings
@@ -143,10 +143,10 @@ def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra
             continue
         outcomes.append(diff(project._replace(given_sources=sources), workspace, extras))
     for folder in dropped_projects(settings.goldens_of_all, old):
-        heir_folder = heir_of(StoredGoldens(old.folder(folder)), settings.goldens_of_all, workspace.disk)
-        heir = next(project for project in settings.projects if project.store.goldens == heir_folder)
+        successor_folder = successor_of(StoredGoldens(old.folder(folder)), settings.goldens_of_all, workspace.disk)
+        successor = next(project for project in settings.projects if project.store.goldens == successor_folder)
         outcome = diff(
-            heir._replace(given_sources=(_goldens_in(old, folder), settings.given_sources[1])), workspace, extras
+            successor._replace(given_sources=(_goldens_in(old, folder), settings.given_sources[1])), workspace, extras
         )
         # The removed project's goldens lack the other project's own types, so do not report those as additions.
         breaks = tuple(finding for finding in outcome.report.findings if finding.level or finding.severity != "info")

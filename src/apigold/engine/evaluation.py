@@ -15,7 +15,7 @@ from apigold.engine.overrides.unmatched import unmatched_settings
 from apigold.engine.results import BaseResult, CheckResult
 from apigold.files.tree import Folder, Tree, shown
 from apigold.loading.load import load_schema
-from apigold.loading.narrowing import skipped_by_run
+from apigold.loading.narrowing import narrowed_to_run
 from apigold.project.config import CONFIG_NAME
 from apigold.project.settings import GoldenSettings, Policy, Settings
 from apigold.project.workspace import Workspace, submodule_error
@@ -54,8 +54,8 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     if settings.config_file and not request.schema:
         refuse_dropped_projects(settings.goldens_of_all, workspace.disk if updating else tree)
     schema = schema or _own_schema(goldens, tree, settings, workspace)
-    if not request.schema and not schema.is_stored and (is_skipped := skipped_by_run(schema, settings, tree)):
-        schema.narrow(is_skipped)
+    if not request.schema:
+        schema = narrowed_to_run(schema, settings, tree)
     against = _bases(settings, workspace, request)
     forks = workspace.refs.forks(against) if against else []
     finder = BaselineFinder(schema, tree, settings, workspace, has_sources=request.only is None)
@@ -143,14 +143,14 @@ class _Evaluator(NamedTuple):
         if base.schema is None:
             return own_diff
         scope = self.scope._replace(as_part=base.is_shared)
-        if base.beside:
-            scope = scope._replace(only=lambda path: path not in base.beside)
+        if base.ignored_goldens:
+            scope = scope._replace(only=lambda path: path not in base.ignored_goldens)
         if not base.schema.is_stored:
             only = own_diff.old.digests.__contains__ if scope.existing_only else scope.only
             return diff_goldens(base.schema, self.schema, scope._replace(only=only))
         # Reuse the project's own diff if the base has the same goldens, unless an update let it skip unreadable ones.
         may_have_skipped = self.updating and own_diff.paths
-        is_same = base.schema.digests == self.goldens.digests and not base.schema.former_paths()
+        is_same = base.schema.digests == self.goldens.digests and not (base.goldens and base.goldens.former_paths)
         if is_same and not base.is_shared and not may_have_skipped:
             return own_diff
         return diff_goldens(base.schema, self.schema, scope)

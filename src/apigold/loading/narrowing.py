@@ -35,11 +35,6 @@ def narrowed_to_run(schema: Snapshot, settings: Settings, tree: Tree) -> Snapsho
     return schema.as_part(Part(schema.part.subfolders if schema.part else ("",), is_skipped))
 
 
-def skipped_by_run(schema: Snapshot, settings: Settings, tree: Tree) -> Part | None:
-    narrowed = narrowed_to_run(schema, settings, tree)
-    return None if narrowed is schema else narrowed.part
-
-
 def _unnamed_roots(roots: Sequence[str], settings: Settings, tree: Tree) -> list[str]:
     """Return the project's other import roots, where the source arguments name only some of them."""
     if not settings.given_sources:

@@ -127,12 +127,6 @@ class Snapshot(ABC):
     def partial(self) -> bool:
         return self.part is not None
 
-    def narrow(self, part: Part) -> None:
-        self.part = part
-
-    def former_paths(self) -> Mapping[str, str]:
-        return {}
-
     def as_part(self, part: Part) -> Self:
         """Return a copy that stands for only a part of the schema."""
         snapshot = copy.copy(self)

@@ -29,7 +29,7 @@ class StoredGoldens(Snapshot):
         self.has_format_file = _check_format(folder)
         self.digests = listed = folder.listing(names.SUFFIX, "nothing") if digests is None else digests
         self.ledger_digests: dict[str, str] = {}
-        self._former_paths: Mapping[str, str] = {}
+        self.former_paths: Mapping[str, str] = {}
         self._declaring_files: dict[str, dict[str, str]] = {}
         for path in [path for path in listed if "/" in path and not path.startswith((names.FILES, names.IMPORTS))]:
             digest = listed.pop(path)
@@ -39,14 +39,11 @@ class StoredGoldens(Snapshot):
     def with_former_paths(self, paths: Mapping[str, str]) -> "StoredGoldens":
         """Return a copy that knows where the .proto files were, for those that have since left their import root."""
         goldens = copy.copy(self)
-        goldens._former_paths = paths
+        goldens.former_paths = paths
         return goldens
 
-    def former_paths(self) -> Mapping[str, str]:
-        return self._former_paths
-
     def source_path(self, import_name: str) -> str | None:
-        return self._former_paths.get(import_name)
+        return self.former_paths.get(import_name)
 
     def name_of(self, path: str) -> str:
         """Return the name in the folder of the file that holds the golden with this path."""

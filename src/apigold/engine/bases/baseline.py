@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, NoSchemaError
-from apigold.engine.bases.dropped_projects import dropped_projects, heir_of
+from apigold.engine.bases.dropped_projects import dropped_projects, successor_of
 from apigold.engine.bases.former_folder import FormerFolder, find_former_folder, project_of
 from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, is_within, shown
@@ -45,7 +45,7 @@ class Baseline(NamedTuple):
     # True if another project may own some of these goldens, so that those this schema lacks do not count as removed.
     is_shared: bool = False
     # If this base is a dropped project's: the goldens that the current project had on its own, which are not compared.
-    beside: Collection[str] = ()
+    ignored_goldens: Collection[str] = ()
     # If this base is another project's: the symbols and files that moved from there into the current project.
     moved_in: frozenset[str] = frozenset()
     # Maps each symbol or file that moved out of the current project to a description of the project that has it now.
@@ -121,12 +121,12 @@ class BaselineFinder:
         for folder in dropped_projects(self._all_folders, tree) if self._has_sources and not self._given else ():
             goldens = StoredGoldens(tree.folder(folder))
             # If this project has no goldens in the base, it was only renamed, and `_goldens_in` found the old folder.
-            if heir_of(goldens, self._all_folders, self._here) == self._folder and tree.kind(self._folder):
+            if successor_of(goldens, self._all_folders, self._here) == self._folder and tree.kind(self._folder):
                 self.notes.append(
                     f"{name} has a project in {shown(folder)} that the config has lost; it is judged here"
                 )
-                beside = StoredGoldens(tree.folder(self._folder)).digests.keys() - goldens.digests.keys()
-                found.append(Baseline(name, commit, goldens, goldens, beside=beside))
+                ignored = StoredGoldens(tree.folder(self._folder)).digests.keys() - goldens.digests.keys()
+                found.append(Baseline(name, commit, goldens, goldens, ignored_goldens=ignored))
         return found
 
     def _goldens_in(self, tree: GitTree) -> tuple[StoredGoldens, bool]:

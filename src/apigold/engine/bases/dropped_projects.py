@@ -19,7 +19,7 @@ def dropped_projects(goldens_of_all: Sequence[str], tree: Tree) -> list[str]:
     return [folder for folder in sorted(folders) if folder not in goldens_of_all]
 
 
-def heir_of(dropped: StoredGoldens, goldens_of_all: Sequence[str], here: Tree) -> str:
+def successor_of(dropped: StoredGoldens, goldens_of_all: Sequence[str], here: Tree) -> str:
     """Return the goldens folder that now has most of a dropped project's goldens, or else the top project's."""
     return max(
         goldens_of_all,
