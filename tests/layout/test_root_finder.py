@@ -86,6 +86,16 @@ def test_goldens_named_from_the_common_folder_stay_guarded(repo, files):
     assert len(import_names(repo)) == 2
 
 
+@pytest.mark.parametrize("files", [["a/one.proto"], ["a/one.proto", "b/two.proto"]])
+def test_a_commit_and_a_checkout_of_it_do_not_differ(repo, tmp_path_factory, files):
+    write(repo, {name: f"message M{index} {{}}" for index, name in enumerate(files)}, "api")
+    repo.commit()
+    clone = tmp_path_factory.mktemp("clone")
+    repo.git("clone", "-q", ".", clone)
+    for folder in (".", "api", clone):
+        assert repo.findings("diff", "git:main", folder) == repo.findings("diff", folder, "git:main") == []
+
+
 def test_diff_finds_copied_imports_beside_the_schema(project):
     files = {
         "include/google/api/http.proto": "package google.api; message Http {}",

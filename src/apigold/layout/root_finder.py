@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from apigold.files.tree import Folder, Tree
+from apigold.files.tree import Folder, Tree, is_within
 from apigold.layout import buf_config, roots
 from apigold.layout.modules import Layout, import_folders, lay_out
 from apigold.layout.selection import WELL_KNOWN, select
@@ -73,7 +73,10 @@ def roots_of_checkouts(
     """
     if not all(os.path.isabs(path) and tree.kind(path) == "folder" for tree, path in sides):
         return []
-    if not any(_has_roots_below(path, tree, settings, workspace) for tree, path in sides):
+    # A folder outside the project that is compared with a whole commit is another checkout of it.
+    elsewhere = [path for _, path in sides if not is_within(path, workspace.project)]
+    is_other_checkout = elsewhere and any(tree.is_commit and path == workspace.project for tree, path in sides)
+    if not is_other_checkout and not any(_has_roots_below(path, tree, settings, workspace) for tree, path in sides):
         return []
     found = [(tree, _single_project([path], tree, settings, workspace)) for tree, path in sides]
     projects = [(tree, settings) for tree, settings in found if settings]

@@ -81,16 +81,25 @@ def load_schema(
 
 def load_both(first: str, second: str, wanted: SchemaSettings, workspace: Workspace) -> tuple[Snapshot, Snapshot]:
     """Load the two sides of a diff, so that a file has the same import name on both."""
-    is_project_and_commit = is_whole_commit(first) and second == workspace.project
-    if not is_project_and_commit and (sides := _checkouts([first, second], wanted, workspace)):
+    if is_whole_commit(first) and _is_whole_project(second, wanted, workspace):
+        loaded = load_schema([first], workspace.disk, wanted, workspace)
+        return loaded, load_schema((), workspace.disk, wanted, workspace, sibling=loaded)
+    if is_whole_commit(second) and not wanted.sources and _is_whole_project(first, wanted, workspace):
+        return load_both(second, first, wanted, workspace)[::-1]
+    if sides := _checkouts([first, second], wanted, workspace):
         loaded = load_schema((), *sides[0], workspace)
         return loaded, load_schema((), *sides[1], workspace, sibling=loaded)
     loaded = load_schema([first], workspace.disk, wanted, workspace)
-    if is_project_and_commit:
-        return loaded, load_schema((), workspace.disk, wanted, workspace, sibling=loaded)
     if second.endswith(".proto"):
         return loaded, load_schema([second], workspace.disk, wanted, workspace, loaded.has_file)
     return loaded, load_schema([second], workspace.disk, wanted, workspace, sibling=loaded)
+
+
+def _is_whole_project(source: str, wanted: SchemaSettings, workspace: Workspace) -> bool:
+    """Return whether the source is the project's folder or, without a config, a folder with all its import roots."""
+    if source == workspace.project or wanted.sources or not is_within(source, workspace.project):
+        return source == workspace.project
+    return all(is_within(root, source) for root in with_found_roots(wanted, workspace.disk, workspace).sources)
 
 
 def _checkouts(
