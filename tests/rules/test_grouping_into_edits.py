@@ -1,4 +1,4 @@
-"""One edit is told once, whatever number of findings it causes."""
+"""One edit is reported once, however many findings it causes."""
 
 import json
 import re
@@ -123,8 +123,8 @@ def test_a_syntax_that_changes_in_many_files_has_one_fix(project):
 
 def test_the_fix_leaves_out_what_the_settings_let_pass(project):
     project.diff(*EDITS["a field and its type"][:2])
-    project.run("diff", "before", "after").expect(1, "to shop.M; restore T\n")
-    project.run("diff", "before", "after", "--level", "wire").expect(1, "to shop.M\n")
+    project.run("diff", "before", "after").expect(1, "deprecate it first); restore T\n")
+    project.run("diff", "before", "after", "--level", "wire").expect(1, "deprecate it first)\n")
 
 
 def test_a_rule_with_many_findings_does_not_crowd_out_the_others(project):

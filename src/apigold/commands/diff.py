@@ -6,7 +6,7 @@ from collections.abc import Collection
 from apigold.base.errors import ApigoldError
 from apigold.data.stored import StoredData
 from apigold.engine.findings import outcome_of
-from apigold.engine.golden_diff import Scope, diff_goldens
+from apigold.engine.golden_diff import DiffScope, diff_goldens
 from apigold.engine.judging.one_base import judge
 from apigold.engine.judging.stored_data import find_data, with_provenance
 from apigold.engine.outcome import Extra, Outcome
@@ -33,7 +33,7 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
     else:
         old, new = load_both(old_source, new_source, settings.schema, workspace)
     _check_submodules(workspace)
-    differing = diff_goldens(old, new, Scope(settings.store.aliases, settings.store.existing_only))
+    differing = diff_goldens(old, new, DiffScope(settings.store.aliases, settings.store.existing_only))
     if settings.store.existing_only and differing.old.digests.keys().isdisjoint(differing.new.digests):
         raise ApigoldError("--existing-only, but no golden matches the schema")
     ledgers, notes = Ledgers(read_ledger(old), read_ledger(new)), []
@@ -64,7 +64,7 @@ def _data_for(old: Snapshot, new: Snapshot, settings: Settings, workspace: Works
     if not old_commit or not new_commit or not is_within(settings.store.goldens, workspace.repository.top):
         return data
     own_goldens = StoredGoldens(new_commit.folder(settings.store.goldens))
-    own_diff = diff_goldens(own_goldens, new, Scope(settings.store.aliases, settings.store.existing_only))
+    own_diff = diff_goldens(own_goldens, new, DiffScope(settings.store.aliases, settings.store.existing_only))
     return with_provenance(data, [old_commit.identity, new_commit.identity], own_diff, [])
 
 

@@ -9,7 +9,7 @@ from apigold.base.errors import ApigoldError, UnreadableGoldenError
 from apigold.engine.bases.baseline import Baseline, BaselineFinder
 from apigold.engine.bases.dropped_projects import refuse_dropped_projects
 from apigold.engine.bases.moves import Move, moved_in, moved_out
-from apigold.engine.golden_diff import GoldenDiff, Scope, diff_goldens
+from apigold.engine.golden_diff import DiffScope, GoldenDiff, diff_goldens
 from apigold.engine.notes import unguarded_types
 from apigold.engine.overrides.unmatched import unmatched_settings
 from apigold.engine.results import BaseResult, CheckResult
@@ -59,7 +59,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     against = _bases(settings, workspace, request)
     forks = workspace.refs.forks(against) if against else []
     finder = BaselineFinder(schema, tree, settings, workspace, has_sources=request.only is None)
-    scope = Scope(settings.store.aliases, settings.store.existing_only, request.only)
+    scope = DiffScope(settings.store.aliases, settings.store.existing_only, request.only)
     data = None
     if settings.stored.data and (goldens.digests or forks):  # Without an old schema, no stored record can be damaged.
         from apigold.engine.judging.stored_data import find_data
@@ -116,7 +116,7 @@ class _Evaluator(NamedTuple):
 
     goldens: StoredGoldens
     schema: Snapshot
-    scope: Scope
+    scope: DiffScope
     policy: Policy
     workspace: Workspace
     updating: bool

@@ -32,7 +32,7 @@ class GoldenDiff(NamedTuple):
         return {path: self.old.stored_paths(path) for path in self.removed} | self.changed
 
 
-class Scope(NamedTuple):
+class DiffScope(NamedTuple):
     """Says which goldens to compare, and under which names."""
 
     aliases: Mapping[str, str] = {}
@@ -41,7 +41,7 @@ class Scope(NamedTuple):
     as_part: bool = False  # The new side is only a part of the old, so a file that it lacks was not removed.
 
 
-def diff_goldens(before: Snapshot, after: Snapshot, scope: Scope, overwriting: bool = False) -> GoldenDiff:
+def diff_goldens(before: Snapshot, after: Snapshot, scope: DiffScope, overwriting: bool = False) -> GoldenDiff:
     """Compare two snapshots. With `overwriting`, an unreadable old golden counts as changed instead of raising."""
     old, new = by_real_names(before, after, scope.aliases), by_real_names(after, before, scope.aliases)
     paths = _differing_paths(old.digests, new.digests)
@@ -84,7 +84,7 @@ def _foreign(own: NamedGoldens, other: NamedGoldens, paths: set[str], existing_o
     return foreign
 
 
-def _in_scope(old: NamedGoldens, new: NamedGoldens, paths: set[str], scope: Scope) -> set[str]:
+def _in_scope(old: NamedGoldens, new: NamedGoldens, paths: set[str], scope: DiffScope) -> set[str]:
     paths = {path for path in paths if path in old.digests or path in new.digests}
     if scope.existing_only:
         stored = new if new.snapshot.is_stored and not old.snapshot.is_stored else old

@@ -7,7 +7,7 @@ from apigold.base.results import Witness
 from apigold.compare.change import Change, StepsOnce
 from apigold.engine import bookkeeping
 from apigold.engine.findings import witness_for
-from apigold.engine.golden_diff import Scope, diff_goldens
+from apigold.engine.golden_diff import DiffScope, diff_goldens
 from apigold.engine.judging.decision import Decision
 from apigold.engine.judging.one_base import judge
 from apigold.engine.results import BaseResult, Ledgers
@@ -47,7 +47,7 @@ class Past:
 
     def add_commit(self, before: Snapshot, after: Snapshot, commit: str) -> None:
         """Compare the schema before and after a commit, and note the numbers that the commit retired or reused."""
-        diff = diff_goldens(before, after, Scope())
+        diff = diff_goldens(before, after, DiffScope())
         if not diff.paths:
             return
         result = judge(diff, Policy(), Ledgers(self.ledger), only_what_differs=True)
@@ -78,7 +78,7 @@ class Past:
 
     def finish(self, head: Snapshot) -> None:
         """Record every use of a retired number at HEAD, so that the next check does not report it again."""
-        result = judge(diff_goldens(head, head, Scope()), Policy(), Ledgers(self.ledger))
+        result = judge(diff_goldens(head, head, DiffScope()), Policy(), Ledgers(self.ledger))
         decisions = [decision._replace(severity="error") for decision in result.decisions]
         self._record(result, decisions, "in use when the history was read")
         live = {place for places in self._live.values() for place in places}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from apigold.base.full_names import qualified, scope_chain
-from apigold.engine.golden_diff import Scope, diff_goldens
+from apigold.engine.golden_diff import DiffScope, diff_goldens
 from apigold.engine.golden_view import views_of
 from apigold.files.documents import laid_out_as, read_json
 from apigold.files.tree import Tree
@@ -48,7 +48,7 @@ def lost_numbers(locked: Sequence[LockedFile], snapshot: ProtoSchema, others: Se
 
     The numbers of a deleted type count too, if its package is in this schema and no other project declares the type.
     """
-    schema = Schema(*views_of(diff_goldens(snapshot, snapshot, Scope())))
+    schema = Schema(*views_of(diff_goldens(snapshot, snapshot, DiffScope())))
     owners = [
         (qualified(_package_of(file, [snapshot, *others]), name), numbers)
         for file in locked

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apigold.base.full_names import scope_chain
 from apigold.engine.bases.baseline import Baseline
-from apigold.engine.golden_diff import GoldenDiff, Scope, diff_goldens
+from apigold.engine.golden_diff import DiffScope, GoldenDiff, diff_goldens
 from apigold.files.memory import MemoryFolder
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
@@ -84,7 +84,7 @@ def _diff_of(move: Move, schema: Snapshot) -> GoldenDiff:
             path.startswith(names.IMPORTS) and path in schema.digests
         )
 
-    return diff_goldens(move.old, schema, Scope(move.origin.store.aliases, only=has_moved))
+    return diff_goldens(move.old, schema, DiffScope(move.origin.store.aliases, only=has_moved))
 
 
 def _lost(diff: GoldenDiff) -> set[str]:

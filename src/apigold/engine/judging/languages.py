@@ -1,4 +1,4 @@
-"""Which languages a project uses, where its settings do not say."""
+"""Works out which languages a project uses, for a config that does not set `languages`."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -12,12 +12,13 @@ from apigold.store.snapshot import Snapshot
 
 
 def evidence_for(schema: Snapshot, workspace: Workspace) -> Evidence:
+    """Return the languages that `buf.gen.yaml` generates, and those for which a .proto file sets options."""
     folders = dict.fromkeys(_folders_around([workspace.project, *schema.source_roots], workspace))
     return Evidence(generated_languages(folders, workspace.tree), in_order(schema.languages_with_options()))
 
 
 def language_notes(findings: Sequence[Finding], evidence: Callable[[], Evidence]) -> tuple[str, ...]:
-    """Say when the lack of a `languages` setting decided a break that only some languages suffer."""
+    """Return a note if a source break passes or fails only in languages that the project shows no sign of using."""
     partial = [f for f in findings if f.level == "source" and f.languages not in ((), LANGUAGES) and not f.accepted]
     if not partial:
         return ()
@@ -37,7 +38,7 @@ def _titles(findings: Sequence[Finding]) -> str:
 
 
 def _folders_around(paths: Sequence[str], workspace: Workspace) -> Iterator[str]:
-    """Each path, and the folders above it as far as the repository or project goes."""
+    """Yield each path and the folders above it, up to the top of the repository or project."""
     top = workspace.top_level or workspace.project
     for path in paths:
         yield path
