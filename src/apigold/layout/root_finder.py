@@ -129,10 +129,10 @@ def _single_project(
     also_guarded: Collection[str] = (),
 ) -> SchemaSettings | None:
     """Return the settings that `init` would write for these folders, if one project can guard all the files."""
-    from apigold.layout.discovery import LEFT_OUT_BY_BUF, Discovery
+    from apigold.layout.discovery import COPY, LEFT_OUT_BY_BUF, Discovery
 
     discovery = Discovery(folders, tree, settings, workspace, also_guarded=also_guarded)
-    if any(discovery.left_out.get(path, "").startswith(LEFT_OUT_BY_BUF) for path in also_guarded):
+    projects, reasons = discovery.projects(), discovery.reasons
+    if any(reasons.get(path, "").startswith((LEFT_OUT_BY_BUF, COPY)) for path in also_guarded):
         return None
-    projects = discovery.projects()
     return projects[0].schema if len(projects) == 1 else None

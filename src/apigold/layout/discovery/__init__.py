@@ -34,7 +34,8 @@ _EXAMPLE_OR_TEST = re.compile(
 )
 # At most this share of the files is left out for not compiling. More than that suggests wrong import roots.
 _MOST_BROKEN = 0.1
-LEFT_OUT_BY_BUF = "left out by"  # The path of the buf configuration follows these words.
+# These begin two of the reasons for leaving a file out. The path of a buf configuration or a folder follows.
+LEFT_OUT_BY_BUF, COPY = "left out by", "the same as in"
 
 
 class Project(NamedTuple):
@@ -85,7 +86,7 @@ class Discovery:
         return self.left_out | {path: self._copy_of(original) for path, original in self.copies.items()}
 
     def _copy_of(self, original: str) -> str:
-        return f"the same as in {relative(os.path.dirname(original), self._workspace.project)}"
+        return f"{COPY} {relative(os.path.dirname(original), self._workspace.project)}"
 
     def projects(self) -> list[Project]:
         """Group the guarded files into as few projects as can each be compiled together."""
