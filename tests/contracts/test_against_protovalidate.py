@@ -72,7 +72,7 @@ WHOLE_MESSAGES = [
     (_CEL.format("this.a < this.b && this.a != 3"), _CEL.format("this.a < this.b || this.b == 0"), False),
     (_CEL.format("this.a < 9"), _CEL.format("this.a < 5"), True),
     (
-        "enum E { A = 0; B = 1; } E e = 1 [(buf.validate.field).enum.defined_only = true];",
+        "enum E { A = 0; B = 1 [deprecated = true]; } E e = 1 [(buf.validate.field).enum.defined_only = true];",
         'enum E { A = 0; reserved 1; reserved "B"; } E e = 1 [(buf.validate.field).enum.defined_only = true];',
         True,
     ),

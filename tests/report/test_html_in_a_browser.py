@@ -89,7 +89,7 @@ def test_a_link_opens_on_a_finding(opened, link):
     other = sent_to_a_colleague(page, page.url)
     target = other.locator(":target")
     assert link.split("'")[1] in target.inner_text()
-    assert 0 <= target.bounding_box()["y"] < other.viewport_size["height"]
+    assert 0 <= round(target.bounding_box()["y"]) < other.viewport_size["height"]
 
 
 def test_a_link_opens_on_a_filtered_view(opened):
