@@ -57,7 +57,7 @@ def test_it_leaves_the_file_as_it_was_if_the_result_does_not_compile(project):
     project.run("--update").expect(0)
     project.schema("proto", PROTO2 + "message M { extensions 5; }")
     before = files_in(project.root)
-    project.run("--fix").expect(2, "changed nothing")
+    project.run("--fix").expect(1, "shop.M was not repaired, because the result would not compile")
     assert files_in(project.root) == before
 
 

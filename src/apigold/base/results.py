@@ -80,6 +80,16 @@ class Finding:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Repaired:
+    """What `--fix` did to one field, enum value or type. If a number moved, the code must be generated again."""
+
+    file: str
+    symbol: str
+    message: str
+    renumbered: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Report:
     """The result of a check, update or diff. Paths are relative to the project."""
 
@@ -89,6 +99,7 @@ class Report:
     rewritten: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    repairs: tuple[Repaired, ...] = ()
 
     @property
     def status(self) -> str:

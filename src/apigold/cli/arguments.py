@@ -64,7 +64,8 @@ FLAGS = [
     Flag("--staged", _CHECK, "judge git's index; against HEAD unless --against is set"),
     Flag("--hook", _CHECK, "--staged while git is making a commit, else the working tree"),
     Flag("--changed", _CHECK, "compile only what differs from the base, and what that can affect"),
-    Flag("--fix", _CHECK, "add the missing `reserved` statements to the .proto files"),
+    Flag("--fix", ("check", "history"), "repair the .proto files; in history, reserve what the log retired"),
+    Flag("--diff", _CHECK, "with --fix: print the repairs as a patch, and write nothing"),
     Flag("--since", ("history",), "read only the commits after this one", "REF"),
     Flag("--message", ("dump",), "the message to print", "FULL.NAME"),
     *(_flag_of(setting) for setting in SETTINGS.values() if setting.spec.flags),
@@ -230,6 +231,12 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
         raise ApigoldError("--only needs --update --accept REASON")
     if arguments.fix and (arguments.staged or arguments.hook or arguments.accept is not None):
         raise ApigoldError("--fix edits the working tree, and cannot be combined with --staged, --hook or --accept")
+    if arguments.fix and named == "history" and not arguments.update:
+        raise ApigoldError("history --fix needs --update")
+    if arguments.diff and not arguments.fix:
+        raise ApigoldError("--diff needs --fix; to compare two sources, use `apigold diff OLD NEW`")
+    if arguments.diff and (arguments.update or arguments.report or arguments.format != "text"):
+        raise ApigoldError("--diff only prints a patch, and cannot be combined with --update, --format or --report")
     for report in arguments.report or ():
         format_name, _, file = report.partition("=")
         if format_name not in FORMATS or not file:

@@ -17,7 +17,7 @@ from apigold.project.config import load_settings
 from apigold.project.settings import Settings, settings_with_flags
 from apigold.project.workspace import Workspace
 from apigold.report import render
-from apigold.report.wording import escape_ci_commands, printable
+from apigold.report.wording import REGENERATE, escape_ci_commands, printable
 from apigold.store.names import LEDGER
 
 
@@ -29,10 +29,15 @@ def run_command(arguments: Namespace) -> int:
     settings = _settings(arguments)
     reports = [report.split("=", 1) for report in arguments.report or ()]
     extras: list[Extra] = []
-    if "html" in (arguments.format, *(format_name for format_name, _ in reports)):
+    formats = (arguments.format, *(format_name for format_name, _ in reports))
+    if "html" in formats:
         extras.append("views")
+    if "sarif" in formats:
+        extras.append("fixes")
     if arguments.verbose:
         extras.append("diffs")
+    if arguments.diff:
+        return _show_patch(arguments, settings)
 
     with (
         streams.progress(arguments.quiet) as progress,
@@ -61,6 +66,28 @@ def run_command(arguments: Namespace) -> int:
     if result.summary:
         _show_summary(result.summary, bool(arguments.quiet))
     return result.report.exit_code
+
+
+def _show_patch(arguments: Namespace, settings: Settings) -> int:
+    """Run `--fix --diff`. Only the patch goes to standard output, so that it can be piped to `git apply`."""
+    from apigold.commands.fix import draft_repairs
+    from apigold.repair.patch import patch_of
+
+    with (
+        streams.progress(arguments.quiet) as progress,
+        open_project(settings, not arguments.no_cache, progress) as workspace,
+    ):
+        draft, errors_left = draft_repairs(settings, workspace)
+    streams.show_bytes(patch_of(draft.files, workspace.top_level or os.getcwd()))
+    for repair in () if arguments.quiet else draft.repairs:
+        streams.tell("repair", repair.message)
+    for note in draft.notes:
+        streams.tell("note", note)
+    if any(repair.renumbered for repair in draft.repairs):
+        streams.tell("note", REGENERATE)
+    for message in errors_left:
+        streams.tell("left to do", message)
+    return 1 if draft.files or errors_left else 0
 
 
 def _show_summary(summary: Sequence[tuple[str, str]], quiet: bool) -> None:
@@ -97,8 +124,11 @@ def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras:
 
             return dump(arguments.message, settings, workspace)
         case "history":
+            from apigold.commands.fix import fix_from_history
             from apigold.commands.history import history
 
+            if arguments.fix:
+                return fix_from_history(settings, workspace, arguments.since)
             return for_each(settings, lambda each: history(each, workspace, bool(arguments.update), arguments.since))
         case "init":
             from apigold.commands.init import init
@@ -110,20 +140,25 @@ def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras:
 def _check(arguments: Namespace, settings: Settings, workspace: Workspace, extras: list[Extra]) -> Outcome:
     """Run `apigold check`, with `--fix` and then `--update` if those flags are given."""
     request = Request(arguments.staged, changed=bool(arguments.changed))
-    fixed = None
-    if arguments.fix:
-        from apigold.commands.fix import fix
+    if not arguments.fix:
+        return _check_or_update(arguments, settings, workspace, request, extras)
+    from apigold.commands.fix import draft_repairs, save, with_repairs
 
-        fixed = for_each(settings, lambda project: fix(project, workspace, extras))
+    draft, _ = draft_repairs(settings, workspace)
+    save(draft, workspace)
+    return with_repairs(_check_or_update(arguments, settings, workspace, request, extras), draft)
+
+
+def _check_or_update(
+    arguments: Namespace, settings: Settings, workspace: Workspace, request: Request, extras: list[Extra]
+) -> Outcome:
     if not arguments.update:
-        return fixed or check_each(settings, workspace, request, extras)
+        return check_each(settings, workspace, request, extras)
     from apigold.commands.update import Acceptance
 
     accept = None if arguments.accept is None else Acceptance(arguments.accept, arguments.only or ())
     outcome = update_each(settings, workspace, request, accept, extras)
     report = outcome.report
-    if fixed:
-        report = replace(report, rewritten=(*fixed.report.rewritten, *report.rewritten))
     if arguments.staged and is_committing() and not report.exit_code:
         # Fail the commit until the updated files are staged. pre-commit itself notices changed files, but not new ones.
         staged = check_each(settings, workspace, request).report

@@ -17,8 +17,22 @@ _QUIET_SECONDS, _TICK_SECONDS = 1.0, 0.1
 
 def show(text: str, as_utf8: bool) -> None:
     """Print text: as UTF-8 with LF line ends if `as_utf8`, as JSON and HTML need, or in the terminal's encoding."""
-    try:
+    with _writing_output():
         _write(sys.stdout, text, as_utf8)
+
+
+def show_bytes(data: bytes) -> None:
+    """Print bytes unchanged, as a patch needs."""
+    with _writing_output():
+        if sys.stdout is not None:
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+
+
+@contextlib.contextmanager
+def _writing_output() -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:  # A reader such as `head` closed the pipe, which must not change the exit code.
         pass
     except OSError as error:

@@ -36,6 +36,10 @@ def checked(found: CheckResult, store: GoldenSettings, workspace: Workspace, ext
 
         outcome = outcome_of("check", found.bases, workspace, "views" in extras)
         stale += stale_ledger_paths(found.bases)
+    if "fixes" in extras and outcome.fixable:
+        from apigold.repair.suggestions import suggested_changes
+
+        outcome = outcome._replace(suggestions=suggested_changes(found.bases, workspace))
     if os.path.isdir(os.path.join(store.goldens, names.STAGE)):
         notes += ("an update was cut short, or is running; the next --update finishes it",)
     if "diffs" in extras:

@@ -37,13 +37,13 @@ def for_each(settings: Settings, run: Callable[[Settings], Outcome]) -> Outcome:
 
 def check_each(settings: Settings, workspace: Workspace, request: Request, extras: Collection[Extra] = ()) -> Outcome:
     projects = chosen_projects(settings)
-    found, request = _evaluate_each(projects, workspace, request, updating=False)
+    found, request = evaluate_each(projects, workspace, request, updating=False)
     found = [with_loosenings(each, p, workspace, request) for each, p in zip(found, projects, strict=True)]
     outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
     return _merged_for(settings, outcomes).with_notes(after=edited_outside_sources(settings, workspace, request.staged))
 
 
-def _evaluate_each(
+def evaluate_each(
     projects: Sequence[Settings], workspace: Workspace, request: Request, updating: bool
 ) -> tuple[list[CheckResult], Request]:
     """Evaluate the projects, and again if types moved between them. The request that is returned has those moves."""
@@ -92,7 +92,7 @@ def update_each(
     projects = chosen_projects(settings)
     if len(projects) == 1:
         return _merged_for(settings, [update(projects[0], workspace, request, accept, extras)])
-    found, request = _evaluate_each(projects, workspace, request, updating=True)
+    found, request = evaluate_each(projects, workspace, request, updating=True)
     failing = [each.decisions if each.errors else [] for each in found]
     if accept is None and any(failing):
         outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
@@ -191,6 +191,11 @@ def merged(outcomes: Sequence[Outcome]) -> Outcome:
         undone_reuses=frozenset(
             _own_key(edit, index) for index, outcome in enumerate(outcomes) for edit in outcome.undone_reuses
         ),
+        suggestions={
+            _own_key(edit, index): changes
+            for index, outcome in enumerate(outcomes)
+            for edit, changes in outcome.suggestions.items()
+        },
         fixable=any(outcome.fixable for outcome in outcomes),
         acceptable=all(outcome.acceptable for outcome in outcomes),
         baselines=tuple(dict.fromkeys(name for outcome in outcomes for name in outcome.baselines)),

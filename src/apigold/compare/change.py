@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from apigold.base.breaks import SAFE, Breaks
-from apigold.base.intervals import Intervals
 from apigold.base.results import Witness
 from apigold.compare.edit_links import NO_LINKS, Links
+from apigold.compare.repairs import Repair
 from apigold.ledger.entries import Retirement, Step
 from apigold.schema.model import Field, Message
 
@@ -35,14 +35,6 @@ class Probe(NamedTuple):
     unrelated: bool = False
 
 
-class Reservation(NamedTuple):
-    """The numbers and names that `--fix` should add to the `reserved` statements of a message or enum."""
-
-    owner: str
-    numbers: Intervals
-    names: tuple[str, ...]
-
-
 class Change(NamedTuple):
     """One difference between two versions of a schema, as a rule saw it. The engine decides how much it matters."""
 
@@ -57,7 +49,7 @@ class Change(NamedTuple):
     probes: tuple[Probe, ...] = ()
     witness: Witness | None = None  # An example of a break that no round trip shows, such as a failed validation.
     retires: tuple[Retirement, ...] = ()  # The field or enum numbers that go out of use.
-    reservation: Reservation | None = None
+    repair: Repair | None = None  # What `--fix` does about the change.
     at: str | None = None  # What a report points at, if not the symbol. "" stands for the file's package statement.
     scope: str = ""  # The message, enum or service that was being compared.
     former: str | None = None  # The old name of a renamed type or package.

@@ -9,6 +9,7 @@ from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibili
 from apigold.compare.compatibility import field_compatibility, same_type
 from apigold.compare.conflicts import Conflict
 from apigold.compare.edit_links import NO_LINKS, Links, dropping, inheriting, needing, number_of, redeclared, taking
+from apigold.compare.free.names import SuccessorNames
 from apigold.compare.numbering import retired_field
 from apigold.compare.pair import Pair, options_pairs
 from apigold.compare.types import TypePair
@@ -55,6 +56,18 @@ class MessagePair(TypePair):
     def moves(self) -> dict[tuple[int, int], "FieldPair"]:
         """Return the renumbered fields, keyed by (old number, new number)."""
         return {(pair.old.number, pair.new.number): pair for pair in self.fields if pair.old.number != pair.new.number}
+
+    @cached_property
+    def renamed_oneofs(self) -> dict[str, str]:
+        """Return the new name of each oneof whose old name is gone, judged by where its fields are now."""
+        present = {field.oneof for field in self.new.fields}
+        moves = ((pair.old.oneof, pair.new.oneof) for pair in self.fields if pair.has_same_type)
+        return {was: now for was, now in moves if was and now and was not in present}
+
+    @cached_property
+    def successor_names(self) -> SuccessorNames:
+        branches = [each.owner for branch in self.schemas.other_branches for each in branch.members(self.symbol, False)]
+        return SuccessorNames([self.old, self.new, *branches], self.schemas.ledger.get(self.symbol, ()))
 
     @cached_property
     def _matching(self) -> tuple[list["FieldPair"], list[Field], list[Field]]:

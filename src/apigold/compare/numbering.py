@@ -7,15 +7,12 @@ from functools import cached_property
 from apigold.base import intervals
 from apigold.base.full_names import default_json_name
 from apigold.base.text_tree import quote
-from apigold.compare.change import Reservation
+from apigold.compare.free.numbers import Taken, free_numbers, taken_by
+from apigold.compare.repairs import Reserve
 from apigold.ledger.elements import FREE, RESERVED, USED, Holds, Name, Number, State
 from apigold.ledger.entries import Entry, Retired, Retirement, Step, former_names, last_retired, last_states
 from apigold.schema import proto_text
-from apigold.schema.model import Enum, Field, Message, Type
-
-_KEPT_FOR_PROTOBUF = (19000, 19999)
-# When suggesting the next free number, ignore used numbers that lie this far beyond the rest, such as 9999.
-_OUTLIER_GAP = 1000
+from apigold.schema.model import Enum, Field, Type
 
 
 class Members:
@@ -95,15 +92,13 @@ class Numbering:
     """The numbers and names of one message or enum in the old version, the new version and the ledger."""
 
     def __init__(
-        self, old: Members, new: Members, entries: tuple[Entry, ...], taken_elsewhere: Callable[[], Iterable[int]]
+        self, old: Members, new: Members, entries: tuple[Entry, ...], taken_elsewhere: Callable[[], Iterable[Taken]]
     ) -> None:
-        """Take the type's ledger `entries`, and a function that lists the numbers used in stored data or on other
-        branches.
-        """
+        """Take the type's ledger `entries`, and a function that lists what other versions and stored data use."""
         self.old, self.new, self.name = old, new, new.owner.full_name
         self.retired, self._recorded_states = last_retired(entries), last_states(entries)
         self._entries = entries
-        self._offered: dict[str | int, int | None] = {}
+        self._offered: dict[str, int | None] = {}
         self._taken_elsewhere = taken_elsewhere
 
     def steps(self, numbers: Iterable[int], names: Iterable[str] = ()) -> tuple[Step, ...]:
@@ -148,12 +143,12 @@ class Numbering:
         numbers = "" if number is None else str(number)
         return " ".join(proto_text.reservations(self.new.owner.file, numbers, [name] if name else []))
 
-    def missing_reservation(self, number: int, names: Iterable[str]) -> Reservation | None:
+    def missing_reservation(self, number: int, names: Iterable[str]) -> Reserve | None:
         numbers = ((number, number),) if self.new.number_state(number) == FREE else ()
         free_names = tuple(name for name in names if self.new.name_state(name) == FREE)
-        return Reservation(self.name, numbers, free_names) if numbers or free_names else None
+        return Reserve(numbers, free_names) if numbers or free_names else None
 
-    def statements(self, reservation: Reservation) -> str:
+    def statements(self, reservation: Reserve) -> str:
         numbers = intervals.as_text(reservation.numbers, proto_text.max_number(self.new.owner))
         return " ".join(proto_text.reservations(self.new.owner.file, numbers, reservation.names))
 
@@ -171,24 +166,28 @@ class Numbering:
         kept = (self.old.number_of(name) for name in self.old.names & self.new.names if self.moved_from(name) is None)
         return sorted(number for number in kept if number is not None)
 
-    def free_number(self, taker: Field | None = None) -> str:
-        """Return a phrase such as "the free number 7" for a fix. Each field is offered a different number."""
-        if taker and taker.is_extension:  # Suggest no number, since other schemas may extend the same message.
+    def free_number(self, taker: Field | str) -> str:
+        """Return a phrase such as "the free number 7" for the fix of a field, or of the enum value with this name."""
+        if isinstance(taker, Field) and taker.is_extension:  # Other schemas may extend the same message.
             return "an extension number that was never used"
-        key = taker.name if taker else len(self._offered)
-        if key not in self._offered:
-            self._offered[key] = next(self._free_numbers, None)
-        return f"the free number {self._offered[key]}" if self._offered[key] else "a free number"
+        number = self.free_number_for(taker if isinstance(taker, str) else taker.name)
+        return f"the free number {number}" if number else "a free number"
+
+    def free_number_for(self, name: str) -> int | None:
+        """Return the free number that is offered to a member, if any is left. Each member gets a different one."""
+        if name not in self._offered:
+            self._offered[name] = next(self._free_numbers, None)
+        return self._offered[name]
 
     @cached_property
     def _free_numbers(self) -> Iterator[int]:
-        used = {*self.old.numbers, *self.new.numbers, *self.retired, *self._taken_elsewhere()}
-        spans = [*intervals.of_numbers(used)]
-        for owner in (self.old.owner, self.new.owner):
-            spans += owner.reserved
-            if isinstance(owner, Message):
-                spans += [*owner.extension_ranges, _KEPT_FOR_PROTOBUF]
-        after_the_last = max((number for number in used if number < len(used) + _OUTLIER_GAP), default=0) + 1
-        taken, top = intervals.merged(spans), proto_text.max_number(self.new.owner)
-        gaps = intervals.minus(((max(after_the_last, 1), top),), taken) or intervals.minus(((1, top),), taken)
-        return (number for first, last in gaps for number in range(first, last + 1))
+        # A renumbered member is told to go back, so the number that it has now counts as free.
+        staying = [self.new.number_of(name) for name in self.new.names if self.moved_from(name) is None]
+        extensions = [number for number, field in self.new.fields.items() if field.is_extension]
+        taken = [
+            taken_by(self.old.owner, self.old.numbers),
+            taken_by(self.new.owner, [number for number in (*staying, *extensions) if number is not None]),
+            Taken(self.retired),
+            *self._taken_elsewhere(),
+        ]
+        return free_numbers(self.new.owner, taken)

@@ -8,9 +8,11 @@ from apigold.base.breaks import SAFE, Breaks, damages_data
 from apigold.base.full_names import renamed
 from apigold.base.results import Witness
 from apigold.base.text_tree import Node, child
-from apigold.compare.change import Change, FieldVersions, Probe, Reservation, TypeCompatibility
+from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
 from apigold.compare.edit_links import NO_LINKS, Links, defaults_changed, package_changed, words_replaced
+from apigold.compare.free.numbers import Taken
 from apigold.compare.numbering import Members
+from apigold.compare.repairs import Repair
 from apigold.languages import Evidence
 from apigold.ledger.elements import Holds, Trait
 from apigold.ledger.entries import Ledger, Retired, Retirement, Step
@@ -35,6 +37,8 @@ class Preferences(NamedTuple):
     evidence: Callable[[], Evidence] = Evidence  # Shows which languages are in use, if the config names none.
     # For each message, the field numbers that stored records contain but the schema lacks, each with one data file.
     stored_numbers: Mapping[str, Mapping[int, str]] = {}
+    # Returns the numbers that a type has taken in the project's own goldens and ledger, and in every base.
+    taken_in_any_version: Callable[[str], Iterable[Taken]] = lambda full_name: ()
 
 
 class OtherBranch(NamedTuple):
@@ -146,7 +150,7 @@ class Pair:
         probes: tuple[Probe, ...] | None = None,
         witness: Witness | None = None,
         retires: tuple[Retirement, ...] = (),
-        reservation: Reservation | None = None,
+        repair: Repair | None = None,
         at: str | None = None,
         former: str | None = None,
         kind: str | None = None,
@@ -179,7 +183,7 @@ class Pair:
             probes=probes,
             witness=witness,
             retires=retires,
-            reservation=reservation,
+            repair=repair,
             at=self.at if at is None else at,
             scope=self.scope,
             former=former,

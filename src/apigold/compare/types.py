@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from apigold.base.text_tree import children, scalar
+from apigold.compare.free.numbers import Taken, taken_by
 from apigold.compare.numbering import Members, Numbering
 from apigold.compare.pair import Pair, Schemas, options_pairs
 from apigold.ledger.entries import Entry
@@ -26,12 +27,14 @@ class TypePair(Pair):
         """Return whether either version is imported. Only the members of such a type are known, and not its options."""
         return self.old.imported or self.new.imported
 
-    def _taken_elsewhere(self) -> Iterator[int]:
-        yield from self.schemas.preferences.stored_numbers.get(self.symbol, ())
-        for branch in self.schemas.other_branches:
-            yield from branch.retired(self.symbol)
-            for members in branch.members(self.symbol, False):
-                yield from members.numbers
+    def _taken_elsewhere(self) -> Iterator[Taken]:
+        preferences = self.schemas.preferences
+        yield Taken(preferences.stored_numbers.get(self.symbol, ()))
+        for name in dict.fromkeys([self.symbol, self.old.full_name]):
+            yield from preferences.taken_in_any_version(name)
+            for branch in self.schemas.other_branches:
+                yield Taken(branch.retired(name))
+                yield from (taken_by(members.owner, members.numbers) for members in branch.members(name, False))
 
     def own_options(self) -> list[Pair]:
         return [] if self.is_imported else options_pairs(self, self.symbol, "", self.old.node, self.new.node)

@@ -13,7 +13,7 @@ from google.protobuf import descriptor_pb2 as pb
 
 from apigold.compiler.positions import types_in
 from apigold.compiler.protoc import CompileError, run_protoc
-from apigold.layout.scanning import Statement, declarations
+from apigold.layout.scanning import Statement, declarations, integer
 
 _CONFLICT = re.compile(r"uses reserved number|^(?:Field name|Enum value) .* is reserved")
 
@@ -61,11 +61,7 @@ def _reserve(owner: pb.DescriptorProto | pb.EnumDescriptorProto, words: Sequence
     for item in " ".join(words).split(" , "):
         if numbers := re.fullmatch(r"(-?\d\w*)(?: to (-?\w+))?", item):
             top = 2**29 - 1 if is_message else 2**31 - 1
-            last = top if numbers[2] == "max" else _integer(numbers[2] or numbers[1])
-            owner.reserved_range.add(start=_integer(numbers[1]), end=last + 1 if is_message else last)
+            last = top if numbers[2] == "max" else integer(numbers[2] or numbers[1])
+            owner.reserved_range.add(start=integer(numbers[1]), end=last + 1 if is_message else last)
         else:
             owner.reserved_name.append(re.sub(r"""["' ]""", "", item))
-
-
-def _integer(literal: str) -> int:
-    return int(literal, 8) if re.fullmatch(r"-?0\d+", literal) else int(literal, 0)

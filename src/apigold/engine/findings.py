@@ -47,10 +47,16 @@ def outcome_of(action: Action, results: Sequence[BaseResult], workspace: Workspa
         workspace.top_level,
         lines,
         tuple(views.values()),
-        fixable=action != "diff" and any(error.change.reservation for result in results for error in result.errors),
+        fixable=action != "diff"
+        and any(_is_repairable(error, result) for result in results for error in result.errors),
         acceptable=not results[0].diff.new.snapshot.reservation_conflicts,
         baselines=tuple(dict.fromkeys(result.ref for result in results if result.ref)),
     )
+
+
+def _is_repairable(error: Decision, result: BaseResult) -> bool:
+    repair = error.change.repair
+    return bool(repair and result.diff.new.snapshot.source_path(repair.file))
 
 
 def _each_change_once(results: Sequence[BaseResult]) -> list[Sequence[Decision]]:
@@ -104,7 +110,9 @@ def _with_migration_advice(decision: Decision) -> Change:
         return change
     if not change.fix:
         return change._replace(fix="migrate the damaged records, or undo the change")
-    return change._replace(fix=f"{change.fix}, and migrate the damaged records") if change.reservation else change
+    if change.repair and change.repair.only_reserves:
+        return change._replace(fix=f"{change.fix}, and migrate the damaged records")
+    return change
 
 
 def witness_for(change: Change, schemas: Schemas) -> Witness | None:

@@ -8,7 +8,7 @@ from apigold.base.results import Report
 
 Action = Literal["check", "update", "diff", "history"]
 # Only some output formats show these details, so a command works them out only when asked.
-Extra = Literal["views", "diffs"]
+Extra = Literal["views", "diffs", "fixes"]
 LEFT_OUT = "left out"  # A heading in the summary of `init`.
 
 
@@ -36,6 +36,15 @@ class TypeView(NamedTuple):
     is_package_removed: bool = False  # The declaration was removed, and so was all the rest of its package.
 
 
+class TextChange(NamedTuple):
+    """Replaces the text of a file from one line and column up to another. Both count from 1, in code points."""
+
+    file: str
+    start: tuple[int, int]
+    end: tuple[int, int]
+    text: str
+
+
 class Run(NamedTuple):
     """The two sides that a run compared, in words, and the run's settings under their keys in the config."""
 
@@ -57,6 +66,7 @@ class Outcome(NamedTuple):
     stale_diffs: Mapping[str, str] = {}  # A unified diff for each stale golden.
     compared: tuple[str, ...] = ()  # The names of the two sides of `apigold diff`.
     fixable: bool = False  # `--fix` could mend one of the errors.
+    suggestions: Mapping[str, tuple[TextChange, ...]] = {}  # The repair of each edit, by the edit's key.
     acceptable: bool = True  # This is False if a file does not compile, since `--accept` cannot help then.
     baselines: tuple[str, ...] = ()  # The git refs that the schema was compared with.
     summary: tuple[tuple[str, str], ...] = ()  # The headings and lines in which `init` says what it guards.

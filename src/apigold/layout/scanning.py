@@ -43,6 +43,11 @@ def tokens(source: bytes, start: int = 0, end: int | None = None) -> Iterator[re
     return (token for token in _TOKEN.finditer(source, start, len(source) if end is None else end) if token[1])
 
 
+def integer(literal: str) -> int:
+    """Return the value of a decimal, hexadecimal or octal literal."""
+    return int(literal, 8) if re.fullmatch(r"-?0\d+", literal) else int(literal, 0)
+
+
 def without_comments(source: bytes) -> bytes:
     return re.sub(rb"%b|(%b)" % (_COMMENT, _STRING), rb"\1", source)
 

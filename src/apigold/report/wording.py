@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from apigold.rules.rule import Rule
 
 STALE_RULE = "golden-stale"
+REGENERATE = "Numbers moved, so the code must be generated again."
 _DIRECTIONS = {"backward": "old data read by new code", "forward": "new data read by old code"}
 _RISKS_OF_REUSE = {
     "wire": "the number could come to mean something else",

@@ -2,10 +2,10 @@
 
 from apigold.base.breaks import JSON, SAFE, WIRE, Breaks
 from apigold.base.text_tree import Node
-from apigold.compare.change import Reservation
 from apigold.compare.conflicts import Conflict
 from apigold.compare.edit_links import Links, number_of
 from apigold.compare.numbering import Numbering
+from apigold.compare.repairs import Reserve
 from apigold.schema.model import Field, is_deprecated
 
 
@@ -15,9 +15,9 @@ def leaving_number(numbering: Numbering, name: str, field: Field | None = None) 
         return f"give {name} {numbering.free_number(field)}"
     if (was := numbering.moved_from(name)) is not None:
         return f"put {name} back on number {was}{unreserving(numbering, was)}"
-    advice = f"give {name} {numbering.free_number(field)}"
+    advice = f"give {name} {numbering.free_number(name)}"
     if is_reserved(numbering, name):
-        advice = f"give {name} another name and {numbering.free_number(field)}, {reserving(numbering, None, name)}"
+        advice = f"give {name} another name and {numbering.free_number(name)}, {reserving(numbering, None, name)}"
     if field and field.required and name not in numbering.old.names:
         return f"make {name} optional, {advice}"
     return advice
@@ -66,7 +66,7 @@ def links_of_move(numbering: Numbering, name: str, was: int, now: int, is_swap: 
     return links
 
 
-def left_unreserved(missing: Reservation) -> tuple[str, Breaks]:
+def left_unreserved(missing: Reserve) -> tuple[str, Breaks]:
     """Return a phrase such as "without reserving its number", and the levels that the missing reservation breaks."""
     words, breaks = [], SAFE
     if missing.numbers:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from apigold.base.breaks import JSON, WIRE, WIRE_BOTH
 from apigold.compare.change import Change
 from apigold.compare.conflicts import BranchUse, Conflict
-from apigold.rules import advice
+from apigold.rules import advice, repairs
 
 
 def number_taken(conflict: Conflict, other: BranchUse) -> Change:
@@ -20,6 +20,7 @@ def number_taken(conflict: Conflict, other: BranchUse) -> Change:
         breaks,
         advice.leaving_conflict(conflict),
         steps=numbering.steps_filling(conflict.number),
+        repair=repairs.repair(numbering, repairs.leaving_conflict(conflict)),
         rival_branch=other.branch,
     )
 

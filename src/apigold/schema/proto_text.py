@@ -6,7 +6,7 @@ from itertools import groupby
 from apigold.base import intervals
 from apigold.base.full_names import default_json_name, parent_of, scope_chain, simple_name
 from apigold.base.text_tree import Node, child, children, one_line, quote, scalar, scalars
-from apigold.schema.model import MAX_ENUM_NUMBER, MAX_FIELD_NUMBER, Enum, Field, File, Method, Service, Type
+from apigold.schema.model import MAX_ENUM_NUMBER, MAX_FIELD_NUMBER, Enum, EnumValue, Field, File, Method, Service, Type
 
 
 def type_text(field: Field, scope: str = "") -> str:
@@ -53,6 +53,11 @@ def declaration(field: Field) -> str:
     return f"{label} {named} = {field.number}{_bracketed(settings)}{' { … }' if is_group else ';'}".lstrip()
 
 
+def value_declaration(value: EnumValue) -> str:
+    """Write the statement that declares an enum value, with its options."""
+    return f"{value.name} = {value.number}{_bracketed(_option_assignments(value.node))};"
+
+
 def default_text(field: Field) -> str:
     text = field.default or ""
     return {"string": quote(text), "bytes": f'"{text}"'}.get(field.kind, text)
@@ -88,9 +93,7 @@ def declaration_lines(owner: Type) -> list[str]:
     """Write the declaration of a message or enum, line by line, without its nested types."""
     body = [f"option {setting};" for setting in _option_assignments(owner.node)]
     if isinstance(owner, Enum):
-        body += [
-            f"{value.name} = {value.number}{_bracketed(_option_assignments(value.node))};" for value in owner.values
-        ]
+        body += map(value_declaration, owner.values)
     else:
         for oneof, fields in groupby(owner.fields, key=lambda field: field.oneof):
             if oneof:

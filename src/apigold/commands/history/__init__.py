@@ -24,13 +24,18 @@ from apigold.loading.proto_schema import ProtoSchema
 from apigold.project import globs
 from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
+from apigold.repair.draft import Draft
+from apigold.repair.retired import reserve_retired
 from apigold.store import writer
 from apigold.store.ledger_files import changed_files, path_of, read_ledger
 from apigold.store.snapshot import Snapshot, Subject
 from apigold.store.stored_goldens import StoredGoldens
 
 
-def history(settings: Settings, workspace: Workspace, updating: bool, since: str | None = None) -> Outcome:
+def history(
+    settings: Settings, workspace: Workspace, updating: bool, since: str | None = None, draft: Draft | None = None
+) -> Outcome:
+    """Report on the git log. With a `draft`, also add the `reserved` statements for what the log retired to it."""
     workspace.refs.require_commit("HEAD")
     commits = commits_touching_protos(workspace.repository, since and workspace.refs.require_commit(since))
     refusal = "history reads .proto files, and this source is something else"
@@ -51,6 +56,9 @@ def history(settings: Settings, workspace: Workspace, updating: bool, since: str
     else:
         missing = _missing(found, read_ledger(StoredGoldens(workspace.disk.folder(folder))))
         report = Report(stale=in_project(sorted(map(path_of, missing)), folder, settings.project))
+
+    if draft:
+        reserve_retired(draft, found, today, settings, workspace)
 
     subjects = [_subject_today(renamed(event.decision.change.symbol, past.renames), today) for event in past.events]
     located = today.locate(subjects)

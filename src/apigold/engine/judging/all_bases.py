@@ -1,15 +1,19 @@
 """Compares the schema with each of its bases, giving each comparison the ledgers that it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
 from apigold.base.errors import UnreadableGoldenError
 from apigold.base.full_names import scope_chain
 from apigold.compare.change import Change
+from apigold.compare.free.numbers import Taken, taken_by
+from apigold.compare.numbering import Members
 from apigold.data.stored import StoredData
 from apigold.engine.bases.baseline import Baseline
 from apigold.engine.bases.other_branches import other_branch, released_retirements
 from apigold.engine.golden_diff import GoldenDiff
+from apigold.engine.golden_view import views_of
 from apigold.engine.judging.one_base import judge
 from apigold.engine.judging.stored_data import with_provenance
 from apigold.engine.results import BaseResult, Ledgers
@@ -17,6 +21,7 @@ from apigold.files.tree import Folder
 from apigold.ledger.entries import EMPTY, Ledger, Step, added_in, last_retired, merge, without_pending
 from apigold.project.settings import Policy
 from apigold.project.workspace import Workspace
+from apigold.schema.index import Schema
 from apigold.store.ledger_files import read_ledger
 from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
@@ -71,6 +76,17 @@ def judge_all(
         # acceptance was made on another branch, and came along with the cherry-pick of something else.
         return (change.rule, change.steps) in errors_since_last_update()
 
+    @cache
+    def old_versions() -> list[Schema]:
+        return [Schema(*views_of(each)) for each in (own_diff, *(diff for _, diff in diffs if diff is not own_diff))]
+
+    def taken_in_any_version(full_name: str) -> Iterator[Taken]:
+        yield from (Taken(last_retired(ledger.get(full_name, ()))) for ledger in (own, *of_bases))
+        for schema in old_versions() if bases else ():
+            with suppress(UnreadableGoldenError):
+                if declared := schema.type(full_name):
+                    yield taken_by(declared, Members(declared).numbers)
+
     results = []
     for (base, diff), of_base in zip(diffs, of_bases, strict=True):
         ledgers = Ledgers(without_pending(of_base if base.schema else merge(of_base, own)), own, released)
@@ -90,6 +106,7 @@ def judge_all(
                 base=base,
                 repository=repository,
                 is_accepted_elsewhere=is_accepted_elsewhere,
+                taken_in_any_version=taken_in_any_version,
             )
         )
     has_own_entries = any(added_in(own, result.released_ledger) for result in results)

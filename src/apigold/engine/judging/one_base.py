@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 from apigold.base.errors import ApigoldError
 from apigold.base.results import Records
 from apigold.compare.change import Change, ChangeKey
+from apigold.compare.free.numbers import Taken
 from apigold.compare.pair import OtherBranch, Preferences
 from apigold.compare.schemas import ComparisonInput
 from apigold.data.stored import StoredData
@@ -55,6 +56,7 @@ def judge(
     base: Baseline = _NO_BASE,
     repository: Folder | None = None,
     is_accepted_elsewhere: Callable[[Change], bool] = lambda change: False,
+    taken_in_any_version: Callable[[str], Iterable[Taken]] = lambda full_name: (),
 ) -> BaseResult:
     """Run the rules on one diff, and give each change its severity.
 
@@ -75,7 +77,14 @@ def judge(
     selector = Selector(policy.overrides, old, (diff.old.snapshot, diff.new.snapshot))
     uses = frozenset(use for entry in policy.overrides for use in entry.used_as)
     evidence = cache(partial(evidence_for, diff.new.snapshot, workspace)) if workspace else Evidence
-    preferences = Preferences(policy.languages, policy.options, uses, selector.declaring_use, evidence)
+    preferences = Preferences(
+        policy.languages,
+        policy.options,
+        uses,
+        selector.declaring_use,
+        evidence,
+        taken_in_any_version=taken_in_any_version,
+    )
     still_existing = partial(unguarded.still_existing, diff, base.moved_out)
     similar = _SimilarNames(diff.new.digests)
     inputs = ComparisonInput(

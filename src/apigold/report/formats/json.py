@@ -12,7 +12,8 @@ def render(outcome: Outcome, style: Style) -> str:
     report = outcome.report
     findings = [_members(finding) for finding in report.findings]
     verdict = {"status": report.status, "bump": None if outcome.action == "history" else report.bump}
-    return json.dumps({"version": 1, **verdict, **vars(report), "findings": findings}, indent=2) + "\n"
+    lists = {"findings": findings, "repairs": list(map(vars, report.repairs))}
+    return json.dumps({"version": 1, **verdict, **vars(report), **lists}, indent=2) + "\n"
 
 
 def _members(finding: Finding) -> dict[str, object]:

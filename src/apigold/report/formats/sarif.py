@@ -72,7 +72,25 @@ def _result(edit: Edit, rule_index: int, fingerprint: str, outcome: Outcome) -> 
         "partialFingerprints": {"apigold/v1": fingerprint, "primaryLocationLineHash": f"{fingerprint[:16]}:1"},
         "suppressions": [],
         "properties": {"breaks": finding.breaks},
+        **({"fixes": [_fix(edit, outcome)]} if finding.edit in outcome.suggestions else {}),
     }
+
+
+def _fix(edit: Edit, outcome: Outcome) -> dict[str, Any]:
+    """Return the edit's repair as a SARIF fix, whose regions all refer to the files as they are now."""
+    by_file: dict[str, list[dict[str, Any]]] = {}
+    for file, start, end, text in outcome.suggestions[edit.lead.edit]:
+        region = {"startLine": start[0], "startColumn": start[1], "endLine": end[0], "endColumn": end[1]}
+        by_file.setdefault(file, []).append({"deletedRegion": region, "insertedContent": {"text": text}})
+    changes = [
+        {"artifactLocation": _artifact(wording.path_from(outcome.top_level, file, outcome)), "replacements": listed}
+        for file, listed in by_file.items()
+    ]
+    return {"description": _message(f"Repair {wording.printable(edit.lead.symbol)}"), "artifactChanges": changes}
+
+
+def _artifact(path: str) -> dict[str, str]:
+    return {"uri": quote(path, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
 
 
 def _message(text: str) -> dict[str, str]:
@@ -81,11 +99,11 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(finding: Finding, outcome: Outcome) -> dict[str, Any]:
-    uri = quote(wording.path_in_repository(finding, outcome), errors="surrogateescape")
+    artifact = _artifact(wording.path_in_repository(finding, outcome))
     line, column = finding.line or 1, finding.column or 1
     end = max(len(outcome.source_lines.get((finding.file, line), "").rstrip()), column) + 1
     region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": end}
     return {
-        "physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": region},
+        "physicalLocation": {"artifactLocation": artifact, "region": region},
         "logicalLocations": [{"fullyQualifiedName": finding.symbol}],
     }

@@ -16,7 +16,7 @@ _COLORS |= {"bold": "1", "faint": "2"}
 
 
 def render(outcome: Outcome, style: Style) -> str:
-    if style.verbosity < 0 and outcome.report.status == "clean":
+    if style.verbosity < 0 and outcome.report.status == "clean" and not outcome.report.repairs:
         return ""
     return "".join(f"{wording.escape_ci_commands(line)}\n" for line in _Text(outcome, style).lines())
 
@@ -56,6 +56,7 @@ class _Text:
             yield ""
         if verbosity >= 0:
             yield from self.paths()
+        yield from self.repairs()
         yield from self.closing()
 
     def edit_lines(self, edits: Sequence[Edit]) -> Iterator[str]:
@@ -121,10 +122,19 @@ class _Text:
         if len(paths) > len(shown):
             yield f"{self.paint(f'{verb:<7}', 'bold')} ... and {len(paths) - len(shown)} more; -v lists them all"
 
+    def repairs(self) -> Iterator[str]:
+        """Yield what `--fix` did. This is shown even in a quiet run, since the user's files have changed."""
+        for repair in self.report.repairs:
+            yield f"{self.local_path(repair.file)}: {self.paint('repaired:', 'accepted')} {printable(repair.message)}"
+        if any(repair.renumbered for repair in self.report.repairs):
+            yield wording.REGENERATE
+        if self.report.repairs and (left := sum(edit.verdict == "error" for edit in self.edits)):
+            yield f"Left for you: {counted(left, 'error')}, listed above."
+
     def closing(self) -> Iterator[str]:
         outcome, report = self.outcome, self.report
         if outcome.fixable and self.style.fix_command:
-            yield f"Add the missing reservations: {self.paint(printable(self.style.fix_command), 'bold')}"
+            yield f"Repair what can be repaired: {self.paint(printable(self.style.fix_command), 'bold')}"
         sentences = [f"{self.tally()}." if report.findings else "", self.state()]
         if step := wording.next_step(outcome, self.style):
             sentences += [step[0], self.paint(printable(step[1]), "bold")]

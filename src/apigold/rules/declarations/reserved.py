@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from apigold.base import intervals
 from apigold.base.breaks import JSON, SAFE, WIRE
 from apigold.base.intervals import Intervals
-from apigold.compare.change import Change, Reservation
+from apigold.compare.change import Change
 from apigold.compare.conflicts import Conflict
 from apigold.compare.messages import MessagePair
 from apigold.compare.pair import trait_step
+from apigold.compare.repairs import Reserve, Unreserve
 from apigold.compare.types import TypePair
 from apigold.ledger.elements import FREE, RESERVED, Number, NumberRange, State
 from apigold.ledger.entries import Step
-from apigold.rules import advice
+from apigold.rules import advice, repairs
 from apigold.rules.rule import DECLARATION, DamageKind, Rule
 from apigold.schema import proto_text
 from apigold.schema.model import MAX_FIELD_NUMBER, Type
@@ -40,10 +41,14 @@ def number_used(conflict: Conflict) -> Iterator[Change]:
         text, breaks = f"takes number {conflict.number} and a name, which were reserved", WIRE | JSON
     else:
         text, breaks = f"takes number {conflict.number}, which was reserved", WIRE
-    fix = (
-        f"{advice.leaving_conflict(conflict)}, and {advice.reserving(conflict.owner.numbering, conflict.number, None)}"
-    )
-    yield conflict.change(text, breaks, fix)
+    numbering, number, name = conflict.owner.numbering, conflict.number, conflict.name
+    if name and numbering.old.number_of(name) == number:  # The member was there first, so the reservation gives way.
+        fix = advice.unreserving(numbering, number, name).removeprefix(", and ")
+        repair = repairs.repair(numbering, [Unreserve(number, (name,) if conflict.takes_reserved_name else ())])
+    else:
+        fix = f"{advice.leaving_conflict(conflict)}, and {advice.reserving(numbering, number, None)}"
+        repair = repairs.repair(numbering, repairs.leaving_conflict(conflict), repairs.reserving(numbering, number))
+    yield conflict.change(text, breaks, fix, repair=repair)
 
 
 RESERVED_NAME_USED = Rule(
@@ -85,7 +90,8 @@ def reservation_removed(pair: TypePair) -> Iterator[Change]:
     if lost := _only_reserved_by(pair.old, pair.new, pair):
         breaks = (WIRE if lost.numbers else SAFE) | (JSON if lost.names else SAFE)
         text, fix = f"no longer reserves {_listed(lost, pair)}", f"put back `{pair.numbering.statements(lost)}`"
-        yield pair.change(text, breaks, fix, steps=_steps(lost, RESERVED, FREE, pair), reservation=lost)
+        repair = repairs.repair(pair.numbering, [lost])
+        yield pair.change(text, breaks, fix, steps=_steps(lost, RESERVED, FREE, pair), repair=repair)
 
 
 RESERVED_ADDED = Rule(
@@ -105,7 +111,7 @@ def reservation_added(pair: TypePair) -> Iterator[Change]:
         yield pair.change(f"now reserves {_listed(gained, pair)}", steps=_steps(gained, FREE, RESERVED, pair))
 
 
-def _only_reserved_by(one: Type, other: Type, pair: TypePair) -> Reservation | None:
+def _only_reserved_by(one: Type, other: Type, pair: TypePair) -> Reserve | None:
     """Return what `one` reserves and `other` does not, without the numbers and names that a member of either uses."""
     if (one.reserved, one.reserved_names) == (other.reserved, other.reserved_names):
         return None
@@ -113,15 +119,15 @@ def _only_reserved_by(one: Type, other: Type, pair: TypePair) -> Reservation | N
     in_use = intervals.of_numbers(old.numbers | new.numbers)
     numbers = intervals.minus(intervals.minus(one.reserved, other.reserved), in_use)
     names = tuple(sorted(one.reserved_names - other.reserved_names - old.names - new.names))
-    return Reservation(pair.symbol, numbers, names) if numbers or names else None
+    return Reserve(numbers, names, were_reserved=True) if numbers or names else None
 
 
-def _listed(reservation: Reservation, pair: TypePair) -> str:
+def _listed(reservation: Reserve, pair: TypePair) -> str:
     numbers = intervals.as_text(reservation.numbers, proto_text.max_number(pair.new))
     return ", ".join(filter(None, [numbers, *(f'"{name}"' for name in reservation.names)]))
 
 
-def _steps(reservation: Reservation, before: State, after: State, pair: TypePair) -> tuple[Step, ...]:
+def _steps(reservation: Reserve, before: State, after: State, pair: TypePair) -> tuple[Step, ...]:
     steps = [
         Step(pair.symbol, Number(first) if first == last else NumberRange(first, last), before, after)
         for first, last in _singly_if_few(reservation.numbers)

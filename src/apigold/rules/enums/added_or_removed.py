@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, Breaks, data_breaks
 from apigold.compare.change import Change, Probe
 from apigold.compare.enums import AddedValue, RemovedValue, ValuePair
-from apigold.rules import advice
+from apigold.rules import advice, repairs
 from apigold.rules.advice import deprecating_first, left_unreserved, restoring, unless_deprecated
 from apigold.rules.enums.closedness import closing_users
 from apigold.rules.enums.values import EXAMPLE_USER, renaming_breaks
@@ -32,6 +32,7 @@ def removed(pair: RemovedValue) -> Iterator[Change]:
     if _is_retired(pair):
         return
     text, breaks, fix = f"(number {pair.number}) was removed", _removal_breaks(pair), None
+    actions = repairs.retiring_value(pair.numbering, pair.number, breaks)
     if missing := pair.numbering.missing_reservation(pair.number, pair.gone):
         unreserved, promises = left_unreserved(missing)
         text, breaks = f"{text} {unreserved}", breaks | promises
@@ -40,8 +41,10 @@ def removed(pair: RemovedValue) -> Iterator[Change]:
     if required := _rejecting_field(pair):
         text += f", so messages where {required} has it are rejected"
         fix = restoring(f"`{pair.name} = {pair.number};`", pair.enum.old.by_name[pair.name].node)
-        fix, missing = fix + advice.unreserving(pair.numbering, pair.number, pair.name), None
-    yield pair.change(text, breaks, fix, retires=pair.enum.retirements([pair.number]), reservation=missing)
+        fix += advice.unreserving(pair.numbering, pair.number, pair.name)
+        actions = repairs.restoring_value(pair.numbering, pair.number)
+    retires = pair.enum.retirements([pair.number])
+    yield pair.change(text, breaks, fix, retires=retires, repair=repairs.repair(pair.numbering, actions))
 
 
 ENUM_VALUE_RETIRED = Rule(
@@ -69,7 +72,9 @@ def retired(pair: RemovedValue) -> Iterator[Change]:
     values = [pair.enum.old.by_name[name] for name in pair.enum.old.names_at[pair.number]]
     if live := next((value for value in values if not is_deprecated(value.node)), None):
         fix = deprecating_first(f"{live.name} = {pair.number};", pair.numbering, pair.number, live.name)
-        yield pair.change(f"{text}, but was never deprecated", _removal_breaks(pair), fix, retires=retires)
+        repair = repairs.repair(pair.numbering, repairs.restoring_value(pair.numbering, pair.number))
+        text += ", but was never deprecated"
+        yield pair.change(text, _removal_breaks(pair), fix, retires=retires, repair=repair)
     else:
         yield pair.change(text, _removal_breaks(pair), retires=retires, severity="warning")
 

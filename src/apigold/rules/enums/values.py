@@ -6,7 +6,7 @@ from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE
 from apigold.compare.change import Change
 from apigold.compare.conflicts import Conflict
 from apigold.compare.enums import EnumPair, MovedValue, ReusedValueNumber, ValuePair
-from apigold.rules import advice
+from apigold.rules import advice, repairs
 from apigold.rules.conflicts import name_taken, number_taken
 from apigold.rules.rule import ADDITION, DamageKind, Rule
 from apigold.schema.model import Enum
@@ -40,7 +40,9 @@ def number_changed(pair: MovedValue) -> Iterator[Change]:
     if pair.partner:
         fix += _declaring_first(pair.enum, (name, pair.partner))
     links = advice.links_of_move(pair.enum.numbering, name, was, now, is_swap=bool(pair.partner))
-    yield pair.change(text, breaks, fix, retires=pair.enum.retirements(left), links=links)
+    moves = [repairs.moving_back(pair.enum.numbering, each) for each in (name, pair.partner) if each]
+    repair = repairs.repair(pair.enum.numbering, *moves)
+    yield pair.change(text, breaks, fix, retires=pair.enum.retirements(left), repair=repair, links=links)
 
 
 def _declaring_first(enum: EnumPair, renumbered: tuple[str, ...]) -> str:
@@ -76,14 +78,20 @@ def reused_at_once(pair: ReusedValueNumber) -> Iterator[Change]:
     number, was = pair.number, pair.enum.old.names_at[pair.number][0]
     # If the old value was only renumbered, its own finding says how to put it back.
     fix = advice.leaving_number(pair.numbering, pair.name)
+    parts = [repairs.leaving_number(pair.numbering, pair.name)]
     if pair.gone == pair.enum.old.names_at[number]:
         # The old value must be restored, not reserved, if it is an open enum's zero or a required field may hold it.
         is_needed = (number == 0 and not pair.enum.new.closed) or (pair.enum.new.closed and pair.enum.required_user)
         keeping = f"restore `{was} = {number};`" if is_needed else advice.reserving(pair.numbering, number, was)
         fix += f", and {keeping}"
+        if is_needed:
+            parts.append(repairs.restoring_value(pair.numbering, number))
+        else:
+            parts.append(repairs.retiring_value(pair.numbering, number, SOURCE | BACKWARD))
     fix += _declaring_first(pair.enum, (pair.name,))
     breaks = BACKWARD | FORWARD | (SOURCE if pair.gone else SAFE)
-    yield pair.change(f"takes number {number}, which was {was}", breaks, fix, retires=pair.enum.retirements([number]))
+    text, repair = f"takes number {number}, which was {was}", repairs.repair(pair.numbering, *parts)
+    yield pair.change(text, breaks, fix, retires=pair.enum.retirements([number]), repair=repair)
 
 
 @ENUM_VALUE_NUMBER_REUSED.checks(Conflict)
@@ -96,7 +104,9 @@ def reused_later(conflict: Conflict) -> Iterator[Change]:
     )
     text = f"takes number {conflict.number}, which was {retired.name} until it was retired"
     fix = f"{advice.leaving_conflict(conflict)}, and {reserving}"
-    yield conflict.change(text, WIRE_BOTH, fix, steps=numbering.steps_filling(conflict.number))
+    reserved = repairs.reserving(numbering, conflict.number, [retired.name])
+    repair = repairs.repair(numbering, repairs.leaving_conflict(conflict), reserved)
+    yield conflict.change(text, WIRE_BOTH, fix, steps=numbering.steps_filling(conflict.number), repair=repair)
 
 
 ENUM_VALUE_RENAMED = Rule(
@@ -138,7 +148,7 @@ def _keeping_the_name(pair: ValuePair, could_be_reuse: bool) -> str:
     fix = f"declare `{was} = {number};` first, with `option allow_alias = true;` and `{now} = {number};` after it"
     fix += unreserving
     if could_be_reuse and (number != 0 or pair.enum.new.closed):  # An open enum cannot reserve zero.
-        fix += f"; if {now} is a new value, give it {numbering.free_number()}"
+        fix += f"; if {now} is a new value, give it {numbering.free_number(now)}"
         fix += f" and {advice.reserving(numbering, number, was)}"
     return fix
 

@@ -6,7 +6,7 @@ from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, data_breaks
 from apigold.compare.change import Change, Probe
 from apigold.compare.conflicts import Conflict
 from apigold.compare.messages import AddedField, RemovedField
-from apigold.rules import advice
+from apigold.rules import advice, repairs
 from apigold.rules.advice import deprecating_first, left_unreserved, restoring, unless_deprecated
 from apigold.rules.conflicts import name_taken
 from apigold.rules.rule import ADDITION, DamageKind, Rule
@@ -39,14 +39,12 @@ def removed(pair: RemovedField) -> Iterator[Change]:
         text, breaks = f"{text} {unreserved}", breaks | promises
         fix = f"add `{pair.numbering.statements(missing)}` to {pair.message.symbol}{unless_deprecated(field.node)}"
     if field.is_extension and missing:  # A number inside an extension range cannot be reserved.
-        fix, missing = restoring(f"`{declaration(field)}`", field.node), None
+        fix = restoring(f"`{declaration(field)}`", field.node)
     elif field.required:
         text, breaks = f"{text}, but old readers require it", breaks | FORWARD
-        fix, missing = (
-            f"restore `{declaration(field)}`{advice.unreserving(pair.numbering, field.number, field.name)}",
-            None,
-        )
-    yield pair.change(text, breaks, fix, retires=(pair.message.retirement(field),), reservation=missing)
+        fix = f"restore `{declaration(field)}`{advice.unreserving(pair.numbering, field.number, field.name)}"
+    repair = repairs.repair(pair.numbering, repairs.retiring_field(pair.message, field))
+    yield pair.change(text, breaks, fix, retires=(pair.message.retirement(field),), repair=repair)
 
 
 FIELD_RETIRED = Rule(
@@ -74,7 +72,8 @@ def retired(pair: RemovedField) -> Iterator[Change]:
         yield pair.change(text, SOURCE, retires=retires, severity="warning")
     else:
         fix = deprecating_first(declaration(field), pair.numbering, field.number, field.name)
-        yield pair.change(f"{text}, but was never deprecated", SOURCE, fix, retires=retires)
+        repair = repairs.repair(pair.numbering, repairs.restoring_field(pair.message, field))
+        yield pair.change(f"{text}, but was never deprecated", SOURCE, fix, retires=retires, repair=repair)
 
 
 def _is_retired(pair: RemovedField) -> bool:

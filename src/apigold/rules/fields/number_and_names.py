@@ -8,7 +8,7 @@ from apigold.base.text_tree import quote
 from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
 from apigold.ledger.entries import Step
-from apigold.rules import advice
+from apigold.rules import advice, repairs
 from apigold.rules.rule import DECLARATION, DamageKind, Rule
 from apigold.schema.proto_text import declaration
 
@@ -40,7 +40,8 @@ def number_changed(pair: FieldPair) -> Iterator[Change]:
     declarations = " and ".join(f"`{declaration(field)}`" for field in moved)
     fix = f"restore {declarations}{advice.after_moving_back(pair.numbering, was, now)}"
     links = advice.links_of_move(pair.numbering, pair.new.name, was, now, is_swap=bool(partner))
-    yield pair.change(text, WIRE_BOTH, fix, retires=tuple(map(pair.message.retirement, moved)), links=links)
+    retires, repair = tuple(map(pair.message.retirement, moved)), repairs.renumbering_back(pair, partner)
+    yield pair.change(text, WIRE_BOTH, fix, retires=retires, repair=repair, links=links)
 
 
 FIELD_RENAMED = Rule(

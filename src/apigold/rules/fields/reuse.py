@@ -9,7 +9,7 @@ from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.conflicts import Conflict
 from apigold.compare.messages import AddedField, ReusedNumber
 from apigold.ledger.entries import Retired
-from apigold.rules import advice
+from apigold.rules import advice, repairs
 from apigold.rules.conflicts import number_taken
 from apigold.rules.rule import DECLARATION, DamageKind, Rule
 from apigold.schema.model import SCALARS, Field, Message
@@ -37,9 +37,9 @@ FIELD_NUMBER_REUSED = Rule(
 @FIELD_NUMBER_REUSED.checks(ReusedNumber)
 def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
     old, new, numbering = pair.old, pair.new, pair.numbering
-    fix = advice.leaving_number(
-        numbering, new.name, new
-    )  # If the old field was only renumbered, its own finding says how to put it back.
+    # If the old field was only renumbered, its own finding says how to put it back.
+    fix, leaving = advice.leaving_number(numbering, new.name, new), repairs.leaving_number(numbering, new.name, new)
+    retiring = repairs.retiring_field(pair.message, old) if pair.is_removed else ()
     freed_names = [] if old.name in numbering.new.names or old.is_extension else [old.name]
     if pair.is_removed and (old.is_extension or old.required):
         fix += f", and restore `{declaration(old)}`"
@@ -52,6 +52,7 @@ def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
         steps=numbering.steps([new.number], freed_names),
         # If the old field was only renumbered, its own finding retires the number.
         retires=(pair.message.retirement(old),) if pair.is_removed else (),
+        repair=repairs.repair(numbering, leaving, retiring),
     )
 
 
@@ -62,8 +63,9 @@ def reused_later(conflict: Conflict) -> Iterator[Change]:
         return
     was_extension = "." in retired.name
     fix = advice.leaving_conflict(conflict)
+    name = None if was_extension or retired.name in numbering.new.names else retired.name
+    reserving = repairs.reserving(numbering, field.number, [name] if name else [])
     if not field.is_extension:  # A number inside an extension range cannot be reserved.
-        name = None if was_extension or retired.name in numbering.new.names else retired.name
         fix += f", and {advice.reserving(numbering, field.number, name)}"
     breaks = WIRE_BOTH
     if default_json_name(retired.name) in field.json_keys and retired.type != stored_type(field):
@@ -75,6 +77,7 @@ def reused_later(conflict: Conflict) -> Iterator[Change]:
         fix,
         steps=numbering.steps_filling(field.number),
         probes=_probes_from_ledger(conflict.owner.new, retired, field),
+        repair=repairs.repair(numbering, repairs.leaving_conflict(conflict), reserving),
     )
 
 
@@ -89,7 +92,9 @@ def held_by_stored_records(pair: AddedField) -> Iterator[Change]:
     if not field.is_extension:
         fix = f"add `{numbering.reserving(field.number, None)}` and {fix}"
     text = f"takes number {field.number}, which {file} {HOLDS_AS_UNKNOWN}"
-    yield pair.change(text, data_breaks("wire", backward=True, forward=False), fix, probes=())
+    leaving = repairs.leaving_number(numbering, field.name, field)
+    repair = repairs.repair(numbering, leaving, repairs.reserving(numbering, field.number))
+    yield pair.change(text, data_breaks("wire", backward=True, forward=False), fix, probes=(), repair=repair)
 
 
 def _probes_from_ledger(message: Message, retired: Retired, field: Field) -> tuple[Probe, ...]:

@@ -9,7 +9,7 @@ from apigold.base.full_names import simple_name
 from apigold.base.text_tree import unescape
 from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
-from apigold.rules import advice
+from apigold.rules import advice, repairs
 from apigold.rules.languages.in_use import java_verifies
 from apigold.rules.replacement import type_change
 from apigold.rules.rule import DECLARATION, DamageKind, Rule
@@ -39,7 +39,8 @@ def type_changed(pair: FieldPair) -> Iterator[Change]:
     if not pair.has_same_type:
         was, now = _type_texts(pair)
         text = f"was {was}, and is now {now}"
-        yield type_change(pair, text, pair.compatibility, _add_instead(pair), pair.links_of_new_type())
+        change = type_change(pair, text, pair.compatibility, _add_instead(pair), pair.links_of_new_type())
+        yield change._replace(repair=repairs.adding_beside(pair))
 
 
 def _type_texts(pair: FieldPair) -> tuple[str, str]:
@@ -79,8 +80,14 @@ FIELD_LABEL_CHANGED = Rule(
 def label_changed(pair: FieldPair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     if breaks := _label_breaks(old, new):
-        fix = _add_instead(pair) if old.repeated != new.repeated else _keep_label(old, new)
-        yield pair.change(f"was {_label(old)}, and is now {_label(new)}", breaks, fix, links=pair.links_of_new_label())
+        # A new field cannot be required either, so a field that became required can only go back.
+        is_edited = old.file.syntax == new.file.syntax and old.node != new.node
+        if old.repeated != new.repeated or (is_edited and not new.required):
+            fix, repair = _add_instead(pair), repairs.adding_beside(pair)
+        else:
+            fix, repair = _keep_label(old, new), repairs.making_optional(pair) if is_edited else None
+        text = f"was {_label(old)}, and is now {_label(new)}"
+        yield pair.change(text, breaks, fix, repair=repair, links=pair.links_of_new_label())
 
 
 def _label(field: Field) -> str:

@@ -1,0 +1,91 @@
+"""Describes repairs as plain data. A rule states one beside its advice, and `--fix` applies it to the source text."""
+
+from typing import NamedTuple
+
+from apigold.base.breaks import Breaks
+from apigold.base.intervals import Intervals
+
+
+class Renumber(NamedTuple):
+    """Gives a field or enum value another number. `is_return` means that the old version had it on that number."""
+
+    name: str
+    number: int
+    is_return: bool = False
+
+
+class Rename(NamedTuple):
+    """Renames a field. If `json_name` is set, it replaces the value of the field's `json_name` option."""
+
+    name: str
+    new_name: str
+    json_name: str = ""
+
+
+class MakeOptional(NamedTuple):
+    """Turns a required field into an optional one."""
+
+    name: str
+
+
+class DeclareFirst(NamedTuple):
+    """Moves a value to the top of its enum, where it is the default."""
+
+    name: str
+
+
+class Reserve(NamedTuple):
+    """Reserves numbers and names. `were_reserved` means that the numbers were cut from a range, and rejoin it."""
+
+    numbers: Intervals = ()
+    names: tuple[str, ...] = ()
+    were_reserved: bool = False
+
+
+class Unreserve(NamedTuple):
+    """Takes a number and names out of the `reserved` statements, because their field or value gets them back."""
+
+    number: int
+    names: tuple[str, ...] = ()
+
+
+class Restore(NamedTuple):
+    """Declares a field or enum value of the old version again, marked deprecated."""
+
+    name: str
+    number: int
+    declaration: str
+    oneof: str | None = None
+    beside: str = ""  # The field that replaces this one. The declaration goes above that field.
+    imports: tuple[str, ...] = ()  # The files that the declaration needs, and that are no longer imported.
+
+
+Action = Renumber | Rename | MakeOptional | DeclareFirst | Reserve | Unreserve | Restore
+
+
+class Retire(NamedTuple):
+    """Offers two ways to deal with a deleted member, since a rule does not know the project's level.
+
+    `reserving` leads to a finding of `rule`, with these `breaks` and this default `severity`. If the settings make that
+    finding an error, then `restoring` is applied instead.
+    """
+
+    name: str
+    reserving: tuple[Action, ...]
+    restoring: tuple[Action, ...]
+    rule: str
+    breaks: Breaks
+    severity: str | None
+
+
+class Repair(NamedTuple):
+    """The actions that mend one change. `owner` is the full name of the scope that declares the members they name."""
+
+    file: str
+    owner: str
+    actions: tuple[Action | Retire, ...]
+
+    @property
+    def only_reserves(self) -> bool:
+        """Return whether the repair can be done by adding reservations alone."""
+        return all(isinstance(action, Reserve | Retire) for action in self.actions)

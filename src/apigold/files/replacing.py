@@ -1,0 +1,42 @@
+"""Replaces the content of a user's file in one step, so that a killed process leaves the file whole."""
+
+import contextlib
+import errno
+import os
+import stat
+import tempfile
+from collections.abc import Sequence
+
+
+def replace_file(path: str, content: bytes, scratch_folders: Sequence[str]) -> None:
+    """Write the content to a scratch file, and rename that over `path`. The file keeps its mode and its owner.
+
+    A rename is atomic only within one file system, so the first of `scratch_folders` that allows it is used. The file's
+    own folder is the last resort, because a kill would leave the scratch file among the user's files.
+    """
+    for folder in scratch_folders:
+        try:
+            return _replace_through(folder, path, content)
+        except OSError as error:
+            if error.errno not in (errno.EXDEV, errno.EACCES, errno.EROFS):
+                raise
+    return _replace_through(os.path.dirname(path), path, content)
+
+
+def _replace_through(folder: str, path: str, content: bytes) -> None:
+    original = os.stat(path)
+    descriptor, scratch = tempfile.mkstemp(prefix=".apigold-", dir=folder)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        if hasattr(os, "chown"):
+            with contextlib.suppress(PermissionError):  # Only root may give a file to another user.
+                os.chown(scratch, original.st_uid, original.st_gid)
+        os.chmod(scratch, stat.S_IMODE(original.st_mode))
+        os.replace(scratch, path)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.remove(scratch)
+        raise

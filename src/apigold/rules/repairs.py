@@ -1,0 +1,223 @@
+"""Builds the repairs that the rules for fields and for enum values share. `advice.py` says the same in words."""
+
+from collections.abc import Iterable, Sequence
+
+from apigold.base import intervals
+from apigold.base.breaks import SOURCE, Breaks
+from apigold.base.full_names import default_json_name, parent_of, simple_name
+from apigold.base.text_tree import Node, child, scalar, scalars
+from apigold.compare.conflicts import Conflict
+from apigold.compare.messages import FieldPair, MessagePair
+from apigold.compare.numbering import Numbering
+from apigold.compare.repairs import (
+    Action,
+    DeclareFirst,
+    MakeOptional,
+    Rename,
+    Renumber,
+    Repair,
+    Reserve,
+    Restore,
+    Retire,
+    Unreserve,
+)
+from apigold.schema import proto_text
+from apigold.schema.index import Schema
+from apigold.schema.model import Enum, Field, Message, is_deprecated
+
+# A list of actions, or None if this part of a repair needs a person.
+Part = Sequence[Action | Retire] | None
+
+_IMPORT_KEYS = ("import", "import_public", "import_weak", "import_option")
+
+
+def repair(numbering: Numbering, *parts: Part) -> Repair | None:
+    """Join the parts into a repair of the type. Return None if any part needs a person, or the type is imported."""
+    owner = numbering.new.owner
+    if owner.imported or None in parts:
+        return None
+    actions = tuple(action for part in parts for action in part or ())
+    return Repair(owner.file.name, owner.full_name, actions) if actions else None
+
+
+def leaving_number(numbering: Numbering, name: str, field: Field | None = None) -> Part:
+    """Move a member off a number that it must not use: back to its old number, or to a free one if it is new."""
+    if field and field.is_extension:
+        return None
+    if numbering.moved_from(name) is not None:
+        return moving_back(numbering, name)
+    if name in numbering.old.names:
+        return None  # The base already has the member on this number, so moving it would be a break too.
+    number = numbering.free_number_for(name)
+    if number is None or name in numbering.old.owner.reserved_names or name in numbering.new.owner.reserved_names:
+        return None
+    aliases = [alias for alias in _with_aliases(numbering, name) if alias not in numbering.old.names]
+    actions: list[Action] = [Renumber(alias, number) for alias in aliases]
+    if field and field.required:
+        actions.append(MakeOptional(name))
+    return [*actions, *_keeping_first_value(numbering, aliases)]
+
+
+def leaving_conflict(conflict: Conflict) -> Part:
+    return leaving_number(conflict.owner.numbering, simple_name(conflict.symbol), conflict.field)
+
+
+def moving_back(numbering: Numbering, name: str) -> list[Action]:
+    """Give a renumbered member its old number back, and undo what the move did to the reservations."""
+    was, now = numbering.old.number_of(name), numbering.new.number_of(name)
+    assert was is not None and now is not None
+    aliases = [alias for alias in _with_aliases(numbering, name) if numbering.old.number_of(alias) in (was, None)]
+    actions: list[Action] = [Renumber(alias, was, is_return=True) for alias in aliases]
+    if numbering.new.reserves(was):
+        actions.append(Unreserve(was))
+    if numbering.old.reserves(now):
+        actions += reserving(numbering, now)
+    return [*actions, *_keeping_first_value(numbering, aliases)]
+
+
+def renumbering_back(pair: FieldPair, partner: FieldPair | None) -> Repair | None:
+    """Return the repair for a renumbered field or extension, and for the `partner` that it swapped numbers with."""
+    pairs = [pair, partner] if partner else [pair]
+    if not any(each.new.is_extension for each in pairs):
+        return repair(pair.numbering, *(moving_back(pair.numbering, each.new.name) for each in pairs))
+    scopes = {(each.new.file.name, parent_of(each.new.full_name)) for each in pairs}
+    actions = tuple(Renumber(each.new.name, each.old.number, is_return=True) for each in pairs)
+    return Repair(*scopes.pop(), actions) if len(scopes) == 1 else None
+
+
+def _with_aliases(numbering: Numbering, name: str) -> list[str]:
+    owner = numbering.new.owner
+    return owner.names_at[owner.by_name[name].number] if isinstance(owner, Enum) else [name]
+
+
+def _keeping_first_value(numbering: Numbering, changed: Sequence[str]) -> list[Action]:
+    """Keep an enum's default, by putting the old first value back on top if it is one of the `changed` values."""
+    old, new = numbering.old.owner, numbering.new.owner
+    if isinstance(old, Enum) and isinstance(new, Enum):
+        first = old.values[0].name
+        if first in changed and first != new.values[0].name:
+            return [DeclareFirst(first)]
+    return []
+
+
+def reserving(numbering: Numbering, number: int, names: Iterable[str] = ()) -> list[Action]:
+    """Reserve a number and names, unless the new version already does. Names that are in use are left out."""
+    new = numbering.new
+    in_extension_range = isinstance(new.owner, Message) and intervals.contains(new.owner.extension_ranges, number)
+    numbers = () if new.reserves(number) or in_extension_range else ((number, number),)
+    lacking = tuple(name for name in names if name not in new.names and name not in new.owner.reserved_names)
+    return [Reserve(numbers, lacking, numbering.old.reserves(number))] if numbers or lacking else []
+
+
+def _unreserving(numbering: Numbering, number: int, names: Iterable[str]) -> list[Action]:
+    reserved = tuple(name for name in names if name in numbering.new.owner.reserved_names)
+    return [Unreserve(number, reserved)] if reserved or numbering.new.reserves(number) else []
+
+
+def retiring_field(message: MessagePair, field: Field) -> Part:
+    """Deal with a deleted field: reserve its number and name, or restore it where the level demands that."""
+    restoring = restoring_field(message, field)
+    if field.required or field.is_extension:
+        return restoring
+    reserved = tuple(reserving(message.numbering, field.number, [field.name]))
+    severity = "warning" if is_deprecated(field.node) else None
+    return [Retire(field.name, reserved, tuple(restoring or reserved), "field-retired", SOURCE, severity)]
+
+
+def retiring_value(numbering: Numbering, number: int, breaks: Breaks) -> Part:
+    """Deal with a deleted enum value like a deleted field. `breaks` is what its removal breaks even if reserved."""
+    old = numbering.old.owner
+    assert isinstance(old, Enum)
+    gone = [name for name in old.names_at[number] if name not in numbering.new.names]
+    reserved = tuple(reserving(numbering, number, gone))
+    severity = "warning" if all(is_deprecated(old.by_name[name].node) for name in gone) else None
+    restored = tuple(restoring_value(numbering, number) or reserved)
+    return [Retire(gone[0], reserved, restored, "enum-value-retired", breaks, severity)]
+
+
+def restoring_value(numbering: Numbering, number: int) -> list[Action] | None:
+    """Declare the deleted values of an enum number again, marked deprecated."""
+    old, new = numbering.old.owner, numbering.new.owner
+    assert isinstance(old, Enum)
+    gone = [old.by_name[name] for name in old.names_at[number] if name not in numbering.new.names]
+    if len(old.names_at[number]) > 1 and scalar(child(new.node, "options"), "allow_alias") != "true":
+        return None
+    lines = [proto_text.value_declaration(value._replace(node=_deprecated(value.node))) for value in gone]
+    imports = _lost_imports(numbering) if any(_has_custom_options(value.node) for value in gone) else ()
+    names = [value.name for value in gone]
+    restore = Restore(names[0], number, "\n".join(lines), imports=imports)
+    return [restore, *_unreserving(numbering, number, names), *_keeping_first_value(numbering, names)]
+
+
+def restoring_field(message: MessagePair, field: Field, beside: str = "") -> list[Action] | None:
+    """Declare a field of the old version again, marked deprecated. Return None if it cannot be written any more."""
+    schemas, numbering = message.schemas, message.numbering
+    if field.is_extension or field.file.syntax != message.new.file.syntax:
+        return None
+    declaration = proto_text.declaration(field._replace(node=_deprecated(field.node)))
+    type_name, imports = field.value.type_name, _lost_imports(numbering)
+    if scalar(field.node, "type") == "TYPE_GROUP":
+        if (body := _group_body(type_name, schemas.old)) is None:
+            return None
+        declaration = declaration.removesuffix(" … }") + body
+    else:
+        declared = schemas.old.type(type_name) if type_name else None
+        if declared and not declared.imported and not schemas.new.type(type_name):
+            return None
+        if not _has_custom_options(field.node):
+            home = declared.file.name if declared else ""
+            is_local = not type_name or home == field.file.name
+            imports = () if is_local else tuple(name for name in imports if name == home) or imports
+    oneof = message.renamed_oneofs.get(field.oneof or "", field.oneof)
+    restore = Restore(field.name, field.number, declaration, oneof, beside, imports)
+    return [restore, *_unreserving(numbering, field.number, [field.name])]
+
+
+def adding_beside(pair: FieldPair) -> Repair | None:
+    """Restore a field whose type or label changed, and make the changed declaration a new field beside it."""
+    old, new, numbering = pair.old, pair.new, pair.numbering
+    # A change that comes from the file's syntax or features must be undone there, and not field by field.
+    if old.is_extension or new.is_extension or old.node == new.node:
+        return None
+    number = numbering.free_number_for(new.name)
+    restoring = restoring_field(pair.message, old, beside=new.name)
+    if number is None or restoring is None:
+        return None
+    actions: list[Action] = [Renumber(new.name, number)]
+    if old.name == new.name:
+        name = pair.message.successor_names.for_field(old.name)
+        actions.append(Rename(old.name, name, default_json_name(name) if new.json_name in old.json_keys else ""))
+    if new.required:
+        actions.append(MakeOptional(new.name))
+    return repair(numbering, restoring, actions)
+
+
+def making_optional(pair: FieldPair) -> Repair | None:
+    """Return the repair for a field that became required."""
+    return None if pair.new.is_extension else repair(pair.numbering, [MakeOptional(pair.new.name)])
+
+
+def _group_body(full_name: str, old: Schema) -> str | None:
+    """Write the lines of a group that follow its opening brace, or return None if it has nested types."""
+    group = old.message(full_name)
+    if group is None or set(group.nested) - {field.type_name for field in group.fields if field.entry}:
+        return None
+    return "".join(f"\n\t{line.removeprefix('  ')}" for line in proto_text.declaration_lines(group)[1:-1]) + "\n}"
+
+
+def _deprecated(declared: Node) -> Node:
+    return declared | {"options": [child(declared, "options") | {"deprecated": ["true"]}]}
+
+
+def _has_custom_options(declared: Node) -> bool:
+    options = child(declared, "options")
+    return any(key.startswith("[") for key in (*options, *child(options, "features")))
+
+
+def _lost_imports(numbering: Numbering) -> tuple[str, ...]:
+    """Return the files that the type's old file imported, and that its new file does not."""
+    old, new = (
+        [name for key in _IMPORT_KEYS for name in scalars(side.owner.file.node, key)]
+        for side in (numbering.old, numbering.new)
+    )
+    return tuple(name for name in old if name not in new and name != numbering.new.owner.file.name)
