@@ -37,6 +37,7 @@ def test_under_the_real_pre_commit(branch, published, tmp_path):
 
     def paste(result):
         command = re.search(r"(/\S+ -m apigold .*--update.*)", result.out + result.err)[1]
+        command = command.replace('"why"', '"No total needs more than 32 bits"')
         spawn("sh", "-c", command, cwd=branch.root, env=env).expect(0)
 
     branch.write("proto/shop/user.proto", proto("message User {}"))

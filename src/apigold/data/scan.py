@@ -35,11 +35,12 @@ class _Parsed(NamedTuple):
     """A parsed batch.
 
     `messages` has an error in place of each refused record. `whole` is set if the batch could be parsed in one call, as
-    a single message that lists the records.
+    a single message that lists the records. `skipped` has, for each text record, the positions of its reserved names.
     """
 
     messages: list[Any]
     whole: Any = None
+    skipped: Sequence[list[int]] = ()
 
     @property
     def refused(self) -> list[int]:
@@ -71,7 +72,9 @@ class Scanner:
             return [Hit(Damage(DamageKind.LOST_TYPE, (Element(self._old.full_name),)), rows)], []
         unknown = self._unknown_fields(rows, olds, encoded)
         hits: list[Hit] = []
-        if refused := news.refused:
+        # A value is lost if only the new schema skips its name, and comes back to life if only the old one does.
+        skipped_differently = (row for row in rows if news.skipped[row] != olds.skipped[row])
+        if refused := sorted({*news.refused, *(skipped_differently if planner.encoding == "text" else ())}):
             explained = {row for field in unknown if field.number in field.owner.taken for row in field.records}
             for row in refused:
                 hits += self._refusals(batch[row], row, is_explained=row in explained)
@@ -92,12 +95,13 @@ class Scanner:
                 whole = runtime.batch_class(name).FromString(encoded)
                 return _Parsed(whole.records, whole)
         messages: list[Any] = []
-        for record in batch:
+        skipped: list[list[int]] = [[] for _ in batch]
+        for record, its_skipped in zip(batch, skipped, strict=True):
             try:
-                messages.append(parse(record, planner.encoding, name, runtime))
+                messages.append(parse(record, planner.encoding, name, runtime, its_skipped))
             except UnreadableRecordError as error:
                 messages.append(error.with_traceback(None))
-        return _Parsed(messages)
+        return _Parsed(messages, skipped=skipped)
 
     def _read_old(self, batch: Batch, encoded: bytes) -> _Parsed:
         """Parse the batch with the old schema.
@@ -108,7 +112,8 @@ class Scanner:
         if not self._planner.has_required_fields or (parsed.whole is not None and parsed.whole.IsInitialized()):
             return parsed
         incomplete = UnreadableRecordError(MISSING_REQUIRED)
-        return _Parsed([m if isinstance(m, Exception) or m.IsInitialized() else incomplete for m in parsed.messages])
+        messages = [m if isinstance(m, Exception) or m.IsInitialized() else incomplete for m in parsed.messages]
+        return _Parsed(messages, skipped=parsed.skipped)
 
     def _require_migrated(self, row: int, olds: _Parsed, news: _Parsed | None, origin: BatchOrigin) -> None:
         """Raise an error for a record that the old schema cannot read, unless it was edited to suit the new schema."""
@@ -146,9 +151,9 @@ class Scanner:
         assert self._plan
         planner = self._planner
         try:
-            message = parse(record, planner.encoding, self._old.full_name, planner.old_as_written)
+            message = parse(record, planner.encoding, self._old.full_name, planner.old_as_written, skipped=[])
         except UnreadableRecordError:  # The record repeats a zero, which only a field with presence refuses.
-            message = parse(record, planner.encoding, self._old.full_name, planner.old)
+            message = parse(record, planner.encoding, self._old.full_name, planner.old, skipped=[])
         hits = list(refusals(self._plan, message, row, RecordStyle(record, planner.encoding), planner))
         yield from hits
         if not hits and not is_explained:

@@ -101,7 +101,7 @@ def _json_lines(stream: io.BufferedIOBase) -> Iterator[Batch]:
 
 def _framed(cut: _Cutter, stream: io.BufferedIOBase) -> Iterator[Batch]:
     rest, lacking = b"", 0
-    # `read1` hands over what precedes a fault in a gzip stream, so that the error names the right record.
+    # `read1` hands over what precedes a fault in a compressed stream, so that the error names the right record.
     while chunk := stream.read(lacking) if lacking > _CHUNK_BYTES else stream.read1(_CHUNK_BYTES):
         buffer = rest + chunk
         batch: Batch = []
@@ -138,13 +138,25 @@ def _cut_delimited(buffer: bytes, batch: Batch) -> tuple[int, int]:
     return position, 0
 
 
-def _tfrecord(stream: io.BufferedIOBase) -> Iterator[Batch]:
-    """Read TFRecord, in which a record is its length, the length's checksum, its data, and the data's checksum."""
+def _tfrecord_checksum() -> Callable[[bytes], int]:
+    """Return the function that computes TFRecord's checksum. Its library is imported only when such a file is read."""
     from google_crc32c import value as crc32c
 
     def checksum(data: bytes) -> int:
         crc: int = crc32c(data)
         return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+    return checksum
+
+
+def starts_like_tfrecord(start: bytes) -> bool:
+    """Return whether these bytes begin with a record's length and the right checksum for it."""
+    return start[8 : _TFRECORD_HEADER.size] == _TFRECORD_FOOTER.pack(_tfrecord_checksum()(start[:8]))
+
+
+def _tfrecord(stream: io.BufferedIOBase) -> Iterator[Batch]:
+    """Read TFRecord, in which a record is its length, the length's checksum, its data, and the data's checksum."""
+    checksum = _tfrecord_checksum()
 
     def cut(buffer: bytes, batch: Batch) -> tuple[int, int]:
         position, size = 0, len(buffer)
@@ -173,12 +185,13 @@ def _tfrecord(stream: io.BufferedIOBase) -> Iterator[Batch]:
 
 BINARY = Format("binary", ("binpb", "pb", "bin"), "wire", _binary)
 TEXT = Format("text", ("txtpb", "textproto", "textpb", "pbtxt", "prototxt", "asciipb"), "text", _text)
+TFRECORD = Format("tfrecord", ("tfrecord", "tfrecords", "tfrec"), "wire", _tfrecord)
 FORMATS = {
     each.name: each
     for each in (
         BINARY,
         Format("delimited", ("delimited",), "wire", partial(_framed, _cut_delimited)),
-        Format("tfrecord", ("tfrecord", "tfrecords", "tfrec"), "wire", _tfrecord),
+        TFRECORD,
         Format("json", ("json",), "json", _json),
         Format("jsonl", ("jsonl", "ndjson"), "json", _json_lines),
         TEXT,

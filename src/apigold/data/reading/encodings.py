@@ -36,7 +36,27 @@ class UnreadableRecordError(Exception):
         return f"line {line}: {kind}" if line else kind
 
 
-def parse(record: Any, encoding: Encoding, full_name: str, runtime: Runtime) -> RuntimeMessage:
+class _TextParser(text_format._Parser):  # type: ignore[name-defined,misc]
+    """Extends Python's text parser to skip a field whose name its message reserves, as protoc's parser does."""
+
+    def __init__(self, runtime: Runtime, skipped: list[int]) -> None:
+        super().__init__(descriptor_pool=runtime)
+        self._schema, self._skipped, self._fields_read = runtime.schema, skipped, 0
+
+    def _MergeField(self, tokenizer: Any, message: Any) -> None:
+        self._fields_read += 1
+        descriptor = message.DESCRIPTOR
+        declared = None if tokenizer.token in descriptor.fields_by_name else self._schema.message(descriptor.full_name)
+        self.allow_unknown_field = bool(declared and tokenizer.token in declared.reserved_names)
+        if self.allow_unknown_field:
+            self._skipped.append(self._fields_read)
+        super()._MergeField(tokenizer, message)
+
+
+def parse(
+    record: Any, encoding: Encoding, full_name: str, runtime: Runtime, skipped: list[int] | None = None
+) -> RuntimeMessage:
+    """Parse a record. Given a list `skipped`, pass over reserved names in text, and add their positions to the list."""
     message = runtime.class_of(full_name)()
     pool: Any = runtime
     try:
@@ -44,8 +64,10 @@ def parse(record: Any, encoding: Encoding, full_name: str, runtime: Runtime) -> 
             message.ParseFromString(record)
         elif encoding == "json":
             json_format.Parse(record, message, descriptor_pool=pool)
-        else:
+        elif skipped is None:
             text_format.Parse(record, message, descriptor_pool=pool)
+        else:
+            _TextParser(runtime, skipped).ParseLines(record.split("\n"), message)
     except _FAILURES as error:
         raise UnreadableRecordError(" ".join(str(error).split())) from error
     return message

@@ -1,16 +1,15 @@
 """Finds the files that hold stored records, tells the format and message of each, and opens them."""
 
-import gzip
 import io
 import os
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
+from apigold.data.reading import compression
 from apigold.data.reading.search import matching_files
 from apigold.files import text
 from apigold.files.data_formats import FORMATS, TEXT, Batch, Format, FramingError
@@ -20,9 +19,8 @@ from apigold.project.datasets import Dataset
 from apigold.project.workspace import Workspace
 
 _FORMAT_BY_EXTENSION = {extension: each for each in FORMATS.values() for extension in each.extensions}
-_SHARD_AND_GZIP = r"(-\d+-of-\d+|\.gz|\.gzip)+$"
-_GZIP_START, _LFS_START = b"\x1f\x8b\x08", b"version https://git-lfs"
-_GZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error)
+_SHARD_AND_COMPRESSION = r"(-\d+-of-\d+|\.(gz|gzip|z|zz|zlib|deflate))+$"
+_LFS_START = b"version https://git-lfs"
 _HEADER_BYTES = 1 << 16
 
 
@@ -40,7 +38,7 @@ class DataFile(NamedTuple):
 
     @contextmanager
     def opened(self) -> Iterator[io.BufferedIOBase]:
-        """Open the file, and decompress it if it is gzip."""
+        """Open the file, and decompress it if it is compressed."""
         try:
             with ExitStack() as stack:
                 if self.in_git:
@@ -50,9 +48,9 @@ class DataFile(NamedTuple):
                 start = stream.peek(len(_LFS_START))
                 if start.startswith(_LFS_START):
                     raise ApigoldError(f"{self.label}: this is a Git LFS pointer, not the file; run `git lfs pull`")
-                yield stack.enter_context(gzip.GzipFile(fileobj=stream)) if start.startswith(_GZIP_START) else stream
-        except _GZIP_ERRORS as error:
-            raise ApigoldError(f"{self.label}: {_gzip_fault(error)}") from error
+                yield stack.enter_context(compression.decompressed(stream, self.format))
+        except compression.ERRORS as error:
+            raise ApigoldError(f"{self.label}: {compression.fault(error)}") from error
         except OSError as error:
             raise ApigoldError(f"{self.label}: cannot read: {error.strerror}") from error
 
@@ -66,8 +64,8 @@ class DataFile(NamedTuple):
                     index += len(batch)
             except FramingError as error:
                 raise ApigoldError(f"{self.label}: record {index + error.ahead}: {error}") from error
-            except _GZIP_ERRORS as error:
-                raise ApigoldError(f"{self.label}: record {index}: {_gzip_fault(error)}") from error
+            except compression.ERRORS as error:
+                raise ApigoldError(f"{self.label}: record {index}: {compression.fault(error)}") from error
 
     def message_and_file(self) -> tuple[str, str]:
         """Return the name of the records' message, and the .proto file that declares it if the header names one.
@@ -84,10 +82,6 @@ class DataFile(NamedTuple):
         if "message" not in header:
             raise ApigoldError(f"{self.label}: has no `# proto-message:` header, so its [[data]] entry needs a message")
         return header["message"].removeprefix("."), header.get("file", "")
-
-
-def _gzip_fault(error: Exception) -> str:
-    return "the gzip stream is truncated" if isinstance(error, EOFError) else "the gzip stream is corrupt"
 
 
 def find_files(datasets: Sequence[Dataset], goldens: str, workspace: Workspace, in_git: Tree | None) -> list[DataFile]:
@@ -131,7 +125,7 @@ def _deleted_matches(real_paths: set[str], folder: str, pattern: str) -> Iterato
 
 
 def _format_of(path: str, dataset: Dataset) -> Format:
-    name = re.sub(_SHARD_AND_GZIP, "", os.path.basename(path).lower())
+    name = re.sub(_SHARD_AND_COMPRESSION, "", os.path.basename(path).lower())
     found = FORMATS[dataset.format] if dataset.format else _FORMAT_BY_EXTENSION.get(name.rpartition(".")[2])
     if not dataset.message and found in (None, TEXT):
         return TEXT  # Only a text file can name its own message.
