@@ -6,9 +6,9 @@ from typing import NamedTuple
 from apigold.compare.change import Change
 from apigold.compare.edit_links import NO_LINKS, Links, number_of, taking
 from apigold.compare.numbering import Members, retired_field
-from apigold.compare.pair import OtherBranch, Pair
+from apigold.compare.pair import OtherBranch, Pair, Schemas, answered_once
 from apigold.compare.types import TypePair
-from apigold.ledger.entries import Retired, Step
+from apigold.ledger.entries import Retired, Step, current_name, recorded_renames
 from apigold.schema.model import Enum, Field
 
 
@@ -91,7 +91,9 @@ class Conflict(Pair):
         """Return whether this member may use `holder`'s number: it is `holder` itself, or only an enum alias."""
         if self.field:
             today = retired_field(self.field)
-            return holder.content == today.content or (holder.name == today.name and not is_new)
+            if holder.name != today.name:
+                return False
+            return not is_new or holder.type == today.type or _after_renames(holder, self.owner.schemas) == today.type
         assert isinstance(self.owner.new, Enum)
         names = self.owner.new.names_at[self.number]
         return holder.name in names or self.name != names[0]
@@ -120,3 +122,14 @@ class Conflict(Pair):
                 for members in branch.members(full_name, self.name is None):
                     if type(members.owner) is type(owner.new):
                         yield branch, members
+
+
+def _after_renames(holder: Retired, schemas: Schemas) -> str:
+    """Return a retired field's type as it is written today, since its message or enum may have been renamed."""
+    in_base = current_name(holder.type_name, _renames_in_ledger(schemas), lambda name: bool(schemas.old.type(name)))
+    return holder.with_type_name(schemas.new_name(in_base)).type if in_base else ""
+
+
+@answered_once
+def _renames_in_ledger(schemas: Schemas) -> dict[str, str]:
+    return recorded_renames(schemas.ledger)

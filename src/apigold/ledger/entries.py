@@ -1,5 +1,6 @@
 """Defines the ledger's entries, and how ledgers are ordered, compared and merged."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -21,6 +22,15 @@ class Retired(NamedTuple):
     def content(self) -> tuple[object, ...]:
         """Return what the entry says, without whether an update or `apigold history` recorded it."""
         return self.number, self.name, self.type
+
+    @property
+    def type_name(self) -> str:
+        """Return the name of the field's type without its labels. For a map, that is the type of its values."""
+        return re.split(r"[ ,]", self.type.removesuffix(">"))[-1]
+
+    def with_type_name(self, type_name: str) -> "Retired":
+        before, _, after = self.type.rpartition(self.type_name)
+        return self._replace(type=before + type_name + after)
 
 
 class Step(NamedTuple):
@@ -133,20 +143,31 @@ def copied_to_recorded_names(ledger: Ledger, exists: Callable[[str], bool]) -> L
 
     This matters after a merge, where one branch retired a number while the other renamed its type.
     """
+    renames = recorded_renames(ledger)
+    copies: list[Ledger] = []
+    for owner, entries in ledger.items() if renames else ():
+        if (name := current_name(owner, renames, exists)) != owner:
+            copies.append({name: _kept_after_rename(entries)})
+    return merge(ledger, *copies) if copies else ledger
+
+
+def recorded_renames(ledger: Ledger) -> dict[str, str]:
+    """Map each name that the ledger saw renamed to the name that it was given."""
     renames = {}
     for step in (step for entries in ledger.values() for step in steps_in(entries)):
         if step.element == OwnName() and isinstance(step.before, Holds) and isinstance(step.after, Holds):
             renames[step.before.text] = step.after.text
-    copies: list[Ledger] = []
-    for owner, entries in ledger.items() if renames else ():
-        names = [owner]
-        while (
-            (name := renamed(names[-1], renames)) not in names and len(names) <= len(renames) and not exists(names[-1])
-        ):
-            names.append(name)
-        if len(names) > 1 and exists(names[-1]):
-            copies.append({names[-1]: _kept_after_rename(entries)})
-    return merge(ledger, *copies) if copies else ledger
+    return renames
+
+
+def current_name(name: str, renames: Mapping[str, str], exists: Callable[[str], bool]) -> str:
+    """Follow a type's renames until a name exists. If none does, return the name as it was given."""
+    names = [name]
+    while not exists(names[-1]):
+        if (following := renamed(names[-1], renames)) in names or len(names) > len(renames):
+            return name
+        names.append(following)
+    return names[-1]
 
 
 def _kept_after_rename(entries: Iterable[Entry]) -> tuple[Entry, ...]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from apigold.base.full_names import renamed
+from apigold.base.full_names import renamed, scope_chain
 from apigold.base.results import Witness
 from apigold.compare.change import Change, StepsOnce
 from apigold.engine import bookkeeping
@@ -11,8 +11,8 @@ from apigold.engine.golden_diff import DiffScope, diff_goldens
 from apigold.engine.judging.decision import Decision
 from apigold.engine.judging.one_base import judge
 from apigold.engine.results import BaseResult, Ledgers
-from apigold.ledger.elements import Element, Holds, Number
-from apigold.ledger.entries import Ledger, Step, last_retired
+from apigold.ledger.elements import Element, Holds, Number, OwnName
+from apigold.ledger.entries import Ledger, Retired, Step, last_retired
 from apigold.project.settings import Policy
 from apigold.rules.enums.values import ENUM_VALUE_NUMBER_CHANGED, ENUM_VALUE_NUMBER_REUSED
 from apigold.rules.fields.number_and_names import FIELD_NUMBER_CHANGED
@@ -90,14 +90,24 @@ class Past:
                 self.events[place] = event._replace(decision=decision)
 
     def _record(self, result: BaseResult, decisions: list[Decision], reason: str) -> None:
-        """Add the errors to the ledger with this reason. Add other changes only if they touch a retired number."""
+        """Add the errors to the ledger with this reason. Add other changes only if they bear on a retired number."""
         kept, once = [], StepsOnce()
+        retired_types = self._types_of_retired_fields(result) if result.schemas.renames else set()
         for decision in decisions:
             change, severity = decision.change, decision.severity
             steps = _steps_of_numbers(change._replace(steps=once.of(change, severity)))
             matters = severity == "error" or any(map(self._was_retired, steps))
-            kept.append(decision._replace(change=change._replace(steps=steps if matters else (), inner_steps=())))
+            # Without its type's rename, a field that is restored later would seem to reuse its own number.
+            renames = tuple(s for s in change.steps if _is_rename(s) and str(s.after) in retired_types)
+            steps = (steps if matters else ()) + renames
+            kept.append(decision._replace(change=change._replace(steps=steps, inner_steps=())))
         self.ledger = bookkeeping.with_changes(self.ledger, [result._replace(decisions=tuple(kept))], reason)
+
+    def _types_of_retired_fields(self, result: BaseResult) -> set[str]:
+        """Return today's names of the types that retired fields had, and of the scopes around those."""
+        earlier = [entry for entries in self.ledger.values() for entry in entries if isinstance(entry, Retired)]
+        retired = [*earlier, *(entry for _, entry in bookkeeping.retired_by(result.decisions))]
+        return {scope for entry in retired for scope in scope_chain(renamed(entry.type_name, self.renames))}
 
     def _was_retired(self, step: Step) -> bool:
         return step.element in [Number(number) for number in last_retired(self.ledger.get(step.owner, ()))]
@@ -111,6 +121,10 @@ def _dated(decision: Decision, edit_key: str, words: str) -> Decision:
 
 def _steps_of_numbers(change: Change) -> tuple[Step, ...]:
     return tuple(step for step in change.steps if isinstance(step.element, Number))
+
+
+def _is_rename(step: Step) -> bool:
+    return step.element == OwnName() and isinstance(step.before, Holds) and isinstance(step.after, Holds)
 
 
 def _displaces_another(change: Change) -> bool:

@@ -66,7 +66,7 @@ class Validator:
 
     def _refuses(self, owner: Message, field: Field, value: Any) -> bool:
         """Return whether the field's rules refuse the value. None stands for a field that is not set."""
-        return field_violation(field, value, value is not None, self._schema) is not None
+        return field_violation(self._rules(owner).fields[field.number], value) is not None
 
     def _reaches_rules(self, full_name: str) -> bool:
         reached = reached_from(full_name, self._schema).values()
@@ -93,7 +93,7 @@ class Validator:
         for row, message in zip(rows, messages, strict=True):
             by_set_fields.setdefault(tuple(field.number for field, _ in message.ListFields()), []).append(row)
         for numbers, alike in by_set_fields.items():
-            if rule := message_violation(declared, numbers, self._schema):
+            if rule := message_violation(self._rules(declared), numbers):
                 oneofs = (f.oneof for f in declared.fields if f.oneof and rule.startswith(f"oneof {f.oneof}: "))
                 symbol = next((f"{declared.full_name}.{oneof}" for oneof in oneofs), declared.full_name)
                 yield Hit(_damage(symbol if symbol in self._suspects or not blamed else blamed), alike)

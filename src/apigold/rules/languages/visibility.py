@@ -12,7 +12,7 @@ from apigold.compare.schemas import SchemaPair
 from apigold.compare.types import TypePair
 from apigold.languages import LANGUAGES
 from apigold.rules.rule import Rule
-from apigold.schema.model import Type
+from apigold.schema.model import File, Type
 
 _FEATURE = "default_symbol_visibility"
 
@@ -21,8 +21,8 @@ DEFAULT_VISIBILITY_NARROWED = Rule(
     severity="warning",
     summary="A file's edition or `default_symbol_visibility` makes its types local",
     explanation="protoc then refuses any other file that uses them. Edition 2024 makes nested types local. Generated "
-    "code, plain descriptor sets and older goldens do not record the feature, so this is an error only where both "
-    "versions are known.",
+    "code, plain descriptor sets and older goldens do not record the feature, so this is a warning if a file stays "
+    "in edition 2024 and either version is unknown. Otherwise it is an error.",
     remedy="Set the feature to its old value, or write `export` before the types that others use.",
     before='edition = "2023";\nmessage Order { message Line {} }',
     after='edition = "2024";\nmessage Order { message Line {} }',
@@ -46,7 +46,7 @@ def default_visibility_narrowed(schema: SchemaPair) -> Iterator[Change]:
             file=file,
             steps=tuple(trait_step(pair.symbol, "visibility", "export", "local") for pair in pairs),
             languages=LANGUAGES,
-            severity="error" if _is_default_known(first.old) and _is_default_known(first.new) else "warning",
+            severity="warning" if _may_be_unchanged(first.old.file, first.new.file) else "error",
             at="",
             links=NO_LINKS.following(defaults_changed(file), "{}"),
         )
@@ -70,5 +70,6 @@ def _is_exported(declared: Type) -> bool:
     return default == "EXPORT_ALL" or (default == "EXPORT_TOP_LEVEL" and is_top_level)
 
 
-def _is_default_known(declared: Type) -> bool:
-    return declared.file.syntax != "EDITION_2024" or _FEATURE in child(declared.file.options, "features")
+def _may_be_unchanged(old: File, new: File) -> bool:
+    """Return whether the two versions may be the same source, of which only one recorded the feature."""
+    return old.syntax == new.syntax and any(_FEATURE not in child(file.options, "features") for file in (old, new))

@@ -7,6 +7,7 @@ from apigold.compare.pair import Schemas, answered_once
 from apigold.compare.usage import fields_in_both_versions, former_method, with_holders
 from apigold.schema.model import Field, Method
 
+_USES_OF_RPCS = {"strict-json", "text"}  # On an RPC, these uses reach the messages that it takes and returns.
 _MASK = "google.protobuf.FieldMask"
 # A `FieldMask` field with one of these words in its name selects fields of the response, and not of the request.
 _WORDS_FOR_READING = {"read", "response", "result", "return", "view"}
@@ -49,9 +50,14 @@ def _known_as_unused(use: str, schemas: Schemas) -> set[str]:
 
 @answered_once
 def _own_use_or_holders(use: str, type_name: str, schemas: Schemas) -> tuple[Use | None, list[str]]:
-    """Return the use that starts at this type or at a field of this type, or else the messages to search next."""
+    """Return the use that starts at this type, or at a field or RPC that has it, or else the messages to search."""
     if setting := declared_use(use, schemas.old_name(type_name), schemas):
         return Use(type_name, setting), []
+    for method in schemas.new.methods_using(type_name) if use in _USES_OF_RPCS & schemas.preferences.uses else ():
+        former = former_method(method, schemas)
+        has_had_it = former and schemas.old_name(type_name) in former.types
+        if former and has_had_it and (setting := declared_use(use, former.full_name, schemas)):
+            return Use(method.full_name, setting), []
     holders = []
     for old, new in fields_in_both_versions(type_name, schemas):
         if found := use_beginning_at(use, old, new, schemas):

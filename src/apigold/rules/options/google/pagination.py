@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from apigold.base.breaks import SOURCE, WIRE, Breaks
 from apigold.base.full_names import parent_of
-from apigold.base.text_tree import scalars
 from apigold.compare.change import Change
 from apigold.compare.messages import MessagePair
 from apigold.compare.pair import Pair, trait_step
@@ -77,9 +76,9 @@ def pagination_added(pair: Pair) -> Iterator[Change]:
 PAGINATION_CHANGED = Rule(
     id="pagination-changed",
     severity="error",
-    summary="In a Google-style API, an RPC's pager comes, goes, or is over another field",
-    explanation="Client libraries return a pager over the response's first repeated field, if the request has "
-    "`page_size` and `page_token` and the response has `next_page_token`.",
+    summary="An RPC's pager comes, goes, or is over another field",
+    explanation="Google-style client libraries return a pager over the response's first repeated field, if the "
+    "request has `page_size` and `page_token` and the response has `next_page_token`.",
     remedy="Keep those fields, and declare new lists after the first one.",
     before=_EXAMPLE % (_REQUEST, _RESPONSE),
     after=_EXAMPLE % (_REQUEST, f"repeated string warnings = 3; {_RESPONSE}"),
@@ -91,7 +90,7 @@ def pagination_changed(pair: Pair) -> Iterator[Change]:
     for rpc in _rpcs_affected_by(pair):
         old, new = rpc.old.paged, rpc.new.paged
         is_same = old is new or (old and new and (old.name == new.name or old.number == new.number))
-        if not is_same and not rpc.becomes_paginated and _follows_aips(rpc.file, pair.schemas.new):
+        if not is_same and not rpc.becomes_paginated:
             was, now = (f"a pager over {field.name}" if field else "no pager" for field in (old, new))
             message_text, fix = (
                 f"had {was}, and now has {now}",
@@ -143,9 +142,3 @@ def _paging(method: Method, schema: Schema) -> _Paging:
     return _Paging(
         _first_list(response), _TOKEN in in_request and _NEXT_TOKEN in in_response, not in_request.isdisjoint(_SIZES)
     )
-
-
-def _follows_aips(file: File, schema: Schema) -> bool:
-    """Tell whether any file of the package imports Google's API annotations."""
-    imports = (name for other in schema.files_in(file.package) for name in scalars(other.node, "import"))
-    return any(name.startswith(("google/api/", "google/longrunning/")) for name in imports)
