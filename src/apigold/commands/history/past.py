@@ -5,6 +5,7 @@ from typing import NamedTuple
 from apigold.base.full_names import renamed, scope_chain
 from apigold.base.results import Witness
 from apigold.compare.change import Change, StepsOnce
+from apigold.compare.numbering import Members
 from apigold.engine import bookkeeping
 from apigold.engine.findings import witness_for
 from apigold.engine.golden_diff import DiffScope, diff_goldens
@@ -12,11 +13,12 @@ from apigold.engine.judging.decision import Decision
 from apigold.engine.judging.one_base import judge
 from apigold.engine.results import BaseResult, Ledgers
 from apigold.ledger.elements import Element, Holds, Number, OwnName
-from apigold.ledger.entries import Ledger, Retired, Step, last_retired
+from apigold.ledger.entries import Entry, Ledger, RecordedStep, Retired, Step, former_names, last_retired, steps_in
 from apigold.project.settings import Policy
 from apigold.rules.enums.values import ENUM_VALUE_NUMBER_CHANGED, ENUM_VALUE_NUMBER_REUSED
 from apigold.rules.fields.number_and_names import FIELD_NUMBER_CHANGED
 from apigold.rules.fields.reuse import FIELD_NUMBER_REUSED
+from apigold.schema.index import Schema
 from apigold.store.snapshot import Snapshot
 
 _REUSES = (FIELD_NUMBER_REUSED.id, ENUM_VALUE_NUMBER_REUSED.id)
@@ -81,6 +83,7 @@ class Past:
         result = judge(diff_goldens(head, head, DiffScope()), Policy(), Ledgers(self.ledger))
         decisions = [decision._replace(severity="error") for decision in result.decisions]
         self._record(result, decisions, "in use when the history was read")
+        self.ledger = self._without_needless_renames(_without_restored(self.ledger, result.schemas.new))
         live = {place for places in self._live.values() for place in places}
         for place, event in enumerate(self.events):
             if place in live:
@@ -92,22 +95,26 @@ class Past:
     def _record(self, result: BaseResult, decisions: list[Decision], reason: str) -> None:
         """Add the errors to the ledger with this reason. Add other changes only if they bear on a retired number."""
         kept, once = [], StepsOnce()
-        retired_types = self._types_of_retired_fields(result) if result.schemas.renames else set()
         for decision in decisions:
             change, severity = decision.change, decision.severity
             steps = _steps_of_numbers(change._replace(steps=once.of(change, severity)))
             matters = severity == "error" or any(map(self._was_retired, steps))
             # Without its type's rename, a field that is restored later would seem to reuse its own number.
-            renames = tuple(s for s in change.steps if _is_rename(s) and str(s.after) in retired_types)
-            steps = (steps if matters else ()) + renames
+            steps = (steps if matters else ()) + tuple(filter(_is_rename, change.steps))
             kept.append(decision._replace(change=change._replace(steps=steps, inner_steps=())))
         self.ledger = bookkeeping.with_changes(self.ledger, [result._replace(decisions=tuple(kept))], reason)
 
-    def _types_of_retired_fields(self, result: BaseResult) -> set[str]:
-        """Return today's names of the types that retired fields had, and of the scopes around those."""
-        earlier = [entry for entries in self.ledger.values() for entry in entries if isinstance(entry, Retired)]
-        retired = [*earlier, *(entry for _, entry in bookkeeping.retired_by(result.decisions))]
-        return {scope for entry in retired for scope in scope_chain(renamed(entry.type_name, self.renames))}
+    def _without_needless_renames(self, ledger: Ledger) -> Ledger:
+        """Drop the renames of the types that no retired field had."""
+        retired = (entry for entries in ledger.values() for entry in entries if isinstance(entry, Retired))
+        types = {scope for entry in retired for scope in scope_chain(renamed(entry.type_name, self.renames))}
+
+        def is_needed(entry: Entry) -> bool:
+            return (
+                isinstance(entry, Retired) or not _is_rename(entry) or renamed(str(entry.after), self.renames) in types
+            )
+
+        return {owner: kept for owner, entries in ledger.items() if (kept := tuple(filter(is_needed, entries)))}
 
     def _was_retired(self, step: Step) -> bool:
         return step.element in [Number(number) for number in last_retired(self.ledger.get(step.owner, ()))]
@@ -123,7 +130,23 @@ def _steps_of_numbers(change: Change) -> tuple[Step, ...]:
     return tuple(step for step in change.steps if isinstance(step.element, Number))
 
 
-def _is_rename(step: Step) -> bool:
+def _without_restored(ledger: Ledger, today: Schema) -> Ledger:
+    """Drop the entries of each number that only ever had one member, and has that member again today."""
+    kept = dict(ledger)
+    for owner, entries in ledger.items():
+        if not (retired := last_retired(entries)) or (declared := today.type(owner)) is None:
+            continue
+        members = Members(declared)
+        reused = {step.element for step in steps_in(entries) if step.reason}
+        reused |= {Number(number) for name, number in former_names(entries) if members.number_of(name) != number}
+        restored = set(map(Number, retired)) - reused
+        kept[owner] = tuple(
+            e for e in entries if (Number(e.number) if isinstance(e, Retired) else e.element) not in restored
+        )
+    return kept
+
+
+def _is_rename(step: Step | RecordedStep) -> bool:
     return step.element == OwnName() and isinstance(step.before, Holds) and isinstance(step.after, Holds)
 
 
