@@ -175,9 +175,25 @@ class Numbering:
 
     def free_number_for(self, name: str) -> int | None:
         """Return the free number that is offered to a member, if any is left. Each member gets a different one."""
-        if name not in self._offered:
-            self._offered[name] = next(self._free_numbers, None)
+        # Serve the members that must move first, so that advice which nobody follows leaves no gap before them.
+        for each in [name] if self._offered else [*self._misplaced_newcomers(), name]:
+            if each not in self._offered:
+                self._offered[each] = next(self._free_numbers, None)
         return self._offered[name]
+
+    def _misplaced_newcomers(self) -> Iterator[str]:
+        """Yield a new member for each number that is reserved, retired, or was used by a clearly different member."""
+        for number in sorted(self.new.numbers):
+            was, now = self.old.holder_of(number), self.new.holder_of(number)
+            if now is None or now.name not in self.new.names or now.name in self.old.names:
+                continue
+            if was is None:
+                is_retired = number in self.retired and self.retired[number].name != now.name
+                is_misplaced = is_retired or self.old.reserves(number) or self.new.reserves(number)
+            else:
+                is_misplaced = was.type != now.type or self.new.number_of(was.name) not in (None, number)
+            if is_misplaced:
+                yield now.name
 
     @cached_property
     def _free_numbers(self) -> Iterator[int]:

@@ -81,8 +81,13 @@ def described(path: str, owner: str, actions: Sequence[Action]) -> Iterator[Repa
     """Yield one description for each member that the actions change, and one for each change to the reservations."""
     phrases: dict[str, list[str]] = {}
     moved = set()
+    new_names = {action.name: action.new_name for action in actions if isinstance(action, Rename)}
     for action in actions:
-        symbol = owner if isinstance(action, Reserve | Unreserve) else qualified(owner, action.name)
+        if isinstance(action, Reserve | Unreserve):
+            symbol = owner
+        else:
+            name = action.name if isinstance(action, Restore) else new_names.get(action.name, action.name)
+            symbol = qualified(owner, name)
         phrases.setdefault(symbol, []).append(_phrase(action))
         if isinstance(action, Renumber):
             moved.add(symbol)
@@ -97,7 +102,7 @@ def _phrase(action: Action) -> str:
         case Renumber():
             return f"moved to the free number {action.number}"
         case Rename():
-            return f"renamed to {action.new_name}"
+            return f"has the type and label that {action.name} was changed to"
         case MakeOptional():
             return "made optional"
         case DeclareFirst():
@@ -108,8 +113,7 @@ def _phrase(action: Action) -> str:
             return "no longer reserves " + _listed(str(action.number), action.names)
         case Restore():
             imports = "".join(f", with the import of {name}" for name in action.imports)
-            restored = f"restored as number {action.number} and deprecated{imports}"
-            return f"{restored}; the changed field stands beside it" if action.beside else restored
+            return f"restored as number {action.number} and deprecated{imports}"
 
 
 def _listed(numbers: str, names: Sequence[str]) -> str:

@@ -106,13 +106,15 @@ def _restore(file: SourceFile, block: Statement, restores: Sequence[Restore], nu
     by_oneof: dict[str | None, list[Restore]] = {}
     for restore in restores:
         by_oneof.setdefault(restore.oneof, []).append(restore)
+    outermost = by_oneof.pop(None, [])
     for oneof, members in by_oneof.items():
-        if oneof is None or oneof in oneofs:
-            _insert_by_number(file, oneofs[oneof] if oneof else block, members, numbers)
+        assert oneof
+        if oneof in oneofs:
+            _insert_by_number(file, oneofs[oneof], members, numbers)
         else:
             inner = [f"\t{line}" for each in members for line in each.declaration.split("\n")]
-            whole = Restore(oneof, members[0].number, "\n".join([f"oneof {oneof} {{", *inner, "}"]))
-            _insert_by_number(file, block, [whole], numbers)
+            outermost.append(Restore(oneof, members[0].number, "\n".join([f"oneof {oneof} {{", *inner, "}"])))
+    _insert_by_number(file, block, sorted(outermost, key=lambda each: each.number), numbers)
 
 
 def _insert_by_number(
@@ -125,7 +127,12 @@ def _insert_by_number(
     places = [(each, each) for each in siblings]
     for oneof in (each for each in block.body or () if kind_and_name(each)[0] == "oneof"):
         places += [(member, oneof) for member in _members(oneof)]
-    numbered = sorted((numbers.get(member.start, _number_of(member)[2]), place) for member, place in places)
+    # A field that replaces another stands where that one did, so it is sorted by that one's number.
+    replaced = {by_name[name].start: each.number for each in restores if (name := each.beside.lower()) in by_name}
+    numbered = sorted(
+        (replaced.get(member.start) or numbers.get(member.start, _number_of(member)[2]), place)
+        for member, place in places
+    )
     for restore in restores:
         lines = restore.declaration.split("\n")
         lower = bisect_left(numbered, restore.number, key=lambda each: each[0])

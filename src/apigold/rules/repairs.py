@@ -177,7 +177,7 @@ def adding_beside(pair: FieldPair) -> Repair | None:
     """Restore a field whose type or label changed, and make the changed declaration a new field beside it."""
     old, new, numbering = pair.old, pair.new, pair.numbering
     # A change that comes from the file's syntax or features must be undone there, and not field by field.
-    if old.is_extension or new.is_extension or old.node == new.node:
+    if old.is_extension or new.is_extension or proto_text.declaration(old) == proto_text.declaration(new):
         return None
     number = numbering.free_number_for(new.name)
     restoring = restoring_field(pair.message, old, beside=new.name)
