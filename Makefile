@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: check test test-languages test-runtimes lint docs bench
+.PHONY: check test test-languages record-languages test-runtimes lint docs bench
 
 check: $(VENV)/.installed  ## guard the example schema with the project's goldens
 	$(BIN)/apigold
@@ -12,6 +12,10 @@ test: $(VENV)/.installed
 
 test-languages: $(VENV)/.installed .oracle/.installed  ## hold the models of generated names against the generators
 	$(BIN)/python -m oracle $(ORACLE)
+
+record-languages: $(VENV)/.installed .oracle/.installed  ## record the generators' answers that `make test` uses
+	$(BIN)/python -m oracle.record $(ORACLE)
+	$(BIN)/pytest -q tests/languages/test_recorded_generators.py
 
 test-runtimes: $(VENV)/.installed .oracle/.installed  ## replay the witnesses on Go, C++, Java and prost, and record it
 	$(BIN)/python -m oracle.runtimes

@@ -1,12 +1,20 @@
-"""Compares the identifiers that a model predicts for a package with those that the real generator wrote."""
+"""Compares what a real generator wrote with what a model predicts, and with what it wrote before an edit."""
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
+from apigold import Finding
+from apigold.engine.golden_diff import DiffScope, diff_goldens
+from apigold.engine.golden_view import views_of
 from apigold.languages.differences import clashes_in, merged
 from apigold.languages.neighbours import names_in
 from apigold.languages.scope import Model, Scope
 from apigold.languages.unit import Unit
+from apigold.loading.load import load_schema
+from apigold.project.settings import SchemaSettings
+from apigold.project.workspace import Workspace
 from apigold.schema.index import Schema, types_of
 from oracle.braces import Declared
 from oracle.generators import Generated
@@ -17,7 +25,20 @@ _INTERNAL = {
     "java": r"internal\w+",
 }
 # The model has these identifiers of protoc-gen-go-grpc 1.1 and 1.3, which Debian's version 1.0 does not write.
-_NEWER_THAN_THE_GENERATOR = re.compile(r".*_(ServiceDesc|FullMethodName)")
+# Java's case labels are no declarations of their own.
+_NOT_WRITTEN = re.compile(r".*_(ServiceDesc|FullMethodName)|.* \(as a case label\)")
+
+
+@contextmanager
+def compiled(folder: Path) -> Iterator[Schema]:
+    """Compile the .proto files in a folder, and yield their schema."""
+    with Workspace(str(folder), use_cache=False) as workspace:
+        snapshot = load_schema([str(folder)], workspace.disk, SchemaSettings(), workspace)
+        yield Schema(views_of(diff_goldens(snapshot, snapshot, DiffScope()))[1])
+
+
+def package_of(finding: Finding) -> str:
+    return re.match(r"p\d+", finding.symbol)[0]
 
 
 def modelled(model: Model, schema: Schema, package: str) -> list[Scope]:
@@ -50,7 +71,7 @@ def disagreements(model: Model, scopes: list[Scope], generated: Generated, fixed
             written.setdefault(label, set()).add(declared.name)
     expected = {(scope.label, name.text) for scope in scopes for name in scope.names if name.is_public}
     for label, text in sorted(expected):
-        if text not in written.get(label, ()) and not _NEWER_THAN_THE_GENERATOR.fullmatch(text):
+        if text not in written.get(label, ()) and not _NOT_WRITTEN.fullmatch(text):
             yield f"the generator does not write {label}: {text}"
     known = {(scope.label, name.text) for scope in scopes for name in scope.names}
     labels = {scope.label for scope in scopes}
@@ -58,6 +79,25 @@ def disagreements(model: Model, scopes: list[Scope], generated: Generated, fixed
         homes = labels.intersection(_labels(declared, model))
         if homes and declared.name not in fixed and known.isdisjoint((label, declared.name) for label in homes):
             yield f"the model lacks {min(homes)}: {declared.name}"
+
+
+def fixed_names(code: dict[str, Generated]) -> set[str]:
+    """Return the identifiers that every schema gets, which are those of the plain package that lack its names."""
+    return {declared.name for declared in code["p0"].declarations if "zq" not in declared.name.lower()}
+
+
+def break_in(code: dict[str, dict[str, Generated]], package: str, language: str) -> str:
+    """Describe how an edit broke a package's generated code, or return "" if it broke nothing that was sound."""
+    before, after = code["before"][package], code["after"][package]
+    if before.fault:
+        return ""
+    fixed = fixed_names(code["after"])
+    was, now = (
+        {each._replace(head="") if each.name in fixed else each for each in public_ones(side, language)}
+        for side in (before, after)
+    )
+    lost = sorted(was - now)
+    return after.fault or (f"{'.'.join(lost[0].scope)} loses {lost[0].name}" if lost else "")
 
 
 def public_ones(generated: Generated, language: str) -> list[Declared]:

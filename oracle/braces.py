@@ -99,6 +99,7 @@ def _type(
         yield Declared(scope, name, "type", is_public, keyword)
     if keyword == "enum":
         values, _, body = body.partition(";")
+        values = re.sub(r"\(.*?\)", "", values)  # A Java value's arguments may contain commas.
         for value in filter(None, map(str.strip, values.split(","))):
             home = scope if language == "cpp" else inner
             yield Declared(home, re.match(r"\w+", value)[0], "value", is_public, value)

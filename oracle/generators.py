@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from oracle import python_modules, readers, uncompiled
 from oracle.braces import Declared
+from oracle.rust import compiler, items
 
 TOOLS = Path(__file__).resolve().parent.parent / ".oracle"
 _BIN, _NODE_BIN = TOOLS / "conda/bin", TOOLS / "node_modules/.bin"
@@ -23,7 +24,16 @@ _GENERATORS = {
     "python": ("--python_out=", _BIN / "grpc_python_plugin", ""),
     "typescript": ("--es_out=target=ts:", None, ""),
 }
+GENERATED_LANGUAGES = (*_GENERATORS, "rust")
+WITHOUT_EDITIONS = ("go", "rust")  # Debian's generators for these languages predate editions.
 _BATCH, _CPP_BATCH = 25, 60
+# Every name in this schema contains "zq", so a generated identifier without "zq" is one that every schema gets.
+_PLAIN = """syntax = "proto2"; package p0; option go_package = "example.com/p0";
+enum ZqEnum { ZQ_A = 0; }
+message ZqMessage { oneof zq_oneof { string zq_a = 1; } map<string, ZqEnum> zq_b = 2; extensions 9; message ZqInner {} }
+extend ZqMessage { optional int32 zq_c = 9; }
+service ZqService { rpc ZqCall(ZqMessage) returns (ZqMessage); }
+"""
 
 
 class Generated(NamedTuple):
@@ -34,7 +44,13 @@ class Generated(NamedTuple):
 
 
 def generate(language: str, sources: Path, packages: list[str], out: Path) -> dict[str, Generated]:
+    """Generate the code of these packages, and of a plain package `p0` that shows what every schema gets."""
     out.mkdir(parents=True)
+    (sources / "p0").mkdir()
+    (sources / "p0/zq.proto").write_text(_PLAIN)
+    packages = ["p0", *packages]
+    if language == "rust":
+        return _generate_rust(sources, packages, out)
     faults: dict[str, str] = {}
     size = len(packages) if language == "typescript" else _BATCH  # Node starts slowly, so it gets a single batch.
     for start in range(0, len(packages), size):
@@ -53,6 +69,14 @@ def generate(language: str, sources: Path, packages: list[str], out: Path) -> di
             errors = {name: uncompiled.fault_in(declared[name], language) for name in written}
         found = {name: Generated(declared[name], errors.get(name, "")) for name in written}
     return found | {name: Generated([], fault) for name, fault in faults.items()}
+
+
+def _generate_rust(sources: Path, packages: list[str], out: Path) -> dict[str, Generated]:
+    found, faults = compiler.generate(sources, packages, out)
+    code = {package: Generated([], faults.get(package, "")) for package in packages}
+    for item in found:
+        code[item.module[0]].declarations.extend(items.declarations(item))
+    return code
 
 
 def _run(*command: object, cwd: Path, **variables: str) -> subprocess.CompletedProcess[str]:

@@ -3,7 +3,7 @@
 set -eu
 DEBIAN="g++ protoc-gen-go protoc-gen-go-grpc golang-google-protobuf-dev golang-google-grpc-dev
   protobuf-compiler-grpc-java-plugin libprotobuf-java libgoogle-gson-java libguava-java
-  librust-prost-dev librust-prost-build-dev"
+  librust-prost-dev librust-prost-build-dev librust-prost-types-dev"
 command -v javac > /dev/null || DEBIAN="$DEBIAN default-jdk-headless"
 command -v cargo > /dev/null || DEBIAN="$DEBIAN cargo"
 

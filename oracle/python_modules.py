@@ -3,6 +3,7 @@
 import importlib
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from google.protobuf import descriptor_pool
@@ -81,7 +82,9 @@ def _message(cls: type, descriptor, scope: tuple[str, ...]) -> Iterator[Declared
     )
     names += [f"{member.name.upper()}_FIELD_NUMBER" for member in members] + [*_METHODS, "DESCRIPTOR"]
     # The runtime creates some attributes on demand, so test for each name instead of using `dir`.
-    yield from _declared(scope, [name for name in names if hasattr(message, name)])
+    for name in filter(partial(hasattr, message), names):
+        held = type(getattr(message, name)).__name__ if name in descriptor.fields_by_name else ""
+        yield Declared(scope, name, "value", True, held)
     for oneof in descriptor.oneofs:
         if _is_written(oneof):
             message.WhichOneof(oneof.name)

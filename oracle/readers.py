@@ -7,7 +7,7 @@ from pathlib import Path
 from oracle.braces import Declared, declarations
 
 # Matches what may change without breaking callers: a struct tag apart from its number, and an extension's index.
-_GO_NOISE = re.compile(r'`protobuf:"\w+,(\d+).*|= &file.*')
+_GO_NOISE = re.compile(r'`protobuf:"\w+,(\d+).*|`protobuf_oneof.*|= &file.*')
 
 
 def java(folder: Path) -> Iterator[Declared]:
@@ -26,7 +26,8 @@ def cpp(folder: Path) -> Iterator[Declared]:
         yield Declared((), f"{folder.name}/{path.name}", "value", True, "")
         for declared in declarations(path.read_text(), "cpp"):
             if declared.scope[:1] == (folder.name,):
-                yield declared
+                # Callers include a type's header, so the header is a part of how the type is declared.
+                yield declared._replace(head=f"{declared.head} in {path.name}") if declared.kind == "type" else declared
 
 
 def go(folder: Path) -> Iterator[Declared]:

@@ -17,7 +17,7 @@ TOOLS = Path(__file__).resolve().parents[2] / ".oracle"
 BUILD = TOOLS / "runtimes"
 _SOURCES, _CONDA = Path(__file__).with_name("readers"), TOOLS / "conda"
 _JARS = ":".join(f"/usr/share/java/{name}.jar" for name in ("protobuf", "protobuf-util", "gson", "guava"))
-_DEBIAN_CRATES = ('source.crates-io.replace-with="debian"', 'source.debian.directory="/usr/share/cargo/registry"')
+DEBIAN_CRATES = ('source.crates-io.replace-with="debian"', 'source.debian.directory="/usr/share/cargo/registry"')
 _DEBIAN_PACKAGES = {"go": "golang-google-protobuf-dev", "java": "libprotobuf-java", "rust": "librust-prost-dev"}
 
 
@@ -90,7 +90,7 @@ def _rust(jobs: Sequence[Job]) -> list[object]:
         shutil.copy(schema, schemas)
         lines.append(f'mod {schema.stem} {{ include!(concat!(env!("OUT_DIR"), "/{schema.stem}/all.rs")); }}')
     (crate / "jobs.rs").write_text("\n".join([*lines, "fn main() {", *map(_rust_call, jobs), "}"]))
-    flags = [f"--config={setting}" for setting in _DEBIAN_CRATES]
+    flags = [f"--config={setting}" for setting in DEBIAN_CRATES]
     variables = {"SCHEMAS": str(schemas), "JOBS": str(crate / "jobs.rs")}
     _run("cargo", "build", "--offline", "-j1", *flags, f"--manifest-path={crate}/Cargo.toml", **variables)
     return [crate / "target/debug/read"]

@@ -70,6 +70,16 @@ def needed(type_name: str) -> Fact:
     return "needed", type_name
 
 
+def adding(member: str, type_names: Iterable[str] = ()) -> Links:
+    """Return the links for a harmless new member, which uses these types."""
+    return needing(type_names).following(added(member))
+
+
+def added(member: str) -> Fact:
+    """Return the fact that a field, enum value or RPC is new, which joins the findings about it into one edit."""
+    return "added", member
+
+
 def number_of(owner: str, number: int) -> Fact:
     """Return the fact that a number passed from one field or enum value to another."""
     return "number", owner, number

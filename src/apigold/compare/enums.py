@@ -5,7 +5,7 @@ from functools import cached_property
 
 from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.conflicts import Conflict
-from apigold.compare.edit_links import NO_LINKS, Links, number_of, taking, undefined_in, words_replaced
+from apigold.compare.edit_links import NO_LINKS, Links, adding, number_of, taking, undefined_in, words_replaced
 from apigold.compare.numbering import retired_values
 from apigold.compare.pair import Pair
 from apigold.compare.types import TypePair
@@ -135,6 +135,9 @@ class AddedValue(_NumberChange):
     """A new enum value whose number was not used, reserved or retired."""
 
     kind = "addition"
+
+    def links(self, change: Change) -> Links:
+        return adding(self.symbol)
 
 
 class RemovedValue(_NumberChange):

@@ -8,7 +8,7 @@ from apigold.base.text_tree import children, scalar, without
 from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
 from apigold.compare.compatibility import field_compatibility, same_type
 from apigold.compare.conflicts import Conflict
-from apigold.compare.edit_links import NO_LINKS, Links, dropping, inheriting, needing, number_of, redeclared, taking
+from apigold.compare.edit_links import NO_LINKS, Links, adding, dropping, inheriting, number_of, redeclared, taking
 from apigold.compare.free.names import SuccessorNames
 from apigold.compare.numbering import retired_field
 from apigold.compare.pair import Pair, options_pairs
@@ -237,7 +237,7 @@ class AddedField(_FieldChange):
         return (Probe((self.message.versions(None, self.new),)),)
 
     def links(self, change: Change) -> Links:
-        return NO_LINKS if change.breaks else needing([self.new.value.type_name])
+        return NO_LINKS if change.breaks else adding(self.symbol, [self.new.value.type_name])
 
 
 class ReusedNumber(_FieldChange):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from apigold.compare.change import Change
-from apigold.compare.edit_links import NO_LINKS, Links, dropping, needing
+from apigold.compare.edit_links import NO_LINKS, Links, adding, dropping
 from apigold.compare.pair import Pair, Schemas, options_pairs
 from apigold.ledger import elements
 from apigold.ledger.elements import GONE, Holds, State
@@ -68,7 +68,7 @@ class AddedMethod(_MethodChange):
         self.new = new
 
     def links(self, change: Change) -> Links:
-        return NO_LINKS if change.breaks else needing(self.new.types)
+        return NO_LINKS if change.breaks else adding(self.symbol, self.new.types)
 
 
 def _state(method: Method | None) -> State:

@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     """What a project's files reveal about the languages that it uses."""
 
     generated: tuple[str, ...] = ()  # The languages of the plugins in buf.gen.yaml.
-    with_options: tuple[str, ...] = ()  # The languages that some .proto file sets options for.
+    suggested: tuple[str, ...] = ()  # The languages that a .proto file's options or a package manifest point to.
 
 
 def in_order(languages: Collection[str]) -> tuple[str, ...]:

@@ -11,3 +11,7 @@ class Language(NamedTuple):
     position: int  # Reports list languages in the order of this number.
     plugin_words: str  # A regular expression for the words in a protoc plugin's name that mean this language.
     option_prefix: str = ""  # How the names of its file options begin, if it has any.
+    # The name of its package manifest, and a regular expression that finds a dependency on protobuf in that file.
+    manifest: tuple[str, str] | None = None
+    # If false, the language's name clashes are reported only in projects that are known to use it.
+    is_assumed: bool = True

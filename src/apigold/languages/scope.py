@@ -7,6 +7,12 @@ from apigold.languages.unit import Unit
 from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Field, File, Message, Method, Service, Type
 
+# For each of the well-known wrapper messages, the kind of scalar that it holds.
+WRAPPED_KINDS = {
+    f"google.protobuf.{kind}Value": kind.lower()
+    for kind in ("Bool", "Bytes", "Double", "Float", "Int32", "Int64", "String", "UInt32", "UInt64")
+}
+
 
 class Name(NamedTuple):
     """A generated identifier. Two with the same text clash, unless both have a signature and the signatures differ."""
@@ -30,6 +36,8 @@ class Scope(NamedTuple):
     part: str  # Tells apart the scopes of one owner, such as a message's class and its builder.
     label: str  # The scope's name in the generated code.
     names: list[Name]
+    # How callers may spell out all the names, so that a new one breaks them: `match`, `literal` or `implementation`.
+    exhaustive_use: str = ""
 
 
 class Move(NamedTuple):
@@ -59,6 +67,7 @@ class Model(NamedTuple):
     is_reexported: Callable[[Move], bool] = lambda move: False
     # Describes what callers lose by a move that changes no identifier, or returns "" if they lose nothing.
     lost_by_move: Callable[[Move], str] = lambda move: ""
+    has_exhaustive_scopes: bool = False  # True if any of its scopes has an `exhaustive_use`.
 
     def scopes_of(self, declared: Type | Service, unit: Unit) -> Iterable[Scope]:
         """Return the scopes that hold the members of a message, enum or service."""

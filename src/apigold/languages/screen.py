@@ -160,7 +160,7 @@ def _nested_values(message: Message) -> list[str]:
 def _what_models_read(field: Field) -> tuple[object, ...]:
     """Return every property of a field that can affect generated identifiers or their types."""
     names = field.name, field.number, field.json_name, field.oneof, field.default
-    layout = field.kind, field.type_name, field.repeated, field.has_presence, field.delimited
+    layout = field.kind, field.type_name, field.repeated, field.required, field.has_presence, field.delimited
     entry = (field.key.kind, field.value.kind, field.value.type_name) if field.entry else ()
     return names, layout, entry, field.features, field.options.get("ctype"), field.options.get("jstype")
 

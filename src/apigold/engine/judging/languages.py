@@ -7,6 +7,7 @@ from apigold.base.results import Finding
 from apigold.files.tree import is_within
 from apigold.languages import LANGUAGES, OTHER, TITLES, Evidence, in_order
 from apigold.project.generators import generated_languages
+from apigold.project.manifests import languages_with_manifests
 from apigold.project.workspace import Workspace
 from apigold.store.snapshot import Snapshot
 
@@ -14,7 +15,8 @@ from apigold.store.snapshot import Snapshot
 def evidence_for(schema: Snapshot, workspace: Workspace) -> Evidence:
     """Return the languages that `buf.gen.yaml` generates, and those for which a .proto file sets options."""
     folders = dict.fromkeys(_folders_around([workspace.project, *schema.source_roots], workspace))
-    return Evidence(generated_languages(folders, workspace.tree), in_order(schema.languages_with_options()))
+    suggested = schema.languages_with_options() | languages_with_manifests(folders, workspace.tree)
+    return Evidence(generated_languages(folders, workspace.tree), in_order(suggested))
 
 
 def language_notes(findings: Sequence[Finding], evidence: Callable[[], Evidence]) -> tuple[str, ...]:
@@ -23,7 +25,7 @@ def language_notes(findings: Sequence[Finding], evidence: Callable[[], Evidence]
     if not partial:
         return ()
     generated = evidence().generated
-    used = {*generated, *evidence().with_options}
+    used = {*generated, *evidence().suggested}
     unseen = [finding for finding in partial if used.isdisjoint(finding.languages)]
     if unseen and generated and OTHER not in generated:
         words = f"source breaks in {_titles(unseen)} pass, since buf.gen.yaml and the files' options show only"

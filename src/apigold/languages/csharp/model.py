@@ -54,6 +54,11 @@ def _property(field: Field, class_name: str) -> str:
     return f"{name}_" if name == class_name or name in _AVOIDED else name
 
 
+def _property_type(field: Field) -> str:
+    """Return a property's type. The wrappers of strings and bytes become the plain types, which can be null anyway."""
+    return re.sub(r"\.google\.protobuf\.(String|Bytes)Value\b", lambda m: m[1].lower(), field_type(field, _SCALARS))
+
+
 def _label(full_name: str, unit: Unit) -> str:
     return unit.relative(full_name).replace(".", ".Types.")
 
@@ -67,7 +72,7 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
         names += [Name(text, own, "(extension)") for text in _EXTENSION_METHODS]
     for field in message.fields:
         symbol, name = field.full_name, _property(field, class_name)
-        names += [Name(name, symbol, type=field_type(field, _SCALARS)), Name(f"{name}FieldNumber", symbol)]
+        names += [Name(name, symbol, type=_property_type(field)), Name(f"{name}FieldNumber", symbol)]
         if field.has_presence and (field.kind != "message" or field.delimited):
             names += [Name(f"Has{name}", symbol), Name(f"Clear{name}", symbol, "()")]
         if not field.oneof:

@@ -111,6 +111,8 @@ def _enum(enum: Enum, unit: Unit) -> Iterator[Scope]:
     kind = "class" if enum.features["java.large_enum"] == "true" else "enum"
     for value in enum.values:
         names += [Name(value.name, value.full_name, FIELD, kind), Name(f"{value.name}_VALUE", value.full_name, FIELD)]
+        if enum.names_at[value.number][0] == value.name:  # An alias is a plain constant, which no `switch` can use.
+            names.append(Name(f"{value.name} (as a case label)", value.full_name))
     yield Scope(own, "", unit.relative(own), names)
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from apigold.base.full_names import default_json_name, simple_name
 from apigold.base.text_tree import scalar
-from apigold.languages.scope import Model, Name, Scope, field_type, method_type, scalar_types
+from apigold.languages.scope import WRAPPED_KINDS, Model, Name, Scope, field_type, method_type, scalar_types
 from apigold.languages.unit import Unit, oneofs_of
 from apigold.languages.words import lower_first, stem, without_suffix
 from apigold.schema.model import Enum, Field, Message, Service
@@ -52,7 +52,10 @@ def _property(name: str) -> str:
 
 def _type(field: Field) -> str:
     as_string = scalar(field.options, "jstype") == "JS_STRING" and not field.entry
-    held = field_type(field, _LONGS_AS_STRINGS if as_string else _SCALARS)
+    scalars = _LONGS_AS_STRINGS if as_string else _SCALARS
+    if field.type_name in WRAPPED_KINDS and not field.repeated and not field.oneof:  # The generator unwraps these.
+        return f"{scalars[WRAPPED_KINDS[field.type_name]]} | undefined"
+    held = field_type(field, scalars)
     return f"{held} | undefined" if "proto3_optional" in field.node and field.kind != "message" else held
 
 
@@ -96,4 +99,9 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
     yield Scope(service.full_name, "", simple_name(service.full_name), names)
 
 
-MODEL = Model("typescript", ".", _top_level, _message, _service, _enum)
+def _why_illegal(name: Name) -> str:
+    """A field `_2nd` becomes the property `2nd`. A oneof's cases, which have a signature, are strings and may be so."""
+    return "not an identifier" if name.type and not name.signature and name.text[:1].isdigit() else ""
+
+
+MODEL = Model("typescript", ".", _top_level, _message, _service, _enum, _why_illegal)

@@ -56,7 +56,7 @@ class _ImpactsByChange:
         self._by_subject: dict[str, list[Impact]] = {_subject(c): [] for c in changes if _can_explain_losses(c)}
         self.freeing = {impact.rival for impact in edit.impacts if impact.is_freed}
         self._by_file: dict[str, list[Impact]] = {}
-        self.leftover: dict[str, list[Impact]] = {}  # By element, the lost identifiers that no change explains.
+        self.leftover: dict[str, list[Impact]] = {}  # By element, the impacts that no source break explains.
         for impact in edit.impacts:
             if impact.kind not in ("lost", "retyped"):
                 continue
@@ -69,7 +69,7 @@ class _ImpactsByChange:
             subjects = [scope for scope in around if scope in self._by_subject]
             if subjects:
                 _keep_first(impact, self._by_subject[max(subjects, key=len)])
-            elif impact.kind == "lost" and impact.symbol in edit.new_symbols:
+            elif impact.symbol in edit.new_symbols:
                 self.leftover.setdefault(impact.symbol, []).append(impact)
 
     def of(self, change: Change) -> list[Impact]:
@@ -135,7 +135,7 @@ def _unexplained(changes: list[_Attributed], assigned: _ImpactsByChange, pair: S
         for language in broken
     }
     groups: dict[tuple[str, str, str], list[Impact]] = {}
-    for impact in (impact for impacts in assigned.leftover.values() for impact in impacts):
+    for impact in (impact for impacts in assigned.leftover.values() for impact in impacts if impact.kind == "lost"):
         if (file := edit.file_of(impact.symbol)) and (file.name, impact.language) not in explained:
             groups.setdefault((file.name, impact.language, impact.kept_by), []).append(impact)
     for (name, language, kept_by), impacts in groups.items():

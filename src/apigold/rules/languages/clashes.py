@@ -8,15 +8,17 @@ from apigold.compare.change import Change
 from apigold.compare.edit_links import NO_LINKS, Fact
 from apigold.compare.pair import Pair
 from apigold.compare.schemas import SchemaPair
-from apigold.languages import TITLES, in_order
+from apigold.languages import KNOWN, TITLES, in_order
 from apigold.languages.differences import Impact
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
 from apigold.rules.languages.impact.edit import Edit, edit_of
 from apigold.rules.languages.impact.free_names import free_name
+from apigold.rules.languages.in_use import in_use
 from apigold.rules.rule import DECLARATION, Rule
 
 _MOST_NAMES_OFFERED = 25  # Finding a free name means modelling a file again, so only the first fixes get one.
+_ASSUMED = {language.id for language in KNOWN if language.is_assumed}
 
 JAVA_NAME_CLASH = Rule(
     id="java-name-clash",
@@ -40,7 +42,7 @@ def clashes_in_java(pair: SchemaPair) -> Iterator[Change]:
 NAME_CLASH = Rule(
     id="name-clash",
     severity="error",
-    summary="A name clashes with one that is generated for Go, C++, C#, Python or TypeScript",
+    summary="A name clashes with one that is generated for a language other than Java",
     explanation="The generated code does not compile, as with `has_note` beside an optional `note` in C++. Or the "
     "generator renames what was there: Go's `Total` below `get_total`, or in TypeScript every member of an enum once "
     "one lacks the shared prefix.",
@@ -60,10 +62,18 @@ def _clashes(pair: SchemaPair, is_wanted: Callable[[str], bool]) -> Iterator[Cha
     edit = edit_of(pair)
     by_culprit: dict[str, list[Impact]] = {}
     for impact in edit.impacts:
-        if impact.kind in ("clash", "displaced") and is_wanted(impact.language):
+        if impact.kind in ("clash", "displaced") and is_wanted(impact.language) and _counts(impact, edit):
             by_culprit.setdefault(_culprit(impact, edit), []).append(impact)
     for count, (culprit, impacts) in enumerate(by_culprit.items()):
         yield _change(pair, culprit, impacts, edit, offers_name=count < _MOST_NAMES_OFFERED)
+
+
+def _counts(impact: Impact, edit: Edit) -> bool:
+    """Return whether the clash is in a language that every project is assumed to use, or that this one does use."""
+    if impact.language in _ASSUMED:
+        return True
+    file = edit.file_of(impact.symbol)
+    return impact.language in in_use(file.name if file else "", edit.schemas)
 
 
 def _culprit(impact: Impact, edit: Edit) -> str:

@@ -19,7 +19,7 @@ def in_use(file: str, schemas: Schemas) -> set[str]:
     evidence = schemas.preferences.evidence()
     # The file's old options count too, so that removing one does not hide what that breaks.
     old = schemas.old.file(file)
-    return {*evidence.generated, *evidence.with_options, *(suggested_by_golden(old.node) if old else ())} - {OTHER}
+    return {*evidence.generated, *evidence.suggested, *(suggested_by_golden(old.node) if old else ())} - {OTHER}
 
 
 def is_list_complete(schemas: Schemas) -> bool:

@@ -1,0 +1,1 @@
+"""Runs prost, and compiles callers of the code that it generates."""
