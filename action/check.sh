@@ -5,6 +5,7 @@ set -euo pipefail
 apigold=$APIGOLD_HOME/bin/apigold
 [ -e "$apigold" ] || apigold=$APIGOLD_HOME/Scripts/apigold
 export GIT_TERMINAL_PROMPT=0
+source "$(dirname "${BASH_SOURCE[0]}")/fetch-dependencies.sh"
 
 # In a container job the checkout belongs to another user. This trusts it for this step alone.
 trust_checkout() {
@@ -64,7 +65,7 @@ fetch_files_of() {
   git config --get-regexp '^remote\..*\.promisor$' >/dev/null || return 0
   wanted=$(
     for commit in "$@"; do git ls-tree -r --full-tree "$commit" || true; done |
-      grep -E '^120000 |^100[0-9]+ .*(\.(proto|pbtxt|options|pinned|toml|yaml|json|lock|mod|work|binpb|pb|desc|protoset)|_pb2\.py|FORMAT)"?$' |
+      grep -E '^120000 |^100[0-9]+ .*(\.(proto|pbtxt|options|pinned|toml|yaml|json|lock|mod|work|binpb|pb|desc|protoset|xml|gradle|kts?|properties|lockfile|config|bazel|bzl|bzlmod)|WORKSPACE|_pb2\.py|FORMAT)"?$' |
       awk '{ print $3 }' | sort -u
   ) || return 0
   wanted=$(comm -12 <(echo "$wanted") <(git rev-list --objects --no-walk --missing=print "$@" | sed -n 's/^?//p' | sort -u))
@@ -147,13 +148,20 @@ read -r -d '' -a arguments <<<"${INPUT_ARGS:-}" || true
 if [ -n "${PULL_REQUEST_BASE:-}" ] && [[ " ${INPUT_ARGS:-} " != *" --update "* && " ${INPUT_ARGS:-} " != *" --fix "* ]]; then
   arguments+=(--changed)
 fi
-summary=$(mktemp)
-status=0
-"$apigold" check ${arguments[@]+"${arguments[@]}"} "${bases[@]/#/--against=}" --no-cache --format github \
-  --report "markdown=$summary" || status=$?
+summary=$(mktemp) output=$(mktemp) errors=$(mktemp)
+# A check that only lacks a dependency is repeated once that is fetched, and only the last check's output is shown.
+while :; do
+  status=0
+  : >"$summary"
+  "$apigold" check ${arguments[@]+"${arguments[@]}"} "${bases[@]/#/--against=}" --no-cache --format github \
+    --report "markdown=$summary" >"$output" 2>"$errors" || status=$?
+  [ "$status" = 2 ] && fetch_dependencies "$errors" || break
+done
+cat "$output"
+cat "$errors" >&2
 if [ ! -s "$summary" ]; then
   echo "## apigold could not check: see the log" >"$summary"
 fi
 cat "$summary" >>"${GITHUB_STEP_SUMMARY:-/dev/null}"
-rm -f "$summary"
+rm -f "$summary" "$output" "$errors"
 exit "$status"

@@ -14,8 +14,8 @@ from apigold.base.results import Report
 from apigold.commands.check import check
 from apigold.commands.update import Acceptance, update
 from apigold.engine.evaluation import Request
+from apigold.layout.dependencies.import_paths import import_folders
 from apigold.layout.import_path import ImportPath
-from apigold.layout.modules import import_folders
 from apigold.loading.descriptor_schema import DescriptorSchema, by_name
 from apigold.loading.readers import python_module
 from apigold.project.settings import SchemaSettings

@@ -76,7 +76,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
         try:
             own_diff, diffs, notes = evaluator.diffs_against(bases)
             results, since_last_update = evaluator.judge(own_diff, diffs)
-            stale_pins = _stale_pins(schema, settings.store, workspace.disk if updating else tree)
+            stale_pins = _stale_pins(schema, settings.store, workspace.disk if updating else tree, updating)
             unmatched = _unmatched(own_diff, results, settings, workspace)
             notes = (*schema.dependency_notes(), *finder.notes, *notes, *unmatched)
             used_forks = forks if any(base.schema for base in bases) else ()
@@ -194,8 +194,8 @@ class _Evaluator(NamedTuple):
         return results, since_last_update
 
 
-def _stale_pins(schema: Snapshot, store: GoldenSettings, tree: Tree) -> dict[str, bytes | None]:
-    wanted = schema.pins()
+def _stale_pins(schema: Snapshot, store: GoldenSettings, tree: Tree, updating: bool) -> dict[str, bytes | None]:
+    wanted = schema.pins(keeps_harmless=not updating)
     if wanted is None or store.existing_only:
         return {}
     changed = pins.changed_pins(wanted, store.goldens, tree)

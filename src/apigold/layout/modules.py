@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, NoSchemaError
-from apigold.files.prefixed import under_prefix
 from apigold.files.tree import Folder, Tree, is_within, relative
 from apigold.layout import buf_config, nanopb, roots
 from apigold.layout.buf_config import Module
+from apigold.layout.dependencies.import_paths import import_folders
 from apigold.layout.dependencies.resolver import Dependencies
 from apigold.layout.import_path import ImportPath
 from apigold.layout.listing import own_files, split_excludes
@@ -98,10 +98,6 @@ def lay_out(
         exclude,
         (tree.is_commit, folders, files, settings.import_paths, settings.include, settings.exclude),
     )
-
-
-def import_folders(settings: SchemaSettings, tree: Tree) -> list[Folder]:
-    return [under_prefix(root.prefix, tree.folder(root.folder)) for root in settings.import_paths]
 
 
 def _drop_excluded_paths(listings: Sequence[_Listing], exclude: Sequence[str], project: str) -> list[str]:

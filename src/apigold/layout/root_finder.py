@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from apigold.files.tree import Folder, Tree, is_within
 from apigold.layout import buf_config, roots
-from apigold.layout.modules import Layout, import_folders, lay_out
+from apigold.layout.dependencies.import_paths import import_folders
+from apigold.layout.modules import Layout, lay_out
 from apigold.layout.selection import WELL_KNOWN, select
 from apigold.project.settings import SchemaSettings
 from apigold.project.values import ImportRoot

@@ -12,8 +12,9 @@ from apigold.compiler.dumper import Dumper
 from apigold.compiler.positions import spans_of
 from apigold.files import text
 from apigold.files.tree import Tree
+from apigold.layout.dependencies.import_paths import import_folders
 from apigold.layout.import_path import ImportPath
-from apigold.layout.modules import Layout, import_folders
+from apigold.layout.modules import Layout
 from apigold.layout.selection import WELL_KNOWN, select
 from apigold.loading.readers.found_file import FoundFile
 from apigold.loading.readers.source import Source

@@ -126,7 +126,7 @@ def is_whole_commit(source: str) -> bool:
 def _check_import_paths(tree: Tree, wanted: SchemaSettings, workspace: Workspace) -> None:
     """Raise an error for an import path that does not exist, unless pinned copies of its files can stand in."""
     for path in (root.folder for root in wanted.import_paths):
-        if tree.is_commit or any(each.kind(path) == "folder" for each in (tree, workspace.disk)):
+        if tree.is_commit or any(each.kind(path) for each in (tree, workspace.disk)):
             continue
         if not (pins.stored_pins(wanted.goldens_folder, tree) and origin_of_import_path(path, tree, workspace)):
             raise NoSchemaError(f"{workspace.disk.label(path)}: the import path is no folder{nearest_name(path)}")

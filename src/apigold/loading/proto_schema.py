@@ -81,10 +81,11 @@ class ProtoSchema(DumpedSchema):
         folder = self.layout.import_path.folder_of(import_name)
         return folder.disk_path(import_name) if folder else None
 
-    def pins(self) -> Mapping[str, Pin]:
+    def pins(self, keeps_harmless: bool = False) -> Mapping[str, Pin]:
         find = self.layout.import_path.folder_of
         imported = {name: folder for name in self.dumps.keys() - self.layout.digests.keys() if (folder := find(name))}
-        return self.layout.dependencies.pins_of(imported)
+        wanted = self.layout.dependencies.pins_of(imported)
+        return self.layout.dependencies.harmless.keeping_stored_pins(wanted) if keeps_harmless else wanted
 
     def dependency_notes(self) -> tuple[str, ...]:
         return self.layout.dependencies.notes()

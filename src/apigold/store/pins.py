@@ -16,13 +16,18 @@ from apigold.files import text
 from apigold.files.tree import Folder, Tree
 from apigold.store import names
 
-_LAST_LINE = re.compile(rb'(?s)(.*)^// Pinned by apigold from ("[^\n]*") at version ("[^\n]*")\n*', re.MULTILINE)
+_LAST_LINE = re.compile(
+    rb'(?s)(.*)^// Pinned by apigold from ("[^\n]*") at version ("[^\n]*")(?: as resolved for ([-\w ]+))?\n*',
+    re.MULTILINE,
+)
 
 
 class Pin(NamedTuple):
     origin: str
     version: str  # It is empty if the origin states no version.
     source: bytes
+    # If the build tool worked the version out, this has a digest of the declarations of each module that uses it.
+    basis: str = ""
 
 
 def path_of(import_name: str) -> str:
@@ -30,7 +35,8 @@ def path_of(import_name: str) -> str:
 
 
 def pin_text(pin: Pin) -> bytes:
-    last_line = f"// Pinned by apigold from {json.dumps(pin.origin)} at version {json.dumps(pin.version)}\n"
+    last_line = f"// Pinned by apigold from {json.dumps(pin.origin)} at version {json.dumps(pin.version)}"
+    last_line += f" as resolved for {pin.basis}\n" if pin.basis else "\n"
     return pin.source + (b"" if pin.source.endswith(b"\n") else b"\n") + last_line.encode()
 
 
@@ -43,7 +49,7 @@ def read_pin(goldens: Folder, import_name: str) -> Pin | None:
     found = _LAST_LINE.fullmatch(text.encode(content))
     if found and not re.search(text.CONFLICT_MARKER, content):
         with suppress(ValueError):
-            return Pin(json.loads(found[2]), json.loads(found[3]), found[1])
+            return Pin(json.loads(found[2]), json.loads(found[3]), found[1], text.decode(found[4] or b""))
     cause = "the pin lacks its last line, which says where it came from"
     error = text.unreadable(goldens.label(path), content, content.count("\n") + 1, cause)
     raise ApigoldError(f"{error}. Restore it from git's history, or delete it and run --update")
@@ -53,6 +59,13 @@ def stored_pins(goldens_folder: str, tree: Tree) -> list[str]:
     """Return the paths of all pins, relative to the goldens folder."""
     folder = tree.folder(os.path.join(goldens_folder, names.PINS.rstrip("/")))
     return [names.PINS + name for name in folder.listing(names.PIN_SUFFIX, "nothing")]
+
+
+def all_pins(goldens_folder: str, tree: Tree) -> dict[str, Pin]:
+    """Read every pin, by the import name of its file."""
+    paths = stored_pins(goldens_folder, tree)
+    imports = (path.removeprefix(names.PINS).removesuffix(names.PIN_SUFFIX) for path in paths)
+    return {name: pin for name in imports if (pin := read_pin(tree.folder(goldens_folder), name))}
 
 
 def changed_pins(wanted: Mapping[str, Pin], goldens_folder: str, tree: Tree) -> dict[str, bytes | None]:

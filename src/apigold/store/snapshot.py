@@ -108,8 +108,11 @@ class Snapshot(ABC):
         """Return the path of a .proto file, or None if the schema was not compiled from such files."""
         return None
 
-    def pins(self) -> Mapping[str, Pin] | None:
-        """Return the imported files to keep beside the goldens, by import name, or None to keep the stored ones."""
+    def pins(self, keeps_harmless: bool = False) -> Mapping[str, Pin] | None:
+        """Return the imported files to keep beside the goldens, by import name, or None to keep the stored ones.
+
+        With `keeps_harmless`, a stored pin stays if the upgrade of its dependency cannot change any data.
+        """
         return None
 
     def dependency_notes(self) -> tuple[str, ...]:

@@ -74,6 +74,16 @@ def pinned_version(origins: Sequence[Dependency]) -> str:
     return _SEPARATOR.join(versions if len(set(versions)) > 1 else versions[:1])
 
 
+def pinned_basis(origins: Sequence[Dependency]) -> str:
+    return " ".join(sorted({each.basis for each in origins if each.basis}))
+
+
+def is_ambiguous(pinned: str, version: str) -> bool:
+    """Tell whether a move to a new version starts from one of several, so that the pin may not hold the old file."""
+    listed = set(pinned.split(_SEPARATOR))
+    return len(listed) > 1 and version not in listed
+
+
 def changed_origin(origins: Sequence[Dependency], pinned: str) -> Dependency:
     """Pick the version to compile with: one that the pin does not list, or else one that has gained a user."""
     before, now = Counter(pinned.split(_SEPARATOR)), Counter(each.version for each in origins)

@@ -1,6 +1,9 @@
 """The types that every package manager shares: a dependency, the project's build files, and the manager itself."""
 
+import hashlib
+import json
 import os
+import re
 import shlex
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -29,6 +32,19 @@ class Dependency(NamedTuple):
     is_in_repository: bool = False
     is_locked: bool = True  # Whether the version names one exact content, as a commit does and a range does not.
     is_editable: bool = False  # Whether the files on this machine may differ from the version, and so outrank a pin.
+    # If the version is worked out from other dependencies, this is a digest of the declarations that decide it.
+    basis: str = ""
+    is_provisional: bool = False  # Whether this machine lacks something that is needed to be sure of the version.
+    is_likely_source: bool = True  # False for one of a build's many libraries, whose name suggests no .proto files.
+    fetched_after: float = 0  # The files belong to the version only if they were written after this time.
+
+    def is_current(self, import_name: str) -> bool:
+        """Tell whether the file on this machine is known to belong to the version."""
+        if not self.fetched_after:
+            return True
+        paths = (each.disk_path(import_name) for each in (*self.roots, *self.likely_roots) if each.digest(import_name))
+        # Unpacking restores a file's modification time, but not the time of its last change of status.
+        return any(os.stat(path).st_ctime > self.fetched_after for path in paths)
 
     def holds(self, import_name: str) -> bool:
         return any(folder.digest(import_name) for folder in (*self.roots, *self.likely_roots))
@@ -129,6 +145,21 @@ class PackageManager(ABC):
             command = command if folder == "." else f"(cd {shlex.quote(folder)} && {command})"
             dependency = dependency._replace(command=command)
         return self.with_files(dependency)
+
+
+def rest_of_build(named_in: str, used_by: frozenset[str], basis: str) -> Dependency:
+    """Stand for the dependencies that cannot be listed until the build tool has run. It has no name and no files."""
+    return Dependency("", named_in=named_in, used_by=used_by, basis=basis, is_provisional=True)
+
+
+def basis_of(kind: str, declarations: object) -> str:
+    """Return a short digest of declarations, by which a pin can tell on any machine that they have not changed."""
+    return f"{kind}-{hashlib.sha256(json.dumps(declarations).encode()).hexdigest()[:12]}"
+
+
+def may_hold_schemas(library: str) -> bool:
+    """Guess from a library's name whether it has .proto files. The guess only decides whether a note is printed."""
+    return bool(re.search("googleapis|protos|schema|grpc-protobuf", library))
 
 
 def folders_above(paths: Iterable[str]) -> list[str]:

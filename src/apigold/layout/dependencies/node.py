@@ -197,7 +197,8 @@ class NodePackageManager(PackageManager):
         name, root = dependency.name, os.path.dirname(dependency.named_in)
         paths = [os.path.join(folder, "node_modules", name) for folder in self.build_files.upward(dependency.location)]
         if not dependency.is_locked:
-            return next(filter(None, map(self.build_files.on_disk, paths)), None)
+            nearest = next(filter(None, map(self.build_files.on_disk, paths)), None)
+            return nearest if nearest and self._is_in_range(nearest, dependency.version) else None
         locked = self._locked[dependency.named_in, name, dependency.version]
         records = (read_if_exists(os.path.join(root, "node_modules", record)) for record in self.install_records)
         if locked.source and (record := next(filter(None, records), None)) and text.encode(locked.source) not in record:
@@ -212,6 +213,23 @@ class NodePackageManager(PackageManager):
         paths += [os.path.join(root, "node_modules", asker, "node_modules", name) for asker in askers]
         folders = filter(None, map(self.build_files.on_disk, paths))
         return next((folder for folder in folders if self._has_version(folder, locked)), None)
+
+    def _is_in_range(self, folder: Folder, wanted: str) -> bool:
+        """Tell whether an installed package satisfies package.json. A tag or an address says nothing, and passes."""
+        from semantic_version import NpmSpec, Version  # type: ignore[import-untyped]
+
+        if not folder.digest("package.json"):
+            return True
+        with laid_out_as("a package.json", folder.label("package.json")):
+            installed = str(read_json(self.build_files.disk, folder.disk_path("package.json")).get("version"))
+        if wanted.startswith("npm:"):
+            wanted = split_name(wanted.removeprefix("npm:"))[1]
+        try:
+            return wanted in ("", "*") or Version(installed.lstrip("v")) in NpmSpec(
+                re.sub(r"(?<=[<>=~^]) +", "", wanted)
+            )
+        except (ValueError, AttributeError):
+            return True
 
     def _has_version(self, folder: Folder, locked: Locked) -> bool:
         if not locked.version or not folder.digest("package.json"):

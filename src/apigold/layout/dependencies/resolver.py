@@ -6,13 +6,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base import limits
-from apigold.base.errors import CompileFailedError
 from apigold.files import text
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_empty_folder, is_within
-from apigold.layout.dependencies import installed
-from apigold.layout.dependencies.candidates import Candidates, changed_origin, pinned_version
+from apigold.layout.dependencies import installed, upgrades
+from apigold.layout.dependencies.candidates import (
+    Candidates,
+    changed_origin,
+    is_ambiguous,
+    pinned_basis,
+    pinned_version,
+)
 from apigold.layout.dependencies.checkouts import origin_of_import_path
 from apigold.layout.dependencies.dependency import Dependency
+from apigold.layout.dependencies.harmless import HarmlessUpgrades, is_same_file
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace
 from apigold.store import names, pins
@@ -24,6 +30,7 @@ class _Found(NamedTuple):
     origin: Dependency | None = None  # None for an installed package.
     pin: Pin | None = None
     version: str = ""  # The version to write into a new pin.
+    basis: str = ""  # The basis to write into a new pin.
     caveat: str = ""  # What the report should say because the version could not be confirmed.
 
 
@@ -38,6 +45,7 @@ class Dependencies(Folder):
         self._tree, self._wanted, self._workspace = tree, wanted, workspace
         self._candidates = Candidates(own_files, tree, workspace)
         self._found: dict[str, _Found | None] = {}
+        self.harmless = HarmlessUpgrades(own_files, self._trees_with_pins, wanted, workspace)
         self._well_known, self._packages = installed.well_known_files(), installed.package_folders()
 
     def listing(self, suffix: Suffix, skip: Skip) -> dict[str, str]:
@@ -68,7 +76,15 @@ class Dependencies(Folder):
         """Tell whether the import's name starts with that of a dependency, whether or not it has been fetched."""
         return any(each.command and each.has_prefix_of(name) for each in self._candidates.declared(name))
 
-    def commands_for(self, name: str) -> list[str]:
+    def digest_seen_from(self, folder: str, name: str) -> str | None:
+        """If a dependency is used at several versions, return the file's digest in the one that a folder uses."""
+        found = self._find(name)
+        if not (found and found.origin and found.version != found.origin.version):
+            return None
+        own = self._first_holder([each for each in self._candidates.for_import(name) if folder in each.used_by], name)
+        return own.folder.digest(name) if own else None
+
+    def commands_for(self, name: str, only_likely: bool = False) -> list[str]:
         """List the commands that could fetch a missing import."""
         declared = self._candidates.declared(name)
         absent = [dependency for dependency in declared if dependency.command and not dependency.roots]
@@ -81,10 +97,10 @@ class Dependencies(Folder):
             for path, origin in self._import_path_origins.items()
             if origin.command and any(is_within(path, folder) for folder in self._workspace.empty_submodules())
         ]
-        # Any package might hold this import, so suggest a package manager only if it has fetched nothing yet.
+        # Any package might hold this import, as in its `proto` folder. That is likely only if none is fetched yet.
         for named_in in sorted({dependency.named_in for dependency in absent if dependency.prefix}):
             siblings = [dependency for dependency in declared if dependency.named_in == named_in]
-            if not any(dependency.roots for dependency in siblings):
+            if not (only_likely and any(dependency.roots for dependency in siblings)):
                 commands.append(siblings[0].command.replace(f" {siblings[0].name}", ""))
         return list(dict.fromkeys(commands))
 
@@ -103,7 +119,8 @@ class Dependencies(Folder):
                 found[name] = Pin(package.name, package.version, text.as_plain_utf8(folder.read(name)))
             elif is_pinning and origin and not origin.is_in_repository:
                 version = place.version if place else origin.version
-                found[name] = Pin(origin.name, version, text.as_plain_utf8(folder.read(name)))
+                source = text.as_plain_utf8(folder.read(name))
+                found[name] = Pin(origin.name, version, source, place.basis if place else "")
         return found
 
     @cached_property
@@ -153,41 +170,51 @@ class Dependencies(Folder):
         if installed.is_package(pin.origin):
             return self._instead_of_python_package(pinned, candidates, name)
         origins = [each for each in (*candidates, *self._import_path_origins.values()) if each.name == pin.origin]
+        declared, bases = self._candidates.declared(name), set(pin.basis.split())
+        # The same declarations resolve to the same version, so a machine that cannot work it out trusts the pin.
+        if bases and bases <= {each.basis for each in declared} and all(each.is_provisional for each in origins):
+            return pinned
+        if not origins:
+            if found := self._first_holder(candidates, name):
+                return found
+            origins = [each._replace(name=pin.origin) for each in declared if bases and not each.name]
         if not origins:  # An old commit that uses the working tree's pin may have had no such dependency.
-            return self._first_holder(candidates, name) or (pinned if self._tree.is_commit else None)
+            return pinned if self._tree.is_commit else None
         version, origin = pinned_version(origins), changed_origin(origins, pin.version)
-        is_same_version = version == pin.version
-        has_files = bool(origin.roots) or self._is_checked_out(origin)
+        is_same_version, several = version == pin.version, upgrades.several_versions(origins)
+        has_files = (bool(origin.roots) and origin.is_current(name)) or self._is_checked_out(origin)
         # Downloaded files say nothing about an old commit, and with several versions the pin records the one chosen.
-        prefers_files = (
-            origin.is_editable and not _conflict(origins) and (origin.is_in_repository or not self._tree.is_commit)
-        )
+        prefers_files = origin.is_editable and not several and (origin.is_in_repository or not self._tree.is_commit)
         if has_files and (prefers_files or not is_same_version):
             found = self._first_holder([origin, *(each for each in candidates if each.name != origin.name)], name)
-            return (
-                found._replace(version=version, caveat=_conflict(origins))
-                if found and found.origin is origin
-                else found
-            )
-        if is_same_version:
-            return pinned._replace(caveat=_conflict(origins) if origin.is_locked else _unconfirmed(origin))
-        if not origin.command:
-            raise CompileFailedError(
-                f"{name} is pinned at {pin.version}, but {origin.name} now comes from a folder that is absent here. "
-                "Put the folder in place, then run `apigold --update`"
-            )
-        raise CompileFailedError(
-            f"{self._tree.label(origin.named_in)}: {origin.name} is now at {origin.version or 'no locked version'}, "
-            f"but {name} is pinned at {pin.version}, and the new files are not on this machine. "
-            f"Run `{origin.command}`, then `apigold --update`"
-        )
+            if not found or found.origin is not origin:
+                return found
+            is_same = is_same_file(text.as_plain_utf8(found.folder.read(name)), pin.source)
+            if is_ambiguous(pin.version, origin.version) and not (
+                is_same or self.harmless.gives_only_options(pin.origin)
+            ):
+                raise upgrades.ambiguous_upgrade(name, pin, origin, self._tree)
+            return found._replace(version=version, basis=pinned_basis(origins), caveat=several)
+        if not is_same_version:
+            if self.harmless.gives_only_options(pin.origin):
+                return pinned._replace(caveat=upgrades.only_options(origin))
+            raise upgrades.outdated_pin(name, pin, origin, self._tree)
+        if origin.is_provisional:
+            return pinned._replace(caveat=upgrades.perhaps_raised(origin) if bases else several)
+        caveat = several if origin.is_locked else upgrades.unlocked_and_absent(origin)
+        return pinned._replace(pin=pin._replace(basis=pinned_basis(origins)), caveat=caveat)
 
     def _instead_of_python_package(self, pinned: _Found, candidates: Sequence[Dependency], name: str) -> _Found:
         """Installed Python packages differ between machines, so only a dependency with a version replaces their pin."""
         if found := self._first_holder([each._replace(likely_roots=()) for each in candidates if each.version], name):
             return found
         for each in self._candidates.declared(name):
-            if each.version and not each.roots and (not each.prefix or each.has_prefix_of(name)):
+            if (
+                each.version
+                and each.is_likely_source
+                and not each.roots
+                and (not each.prefix or each.has_prefix_of(name))
+            ):
                 return pinned._replace(
                     caveat=f"{each.name} is not on this machine, so pins from Python packages stand in for any of its "
                     f"files, and its upgrades are not judged. Run `{each.command}`, then `apigold --update`"
@@ -196,7 +223,7 @@ class Dependencies(Folder):
 
     def _is_checked_out(self, origin: Dependency) -> bool:
         folders = [path for path, each in self._import_path_origins.items() if each is origin]
-        return not self._tree.is_commit and any(os.path.isdir(p) and not is_empty_folder(p) for p in folders)
+        return not self._tree.is_commit and any(os.path.exists(p) and not is_empty_folder(p) for p in folders)
 
     def _first_holder(self, dependencies: Sequence[Dependency], name: str) -> _Found | None:
         places = [(folder, dependency) for dependency in dependencies for folder in dependency.roots]
@@ -204,25 +231,12 @@ class Dependencies(Folder):
         for folder, dependency in places:
             if folder.digest(name):
                 origins = [each for each in dependencies if each.name == dependency.name]
-                return _Found(folder, dependency, version=pinned_version(origins), caveat=_conflict(origins))
+                is_current = dependency.is_current(name)
+                caveat = upgrades.several_versions(origins) if is_current else upgrades.perhaps_outdated(dependency)
+                return _Found(folder, dependency, None, pinned_version(origins), pinned_basis(origins), caveat)
         return None
 
     @cached_property
     def _import_path_origins(self) -> dict[str, Dependency]:
         paths = [root.folder for root in self._wanted.import_paths]
         return {path: origin for path in paths if (origin := origin_of_import_path(path, self._tree, self._workspace))}
-
-
-def _conflict(origins: Sequence[Dependency]) -> str:
-    """Explain that several versions of one dependency are in use. Return nothing if there is only one."""
-    versions = sorted({each.version for each in origins if each.version})
-    if len(versions) < 2:
-        return ""
-    return (
-        f"{origins[0].name} is used at {' and '.join(versions)}, but a project compiles with one version. "
-        "To judge each user against its own, give it a `[[projects]]` entry"
-    )
-
-
-def _unconfirmed(origin: Dependency) -> str:
-    return f"{origin.name} is absent here and has no locked version, so its pins were used and its changes are not seen"

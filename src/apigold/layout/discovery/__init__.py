@@ -101,7 +101,9 @@ class Discovery:
             paths = [path for path in unit.names if path not in self.left_out]
             for path in paths if self._finder.closure(unit.with_only(paths)).missing else ():
                 if missing := self._finder.closure(unit.with_only([path])).missing:
-                    if self._dependencies.commands_for(missing[0]) and not self._is_example_or_test(path):
+                    if self._dependencies.commands_for(missing[0], only_likely=True) and not self._is_example_or_test(
+                        path
+                    ):
                         return
                     causes[path] = f'needs "{missing[0]}", which was not found'
         self.leave_out_broken(causes)

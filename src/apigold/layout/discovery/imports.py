@@ -9,6 +9,7 @@ from apigold.base.full_names import qualified, scope_chain
 from apigold.files import text
 from apigold.files.prefixed import under_prefix
 from apigold.files.tree import Tree, is_plain_relative, is_within
+from apigold.layout.dependencies.import_paths import open_import_path
 from apigold.layout.dependencies.resolver import Dependencies
 from apigold.layout.discovery.inventory import Inventory
 from apigold.layout.discovery.units import Unit
@@ -70,6 +71,10 @@ class ImportFinder:
                     is_consistent &= found.owners.setdefault(f"name of {target.path}", name) == name
                 if target.root:
                     found.roots[target.root] = None
+                elif digest := self._dependencies.digest_seen_from(
+                    os.path.dirname(path if path in unit.names else next(iter(unit.names))), name
+                ):  # Modules whose versions of a dependency differ in this file need a project each.
+                    is_consistent &= found.owners.setdefault(f"content of {name}", digest) == digest
                 if target.path not in seen:
                     seen.add(target.path)
                     pending.append(target.path)
@@ -82,7 +87,7 @@ class ImportFinder:
 
     def _search(self, name: str, unit: Unit) -> Target | None:
         for root in (*(ImportRoot(module.root) for module in unit.modules), *self._given_roots):
-            folder = under_prefix(root.prefix, self._tree.folder(root.folder))
+            folder = under_prefix(root.prefix, open_import_path(root.folder, self._tree))
             if folder.digest(name):
                 return Target(self._inventory.place_of(folder, name), root)
         ending = os.sep + name.replace("/", os.sep)

@@ -3,12 +3,12 @@
 import io
 import os
 import zipfile
-import zlib
 from typing import BinaryIO
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.files import text
+from apigold.files.archive import READ_ERRORS, read_member
 from apigold.files.tree import Tree
 from apigold.layout.import_path import ImportPath
 from apigold.loading.readers import java_class, python_code
@@ -19,7 +19,6 @@ from apigold.project.workspace import Workspace
 _NESTED = (".jar", ".war", ".aar")
 _SUFFIXES = (".whl", ".zip", ".ear", *_NESTED)
 _READERS = {python_code.SUFFIX: python_code.read_generated_python, java_class.SUFFIX: java_class.read_class}
-_READ_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 class Archive(Source):
@@ -56,7 +55,7 @@ class _Unpacker:
                 self._expanded += sum(member.file_size for member in members)
                 limits.check_size(f"{self._label}, once expanded", self._expanded, limits.ARCHIVE_EXPANDED_BYTES)
                 return [found for member in members for found in self._member(archive, member, label, depth)]
-        except _READ_ERRORS as error:
+        except READ_ERRORS as error:
             file.seek(0)
             raise text.unreadable(
                 label, text.decode(file.read(200)), None, f"not a readable archive: {error}"
@@ -64,12 +63,7 @@ class _Unpacker:
 
     def _member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, outer: str, depth: int) -> list[FoundFile]:
         label, is_nested = f"{outer}!{member.filename}", member.filename.endswith(_NESTED)
-        limits.check_size(label, member.file_size, limits.DESCRIPTOR_SET_BYTES if is_nested else limits.TEXT_FILE_BYTES)
-        # Other compression methods are refused, because zipfile expands them without any size limit.
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise ApigoldError(f"{label}: compressed by a method that wheels and jars do not use")
-        with archive.open(member) as file:
-            data = file.read(member.file_size + 1)
+        data = read_member(archive, member, label, limits.DESCRIPTOR_SET_BYTES if is_nested else limits.TEXT_FILE_BYTES)
         if is_nested:
             return self.read(io.BytesIO(data), label, depth + 1)
         return next(read for suffix, read in _READERS.items() if member.filename.endswith(suffix))(data, label)

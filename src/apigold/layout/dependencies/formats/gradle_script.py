@@ -1,0 +1,144 @@
+"""Read the dependencies that Gradle scripts declare, in Groovy or Kotlin, without running them.
+
+A script is a program, so only the usual forms are understood. A version that is computed, or a variable that is given
+two different values, comes out as unknown.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from apigold.files import text
+from apigold.files.documents import laid_out_as
+from apigold.files.tree import Tree
+from apigold.layout.dependencies.formats.pom import UNKNOWN, Artifact
+
+_STRING = r'''"""(?s:.*?)"""|"(?:\$\{[^{}\n]*\}|[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+\''''
+_EXPRESSION = rf"(?:{_STRING}|[\w.]+(?:\([^()]*\))?)"
+_OWNERS = r"(?:(?:rootProject|project|ext|extra|providers)\.)*"
+_ASSIGNMENT = re.compile(
+    rf"""(?:(?:val|var|def|final|const|String|private)\s+)*{_OWNERS}(?:\[["']|set\(["'])?"""
+    r"""([\w.]+?)(?:\[["']([\w.]+))?(?:["']\]?)?(?::\s*String)?\s*(?:=|(?<=["']),|by extra\()\s*(.+)""",
+    re.DOTALL,
+)
+
+
+class Statement(NamedTuple):
+    blocks: tuple[str, ...]  # The text before the opening brace of each enclosing block, outermost first.
+    text: str
+
+    def is_in(self, *names: str) -> bool:
+        return any(re.search(rf"\b(?:{'|'.join(names)})\b", block) for block in self.blocks)
+
+
+def statements(script: str) -> Iterator[Statement]:
+    """Split a script at braces, semicolons and line ends, except inside brackets and after a comma."""
+    blocks: list[tuple[str, int]] = []
+    pieces: list[str] = []
+    depth = 0
+    for piece in re.findall(rf"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|{_STRING}|[\w.]+|[^\S\n]+|(?s:.)", script + "\n"):
+        if piece in "{}" or (piece in ";\n" and depth <= 0 and "".join(pieces[-2:]).rstrip()[-1:] != ","):
+            if written := "".join(pieces).strip():
+                yield Statement(tuple(head for head, _ in blocks), written)
+            pieces = []
+            if piece == "{":
+                blocks.append((written, depth))
+            depth = blocks.pop()[1] if piece == "}" and blocks else 0
+        elif not piece.startswith(("//", "/*")):
+            depth += (piece in "([") - (piece in ")]")
+            pieces.append(piece)
+
+
+def strings_in(code: str) -> list[str]:
+    return [found[1:-1] for found in re.findall(_STRING, code)]
+
+
+def assigned(script: list[Statement], outer: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that a script sets. The entry in `versions = [grpc: "1"]` is called `versions.grpc`."""
+    found: dict[str, str] = {}
+    for statement in script:
+        if match := _ASSIGNMENT.fullmatch(statement.text):
+            name, code = ".".join(filter(None, match.group(1, 2))), match[3]
+            code = code.removesuffix(")") if code.count(")") > code.count("(") else code
+            entries = re.findall(rf"""["']?([\w-]+)["']?\s*(?::|\bto\b)\s*({_EXPRESSION})\s*(?=[,\])])""", code)
+            values = {f"{name}.{key}": value for key, value in entries} if re.match(r"\[|mapOf", code) else {name: code}
+            for key, value in values.items():
+                value = UNKNOWN if statement.is_in("if", "else", "when") else value_of(value, {**outer, **found})
+                found[key] = value if found.get(key, value) == value else UNKNOWN
+    return found
+
+
+def value_of(code: str, variables: Mapping[str, str]) -> str:
+    """Evaluate a string, a variable, a look-up of a property, or a sum of these."""
+    terms = re.findall(rf"(?:{_STRING}|[^+])+", code)
+    if len(terms) > 1:
+        return "".join(value_of(term, variables) for term in terms)
+    code = re.sub(r"(?:\.get\(\)|\.toString\(\)|\.asProvider\(\)|\s+as String|!!)+$", "", code.strip())
+    if re.fullmatch(_STRING, code):
+        if code.startswith("'"):
+            return code[1:-1]
+        return re.sub(
+            r"\$\{([^{}]*)\}|\$(\w+(?:\.[A-Za-z_]\w*)*)", lambda m: value_of(m[1] or m[2] or "", variables), code[1:-1]
+        )
+    code = re.sub(r"""\[["']([^"']+)["']\]""", r".\1", code)
+    code = re.sub(r"""(?:findProperty|gradleProperty|property|get)\(["']([^"']+)["']\)""", r"\1", code)
+    return variables.get(re.sub(rf"^{_OWNERS}", "", code), UNKNOWN)
+
+
+def artifacts_in(code: str, variables: Mapping[str, str]) -> list[Artifact] | None:
+    """Read the arguments of a declaration such as `implementation(...)`. Return None if they are not understood."""
+    named = dict(re.findall(rf"\b(group|name|version|classifier|ext)\s*[:=]\s*((?:{_STRING}|[^,])+)", code))
+    if "group" in named and "name" in named:
+        parts = (named.get(key, "''") for key in ("group", "name", "version", "classifier", "ext"))
+        group, name, version, classifier, kind = (value_of(part, variables) for part in parts)
+        return [Artifact(group, name, version, classifier, kind)]
+    values = [value_of(argument, variables) for argument in re.findall(rf"(?:{_STRING}|[^,])+", code.rstrip(", \n"))]
+    if len(values) in (2, 3) and not any(":" in value for value in values):
+        values = [":".join(values)]  # Kotlin also takes the group, the name and the version as three arguments.
+    notations = [notation for value in values for notation in value.split("\n")]
+    return list(map(_artifact, notations)) if notations and all(":" in each for each in notations) else None
+
+
+def _artifact(notation: str) -> Artifact:
+    coordinates, _, kind = notation.partition("@")
+    group, name, version, classifier, *_ = *coordinates.split(":"), "", ""
+    return Artifact(group, name, version, classifier, kind)
+
+
+def read_catalog(tree: Tree, path: str, name: str) -> dict[str, str]:
+    """Return a version catalog as variables, such as `libs.grpc.stub`. A bundle has one library on each line."""
+    content = tree.read_text(path)
+    try:
+        catalog = tomllib.loads(content)
+    except tomllib.TOMLDecodeError as error:
+        raise text.unreadable(tree.label(path), content, None, str(error)) from error
+
+    def accessor(alias: str) -> str:
+        return re.sub("[-_]", ".", alias)
+
+    def version(entry: Any) -> str:
+        if isinstance(entry, str):
+            return entry
+        if "ref" in entry:
+            return versions.get(accessor(entry["ref"]), UNKNOWN)
+        return f"{entry['strictly']}!!" if "strictly" in entry else str(entry.get("require") or entry.get("prefer", ""))
+
+    def library(entry: Any) -> str:
+        if isinstance(entry, str):
+            return entry
+        module = entry.get("module") or f"{entry['group']}:{entry['name']}"
+        return f"{module}:{version(entry.get('version', ''))}"
+
+    with laid_out_as("a version catalog", tree.label(path)):
+        versions: dict[str, str] = {}
+        versions |= {accessor(alias): version(entry) for alias, entry in catalog.get("versions", {}).items()}
+        found = {accessor(alias): library(entry) for alias, entry in catalog.get("libraries", {}).items()}
+        for alias, members in catalog.get("bundles", {}).items():
+            found[f"bundles.{accessor(alias)}"] = "\n".join(found[accessor(member)] for member in members)
+        found |= {f"versions.{alias}": value.removesuffix("!!") for alias, value in versions.items()}
+    return {f"{name}.{key}": value for key, value in found.items()}
+
+
+def read_properties(content: str) -> dict[str, str]:
+    return dict(re.findall(r"(?m)^[ \t]*([^\s#!=:]+)[ \t]*[=:][ \t]*(.*?)[ \t]*$", content))

@@ -1,0 +1,62 @@
+"""Recognise the upgrades of a dependency that need no further commit, because they cannot change any data."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import chain
+
+from apigold.files.tree import Tree
+from apigold.layout.dependencies.import_paths import import_folders
+from apigold.project.settings import SchemaSettings
+from apigold.project.workspace import Workspace
+from apigold.store import pins
+from apigold.store.pins import Pin
+
+
+class HarmlessUpgrades:
+    def __init__(
+        self,
+        own_files: Callable[[], Iterable[str]],
+        trees: Sequence[Tree],
+        wanted: SchemaSettings,
+        workspace: Workspace,
+    ) -> None:
+        """`trees` are those in which pins are looked for. The first one holds the schema."""
+        self._own_files, self._trees, self._wanted, self._workspace = own_files, trees, wanted, workspace
+        self.gives_only_options = cache(self._gives_only_options)
+
+    def keeping_stored_pins(self, wanted: Mapping[str, Pin]) -> dict[str, Pin]:
+        """Put the stored pins in place of those `wanted` where the upgrade is harmless, so that they are not stale.
+
+        That is so if the file is the same in both versions, or if the schema takes only options from the dependency.
+        """
+        stored = pins.all_pins(self._wanted.goldens_folder, self._trees[0])
+        found, kept = dict(wanted), set()
+        for name, old in stored.items():
+            if (new := wanted.get(name)) and new.origin == old.origin:
+                if is_same_file(new.source, old.source):
+                    found[name] = old
+                elif new.version != old.version and self.gives_only_options(old.origin):
+                    kept.add(old.origin)
+        found = {name: pin for name, pin in found.items() if pin.origin not in kept}
+        return found | {name: pin for name, pin in stored.items() if pin.origin in kept}
+
+    def _gives_only_options(self, origin: str) -> bool:
+        """Tell whether no file that the schema could reach uses a type from the pins of one dependency."""
+        from apigold.layout.dependencies.options_only import gives_only_options
+
+        tree, workspace = self._trees[0], self._workspace
+        stored = [pin for each in self._trees for pin in pins.all_pins(self._wanted.goldens_folder, each).values()]
+        top = tree.folder(workspace.top_level or workspace.project)
+        folders = [(top, top.names(".proto", "ignored"))]
+        folders += [(each, each.names(".proto", "nothing")) for each in import_folders(self._wanted, tree)]
+        others = chain(
+            map(tree.read, self._own_files()),
+            (pin.source for pin in stored if pin.origin != origin),
+            (folder.read(name) for folder, names in folders for name in names),
+        )
+        return gives_only_options((pin.source for pin in stored if pin.origin == origin), others)
+
+
+def is_same_file(first: bytes, second: bytes) -> bool:
+    """Compare two texts of a file. A pin ends its last line, even if the original does not."""
+    return first.rstrip(b"\n") == second.rstrip(b"\n")
