@@ -157,7 +157,8 @@ def restoring_field(message: MessagePair, field: Field, beside: str = "") -> lis
     declaration = proto_text.declaration(field._replace(node=_deprecated(field.node)))
     type_name, imports = field.value.type_name, _lost_imports(numbering)
     if scalar(field.node, "type") == "TYPE_GROUP":
-        if (body := _group_body(type_name, schemas.old)) is None:
+        namesake = schemas.new.type(type_name)  # The group may have become an ordinary message of the same name.
+        if (body := _group_body(type_name, schemas.old)) is None or (namesake and not schemas.new.is_group(namesake)):
             return None
         declaration = declaration.removesuffix(" … }") + body
     else:
