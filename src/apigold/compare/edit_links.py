@@ -90,6 +90,15 @@ def taking(owner: str, number: int) -> Links:
     return NO_LINKS.sharing(number_of(owner, number), "{}")
 
 
+def oneof_shrunk(message: str, oneof: str) -> Fact:
+    return "oneof_shrunk", message, oneof
+
+
+def options_removed(file_name: str) -> Fact:
+    """Return the fact that a file lost definitions of custom options."""
+    return "options_removed", file_name
+
+
 def undefined_in(enum_name: str) -> Fact:
     """Return the fact that validation rejects the numbers which this enum lost, so reserving them is no fix."""
     return "undefined", enum_name

@@ -8,13 +8,23 @@ from apigold.base.text_tree import children, scalar, without
 from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
 from apigold.compare.compatibility import field_compatibility, same_type
 from apigold.compare.conflicts import Conflict
-from apigold.compare.edit_links import NO_LINKS, Links, adding, dropping, inheriting, number_of, redeclared, taking
+from apigold.compare.edit_links import (
+    NO_LINKS,
+    Links,
+    adding,
+    dropping,
+    inheriting,
+    number_of,
+    oneof_shrunk,
+    redeclared,
+    taking,
+)
 from apigold.compare.free.names import SuccessorNames
 from apigold.compare.numbering import retired_field
 from apigold.compare.pair import Pair, options_pairs
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
-from apigold.schema.model import Field, Message
+from apigold.schema.model import Field, Message, is_deprecated
 
 
 class MessagePair(TypePair):
@@ -53,6 +63,12 @@ class MessagePair(TypePair):
         return self.symbol, retired_field(field)
 
     @cached_property
+    def known_oneofs(self) -> set[str]:
+        """Return the names of the old oneofs, and of the new ones that have an old field."""
+        oneofs = [*(field.oneof for field in self.old.fields), *(pair.new.oneof for pair in self.fields)]
+        return set(filter(None, oneofs))
+
+    @cached_property
     def moves(self) -> dict[tuple[int, int], "FieldPair"]:
         """Return the renumbered fields, keyed by (old number, new number)."""
         return {(pair.old.number, pair.new.number): pair for pair in self.fields if pair.old.number != pair.new.number}
@@ -76,7 +92,7 @@ class MessagePair(TypePair):
         unclaimed = {_identity(field, field.full_name): field for field in self.numbering.new.fields.values()}
         for field in self.numbering.old.fields.values():
             full_name = self.schemas.new_name(field.full_name) if field.is_extension else field.full_name
-            if namesake := unclaimed.pop(_identity(field, full_name), None):
+            if namesake := unclaimed.pop(self._name_of_renamed_deprecated(field) or _identity(field, full_name), None):
                 kept.append(FieldPair(self, field, namesake))
             else:
                 unmatched.append(field)
@@ -89,6 +105,18 @@ class MessagePair(TypePair):
             else:
                 removed.append(field)
         return kept, removed, list(by_number.values())
+
+    def _name_of_renamed_deprecated(self, old: Field) -> str | None:
+        """Return the new name of a deprecated field that stays deprecated, and keeps its number, type and label.
+
+        Such a field is matched by its number, since it was probably renamed to free its name for a new field.
+        """
+        new = self.new.by_number.get(old.number)
+        if new is None or old.is_extension or new.name in self.old.by_name:
+            return None
+        stays_deprecated = is_deprecated(old.node) and is_deprecated(new.node)
+        is_kept = stays_deprecated and old.repeated == new.repeated and same_type(old, new, self.schemas)
+        return new.name if is_kept else None
 
     def _conflicts(self, field: Field, is_new: bool) -> Iterator[Conflict]:
         if (conflict := Conflict(self, field.number, field.name, is_new, field)).is_found:
@@ -110,7 +138,7 @@ def _could_be_renamed(pair: "FieldPair") -> bool:
     old, new = pair.old, pair.new
     if old.name == new.name:
         return True
-    # A deprecated field is unlikely to be renamed, so a new name on its number counts as reuse.
+    # A deprecated field is unlikely to return to use, so a live field on its number counts as reuse.
     if old.repeated != new.repeated or scalar(old.options, "deprecated") == "true":
         return False
     if pair.has_same_type:
@@ -210,7 +238,8 @@ class RemovedField(_FieldChange):
         return (Probe((self.message.versions(self.old, None),)),)
 
     def links(self, change: Change) -> Links:
-        return dropping([self.old.value.type_name])
+        links = dropping([self.old.value.type_name])
+        return links.causing([oneof_shrunk(self.scope, self.old.oneof)]) if self.old.oneof else links
 
 
 class AddedField(_FieldChange):
@@ -229,6 +258,11 @@ class AddedField(_FieldChange):
         Otherwise a `ReusedNumber` pair covers the field too.
         """
         return self.new.number not in self.numbering.old.numbers
+
+    @property
+    def joins_a_oneof(self) -> bool:
+        """Return whether the field is in a oneof that old readers know, or that has a field which they know."""
+        return self.new.oneof in self.message.known_oneofs
 
     def steps(self) -> tuple[Step, ...]:
         return self.numbering.steps([self.new.number])

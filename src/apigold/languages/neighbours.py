@@ -1,13 +1,8 @@
 """Helps to find declarations in other files whose generated names could clash with those of an edited file."""
 
-import posixpath
-
 from apigold.base.text_tree import Node, children, scalar, scalars
 from apigold.languages.models import MODELS
 from apigold.schema.model import File
-
-# A common name may be declared in hundreds of packages. To bound the cost, only this many are checked for a clash.
-_MOST_NAMESAKES = 8
 
 
 def generated_packages(file: File) -> set[tuple[str, str]]:
@@ -27,13 +22,6 @@ def declaring(file: File, names: set[str]) -> set[str]:
     """Return those of the names that the file declares at its top level, and the enums that have one as a value."""
     enums = [enum for enum in children(file.node, "enum_type") if not names.isdisjoint(_values_of(enum))]
     return names.intersection(names_in(file)) | {scalar(enum, "name") for enum in enums}
-
-
-def nearest(files: list[str], to: str) -> list[str]:
-    """Return the few files whose paths have the longest beginning in common with `to`."""
-    if len(files) <= _MOST_NAMESAKES:
-        return files
-    return sorted(files, key=lambda name: (-len(posixpath.commonprefix([name, to])), name))[:_MOST_NAMESAKES]
 
 
 def _values_of(enum: Node) -> list[str]:

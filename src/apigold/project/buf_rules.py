@@ -35,7 +35,7 @@ FIELD_NO_DELETE                                CSR,FILE,PACKAGE           field-
 FIELD_SAME_TYPE                                CSR,FILE,PACKAGE           field-type-changed
 FILE_SAME_SYNTAX                               CSR,FILE,PACKAGE           -
 MESSAGE_NO_REMOVE_STANDARD_DESCRIPTOR_ACCESSOR CSR,FILE,PACKAGE           generated-code-changed
-ONEOF_NO_DELETE                                CSR,FILE,PACKAGE           oneof-changed
+ONEOF_NO_DELETE                                CSR,FILE,PACKAGE           oneof-changed oneof-removed
 ENUM_SAME_JSON_FORMAT                          CSR,FILE,PACKAGE,WIRE_JSON -
 ENUM_VALUE_SAME_NAME                           CSR,FILE,PACKAGE,WIRE_JSON enum-value-renamed
 FIELD_SAME_JSON_NAME                           CSR,FILE,PACKAGE,WIRE_JSON field-json-name-changed
@@ -81,6 +81,8 @@ _ALSO_NEEDED_BY = {
     "field-renamed": ("FIELD_SAME_JSON_NAME",),
     "message-removed": _CONTAINER_RULES,
     "message-renamed": (*_TYPE_RULES, *_RPC_TYPE_RULES),
+    "oneof-fields-joined": ("ONEOF_NO_DELETE",),
+    "oneof-fields-split": ("ONEOF_NO_DELETE",),
     "package-renamed": (*_TYPE_RULES, *_RPC_TYPE_RULES),
     "service-removed": _CONTAINER_RULES,
 }

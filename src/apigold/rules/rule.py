@@ -67,6 +67,7 @@ class Rule:
 
     # These traits affect severity.
     warns_below_source: bool = False  # At the levels `wire` and `json`, the rule's findings are only warnings.
+    special_case_of: str | None = None  # A severity that the config gives that other rule applies to this one too.
     used_as: str | None = None  # The rule guards this `used-as` use, such as "text". Its breaks count at every level.
 
     # This says how to find the languages that a source break affects. "modelled" compares the models of the generated

@@ -15,7 +15,7 @@ from apigold.project.buf_rules import BUF_RULES, CATEGORY_LEVELS, FILE_OPTIONS, 
 
 _KEYS = ("use", "except", "ignore", "ignore_only", "ignore_unstable_packages")
 # buf fails these changes, but our rules let some or all of them pass unless the config makes them errors.
-STRICTER_IN_BUF = ("enum-value-retired", "field-retired", "file-moved", "type-moved")
+STRICTER_IN_BUF = ("enum-value-retired", "field-retired", "file-moved", "oneof-removed", "type-moved")
 FILE_OPTION_RULE = "file-option-changed"
 
 
@@ -66,11 +66,6 @@ def translate(module: Module, tree: Tree) -> Translation:
     for path in [path for path in exempt_paths if not tree.kind(path)]:
         notes.append(f"{tree.label(path)} does not exist, so its exemption is not carried over")
         del exempt_paths[path]
-
-    if "ONEOF_NO_DELETE" in active and any(
-        "field-retired" in each.rules for each in (exemption, *exempt_paths.values())
-    ):
-        notes.append("where fields may be removed and reserved, so may a whole oneof, which ONEOF_NO_DELETE would fail")
 
     if CATEGORY_LEVELS.keys().isdisjoint(used):
         level = max(map(_level_of, active), key=LEVELS.index, default="source")

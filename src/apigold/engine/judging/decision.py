@@ -80,10 +80,14 @@ def decide(change: Change, context: Context) -> Decision:
 
     # 3. Lower a break that `languages`, `level` or `direction` leaves out.
     if change.breaks and severity != "info":
-        is_used = breaks_a_used_language(change, languages, context.schemas)
+        # A rule that is an error by name fails at every level, and only `languages` can rule a language out for it.
+        is_error_by_name = entry is not None and entry.names_rule and severity == "error"
+        is_used = (is_error_by_name and not policy.languages) or breaks_a_used_language(
+            change, languages, context.schemas
+        )
         breaks = change.breaks if is_used else without_level(change.breaks, "source")
         coverage = Coverage.of(policy, overrides)
-        if entry and entry.names_rule and severity == "error":  # Such a rule fails at every level.
+        if is_error_by_name:
             coverage = coverage._replace(level="source")
         excluded_by = coverage.setting_that_excludes(breaks, rule)
         if rule.warns_below_source and coverage.level != "source" and (excluded_by or setting is None):
@@ -116,7 +120,8 @@ def _reason_in_ledger(change: Change, severity: str, context: Context) -> str | 
     if severity == "info":
         # A change that was accepted for damaging records is still shown as accepted once the records are migrated.
         rules = context.acceptances.accepted_rules(change.steps)
-        if change.rule not in rules and not (change.rule == FIELD_ADDED.id and FIELD_NUMBER_REUSED.id in rules):
+        own_rules = {change.rule, all_rules()[change.rule].special_case_of}
+        if rules.isdisjoint(own_rules) and not (FIELD_ADDED.id in own_rules and FIELD_NUMBER_REUSED.id in rules):
             return None
     return context.acceptances.reason_for(change.steps, change.inner_steps, partial(_still_passes, change, context))
 

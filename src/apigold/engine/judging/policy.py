@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apigold.base.breaks import Breaks
 from apigold.base.errors import ApigoldError
-from apigold.base.results import LEVELS
+from apigold.base.results import LEVELS, SEVERITIES
 from apigold.compare.change import Change
 from apigold.project.overrides import Override
 from apigold.project.settings import Policy
@@ -35,12 +35,17 @@ class SeverityEntry(NamedTuple):
 def severity_entry(change: Change, policy: Policy, overrides: Sequence[Override]) -> SeverityEntry | None:
     """Return the line for this change from the last severity table that has one. The project's own table is first."""
     tables = [("", policy.severity), *((f"{entry.label}: ", entry.severity) for entry in overrides)]
+    general_rule, inherited = rule_named(change.rule).special_case_of, None
     for prefix, table in reversed(tables):
         if severity := table.get(change.rule):
-            return SeverityEntry(severity, f'{prefix}severity.{change.rule} = "{severity}"', names_rule=True)
+            own = SeverityEntry(severity, f'{prefix}severity.{change.rule} = "{severity}"', names_rule=True)
+            # A later table's line for the general rule can make this rule stricter, but not laxer.
+            return min(own, inherited or own, key=lambda entry: SEVERITIES.index(entry.severity))
+        if general_rule and not inherited and (severity := table.get(general_rule)):
+            inherited = SeverityEntry(severity, f'{prefix}severity.{general_rule} = "{severity}"', names_rule=True)
         if change.breaks and (severity := table.get("*")):
             return SeverityEntry(severity, f'{prefix}severity."*" = "{severity}"', names_rule=False)
-    return None
+    return inherited
 
 
 class Coverage(NamedTuple):

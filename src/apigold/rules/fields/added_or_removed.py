@@ -1,16 +1,18 @@
 """Rules for fields that were added or removed."""
 
+import re
 from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, data_breaks
 from apigold.compare.change import Change, Probe
 from apigold.compare.conflicts import Conflict
+from apigold.compare.edit_links import dropping, options_removed
 from apigold.compare.messages import AddedField, RemovedField
 from apigold.rules import advice, repairs
 from apigold.rules.advice import deprecating_first, left_unreserved, restoring, unless_deprecated
 from apigold.rules.conflicts import name_taken
 from apigold.rules.rule import ADDITION, DamageKind, Rule
-from apigold.schema.model import is_deprecated
+from apigold.schema.model import Field, is_deprecated
 from apigold.schema.proto_text import declaration, name_and_type, type_text
 
 FIELD_REMOVED = Rule(
@@ -18,7 +20,8 @@ FIELD_REMOVED = Rule(
     severity="error",
     summary="A field or extension is removed, and its number or name is left free, or it was required",
     explanation="Nothing stops a later field from taking the number (wire) or the name (JSON). Old readers reject "
-    "every message that lacks a required field, whatever is reserved.",
+    "every message that lacks a required field, whatever is reserved. Removing the definition of a custom option is "
+    "only a source break.",
     remedy="Reserve the number and the name; `apigold --fix` does that. At level `source` the field must have been "
     "deprecated first; see `field-retired`. Keep a required field.",
     before="message Order { int64 total = 1; string note = 2; }",
@@ -33,6 +36,9 @@ def removed(pair: RemovedField) -> Iterator[Change]:
     field = pair.old
     if _is_retired(pair):
         return
+    if _defines_option(field):
+        yield _option_removed(pair)
+        return
     text, breaks, fix = _was_removed(pair), SOURCE, None
     if missing := pair.numbering.missing_reservation(field.number, pair.names):
         unreserved, promises = left_unreserved(missing)
@@ -45,6 +51,26 @@ def removed(pair: RemovedField) -> Iterator[Change]:
         fix = f"restore `{declaration(field)}`{advice.unreserving(pair.numbering, field.number, field.name)}"
     repair = repairs.repair(pair.numbering, repairs.retiring_field(pair.message, field))
     yield pair.change(text, breaks, fix, retires=(pair.message.retirement(field),), repair=repair)
+
+
+def _defines_option(field: Field) -> bool:
+    return field.is_extension and re.fullmatch(r"google\.protobuf\.(\w+Options|FeatureSet)", field.owner) is not None
+
+
+def _option_removed(pair: RemovedField) -> Change:
+    """Report the removed definition of a custom option. Only schemas hold its values, so no message is harmed."""
+    field, schemas = pair.old, pair.schemas
+    file = field.file.name
+    links = dropping([field.value.type_name]).sharing(options_removed(file), "likewise for {}", field.name)
+    if schemas.new.file(file) is None:  # The types that went with the file belong to the same edit.
+        links = links.sharing(("file gone", file))
+        if not schemas.has_package(field.file.package):
+            links = links.sharing(("package gone", field.file.package))
+    text, fix = (
+        f"(a custom option, number {field.number}) was removed",
+        restoring(f"`{declaration(field)}`", field.node),
+    )
+    return pair.change(text, SOURCE, fix, retires=(pair.message.retirement(field),), links=links)
 
 
 FIELD_RETIRED = Rule(
@@ -147,6 +173,29 @@ FIELD_ADDED = Rule(
 
 @FIELD_ADDED.checks(AddedField)
 def added(pair: AddedField) -> Iterator[Change]:
-    if pair.has_unused_number:
-        verb = "restored" if pair.new.number in pair.numbering.retired else "added"
-        yield pair.change(f"was {verb}: {declaration(pair.new)}", topic=ADDITION)
+    if pair.has_unused_number and not pair.joins_a_oneof:
+        yield pair.change(f"was {_added_or_restored(pair)}: {declaration(pair.new)}", topic=ADDITION)
+
+
+ONEOF_MEMBER_ADDED = Rule(
+    id="oneof-member-added",
+    severity="info",
+    summary="A field is added to an existing oneof",
+    explanation="When it is set, old readers see a oneof with no member set, and code that switches over the members "
+    "lacks a case for it. The config's severity for `field-added` applies here too, unless this rule has its own.",
+    remedy="Deploy the readers before any writer sets the field, or make sure that they handle an unset oneof.",
+    before="message Order { oneof payment { string card = 1; } }",
+    after="message Order { oneof payment { string card = 1; string voucher = 2; } }",
+    special_case_of=FIELD_ADDED.id,
+)
+
+
+@ONEOF_MEMBER_ADDED.checks(AddedField)
+def added_to_oneof(pair: AddedField) -> Iterator[Change]:
+    if pair.has_unused_number and pair.joins_a_oneof:
+        text = f"was {_added_or_restored(pair)} in oneof {pair.new.oneof}: {declaration(pair.new)}"
+        yield pair.change(text, topic=ADDITION)
+
+
+def _added_or_restored(pair: AddedField) -> str:
+    return "restored" if pair.new.number in pair.numbering.retired else "added"

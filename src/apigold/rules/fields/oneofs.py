@@ -6,6 +6,7 @@ from typing import NamedTuple
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, Breaks
 from apigold.compare.change import Change, Probe
 from apigold.compare.compatibility import loses_zero
+from apigold.compare.edit_links import NO_LINKS, oneof_shrunk
 from apigold.compare.messages import FieldPair, MessagePair
 from apigold.rules.rule import DECLARATION, DamageKind, Rule
 
@@ -89,6 +90,34 @@ def oneof_changed(pair: MessagePair) -> Iterator[Change]:
         else:
             where = f"into oneof {now}" if now else f"out of oneof {was}"
             yield _change(pair, members, f"{members[0].symbol} moved {where}", SOURCE)
+
+
+ONEOF_REMOVED = Rule(
+    id="oneof-removed",
+    severity="warning",
+    summary="A oneof is removed together with all of its fields",
+    explanation="Generated code loses the oneof's accessors. The removal of each field is judged by its own rule, so "
+    "this rule matters to a project that lets fields go but keeps its oneofs.",
+    remedy="Keep the oneof, with at least one field in it.",
+    before="message Order { oneof payment { string card = 1 [deprecated = true]; } }",
+    after='message Order { reserved 1; reserved "card"; }',
+    release_note="was removed",
+)
+
+
+@ONEOF_REMOVED.checks(MessagePair)
+def oneof_removed(pair: MessagePair) -> Iterator[Change]:
+    # If a field of the oneof is left, `oneof-changed` or a rule for regrouping reports what became of it.
+    remaining = {field.oneof for field in pair.new.fields} | {field.old.oneof for field in pair.fields}
+    numbers: dict[str, list[int]] = {}
+    for field in pair.old.fields:
+        if field.oneof and field.oneof not in remaining:
+            numbers.setdefault(field.oneof, []).append(field.number)
+    for oneof, its_numbers in numbers.items():
+        # The steps are those of the fields, so that accepting their removal accepts the oneof's too.
+        steps, links = pair.numbering.steps(its_numbers), NO_LINKS.following(oneof_shrunk(pair.scope, oneof))
+        text, fix = "(a oneof) was removed", f"keep `oneof {oneof}`, with at least one field in it"
+        yield pair.change(text, SOURCE, fix, symbol=f"{pair.symbol}.{oneof}", steps=steps, links=links)
 
 
 class _Regrouping(NamedTuple):

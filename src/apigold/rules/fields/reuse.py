@@ -22,9 +22,10 @@ FIELD_NUMBER_REUSED = Rule(
     severity="error",
     summary="A field takes a number that another field had",
     explanation="Stored data and deployed code still mean the old field by it. The ledger remembers every number that "
-    "left, so this is caught however much later it happens. Restoring the very same field is no break. A deprecated "
-    "field's number under a new name is always a reuse, and so is a number that the branch being judged against has "
-    "given to another field, or that stored records hold as an unknown field.",
+    "left, so this is caught however much later it happens. Restoring the very same field is no break, even "
+    "if its type was renamed in between. A deprecated "
+    "field's number under a new name is a reuse, unless the field stays deprecated and keeps its type. So is a number "
+    "that the branch being judged against has given to another field, or that stored records hold as an unknown field.",
     remedy="Reserve the number, and give the new field a free one.",
     before="message Order { int64 discount_cents = 4; }",
     after="message Order { bool coupon = 4; }",

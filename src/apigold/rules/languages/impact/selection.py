@@ -12,7 +12,7 @@ from apigold.compare.schemas import SchemaPair
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.languages.java import model as java
-from apigold.languages.neighbours import declaring, generated_packages, names_in, nearest
+from apigold.languages.neighbours import declaring, generated_packages, names_in
 from apigold.languages.screen import ClashScreen
 from apigold.languages.unit import Unit
 from apigold.schema.index import Schema
@@ -106,7 +106,7 @@ class Selection:
             if self._old.schema.file(self._former_files.get(name, name)):
                 self._new.add_whole(self._new.schema.file(name))
         self._take_namesakes()
-        self._take_outer_classes(changed_names, whole_files)
+        self._take_outer_classes(changed_names)
         related = self._related(changed_names) if changed_names else {}
         self._new.schema.preload_files(related)
         for name, found in related.items():
@@ -127,7 +127,8 @@ class Selection:
             (name, file, other)
             for name, files in homes.items()
             for file in self._screened[name]
-            for other in nearest([other for other in files if other != file.name], file.name)
+            for other in files
+            if other != file.name
         ]
         involved = {name for _, file, other in suspects for name in (file.name, other)}
         self._new.schema.preload_files(involved)
@@ -137,10 +138,10 @@ class Selection:
                 self._new.add(file, [name])
                 self._new.add(other, declaring(other, {name}))
 
-    def _take_outer_classes(self, changed_names: dict[str, set[str]], whole_files: Collection[str]) -> None:
+    def _take_outer_classes(self, changed_names: dict[str, set[str]]) -> None:
         """Add the files whose Java outer class has the same name as a new identifier.
 
-        If a file was added or renamed, all files are searched. Otherwise only the edited protobuf packages are.
+        All files are searched, since `java_package` can put the files of any protobuf packages together.
         """
         schema = self._new.schema
         homes = {name: list(files) for name, files in self._screened.items()}
@@ -150,8 +151,8 @@ class Selection:
                     homes.setdefault(identifier, []).append(file)
         if not homes:
             return
-        packages = {file.package for files in homes.values() for file in files}
-        candidates = [name for name, package, _ in schema.outlines() if whole_files or package in packages]
+        candidates = [name for name, _, _ in schema.outlines()]
+        schema.preload_files(candidates)
         explicit, by_folded = schema.java_outer_classnames(candidates), {_folded(name): name for name in homes}
         for name in candidates:
             stem = _folded(posixpath.basename(name).removesuffix(".proto"))
@@ -166,26 +167,22 @@ class Selection:
         """Return, by file, the top-level names that could clash with one of the changed identifiers."""
         in_package: dict[str, str] = {}
         in_folder: dict[str, str] = {}
-        homes: dict[str, str] = {}
+        wanted: set[str] = set()
         for name, identifiers in changed_names.items():
             if file := self._new.schema.file(name) or self._old.schema.file(name):
                 text, folder = _folded(" ".join(identifiers)), posixpath.dirname(name)
                 in_package[file.package] = f"{in_package.get(file.package, '')} {text}"
                 in_folder[folder] = f"{in_folder.get(folder, '')} {text}"
-                homes |= dict.fromkeys(identifiers, name)
+                wanted |= identifiers
         related: dict[str, set[str]] = {}
-        namesakes: dict[str, list[str]] = {}
         for name, package, names in self._new.schema.outlines():
             folder, _, base_name = name.rpartition("/")
             for text in filter(None, {in_package.get(package), in_folder.get(folder)}):
                 found = {declared for declared in names if _folded(declared) in text}
                 if found or _folded(base_name.removesuffix(".proto")) in text:
                     related.setdefault(name, set()).update(found)
-            for declared in homes.keys() & names:
-                namesakes.setdefault(declared, []).append(name)
-        for declared, files in namesakes.items():
-            for name in nearest(files, homes[declared]):
-                related.setdefault(name, set()).add(declared)
+            if namesakes := wanted.intersection(names):
+                related.setdefault(name, set()).update(namesakes)
         return related
 
     def _take(self, part: Pair) -> None:
