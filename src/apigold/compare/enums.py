@@ -10,7 +10,7 @@ from apigold.compare.numbering import retired_values
 from apigold.compare.pair import Pair
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
-from apigold.schema.model import Enum
+from apigold.schema.model import Enum, is_deprecated
 
 _MOST_PROBED_USERS = 3
 
@@ -61,10 +61,23 @@ class EnumPair(TypePair):
         left = [n for n in numbers if set(self.old.names_at[n]).isdisjoint(self.new.names_at.get(n, ()))]
         return retired_values(self.old, self.symbol, left)
 
+    @cached_property
+    def _names_given_up(self) -> set[str]:
+        """Return the names that passed to a new number, while their deprecated values stayed under other names."""
+        old, new, found = self.old, self.new, set()
+        for value in old.values:
+            namesake, successors = new.by_name.get(value.name), new.names_at.get(value.number, [])
+            if not namesake or namesake.number in old.names_at or not successors or not is_deprecated(value.node):
+                continue
+            if all(name not in old.by_name and is_deprecated(new.by_name[name].node) for name in successors):
+                found.add(value.name)
+        return found
+
     def _moved_values(self) -> Iterator["MovedValue"]:
         moved: dict[tuple[int, int], str] = {}
         for value in self.old.values:
-            if (namesake := self.new.by_name.get(value.name)) and namesake.number != value.number:
+            namesake = self.new.by_name.get(value.name)
+            if namesake and namesake.number != value.number and value.name not in self._names_given_up:
                 moved.setdefault((value.number, namesake.number), value.name)
         for (was, now), name in moved.items():
             partner = moved.get((now, was))
@@ -73,8 +86,8 @@ class EnumPair(TypePair):
 
     def _at(self, number: int) -> Iterator[Pair]:
         was, now = self.old.names_at.get(number, []), self.new.names_at.get(number, [])
-        gone = [name for name in was if name not in self.new.by_name]
-        fresh = [name for name in now if name not in self.old.by_name]
+        gone = [name for name in was if name not in self.new.by_name or name in self._names_given_up]
+        fresh = [name for name in now if name not in self.old.by_name or name in self._names_given_up]
         conflicts = [conflict for name in now if (conflict := Conflict(self, number, name, is_new=not was)).is_found]
         yield from conflicts
         if not gone and not fresh:
