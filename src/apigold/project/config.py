@@ -24,7 +24,7 @@ _BY_KEY = {setting.key: setting for setting in SETTINGS.values()}
 _ACTIONS = ("update", "accept", "fix", "staged")
 _PROJECTS = "projects"
 # A `[[projects]]` entry inherits these settings from the top level. The others describe the top project's own files.
-_INHERITED = {*Policy._fields, "against"}
+_INHERITED = {*Policy._fields, "against", "releases"}
 
 
 def load_settings(

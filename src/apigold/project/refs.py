@@ -91,34 +91,35 @@ class Refs:
         merged = {head: [ref for ref in lines if self._is_ancestor(head, ref.commit)] for head in self.merge_heads}
         bases = ["MERGE_HEAD" if len(merged) == 1 else head for head, containing in merged.items() if containing]
         is_a_pull = any(ref.plain_name == own for containing in merged.values() for ref in containing)
-        if not bases or (_is_release_line(own) and not is_a_pull):
+        if not bases or (is_release_line(own) and not is_a_pull):
             bases.append("HEAD")
         return bases
 
     def mainline(self) -> str | None:
         """Name the branch that work is merged into: the remote's default branch, or else main, master or trunk."""
         default = (self._git.ask("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or "").strip()
-        branches = {ref.plain_name for ref in self._all if not ref.is_tag}
+        branches = {ref.plain_name for ref in self.all if not ref.is_tag}
         candidates = [default.removeprefix("refs/remotes/origin/"), *_MAINLINES]
         return next((name for name in candidates if name in branches), None)
 
     def release_lines(self) -> list[Ref]:
         """List the main and release branches, local and remote."""
-        return [ref for ref in self._all if not ref.is_tag and _is_release_line(ref.plain_name)]
+        return [ref for ref in self.all if not ref.is_tag and is_release_line(ref.plain_name)]
 
     def releases_since(self, bases: Iterable[str]) -> list[Ref]:
         """List the main and release branches, and the tags that HEAD contains but none of the `bases` do."""
         exclusions = [f"--no-merged={base}" for base in bases]
         tags = self._git.run("for-each-ref", "--format=%(refname)", "--merged=HEAD", *exclusions, "refs/tags").split()
         names = {tag.removeprefix("refs/tags/") for tag in tags}
-        return self.release_lines() + [ref for ref in self._all if ref.is_tag and ref.name in names]
+        return self.release_lines() + [ref for ref in self.all if ref.is_tag and ref.name in names]
 
     @cached_property
     def _head(self) -> str | None:
         return self._git.commit("HEAD")
 
     @cached_property
-    def _all(self) -> list[Ref]:
+    def all(self) -> list[Ref]:
+        """List every tag, and every local and remote branch."""
         spelling = "--format=%(refname) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
         refs = []
         for line in self._git.run("for-each-ref", spelling, "refs/heads", "refs/remotes", "refs/tags").splitlines():
@@ -135,7 +136,7 @@ class Refs:
         """
         if name == "HEAD" and self._head:
             return [Ref(name, self._head)]
-        refs = [ref for ref in self._all if ref.name in (name, f"origin/{name}", f"upstream/{name}")]
+        refs = [ref for ref in self.all if ref.name in (name, f"origin/{name}", f"upstream/{name}")]
         return refs or [Ref(name, self.require_commit(name), is_tag=name.startswith(("refs/tags/", "tags/")))]
 
     def _matching(self, pattern: str) -> list[Ref]:
@@ -144,12 +145,12 @@ class Refs:
         plain_glob = re.sub(r"^refs/(?:heads|remotes|tags)/", "", glob)
         refs = [
             ref
-            for ref in self._all
+            for ref in self.all
             if ref.plain_name != "HEAD"
             and any(globs.matches_whole(name, plain_glob) for name in (ref.name, ref.plain_name))
         ]
         if glob != pattern:
-            versions = {ref.plain_name: version for ref in refs if (version := _version(ref.plain_name))}
+            versions = {ref.plain_name: version for ref in refs if (version := version_in(ref.plain_name))}
             latest = max(versions, key=versions.__getitem__, default=None)
             refs = [ref for ref in refs if ref.plain_name == latest]
         if not refs:
@@ -201,11 +202,11 @@ class Refs:
         return shlex.join(["git", "fetch", *(["--unshallow"] if self._git.is_shallow() else []), remote, *wanted])
 
 
-def _is_release_line(branch: str) -> bool:
+def is_release_line(branch: str) -> bool:
     return branch in (*_MAINLINES, "HEAD") or bool(_RELEASE_BRANCH.fullmatch(branch))
 
 
-def _version(name: str) -> VersionKey | None:
+def version_in(name: str) -> VersionKey | None:
     """Find the version in the name of a tag or branch, such as `api/v1.2.0-rc1`, and return its sort key."""
     found = re.search(r"(?:^|[/_@-])[vV]?(\d+(?:\.\d+)*)(?:\.x)?([^/+]*)(?:\+.*)?$", name) or re.search(
         r"(\d+(?:\.\d+)*)([^/+]*)", name

@@ -15,6 +15,7 @@ from apigold.project.overrides import Override, read_overrides
 
 _ALL = ("check", "diff", "dump", "history", "init")
 _JUDGING = ("check", "diff", "init")
+_WITH_A_POLICY = (*_JUDGING, "history")
 
 
 class Spec(NamedTuple):
@@ -72,7 +73,8 @@ class Policy(NamedTuple):
     """These settings decide the severity of each change."""
 
     level: Annotated[
-        str, Spec(values.one_of(LEVELS), "fail on breaks up to this level", "--level", "wire|json|source", _JUDGING)
+        str,
+        Spec(values.one_of(LEVELS), "fail on breaks up to this level", "--level", "wire|json|source", _WITH_A_POLICY),
     ] = "source"
     direction: Annotated[
         str,
@@ -81,7 +83,7 @@ class Policy(NamedTuple):
             "fail on data that is misread this way; backward is old data, new reader",
             "--direction",
             "backward|forward|both",
-            _JUDGING,
+            _WITH_A_POLICY,
         ),
     ] = "both"
     languages: Annotated[
@@ -91,7 +93,7 @@ class Policy(NamedTuple):
             "whose generated code matters; if it is not set, all that buf.gen.yaml does not rule out",
             "--language",
             "NAME",
-            _JUDGING,
+            _WITH_A_POLICY,
         ),
     ] = ()
     options: Annotated[
@@ -123,6 +125,10 @@ class GitSettings(NamedTuple):
             values.path, "where the base has these goldens, if apigold cannot tell", "--moved-from", "DIR", ("check",)
         ),
     ] = ""
+    releases: Annotated[
+        tuple[str, ...],
+        Spec(values.git_refs, "the tags or branches that users have, as `v*`; a break to what none of them has passes"),
+    ] = ()
     skips_against: bool = False  # Set when the config has `against`, but the project is not in a git repository.
 
 

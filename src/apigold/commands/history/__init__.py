@@ -77,7 +77,7 @@ def _read_log(
     commits: list[Commit], today: ProtoSchema, wanted: SchemaSettings, workspace: Workspace
 ) -> tuple[Past, tuple[str, ...]]:
     """Compare each commit with the one before. Return what was found, and notes on how much could be read."""
-    is_own = following_moves(commits, _own_paths(today, wanted, workspace.repository.top, workspace.project))
+    is_own = following_moves(commits, own_paths(today, wanted, workspace.repository.top, workspace.project))
     versions, past, failures = versions_of(commits, is_own, today.layout, workspace), Past(), []
     schema, _ = next(versions)
     for done, commit in enumerate(commits):
@@ -128,7 +128,7 @@ def _merged(own: Ledger, missing: Ledger, found: Ledger) -> Ledger:
     return merged
 
 
-def _own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str, project: str) -> Callable[[str], bool]:
+def own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str, project: str) -> Callable[[str], bool]:
     """Return a test of whether a path in the repository belongs to the schema, judged by today's settings.
 
     A file that still exists but is not guarded was left out on purpose, so it does not belong.

@@ -10,13 +10,13 @@ from apigold.report import Style
 
 def render(outcome: Outcome, style: Style) -> str:
     report = outcome.report
-    findings = [_members(finding) for finding in report.findings]
+    findings = [members_of(finding) for finding in report.findings]
     verdict = {"status": report.status, "bump": None if outcome.action == "history" else report.bump}
     lists = {"findings": findings, "repairs": list(map(vars, report.repairs))}
     return json.dumps({"version": 1, **verdict, **vars(report), **lists}, indent=2) + "\n"
 
 
-def _members(finding: Finding) -> dict[str, object]:
+def members_of(finding: Finding) -> dict[str, object]:
     members = vars(finding) | {"witness": finding.witness and vars(finding.witness)}
     del members["records"]
     if finding.records:

@@ -1,7 +1,7 @@
 // The address holds the state: `#level=wire&q=total` is a filtered view, `#f-...` is one finding, and
 // `#f-...&level=wire` is that finding in a filtered view. Each history entry also holds where the reader was.
 const FACETS = ["level", "verdict", "package", "rule"];
-const VERDICTS = ["error", "warning", "accepted", "ignored", "compatible"];
+const VERDICTS = ["error", "warning", "accepted", "unreleased", "ignored", "compatible"];
 const MOST_MEMBERS_NAMED = 8;
 
 const byId = (id) => document.getElementById(id);
