@@ -109,8 +109,14 @@ require_pull_request() {
   fi
 }
 
+# Succeeds if a config in the repository sets `releases`. If the config belongs to another project, a fetch is wasted.
+uses_releases() {
+  git grep -qE "(^|[[:space:].{,])[\"']?releases[\"']?[[:space:]]*=" -- ':/*.toml'
+}
+
 trust_checkout
 require_pull_request
+if uses_releases; then fetch_every_ref; fi
 read -r -d '' -a named <<<"${INPUT_AGAINST:-} ${INPUT_ALSO_AGAINST:-}" || true
 bases=() commits=(HEAD)
 if [ -z "${INPUT_AGAINST:-}" ]; then bases=("$(base_of_event)"); fi
@@ -141,6 +147,9 @@ fi
 for commit in "${commits[@]}"; do
   while read -r base; do commits+=("$base"); done < <(git merge-base --all "$commit" HEAD || true)
 done
+if uses_releases; then
+  while read -r commit; do commits+=("$commit"); done < <(git for-each-ref --format='%(objectname)' refs/tags refs/remotes | sort -u)
+fi
 fetch_files_of "${commits[@]}"
 
 read -r -d '' -a arguments <<<"${INPUT_ARGS:-}" || true

@@ -23,6 +23,17 @@ from apigold.rules.grouping import EditPart
 from apigold.rules.languages.attribution import breaks_a_used_language
 
 
+class Released(NamedTuple):
+    """Says whether a release has the thing that a change breaks."""
+
+    name: str | None = None  # A release that has it.
+    is_unreleased: bool = False  # Every release was ruled out.
+    setting: str | None = None  # The `releases` setting, quoted for a report.
+
+
+UNKNOWN = Released()  # The releases were not consulted, so the break counts.
+
+
 class Context(NamedTuple):
     """Everything besides the change itself that `decide` consults."""
 
@@ -38,6 +49,7 @@ class Context(NamedTuple):
     # Tells whether a change's acceptance was cherry-picked from another branch, and so does not count on this one.
     is_accepted_elsewhere: Callable[[Change], bool]
     accept_reason: str | None = None  # The text of `--accept`.
+    released: Callable[[Change], Released] = lambda change: UNKNOWN
 
 
 class Decision(NamedTuple):
@@ -50,6 +62,8 @@ class Decision(NamedTuple):
     severity: str
     setting: str | None = None  # The setting that chose the severity, or None if the rule's default stands.
     accepted: str | None = None  # The reason for which the break was accepted.
+    released: str | None = None  # A release that has the thing that the change breaks.
+    is_unreleased: bool = False  # The break passes because no release has that thing.
 
 
 def decide(change: Change, context: Context) -> Decision:
@@ -57,7 +71,8 @@ def decide(change: Change, context: Context) -> Decision:
     rule, policy = all_rules()[change.rule], context.policy
     edit = context.edits.get(change.key) or EditPart(f"{change.rule}:{change.symbol}")
     languages, records = context.languages.get(change.key, ()), context.records.get(change.key)
-    decision = partial(Decision, change, edit, languages, records)
+    released = context.released(change)
+    decision = partial(Decision, change, edit, languages, records, released=released.name)
 
     # No setting and no acceptance can help a file that protoc refuses.
     if change.file in context.uncompilable_files and rule in (RESERVED_NUMBER_USED, RESERVED_NAME_USED):
@@ -67,6 +82,10 @@ def decide(change: Change, context: Context) -> Decision:
     if rule is TYPE_UNGUARDED and change.symbol in context.moved_out:
         message = f"{change.symbol} moved to {context.moved_out[change.symbol]}, and is compared there"
         return Decision(change._replace(message=message, fix=None, steps=()), edit, languages, records, "info")
+
+    # A break to something that no release has harms nobody, unless stored records show that it does.
+    if released.is_unreleased and not (records and records.damaged):
+        return decision("info", released.setting, is_unreleased=True)
 
     # 1. Start from the rule's default.
     default = change.severity or rule.severity
