@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: check test test-languages record-languages test-runtimes lint docs bench
+.PHONY: check test test-languages record-languages test-runtimes test-build-tools lint docs bench
 
 check: $(VENV)/.installed  ## guard the example schema with the project's goldens
 	$(BIN)/apigold
@@ -22,6 +22,9 @@ test-runtimes: $(VENV)/.installed .oracle/.installed  ## replay the witnesses on
 	$(BIN)/python -m oracle.runtimes.table
 	$(BIN)/pytest -q tests/witness/test_other_runtimes.py
 
+test-build-tools: $(VENV)/.installed .build-tools/.installed  ## upgrade a dependency with the real Maven, Gradle and Bazel
+	$(BIN)/pytest -v tests/build_tools/real_tools.py
+
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -36,6 +39,10 @@ docs: $(VENV)/.installed  ## regenerate the rule reference and the tables of set
 bench: $(VENV)/.installed  ## needs npm; downloads its corpus and buf
 	$(BIN)/pip install -q -e '.[bench]'
 	$(BIN)/python bench/run.py $(BENCH)
+
+.build-tools/.installed: tests/build_tools/install.sh
+	tests/build_tools/install.sh .build-tools
+	touch $@
 
 .oracle/.installed: oracle/install.sh
 	oracle/install.sh .oracle
