@@ -105,6 +105,8 @@ def _adds_only_safe_values(old: Enum | None, new: Enum) -> bool:
     if old and [value for value in new.values if value.name in known] != list(old.values):
         return False
     added = [value.name for value in new.values if value.name not in known]
+    if old and any(new.names_at[number][0] != names[0] for number, names in old.names_at.items()):
+        return False  # A new value was put before an old one, which makes that an alias.
     had_prefix = old and all(can_lose_prefix(value, name) for value in known)
     if had_prefix and not all(can_lose_prefix(value, name) for value in added):
         return False

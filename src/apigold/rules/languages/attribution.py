@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from apigold.base.breaks import SOURCE, damages_data, has_level, without_level
-from apigold.base.full_names import scope_chain
+from apigold.base.full_names import parent_of, scope_chain, simple_name
 from apigold.compare.change import Change, ChangeKey
 from apigold.compare.edit_links import NO_LINKS, defaults_changed
 from apigold.compare.pair import Schemas
@@ -96,7 +96,8 @@ def _subject(change: Change) -> str:
 
 def _attributed(change: Change, assigned: _ImpactsByChange, edit: Edit) -> _Attributed:
     if not _can_explain_losses(change):
-        if damages_data(change.breaks) and (lost := assigned.leftover.pop(change.symbol, None)):
+        symbols = _with_aliases(change.symbol, edit) if assigned.leftover and damages_data(change.breaks) else ()
+        if lost := [impact for symbol in symbols for impact in assigned.leftover.pop(symbol, ())]:
             languages = in_order({*change.languages, *(impact.language for impact in lost)})
             return change._replace(breaks=change.breaks | SOURCE), languages
         return change, change.languages
@@ -118,6 +119,13 @@ def _attributed(change: Change, assigned: _ImpactsByChange, edit: Edit) -> _Attr
     if examples and languages != LANGUAGES and change.rule != FILE_MOVED.id:
         return change._replace(message=f"{change.message}. {examples}"), languages
     return change, languages
+
+
+def _with_aliases(symbol: str, edit: Edit) -> list[str]:
+    """Return the symbol, and for an enum value also its aliases, which lose identifiers if it is put before them."""
+    enum = edit.schemas.new.enum(parent_of(symbol))
+    value = enum.by_name.get(simple_name(symbol)) if enum else None
+    return [f"{enum.full_name}.{name}" for name in enum.names_at[value.number]] if enum and value else [symbol]
 
 
 def _is_modelled(change: Change, edit: Edit) -> bool:
