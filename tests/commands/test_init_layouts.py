@@ -49,7 +49,8 @@ def test_maven_modules_import_one_another_and_tests_are_left_out(repository):
 def test_a_file_may_be_imported_under_two_names(repository):
     message(repository, "api/pb/rpc.proto", "Rpc")
     message(repository, "api/pb/raft.proto", "Raft", imports=["rpc.proto"])
-    message(repository, "server/lease.proto", "Lease", imports=["store/api/pb/rpc.proto", "store/api/pb/raft.proto"])
+    imports = 'import "store/api/pb/rpc.proto"; import "store/api/pb/raft.proto";'
+    repository.write("server/lease.proto", proto(imports + "message Lease { int64 n = 1; Rpc a = 2; Raft b = 3; }"))
     repository.run("init").expect(0, "guards    3 files")
     assert config(repository)["import-paths"] == ["store=."]
     assert_guarded(repository, "api/pb/rpc.proto", "api/pb/raft.proto", "server/lease.proto")
@@ -65,7 +66,7 @@ def test_copies_are_recognised_and_variants_become_projects(repository):
     assert_guarded(repository, "protos/shop/order.proto", "src/ads/proto/shop/order.proto")
 
 
-def test_the_original_is_guarded_and_imported_and_an_edited_copy_gets_a_note(repository):
+def test_the_original_is_guarded_and_imported_and_an_edited_copy_stops_the_check(repository):
     for folder in ("gen", "protos"):
         message(repository, f"{folder}/c.proto", "C")
         message(repository, f"{folder}/b.proto", "B", imports=["c.proto"])
@@ -74,11 +75,8 @@ def test_the_original_is_guarded_and_imported_and_an_edited_copy_gets_a_note(rep
     assert config(repository)["sources"] == ["protos", "svc"]
     assert_guarded(repository, "protos/c.proto", "protos/b.proto")
     message(repository, "gen/c.proto", "Drifted")
-    message(repository, "vendor/v.proto", "V")
     repository.git("add", "-A")
-    assert repository.report()["notes"] == [
-        "not guarded, being outside `sources`; add the folder there, or to `exclude`: gen/c.proto"
-    ]
+    repository.run().expect(2, "gen/c.proto: was a copy")
 
 
 @pytest.mark.parametrize("imported", ["Protos/common.proto", "common.proto"])
@@ -94,7 +92,7 @@ def test_each_service_imports_its_own_namesake(repository, imported):
 
 def test_the_checkouts_own_name_is_a_prefix_and_no_folder(repository):
     message(repository, "api/a.proto", "A")
-    message(repository, "srv/b.proto", "B", imports=[f"{repository.root.name}/api/a.proto"])
+    repository.write("srv/b.proto", proto(f'import "{repository.root.name}/api/a.proto"; message B {{ A a = 1; }}'))
     repository.run("init").expect(0)
     assert config(repository)["import-paths"] == [f"{repository.root.name}=."]
 
@@ -340,6 +338,8 @@ def test_a_project_that_leaves_the_config_is_still_judged(apart):
     apart.run("--update").expect(1, "field-type-changed")
     apart.run("diff", "git:main", f"git:{apart.commit()}").expect(1, "field-type-changed")
     message(apart, "a/b.proto", "B")
+    apart.run("--update").expect(1, "type-unguarded")
+    shutil.rmtree(apart / "b")
     apart.run("--update").expect(0)
     apart.write("a/b.proto", proto("message B { int64 n = 1; string again = 2; }"))
     apart.run("--no-against").expect(1, "field-number-reused")

@@ -1,20 +1,23 @@
 """`apigold diff` compares any two versions of a schema, such as folders, commits or descriptor sets."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from apigold.base.errors import ApigoldError
 from apigold.data.stored import StoredData
+from apigold.engine.bases.baseline import Baseline
+from apigold.engine.bases.moves import Compared, Move, find_moves, moved_in, moved_out
+from apigold.engine.bases.replaced_files import replaced_since
 from apigold.engine.findings import outcome_of
-from apigold.engine.golden_diff import DiffScope, diff_goldens
+from apigold.engine.golden_diff import DiffScope, GoldenDiff, diff_goldens
 from apigold.engine.judging.one_base import judge
 from apigold.engine.judging.stored_data import find_data, with_provenance
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import unmatched_settings
 from apigold.engine.results import Ledgers
-from apigold.files.tree import Tree, is_within, shown
+from apigold.files.tree import Folder, Tree, is_within, shown
 from apigold.ledger.entries import Ledger, without_pending
-from apigold.loading.load import load_both
+from apigold.loading.load import is_whole_commit, load_both
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace, submodule_error
 from apigold.store.ledger_files import read_ledger
@@ -24,6 +27,21 @@ from apigold.store.stored_goldens import StoredGoldens
 
 def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
     """Report the changes from the first of `settings.given_sources` to the second."""
+    return diff_projects([settings], workspace, extras)[0]
+
+
+def diff_projects(projects: Sequence[Settings], workspace: Workspace, extras: Collection[Extra]) -> list[Outcome]:
+    """Report the changes in each of these projects. A type that moved between them is compared where it arrived."""
+    diffs = [_diff_of(settings, workspace) for settings in projects]
+    compared = [
+        Compared(settings, each.old.snapshot, each.new.snapshot, [(Baseline(), each)])
+        for settings, each in zip(projects, diffs, strict=True)
+    ]
+    moves = find_moves(compared, workspace) if len(projects) > 1 else []
+    return [_judged(each, moves, settings, workspace, extras) for settings, each in zip(projects, diffs, strict=True)]
+
+
+def _diff_of(settings: Settings, workspace: Workspace) -> GoldenDiff:
     old_source, new_source = settings.given_sources
     if old_source == new_source == "-":
         raise ApigoldError("only one side can be read from standard input")
@@ -36,6 +54,13 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
     differing = diff_goldens(old, new, DiffScope(settings.store.aliases, settings.store.existing_only))
     if settings.store.existing_only and differing.old.digests.keys().isdisjoint(differing.new.digests):
         raise ApigoldError("--existing-only, but no golden matches the schema")
+    return differing
+
+
+def _judged(
+    differing: GoldenDiff, moves: Sequence[Move], settings: Settings, workspace: Workspace, extras: Collection[Extra]
+) -> Outcome:
+    old, new, folder = differing.old.snapshot, differing.new.snapshot, settings.store.goldens
     ledgers, notes = Ledgers(read_ledger(old), read_ledger(new)), []
     if not old.is_stored and not new.is_stored:
         try:
@@ -44,9 +69,14 @@ def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = (
             notes.append(f"accepted breaks are shown as errors, since the ledger cannot be read: {error}")
     notes += unmatched_settings(settings.policy, differing, workspace.cache)
     data = _data_for(old, new, settings, workspace) if settings.stored.data else None
-    result = judge(differing, settings.policy, ledgers, data=data, workspace=workspace)
+    own = Baseline(moved_out=moved_out(moves, folder, Baseline()), replaced=_replaced(differing, settings, workspace))
+    around = _files_around_new_side(settings, workspace)
+    results = []
+    for base, each in [(own, differing), *moved_in(moves, folder, new)]:
+        policy = base.policy or settings.policy
+        results.append(judge(each, policy, ledgers, data=data, workspace=workspace, base=base, repository=around))
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
-    outcome = outcome_of("diff", [result], workspace, "views" in extras)
+    outcome = outcome_of("diff", results, workspace, "views" in extras)
     return outcome.with_notes(notes)._replace(compared=labels)
 
 
@@ -55,6 +85,32 @@ def _commit_of(source: str, workspace: Workspace) -> Tree | None:
         return None
     ref = source.split(":")[1]
     return workspace.git_tree(workspace.refs.require_commit(ref), ref)
+
+
+def _whole_new_side(settings: Settings, workspace: Workspace) -> Tree | None:
+    """Return the new side's tree, if the sides are a commit and a whole later version of the repository."""
+    old_source, new_source = settings.given_sources
+    if old_source.startswith("git:") and (is_whole_commit(new_source) or new_source == settings.project):
+        return _commit_of(new_source, workspace) or workspace.disk
+    return None
+
+
+def _replaced(differing: GoldenDiff, settings: Settings, workspace: Workspace) -> dict[str, str]:
+    """Return the symbols that the new side takes from a copy of the file that the old side guarded."""
+    here, commit = _whole_new_side(settings, workspace), _commit_of(settings.given_sources[0], workspace)
+    old, new = differing.old.snapshot, differing.new.snapshot
+    if not here or not commit or not (old.is_stored or is_whole_commit(settings.given_sources[0])):
+        return {}
+    return replaced_since(commit, old, old, new, here, settings, workspace)
+
+
+def _files_around_new_side(settings: Settings, workspace: Workspace) -> Folder | None:
+    """Return the folder in which a removed type may live on unguarded. The old side's files must not be in it."""
+    old_source, new_source = settings.given_sources
+    if tree := _whole_new_side(settings, workspace):
+        return tree.folder(workspace.repository.top)
+    is_folder = os.path.isabs(new_source) and workspace.disk.kind(new_source) == "folder"
+    return workspace.disk.folder(new_source) if is_folder and not is_within(old_source, new_source) else None
 
 
 def _data_for(old: Snapshot, new: Snapshot, settings: Settings, workspace: Workspace) -> StoredData:

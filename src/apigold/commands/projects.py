@@ -117,14 +117,14 @@ def update_each(
 
 def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
     """Run `diff` for each project if both sides are whole versions of the repository, and otherwise only once."""
-    from apigold.commands.diff import diff
+    from apigold.commands.diff import diff, diff_projects
 
     old_source, new_source = settings.given_sources
     if not is_whole_commit(old_source) or not (is_whole_commit(new_source) or new_source == settings.project):
         return diff(settings, workspace, extras)
     old_ref = old_source.removeprefix("git:")
     old = workspace.git_tree(workspace.refs.require_commit(old_ref), old_ref)
-    outcomes: list[Outcome] = []
+    projects, notes = [], []
     for project in settings.projects:
         sources = settings.given_sources
         if (
@@ -137,11 +137,11 @@ def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra
                 sources[1],
             )  # The sources moved, so use the old goldens.
         elif project.name and not any(map(old.kind, project.schema.sources)):
-            outcomes.append(
-                outcomes[0]._replace(report=Report(notes=(f"{old_ref} has no project {project.name} yet",)))
-            )
+            notes.append(f"{old_ref} has no project {project.name} yet")
             continue
-        outcomes.append(diff(project._replace(given_sources=sources), workspace, extras))
+        projects.append(project._replace(given_sources=sources))
+    outcomes = diff_projects(projects, workspace, extras)
+    outcomes[-1] = outcomes[-1].with_notes(after=notes)
     for folder in dropped_projects(settings.goldens_of_all, old):
         successor_folder = successor_of(StoredGoldens(old.folder(folder)), settings.goldens_of_all, workspace.disk)
         successor = next(project for project in settings.projects if project.store.goldens == successor_folder)
@@ -159,11 +159,15 @@ def _goldens_in(commit: GitTree, folder: str) -> str:
 
 
 def _merged_for(settings: Settings, outcomes: Sequence[Outcome]) -> Outcome:
+    return merged_for(settings.projects, outcomes)
+
+
+def merged_for(projects: Sequence[Settings], outcomes: Sequence[Outcome]) -> Outcome:
     """Merge the outcomes. Keep a note that a setting matches nothing only if every project that has it agrees."""
     outcome = merged(outcomes)
-    if not settings.others:
+    if len(projects) == 1:
         return outcome
-    having = Counter(note for project in settings.projects for note in possible_notes(project.policy))
+    having = Counter(note for project in projects for note in possible_notes(project.policy))
     saying = Counter(note for each in outcomes for note in each.report.notes)
     notes = tuple(note for note in outcome.report.notes if saying[note] >= having[note])
     return outcome._replace(report=replace(outcome.report, notes=notes))

@@ -16,6 +16,7 @@ from apigold.engine.bookkeeping import updated_ledger, with_pending_acceptances
 from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.judging.decision import Decision, decide
 from apigold.engine.judging.stored_data import require_current_names
+from apigold.engine.loosening import with_loosenings
 from apigold.engine.notes import ignored_goldens, note
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.results import CheckResult
@@ -61,7 +62,7 @@ def update(
         # The update writes to the disk, so under `--staged` it must keep the pins that have not been staged yet.
         settings = settings._replace(schema=settings.schema._replace(pins_everything=True))
     with writer.sole_writer(store.goldens):
-        found = evaluate(settings, workspace, request, updating=True)
+        found = with_loosenings(evaluate(settings, workspace, request, updating=True), settings, workspace, request)
         notes, errors = found.notes, found.errors
         if errors and (accept is None or found.diff.new.snapshot.reservation_conflicts):
             return checked(found, store, workspace, extras)._replace(action="update")

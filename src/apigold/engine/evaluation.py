@@ -170,7 +170,8 @@ class _Evaluator(NamedTuple):
         diffs = [(base._replace(moved_out=moved_out(self.moves, folder, base)), diff) for base, diff in diffs]
         diffs += moved_in(self.moves, folder, self.schema)
         ledgers = [self.goldens.ledger_digests, *(base.goldens.ledger_digests for base, _ in diffs if base.goldens)]
-        can_break = any(diff.paths and diff.old.digests for _, diff in diffs) or self.schema.reservation_conflicts
+        has_changed = any(base.replaced or (diff.paths and diff.old.digests) for base, diff in diffs)
+        can_break = has_changed or self.schema.reservation_conflicts
         if not can_break and not any(ledgers):
             return (), None
         # In an unchanged schema only a reuse of a retired number can be found. The cache remembers that there is none.

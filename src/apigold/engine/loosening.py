@@ -1,15 +1,13 @@
 """Adds notes for the breaks that pass only because the branch changed the config."""
 
-import os
 from collections.abc import Iterator, Sequence
 
 from apigold.base.errors import ApigoldError
+from apigold.engine.bases.configs import config_in
 from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.notes import note
 from apigold.engine.results import CheckResult
-from apigold.files import text
 from apigold.files.tree import Tree
-from apigold.project.config import CONFIG_NAME, settings_in
 from apigold.project.settings import SETTINGS, Policy, Setting, Settings
 from apigold.project.workspace import Workspace
 
@@ -70,9 +68,5 @@ def _errors(found: CheckResult) -> set[str]:
 
 def _written_in(tree: Tree, settings: Settings) -> Settings:
     """Return this project's settings as the tree's config has them, or the defaults if the tree has no config."""
-    paths = [os.path.join(settings.project, name) for name in (CONFIG_NAME, "pyproject.toml")]
-    if settings.config_file and settings.config_file not in paths:
-        paths = [settings.config_file]
-    path = next((path for path in paths if tree.holds(path) and tree.kind(path) == "file"), None)
-    top = settings_in(text.decode(tree.read(path)), path) if path else settings_in("", paths[0])
+    top = config_in(tree, settings)
     return next((project for project in top.projects if project.name == settings.name), top)

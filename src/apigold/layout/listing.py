@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 from apigold.base.errors import NoSchemaError
 from apigold.files.disk import nearest_name
-from apigold.files.tree import Tree, is_within, relative
+from apigold.files.tree import Folder, Tree, is_clutter, is_within, relative
 from apigold.layout import nanopb, roots
 from apigold.layout.buf_config import Module
 from apigold.project import globs
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace
-from apigold.store import names
 
 
 def own_files(
@@ -35,14 +34,18 @@ def own_files(
     for prefix in prefixes(root.folder for root in settings.import_paths):
         inner = [name for name in listing if name.startswith(prefix) and name.endswith(".proto")]
         folder = os.path.normpath(os.path.join(module.root, prefix))
-        is_copy = any(name.removeprefix(prefix) in listing for name in inner)
         if (
             roots.is_vendored(prefix)
             or any(is_within(folder, submodule) for submodule in workspace.submodules)
-            or (is_copy and not _has_goldens(inner, settings, workspace))
+            or any(_is_copy(tree.folder(module.root), name, name.removeprefix(prefix), listing) for name in inner)
         ):
             listing = _without(listing, (prefix,))
     return listing
+
+
+def is_hidden(path: str, source: str) -> bool:
+    """Tell whether a file lies in a hidden folder of the source, which a listing of the source skips."""
+    return any(map(is_clutter, relative(path, source).split("/")[:-1]))
 
 
 def split_excludes(
@@ -62,9 +65,9 @@ def split_excludes(
     return by_name, by_path
 
 
-def _has_goldens(import_names: Iterable[str], settings: SchemaSettings, workspace: Workspace) -> bool:
-    goldens = workspace.tree.folder(settings.goldens_folder)
-    return any(goldens.digest(names.file_path(name)) for name in import_names)
+def _is_copy(folder: Folder, name: str, original: str, listing: Collection[str]) -> bool:
+    """Tell whether a file on an import path repeats one of the schema's, by both its import name and its package."""
+    return original in listing and len({roots.header_of(folder.read(each)).package for each in (name, original)}) == 1
 
 
 def _without(listing: dict[str, str], prefixes: tuple[str, ...]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from apigold.files.cache import Cache
 from apigold.files.tree import Folder
 from apigold.layout.scanning import scan_imports, scan_package
 
-_VENDOR_FOLDERS = {"third_party", "third-party", "thirdparty", "3rdparty", "vendor", "vendored", "deps", "imported"}
+_VENDOR_FOLDERS = {"third_party", "third-party", "thirdparty", "3rdparty", "vendor", "vendored"}
 
 
 class Header(NamedTuple):
@@ -101,7 +101,9 @@ def _completed(roots: set[str], headers: Mapping[str, Header], by_convention: bo
 
     roots |= {root for path in uncovered() if (root := root_by_package(path, headers[path].package)) is not None}
     if by_convention:
+        # These roots depend on one file's path alone, so that no other file can change them.
         roots |= {root for path in uncovered() if (root := conventional_root(path))}
+        roots |= set(map(_top_folder, uncovered()))
     if paths := uncovered():
         common = posixpath.commonpath([posixpath.dirname(path) for path in paths])
         roots.add(f"{common}/" if common else "")

@@ -1,11 +1,14 @@
 """Combines the policies of several buf modules into the `level`, `[severity]` and `[[overrides]]` of one config."""
 
+import os
 from collections.abc import Iterable, Sequence
 
 from apigold.commands.init.buf_section import FILE_OPTION_RULE, STRICTER_IN_BUF, Exemption, ModulePolicy, translate
 from apigold.commands.init.config_text import Table
+from apigold.engine.notes import note
 from apigold.files.tree import Tree, is_within, relative
-from apigold.layout.buf_config import Module
+from apigold.layout.buf_config import Module, file_in, modules_in
+from apigold.layout.dependencies.dependency import folders_above
 from apigold.layout.discovery import Project
 from apigold.project.overrides import STABILITIES
 
@@ -18,6 +21,8 @@ def buf_policy(
     `top` is the config's folder. A `chosen_level`, from `init --level`, replaces what buf's `use` asks for.
     """
     modules = [module for project in projects for unit in project.units for module in unit.modules]
+    nested = _nested_modules(projects, modules, tree)
+    modules += nested
     translations = [(module, translate(module, tree)) for module in modules if module.named_in]
     if not translations:
         return {}, []
@@ -37,6 +42,8 @@ def buf_policy(
         level = chosen_level or "source"
         severity = {rule: "error" for rule in STRICTER_IN_BUF if any(rule in policy.errors for policy in policies)}
         for (module, _), policy in zip(translations, policies, strict=True):
+            if module in nested:
+                continue
             files = {"files": _globs(module.root, module, modules, top)}
             own = dict.fromkeys(severity, "warning") | _severity_of(policy)
             own = {rule: value for rule, value in own.items() if value != severity.get(rule)}
@@ -45,12 +52,25 @@ def buf_policy(
             overrides += _narrower_overrides(policy, files)
     for module, translation in translations:
         for path, exemption in translation.exempt_paths.items():
-            if globs := _globs(path, module, modules, top):
+            if module not in nested and (globs := _globs(path, module, modules, top)):
                 overrides += _exempting(exemption, {"files": globs})
     # The last entry wins, so entries that exempt everything come after those that make a rule an error.
     overrides.sort(key=lambda entry: "*" in entry.get("severity", ()))
     notes = dict.fromkeys(note for _, translation in translations for note in translation.notes)
+    words = "these buf configurations lie inside another module, so their files get the exemptions of neither"
+    notes |= dict.fromkeys(note(words, {relative(module.named_in, top) for module in nested}, most=5))
     return _without_empty({"level": level, "severity": severity, "overrides": _merged(overrides)}), list(notes)
+
+
+def _nested_modules(projects: Sequence[Project], modules: Sequence[Module], tree: Tree) -> list[Module]:
+    """Find the buf modules that lie inside the given ones. Which policy buf applies there depends on where it runs."""
+    found: dict[str, Module] = {}
+    for unit in (unit for project in projects for unit in project.units):
+        for folder in folders_above(relative(path, unit.source) for path in unit.names):
+            if folder and file_in(path := os.path.join(unit.source, folder), tree):
+                found |= {module.root: module for module in modules_in(path, tree)}
+    known = {module.root for module in modules}
+    return [module for root, module in found.items() if root not in known]
 
 
 def _severity_of(policy: ModulePolicy) -> dict[str, str]:

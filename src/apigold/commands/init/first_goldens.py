@@ -8,7 +8,7 @@ from itertools import zip_longest
 from apigold.base.results import Report
 from apigold.commands.init.protolock import locked_files, lost_numbers
 from apigold.commands.init.summary import summary
-from apigold.commands.projects import merged
+from apigold.commands.projects import merged_for
 from apigold.commands.update import update, write
 from apigold.engine.evaluation import Request
 from apigold.engine.notes import note
@@ -64,10 +64,11 @@ def start_guarding(
             others = [schema for name, schema in compiled.items() if name != project.name]
             if lost := lost_numbers(locked, compiled[project.name], others):
                 outcomes.append(outcomes[0]._replace(report=_retire(lost, project, workspace)))
-    outcome = merged(outcomes)
+    outcome = merged_for(projects, outcomes)
     if discovery is None:
         return outcome
-    lines = summary(compiled, discovery.inventory.digests, discovery.reasons, workspace.project)
+    reasons = discovery.reasons | discovery.hidden
+    lines = summary(compiled, discovery.inventory.digests | reasons, reasons, workspace.project)
     return outcome._replace(summary=tuple(lines))
 
 

@@ -58,7 +58,7 @@ def unguarded_comment(discovery: Discovery | None, project: str) -> str:
     if discovery is None:
         return ""
     by_reason: dict[str, list[str]] = {}
-    for path, reason in sorted(discovery.reasons.items()):
+    for path, reason in sorted((discovery.reasons | discovery.hidden).items()):
         if reason != ALREADY_GUARDED:
             by_reason.setdefault(reason, []).append(path)
     lines = [

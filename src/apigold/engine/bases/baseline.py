@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.engine.bases.dropped_projects import dropped_projects, successor_of
-from apigold.engine.bases.former_folder import FormerFolder, find_former_folder, project_of
+from apigold.engine.bases.former_folder import find_former_folder
+from apigold.engine.bases.replaced_files import replaced_since
 from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, is_within, shown
 from apigold.loading.load import is_held_by_git, load_schema
 from apigold.loading.past_version import differences
 from apigold.project.refs import Fork, Ref
-from apigold.project.settings import SchemaSettings, Settings
+from apigold.project.settings import Policy, SchemaSettings, Settings
 from apigold.project.workspace import Workspace
 from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
@@ -50,6 +51,10 @@ class Baseline(NamedTuple):
     moved_in: frozenset[str] = frozenset()
     # Maps each symbol or file that moved out of the current project to a description of the project that has it now.
     moved_out: Mapping[str, str] = {}
+    # If this base is another project's: that project's policy, when the move is judged under it.
+    policy: Policy | None = None
+    # Maps each symbol that now comes from a copy to the file that the base guarded, and that still declares it.
+    replaced: Mapping[str, str] = {}
 
 
 class BaselineFinder:
@@ -60,8 +65,7 @@ class BaselineFinder:
         self._today, self._here, self._workspace, self._has_sources = today, here, workspace, has_sources
         self._folder, self._moved_from = settings.store.goldens, settings.git.moved_from
         self._project, self._given, self._wanted = settings.project, settings.given_sources, settings.schema
-        self._name, self._all_folders = settings.name, settings.goldens_of_all
-        self._is_configured = bool(settings.config_file) and not settings.given_sources
+        self._settings, self._all_folders = settings, settings.goldens_of_all
         self.notes: list[str] = []
 
     def find(self, forks: Sequence[Fork], damaged: Mapping[str, str]) -> list[Baseline]:
@@ -92,6 +96,8 @@ class BaselineFinder:
         base = Baseline(name, commit, goldens, goldens, tips, is_shared)
         if not damage and not goldens.is_empty:
             sources = self._sources_in(tree, goldens.folder.path, only_what_differs=True)
+            if not is_shared:
+                base = base._replace(replaced=self._replaced(tree, goldens, sources))
             if sources is None:
                 return [base]
             found = differences(sources, self._today)
@@ -126,34 +132,28 @@ class BaselineFinder:
                     f"{name} has a project in {shown(folder)} that the config has lost; it is judged here"
                 )
                 ignored = StoredGoldens(tree.folder(self._folder)).digests.keys() - goldens.digests.keys()
-                found.append(Baseline(name, commit, goldens, goldens, ignored_goldens=ignored))
+                replaced = self._replaced(tree, goldens, None)
+                found.append(Baseline(name, commit, goldens, goldens, ignored_goldens=ignored, replaced=replaced))
         return found
+
+    def _replaced(self, tree: GitTree, goldens: StoredGoldens, sources: Snapshot | None) -> dict[str, str]:
+        if self._given or not self._has_sources:
+            return {}
+        return replaced_since(tree, goldens, sources, self._today, self._here, self._settings, self._workspace)
 
     def _goldens_in(self, tree: GitTree) -> tuple[StoredGoldens, bool]:
         """Return this project's goldens in a commit, even from another folder, and whether that folder is shared."""
         goldens = StoredGoldens(tree.folder(self._folder))
         if not goldens.is_empty or self._moved_from == self._folder:
             return goldens, False
-        former: FormerFolder | None
-        if self._moved_from:
-            former = FormerFolder(self._moved_from, not StoredGoldens(self._here.folder(self._moved_from)).is_empty)
-        else:
-            # Named projects share the config's folder, so identify them by their goldens folder instead.
-            project = self._folder if self._name else self._project
-            former = find_former_folder(self._today, self._folder, tree, self._here, project)
+        former = find_former_folder(self._today, self._settings, tree, self._here)
         if former is None:
             return goldens, False
         moved = StoredGoldens(tree.folder(former.path))
         if moved.is_empty:
             raise ApigoldError(f"moved-from is {shown(former.path)}, but {tree.name} has no goldens there")
         self.notes.append(f"{tree.name} has these goldens in {shown(former.path)}")
-        # If the old goldens still exist inside this project and no project uses them, they are only a leftover.
-        is_left_behind = (
-            self._is_configured
-            and former.path not in self._all_folders
-            and project_of(former.path, self._here, tree.repository.top) == self._project
-        )
-        return moved, former.is_shared and not is_left_behind
+        return moved, former.is_shared
 
     def _tip(self, ref: Ref, folder_at_base: str) -> Tip:
         tree = self._workspace.git_tree(ref.commit, ref.name)

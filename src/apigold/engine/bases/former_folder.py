@@ -1,6 +1,5 @@
 """Finds where a base commit keeps a project's goldens, after the goldens folder was moved or renamed."""
 
-import itertools
 import os
 import posixpath
 import shlex
@@ -9,9 +8,11 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import simple_name
+from apigold.engine.bases.configs import configured_goldens
 from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, shown
 from apigold.project.config import CONFIG_NAME
+from apigold.project.settings import Settings
 from apigold.store import names
 from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
@@ -24,48 +25,49 @@ class FormerFolder(NamedTuple):
     is_shared: bool
 
 
-def find_former_folder(
-    today: Snapshot, own_folder: str, base: GitTree, here: Tree, project: str
-) -> FormerFolder | None:
-    """Return the folder of `base` whose goldens best match the schema, or None if the project is new.
+def find_former_folder(today: Snapshot, settings: Settings, base: GitTree, here: Tree) -> FormerFolder | None:
+    """Return the folder in which `base` has this project's goldens, or None if the project is new.
 
-    `here` is the tree being checked. If no folder is clearly the best, an error asks for `--moved-from`.
+    `here` is the tree being checked. A project counts as new only if all the base's goldens belong to other projects.
+    If it is not clear which folder was this project's, an error asks for `--moved-from`.
     """
+    own_folder, top = settings.store.goldens, base.repository.top
     own = {path for path in today.digests if not path.startswith(names.IMPORTS)}
-    emptied, shared = {}, {}
-    for folder, goldens in _goldens_folders(base, own).items():
-        left = StoredGoldens(here.folder(folder))
-        if left.is_empty:
-            emptied[folder] = goldens
-            continue
-        ours = set(filter(names.is_message_path, goldens & own))
-        # The folder is still in use. Matching names are not enough, since a new project may be a copy of another.
-        # Some of the matching goldens must have left the folder, or the folder must lie in this project.
-        if ours - left.digests.keys() or (ours and project_of(folder, here, base.repository.top) == project):
-            shared[folder] = len(ours)
-
-    ranked = sorted(
-        (
-            (_similarity(own, goldens), _common_suffix_length(folder, own_folder), folder)
-            for folder, goldens in emptied.items()
-        ),
-        reverse=True,
-    )
-    if shared and not (ranked and ranked[0][0][0]):
-        return FormerFolder(max(shared, key=shared.__getitem__), is_shared=True)
-    if emptied:
-        ranked = [
-            row for row in ranked if not _matches_another_project(emptied[row[2]], row[0], own_folder, base, here)
-        ]
-    if not ranked:
+    folders = _goldens_folders(base, own)
+    if not folders and not settings.git.moved_from:
         return None
-    is_tied = len(ranked) > 1 and ranked[0][:2] == ranked[1][:2]
-    if any(ranked[0][0]) and not is_tied:
-        return FormerFolder(ranked[0][2], is_shared=False)
-    folders = " and ".join(shown(folder) for *_, folder in ranked[:3])
+    configured, configured_before = configured_goldens(here, top), configured_goldens(base, top)
+    in_use = {*configured, *settings.goldens_of_all}
+    if not settings.config_file or settings.given_sources:  # Other runs may name their goldens by flags, like this one.
+        in_use |= folders.keys() - configured_before.keys()
+    left = {folder: StoredGoldens(here.folder(folder)) for folder in folders}
+    shared = {folder for folder in folders if folder in in_use and not left[folder].is_empty}
+    if settings.git.moved_from:
+        return FormerFolder(settings.git.moved_from, settings.git.moved_from in shared)
+
+    ours = {folder: set(filter(names.is_message_path, goldens & own)) for folder, goldens in folders.items()}
+    new_folders = configured.keys() - folders.keys() - {own_folder}
+
+    def may_be_former(folder: str) -> bool:
+        if folder not in shared:
+            return bool(ours[folder]) or not any(_has_all(here, new, folders[folder]) for new in new_folders)
+        # Matching names are not enough, since a new project may be a copy of another. Some of the matching goldens must
+        # have left the folder, or the folder must lie in this project. Named projects all lie in the config's folder.
+        is_here = not settings.name and _project_of(folder, here, top) == settings.project
+        return bool(ours[folder] - left[folder].digests.keys() or (ours[folder] and is_here))
+
+    candidates = sorted(filter(may_be_former, folders))
+    # Of several folders, keep those with the same messages, and then those of a project with the same name.
+    candidates = [folder for folder in candidates if ours[folder]] or candidates
+    candidates = [folder for folder in candidates if configured_before.get(folder) == settings.name] or candidates
+    if not candidates:
+        return None
+    if len(candidates) == 1 and _short_names(own) & _short_names(folders[candidates[0]]):
+        return FormerFolder(candidates[0], candidates[0] in shared)
     raise ApigoldError(
-        f"{base.name} has no goldens in {shown(own_folder)}, but has some in {folders} that are gone. "
-        f"If they were this project's, pass --moved-from {shlex.quote(shown(ranked[0][2]))}; "
+        f"{base.name} has no goldens in {shown(own_folder)}, but has some in "
+        f"{' and '.join(map(shown, candidates[:3]))} that may have been this project's. "
+        f"If they were, pass --moved-from {shlex.quote(shown(candidates[0]))}; "
         f"if this project is new, pass --moved-from {shlex.quote(shown(own_folder))} (`moved-from` in the config)"
     )
 
@@ -87,33 +89,19 @@ def _goldens_folders(base: GitTree, own: Collection[str]) -> dict[str, set[str]]
     }
 
 
-def _similarity(own: Collection[str], others: Collection[str]) -> tuple[int, int, int]:
-    """Count what two sets of goldens share: full names of messages, simple names of messages, and file names."""
-    messages = [{path for path in paths if names.is_message_path(path)} for paths in (own, others)]
-    simple = [{simple_name(names.subject_of(path)) for path in paths} for paths in messages]
-    files = [{posixpath.basename(path) for path in paths if path.startswith(names.FILES)} for paths in (own, others)]
-    return len(messages[0] & messages[1]), len(simple[0] & simple[1]), len(files[0] & files[1])
+def _short_names(goldens: Collection[str]) -> set[str]:
+    """Return the names of the messages and files without their packages and folders, which a move may change."""
+    messages = {simple_name(names.subject_of(path)) for path in goldens if names.is_message_path(path)}
+    return messages | {posixpath.basename(path) for path in goldens if path.startswith(names.FILES)}
 
 
-def _common_suffix_length(one: str, other: str) -> int:
-    pairs = zip(reversed(one.split(os.sep)), reversed(other.split(os.sep)), strict=False)
-    return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
+def _has_all(here: Tree, folder: str, goldens: Collection[str]) -> bool:
+    """Tell whether a folder has a golden for each of the messages among `goldens`, of which there must be some."""
+    messages = set(filter(names.is_message_path, goldens))
+    return bool(messages) and messages <= StoredGoldens(here.folder(folder)).digests.keys()
 
 
-def _matches_another_project(
-    goldens: Collection[str], similarity: tuple[int, int, int], own_folder: str, base: GitTree, here: Tree
-) -> bool:
-    """Return whether these goldens match another new goldens folder better than they match this project."""
-    top = here.folder(base.repository.top)
-    for marker in top.listing(names.FORMAT_FILE, "ignored"):
-        folder = os.path.dirname(top.disk_path(marker))
-        is_new = folder != own_folder and base.folder(folder).digest(names.FORMAT_FILE) is None
-        if is_new and _similarity(here.folder(folder).listing(names.SUFFIX, "nothing"), goldens) > similarity:
-            return True
-    return False
-
-
-def project_of(folder: str, here: Tree, top: str) -> str:
+def _project_of(folder: str, here: Tree, top: str) -> str:
     """Return the nearest folder, at or above `folder`, that has a config file, or else the top of the repository."""
     while folder != top and not any(map(here.folder(folder).digest, (CONFIG_NAME, "pyproject.toml"))):
         folder = os.path.dirname(folder)

@@ -1,5 +1,6 @@
 """Finds declarations that moved between the projects of one config, so that their new project can compare them."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -23,13 +24,17 @@ class Move(NamedTuple):
     base: Baseline
     old: Snapshot
     names: frozenset[str]
+    roots: Sequence[str]  # The import roots of the origin.
 
 
 class Compared(NamedTuple):
-    """Holds one project's goldens and schema, and the schema's differences from each base."""
+    """Holds one project's goldens and schema, and the schema's differences from each base.
+
+    For `diff`, the old version of the schema takes the place of the goldens.
+    """
 
     settings: Settings
-    goldens: StoredGoldens
+    goldens: Snapshot
     schema: Snapshot
     diffs: Sequence[tuple[Baseline, GoldenDiff]]
 
@@ -47,10 +52,12 @@ def find_moves(projects: Sequence[Compared], workspace: Workspace) -> list[Move]
                 arrived -= _held_by(_goldens_at(base, other, workspace), arrived) if arrived else set()
                 if arrived:
                     lost -= arrived
-                    kept = base if base.schema else base._replace(goldens=_in_memory(origin.goldens))
-                    old = kept.schema or kept.goldens
-                    assert old
-                    moves.append(Move(origin.settings, other.settings, kept, old, frozenset(arrived)))
+                    kept, old = base, base.schema or origin.goldens
+                    if not base.schema and isinstance(old, StoredGoldens):
+                        old = _in_memory(old)
+                        kept = base._replace(goldens=old)
+                    roots = origin.schema.source_roots
+                    moves.append(Move(origin.settings, other.settings, kept, old, frozenset(arrived), roots))
     return moves
 
 
@@ -65,11 +72,31 @@ def moved_out(moves: Sequence[Move], folder: str, base: Baseline) -> Mapping[str
 
 
 def moved_in(moves: Sequence[Move], folder: str, schema: Snapshot) -> list[tuple[Baseline, GoldenDiff]]:
-    """Return one more base for each move into the project with this goldens folder."""
+    """Return more bases for the project with this goldens folder, to judge the types that moved into it.
+
+    Each move is judged under the settings of both projects, so that a move to a laxer project excuses no break.
+    """
+    found = []
+    for move in (move for move in moves if move.destination.store.goldens == folder):
+        base = move.base._replace(tips=(), is_shared=True, moved_in=move.names, replaced={})
+        found.append((base, _diff_of(move, schema)))
+        for old in _at_former_paths(move):
+            found.append((base._replace(policy=move.origin.policy), _diff_of(move._replace(old=old), schema)))
+    return found
+
+
+def _at_former_paths(move: Move) -> list[Snapshot]:
+    """Return the old schema with the paths of its moved files, by which overrides may select them.
+
+    Goldens record no paths. If a path is unknown, there is one version for each import root that it may have had.
+    """
+    old = move.old
+    files = {old.file_declaring(name) or name for name in move.names}
+    if not isinstance(old, StoredGoldens) or not move.roots or all(map(old.source_path, files)):
+        return [old]
     return [
-        (move.base._replace(tips=(), is_shared=True, moved_in=move.names), _diff_of(move, schema))
-        for move in moves
-        if move.destination.store.goldens == folder
+        old.with_former_paths({file: os.path.join(root, file) for file in files} | dict(old.former_paths))
+        for root in move.roots
     ]
 
 
@@ -100,7 +127,7 @@ def _held_by(snapshot: Snapshot, symbols_and_files: Collection[str]) -> set[str]
     return {name for name in symbols_and_files if snapshot.has_file(name) or snapshot.file_declaring(name)}
 
 
-def _goldens_at(base: Baseline, project: Compared, workspace: Workspace) -> StoredGoldens:
+def _goldens_at(base: Baseline, project: Compared, workspace: Workspace) -> Snapshot:
     if not base.schema:
         return project.goldens
     return StoredGoldens(workspace.git_tree(base.commit, base.name or "").folder(project.settings.store.goldens))

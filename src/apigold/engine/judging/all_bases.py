@@ -98,7 +98,7 @@ def judge_all(
         results.append(
             judge(
                 diff,
-                policy,
+                base.policy or policy,
                 ledgers,
                 branches,
                 data=its_data,

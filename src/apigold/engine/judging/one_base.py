@@ -114,6 +114,7 @@ def judge(
     )
     # Against no goldens at all, a list of every type would say nothing.
     changes = [change for change in comparison.changes if not (is_first_run and change.rule == TYPE_ADDED.id)]
+    changes += unguarded.replaced_by_copies(diff, base.replaced)
     if base.moved_in:  # This base belongs to another project, which reports on all types but those that moved here.
         changes = [change for change in changes if unguarded.is_about(change, base.moved_in)]
     decisions = [decide(change, context) for change in _with_stable_holders(changes, context, edits, records)]

@@ -1,15 +1,21 @@
 """Tells a declaration that was deleted from one that still exists, in a file that apigold no longer guards."""
 
-from collections.abc import Collection, Iterable, Iterator
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from apigold.base.full_names import scope_chain
 from apigold.compare.change import Change
 from apigold.compare.declarations import Unguarded
 from apigold.engine.golden_diff import GoldenDiff
-from apigold.files.tree import Folder
+from apigold.files.tree import Folder, relative
 from apigold.loading.left_out import declared_in_files
 from apigold.rules.declarations.types import ENUM_REMOVED, MESSAGE_REMOVED, TYPE_UNGUARDED
+from apigold.store import names
+from apigold.store.golden_format import declared_in
 from apigold.store.snapshot import Snapshot
+
+_FOLDER_OF_COPIES = re.compile(r"(?:^|/)(?:test[-_]?data|[\w-]*fixtures\w*|tests?|vendor(?:ed)?|third[-_]?party)/")
 
 
 def still_existing(diff: GoldenDiff, moved_out: Collection[str], lost: Collection[str]) -> set[str]:
@@ -25,6 +31,37 @@ def still_existing(diff: GoldenDiff, moved_out: Collection[str], lost: Collectio
 def is_about(change: Change, symbols_and_files: frozenset[str]) -> bool:
     """Return whether the change is to one of these symbols or files, or to something inside one."""
     return not symbols_and_files.isdisjoint([*scope_chain(change.symbol), *scope_chain(change.former or change.symbol)])
+
+
+def replaced_by_copies(diff: GoldenDiff, replaced: Mapping[str, str]) -> Iterator[Change]:
+    """Report the declarations that only a copy keeps in the schema. `replaced` is as in `Baseline`.
+
+    A declaration that moves among test data or vendored files is reported too, since it was probably deleted.
+    """
+    old, new = diff.old.snapshot, diff.new.snapshot
+    for symbol, file in replaced.items():
+        yield Unguarded(symbol, new.file_declaring(symbol) or "").change(
+            f"is now guarded in a copy, and no longer in {file}, which still declares it",
+            fix="guard that file again, or delete it",
+            rule=TYPE_UNGUARDED.id,
+        )
+
+    def is_among_copies(file: str, path: str | None) -> bool:
+        place = relative(path, os.path.commonpath(new.source_roots)) if path and new.source_roots else file
+        return bool(_FOLDER_OF_COPIES.search(place))
+
+    for path in (*diff.added, *diff.changed):
+        file = names.subject_of(path)
+        if not path.startswith(names.FILES) or not is_among_copies(file, new.source_path(file)):
+            continue
+        for symbol in sorted(set(declared_in(new.body(path))) - replaced.keys()):
+            was = old.file_declaring(symbol)
+            if was and was != file and not is_among_copies(was, old.source_path(was) or new.source_path(was)):
+                yield Unguarded(symbol, file).change(
+                    f"left {was}, and remains only in {file}, which looks like test data or a vendored copy",
+                    fix=f"restore it in {was}, or exclude {file}",
+                    rule=TYPE_UNGUARDED.id,
+                )
 
 
 def surviving_removals(passing: Iterable[Change], repository: Folder, schema: Snapshot) -> Iterator[Change]:

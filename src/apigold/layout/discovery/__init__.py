@@ -23,6 +23,7 @@ from apigold.layout.discovery.units import (
     unit_of,
     with_more_files,
 )
+from apigold.layout.listing import is_hidden
 from apigold.layout.selection import WELL_KNOWN, is_selected
 from apigold.project import globs
 from apigold.project.settings import SchemaSettings
@@ -30,7 +31,7 @@ from apigold.project.values import ImportRoot
 from apigold.project.workspace import Workspace
 
 _EXAMPLE_OR_TEST = re.compile(
-    r"(?i)(?:^|[/_.-])(?:examples?|samples?|demos?|docs?|tests?|testing|e2e|benchmarks?|templates?)[/_.-]"
+    r"(?i)(?:^|[/_.-])(?:examples?|samples?|demos?|docs?|tests?|testing|e2e|benchmarks?|templates?|fixtures)[/_.-]"
 )
 # At most this share of the files is left out for not compiling. More than that suggests wrong import roots.
 _MOST_BROKEN = 0.1
@@ -85,6 +86,16 @@ class Discovery:
         """Why each file that is not guarded was left out, by its path."""
         return self.left_out | {path: self._copy_of(original) for path, original in self.copies.items()}
 
+    @property
+    def hidden(self) -> dict[str, str]:
+        """The tracked files in folders that are not searched, by path, each with that as its reason."""
+        project, top = self._workspace.project, self._workspace.top_level
+        names = self._workspace.repository.run("ls-files", "-z").split("\0") if top else []
+        paths = {os.path.normpath(os.path.join(top or "", name)) for name in names if name.endswith(".proto")}
+        paths -= self.inventory.digests.keys()
+        found = [path for path in sorted(paths) if is_within(path, project) and is_hidden(path, project)]
+        return dict.fromkeys(found, "in a hidden folder or node_modules")
+
     def _copy_of(self, original: str) -> str:
         return f"{COPY} {relative(os.path.dirname(original), self._workspace.project)}"
 
@@ -95,15 +106,16 @@ class Discovery:
         return [Project(self._settings_of(group), group.units) for group in groups]
 
     def leave_out_unresolved(self) -> None:
-        """Leave out files with missing imports, unless a package manager's command would fetch the imports."""
+        """Leave out the examples and tests that have missing imports, unless other files have some too.
+
+        Any other file with a missing import is a real schema whose dependency is absent, so it must not be skipped.
+        """
         causes = {}
         for unit in self._units:
             paths = [path for path in unit.names if path not in self.left_out]
             for path in paths if self._finder.closure(unit.with_only(paths)).missing else ():
                 if missing := self._finder.closure(unit.with_only([path])).missing:
-                    if self._dependencies.commands_for(missing[0], only_likely=True) and not self._is_example_or_test(
-                        path
-                    ):
+                    if not self._is_example_or_test(path):
                         return
                     causes[path] = f'needs "{missing[0]}", which was not found'
         self.leave_out_broken(causes)

@@ -14,7 +14,10 @@ from apigold.layout.dependencies.dependency import folders_above
 from apigold.layout.discovery.inventory import Inventory
 from apigold.layout.selection import WELL_KNOWN
 
-_TEST_DATA = re.compile(r"(?:^|/)(?:test[-_]?data|(?:test[-_]?|__)?fixtures(?:__)?|src/\w*[tT]est\w*)/")
+# These are Go's folder for test data, folders that say as much, and the test source sets of Maven and Gradle.
+_TEST_DATA = re.compile(
+    r"(?:^|/)(?:test[-_]?(?:data|fixtures)|__fixtures__|tests?/fixtures|src/(?:test(?:[A-Z]\w*)?|[a-z]+Test))/"
+)
 _OUTPUT_FOLDER = re.compile(r"\b(?:gen|generated|dist|build|out|target|export|exported|clients?|sdks?)\b")
 _BUILD_ROOT = re.compile(r"(?:^|/)src/\w+/proto(?:buf)?/")  # Where Maven and Gradle look for .proto files.
 
@@ -36,8 +39,11 @@ class Unit(NamedTuple):
 
 def reason_not_own(path: str, scope: str, submodules: Sequence[str], package: str = "") -> str:
     """Return why the file's path suggests that it is not the project's own schema, or "" if it does not."""
+    # A folder says nothing about a file if the file's package accounts for its name.
     place = relative(path, scope)
-    if "." in package:  # A folder such as `vendor` means nothing if it is part of the file's package name.
+    if "vendor" in package.split("."):
+        place = f"/{place}".replace("/vendor/", "/")
+    if "." in package:
         place = place.replace(package.replace(".", "/") + "/", "")
     if any(is_within(path, folder) and not is_within(scope, folder) for folder in submodules):
         return "in a submodule"
@@ -62,8 +68,8 @@ def buf_units(scope: str, paths: Collection[str], tree: Tree) -> list[Unit]:
     for name in folders_above(relative(path, scope) for path in paths):
         source = folder.disk_path(name)
         is_configured = any(folder.digest(posixpath.join(name, file)) for file in buf_config.FILE_NAMES)
-        if is_configured and (unit := unit_of(source, sorted(rest), tree)).names:
-            units.append(unit)
+        if is_configured:  # A unit without files is kept too, since it tells why its folder's files are left out.
+            units.append(unit := unit_of(source, sorted(rest), tree))
             rest -= unit.names.keys()
     return units
 

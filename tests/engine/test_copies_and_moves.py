@@ -1,0 +1,136 @@
+"""No copy, move or abandoned goldens folder lets a break pass."""
+
+import shutil
+
+import pytest
+from support import Project, proto, summary
+
+ORDER, BROKEN = "message Order { int64 a = 1; }", "message Order { string a = 1; }"
+USER, SERVICE = "message User { int64 a = 1; }", "service S { rpc R(Order) returns (Order); }"
+AGAINST = ("--against", "main")
+TWO = 'sources = ["a"]\n[[projects]]\nname = "b"\nsources = ["b"]\n'
+
+
+def write(project, files):
+    for name, body in files.items():
+        project.write(name, proto(body) if name.endswith(".proto") else body)
+
+
+def on_a_branch(project, config, files):
+    write(project, {"apigold.toml": config} | files)
+    project.git("init", "-qb", "main")
+    project.run("--update").expect(0)
+    project.commit()
+    project.git("switch", "-qc", "work")
+
+
+def errors(project, *flags):
+    return summary(finding for finding in project.findings(*flags) if finding["severity"] == "error")
+
+
+@pytest.mark.parametrize("moves_the_config", [False, True])
+def test_goldens_that_no_config_names_are_the_base_or_stop_the_run(project, moves_the_config):
+    on_a_branch(project, 'sources = ["proto"]', {"proto/o.proto": ORDER})
+    shutil.rmtree(project / "proto")
+    (project / "apigold.toml").unlink()
+    moved = Project(project / "api") if moves_the_config else project
+    write(moved, {"apigold.toml": 'sources = ["p"]\ngoldens = "g"', "p/o.proto": f"package store; {BROKEN}"})
+    moved.run("--update").expect(0)
+    moved.run(*AGAINST).expect(1, "main has these goldens in")
+    (moved / "p/o.proto").unlink()
+    write(moved, {"p/sale.proto": "package store; message Sale {}"})
+    moved.run(*AGAINST).expect(2, "--moved-from")
+
+
+def test_projects_with_the_same_messages_move_together_by_their_names(project):
+    on_a_branch(project, TWO, {"a/o.proto": ORDER, "b/o.proto": BROKEN})
+    (project / "svc").mkdir()
+    project.git("mv", "apigold.toml", "a", "b", "goldens", "svc")
+    moved = Project(project / "svc")
+    moved.run(*AGAINST).expect(0)
+    write(moved, {"b/o.proto": ORDER})
+    assert errors(moved, *AGAINST) == [("field-type-changed", "shop.Order.a")]
+
+
+def test_one_of_two_folders_is_not_chosen_for_being_more_alike(project):
+    on_a_branch(project, TWO, {"a/o.proto": ORDER, "b/o.proto": BROKEN + USER})
+    shutil.rmtree(project / "goldens")
+    write(project, {"apigold.toml": TWO.replace('"b"\n', '"c"\n'), "b/o.proto": ORDER + USER})
+    project.run("--update").expect(0)
+    assert project.run(*AGAINST).code in (1, 2)
+
+
+BUF = "version: v2\nmodules: [{{path: {}}}]\n"
+SWAPS = {
+    "sources": ('sources = ["b"]', {"apigold.toml": 'sources = ["a"]\nexclude = ["./b"]'}),
+    "exclude": ('sources = ["a", "b"]\nexclude = ["./a"]', {"apigold.toml": 'sources = ["a", "b"]\nexclude = ["./b"]'}),
+    "buf module": ('sources = ["."]', {"buf.yaml": BUF.format("a")}),
+    "dropped project": (TWO, {"apigold.toml": 'sources = ["a"]'}),
+}
+
+
+@pytest.mark.parametrize("swap", SWAPS)
+def test_a_copy_cannot_take_the_place_of_a_file_that_stays(project, swap):
+    config, edits = SWAPS[swap]
+    on_a_branch(project, config, {"a/o.proto": ORDER, "b/o.proto": ORDER, "buf.yaml": BUF.format("b")})
+    write(project, edits)
+    shutil.rmtree(project / "goldens/projects", ignore_errors=True)
+    for flags in (AGAINST, ("diff", "git:main", f"git:{project.commit()}")):
+        assert errors(project, *flags, "--level", "wire") == [("type-unguarded", "shop.Order")]
+    project.run(*AGAINST, "--update", "--accept", "b is generated from a").expect(0)
+    project.run(*AGAINST).expect(0)
+
+
+@pytest.mark.parametrize("leaves_a_link", [False, True])
+def test_sources_that_really_move_pass(project, leaves_a_link):
+    on_a_branch(project, 'sources = ["b"]', {"b/o.proto": ORDER})
+    project.git("mv", "b", "a")
+    if leaves_a_link:
+        (project / "b").symlink_to("a")
+    project.write("apigold.toml", 'sources = ["a"]')
+    project.run(*AGAINST).expect(0)
+
+
+@pytest.mark.parametrize(
+    "folder, rule", [("testdata", "type-unguarded"), ("vendor", "type-unguarded"), ("latest", None)]
+)
+def test_a_new_fixture_hides_no_deletion(project, folder, rule):
+    on_a_branch(project, 'sources = ["proto"]', {"proto/o.proto": ORDER + SERVICE})
+    write(project, {"proto/o.proto": ORDER, f"proto/{folder}/old.proto": f'import "o.proto"; {SERVICE}'})
+    assert errors(project) == ([(rule, "shop.S")] if rule else [])
+
+
+LAX = {
+    "in the project": TWO + 'severity = {"*" = "info"}',
+    "by path": 'sources = ["a"]\noverrides = [{files = ["./b"], level = "wire"}]\n' + TWO.partition("\n")[2],
+}
+
+
+@pytest.mark.parametrize("lax", LAX)
+def test_a_move_to_a_laxer_project_excuses_no_break(project, lax):
+    on_a_branch(project, LAX[lax], {"a/o.proto": ORDER, "a/u.proto": USER, "b/x.proto": "message X {}"})
+    project.git("mv", "a/u.proto", "b")
+    runs = [(), AGAINST, ("diff", "git:main", ".")]
+    assert [errors(project, *flags) for flags in runs] == [[]] * 3
+    write(project, {"b/u.proto": USER.replace(" a ", " b ")})
+    assert [errors(project, *flags) for flags in runs] == [[("field-renamed", "shop.User.b")]] * 3
+    project.run(*AGAINST, "--update", "--accept", "nobody reads it").expect(0)
+    project.run(*AGAINST).expect(0)
+
+
+def test_diff_follows_a_type_to_another_project_or_out_of_the_guard(project):
+    on_a_branch(project, TWO, {"a/o.proto": ORDER, "a/u.proto": USER, "b/x.proto": "message X {}"})
+    (project / "a/u.proto").unlink()
+    write(project, {"b/u.proto": USER.replace("int64", "string")})
+    diff = ("diff", "git:main", "git:HEAD", "--level", "wire")
+    project.commit()
+    assert errors(project, *diff) == [("field-type-changed", "shop.User.a")]
+    project.git("mv", "b/u.proto", ".")
+    project.commit()
+    assert errors(project, *diff) == [("type-unguarded", "shop.User")]
+
+
+def test_an_update_names_the_breaks_that_a_loosened_config_lets_pass(branch):
+    branch.write("apigold.toml", 'sources = ["proto"]\nlevel = "wire"')
+    branch.order("int64 sum = 1; string note = 2;")
+    branch.run(*AGAINST, "--update").expect(0, "pass because this branch changes `level`")
