@@ -25,7 +25,7 @@ class File:
             "message Part": [f"{self.label}bool on = 1;", *marks],
             "message Ask": [],
             "enum State": ["NEW = 0;", "PAID = 1;", "SENT = 2;", "DONE = 3;", "reserved 5;"],
-            "service Shop": ["rpc Get(Ask) returns (Order);", *marks],
+            "service Shop": ["rpc Get(Ask) returns (Order);", "rpc Put(Order) returns (Order);", *marks],
         }
 
     def text(self):
@@ -59,9 +59,28 @@ def drop(lines, line):
 def edited(file, chance):
     """With one edit in each of some declarations. It always compiles."""
     file = deepcopy(file)
+    if chance.random() < 0.2:
+        _edit_several(file, chance)
+        return file
     for edit in chance.sample([_edit_fields, _edit_fields, _edit_values, _edit_declarations], chance.randint(1, 2)):
         edit(file, chance)
     return file
+
+
+def _edit_several(file, chance):
+    """Remove, retire, rename or move several members of one declaration."""
+    action = chance.choice(["remove", "retire", "prefix", "rpcs"])
+    if action == "prefix":
+        for name in members(lines := file.blocks["enum State"]):
+            change(lines, name, name=f"STATE_{name}")
+    elif action == "rpcs":
+        file.blocks["service Till"] = file.blocks["service Shop"][:2]
+        del file.blocks["service Shop"][:2]
+    else:
+        lines = file.blocks[chance.choice(["message Order", "enum State"])]
+        for found in chance.sample(list(members(lines).values())[1:], chance.randint(2, 3)):
+            lines.remove(found[0])
+            lines += [f"reserved {found['number']};", f'reserved "{found["name"]}";'] * (action == "retire")
 
 
 def _edit_fields(file, chance):
@@ -136,7 +155,7 @@ class Reader:
         self.lines = file.blocks.get(file.heading_of(self.owner))
 
     def follow(self, fix):
-        fix = fix.replace(f"{self.file.package}.", "").replace(" (at level source, deprecate it first)", "")
+        fix = re.sub(r" \(at level source, deprecate .*? first\)", "", fix.replace(f"{self.file.package}.", ""))
         fix = self.chance.choice(re.split(r"; if \w+ is a new (?:field|value), ", fix))
         fix = re.sub(r", or (?:keep JSON readable with `.*?`|accept the removal[^;]*)", "", fix)
         steps = [step for name, step in vars(Reader).items() if name.startswith("_do_")]
@@ -145,6 +164,31 @@ class Reader:
             assert step, f"unknown advice: {fix}"
             step(self, *found.groups())
             fix = fix[found.end() :]
+
+    def _do_restore_several(self, names, owner):
+        r"restore ((?:\w+, )*\w+ and \w+) in (\w+)"
+        self.restored = re.split(", | and ", names)
+        old = self.old.blocks[self.old.heading_of(owner)]
+        self.lines += [line for line in old if any(re.search(rf"\b{name}( =|\()", line) for name in self.restored)]
+
+    def _do_unreserve_several(self):
+        r"drop their reservations"
+        for name in self.restored:
+            self.lines.remove(f"reserved {members(self.lines)[name]['number']};")
+            self.lines.remove(f'reserved "{name}";')
+
+    def _do_old_names(self, names):
+        r"restore the names ([\w, ]+); each new name may follow its old one as an alias"
+        old, as_aliases = members(self.old.blocks[self.old.heading_of(self.owner)]), self.chance.random() < 0.5
+        for name in re.split(", | and ", names):
+            (new,) = (found[0] for found in members(self.lines).values() if found["number"] == old[name]["number"])
+            place = self.lines.index(new)
+            self.lines[place : place + 1] = [old[name][0], *[new] * as_aliases]
+        self.lines += ["option allow_alias = true;"] * as_aliases
+
+    def _do_subject(self, name):
+        r"for (\w+),?"
+        self.name = name
 
     def _do_add_instead(self, line, new, number):
         r"restore `([^`]+)` and add (the new|an optional) field under another name and the free number (\d+)"
@@ -212,5 +256,5 @@ class Reader:
         self.lines = self.file.blocks[heading] = list(self.old.blocks[heading])
 
     def _do_deprecate(self):
-        r"mark it deprecated"
+        r"mark (?:it|them) deprecated"
         assert "option deprecated = true;" not in self.lines

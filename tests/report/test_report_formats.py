@@ -47,13 +47,14 @@ def hostile(project):
 
 @pytest.fixture
 def many(project):
-    for folder, kind in (("old", "int64"), ("new", "optional int64")):
-        project.schema(folder, f"message M {{ {' '.join(f'{kind} f{n} = {n};' for n in range(1, 2001))} }}")
+    """2,000 edits, of which no two are alike."""
+    for folder, field in (("old", "int64 f{0} = {0};"), ("new", "oneof o{0} {{ int64 f{0} = {0}; }}")):
+        project.schema(folder, f"message M {{ {' '.join(map(field.format, range(1, 2001)))} }}")
     return lambda *flags: project.run("diff", "old", "new", *flags).expect(1).out
 
 
 def test_text(broken):
-    assert re.sub(r"\S*(?: -m)? ?\S*apigold --update", "apigold --update", broken.run().out).splitlines()[:-1] == [
+    assert broken.run().out.splitlines()[:-2] == [
         f'{ORDER}:4:3: error: shop.Order.coupon takes number 1, which was "total" (int64) [field-number-reused]',
         "      4 |   bool coupon = 1;",
         "        |   ^",
@@ -64,7 +65,7 @@ def test_text(broken):
         "",
     ]
     broken.run().expect(1, "1 error, 0 warnings, 1 compatible change. Intended?")
-    assert len(broken.run("-q").out.splitlines()) == 2
+    assert len(broken.run("-q").out.splitlines()) == 3
     broken.run("-v").expect(1, "info: shop.Order.gift was added", '-      name: "total"', '+      name: "coupon"')
 
 
@@ -104,10 +105,10 @@ def test_the_exit_code_is_the_same_in_every_format(shop, format_name):
 
 
 def test_very_many_findings_end_in_a_summary(many):
-    assert re.search(r"1800 more.*\n\n +2000  error +field-label-changed\n", many())
+    assert re.search(r"and (19\d\d) more.*\n +\1  error +oneof-changed\n", many())
     markdown = many("--format", "markdown")
     listed, left_out = (
-        markdown.count("\n- `field-label-changed`"),
+        markdown.count("\n- `oneof-changed`"),
         int(re.search(r"no room for (\d+) findings", markdown)[1]),
     )
     assert len(markdown.encode()) < 65_536 and listed > 100 and listed + left_out == 2000

@@ -11,7 +11,9 @@ FILES = 120
 
 
 @pytest.mark.parametrize("seed", range(40 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 1))
-def test_following_the_advice_leaves_no_error(project, seed):
+def test_following_the_advice_leaves_no_error(project, seed, monkeypatch):
+    # The random edits repeat each other by chance, and "likewise" would hide their advice.
+    monkeypatch.setattr("apigold.rules.headings._FEWEST_ALIKE", FILES)
     chance = random.Random(seed)
     old = {f"p{number}": File(f"p{number}", chance) for number in range(FILES)}
     new = {package: edited(file, chance) for package, file in old.items()}
@@ -34,7 +36,7 @@ def test_following_the_advice_leaves_no_error(project, seed):
         Reader(new[finding["package"]], old[finding["package"]], finding, chance).follow(finding["fix"])
     # A member that is now reserved may still have been in use, and that has advice of its own.
     for finding in findings():
-        if finding["severity"] == "error" and finding["rule"] in ("field-retired", "enum-value-retired"):
+        if finding["severity"] == "error" and finding["is_cause"] and finding["rule"].endswith("-retired"):
             Reader(new[finding["package"]], old[finding["package"]], finding, chance).follow(finding["fix"])
     for left in (finding for finding in findings() if finding["severity"] == "error"):
         pytest.fail("\n".join([left["message"], *(f["fix"] for f in advised if f["package"] == left["package"])]))

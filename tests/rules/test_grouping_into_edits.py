@@ -33,7 +33,7 @@ EDITS = {
     "one option in two ways": (in_files('package NAME; option go_package = "x.test/NAME";', "ab"), in_files('package a; option go_package = "y.test/a";', "a") + in_files('package b; option go_package = "x.test/c";', "b"), [("file-option-changed", 1)] * 2),
     "one host in many services": (in_files(HOSTED % "x.test"), in_files(HOSTED % "y.test"), [("default-host-changed", 3)]),
     "an RPC and its messages": (PING + "service S { rpc Ping(Ask) returns (Answer); }", "service S {}", [("rpc-removed", 4)]),
-    "two RPCs that share messages": (PING + "service S { rpc A(Ask) returns (Answer); rpc B(Ask) returns (Answer); }", "service S {}", [("rpc-removed", 4), ("rpc-removed", 1)]),
+    "two RPCs that share messages": (PING + "service S { rpc A(Ask) returns (Answer); rpc B(Ask) returns (Answer); }", "service S {}", [("rpc-removed", 5)]),
     "an RPC and a stranger": ("message A {} message B { bool b = 1; } service S { rpc R(A) returns (A); }", "service S {}", [("rpc-removed", 2), ("message-removed", 1)]),
     "a service and messages on a cycle": ("message K {} message A { B b = 1; } message B { A a = 1; } service S { rpc R(A) returns (A); }", "message K {}", [("service-removed", 3)]),
     "a field and its type": ("message M { T t = 1; } message T {}", "message M {}", [("field-removed", 2)]),
@@ -73,7 +73,7 @@ def shifted(branch):
 def test_the_cause_comes_first_and_has_the_one_fix(shifted):
     block = next(block for block in shifted.run().out.split("\n\n") if "gift" in block)
     assert re.findall(r"Order\.(\w+) (?:takes|moved)", block) == ["gift", "total", "note"]
-    assert re.findall(r"  fix +(.*)", block) == ["give gift the free number 4; restore `total = 1` and `note = 2`"]
+    assert re.findall(r"  fix +(.*)", block) == ["give gift the free number 3; restore `total = 1` and `note = 2`"]
 
 
 def test_every_format_counts_edits(shifted):
@@ -125,14 +125,6 @@ def test_the_fix_leaves_out_what_the_settings_let_pass(project):
     project.diff(*EDITS["a field and its type"][:2])
     project.run("diff", "before", "after").expect(1, "deprecate it first); restore T\n")
     project.run("diff", "before", "after", "--level", "wire").expect(1, "deprecate it first)\n")
-
-
-def test_a_rule_with_many_findings_does_not_crowd_out_the_others(project):
-    project.schema(
-        "old", f"message M {{ {' '.join(f'bool f{n} = {n};' for n in range(1, 251))} }} message N {{ bool a = 1; }}"
-    )
-    project.schema("new", "message M {} message N { optional bool a = 1; }")
-    project.run("diff", "old", "new").expect(1, "error: shop.N.a", "and 51 more")
 
 
 TRIP = "message Trip { From from = 1; To to = 2; } message From { string city = 1; } message To { string city = 1; }"

@@ -65,7 +65,7 @@ class Finding:
     is_cause: bool = True  # The edit's other findings follow from this one, and its `fix` is for them all.
     package: str = ""
     former: str | None = None  # The symbol's old name, if it had another.
-    kind: str | None = None  # `addition` or `deprecation`.
+    kind: str | None = None  # `addition`, `deprecation`, `custom-option` or `dependency`.
     decided_by: str | None = None  # The setting that chose the finding's severity, if one did.
 
     @property
@@ -87,6 +87,20 @@ class Repaired:
     symbol: str
     message: str
     renumbered: bool
+
+
+def harm_rank(finding: Finding) -> int:
+    """Rank a finding by what it harms, lowest for the worst.
+
+    The order is: stored records, binary data, JSON data, and then the breaks that corrupt nothing, by their level.
+    """
+    harms = [
+        finding.records and finding.records.damaged,
+        finding.breaks.get("wire"),
+        finding.breaks.get("json"),
+        *(level in finding.breaks for level in LEVELS),
+    ]
+    return next((rank for rank, harm in enumerate(harms) if harm), len(harms))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +127,7 @@ class Report:
         """Return the part of a semantic version that these findings raise: `major`, `minor`, `patch` or `none`."""
         if any(finding.is_breaking for finding in self.findings):
             return "major"
-        if any(finding.kind or finding.breaks for finding in self.findings):
+        if any(finding.kind in ("addition", "deprecation") or finding.breaks for finding in self.findings):
             return "minor"
         return "patch" if self.findings else "none"
 

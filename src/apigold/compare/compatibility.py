@@ -30,7 +30,7 @@ _INTEGERS: dict[str, tuple[str, Intervals]] = {
     "sfixed64": ("fixed64", _I64),
 }
 _EXACT_IN_FLOATS = {"float": ((-(2**24), 2**24),), "double": ((-(2**53), 2**53),)}
-_WRAPPERS = {
+WRAPPERS = {
     f"google.protobuf.{name}Value": name.lower()
     for name in ("Double", "Float", "Int64", "UInt64", "Int32", "UInt32", "Bool", "String", "Bytes")
 }
@@ -92,7 +92,7 @@ def named_type_compatibility(
 
 
 def _has_own_json(old_type: str, new_type: str) -> bool:
-    return bool(_SPECIAL_JSON & {old_type, new_type}) or (old_type in _WRAPPERS) != (new_type in _WRAPPERS)
+    return bool(_SPECIAL_JSON & {old_type, new_type}) or (old_type in WRAPPERS) != (new_type in WRAPPERS)
 
 
 def _element_compatibility(old: Field, new: Field, field: FieldVersions, schemas: Schemas) -> TypeCompatibility:
@@ -152,7 +152,7 @@ def _plain(kind: str) -> _Values:
 
 
 def _unwrapped(field: Field) -> _Values | None:
-    return _plain(_WRAPPERS[field.type_name]) if field.type_name in _WRAPPERS else None
+    return _plain(WRAPPERS[field.type_name]) if field.type_name in WRAPPERS else None
 
 
 def _reads_wire(writer: _Values, reader: _Values) -> bool:

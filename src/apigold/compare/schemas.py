@@ -91,6 +91,11 @@ class SchemaPair(Pair):
         old, new = self._old.files, self._new.files
         return [declarations.FilePair(old[was], new[now], self.moves, self.schemas) for was, now in self.moves.items()]
 
+    @property
+    def new_files(self) -> Collection[File]:
+        """Return the new version of each file that was added, or whose golden differs."""
+        return self._new.files.values()
+
     @cached_property
     def types(self) -> list[Pair]:
         """Return the pairs for the messages and enums of the new version that may have changed."""

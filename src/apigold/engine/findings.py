@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from apigold.base.breaks import by_level, damages_data
-from apigold.base.results import LEVELS, SEVERITIES, Finding, Report, Witness
+from apigold.base.results import SEVERITIES, Finding, Report, Witness, harm_rank
 from apigold.compare.change import Change, ChangeKey
-from apigold.compare.edit_links import Link
 from apigold.compare.pair import Schemas
 from apigold.engine.judging.decision import Decision
 from apigold.engine.judging.languages import language_notes
@@ -16,7 +15,7 @@ from apigold.engine.views import type_views
 from apigold.files.tree import relative
 from apigold.project.workspace import Workspace
 from apigold.rules.catalog import rule_named
-from apigold.rules.grouping import fix_of_edit
+from apigold.rules.headings import Judged, Placement, place_under_headings
 from apigold.store.snapshot import Location, Subject
 from apigold.witness.search import find_witness
 from apigold.witness.uses import find_witness_of_use
@@ -30,11 +29,11 @@ def outcome_of(action: Action, results: Sequence[BaseResult], workspace: Workspa
     lines: SourceLines = {}
     views: dict[str, TypeView] = {}
     for result, decisions in zip(results, _each_change_once(results), strict=True):
-        places = _places(decisions, result)
-        for done, (decision, place, fix) in enumerate(zip(decisions, places, _fixes(decisions), strict=True)):
+        places, placements = _places(decisions, result), _placements(decisions, result.schemas)
+        for done, (decision, place, placement) in enumerate(zip(decisions, places, placements, strict=True)):
             workspace.progress("proving", done, len(places))
             witness = witness_for(decision.change, result.schemas)
-            findings.append(finding_of(decision, place, witness, workspace.project, fix, result))
+            findings.append(finding_of(decision, place, witness, workspace.project, placement, result))
         lines |= source_lines(places, workspace.project)
         if with_views:
             views = {view.name: view for view in type_views(result)} | views
@@ -84,35 +83,13 @@ def _places(decisions: Sequence[Decision], result: BaseResult) -> list[Location 
     return [located.get(subject) or formerly.get(then[subject]) for subject in now]
 
 
-def _fixes(decisions: Sequence[Decision]) -> list[str | None]:
-    """Return the fix for each change. The fix of an edit's cause also covers the edit's other errors and warnings."""
-    changes = list(map(_with_migration_advice, decisions))
-    failing: dict[str, list[tuple[Change, Link]]] = {}
-    for change, decision in zip(changes, decisions, strict=True):
-        if decision.edit.link and decision.severity != "info":
-            failing.setdefault(decision.edit.key, []).append((change, decision.edit.link))
-    fixes = []
-    for change, decision in zip(changes, decisions, strict=True):
-        followers = None if decision.edit.link else failing.get(decision.edit.key)
-        if not followers:
-            fixes.append(change.fix)
-        elif decision.accepted:  # The accepted cause is there to stay, so give only the fix for the rest.
-            fixes.append(fix_of_edit(followers[0][0], followers[1:]))
-        else:
-            fixes.append(fix_of_edit(change, followers))
-    return fixes
+def _placements(decisions: Sequence[Decision], schemas: Schemas) -> list[Placement]:
+    def damages_records(decision: Decision) -> bool:
+        is_break = decision.severity == "error" or decision.accepted
+        return bool(is_break and decision.records and decision.records.damaged)
 
-
-def _with_migration_advice(decision: Decision) -> Change:
-    """Add migrating the records to the fix of a break that damages some, since reserving a number repairs none."""
-    change, is_break = decision.change, decision.severity == "error" or decision.accepted
-    if not (is_break and decision.records and decision.records.damaged):
-        return change
-    if not change.fix:
-        return change._replace(fix="migrate the damaged records, or undo the change")
-    if change.repair and change.repair.only_reserves:
-        return change._replace(fix=f"{change.fix}, and migrate the damaged records")
-    return change
+    judged = [Judged(each.change, each.edit, each.severity, each.accepted, damages_records(each)) for each in decisions]
+    return place_under_headings(judged, schemas)
 
 
 def witness_for(change: Change, schemas: Schemas) -> Witness | None:
@@ -128,10 +105,11 @@ def finding_of(
     place: Location | None,
     witness: Witness | None,
     project: str,
-    fix: str | None = None,
+    placement: Placement | None = None,
     result: BaseResult | None = None,
 ) -> Finding:
     change, breaks = decision.change, by_level(decision.change.breaks)
+    placement = placement or Placement(decision.edit.key, decision.edit.link is None, None)
     file = former = None
     if result:
         file = result.schemas.new.file(change.file) or result.schemas.old.file(change.file)
@@ -146,14 +124,14 @@ def finding_of(
         line=place.line if place else None,
         column=place.column if place else None,
         message=change.message + decision.edit.extent,
-        fix=fix,
+        fix=placement.fix,
         accepted=decision.accepted,
         witness=witness,
         languages=decision.languages,
         records=decision.records,
         baseline=change.rival_branch or (result.ref if result else None),
-        edit=decision.edit.key,
-        is_cause=decision.edit.link is None,
+        edit=placement.key,
+        is_cause=placement.is_cause,
         # If the file has no golden to say what its package is, take the symbol's leading lower-case parts.
         package=file.package if file else ".".join(takewhile(str.islower, change.symbol.split(".")[:-1])),
         former=None if former == change.symbol else former,
@@ -163,10 +141,10 @@ def finding_of(
 
 
 def gravest_first(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    """Sort by severity and then by level, so that a report that is cut short keeps the findings that damage data."""
+    """Sort by severity and then by harm, so that a report that is cut short keeps the findings that damage data."""
 
     def gravity(finding: Finding) -> tuple[int, int]:
-        return SEVERITIES.index(finding.severity), (*LEVELS, None).index(finding.level)
+        return SEVERITIES.index(finding.severity), harm_rank(finding)
 
     return tuple(sorted(findings, key=lambda f: (gravity(f), f.file, f.line or 0, f.symbol, f.rule, f.message)))
 

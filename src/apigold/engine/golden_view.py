@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from apigold.base.full_names import scope_chain
-from apigold.base.text_tree import Node, scalar
+from apigold.base.text_tree import Node, quote, scalar
 from apigold.engine.aliases import NamedGoldens
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.loading.well_known import well_known_type
@@ -89,6 +89,12 @@ class GoldenView:
         path = names.file_path(import_name)
         found = strings_of("java_outer_classname", self._read(path)) if path in self._own.digests else []
         return next(filter(None, found), None)
+
+    def has_import(self, import_name: str) -> bool:
+        quoted = quote(import_name).encode()
+        paths = [path for path in self._own.digests if path.startswith(names.FILES)]
+        self.preload(paths)
+        return any(quoted in self._read(path) for path in paths)
 
     def well_known(self, full_name: str) -> Node | None:
         return well_known_type(full_name)

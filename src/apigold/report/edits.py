@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from apigold.base.results import LEVELS, Finding, Witness
+from apigold.base.results import LEVELS, Finding, Witness, harm_rank
 
 # The verdicts are in order of seriousness. An ignored break is one that the settings let pass.
 VERDICTS = ("error", "warning", "accepted", "ignored", "compatible")
@@ -36,6 +36,11 @@ class Edit(NamedTuple):
         return verdict_of(self.lead)
 
     @property
+    def gravity(self) -> tuple[int, int]:
+        """Return a sort key that puts errors first, and among them those that corrupt data."""
+        return min(map(_gravity, self.findings))
+
+    @property
     def levels(self) -> list[str]:
         return [level for level in LEVELS if any(level in finding.breaks for finding in self.findings)]
 
@@ -56,9 +61,13 @@ def edits_of(findings: Iterable[Finding]) -> list[Edit]:
     grouped: dict[str | int, list[Finding]] = {}
     for index, finding in enumerate(findings):
         grouped.setdefault(finding.edit or index, []).append(finding)
-    return sorted(map(_edit_of, grouped.values()), key=lambda edit: VERDICTS.index(edit.verdict))
+    return sorted(map(_edit_of, grouped.values()), key=lambda edit: edit.gravity)
+
+
+def _gravity(finding: Finding) -> tuple[int, int]:
+    return VERDICTS.index(verdict_of(finding)), harm_rank(finding)
 
 
 def _edit_of(findings: list[Finding]) -> Edit:
     lead, *others = sorted(findings, key=lambda f: (VERDICTS.index(verdict_of(f)), not f.is_cause))
-    return Edit(lead, tuple(sorted(others, key=lambda finding: not finding.is_cause)))
+    return Edit(lead, tuple(sorted(others, key=lambda finding: (not finding.is_cause, _gravity(finding)))))

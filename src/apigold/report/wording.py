@@ -6,6 +6,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from apigold.base.results import DIRECTIONS, Finding, Records, Witness
@@ -28,6 +29,7 @@ _RISKS_OF_REUSE = {
 _BROKEN_CALLS = {"wire": "calls from deployed clients", "json": "calls from deployed REST clients"}
 _LONGEST_DATA = 96
 _MOST_OTHER_FINDINGS = 8
+_LONGEST_NAMES = 300
 
 
 def printable(text: str) -> str:
@@ -150,8 +152,9 @@ def other_findings(edit: Edit, most: int | None = _MOST_OTHER_FINDINGS) -> Itera
         verdict = "" if verdict_of(finding) == edit.verdict else f"{verdict_of(finding)}: "
         rule = "" if finding.rule == edit.lead.rule else f" [{finding.rule}]"
         yield ("cause", finding.message) if finding.is_cause else ("also", f"{verdict}{finding.message}{rule}")
-    if left_out := len(edit.others) - len(shown):
-        yield "also", f"... and {left_out} more"
+    if left_out := edit.others[len(shown) :]:
+        names = dict.fromkeys(finding.symbol.removeprefix(f"{edit.lead.package}.") for finding in left_out)
+        yield "also", f"... and {len(left_out)} more: {shorten(', '.join(names), _LONGEST_NAMES, placeholder=' ...')}"
 
 
 def records_sentence(records: Records) -> str:

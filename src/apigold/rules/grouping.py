@@ -73,12 +73,18 @@ def _subject(change: Change) -> tuple[str, str]:
 
 
 def _advice_for(advice: str, items: list[str]) -> str:
-    """Put the items in place of the advice's `{}`. A long list is cut short, since a report names every finding."""
-    is_list_of_fixes = advice == "{}"
-    room = _LONGEST_LIST * (4 if is_list_of_fixes else 1)
+    """Put the items in place of the advice's `{}`. If that is all of the advice, the items are whole fixes."""
+    if advice == "{}":
+        return "; ".join(_shortened(items, 4 * _LONGEST_LIST, "likewise for {} more"))
+    return advice.replace("{}", listed(items))
+
+
+def listed(items: list[str]) -> str:
+    """Join the items as in "a, b and c". A long list is cut short, since a report names every finding anyway."""
+    items = _shortened(items, _LONGEST_LIST, "{} more")
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def _shortened(items: list[str], room: int, rest: str) -> list[str]:
     fitting = max(sum(length <= room for length in accumulate(map(len, items))), 1)
-    if (rest := len(items) - fitting) > 1:
-        items = [*items[:fitting], f"likewise for {rest} more" if is_list_of_fixes else f"{rest} more"]
-    if is_list_of_fixes:
-        return "; ".join(items)
-    return advice.replace("{}", items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}")
+    return [*items[:fitting], rest.format(len(items) - fitting)] if len(items) - fitting > 1 else items

@@ -41,6 +41,8 @@ class Goldens(Protocol):
 
     def java_outer_classname(self, import_name: str) -> str | None: ...
 
+    def has_import(self, import_name: str) -> bool: ...
+
     def preload(self, paths: Iterable[str]) -> None: ...
 
     def well_known(self, full_name: str) -> Node | None: ...
@@ -143,6 +145,10 @@ class Schema:
     def outlines(self) -> Iterable[Outline]:
         """Return the outline of every guarded file. A compiled schema can do so without reading any golden."""
         return self._goldens.outlines()
+
+    def has_import(self, import_name: str) -> bool:
+        """Return whether any guarded file imports the file. This may have to search the golden of every file."""
+        return self._goldens.has_import(import_name)
 
     def java_outer_classnames(self, import_names: Iterable[str]) -> dict[str, str]:
         """Return the `java_outer_classname` of each of these files that sets one, without parsing the files."""

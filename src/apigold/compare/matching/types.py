@@ -92,7 +92,7 @@ class _Matching:
                         pending.append(use.type)
 
     def _where_users_went(self, name: str) -> str | None:
-        """Return the new type that most of the old type's users switched to, if the two have similar members."""
+        """Return the new type that most of the old type's users switched to, if the two are much alike."""
         old = self._gone[name]
         votes = Counter(filter(None, (self._uses.successor(use, self._so_far) for use in self._uses.users_of(name))))
         for successor, count in votes.most_common(1):
@@ -139,7 +139,9 @@ class _Matching:
 
 
 def _is_much_alike(old: Type, new: Type) -> bool:
-    """Return whether the new type has at least half of the old type's members."""
+    """Return whether the new type has the old type's simple name, or at least half of its members."""
+    if type(old) is type(new) and simple_name(old.full_name) == simple_name(new.full_name):
+        return True
     if isinstance(old, Message) and isinstance(new, Message):
         names = {field.name for field in new.fields}
         return 2 * sum(field.name in names for field in old.fields) >= len(old.fields)

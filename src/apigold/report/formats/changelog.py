@@ -4,12 +4,19 @@ from apigold.base.results import Finding
 from apigold.engine.outcome import Outcome
 from apigold.report import Style
 from apigold.report.edits import Edit, edits_of
+from apigold.report.quoting import with_names_quoted
 from apigold.report.templating import environment
 from apigold.rules.catalog import rule_named
 from apigold.rules.fields.reuse import HOLDS_AS_UNKNOWN
 
-_SECTIONS = ("Breaking changes", "Deprecations", "Additions", "Other changes")
-_BREAKING, _DEPRECATIONS, _ADDITIONS, _OTHER = _SECTIONS
+_BREAKING, _OTHER = "Breaking changes", "Other changes"
+_SECTION_OF_KIND = {
+    "deprecation": "Deprecations",
+    "addition": "Additions",
+    "dependency": "New dependencies",
+    "custom-option": _OTHER,
+}
+_SECTIONS = (_BREAKING, *_SECTION_OF_KIND.values())
 
 
 def render(outcome: Outcome, style: Style) -> str:
@@ -23,7 +30,7 @@ def render(outcome: Outcome, style: Style) -> str:
     return (
         environment()
         .get_template("changelog.md.j2")
-        .render(outcome=outcome, packages=packages, release_note=_release_note)
+        .render(outcome=outcome, packages=packages, release_note=_release_note, with_names_quoted=with_names_quoted)
     )
 
 
@@ -40,5 +47,5 @@ def _section_of(finding: Finding) -> str | None:
     if finding.is_breaking:
         return _BREAKING
     if finding.kind:
-        return _ADDITIONS if finding.kind == "addition" else _DEPRECATIONS
+        return _SECTION_OF_KIND[finding.kind]
     return _OTHER if finding.breaks else None

@@ -1,16 +1,16 @@
 """Renders the report for a terminal or a log, in the style of a compiler's diagnostics."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from apigold.base.results import Finding
 from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
-from apigold.report.edits import VERDICTS, Edit, edits_of
+from apigold.report.edits import Edit, edits_of
+from apigold.report.fitting import select
 from apigold.report.wording import counted, printable
 
-_MOST_EDITS, _MOST_PATHS, _SUMMARY_FROM, _WIDEST_SOURCE = 200, 20, 20, 160
+_MOST_LINES, _MOST_PATHS, _MOST_COUNTS, _SUMMARY_FROM, _WIDEST_SOURCE = 80, 20, 6, 20, 160
 _COLORS = {"error": "1;31", "warning": "1;33", "accepted": "1;32", "info": "1;36", "+": "32", "-": "31", "@": "36"}
 _COLORS |= {"bold": "1", "faint": "2"}
 
@@ -21,20 +21,6 @@ def render(outcome: Outcome, style: Style) -> str:
     return "".join(f"{wording.escape_ci_commands(line)}\n" for line in _Text(outcome, style).lines())
 
 
-def _some_of_each_rule(edits: Sequence[Edit]) -> list[Edit]:
-    """Choose which edits to show when there are too many.
-
-    The most serious come first. Among equally serious edits the rules take turns, so that no rule crowds out the
-    others.
-    """
-    seen: Counter[tuple[str, str]] = Counter()
-    turns = []
-    for place, edit in enumerate(edits):
-        seen[edit.verdict, edit.lead.rule] += 1
-        turns.append((VERDICTS.index(edit.verdict), seen[edit.verdict, edit.lead.rule], place))
-    return [edits[place] for place in sorted(place for *_, place in sorted(turns)[:_MOST_EDITS])]
-
-
 class _Text:
     def __init__(self, outcome: Outcome, style: Style) -> None:
         self.outcome, self.report, self.style = outcome, outcome.report, style
@@ -42,45 +28,67 @@ class _Text:
 
     def lines(self) -> Iterator[str]:
         verbosity = self.style.verbosity
-        verdicts = {-1: ("error",), 0: ("error", "warning", "accepted")}.get(verbosity)
-        listed = [edit for edit in self.edits if verdicts is None or edit.verdict in verdicts]
-        if verbosity <= 0:
-            listed = [edit for edit in listed if edit.lead.edit not in self.outcome.undone_reuses]
-        shown = listed if verbosity > 0 else _some_of_each_rule(listed)
-        yield from self.edit_lines(shown)
-        if len(listed) > len(shown):
-            yield from (f"... and {len(listed) - len(shown)} more; -v lists them all", "")
-        if len(listed) > _SUMMARY_FROM:
-            for number, verdict, rule in wording.by_rule(self.edits):
-                yield f"{number:>7}  {self.paint(f'{verdict:<10}', verdict)}  {rule}"
+        ending = [*(self.paths() if verbosity >= 0 else ()), *self.repairs(), *self.closing()]
+        if verbosity > 0:
+            # Number reuses that have since been undone come last.
+            yield from self.edit_lines(sorted(self.edits, key=lambda e: e.lead.edit in self.outcome.undone_reuses))
+            if len(self.edits) > _SUMMARY_FROM:
+                yield from (*self.counts(wording.by_rule(self.edits)), "")
+        else:
+            # The command line prints the notes above the report.
+            note_lines = sum(note.count("\n") + 1 for note in self.report.notes)
+            yield from self.fitted(list(filter(self.is_listed, self.edits)), _MOST_LINES - note_lines - len(ending))
+        yield from ending
+
+    def is_listed(self, edit: Edit) -> bool:
+        """Return whether a report without `-v` mentions the edit."""
+        if edit.lead.edit in self.outcome.undone_reuses:
+            return False
+        if self.style.verbosity < 0:
+            return edit.verdict == "error"
+        return edit.verdict in ("error", "warning", "accepted") or edit.lead.kind in ("custom-option", "dependency")
+
+    def fitted(self, edits: Sequence[Edit], room: int) -> Iterator[str]:
+        """Yield at most `room` lines: the gravest edits in full, then headings alone, and then counts of the rest."""
+        room_for_counts = min(len(wording.by_rule(edits)), _MOST_COUNTS) + 2
+        whole, brief, counted_only = select(edits, room - 1, room_for_counts, lambda edit: len(self.block(edit)))
+        yield from self.edit_lines(whole)
+        yield from map(self.brief_heading, brief)
+        if counted_only:
+            yield f"... and {len(counted_only)} more; -v lists them all"
+            yield from self.counts(wording.by_rule(counted_only)[:_MOST_COUNTS])
+        elif brief and self.style.verbosity == 0:
+            yield "... -v gives the details of these"
+        if brief or counted_only:
             yield ""
-        if verbosity >= 0:
-            yield from self.paths()
-        yield from self.repairs()
-        yield from self.closing()
+
+    def counts(self, rows: Sequence[tuple[int, str, str]]) -> Iterator[str]:
+        for number, verdict, rule in rows:
+            yield f"{number:>7}  {self.paint(f'{verdict:<10}', verdict)}  {rule}"
 
     def edit_lines(self, edits: Sequence[Edit]) -> Iterator[str]:
-        """Yield the lines for the edits, grouped by file. Number reuses that have since been undone come last."""
-        files = {file: place for place, file in enumerate(dict.fromkeys(edit.lead.file for edit in edits))}
-        ordered = sorted(edits, key=lambda edit: (edit.lead.edit in self.outcome.undone_reuses, files[edit.lead.file]))
-        for edit in ordered:
-            yield self.heading(edit)
-            if edit.verdict == "compatible":
-                yield from self.details(edit)
-            elif self.style.verbosity >= 0:
-                yield from (*self.excerpt(edit.lead), *self.details(edit), "")
-        if ordered and ordered[-1].verdict == "compatible":
+        for edit in edits:
+            yield from self.block(edit)
+        if edits and edits[-1].verdict == "compatible":
             yield ""
 
-    def heading(self, edit: Edit) -> str:
+    def block(self, edit: Edit) -> list[str]:
+        if self.style.verbosity < 0:
+            return [self.brief_heading(edit)]
+        if edit.verdict == "compatible":
+            return [self.heading(edit), *self.details(edit)]
+        return [self.heading(edit), *self.excerpt(edit.lead), *self.details(edit), ""]
+
+    def brief_heading(self, edit: Edit) -> str:
+        return self.heading(edit, f" (with {counted(len(edit.others), 'more finding')})" if edit.others else "")
+
+    def heading(self, edit: Edit, remark: str = "") -> str:
         finding = edit.lead
         file = self.local_path(finding.file) if finding.line else printable(finding.file)
         place = file + "".join(f":{number}" for number in (finding.line, finding.column) if number)
         label = "accepted" if finding.accepted else finding.severity
         rule = self.paint(f"[{finding.rule}]", "faint")
-        text = printable(finding.message)
-        if edit.others and self.style.verbosity < 0:
-            text += f" (with {counted(len(edit.others), 'more finding')})"
+        text = printable(finding.message) + remark
         return f"{self.paint(place + ':', 'bold')} {self.paint(label + ':', label)} {text} {rule}"
 
     def excerpt(self, finding: Finding) -> Iterator[str]:
@@ -106,15 +114,16 @@ class _Text:
 
     def paths(self) -> Iterator[str]:
         report = self.report
-        fixed = self.outcome.action == "check"
-        yield from self.listing("created", report.created)
-        yield from self.listing("fixed" if fixed else "rewrote", report.rewritten)
-        yield from self.listing("removed", report.removed)
+        rewrote = "fixed" if self.outcome.action == "check" else "rewrote"
+        lists = {"created": report.created, rewrote: report.rewritten, "removed": report.removed}
         if report.status == "stale" or self.style.verbosity > 0:
-            yield from self.listing("stale", report.stale)
+            lists["stale"] = report.stale
+        share = _MOST_PATHS // max(sum(map(bool, lists.values())), 1)
+        for verb, paths in lists.items():
+            yield from self.listing(verb, paths, share)
 
-    def listing(self, verb: str, paths: Sequence[str]) -> Iterator[str]:
-        shown = paths if self.style.verbosity > 0 else paths[:_MOST_PATHS]
+    def listing(self, verb: str, paths: Sequence[str], most: int) -> Iterator[str]:
+        shown = paths if self.style.verbosity > 0 else paths[:most]
         for path in shown:
             yield f"{self.paint(f'{verb:<7}', 'bold')} {self.local_path(path)}"
             for line in self.outcome.stale_diffs.get(path, "").splitlines() if verb == "stale" else ():

@@ -12,6 +12,7 @@ from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.ledger.elements import file_owner
 from apigold.ledger.entries import Step
+from apigold.rules.declarations.dependencies import is_new_dependency
 from apigold.rules.declarations.files import import_lost
 from apigold.rules.differences import described
 from apigold.rules.rule import LAST_RESORT, LAYOUT, SPELLING, Rule
@@ -127,6 +128,9 @@ def _import_changes(pair: FilePair) -> Iterator[str]:
         before = [pair.moves.get(name, name) for name in scalars(pair.old.node, kind)]
         after, statement = scalars(pair.new.node, kind), kind.replace("_", " ")
         yield from (import_lost(statement, name) for name in before if name not in after)
-        yield from (f"now has {statement} {quote(name)}" for name in after if name not in before)
+        gained = (name for name in after if name not in before)
+        if kind in ("import", "import_public"):  # `dependency-added` reports the rest.
+            gained = (name for name in gained if not is_new_dependency(name, pair.schemas))
+        yield from (f"now has {statement} {quote(name)}" for name in gained)
         if before != after and sorted(before) == sorted(after):
             yield "lists its imports in another order"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from apigold.base.breaks import SOURCE, WIRE
 from apigold.compare.change import Change
 from apigold.compare.compatibility import named_type_compatibility
+from apigold.compare.matching.rpcs import new_home_of
 from apigold.compare.services import AddedMethod, MethodPair, RemovedMethod
 from apigold.rules.advice import restoring
 from apigold.rules.replacement import type_change
@@ -19,7 +20,7 @@ _HOW_MUCH_PROMISED = {"IDEMPOTENT": 1, "NO_SIDE_EFFECTS": 2}
 RPC_REMOVED = Rule(
     id="rpc-removed",
     severity="error",
-    summary="An RPC is removed or renamed",
+    summary="An RPC is removed, renamed, or moved to another service",
     explanation="Its name is in the path of every call, so deployed callers get UNIMPLEMENTED.",
     remedy="Keep it, with `option deprecated = true;`.",
     before=_TYPES + _GET,
@@ -30,8 +31,9 @@ RPC_REMOVED = Rule(
 
 @RPC_REMOVED.checks(RemovedMethod)
 def removed(pair: RemovedMethod) -> Iterator[Change]:
-    fix = restoring(f"`{signature(pair.old, as_written=True)}`", pair.old.node, pair.service.old.node)
-    yield pair.change("was removed", WIRE | SOURCE, fix)
+    service, home = pair.service.old, new_home_of(pair.old, pair.schemas)
+    fix = restoring(f"`{signature(pair.old, as_written=True)}`", pair.old.node, service.node, service.file.node)
+    yield pair.change(f"moved to service {home}" if home else "was removed", WIRE | SOURCE, fix)
 
 
 RPC_TYPE_CHANGED = Rule(

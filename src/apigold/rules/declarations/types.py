@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import JSON_BOTH, SOURCE, WIRE, WIRE_BOTH
-from apigold.base.full_names import parent_of, simple_name
+from apigold.base.full_names import parent_of, scope_chain, simple_name
 from apigold.base.text_tree import child, quote, scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import (
@@ -14,9 +14,11 @@ from apigold.compare.declarations import (
     Unguarded,
     retirements_of,
 )
+from apigold.compare.matching.rpcs import new_home_of
 from apigold.compare.messages import MessagePair
 from apigold.compare.pair import trait_step
 from apigold.rules.advice import restoring
+from apigold.rules.grouping import listed
 from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import Enum, Message, Service, Type
 from apigold.schema.proto_text import keyword
@@ -58,7 +60,8 @@ def enum_removed(pair: RemovedDeclaration) -> Iterator[Change]:
 
 
 def _type_removed(pair: RemovedDeclaration, old: Type) -> Change:
-    fix = restoring("it", old.node, old.file.node)
+    parents = filter(None, map(pair.schemas.old.message, scope_chain(parent_of(pair.symbol))))
+    fix = restoring("it", old.node, old.file.node, *(parent.node for parent in parents))
     if namesake := next(iter(pair.namesakes), None):
         fix = f"if this golden describes {namesake}, pass `--alias {_alias(pair.symbol, namesake)}`; otherwise {fix}"
     message = f"{keyword(old)} {pair.symbol} was removed"
@@ -87,9 +90,13 @@ SERVICE_REMOVED = Rule(
 
 @SERVICE_REMOVED.checks(RemovedDeclaration)
 def service_removed(pair: RemovedDeclaration) -> Iterator[Change]:
-    if isinstance(pair.old, Service):
-        fix = restoring("it", pair.old.node, pair.old.file.node)
-        yield pair.change("", WIRE | SOURCE, fix, message=f"service {pair.symbol} was removed")
+    if not isinstance(pair.old, Service):
+        return
+    message, count = f"service {pair.symbol} was removed", len(pair.old.methods)
+    if homes := [home for method in pair.old.methods.values() if (home := new_home_of(method, pair.schemas))]:
+        which = "its RPCs" if len(homes) == count else f"{len(homes)} of its {count} RPCs"
+        message += f", and {which} moved to {listed(sorted(set(homes)))}"
+    yield pair.change("", WIRE | SOURCE, restoring("it", pair.old.node, pair.old.file.node), message=message)
 
 
 MESSAGE_RENAMED = Rule(
@@ -97,8 +104,8 @@ MESSAGE_RENAMED = Rule(
     severity="error",
     summary="A message has a new name, or a new place",
     explanation="Code that uses it no longer compiles. Type names are in no encoding, except in the URL of an `Any`. "
-    "It is a rename if the message's users now have a new one that keeps at least half of its fields, or if it had no "
-    "users and the new one has the same fields. Those users are not reported again.",
+    "It is a rename if the message's users now have a new one that keeps its name or at least half of its fields, or "
+    "if it had no users and the new one has the same fields. Those users are not reported again.",
     remedy="Keep the name.",
     before="message Order { int64 total = 1; }",
     after="message Purchase { int64 total = 1; }",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE_BOTH, Breaks, data_breaks
+from apigold.base.text_tree import child, scalar
 from apigold.compare.change import Change
 from apigold.compare.conflicts import Conflict
 from apigold.compare.enums import EnumPair, MovedValue, ReusedValueNumber, ValuePair
@@ -11,6 +12,7 @@ from apigold.rules.conflicts import name_taken, number_taken
 from apigold.rules.rule import ADDITION, DamageKind, Rule
 from apigold.schema.model import Enum
 
+_ALIASES = "option allow_alias = true;"
 EXAMPLE_USER = "\nmessage Order { optional State state = 1; }"
 
 ENUM_VALUE_NUMBER_CHANGED = Rule(
@@ -145,7 +147,8 @@ def _keeping_the_name(pair: ValuePair, could_be_reuse: bool) -> str:
     unreserving = advice.unreserving(numbering, number, was)
     if advice.is_reserved(numbering, now):
         return f"restore the name {was}{unreserving}, and {advice.reserving(numbering, None, now)}"
-    fix = f"declare `{was} = {number};` first, with `option allow_alias = true;` and `{now} = {number};` after it"
+    option = "" if scalar(child(pair.enum.new.node, "options"), "allow_alias") == "true" else f"`{_ALIASES}` and "
+    fix = f"declare `{was} = {number};` first, with {option}`{now} = {number};` after it"
     fix += unreserving
     if could_be_reuse and (number != 0 or pair.enum.new.closed):  # An open enum cannot reserve zero.
         fix += f"; if {now} is a new value, give it {numbering.free_number(now)}"

@@ -8,6 +8,7 @@ from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SAFE, SOURCE, WIRE
 from apigold.base.full_names import simple_name
 from apigold.base.text_tree import unescape
 from apigold.compare.change import Change
+from apigold.compare.compatibility import WRAPPERS
 from apigold.compare.messages import FieldPair
 from apigold.rules import advice, repairs
 from apigold.rules.languages.in_use import java_verifies
@@ -38,9 +39,25 @@ def type_changed(pair: FieldPair) -> Iterator[Change]:
     """Report a changed type. `compare/compatibility.py` decides which types can read each other's data."""
     if not pair.has_same_type:
         was, now = _type_texts(pair)
-        text = f"was {was}, and is now {now}"
+        text = f"was {was}, and is now {now}{_change_of_json_form(pair.old, pair.new)}"
         change = type_change(pair, text, pair.compatibility, _add_instead(pair), pair.links_of_new_type())
         yield change._replace(repair=repairs.adding_beside(pair))
+
+
+def _change_of_json_form(old: Field, new: Field) -> str:
+    """Return a clause that says so if JSON writes a number of one of the two types as a string, or else ""."""
+    was, now = _seven_in_json(old), _seven_in_json(new)
+    if was and now and was != now:
+        return f", which changes the JSON of every value ({was} becomes {now})"
+    return ""
+
+
+def _seven_in_json(field: Field) -> str | None:
+    """Return how JSON writes the number 7 in this field, or None if the field holds no numbers."""
+    kind = WRAPPERS.get(field.value.type_name, field.value.kind)
+    if kind.endswith("64"):
+        return '"7"'
+    return "7" if kind.endswith("32") or kind in ("float", "double") else None
 
 
 def _type_texts(pair: FieldPair) -> tuple[str, str]:
@@ -95,7 +112,11 @@ def _label(field: Field) -> str:
         return "repeated"
     if field.required:
         return "required"
-    return "optional" if field.has_presence else "singular with implicit presence"
+    if not field.has_presence:
+        return "singular with implicit presence"
+    # In proto3 and editions, a message field or a member of a oneof has presence without being declared `optional`.
+    has_presence_anyway = field.oneof or (field.kind == "message" and field.file.syntax != "proto2")
+    return "singular" if has_presence_anyway and "proto3_optional" not in field.node else "optional"
 
 
 def _label_breaks(old: Field, new: Field) -> Breaks:

@@ -54,7 +54,7 @@ class _ImpactsByChange:
 
     def __init__(self, changes: list[Change], edit: Edit) -> None:
         self._by_subject: dict[str, list[Impact]] = {_subject(c): [] for c in changes if _can_explain_losses(c)}
-        self.freeing = {impact.rival for impact in edit.impacts if impact.is_freed}
+        self.freeing = {scope for impact in edit.impacts if impact.is_freed for scope in scope_chain(impact.rival)}
         self._by_file: dict[str, list[Impact]] = {}
         self.leftover: dict[str, list[Impact]] = {}  # By element, the impacts that no source break explains.
         for impact in edit.impacts:

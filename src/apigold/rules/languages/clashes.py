@@ -104,7 +104,8 @@ def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_
             "leaves a name free, which renames other generated code",
             f"restore {simple_name(culprit)} as it was",
         )
-        links = links.following(name_freed(culprit))
+        for scope in scope_chain(culprit):  # A nested type leaves its name free if the message around it is removed.
+            links = links.following(name_freed(scope))
         if kept_by := next((impact.kept_by for impact in impacts if impact.kept_by.startswith("java_")), ""):
             fix = f"set `option {kept_by};`"
     else:
@@ -114,6 +115,8 @@ def _change(pair: Pair, culprit: str, impacts: list[Impact], edit: Edit, offers_
             fix = (
                 "undo the edit that made the two names meet; renaming either would break its callers" if rivals else fix
             )
+        elif is_file and languages == ("java",):  # A file's class keeps the name that this option gives it.
+            fix = f"give {culprit} a `java_outer_classname` of its own"
         elif offers_name and not is_file and (name := free_name(culprit, edit)):
             fix += f", such as `{name}`"
     owner = file_owner(culprit) if is_file else culprit
