@@ -9,7 +9,7 @@ def test_init_finds_roots_and_overwrites_nothing(project):
     project.git("init", "-q")
     project.write("api/proto/shop/order.proto", proto('import "v/money.proto"; message Order { v.Money m = 1; }'))
     project.write("third_party/v/money.proto", proto("package v; message Money {}"))
-    project.run("init").expect(0, "created apigold.toml", "- id: apigold", "runs-on")
+    project.run("init").expect(0, "created apigold.toml", "- id: apigold")
     config = tomllib.loads(project.read("apigold.toml"))
     assert (config["sources"], config["import-paths"]) == (["api/proto"], ["third_party"])
     project.run().expect(0)

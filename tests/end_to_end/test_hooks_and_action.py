@@ -71,6 +71,15 @@ def test_under_the_real_pre_commit(branch, published, tmp_path):
     branch.git("add", "-A")
     commit(branch, env=env).expect(0)
 
+    branch.order(BROKEN, "message Coupon {} message Gift {}")
+    commit(branch, "-a", env=env).expect(1, "run it again")
+    commit(branch, "-a", env=env).expect(0)
+    assert branch.git("status", "--short") == ""
+
+    branch.order(BROKEN, "message Coupon {} message Gift {} message Card {}")
+    branch.commit()
+    commit(branch, "--allow-empty", env=env).expect(0)
+
 
 def test_the_update_hook_fails_until_an_acceptance_is_added(branch):
     branch.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {shlex.join(APIGOLD)} --hook --update\n").chmod(0o755)
@@ -173,8 +182,5 @@ def test_no_expression_is_pasted_into_the_actions_shell():
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_the_workflows_pass_actionlint(branch):
-    snippet = branch.run("init").out.partition("apigold.yml:\n")[2]
-    spawn(
-        "actionlint", branch.write("snippet.yml", snippet), *REPOSITORY.glob(".github/workflows/*"), cwd=REPOSITORY
-    ).expect(0)
+def test_the_workflows_pass_actionlint():
+    spawn("actionlint", *REPOSITORY.glob(".github/workflows/*"), cwd=REPOSITORY).expect(0)

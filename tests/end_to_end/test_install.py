@@ -21,7 +21,7 @@ def test_the_main_job_and_the_html_report_run(project, published, tmp_path, rout
 
     examples = REPOSITORY / "examples"
     started = spawn(scripts / "apigold", "init", examples / "tensorflow-earlier").expect(0, "apigold.toml")
-    assert (published[1] in started.out) == (route == "git")
+    assert "repo: local" in started.out and published[0] not in started.out
     spawn(scripts / "apigold").expect(0)
     spawn(scripts / "apigold", "check", examples / "tensorflow-current", "--report", "html=report.html").expect(
         1, "proof"

@@ -3,12 +3,11 @@
 import os
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
 
 from apigold.base.errors import ApigoldError
 from apigold.cli import remedy, streams
-from apigold.commands import open_project
-from apigold.commands.check import in_project
+from apigold.commands import hook, open_project
 from apigold.commands.projects import check_each, chosen_projects, diff_each, for_each, update_each
 from apigold.engine.evaluation import Request
 from apigold.engine.outcome import LEFT_OUT, Extra, Outcome
@@ -18,7 +17,6 @@ from apigold.project.settings import Settings, settings_with_flags
 from apigold.project.workspace import Workspace
 from apigold.report import render
 from apigold.report.wording import REGENERATE, escape_ci_commands, printable
-from apigold.store.names import LEDGER
 
 
 def run_command(arguments: Namespace) -> int:
@@ -43,6 +41,11 @@ def run_command(arguments: Namespace) -> int:
         streams.progress(arguments.quiet) as progress,
         open_project(settings, not arguments.no_cache, progress) as workspace,
     ):
+        notes: list[str] = []
+        if (arguments.hook or _is_in_commit(arguments)) and not arguments.against:
+            settings, notes = hook.with_reachable_bases(settings, workspace)
+            if notes:  # The command that the report suggests must use the same bases.
+                arguments.against = list(settings.git.against or ["HEAD"])
         result = _run(arguments, settings, workspace, extras)
     if isinstance(result, str):
         streams.show(result, as_utf8=True)
@@ -52,6 +55,7 @@ def run_command(arguments: Namespace) -> int:
 
         projects = chosen_projects(settings) if arguments.command == "check" else [settings]
         result = result._replace(runs=tuple(run_of(result, each, arguments.staged) for each in projects))
+    result = result.with_notes(notes)
     for note in result.report.notes:
         streams.tell("note", note)
     style = remedy.style_for(arguments, settings, result, workspace)
@@ -62,7 +66,7 @@ def run_command(arguments: Namespace) -> int:
     if arguments.command == "init" and not result.report.exit_code and not arguments.quiet:
         from apigold.cli.snippets import snippets
 
-        streams.show(snippets(settings.project, settings.config_file, workspace.top_level), as_utf8=False)
+        streams.show(snippets(settings, workspace), as_utf8=False)
     if result.summary:
         _show_summary(result.summary, bool(arguments.quiet))
     return result.report.exit_code
@@ -88,6 +92,10 @@ def _show_patch(arguments: Namespace, settings: Settings) -> int:
     for message in errors_left:
         streams.tell("left to do", message)
     return 1 if draft.files or errors_left else 0
+
+
+def _is_in_commit(arguments: Namespace) -> bool:
+    return arguments.staged and is_committing()
 
 
 def _show_summary(summary: Sequence[tuple[str, str]], quiet: bool) -> None:
@@ -153,19 +161,21 @@ def _check_or_update(
     arguments: Namespace, settings: Settings, workspace: Workspace, request: Request, extras: list[Extra]
 ) -> Outcome:
     if not arguments.update:
-        return check_each(settings, workspace, request, extras)
+        outcome = check_each(settings, workspace, request, extras)
+        return hook.without_old_staleness(outcome, settings, workspace) if _is_in_commit(arguments) else outcome
+    if _is_in_commit(arguments) and arguments.accept is None:
+        # A commit that passes as it is needs no update. An error here may be a damaged golden, which the update mends.
+        with suppress(ApigoldError):
+            outcome = hook.without_old_staleness(check_each(settings, workspace, request, extras), settings, workspace)
+            if not outcome.report.exit_code:
+                return outcome
     from apigold.commands.update import Acceptance
 
     accept = None if arguments.accept is None else Acceptance(arguments.accept, arguments.only or ())
     outcome = update_each(settings, workspace, request, accept, extras)
     report = outcome.report
-    if arguments.staged and is_committing() and not report.exit_code:
-        # Fail the commit until the updated files are staged. pre-commit itself notices changed files, but not new ones.
-        staged = check_each(settings, workspace, request).report
-        if staged.exit_code:
-            # If no golden is stale, then the unstaged change is an acceptance in the ledger.
-            unstaged = staged.stale or in_project([LEDGER], settings.store.goldens, settings.project)
-            report = replace(report, stale=unstaged)
+    if _is_in_commit(arguments) and not report.exit_code:
+        report = hook.until_staged(report, check_each(settings, workspace, request).report, settings, workspace)
     return outcome._replace(report=report)
 
 

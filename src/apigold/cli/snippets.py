@@ -1,12 +1,16 @@
-"""Builds the pre-commit and GitHub Actions configuration that `apigold init` prints."""
+"""Builds the pre-commit and CI configuration that `apigold init` prints, ready to be pasted and committed."""
 
 import json
 import os
 import re
-from importlib import metadata
+import shlex
+import shutil
 
+from apigold.cli.origin import Origin, origin
 from apigold.files.tree import relative
 from apigold.project.config import CONFIG_NAME
+from apigold.project.settings import Settings
+from apigold.project.workspace import Workspace
 
 _TEXT = """
 Commit the config and the goldens. To protect the numbers that were freed in the past, run: apigold history --update
@@ -14,11 +18,26 @@ Commit the config and the goldens. To protect the numbers that were freed in the
 In .pre-commit-config.yaml:
 
 repos:
-  - repo: {url}
-    rev: {revision}
-    hooks:
-      - id: apigold{hook_arguments}
+{hook}
 
+{ci}
+"""
+_REMOTE_HOOK = """\
+  - repo: {url}
+    rev: {commit}
+    hooks:
+      - id: apigold"""
+_LOCAL_HOOK = """\
+  - repo: local
+    hooks:
+      - id: apigold
+        name: apigold
+        entry: apigold check --hook
+        language: system
+        pass_filenames: false
+        always_run: true
+        stages: [pre-commit, pre-merge-commit, manual]"""
+_WORKFLOW = """\
 In .github/workflows/apigold.yml:
 
 name: apigold
@@ -30,29 +49,34 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - uses: {action}@{revision}{action_inputs}
-"""
+      - uses: {action}@{commit}"""
 
 
-def snippets(project: str, config_file: str | None, top_level: str | None) -> str:
-    url, revision = _origin()
-    on_github = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", url)
-    folder = relative(project, top_level or project)
-    hook_arguments = action_inputs = ""
+def snippets(settings: Settings, workspace: Workspace) -> str:
+    """Return the text to print. It names only places that other machines can reach."""
+    source, top = origin(), workspace.top_level or settings.project
+    folder = relative(settings.project, top)
+    config = relative(settings.config_file or os.path.join(settings.project, CONFIG_NAME), top)
+    hook = _REMOTE_HOOK.format(**source._asdict()) if source else _LOCAL_HOOK
     if folder != ".":
-        config = relative(config_file or os.path.join(project, CONFIG_NAME), top_level or project)
-        hook_arguments = f"\n        args: [--config, {json.dumps(config)}]"
-        action_inputs = f"\n        with:\n          working-directory: {json.dumps(folder)}"
-    action = on_github[1] if on_github else "OWNER/apigold"
-    return _TEXT.format(
-        url=url, revision=revision, action=action, hook_arguments=hook_arguments, action_inputs=action_inputs
-    )
+        hook += f"\n        args: [--config, {json.dumps(config)}]"
+    if not source and not shutil.which("apigold"):
+        hook += "\n\nThat hook runs the apigold on your PATH, which has none now. Activate its environment to commit."
+    if source and (on_github := re.search(r"[/@]github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", source.url)):
+        ci = _WORKFLOW.format(action=on_github[1], commit=source.commit)
+        if folder != ".":
+            ci += f"\n        with:\n          working-directory: {json.dumps(folder)}"
+    else:
+        ci = _ci_commands(source, [] if folder == "." else ["--config", config], settings, workspace)
+    return _TEXT.format(hook=hook, ci=ci)
 
 
-def _origin() -> tuple[str, str]:
-    """Return the git URL and commit that apigold was installed from, or placeholders if it did not come from git."""
-    try:
-        record = json.loads(metadata.distribution("apigold").read_text("direct_url.json") or "{}")
-        return record["url"], record["vcs_info"]["commit_id"]
-    except (metadata.PackageNotFoundError, KeyError, ValueError):
-        return "URL_OF_THE_APIGOLD_REPOSITORY", "COMMIT"
+def _ci_commands(source: Origin | None, flags: list[str], settings: Settings, workspace: Workspace) -> str:
+    """Return the commands for any CI service. They are for a copy of apigold that GitHub cannot use as an action."""
+    if not settings.git.against:
+        flags = [*flags, "--against", (workspace.top_level and workspace.refs.mainline()) or "main"]
+    check = shlex.join(["apigold", *flags])
+    if source is None:
+        return f"In CI, in a clone with its whole history, install apigold as you did here and run:\n\n{check}"
+    install = shlex.join(["pip", "install", f"git+{source.url}@{source.commit}"])
+    return f"In CI, in a clone with its whole history, run:\n\n{install}\n{check}"

@@ -8,10 +8,12 @@ from dataclasses import replace
 
 from apigold.base.errors import ApigoldError
 from apigold.commands.init.config_text import differences, toml_of, write_config
+from apigold.commands.init.existing_goldens import needed_aliases
 from apigold.commands.init.extending import extend_config
 from apigold.commands.init.first_goldens import start_guarding
 from apigold.commands.init.planning import DISCOVERED_KEYS, discovery_in, plan_for
 from apigold.commands.init.summary import unguarded_comment
+from apigold.engine.notes import note
 from apigold.engine.outcome import Outcome
 from apigold.layout.root_finder import with_found_roots
 from apigold.project.config import CONFIG_NAME, settings_in
@@ -40,6 +42,11 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
         schemas, notes = [], []
     path = os.path.join(settings.project, CONFIG_NAME)
     content = toml_of({key: value for key, value in table.items() if value})
+    if aliases := needed_aliases(settings_in(content, path).projects[0], workspace, schemas[0] if schemas else None):
+        table["aliases"] = {**table.get("aliases", {}), **aliases}
+        content = toml_of({key: value for key, value in table.items() if value})
+        words = "some goldens are named after another package, so check that these aliases in the config are right"
+        notes += note(words, [f"{prefix} = {package}" for prefix, package in aliases.items()], most=10)
     outcome = start_guarding(settings_in(content, path).projects, discovery, notes, workspace, schemas)
     if outcome.report.exit_code:
         return outcome

@@ -6,6 +6,9 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from apigold.base.results import Report
+from apigold.commands.init.attributes import mark_as_generated
+from apigold.commands.init.custom_options import custom_options_note
+from apigold.commands.init.existing_goldens import mismatch_notes
 from apigold.commands.init.protolock import locked_files, lost_numbers
 from apigold.commands.init.summary import summary
 from apigold.commands.projects import merged_for
@@ -60,6 +63,8 @@ def start_guarding(
             outcomes.append(outcomes[0]._replace(report=report))
         else:
             outcomes.append(update(project, workspace, Request(schema=schemas[project.name]), accept=None))
+        if not outcomes[-1].report.exit_code:
+            outcomes.append(outcomes[0]._replace(report=_finish(project, schemas[project.name], workspace)))
         if locked and project.name in compiled and not outcomes[-1].report.exit_code:
             others = [schema for name, schema in compiled.items() if name != project.name]
             if lost := lost_numbers(locked, compiled[project.name], others):
@@ -70,6 +75,15 @@ def start_guarding(
     reasons = discovery.reasons | discovery.hidden
     lines = summary(compiled, discovery.inventory.digests | reasons, reasons, workspace.project)
     return outcome._replace(summary=tuple(lines))
+
+
+def _finish(project: Settings, schema: Snapshot, workspace: Workspace) -> Report:
+    """Mark apigold's own goldens as generated, or say how another tool's fit. Also point out any custom options."""
+    goldens = StoredGoldens(workspace.disk.folder(project.store.goldens))
+    notes = custom_options_note(schema, project)
+    if goldens.has_format_file:
+        return replace(mark_as_generated(project.store.goldens, workspace.project), notes=notes)
+    return Report(notes=(*mismatch_notes(goldens, schema, project), *notes))
 
 
 def _retire(lost: Ledger, project: Settings, workspace: Workspace) -> Report:

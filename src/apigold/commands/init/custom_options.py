@@ -1,0 +1,28 @@
+"""Points out a schema's custom options, since a change to one passes unless the config gives it a contract."""
+
+import re
+
+from apigold.compiler.dumped import DumpedSchema
+from apigold.engine.notes import note
+from apigold.project.settings import Settings
+from apigold.store.snapshot import Snapshot
+
+# apigold has rules of its own for the options that these files declare.
+_KNOWN_FILE = re.compile(r"(^|/)(google/(api|longrunning|protobuf)/|validate/validate\.proto$|(gogo|nanopb)\.proto$)")
+_OPTION = re.compile(r"\d+ of \.?google\.protobuf\.\w+Options")
+
+
+def custom_options_note(schema: Snapshot, project: Settings) -> tuple[str, ...]:
+    """Return a note that names the files which declare custom options, unless the config has `[options]` already."""
+    if project.policy.options or not isinstance(schema, DumpedSchema):
+        return ()
+    files = [
+        name
+        for name, dump in schema.dumps.items()
+        if any(map(_OPTION.fullmatch, dump.extension_numbers)) and not _KNOWN_FILE.search(name)
+    ]
+    words = (
+        "a change to a custom option passes unless the config's [options] table makes that option frozen, may-grow or "
+        "may-shrink. Custom options are declared in"
+    )
+    return note(words, files, most=3)
