@@ -11,7 +11,7 @@ ERRORS = (EOFError, gzip.BadGzipFile, zlib.error)
 _GZIP_START = b"\x1f\x8b\x08"
 
 
-def decompressed(stream: io.BufferedReader, data_format: Format) -> io.BufferedIOBase:
+def decompressed(stream: "io.BufferedReader[Any]", data_format: Format) -> io.BufferedIOBase:
     """Return a stream of the file's content, telling from its first bytes whether and how it is compressed."""
     start = stream.peek()
     # A TFRecord file starts with a length, which can look like the start of a compressed stream. Its checksum decides.
@@ -40,7 +40,7 @@ class _ZlibStream(io.RawIOBase):
 
     NAME = "zlib"
 
-    def __init__(self, source: io.BufferedReader) -> None:
+    def __init__(self, source: "io.BufferedReader[Any]") -> None:
         self._source, self._inflater = source, zlib.decompressobj()
 
     def readable(self) -> bool:

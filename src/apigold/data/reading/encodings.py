@@ -36,11 +36,11 @@ class UnreadableRecordError(Exception):
         return f"line {line}: {kind}" if line else kind
 
 
-class _TextParser(text_format._Parser):  # type: ignore[name-defined,misc]
+class _TextParser(text_format._Parser):
     """Extends Python's text parser to skip a field whose name its message reserves, as protoc's parser does."""
 
     def __init__(self, runtime: Runtime, skipped: list[int]) -> None:
-        super().__init__(descriptor_pool=runtime)
+        super().__init__(descriptor_pool=runtime)  # type: ignore[arg-type]
         self._schema, self._skipped, self._fields_read = runtime.schema, skipped, 0
 
     def _MergeField(self, tokenizer: Any, message: Any) -> None:
@@ -50,7 +50,7 @@ class _TextParser(text_format._Parser):  # type: ignore[name-defined,misc]
         self.allow_unknown_field = bool(declared and tokenizer.token in declared.reserved_names)
         if self.allow_unknown_field:
             self._skipped.append(self._fields_read)
-        super()._MergeField(tokenizer, message)
+        super()._MergeField(tokenizer, message)  # type: ignore[misc]
 
 
 def parse(
