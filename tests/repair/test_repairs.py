@@ -167,6 +167,11 @@ CASES = {
     "deleted value": enum(
         before="Z = 0; A = 1; B = 2;", edited="Z = 0; B = 2;", repaired="Z = 0; A = 1 [deprecated = true]; B = 2;"
     ),
+    "new types that use what they reserve": Case(
+        before="message M {}",
+        edited="message M { } enum E { Z = 0; A = 1; reserved 1; } message N { bool b = 1; reserved 1; }",
+        repaired="message M { } enum E { Z = 0; A = 2; reserved 1; } message N { bool b = 2; reserved 1; }",
+    ),
     "deleted zero": enum(
         before="Z = 0; A = 1;", edited="A = 0;", repaired="Z = 0 [deprecated = true]; A = 1;", level="json"
     ),

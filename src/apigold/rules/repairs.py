@@ -93,7 +93,7 @@ def _with_aliases(numbering: Numbering, name: str) -> list[str]:
 def _keeping_first_value(numbering: Numbering, changed: Sequence[str]) -> list[Action]:
     """Keep an enum's default, by putting the old first value back on top if it is one of the `changed` values."""
     old, new = numbering.old.owner, numbering.new.owner
-    if isinstance(old, Enum) and isinstance(new, Enum):
+    if isinstance(old, Enum) and isinstance(new, Enum) and old.values:  # A new enum has no old values.
         first = old.values[0].name
         if first in changed and first != new.values[0].name:
             return [DeclareFirst(first)]
