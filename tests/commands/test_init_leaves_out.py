@@ -100,3 +100,10 @@ def test_without_a_config_a_new_folder_renames_no_file(project, added):
     project.run("--update").expect(0)
     message(project, added, "com.x.two")
     assert {finding["rule"] for finding in project.findings()} == {"type-added"}
+
+
+def test_a_proto_folder_stays_a_root_beside_a_folder_that_is_named_after_its_package(project):
+    message(project, "svc/proto/a.proto", "com.x.one")
+    project.run("--update").expect(0)
+    message(project, "svc/b/b.proto", "b")
+    assert {finding["rule"] for finding in project.findings()} == {"type-added"}

@@ -99,10 +99,14 @@ def _completed(roots: set[str], headers: Mapping[str, Header], by_convention: bo
         prefixes = tuple(roots)
         return [path for path in headers if not path.startswith(prefixes)]
 
-    roots |= {root for path in uncovered() if (root := root_by_package(path, headers[path].package)) is not None}
+    by_package = {path: root_by_package(path, headers[path].package) for path in uncovered()}
     if by_convention:
-        # These roots depend on one file's path alone, so that no other file can change them.
-        roots |= {root for path in uncovered() if (root := conventional_root(path))}
+        # A `proto` folder is a root whatever lies beside it, unless a package in it spells out that folder's name.
+        folders = {path: root for path in by_package if (root := conventional_root(path))}
+        spelled = {root for path, root in folders.items() if (own := by_package[path]) is not None and own < root}
+        roots |= {root for path, root in folders.items() if by_package[path] is None} - spelled
+    roots |= {root for root in by_package.values() if root is not None}
+    if by_convention:  # This root depends on one file's path alone, so no other file can change it.
         roots |= set(map(_top_folder, uncovered()))
     if paths := uncovered():
         common = posixpath.commonpath([posixpath.dirname(path) for path in paths])
