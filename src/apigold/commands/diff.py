@@ -71,6 +71,8 @@ def _judged(
     data = _data_for(old, new, settings, workspace) if settings.stored.data else None
     own = Baseline(moved_out=moved_out(moves, folder, Baseline()), replaced=_replaced(differing, settings, workspace))
     around = _files_around_new_side(settings, workspace)
+    if old_commit := _commit_of(settings.given_sources[0], workspace):
+        own = own._replace(commit=old_commit.identity)  # The old side's buf.gen.yaml counts too.
     results = []
     for base, each in [(own, differing), *moved_in(moves, folder, new)]:
         policy = base.policy or settings.policy

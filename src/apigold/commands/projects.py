@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from apigold.base.errors import ApigoldError
@@ -87,7 +86,8 @@ def update_each(
     extras: Collection[Extra] = (),
 ) -> Outcome:
     """Update every project. Without `--accept`, an error in any project keeps all of them from being written."""
-    from apigold.commands.update import chosen_by, named_by, update
+    from apigold.commands.choosing import accepted_again, accepted_named_by, chosen_by, named_by
+    from apigold.commands.update import update
 
     projects = chosen_projects(settings)
     if len(projects) == 1:
@@ -97,11 +97,13 @@ def update_each(
     if accept is None and any(failing):
         outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
         return _merged_for(settings, outcomes)._replace(action="update")
-    is_chosen = chosen_by(accept.only if accept else (), list(chain.from_iterable(failing)))
+    globs, all_decisions = accept.only if accept else (), [decision for each in found for decision in each.decisions]
+    is_chosen, again = chosen_by(globs, all_decisions), accepted_again(globs, all_decisions)
     others_remain = any(not is_chosen(error) for each in found for error in each.errors)
     outcomes = []
     for project, evaluation, decisions in zip(projects, found, failing, strict=True):
-        only = [glob for glob in accept.only if named_by(glob, decisions)] if accept else []
+        reworded = [each for each in evaluation.decisions if each.change.key in again]
+        only = [glob for glob in globs if named_by(glob, decisions) or accepted_named_by(glob, reworded)]
         if others_remain and only and any(move.origin == project for move in request.moves):
             raise ApigoldError(
                 "a type moved between projects, so their goldens must be written together; "
@@ -110,7 +112,8 @@ def update_each(
         if others_remain and not only:
             outcomes.append(checked(evaluation, project.store, workspace, extras))
         else:
-            its_acceptance = accept._replace(only=only) if accept and (decisions or not any(failing)) else None
+            is_meant = decisions or reworded or not any(failing)
+            its_acceptance = accept._replace(only=only, again=again) if accept and is_meant else None
             outcomes.append(update(project, workspace, request, its_acceptance, extras))
     return _merged_for(settings, outcomes)._replace(action="update")
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from apigold.base.errors import ApigoldError, did_you_mean
-from apigold.base.full_names import scope_chain
+from apigold.base.errors import ApigoldError
 from apigold.base.results import Report
 from apigold.commands.check import checked, in_project, stale_goldens
-from apigold.compare.change import Change
+from apigold.commands.choosing import accepted_again, chosen_by
+from apigold.compare.change import ChangeKey
 from apigold.engine.bookkeeping import updated_ledger, with_pending_acceptances
 from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.judging.decision import Decision, decide
@@ -20,9 +20,9 @@ from apigold.engine.loosening import with_loosenings
 from apigold.engine.notes import ignored_goldens, note
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.results import CheckResult
+from apigold.engine.rewording import can_reword, showing_new_reason, with_new_reason
 from apigold.files.tree import relative, shown
 from apigold.ledger.entries import added_in, last_retired
-from apigold.project import globs
 from apigold.project.settings import GoldenSettings, Settings
 from apigold.project.workspace import Workspace
 from apigold.store import names, pins, writer
@@ -36,6 +36,8 @@ class Acceptance(NamedTuple):
 
     reason: str
     only: Sequence[str] = ()
+    # The accepted breaks that get the new reason. If this is None, `accepted_again` chooses them in the one project.
+    again: Collection[ChangeKey] | None = None
 
 
 def _checked_reason(written: str) -> str:
@@ -68,14 +70,18 @@ def update(
             return checked(found, store, workspace, extras)._replace(action="update")
         if accept:
             is_chosen = chosen_by(accept.only, found.decisions)
+            again = accepted_again(accept.only, found.decisions) if accept.again is None else accept.again
+            again = set(again if can_reword(found) else ()) & {d.change.key for d in found.decisions if d.accepted}
+            notes += _notes_on_accepting(found, again)
+            found = showing_new_reason(found, again, accept.reason)
             if not all(map(is_chosen, errors)):
-                return _accept_some(found, accept.reason, is_chosen, store, workspace, extras)
-            if not errors:
-                notes += ("there was no error to accept",)
+                return _accept_some(found, accept.reason, is_chosen, again, store, workspace, extras)
         for result in found.bases:
             require_current_names(settings.stored.data, result.schemas)
         notes += _damaged_files(errors)
         ledger = updated_ledger(found, workspace, accept.reason if accept else None)
+        if accept:
+            ledger = with_new_reason(ledger, found, again, accept.reason)
         contents = _golden_contents(found, store.existing_only) | changed_files(ledger, found.own_ledger, found.goldens)
         # A finding may point at a line of a golden, so locate the findings before the goldens are rewritten.
         outcome = Outcome("update", Report(), workspace.project, workspace.top_level)
@@ -95,44 +101,20 @@ def update(
     )
 
 
+def _notes_on_accepting(found: CheckResult, again: Collection[ChangeKey]) -> tuple[str, ...]:
+    if again:
+        return note("the reason was replaced for", {symbol for _, symbol, _ in again}, most=5)
+    if found.errors:
+        return ()
+    if can_reword(found) and any(each.accepted for each in found.decisions):
+        return ("there was no error to accept; to replace the reason for a break, name the break with --only",)
+    return ("there was no error to accept",)
+
+
 def _damaged_files(accepted: Sequence[Decision]) -> tuple[str, ...]:
     files = {each.records.first.file for each in accepted if each.records and each.records.first}
     words = "a record that this schema cannot read stops the next check of its type, so migrate the damaged ones in"
     return note(words, files, most=5)
-
-
-def chosen_by(only: Sequence[str], decisions: Sequence[Decision]) -> Callable[[Decision], bool]:
-    """Return a test for whether the globs of `--only` choose an error.
-
-    A glob that names one change chooses the whole edit. But if the glob is the rule id of a change that merely follows
-    from the edit's cause, it chooses only that rule's changes in the edit.
-    """
-    edits: set[str] = set()
-    parts: set[tuple[str, str]] = set()
-    for glob in only:
-        named = named_by(glob, decisions)
-        if not named:
-            symbols = sorted({each.change.symbol for each in decisions if each.severity == "error"})
-            hint = did_you_mean(glob, symbols) or (f"; the first is about {symbols[0]}" if symbols else "")
-            raise ApigoldError(f"--only {glob} matches no error{hint}")
-        for each in named:
-            if each.edit.link and globs.matches_whole(each.change.rule, glob):
-                parts.add((each.edit.key, each.change.rule))
-            else:
-                edits.add(each.edit.key)
-    return lambda error: not only or error.edit.key in edits or (error.edit.key, error.change.rule) in parts
-
-
-def named_by(glob: str, decisions: Sequence[Decision]) -> list[Decision]:
-    """Return the changes in failing edits whose rule, file, symbol or enclosing symbol matches the glob."""
-
-    def is_named(change: Change) -> bool:
-        candidates = [change.rule, *scope_chain(change.symbol), *scope_chain(change.former or change.symbol)]
-        is_its_file = glob.endswith(".proto") and globs.matches(change.file, [glob])
-        return is_its_file or any(globs.matches_whole(name, glob) for name in candidates)
-
-    failing_edits = {each.edit.key for each in decisions if each.severity == "error"}
-    return [each for each in decisions if each.edit.key in failing_edits and is_named(each.change)]
 
 
 def _accepting(found: CheckResult, reason: str, is_chosen: Callable[[Decision], bool]) -> CheckResult:
@@ -149,12 +131,14 @@ def _accept_some(
     found: CheckResult,
     reason: str,
     is_chosen: Callable[[Decision], bool],
+    again: Collection[ChangeKey],
     store: GoldenSettings,
     workspace: Workspace,
     extras: Collection[Extra],
 ) -> Outcome:
     """Accept only some of the errors. Only the ledger is written, since new goldens would hide the other errors."""
     ledger = with_pending_acceptances(found.own_ledger, [e.change for e in found.errors if is_chosen(e)], reason)
+    ledger = with_new_reason(ledger, found, again, reason)
     outcome = checked(_accepting(found, reason, is_chosen), store, workspace, extras)
     written = write(changed_files(ledger, found.own_ledger, found.goldens), found.goldens, workspace)
     report = replace(outcome.report, created=written.created, rewritten=written.rewritten)

@@ -35,6 +35,7 @@ class Preferences(NamedTuple):
     uses: frozenset[str] = frozenset()
     declaring_use: Callable[[str, str], str | None] = lambda use, old_name: None
     evidence: Callable[[], Evidence] = Evidence  # Shows which languages are in use, if the config names none.
+    errors_by_name: frozenset[str] = frozenset()  # The rules that some severity table of the config makes errors.
     # For each message, the field numbers that stored records contain but the schema lacks, each with one data file.
     stored_numbers: Mapping[str, Mapping[int, str]] = {}
     # Returns the numbers that a type has taken in the project's own goldens and ledger, and in every base.

@@ -4,7 +4,7 @@ Each folder here is one language, and is found without being listed anywhere. Th
 `LANGUAGE`, and its `model.py`, if any, defines `MODEL`. Every run imports this module, so it imports no model.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +28,8 @@ class Evidence(NamedTuple):
 
     generated: tuple[str, ...] = ()  # The languages of the plugins in buf.gen.yaml.
     suggested: tuple[str, ...] = ()  # The languages that a .proto file's options or a package manifest point to.
+    # Tells whether a buf.gen.yaml generates code from the file of this import name, so that `generated` speaks for it.
+    is_generated_from: Callable[[str], bool] = lambda file: False
 
 
 def in_order(languages: Collection[str]) -> tuple[str, ...]:

@@ -1,15 +1,16 @@
-"""The languages that a project's buf.gen.yaml generates code for."""
+"""Reads a buf.gen.yaml, which buf calls a template: the languages that it generates, and from which files."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from apigold.files.documents import laid_out_as, read_yaml
-from apigold.files.tree import Tree
+from apigold.files.tree import Tree, is_within
 from apigold.languages import KNOWN, OTHER
 
-_TEMPLATE = re.compile(r"buf\.gen(\..+)?\.ya?ml")
+_TEMPLATE = re.compile(r"buf([.-].+)?[.-]gen([.-].+)?\.ya?ml")
+_SUFFIXES = (".yaml", ".yml")
 _NAMING_KEYS = ("remote", "local", "protoc_builtin", "plugin", "name")
 # These words in a plugin's name say nothing of its language. Any other unrecognised word makes the plugin unknown.
 _NEUTRAL_WORDS = r"protoc|gen|grpc|connect|connectrpc|proto|protobuf|twirp|query|lite|slick|fast|faster|exe"
@@ -17,21 +18,58 @@ _NEUTRAL_WORDS = r"protoc|gen|grpc|connect|connectrpc|proto|protobuf|twirp|query
 _WRITES_NO_CODE = r"(protoc-gen-)?((pseudomuto-)?doc|(connect-|google-gnostic-)?openapi(v2)?|swagger)"
 
 
-def generated_languages(folders: Iterable[str], tree: Tree) -> tuple[str, ...]:
-    """Return the languages of the plugins in these folders' templates: buf.gen.yaml, buf.gen.go.yaml and the like."""
-    found: set[str] = set()
+class Input(NamedTuple):
+    """A folder or file that a template generates code from, narrowed by its `paths` and `exclude_paths`."""
+
+    path: str
+    paths: tuple[str, ...] = ()
+    exclude_paths: tuple[str, ...] = ()
+
+    def holds(self, path: str) -> bool:
+        is_listed = not self.paths or any(is_within(path, each) for each in self.paths)
+        return is_listed and is_within(path, self.path) and not any(is_within(path, e) for e in self.exclude_paths)
+
+
+class Template(NamedTuple):
+    languages: tuple[str, ...]
+    inputs: tuple[Input, ...] = ()  # Only the local inputs of which every type is generated.
+
+
+def templates_in(folders: Iterable[str], tree: Tree) -> Iterator[str]:
+    """Yield the paths of the templates that lie directly in these folders: buf.gen.yaml, buf.gen.go.yaml and so on."""
     for folder in (folder for folder in folders if tree.kind(folder) == "folder"):
         is_on_disk = not tree.is_git and os.path.isdir(folder)  # A sparse checkout may have left the folder out.
-        listed = os.listdir(folder) if is_on_disk else tree.folder(folder).names((".yaml", ".yml"), "nothing")
-        for name in sorted(name for name in listed if "/" not in name and _TEMPLATE.fullmatch(name)):
-            found.update(_languages_in(os.path.join(folder, name), tree))
-    return tuple(sorted(found))
+        listed = os.listdir(folder) if is_on_disk else tree.folder(folder).names(_SUFFIXES, "nothing")
+        yield from (os.path.join(folder, name) for name in sorted(listed) if "/" not in name and _is_template(name))
 
 
-def _languages_in(path: str, tree: Tree) -> list[str]:
+def templates_below(top: str, tree: Tree) -> list[str]:
+    """Return the paths of the templates at any depth, except those that git ignores."""
+    folder = tree.folder(top)
+    return [folder.disk_path(name) for name in sorted(folder.names(_SUFFIXES, "ignored")) if _is_template(name)]
+
+
+def _is_template(name: str) -> bool:
+    return _TEMPLATE.fullmatch(name.rpartition("/")[2]) is not None
+
+
+def read_template(path: str, tree: Tree) -> Template:
+    """Read a template. Its paths are taken to be relative to its own folder, where `buf generate` usually runs."""
+    folder = os.path.dirname(path)
+
+    def resolved(*paths: str) -> tuple[str, ...]:
+        return tuple(os.path.normpath(os.path.join(folder, each)) for each in paths)
+
     with laid_out_as("a buf.gen.yaml; mend it, or set `languages`", tree.label(path)):
-        plugins = (read_yaml(tree, path) or {}).get("plugins") or []
-        return [language for plugin in plugins for language in _languages_of(plugin)]
+        config = read_yaml(tree, path) or {}
+        languages = tuple(language for plugin in config.get("plugins") or [] for language in _languages_of(plugin))
+        inputs = []
+        for entry in config.get("inputs") or [{"directory": "."}]:
+            local = entry.get("directory") or entry.get("proto_file")
+            if local and not (config.get("types") or entry.get("types") or entry.get("exclude_types")):
+                narrowing = (resolved(*entry.get(key) or ()) for key in ("paths", "exclude_paths"))
+                inputs.append(Input(resolved(local)[0], *narrowing))
+        return Template(languages, tuple(inputs) if languages else ())
 
 
 def _languages_of(plugin: dict[str, Any]) -> Iterator[str]:

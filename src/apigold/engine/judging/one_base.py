@@ -14,10 +14,11 @@ from apigold.engine.bases.baseline import Baseline
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.golden_view import views_of
 from apigold.engine.judging import unguarded
+from apigold.engine.judging.copies import with_stricter_copies
 from apigold.engine.judging.decision import Context, decide
 from apigold.engine.judging.languages import evidence_for
+from apigold.engine.judging.policy import errors_by_name
 from apigold.engine.overrides.elements import ChangedElements
-from apigold.engine.overrides.holders import StableHolders
 from apigold.engine.overrides.selection import Selector
 from apigold.engine.results import BaseResult, Ledgers
 from apigold.files.tree import Folder
@@ -38,7 +39,6 @@ from apigold.project.settings import Policy
 from apigold.project.workspace import Workspace
 from apigold.rules.comparison import compare
 from apigold.rules.declarations.types import TYPE_ADDED
-from apigold.rules.grouping import EditPart
 from apigold.schema.index import Schema
 from apigold.store import names
 
@@ -76,13 +76,15 @@ def judge(
     renames = {name: str(end) for name, (end, _) in accepted_names(added_in(ledgers.branch, released)).items()}
     selector = Selector(policy.overrides, old, (diff.old.snapshot, diff.new.snapshot))
     uses = frozenset(use for entry in policy.overrides for use in entry.used_as)
-    evidence = cache(partial(evidence_for, diff.new.snapshot, workspace)) if workspace else Evidence
+    base_tree = workspace.git_tree(base.commit, base.name or base.commit) if workspace and base.commit else None
+    evidence = cache(partial(evidence_for, diff.new.snapshot, workspace, base_tree)) if workspace else Evidence
     preferences = Preferences(
         policy.languages,
         policy.options,
         uses,
         selector.declaring_use,
         evidence,
+        errors_by_name(policy),
         taken_in_any_version=taken_in_any_version,
     )
     still_existing = partial(unguarded.still_existing, diff, base.moved_out)
@@ -99,14 +101,14 @@ def judge(
     schemas = comparison.pair.schemas
     released = copied_to_new_names(released, schemas.renames)
 
-    elements, edits = ChangedElements(schemas, comparison.pair.moves), dict(comparison.edits)
+    elements = ChangedElements(schemas, comparison.pair.moves)
     context = Context(
         schemas=schemas,
         policy=policy,
         overrides_for=lambda change: selector.selecting(elements.of(change)) if policy.overrides else (),
         uncompilable_files={names.subject_of(path) for path in conflicts if path.startswith(names.FILES)},
         moved_out=base.moved_out,
-        edits=edits,
+        edits=comparison.edits,
         languages=comparison.languages,
         records=records,
         acceptances=Acceptances(added_in(ledgers.branch, released), schemas.renames),
@@ -117,7 +119,8 @@ def judge(
     changes += unguarded.replaced_by_copies(diff, base.replaced)
     if base.moved_in:  # This base belongs to another project, which reports on all types but those that moved here.
         changes = [change for change in changes if unguarded.is_about(change, base.moved_in)]
-    decisions = [decide(change, context) for change in _with_stable_holders(changes, context, edits, records)]
+    changes, context = with_stricter_copies(changes, context)
+    decisions = [decide(change, context) for change in changes]
     if repository:
         passing = [each.change for each in decisions if each.severity != "error" and not each.accepted]
         decisions += [decide(c, context) for c in unguarded.surviving_removals(passing, repository, diff.new.snapshot)]
@@ -127,26 +130,6 @@ def judge(
     if (files := context.uncompilable_files) and not result.errors:
         raise ApigoldError(f"{min(files)}: does not compile: it uses a number or name that it reserves")
     return result
-
-
-def _with_stable_holders(
-    changes: Iterable[Change], context: Context, edits: dict[ChangeKey, EditPart], records: dict[ChangeKey, Records]
-) -> Iterator[Change]:
-    """Yield each change, followed by a copy for the field that holds its type if overrides guard that more strictly.
-
-    The copies are added to the tables `edits` and `records`.
-    """
-    has_exemptions = any(entry.severity or entry.level or entry.direction for entry in context.policy.overrides)
-    before_acceptance = context._replace(acceptances=None)
-    holders = StableHolders(context.schemas, lambda change: decide(change, before_acceptance).severity)
-    for change in changes:
-        yield change
-        if has_exemptions and (copy := holders.change_for(change)):
-            # The copy is an edit of its own, so that a report leads with the error and not with the exempt change.
-            edits[copy.key] = EditPart(f"{edits[change.key].key}:{change.symbol}:{copy.symbol}")
-            if change.key in records:
-                records[copy.key] = records[change.key]
-            yield copy
 
 
 class _SimilarNames:

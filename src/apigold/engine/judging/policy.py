@@ -24,6 +24,12 @@ def check_rule_ids(policy: Policy, config_label: str) -> None:
                 raise ApigoldError(f"{config_label}: {key}: {error}") from error
 
 
+def errors_by_name(policy: Policy) -> frozenset[str]:
+    """Return the ids of the rules that `[severity]` or an override makes errors."""
+    tables = [policy.severity, *(entry.severity for entry in policy.overrides)]
+    return frozenset(rule_id for table in tables for rule_id, severity in table.items() if severity == "error")
+
+
 class SeverityEntry(NamedTuple):
     """One line of a severity table. `setting` quotes the line for a report."""
 

@@ -18,13 +18,17 @@ from apigold.compare.usage import fields_in_both_versions, former_method, with_h
 _MOST_NAMED = 3
 
 
-class _Kind(NamedTuple):
+class ChangeKind(NamedTuple):
     """The parts of a change that decide its severity, except for its place in the schema."""
 
     rule: str
     breaks: Breaks
     severity: str | None
     may_be_reuse: bool
+
+    @classmethod
+    def of(cls, change: Change, breaks: Breaks) -> "ChangeKind":
+        return cls(change.rule, breaks, change.severity, change.may_be_reuse)
 
     def at(self, symbol: str, file: str, scope: str = "") -> Change:
         """Return an imagined change of this kind to another symbol, in order to ask how severe it would be there."""
@@ -62,7 +66,7 @@ class StableHolders:
         held = self._schemas.new.type(change.scope) if breaks and change.scope and is_about_type else None
         if held is None:
             return None
-        kind = _Kind(change.rule, breaks, change.severity, change.may_be_reuse)
+        kind = ChangeKind.of(change, breaks)
         own_rank = self._rank(change)
         if own_rank == 0 or not self._is_exempt(kind, own_rank, held.full_name, held.file.name):
             return None
@@ -70,28 +74,19 @@ class StableHolders:
         if holder is None:
             return None
         way = "" if holder.held == held.full_name else f" through {holder.held}"
-        return change._replace(
-            symbol=holder.full_name,
-            file=holder.file,
-            scope=holder.owner,
-            message=f"{holder.full_name} {holder.verb} {held.full_name}{way}{others}, and {change.message}",
-            breaks=breaks,
-            at=None,
-            former=None,
-            old_symbol="",
-            retires=(),
-        )
+        message = f"{holder.full_name} {holder.verb} {held.full_name}{way}{others}, and {change.message}"
+        return copy_for(change._replace(breaks=breaks), holder.full_name, holder.file, holder.owner, message)
 
-    def _find_nearest(self, kind: _Kind, own_rank: int, held: str) -> tuple[_Holder | None, str]:
+    def _find_nearest(self, kind: ChangeKind, own_rank: int, held: str) -> tuple[_Holder | None, str]:
         """Return the stable holder for which the break is most severe, and words that name the others."""
         direct = partial(self._direct, kind, own_rank)
         stable = [each for name in with_holders(held, lambda name: direct(name)[1]) for each in direct(name)[0]]
         if not stable:
             return None, ""
         first = min(stable, key=lambda found: found.rank)
-        return first.holder, _as_do([other.holder.full_name for other in stable if other is not first])
+        return first.holder, as_do([other.holder.full_name for other in stable if other is not first])
 
-    def _find_direct(self, kind: _Kind, own_rank: int, held: str) -> tuple[list[_Stable], list[str]]:
+    def _find_direct(self, kind: ChangeKind, own_rank: int, held: str) -> tuple[list[_Stable], list[str]]:
         """Return the stable holders of the type, and the exempt messages that hold it."""
         stable, exempt_owners = [], []
         for holder in self._holders_of(held):
@@ -113,7 +108,7 @@ class StableHolders:
                 verb = "takes" if method.request == held else "returns"
                 yield _Holder(method.full_name, service.file.name, service.full_name, held, verb)
 
-    def _is_exempt(self, kind: _Kind, own_rank: int, type_name: str, file: str) -> bool:
+    def _is_exempt(self, kind: ChangeKind, own_rank: int, type_name: str, file: str) -> bool:
         """Return whether the break would be no more severe for this whole type. The search stops at other types."""
         return self._rank(kind.at(type_name, file)) >= own_rank
 
@@ -121,7 +116,15 @@ class StableHolders:
         return SEVERITIES.index(self._severity_of(change))
 
 
-def _as_do(others: list[str]) -> str:
+def copy_for(change: Change, symbol: str, file: str, scope: str, message: str) -> Change:
+    """Return the change as it is reported on a field or RPC. It keeps its steps, so one acceptance covers both."""
+    return change._replace(
+        symbol=symbol, file=file, scope=scope, message=message, at=None, former=None, old_symbol="", retires=()
+    )
+
+
+def as_do(others: list[str]) -> str:
+    """Return words such as " (as do a, b and 3 more)", which name the other fields or RPCs that are affected."""
     if not others:
         return ""
     more = f", and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""

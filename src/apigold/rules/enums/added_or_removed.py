@@ -89,13 +89,13 @@ def _rejecting_field(pair: RemovedValue) -> str | None:
     """Return a required field whose message can no longer be parsed if it holds the removed number, if there is one."""
     if pair.enum.new.closed:
         return pair.enum.required_user
-    users = closing_users(pair.enum, is_old=False)
+    users = closing_users(pair.enum, ENUM_VALUE_REMOVED.id, is_old=False)
     return next((user.field.full_name for user in users if user.field.required), None)
 
 
 def _removal_breaks(pair: RemovedValue) -> Breaks:
     """Return what removing the value breaks. Old JSON always fails, but old wire data only if the enum is closed."""
-    if pair.enum.new.closed or closing_users(pair.enum, is_old=False):
+    if pair.enum.new.closed or closing_users(pair.enum, ENUM_VALUE_REMOVED.id, is_old=False):
         return SOURCE | BACKWARD
     return SOURCE | data_breaks("json", backward=True, forward=False)
 
@@ -126,7 +126,7 @@ def added_to_closed_enum(pair: AddedValue) -> Iterator[Change]:
 
 @CLOSED_ENUM_VALUE_ADDED.checks(AddedValue)
 def added_to_enum_that_is_read_as_closed(pair: AddedValue) -> Iterator[Change]:
-    if not (users := closing_users(pair.enum, is_old=True)):
+    if not (users := closing_users(pair.enum, CLOSED_ENUM_VALUE_ADDED.id, is_old=True)):
         return
     user = max(users, key=lambda user: user.field.required)
     effect = "reject messages that have it" if user.field.required else "read it as unset"

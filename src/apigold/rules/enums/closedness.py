@@ -23,14 +23,14 @@ def closing_languages(field: Field) -> tuple[str, ...]:
     return tuple(name for name in _CLOSING_LANGUAGES if field.features[f"{name}.legacy_closed_enum"] == "true")
 
 
-def closing_users(pair: EnumPair, is_old: bool) -> list[ClosingUser]:
+def closing_users(pair: EnumPair, rule_id: str, is_old: bool) -> list[ClosingUser]:
     """Return the fields that treat this open enum as closed in a language that the project may use."""
     enum, found = pair.old if is_old else pair.new, []
     if enum.closed:
         return []
     for user in pair.users:
         field = user.old if is_old else user.new
-        if field and (languages := not_ruled_out(closing_languages(field), field.file.name, pair.schemas)):
+        if field and (languages := not_ruled_out(closing_languages(field), field.file.name, rule_id, pair.schemas)):
             versions = user._replace(old=as_closed(field)) if is_old else user._replace(new=as_closed(field))
             found.append(ClosingUser(field, versions, languages))
     return found

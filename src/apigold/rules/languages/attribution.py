@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from apigold.base.breaks import SOURCE, damages_data, has_level, without_level
 from apigold.base.full_names import parent_of, scope_chain, simple_name
 from apigold.compare.change import Change, ChangeKey
-from apigold.compare.edit_links import NO_LINKS, defaults_changed
+from apigold.compare.edit_links import NO_LINKS, defaults_changed, options_removed
 from apigold.compare.pair import Schemas
 from apigold.compare.schemas import SchemaPair
 from apigold.languages import LANGUAGES, TITLES, in_order
@@ -157,14 +157,14 @@ def _unexplained(changes: list[_Attributed], assigned: _ImpactsByChange, pair: S
             file=name,
             steps=tuple(Step(owner, Trait(f"{TITLES[language]} identifier"), PRESENT, ABSENT) for owner in owners),
             languages=(language,),
-            links=NO_LINKS.following(defaults_changed(name)),
+            links=NO_LINKS.following(defaults_changed(name)).following(options_removed(name)),
             rule=GENERATED_NAME_LOST.id,
         )
 
 
 def breaks_a_used_language(change: Change, languages: tuple[str, ...], schemas: Schemas) -> bool:
     """Return False if the change breaks generated code only in languages that the project has ruled out."""
-    if not has_level(change.breaks, "source") or languages == LANGUAGES or not is_list_complete(schemas):
+    if not has_level(change.breaks, "source") or languages == LANGUAGES or not is_list_complete(change.file, schemas):
         return True
     if not schemas.preferences.languages and (change.at or "").startswith(_UNMODELLED_OPTIONS):
         return True  # The option shows that its language is used, although buf.gen.yaml has no plugin for it.

@@ -22,17 +22,21 @@ def in_use(file: str, schemas: Schemas) -> set[str]:
     return {*evidence.generated, *evidence.suggested, *(suggested_by_golden(old.node) if old else ())} - {OTHER}
 
 
-def is_list_complete(schemas: Schemas) -> bool:
-    """Say whether the project has listed its languages. Options alone rule no language out."""
+def is_list_complete(file: str, schemas: Schemas) -> bool:
+    """Say whether the project has listed the languages for this file. Options alone rule no language out."""
     if schemas.preferences.languages:
         return True
-    generated = schemas.preferences.evidence().generated
-    return bool(generated) and OTHER not in generated
+    evidence = schemas.preferences.evidence()
+    return bool(evidence.generated) and OTHER not in evidence.generated and evidence.is_generated_from(file)
 
 
-def not_ruled_out(languages: tuple[str, ...], file: str, schemas: Schemas) -> tuple[str, ...]:
-    """Return those of the languages that the project has not ruled out."""
-    if not languages or not is_list_complete(schemas):
+def not_ruled_out(languages: tuple[str, ...], file: str, rule_id: str, schemas: Schemas) -> tuple[str, ...]:
+    """Return those of the languages that the project has not ruled out.
+
+    Only `languages` can rule one out for a rule that the config makes an error by name.
+    """
+    is_insisted_on = rule_id in schemas.preferences.errors_by_name and not schemas.preferences.languages
+    if not languages or is_insisted_on or not is_list_complete(file, schemas):
         return languages
     used = in_use(file, schemas)
     return tuple(language for language in languages if language in used)

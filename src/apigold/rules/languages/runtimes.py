@@ -40,7 +40,7 @@ def legacy_closed_enum_changed(pair: FieldPair) -> Iterator[Change]:
         return  # A closed enum is closed in every language, and has a rule of its own.
     for starts, closing, other in ((True, new, old), (False, old, new)):
         changed = tuple(name for name in closing_languages(closing) if name not in closing_languages(other))
-        if not (languages := not_ruled_out(changed, pair.file, schemas)):
+        if not (languages := not_ruled_out(changed, pair.file, LEGACY_CLOSED_ENUM_CHANGED.id, schemas)):
             continue
         was, now = ("false", "true") if starts else ("true", "false")
         features = [f"features.(pb.{language}).legacy_closed_enum" for language in languages]
@@ -78,7 +78,9 @@ def java_utf8_check_changed(schema: SchemaPair) -> Iterator[Change]:
         old, new = pair.old, pair.new
         # A change that applies to every language is left to the rule `field-utf8-validation-changed`.
         if old.kind == new.kind == "string" and old.verifies_utf8 == new.verifies_utf8 and not pair.is_imported:  # noqa: SIM102
-            if java_verifies(old) != java_verifies(new) and not_ruled_out(("java",), pair.file, schema.schemas):
+            if java_verifies(old) != java_verifies(new) and not_ruled_out(
+                ("java",), pair.file, JAVA_UTF8_CHECK_CHANGED.id, schema.schemas
+            ):
                 by_subject.setdefault((_subject(pair, schema), java_verifies(new)), []).append(pair)
     for (subject, starts), (first, *others) in by_subject.items():
         is_file, fields = subject == first.file, first.symbol + (f" and {len(others)} more" if others else "")

@@ -1,0 +1,51 @@
+"""Works out what the buf.gen.yaml files in one version of a repository say about a schema's languages.
+
+Any template can be run on any input, so each one shows that its languages are in use. But a template rules other
+languages out only for the files that it is seen to generate code from.
+"""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+
+from apigold.base.errors import ApigoldError
+from apigold.files.tree import Tree, is_within
+from apigold.languages import OTHER
+from apigold.layout.buf_config import FILE_NAMES, Module, modules_in
+from apigold.project.generators import Template, read_template, templates_below, templates_in
+
+
+class Templates:
+    def __init__(self, folders: Iterable[str], top: str, tree: Tree, is_base: bool = False) -> None:
+        """`folders` are those around the schema. Without a template in one of them, nothing else is searched."""
+        self._tree, self._modules = tree, cache(self._find_modules)
+        near = list(templates_in(folders, tree))
+        paths = dict.fromkeys([*near, *templates_below(top, tree)] if near else [])
+        templates = [self._read(path, must_be_valid=path in near and not is_base) for path in paths]
+        self.languages = {language for template in templates for language in template.languages}
+        self._inputs = [each for template in templates for each in template.inputs]
+
+    def generate_from(self, path: str) -> bool:
+        """Return whether a template generates code from this .proto file, or from everything in this folder."""
+        return any(each.holds(path) and any(m.holds(path) for m in self._modules(each.path)) for each in self._inputs)
+
+    def _read(self, path: str, must_be_valid: bool) -> Template:
+        try:
+            return read_template(path, self._tree)
+        except ApigoldError:
+            if must_be_valid:
+                raise
+            return Template((OTHER,))
+
+    def _find_modules(self, path: str) -> list[Module]:
+        """Return the buf modules at or below an input. If there is none, buf reads the whole input."""
+        if self._tree.kind(path) != "folder":
+            return [Module(path)]
+        folder = self._tree.folder(path)
+        configs = (folder.disk_path(name) for name in folder.names(FILE_NAMES, "ignored"))
+        homes = {os.path.dirname(config) for config in configs if os.path.basename(config) in FILE_NAMES}
+        outermost = [home for home in homes if not any(is_within(home, other) for other in homes - {home})]
+        try:
+            return [module for home in outermost or [path] for module in modules_in(home, self._tree)]
+        except ApigoldError:
+            return []
