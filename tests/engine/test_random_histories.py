@@ -26,11 +26,13 @@ class Branch:
 
 
 class History:
+    CONFIG = 'sources = ["proto"]'
+
     def __init__(self, project, chance):
         self.project, self.chance, self.names = project, chance, (f"f{count}" for count in itertools.count())
         self.fields = {1: self.meaning(), 2: self.meaning()}
         self.released, self.branches = dict(self.fields), []  # The last meaning that main gave each number.
-        project.write("apigold.toml", 'sources = ["proto"]')
+        project.write("apigold.toml", self.CONFIG)
         self.write(self.fields)
         project.run("--update").expect(0)
         project.git("init", "-qb", "main")
@@ -53,12 +55,15 @@ class History:
                 found.add((number, now))
         return found
 
+    def may_fail(self, branch):
+        return bool(self.breaks(branch))
+
     def judged(self, branch, *flags):
         result, breaks = self.project.run("--against", "main", *flags), self.breaks(branch)
         assert result.code != 2, result.err
         if breaks - branch.accepted:
             assert result.code == 1, (breaks, result.out)
-        elif not breaks or branch.is_settled:
+        elif not self.may_fail(branch) or branch.is_settled:
             assert result.code != 1, result.out
         return result.code
 
@@ -122,9 +127,49 @@ class History:
         self.chance.choice([self.edit] * 4 + [self.land] * 2 + [self.merge_main, self.cherry_pick])(branch)
 
 
+class TaggedHistory(History):
+    """With `releases`, a break counts only if a tag, on main or on a side branch, gave the number another meaning."""
+
+    CONFIG = 'sources = ["proto"]\nreleases = "v*"'
+
+    def __init__(self, project, chance):
+        super().__init__(project, chance)
+        self.tags = []  # The fields of each release.
+        self.tag("main", self.fields)
+
+    def tag(self, ref, fields):
+        self.tags.append(dict(fields))
+        self.project.git("tag", f"v{self.chance.randrange(3)}.{len(self.tags)}.0", ref)
+        for branch in self.branches:
+            branch.is_settled = False
+
+    def is_at_stake(self, number, meaning):
+        return any(tag.get(number) not in (None, meaning) for tag in self.tags)
+
+    def breaks(self, branch):
+        return {each for each in super().breaks(branch) if self.is_at_stake(*each)}
+
+    def may_fail(self, branch):
+        """A check may also stop the branch on a number that main has changed since, or that only a side tag has."""
+        for number in NUMBERS:
+            now, then = branch.fields.get(number), branch.base.get(number)
+            if now != then and (
+                self.is_at_stake(number, now) or self.released.get(number) != branch.released.get(number)
+            ):
+                return True
+        return False
+
+    def step(self):
+        super().step()
+        if self.chance.random() < 0.2:
+            side = self.chance.choice([None, None, *self.branches])
+            self.tag(*((side.name, side.fields) if side else ("main", self.fields)))
+
+
+@pytest.mark.parametrize("kind", [History, TaggedHistory])
 @pytest.mark.parametrize("seed", range(int(os.environ.get("HISTORIES", "4"))))
-def test_a_released_number_keeps_its_meaning_unless_someone_accepts_another(project, seed):
-    history = History(project, random.Random(seed))
+def test_a_released_number_keeps_its_meaning_unless_someone_accepts_another(project, seed, kind):
+    history = kind(project, random.Random(seed))
     for _ in range(20):
         history.step()
     project.git("switch", "-q", "main")

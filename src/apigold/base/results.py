@@ -67,6 +67,8 @@ class Finding:
     former: str | None = None  # The symbol's old name, if it had another.
     kind: str | None = None  # `addition`, `deprecation`, `custom-option` or `dependency`.
     decided_by: str | None = None  # The setting that chose the finding's severity, if one did.
+    released: str | None = None  # A release that has the thing that the finding breaks.
+    is_unreleased: bool = False  # The break passes because no release has that thing.
 
     @property
     def is_breaking(self) -> bool:
@@ -113,12 +115,13 @@ class Report:
     rewritten: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    version_error: str | None = None  # Why the version that `diff --release` was given does not fit the change.
     repairs: tuple[Repaired, ...] = ()
 
     @property
     def status(self) -> str:
         """Return `breaking` if there is an error, else `stale` if a golden is out of date, else `clean`."""
-        if any(finding.severity == "error" for finding in self.findings):
+        if self.version_error or any(finding.severity == "error" for finding in self.findings):
             return "breaking"
         return "stale" if self.stale else "clean"
 

@@ -67,6 +67,8 @@ FLAGS = [
     Flag("--fix", ("check", "history"), "repair the .proto files; in history, reserve what the log retired"),
     Flag("--diff", _CHECK, "with --fix: print the repairs as a patch, and write nothing"),
     Flag("--since", ("history",), "read only the commits after this one", "REF"),
+    Flag("--blocked", ("history",), "list the past commits that today's settings would have stopped"),
+    Flag("--release", ("diff",), "fail if this version of NEW promises more than the change keeps", "VERSION"),
     Flag("--message", ("dump",), "the message to print", "FULL.NAME"),
     *(_flag_of(setting) for setting in SETTINGS.values() if setting.spec.flags),
     Flag("--format", _REPORTING, f"for stdout: {', '.join(FORMATS)}", "FORMAT", choices=FORMATS),
@@ -221,6 +223,12 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
         raise ApigoldError("rules takes at most one rule")
     if named == "dump" and arguments.message is None:
         raise ApigoldError("dump needs --message FULL.NAME")
+    if arguments.blocked and (arguments.update or arguments.fix):
+        raise ApigoldError("--blocked only lists commits; run --update without it")
+    if arguments.blocked and (arguments.format not in ("text", "json") or arguments.report):
+        raise ApigoldError("--blocked writes to standard output, in the format text or json")
+    if named == "history" and not arguments.blocked and (arguments.level or arguments.direction or arguments.languages):
+        raise ApigoldError("history takes --level, --direction and --language only with --blocked")
     if arguments.against and arguments.no_against:
         raise ApigoldError("--against and --no-against contradict each other")
     if arguments.changed and (arguments.update or arguments.fix):

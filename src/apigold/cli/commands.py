@@ -125,12 +125,18 @@ def _settings(arguments: Namespace) -> Settings:
 def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras: list[Extra]) -> Outcome | str:
     """Run the command. Only the module of the command in use is imported, to keep the start quick."""
     match arguments.command:
+        case "diff" if arguments.release is not None:
+            from apigold.commands.release_version import diff_for_release
+
+            return diff_for_release(arguments.release, settings, workspace, extras)
         case "diff":
             return diff_each(settings, workspace, extras)
         case "dump":
             from apigold.commands.dump import dump
 
             return dump(arguments.message, settings, workspace)
+        case "history" if arguments.blocked:
+            return _blocked(arguments, settings, workspace)
         case "history":
             from apigold.commands.fix import fix_from_history
             from apigold.commands.history import history
@@ -177,6 +183,16 @@ def _check_or_update(
     if _is_in_commit(arguments) and not report.exit_code:
         report = hook.until_staged(report, check_each(settings, workspace, request).report, settings, workspace)
     return outcome._replace(report=report)
+
+
+def _blocked(arguments: Namespace, settings: Settings, workspace: Workspace) -> str:
+    from apigold.commands.history.blocked import blocked_commits
+    from apigold.report.blocked import render_blocked
+
+    blocked = blocked_commits(settings, workspace, arguments.since)
+    for note in blocked.notes:
+        streams.tell("note", note)
+    return render_blocked(blocked, arguments.format, bool(arguments.verbose))
 
 
 def _rules(arguments: Namespace) -> int:

@@ -12,6 +12,7 @@ from apigold.engine.bases.moves import Move, moved_in, moved_out
 from apigold.engine.golden_diff import DiffScope, GoldenDiff, diff_goldens
 from apigold.engine.notes import unguarded_types
 from apigold.engine.overrides.unmatched import unmatched_settings
+from apigold.engine.releases.applying import with_releases
 from apigold.engine.results import BaseResult, CheckResult
 from apigold.files.tree import Folder, Tree, shown
 from apigold.loading.load import load_schema
@@ -76,9 +77,10 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
         try:
             own_diff, diffs, notes = evaluator.diffs_against(bases)
             results, since_last_update = evaluator.judge(own_diff, diffs)
+            results, of_releases = with_releases(results, settings, workspace)
             stale_pins = _stale_pins(schema, settings.store, workspace.disk if updating else tree, updating)
             unmatched = _unmatched(own_diff, results, settings, workspace)
-            notes = (*schema.dependency_notes(), *finder.notes, *notes, *unmatched)
+            notes = (*schema.dependency_notes(), *finder.notes, *notes, *of_releases, *unmatched)
             used_forks = forks if any(base.schema for base in bases) else ()
             return CheckResult(goldens, own_diff, used_forks, diffs, results, since_last_update, notes, stale_pins)
         except UnreadableGoldenError as error:

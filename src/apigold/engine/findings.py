@@ -137,6 +137,8 @@ def finding_of(
         former=None if former == change.symbol else former,
         kind=change.kind,
         decided_by=decision.setting,
+        released=decision.released,
+        is_unreleased=decision.is_unreleased,
     )
 
 

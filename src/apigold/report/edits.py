@@ -6,7 +6,7 @@ from typing import NamedTuple
 from apigold.base.results import LEVELS, Finding, Witness, harm_rank
 
 # The verdicts are in order of seriousness. An ignored break is one that the settings let pass.
-VERDICTS = ("error", "warning", "accepted", "ignored", "compatible")
+VERDICTS = ("error", "warning", "accepted", "unreleased", "ignored", "compatible")
 
 
 def verdict_of(finding: Finding) -> str:
@@ -14,6 +14,8 @@ def verdict_of(finding: Finding) -> str:
         return finding.severity
     if finding.accepted:
         return "accepted"
+    if finding.is_unreleased:
+        return "unreleased"
     return "ignored" if finding.breaks else "compatible"
 
 

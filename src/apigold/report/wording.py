@@ -19,7 +19,7 @@ from apigold.report.edits import VERDICTS, Edit, edits_of, verdict_of
 if TYPE_CHECKING:
     from apigold.rules.rule import Rule
 
-STALE_RULE = "golden-stale"
+STALE_RULE, VERSION_RULE = "golden-stale", "version-too-low"
 REGENERATE = "Numbers moved, so the code must be generated again."
 _DIRECTIONS = {"backward": "old data read by new code", "forward": "new data read by old code"}
 _RISKS_OF_REUSE = {
@@ -53,7 +53,9 @@ def counted(number: int, noun: str) -> str:
 def tally(edits: Iterable[Edit]) -> str:
     verdicts = Counter(edit.verdict for edit in edits)
     parts = [counted(verdicts["error"], "error"), counted(verdicts["warning"], "warning")]
-    parts += [counted(verdicts[word], f"{word} break") for word in ("accepted", "ignored") if verdicts[word]]
+    parts += [
+        counted(verdicts[word], f"{word} break") for word in ("accepted", "unreleased", "ignored") if verdicts[word]
+    ]
     return ", ".join([*parts, counted(verdicts["compatible"], "compatible change")])
 
 
@@ -65,6 +67,8 @@ def by_rule(edits: Iterable[Edit]) -> list[tuple[int, str, str]]:
 
 def headline(outcome: Outcome) -> str:
     report = outcome.report
+    if report.version_error:
+        return report.version_error
     if report.status == "breaking":
         return "Numbers were reused" if outcome.action == "history" else "Breaking changes"
     if report.status == "stale":
@@ -232,15 +236,18 @@ def fingerprints(findings: Iterable[Finding]) -> Iterator[str]:
 
 
 def edits_and_stale_goldens(outcome: Outcome, style: Style) -> list[Edit]:
-    """Return the edits, plus an error for each stale golden.
+    """Return the edits, plus an error for each stale golden, or for a version that does not fit the change.
 
     Formats such as SARIF and JUnit have no overall status, so a stale golden must appear as a result to fail the check.
     """
-    if outcome.report.status != "stale":
-        return edits_of(outcome.report.findings)
-    stale = [
+    report = outcome.report
+    failures = [(STALE_RULE, path, stale_sentence(path, style)) for path in report.stale if report.status == "stale"]
+    if report.version_error:
+        file = next((finding.file for finding in report.findings if finding.breaks or finding.kind), ".")
+        failures.append((VERSION_RULE, file, report.version_error))
+    errors = [
         Finding(
-            rule=STALE_RULE,
+            rule=rule,
             severity="error",
             symbol=path,
             level=None,
@@ -248,11 +255,11 @@ def edits_and_stale_goldens(outcome: Outcome, style: Style) -> list[Edit]:
             file=path,
             line=1,
             column=None,
-            message=stale_sentence(path, style),
+            message=message,
             fix=None,
             accepted=None,
             witness=None,
         )
-        for path in outcome.report.stale
+        for rule, path, message in failures
     ]
-    return edits_of([*stale, *outcome.report.findings])
+    return edits_of([*errors, *report.findings])

@@ -17,6 +17,7 @@ from apigold.engine.notes import note
 from apigold.engine.outcome import Outcome
 from apigold.layout.root_finder import with_found_roots
 from apigold.project.config import CONFIG_NAME, settings_in
+from apigold.project.releases import setting_line, version_tag_patterns
 from apigold.project.settings import GitSettings, Settings
 from apigold.project.workspace import Workspace
 
@@ -51,4 +52,13 @@ def init(settings: Settings, workspace: Workspace) -> Outcome:
     if outcome.report.exit_code:
         return outcome
     write_config(path, content + unguarded_comment(discovery, settings.project))
-    return outcome._replace(report=replace(outcome.report, created=(CONFIG_NAME, *outcome.report.created)))
+    report = replace(outcome.report, created=(CONFIG_NAME, *outcome.report.created))
+    return outcome._replace(report=report, summary=(*outcome.summary, *_releases_offer(workspace)))
+
+
+def _releases_offer(workspace: Workspace) -> list[tuple[str, str]]:
+    """Offer the `releases` setting if there are version tags. Only the project knows whether its users run main."""
+    patterns = version_tag_patterns(workspace) if workspace.top_level else []
+    if not patterns:
+        return []
+    return [("consider", f"{setting_line(patterns)} in {CONFIG_NAME}, so that a break to what no release has passes")]

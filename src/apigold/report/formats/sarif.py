@@ -23,13 +23,22 @@ _STALE = Rule(
     before="",
     after="",
 )
+_VERSION = Rule(
+    id=wording.VERSION_RULE,
+    severity="error",
+    summary="The version of a release promises more than the change keeps",
+    explanation="Users upgrade without looking when semantic versioning tells them that it is safe.",
+    remedy="Release under the version that the report names, or undo the change.",
+    before="",
+    after="",
+)
 
 
 def render(outcome: Outcome, style: Style) -> str:
     # GitHub ignores `suppressions` and raises an alert for every result, so only errors and warnings are results.
     edits = [edit for edit in wording.edits_and_stale_goldens(outcome, style) if edit.lead.severity != "info"]
     accepted = [finding for finding in outcome.report.findings if finding.accepted]
-    known = all_rules() | {_STALE.id: _STALE}
+    known = all_rules() | {_STALE.id: _STALE, _VERSION.id: _VERSION}
     used = sorted({edit.lead.rule for edit in edits})
     run = {
         "tool": {"driver": {"name": "apigold", "version": __version__, "rules": [_rule(known[rule]) for rule in used]}},

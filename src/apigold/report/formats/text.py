@@ -12,7 +12,7 @@ from apigold.report.wording import counted, printable
 
 _MOST_LINES, _MOST_PATHS, _MOST_COUNTS, _SUMMARY_FROM, _WIDEST_SOURCE = 80, 20, 6, 20, 160
 _COLORS = {"error": "1;31", "warning": "1;33", "accepted": "1;32", "info": "1;36", "+": "32", "-": "31", "@": "36"}
-_COLORS |= {"bold": "1", "faint": "2"}
+_COLORS |= {"unreleased": "1;36", "bold": "1", "faint": "2"}
 
 
 def render(outcome: Outcome, style: Style) -> str:
@@ -46,7 +46,8 @@ class _Text:
             return False
         if self.style.verbosity < 0:
             return edit.verdict == "error"
-        return edit.verdict in ("error", "warning", "accepted") or edit.lead.kind in ("custom-option", "dependency")
+        is_a_listed_break = edit.verdict in ("error", "warning", "accepted", "unreleased")
+        return is_a_listed_break or edit.lead.kind in ("custom-option", "dependency")
 
     def fitted(self, edits: Sequence[Edit], room: int) -> Iterator[str]:
         """Yield at most `room` lines: the gravest edits in full, then headings alone, and then counts of the rest."""
@@ -86,7 +87,7 @@ class _Text:
         finding = edit.lead
         file = self.local_path(finding.file) if finding.line else printable(finding.file)
         place = file + "".join(f":{number}" for number in (finding.line, finding.column) if number)
-        label = "accepted" if finding.accepted else finding.severity
+        label = edit.verdict if edit.verdict in ("accepted", "unreleased") else finding.severity
         rule = self.paint(f"[{finding.rule}]", "faint")
         text = printable(finding.message) + remark
         return f"{self.paint(place + ':', 'bold')} {self.paint(label + ':', label)} {text} {rule}"
@@ -167,6 +168,8 @@ class _Text:
         action, report = self.outcome.action, self.report
         written = {"created": report.created, "rewritten": report.rewritten, "removed": report.removed}
         changes = ", ".join(f"{len(paths)} {verb}" for verb, paths in written.items() if paths)
+        if report.version_error:
+            return f"{report.version_error}."
         if report.status == "breaking":
             if action != "update":
                 return ""

@@ -1,0 +1,65 @@
+"""Applies the `releases` setting to the results of a run, or offers the setting to a project that lacks it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from apigold.base.errors import ApigoldError
+from apigold.engine.notes import note
+from apigold.engine.results import BaseResult
+from apigold.project.releases import find_releases, setting_line, version_tag_patterns
+from apigold.project.settings import Settings
+from apigold.project.workspace import Workspace
+
+if TYPE_CHECKING:  # This imports the rules, which a run on an unchanged schema does not need.
+    from apigold.engine.releases.lookup import Releases
+
+_Results = tuple[Sequence[BaseResult], tuple[str, ...]]
+
+
+def with_releases(
+    results: Sequence[BaseResult], settings: Settings, workspace: Workspace, before: str | None = None
+) -> _Results:
+    """Return the results with the unreleased breaks passed, and notes. `before` is the commit judged, if a past one."""
+    if not workspace.top_level:  # A source archive has no tags, so every break counts.
+        return results, ()
+    if not settings.git.releases:
+        return _with_offer(results, settings, workspace, before)
+    find_releases(settings.git.releases, workspace)  # A clone without the releases is refused even if nothing changed.
+    if not any(each.change.breaks for result in results for each in result.decisions):
+        return results, ()
+    releases = _open(settings.git.releases, results[0], settings, workspace, before)
+    return [releases.applied_to(result) for result in results], tuple(releases.notes)
+
+
+def _with_offer(
+    results: Sequence[BaseResult], settings: Settings, workspace: Workspace, before: str | None
+) -> _Results:
+    """Leave every error standing, but name in a note those that would pass if the version tags were the releases."""
+    if not any(result.errors for result in results):
+        return results, ()
+    unreleased: set[str] = set()
+    named = []
+    try:
+        patterns = version_tag_patterns(workspace)
+        if not patterns:
+            return results, ()
+        releases = _open(patterns, results[0], settings, workspace, before)
+        for result in results:
+            applied = releases.applied_to(result, only_errors=True).decisions
+            unreleased.update(each.change.symbol for each in applied if each.is_unreleased)
+            pairs = zip(result.decisions, applied, strict=True)
+            named.append(result._replace(decisions=tuple(own._replace(released=it.released) for own, it in pairs)))
+    except ApigoldError:  # The project did not ask for releases, so trouble with its tags is not its concern.
+        return results, ()
+    offer = f"To let such breaks pass, add this line to the config: {setting_line(patterns)}"
+    return named, tuple(f"{said}. {offer}" for said in note("no release has what breaks here", unreleased, most=5))
+
+
+def _open(
+    patterns: Sequence[str], result: BaseResult, settings: Settings, workspace: Workspace, before: str | None
+) -> "Releases":
+    from apigold.engine.releases.lookup import Releases
+    from apigold.engine.releases.versions import Versions
+
+    versions = Versions(find_releases(patterns, workspace), result.diff.new.snapshot, settings, workspace)
+    return Releases(versions, settings, workspace, before)

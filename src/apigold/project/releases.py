@@ -1,0 +1,71 @@
+"""Resolves the `releases` setting to tags and branches, and suggests a value for it."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from apigold.base.errors import ApigoldError
+from apigold.files.git.repository import Repository
+from apigold.project import globs
+from apigold.project.refs import Ref, is_release_line, version_in
+from apigold.project.workspace import Workspace
+
+# The first group is what comes before the number: nothing, `v`, or a name as in `api/v1.2.0` and `release-1.2`.
+_VERSION_TAG = re.compile(r"((?:[\w./@-]*?[/_@-])??[vV]?)(?:(?<=[vV])\d+$|\d+\.\d+)")
+_MOST_PATTERNS = 5
+
+
+def find_releases(patterns: Sequence[str], workspace: Workspace) -> list[Ref]:
+    """Return one ref for each released commit, highest version first. A pattern after `!` leaves some out."""
+    found: list[Ref] = []
+    for pattern in (each for each in patterns if not each.startswith("!")):
+        matching = _matching(pattern, workspace)
+        if not matching:
+            flags = "--tags --unshallow" if workspace.repository.is_shallow() else "--tags"
+            branches = "" if _is_for_versions(pattern) else " origin '+refs/heads/*:refs/remotes/origin/*'"
+            raise ApigoldError(
+                f"`{setting_line([pattern])}` matches no tag or branch here, so apigold cannot tell what was released. "
+                f"If the pattern is right, run: git fetch {flags}{branches}"
+            )
+        found += matching
+    left_out = {ref for pattern in patterns if pattern.startswith("!") for ref in _matching(pattern[1:], workspace)}
+    by_commit: dict[str, Ref] = {}
+    for ref in sorted(set(found) - left_out, key=_newness, reverse=True):
+        by_commit.setdefault(ref.commit, ref)
+    if not by_commit:
+        raise ApigoldError(f"`{setting_line(patterns)}` leaves no release; name at least one tag or branch")
+    return list(by_commit.values())
+
+
+def version_tag_patterns(workspace: Workspace) -> list[str]:
+    """Return patterns that match all of the repository's version tags, or none if there are too many kinds of them."""
+    tags = (_VERSION_TAG.match(ref.name) for ref in workspace.refs.all if ref.is_tag)
+    patterns = sorted({f"{tag[1]}*" if tag[1] else "[0-9]*" for tag in tags if tag})
+    return patterns if len(patterns) <= _MOST_PATTERNS else []
+
+
+def setting_line(patterns: Sequence[str]) -> str:
+    """Return the line of a config that sets `releases` to these patterns."""
+    return f"releases = {json.dumps(patterns[0] if len(patterns) == 1 else list(patterns), ensure_ascii=False)}"
+
+
+def commits_of_refs_containing(commit: str, repository: Repository) -> set[str]:
+    """Return the commits of the tags and branches that have `commit` in their history."""
+    return set(repository.run("for-each-ref", f"--contains={commit}", "--format=%(objectname) %(*objectname)").split())
+
+
+def _matching(pattern: str, workspace: Workspace) -> list[Ref]:
+    glob = re.sub(r"^refs/(?:heads|remotes|tags)/", "", pattern)
+    refs = [ref for ref in workspace.refs.all if ref.plain_name != "HEAD"]
+    refs = [ref for ref in refs if globs.matches_whole(ref.name, glob) or globs.matches_whole(ref.plain_name, glob)]
+    # `v*` also matches a topic branch such as `validate-orders`, which must not pass for the missing tags.
+    return [ref for ref in refs if ref.is_tag or not _is_for_versions(glob) or is_release_line(ref.plain_name)]
+
+
+def _is_for_versions(glob: str) -> bool:
+    return bool(re.fullmatch(r"[vV]?[^A-Za-z]*[*?][^A-Za-z]*", glob))
+
+
+def _newness(ref: Ref) -> tuple[object, ...]:
+    version = version_in(ref.plain_name)
+    return version is not None, version or (), ref.is_tag, -len(ref.name), ref.name

@@ -1,0 +1,38 @@
+"""Renders the result of `apigold history --blocked`, as text or as JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from apigold.engine.blocked import BlockedCommits
+from apigold.report import wording
+from apigold.report.edits import edits_of
+from apigold.report.formats.json import members_of
+
+_MOST_REASONS = 3
+
+
+def render_blocked(blocked: BlockedCommits, format_name: str, verbose: bool) -> str:
+    if format_name == "json":
+        commits = [each._asdict() | {"findings": list(map(members_of, each.findings))} for each in blocked.commits]
+        report = {"version": 1, "judged": blocked.judged, "blocked": commits, "notes": blocked.notes}
+        return json.dumps(report, indent=2) + "\n"
+    return "".join(f"{wording.escape_ci_commands(wording.printable(line))}\n" for line in _lines(blocked, verbose))
+
+
+def _lines(blocked: BlockedCommits, verbose: bool) -> Iterator[str]:
+    commits_by_rule: Counter[str] = Counter()
+    for commit in blocked.commits:
+        yield f"{commit.commit[:10]} {commit.date} {commit.subject}"
+        edits = edits_of(commit.findings)
+        shown = edits if verbose else edits[:_MOST_REASONS]
+        yield from (f"  {edit.lead.message} [{edit.lead.rule}]" for edit in shown)
+        if len(edits) > len(shown):
+            yield f"  ... and {len(edits) - len(shown)} more; -v lists them all"
+        yield ""
+        commits_by_rule.update(sorted({finding.rule for finding in commit.findings}))
+    if len(blocked.commits) > 1:
+        yield from (f"{number:>7}  {rule}" for rule, number in commits_by_rule.most_common())
+        yield ""
+    judged = wording.counted(blocked.judged, "commit")
+    yield f"These settings would have stopped {len(blocked.commits)} of the {judged} that changed the schema."

@@ -1,0 +1,76 @@
+"""`apigold history --blocked`."""
+
+import pytest
+from support import ORDER, files_in
+
+
+@pytest.fixture
+def commit(project):
+    project.git("init", "-qb", "main")
+    project.write("apigold.toml", 'sources = ["proto"]\n')
+
+    def commit_fields(fields):
+        project.order(fields)
+        return project.commit()
+
+    return commit_fields
+
+
+def blocked(project, *flags):
+    report = project.run("history", "--blocked", "--format", "json", *flags).expect(0).json
+    return {each["commit"]: [finding["rule"] for finding in each["findings"]] for each in report["blocked"]}
+
+
+def test_the_commits_that_the_settings_stop_are_listed_and_nothing_is_written(project, commit):
+    commit("int64 total = 1; string note = 2;")
+    renamed = commit("int64 total = 1; string memo = 2;")
+    added = commit("int64 total = 1; string memo = 2; bool gift = 3;")
+    retyped = commit("string total = 1; string memo = 2; bool gift = 3;")
+    files = files_in(project.root)
+    assert blocked(project) == {retyped: ["field-type-changed"], renamed: ["field-renamed"]}
+    assert list(blocked(project, "--level", "wire")) == list(blocked(project, "--since", added)) == [retyped]
+    project.run("history", "--blocked").expect(0, retyped[:10], "shop.Order.total", "2 of the 3 commits")
+    assert files_in(project.root) == files
+
+
+def test_a_reuse_is_listed_once_although_there_was_no_ledger(project, commit):
+    commit("int64 total = 1; string note = 2;")
+    removed = commit("int64 total = 1;")
+    reused = commit("int64 total = 1; bool gift = 2;")
+    commit("int64 total = 1; bool gift = 2; bool more = 3;")
+    assert blocked(project) == {reused: ["field-number-reused"], removed: ["field-removed"]}
+
+
+def test_a_break_that_its_commit_accepted_was_not_stopped(project, commit):
+    commit("int64 total = 1;")
+    project.run("--update").expect(0)
+    project.order("int32 total = 1;")
+    project.run("--update", "--accept", "Totals are small").expect(0)
+    project.commit()
+    unaccepted = commit("string total = 1;")
+    assert list(blocked(project)) == [unaccepted]
+
+
+def test_only_the_releases_before_a_commit_count_for_it(project, commit):
+    project.write("apigold.toml", 'sources = ["proto"]\nreleases = "v*"\n')
+    commit("int64 total = 1;")
+    project.git("tag", "v1.0.0")
+    commit("int64 total = 1; string note = 2;")
+    commit("int64 total = 1; int64 note = 2;")
+    commit("int64 total = 1; bool note = 2;")
+    project.git("tag", "v1.1.0")
+    removed = commit("int64 total = 1;")
+    assert list(blocked(project)) == [removed]
+
+
+def test_a_commit_that_does_not_compile_is_named(project, commit):
+    commit("int64 total = 1;")
+    project.write(ORDER, "message {")
+    broken = project.commit()
+    commit("int64 total = 1;")
+    project.run("history", "--blocked").expect(0, f"{broken[:10]} does not compile", "stopped 0 of")
+
+
+@pytest.mark.parametrize("flags", [["--blocked", "--update"], ["--blocked", "--format", "html"], ["--level", "wire"]])
+def test_flags_that_would_have_no_effect_are_refused(project, flags):
+    project.run("history", *flags).expect(2, "--blocked")
