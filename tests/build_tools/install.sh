@@ -1,7 +1,7 @@
 #!/bin/sh
-# Installs Gradle and Bazel into the folder $1, and Maven into the system. Needs Debian 12 and micromamba.
+# Installs Gradle and Bazel into the folder $1, and Maven and Go into the system. Needs Debian 12 and micromamba.
 set -eu
-DEBIAN="maven libmaven-dependency-plugin-java junit4"
+DEBIAN="maven libmaven-dependency-plugin-java junit4 golang-go"
 if ! dpkg -s $DEBIAN > /dev/null 2>&1; then
   sudo=$([ "$(id -u)" = 0 ] || echo sudo)
   $sudo apt-get update -q

@@ -11,6 +11,7 @@ import http.server
 import json
 import os
 import re
+import sys
 import threading
 import zipfile
 
@@ -170,3 +171,23 @@ def test_bazel(project, registry, rule):
         )
 
     upgrade_twice(project, declare)
+
+
+@pytest.mark.parametrize(("kind", "code"), [("int64", 0), ("string", 1)])
+def test_the_action_fetches_a_go_module(project, home, tmp_path, monkeypatch, kind, code):
+    proxy = Project(tmp_path / "proxy")
+    for version, source in (("v1.0.0", amount("int64")), ("v1.1.0", amount(kind))):
+        proxy.write(f"x.org/money/@v/{version}.info", json.dumps({"Version": version}))
+        proxy.write(f"x.org/money/@v/{version}.mod", "module x.org/money\n")
+        proxy.write(f"x.org/money/@v/{version}.zip", jar({f"x.org/money@{version}/proto/{AMOUNT}": source}))
+    settings = {"GOPROXY": proxy.root.as_uri(), "GOSUMDB": "off", "GOMODCACHE": str(home / "modules")}
+    for name, value in (settings | {"GOFLAGS": "-modcacherw"}).items():
+        monkeypatch.setenv(name, value)
+    order(project)
+    project.write("go.mod", "module shop\ngo 1.18\nrequire x.org/money v1.0.0\n")
+    fetch_as_told(project, "init")
+    adopt(project)
+    project.write("go.mod", project.read("go.mod").replace("v1.0.0", "v1.1.0"))
+    project.commit()
+    inputs = {"APIGOLD_HOME": sys.prefix, "DEFAULT_BRANCH": "main", "INPUT_AGAINST": "main"}
+    spawn("bash", REPOSITORY / "action/check.sh", env=inputs).expect(code, "go mod download x.org/money")

@@ -183,6 +183,23 @@ def test_a_dependency_that_a_library_keeps_to_itself_is_not_searched(project, ho
     project.run("init").expect(2, "was not found")
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        shop(needs("other:@V", "money:1.0")),
+        shop(imports_bom("1.0") + needs("other:@V", "money")),
+        groovy("api 'com.acme:money:1.0'\ntestImplementation 'com.acme:other:@V'"),
+    ],
+)
+def test_an_upgrade_that_cannot_move_the_version_needs_no_files(project, home, files):
+    fetch(home, "1.0", "int64")
+    declare(project, files, "1")
+    adopt(project)
+    shutil.rmtree(home.root)
+    declare(project, files, "2")
+    project.run().expect(0)
+
+
 def test_an_excluded_dependency_is_not_searched(project, home):
     fetch(home, "1.0", "int64")
     declare(project, shop(needs(f"billing:1.0:<exclusions><exclusion>{coordinates('*')}</exclusion></exclusions>")), "")

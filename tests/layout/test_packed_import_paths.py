@@ -30,6 +30,7 @@ def test_a_packed_import_path_serves_its_files_and_a_change_to_them_is_judged(pr
     project.run("--staged").expect(0)
     packed = pack("string")
     project.run().expect(1, "money.Amount.units")
+    project.run("--changed", "--against", "main").expect(1, "money.Amount.units")
     packed.unlink()
     project.run().expect(0 if place == "../lib" else 2)
 

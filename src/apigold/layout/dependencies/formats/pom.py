@@ -57,7 +57,7 @@ class Pom(NamedTuple):
 
     dependencies: list[Artifact]
     managed: dict[str, Artifact]  # The entries of `dependencyManagement`, by name.
-    # The parents and BOMs that come from a repository, and the entries that the project's own files hold.
+    # The entries that the project's own files hold, with an outside parent under the scope `import`, like a BOM.
     # Together they decide every version, since a released POM never changes.
     declarations: list[Artifact]
     is_complete: bool  # False if a parent or a BOM is not on this machine.
@@ -129,7 +129,7 @@ class PomReader:
             wanted = _artifact(element, {})
             parent = self._parent_on_disk(child, element, wanted) or self._locate(wanted)
             if child.is_own and not (parent and parent.is_own):
-                outside.append(wanted)
+                outside.append(wanted._replace(scope="import"))
             if parent is None or len(lineage) > _MOST_PARENTS:
                 return lineage, outside, False
             lineage.append(parent)

@@ -52,7 +52,8 @@ class _Build:
         """Walk a module's dependencies breadth first, because Maven takes the nearest request for each artifact."""
         project = self._reader.read(Source(self._files.tree, path, is_own=True))
         assert project
-        basis = basis_of("maven", self._declarations(project))
+        declarations = self._declarations(project)
+        basis = basis_of("maven", declarations)
         stated = {each.name for each in project.declarations if each.is_exact}
         pending = deque((each, True) for each in project.dependencies)
         seen: set[str] = set()
@@ -71,12 +72,18 @@ class _Build:
             is_complete &= bool(pom and pom.is_complete)
             if artifact.module not in self._modules and artifact.type != "pom":
                 jar = jvm.path_in_repository(self._repository, artifact)
-                is_derived = not (is_direct and artifact.name in stated) and not re.search(r"[\[(,]", artifact.version)
-                yield jvm.as_dependency(artifact, jar, path, used_by)._replace(basis=basis if is_derived else "")
+                dependency = jvm.as_dependency(artifact, jar, path, used_by)
+                if re.search(r"[\[(,]", artifact.version) or (is_direct and artifact.name in stated):
+                    yield dependency
+                elif is_direct:  # Other dependencies have no say in its version.
+                    deciding = [each for each in declarations if each.scope == "import" or each.name == artifact.name]
+                    yield dependency._replace(basis=basis_of("maven", deciding))
+                else:
+                    yield dependency._replace(basis=basis)
         if not is_complete:
             yield rest_of_build(path, used_by, basis)
 
-    def _declarations(self, project: Pom) -> list[object]:
+    def _declarations(self, project: Pom) -> list[Artifact]:
         """List what the project's own POMs say about a module's dependencies, following those on other modules."""
         poms, seen = [project], set()
         for pom in poms:
