@@ -51,7 +51,7 @@ def checked(found: CheckResult, store: GoldenSettings, workspace: Workspace, ext
 
 
 def stale_goldens(found: CheckResult, existing_only: bool) -> list[str]:
-    stale = [*chain.from_iterable(found.diff.outdated.values()), *found.diff.added, *found.pins]
+    stale = [*chain(*found.diff.outdated.values(), *found.diff.missing.values()), *found.pins]
     if not found.goldens.has_format_file and not existing_only:
         stale.append(names.FORMAT_FILE)
     return stale

@@ -170,9 +170,9 @@ def _golden_contents(found: CheckResult, existing_only: bool) -> dict[str, bytes
     contents: dict[str, bytes | None] = dict.fromkeys(stale_goldens(found, existing_only))
     if names.FORMAT_FILE in contents:
         contents[names.FORMAT_FILE] = b"%d\n" % names.FORMAT_VERSION
-    for path in (*diff.added, *diff.changed):
+    for path, copies in (diff.missing | diff.changed).items():
         source = diff.new.stored_paths(path)[0]
-        for stored in diff.changed.get(path, [path]):
+        for stored in copies:
             data = schema.read(source)
             contents[stored] = data if stored == source else with_subject(data, names.subject_of(stored))
     return contents | dict(found.pins)

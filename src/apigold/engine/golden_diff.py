@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import scope_chain
+from apigold.base.text_tree import children, scalar
 from apigold.engine.aliases import NamedGoldens, by_real_names
 from apigold.files import text
 from apigold.files.tree import digest_of
@@ -21,6 +22,12 @@ class GoldenDiff(NamedTuple):
     added: list[str]
     removed: list[str]
     changed: dict[str, list[str]]  # For each path, the old side's stored files that differ. Aliases allow several.
+    added_as: Mapping[str, list[str]] = {}  # For an added path whose goldens are named after exports, those names.
+
+    @property
+    def missing(self) -> dict[str, list[str]]:
+        """Return the files that the old side needs for each path that was added."""
+        return {path: self.added_as.get(path, [path]) for path in self.added}
 
     @property
     def paths(self) -> list[str]:
@@ -53,7 +60,39 @@ def diff_goldens(before: Snapshot, after: Snapshot, scope: DiffScope, overwritin
     added = [path for path in in_scope if path not in old.digests]
     removed = [path for path in in_scope if path not in new.digests]
     in_both = [path for path in in_scope if path in old.digests and path in new.digests]
-    return GoldenDiff(old, new, added, removed, _changed(old, new, in_both, overwriting))
+    changed = _changed(old, new, in_both, overwriting)
+    nested = _newly_nested(old, new, paths, changed) if scope.existing_only and not new.snapshot.is_stored else {}
+    return GoldenDiff(old, new, sorted({*added, *nested}), removed, changed, nested)
+
+
+def _newly_nested(
+    old: NamedGoldens, new: NamedGoldens, paths: set[str], changed: Mapping[str, list[str]]
+) -> dict[str, list[str]]:
+    """Find the messages that are newly nested in a message with a golden, since TensorFlow demands goldens for them.
+
+    Return the files to create for each. They are named after the goldens of the enclosing message.
+    """
+    nested: dict[str, list[str]] = {}
+    for path in filter(names.is_message_path, sorted(paths & new.digests.keys() - old.digests.keys())):
+        name = names.subject_of(path)
+        for outer in scope_chain(name)[1:]:
+            inner = name[len(outer) + 1 :]
+            for stored in changed.get(names.message_path(outer), ()):
+                wanted = names.message_path(f"{names.subject_of(stored)}.{inner}")
+                is_free = wanted not in old.snapshot.digests and wanted not in nested.get(path, ())
+                if is_free and not _has_nested(old.snapshot, stored, inner):
+                    nested.setdefault(path, []).append(wanted)
+    return nested
+
+
+def _has_nested(goldens: Snapshot, path: str, dotted_name: str) -> bool:
+    try:
+        messages = children(goldens.body(path), "descriptor")
+    except ApigoldError:  # An update may overwrite an unreadable golden. Everything nested in it then counts as new.
+        return False
+    for part in dotted_name.split("."):
+        messages = [m for outer in messages for m in children(outer, "nested_type") if scalar(m, "name") == part]
+    return bool(messages)
 
 
 def _differing_paths(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]:

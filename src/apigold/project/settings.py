@@ -64,7 +64,7 @@ class GoldenSettings(NamedTuple):
     existing_only: Annotated[
         bool,
         Spec(
-            values.switch, "check and refresh the goldens that exist, and create none", "--existing-only", "", _JUDGING
+            values.switch, "guard only messages with goldens, and those nested in them", "--existing-only", "", _JUDGING
         ),
     ] = False
 
