@@ -215,7 +215,10 @@ class Reader:
 
     def _do_reserve(self, statements):
         r"(?:add|put back|keep) `(reserved [^`]+)`"
-        self.lines += [line for line in re.findall(r"reserved [^;]+;", statements) if line not in self.lines]
+        spans = re.findall(r"\b(\d+)(?: to (\d+))?", statements)
+        numbers = [number for first, last in spans for number in range(int(first), int(last or first) + 1)]
+        lines = [f"reserved {item};" for item in (*numbers, *re.findall(r'"\w+"', statements))]
+        self.lines += [line for line in lines if line not in self.lines]
 
     def _do_unreserve(self, number, name):
         r'drop the reservation of (\d+)(?: and ("\w+"))?'

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.files.disk import nearest_name
-from apigold.files.tree import Tree, is_within
+from apigold.files.tree import Tree, is_within, shown
 from apigold.layout.dependencies.checkouts import origin_of_import_path
 from apigold.layout.modules import lay_out
 from apigold.layout.root_finder import lay_out_or_find_roots, roots_of_checkouts, with_found_roots
@@ -47,6 +47,8 @@ def load_schema(
     is_inferred = not given and not wanted.sources
     if is_inferred:
         wanted = with_found_roots(wanted, tree, workspace)
+    for path in () if tree.is_git else given:
+        _refuse_bare_git_ref(path, tree, workspace)
     sources = _opened(given or wanted.sources, tree)
 
     if goldens := next(filter(None, (source.goldens() for source in sources)), None):
@@ -171,6 +173,14 @@ def _in_commit(
         if not is_held_by_git(source, tree):
             raise ApigoldError(f"git:{ref}: the configured source {source} is not in git; use git:{ref}:PATH")
     return tree, paths, wanted
+
+
+def _refuse_bare_git_ref(path: str, tree: Tree, workspace: Workspace) -> None:
+    """Raise an error that suggests `git:` if a source does not exist as a path, but names a branch, tag or commit."""
+    if workspace.top_level and os.path.isabs(path) and not tree.kind(path):
+        name = shown(path)
+        if workspace.repository.commit(name.partition(":")[0]):
+            raise NoSchemaError(f"{name}: no such file or folder; for that version in git, write git:{name}")
 
 
 def _opened(paths: Sequence[str], tree: Tree) -> list[Source]:

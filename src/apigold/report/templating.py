@@ -12,9 +12,10 @@ from apigold.report.wording import printable
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>#!|~&$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 _STRING = r'"(?:[^"\\]|\\.)*+"'
+_UNQUOTED_FILE = r'(?<!\S)(?!`[^\s"`]*\.proto`)[^\s"]*\.proto\b'
 # This pattern finds the code that apigold's messages quote in backticks. It also matches string literals and file
 # names, so that backticks inside those are skipped. Two pieces of code must not touch, since their fences would merge.
-_PROSE = re.compile(rf"""{_STRING}|(?<!\S)[^\s"]*\.proto\b|(?<!`)`(?P<code>(?:{_STRING}|[^`])++)`(?!`)""")
+_PROSE = re.compile(rf"""{_STRING}|{_UNQUOTED_FILE}|(?<!`)`(?P<code>(?:{_STRING}|[^`])++)`(?!`)""")
 _LONGEST_MARKDOWN_TEXT = 1500
 
 

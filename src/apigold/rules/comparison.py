@@ -7,6 +7,7 @@ from apigold.compare.change import Change, ChangeKey
 from apigold.compare.schemas import ComparisonInput, SchemaPair
 from apigold.ledger.entries import Step
 from apigold.rules.checking import changes_in
+from apigold.rules.feature_imports import with_feature_imports
 from apigold.rules.folding import without_repeats
 from apigold.rules.grouping import EditPart, group_into_edits
 from apigold.rules.languages.attribution import attribute_languages
@@ -29,5 +30,5 @@ def compare(inputs: ComparisonInput) -> Comparison:
     found = list(changes_in(pair))
     loosenings = tuple(step for change in found if change.is_loosening for step in change.steps)
     changes, languages = attribute_languages([change for change in found if not change.is_loosening], pair)
-    changes = with_uses_linked(without_repeats(changes))
+    changes = [with_feature_imports(change, pair.schemas) for change in with_uses_linked(without_repeats(changes))]
     return Comparison(pair, changes, languages, group_into_edits(changes), loosenings)
