@@ -44,6 +44,8 @@ def _seed_from_goldens(files: ProtoFiles, base: Layout, stored: Mapping[str, Fil
     # Unguarded files have no goldens that list their imports, so they are always compiled.
     unguarded = files.dump(_imported_by(unchanged) - stored.keys() - guarded)
     changed.update(filter(differs, unguarded))
+    # An import path outside git is the same for both layouts, so only the base's pins show that its files changed.
+    changed.update(n for n in unguarded if base.dependencies.differs_from_pin(n, layout.import_path.folder_of(n)))
     same_interface = {name for name in changed if _differs_in_comments_only(base, layout, name)}
     # A new extension can clash with the number of any other, so every file with extensions is compiled to check that.
     if any(_has_extensions(layout, name) for name in (changed - same_interface) | (guarded - stored.keys())):

@@ -76,6 +76,11 @@ class Dependencies(Folder):
         """Tell whether the import's name starts with that of a dependency, whether or not it has been fetched."""
         return any(each.command and each.has_prefix_of(name) for each in self._candidates.declared(name))
 
+    def differs_from_pin(self, name: str, folder: Folder | None) -> bool:
+        """Tell whether a file has a pin, and the folder's copy of it has another text."""
+        pin = found.pin if (found := self._pinned(name)) else None
+        return bool(pin and folder and not is_same_file(text.as_plain_utf8(folder.read(name)), pin.source))
+
     def digest_seen_from(self, folder: str, name: str) -> str | None:
         """If a dependency is used at several versions, return the file's digest in the one that a folder uses."""
         found = self._find(name)
