@@ -65,7 +65,7 @@ fetch_files_of() {
   git config --get-regexp '^remote\..*\.promisor$' >/dev/null || return 0
   wanted=$(
     for commit in "$@"; do git ls-tree -r --full-tree "$commit" || true; done |
-      grep -E '^120000 |^100[0-9]+ .*(\.(proto|pbtxt|options|pinned|toml|yaml|json|lock|mod|work|binpb|pb|desc|protoset|xml|gradle|kts?|properties|lockfile|config|bazel|bzl|bzlmod)|WORKSPACE|_pb2\.py|FORMAT)"?$' |
+      grep -E '^120000 |^100[0-9]+ .*(\.(proto|pbtxt|options|pinned|toml|yaml|json|lock|mod|work|binpb|pb|desc|protoset|gradle|kts|lockfile|bazel|bzl|bzlmod)|pom\.xml|maven\.config|gradle\.properties|buildSrc/.*\.kt|WORKSPACE|_pb2\.py|FORMAT)"?$' |
       awk '{ print $3 }' | sort -u
   ) || return 0
   wanted=$(comm -12 <(echo "$wanted") <(git rev-list --objects --no-walk --missing=print "$@" | sed -n 's/^?//p' | sort -u))
