@@ -18,7 +18,7 @@ _FEATURE = "default_symbol_visibility"
 
 DEFAULT_VISIBILITY_NARROWED = Rule(
     id="default-visibility-narrowed",
-    severity="warning",
+    severity="error",
     summary="A file's edition or `default_symbol_visibility` makes its types local",
     explanation="protoc then refuses any other file that uses them. Edition 2024 makes nested types local. Generated "
     "code, plain descriptor sets and older goldens do not record the feature, so this is a warning if a file stays "
@@ -46,7 +46,7 @@ def default_visibility_narrowed(schema: SchemaPair) -> Iterator[Change]:
             file=file,
             steps=tuple(trait_step(pair.symbol, "visibility", "export", "local") for pair in pairs),
             languages=LANGUAGES,
-            severity="warning" if _may_be_unchanged(first.old.file, first.new.file) else "error",
+            severity="warning" if _may_be_unchanged(first.old.file, first.new.file) else None,
             at="",
             links=NO_LINKS.following(defaults_changed(file), "{}"),
         )
