@@ -14,6 +14,7 @@ from apigold.engine.judging.one_base import judge
 from apigold.engine.judging.stored_data import find_data, with_provenance
 from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import unmatched_settings
+from apigold.engine.releases.applying import with_releases
 from apigold.engine.results import Ledgers
 from apigold.files.tree import Folder, Tree, is_within, shown
 from apigold.ledger.entries import Ledger, without_pending
@@ -77,9 +78,25 @@ def _judged(
     for base, each in [(own, differing), *moved_in(moves, folder, new)]:
         policy = base.policy or settings.policy
         results.append(judge(each, policy, ledgers, data=data, workspace=workspace, base=base, repository=around))
+    if _is_about_project(settings):
+        new_commit = _commit_of(new_source, workspace)
+        project = settings._replace(given_sources=())
+        (result,), of_releases = with_releases(
+            [result], project, workspace, new_commit.identity if new_commit else None
+        )
+        notes += of_releases
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
     outcome = outcome_of("diff", results, workspace, "views" in extras)
     return outcome.with_notes(notes)._replace(compared=labels)
+
+
+def _is_about_project(settings: Settings) -> bool:
+    """Return whether a side of the diff is a version of the project. Its releases say nothing about other schemas."""
+    own = (settings.project, settings.store.goldens, *settings.schema.sources)
+    return any(
+        side.startswith("git:") or side in own or any(is_within(side, source) for source in settings.schema.sources)
+        for side in settings.given_sources
+    )
 
 
 def _commit_of(source: str, workspace: Workspace) -> Tree | None:
