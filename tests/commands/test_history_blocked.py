@@ -74,3 +74,16 @@ def test_a_commit_that_does_not_compile_is_named(project, commit):
 @pytest.mark.parametrize("flags", [["--blocked", "--update"], ["--blocked", "--format", "html"], ["--level", "wire"]])
 def test_flags_that_would_have_no_effect_are_refused(project, flags):
     project.run("history", *flags).expect(2, "--blocked")
+
+
+def test_plain_history_fails_only_on_the_reuse_of_a_released_number(project, commit):
+    project.write("apigold.toml", 'sources = ["proto"]\nreleases = "v*"\n')
+    commit("int64 total = 1;")
+    project.git("tag", "v1.0.0")
+    for fields in ("int64 total = 1; string note = 2;", "int64 total = 1;", "int64 total = 1; bool gift = 2;"):
+        commit(fields)
+    project.run("history").expect(3, "unreleased: shop.Order.gift")
+    commit("bool gift = 2;")
+    commit("string id = 1; bool gift = 2;")
+    errors = [each for each in project.findings("history") if each["severity"] == "error"]
+    assert [(each["symbol"], each["released"]) for each in errors] == [("shop.Order.id", "v1.0.0")]

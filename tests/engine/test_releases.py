@@ -260,6 +260,7 @@ def test_diff_counts_only_the_releases_before_its_new_side(project):
     project.git("commit", "-q", "--amend", "--no-edit")
     land(project, order(ID + "bool b = 2;"), tag="v2.0.0")
     project.run("diff", "git:HEAD~2", "git:HEAD~1").expect(0, "unreleased")
+    project.run("diff", "git:v2.0.0", "git:v1.0.0").expect(1)
     edit(project, order(ID))
     assert errors(project, "diff", "git:HEAD", ".") == [("shop.Order.b", "v2.0.0")]
 

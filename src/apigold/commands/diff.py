@@ -78,25 +78,31 @@ def _judged(
     for base, each in [(own, differing), *moved_in(moves, folder, new)]:
         policy = base.policy or settings.policy
         results.append(judge(each, policy, ledgers, data=data, workspace=workspace, base=base, repository=around))
-    if _is_about_project(settings):
-        new_commit = _commit_of(new_source, workspace)
+    if any(_is_version_of_project(side, settings, workspace) for side in settings.given_sources):
         project = settings._replace(given_sources=())
-        (result,), of_releases = with_releases(
-            [result], project, workspace, new_commit.identity if new_commit else None
-        )
-        notes += of_releases
+        judged, of_releases = with_releases(results, project, workspace, _past_commit(settings, workspace))
+        results, notes = list(judged), [*notes, *of_releases]
     labels = tuple(shown(source) if os.path.isabs(source) else source for source in settings.given_sources)
     outcome = outcome_of("diff", results, workspace, "views" in extras)
     return outcome.with_notes(notes)._replace(compared=labels)
 
 
-def _is_about_project(settings: Settings) -> bool:
-    """Return whether a side of the diff is a version of the project. Its releases say nothing about other schemas."""
-    own = (settings.project, settings.store.goldens, *settings.schema.sources)
-    return any(
-        side.startswith("git:") or side in own or any(is_within(side, source) for source in settings.schema.sources)
-        for side in settings.given_sources
-    )
+def _is_version_of_project(side: str, settings: Settings, workspace: Workspace) -> bool:
+    """Return whether a side of the diff is the project's schema. Its releases say nothing about other schemas."""
+    if side.startswith("git:") and not is_whole_commit(side):
+        path = side.split(":", 2)[2]
+        start = os.getcwd() if path.startswith(("./", "../")) else workspace.repository.top
+        side = os.path.normpath(os.path.join(start, path))
+    is_whole = is_whole_commit(side) or side in (settings.project, settings.store.goldens)
+    return is_whole or any(is_within(side, source) for source in settings.schema.sources)
+
+
+def _past_commit(settings: Settings, workspace: Workspace) -> str | None:
+    """Return the new side's commit if the diff goes forward in history, so that later releases need not count."""
+    old, new = (_commit_of(source, workspace) for source in settings.given_sources)
+    if old and new and workspace.repository.ask("merge-base", "--is-ancestor", old.identity, new.identity) is not None:
+        return new.identity
+    return None
 
 
 def _commit_of(source: str, workspace: Workspace) -> Tree | None:

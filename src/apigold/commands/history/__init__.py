@@ -15,6 +15,7 @@ from apigold.commands.update import write
 from apigold.engine.findings import finding_of, gravest_first, source_lines
 from apigold.engine.judging.decision import Decision
 from apigold.engine.outcome import Outcome
+from apigold.engine.releases.lookup import releases_before_commits
 from apigold.files.tree import is_within, relative
 from apigold.layout.selection import is_selected
 from apigold.ledger.elements import Holds
@@ -40,7 +41,7 @@ def history(
     commits = commits_touching_protos(workspace.repository, since and workspace.refs.require_commit(since))
     refusal = "history reads .proto files, and this source is something else"
     today = load_proto_files(settings.given_sources, settings.schema, workspace, refusal)
-    past, notes = _read_log(commits, today, settings.schema, workspace)
+    past, notes = _read_log(commits, today, settings, workspace)
     if since:
         notes += (f"numbers that were freed before {since} were not looked for",)
 
@@ -74,11 +75,12 @@ def history(
 
 
 def _read_log(
-    commits: list[Commit], today: ProtoSchema, wanted: SchemaSettings, workspace: Workspace
+    commits: list[Commit], today: ProtoSchema, settings: Settings, workspace: Workspace
 ) -> tuple[Past, tuple[str, ...]]:
     """Compare each commit with the one before. Return what was found, and notes on how much could be read."""
-    is_own = following_moves(commits, own_paths(today, wanted, workspace.repository.top, workspace.project))
-    versions, past, failures = versions_of(commits, is_own, today.layout, workspace), Past(), []
+    is_own = following_moves(commits, own_paths(today, settings.schema, workspace.repository.top, workspace.project))
+    versions, failures = versions_of(commits, is_own, today.layout, workspace), []
+    past = Past(releases_before_commits(today, settings, workspace))
     schema, _ = next(versions)
     for done, commit in enumerate(commits):
         workspace.progress("reading history", done, len(commits))
@@ -91,13 +93,13 @@ def _read_log(
     past.finish(schema)
     retired = sum(len(last_retired(entries)) for entries in past.ledger.values())
     summary = f"commits read: {len(commits)}, of which {len(failures)} did not compile; numbers retired: {retired}"
-    return past, (summary, *failures)
+    return past, (summary, *failures, *dict.fromkeys(past.notes))
 
 
 def _decision_on(event: Event, missing: Ledger) -> Decision:
-    """Give an event its severity. A reused number is an error until the ledger records the reuse."""
+    """Give an event its severity. The reuse of a released number is an error until the ledger records it."""
     taken = event.taken
-    if taken is None:
+    if taken is None or event.decision.is_unreleased:
         return event.decision
     fact = (taken.element, taken.before, taken.after)
     if any(step.reason and step.content == fact for step in steps_in(missing.get(taken.owner, ()))):

@@ -16,12 +16,10 @@ from apigold.engine.bookkeeping import with_changes
 from apigold.engine.findings import finding_of, gravest_first
 from apigold.engine.golden_diff import DiffScope, diff_goldens
 from apigold.engine.judging.one_base import judge
-from apigold.engine.releases.lookup import Releases
-from apigold.engine.releases.versions import Versions
+from apigold.engine.releases.lookup import releases_before_commits
 from apigold.engine.results import Ledgers
 from apigold.ledger.entries import EMPTY, Ledger, added_in, merge
 from apigold.loading.load import load_proto_files
-from apigold.project.releases import find_releases
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 from apigold.store.ledger_files import read_ledger
@@ -49,8 +47,7 @@ def _errors_of_each(
     refusal = "history reads .proto files, and this source is something else"
     today = load_proto_files(settings.given_sources, settings.schema, workspace, refusal)
     is_own = following_moves(log, own_paths(today, settings.schema, workspace.repository.top, workspace.project))
-    patterns = settings.git.releases
-    released = Versions(find_releases(patterns, workspace), today, settings, workspace) if patterns else None
+    releases_before = releases_before_commits(today, settings, workspace)
     # The ledger is rebuilt along the way, so that the reuse of a number counts even before there were goldens.
     versions, ledger = versions_of(log, is_own, today.layout, workspace), EMPTY
     last, _ = next(versions)
@@ -69,9 +66,9 @@ def _errors_of_each(
         earlier, ledger = ledger, with_changes(ledger, [result], "in the past")
         if result.errors and (accepted := _added_to_ledger(commit.id, settings.store.goldens, workspace)):
             result = run(Ledgers(earlier, merge(earlier, accepted)))
-        if result.errors and released:
-            releases = Releases(released, settings, workspace, before=commit.id)
-            result = releases.applied_to(result, only_errors=True)
+        if result.errors and releases_before:
+            releases = releases_before(commit.id)
+            result = releases.applied_to(result, lambda each: each.severity == "error")
             notes += releases.notes
         yield commit.id, [finding_of(error, None, None, settings.project, result=result) for error in result.errors]
 

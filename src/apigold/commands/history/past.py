@@ -1,5 +1,6 @@
 """Rebuilds, commit by commit, the ledger that apigold would have kept if it had been used from the start."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from apigold.base.full_names import renamed, scope_chain
@@ -11,6 +12,7 @@ from apigold.engine.findings import witness_for
 from apigold.engine.golden_diff import DiffScope, diff_goldens
 from apigold.engine.judging.decision import Decision
 from apigold.engine.judging.one_base import judge
+from apigold.engine.releases.lookup import Releases
 from apigold.engine.results import BaseResult, Ledgers
 from apigold.ledger.elements import Element, Holds, Number, OwnName
 from apigold.ledger.entries import Entry, Ledger, RecordedStep, Retired, Step, former_names, last_retired, steps_in
@@ -38,7 +40,10 @@ class Event(NamedTuple):
 
 
 class Past:
-    def __init__(self) -> None:
+    def __init__(self, releases_before: Callable[[str], Releases] | None = None) -> None:
+        """If the project sets `releases`, `releases_before` returns those that came before a commit."""
+        self._releases_before = releases_before
+        self.notes: list[str] = []
         # The commit that freed each number, by the type's full name and the number.
         self._freed_in: dict[tuple[str, Element], str] = {}
         # The indexes in `events` of the reuses that have not been undone, by the same key.
@@ -61,10 +66,17 @@ class Past:
         for number in freed:
             self._live.pop(number, None)
         reusing = {decision.change.symbol for decision in result.decisions if decision.change.rule in _REUSES}
+
+        def is_a_reuse(change: Change) -> bool:
+            return change.rule in _REUSES or (change.symbol not in reusing and _displaces_another(change))
+
+        if self._releases_before:
+            releases = self._releases_before(commit)
+            result = releases.applied_to(result, lambda decision: is_a_reuse(decision.change))
+            self.notes += releases.notes
         decisions = []
         for decision in result.decisions:
-            change, edit = decision.change, decision.edit
-            is_reuse = change.rule in _REUSES or (change.symbol not in reusing and _displaces_another(change))
+            change, edit, is_reuse = decision.change, decision.edit, is_a_reuse(decision.change)
             decisions.append(decision._replace(severity="error" if is_reuse else "info"))
             if is_reuse:
                 taken = _steps_of_numbers(change)[-1]

@@ -45,7 +45,7 @@ def _with_offer(
             return results, ()
         releases = _open(patterns, results[0], settings, workspace, before)
         for result in results:
-            applied = releases.applied_to(result, only_errors=True).decisions
+            applied = releases.applied_to(result, lambda each: each.severity == "error").decisions
             unreleased.update(each.change.symbol for each in applied if each.is_unreleased)
             pairs = zip(result.decisions, applied, strict=True)
             named.append(result._replace(decisions=tuple(own._replace(released=it.released) for own, it in pairs)))

@@ -4,7 +4,7 @@ A release has the thing if going from that release to today's schema breaks it t
 break decide what is at stake, and a number, type or limit stays protected however it was edited after the release.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, cached_property, partial
 
 from apigold.base.errors import ApigoldError
@@ -22,7 +22,7 @@ from apigold.ledger.acceptances import accepted_names
 from apigold.ledger.elements import Holds, OwnName
 from apigold.ledger.entries import Ledger, merge, steps_in
 from apigold.project.refs import Ref
-from apigold.project.releases import commits_of_refs_containing, setting_line
+from apigold.project.releases import commits_of_refs_containing, find_releases, setting_line
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 from apigold.rules.declarations.types import TYPE_UNGUARDED
@@ -44,13 +44,13 @@ class Releases:
         self._before = before
         self.notes: list[str] = []
 
-    def applied_to(self, result: BaseResult, only_errors: bool = False) -> BaseResult:
-        """Decide the breaks of one comparison again, now with the knowledge of which release has each thing."""
+    def applied_to(self, result: BaseResult, is_chosen: Callable[[Decision], bool] = lambda each: True) -> BaseResult:
+        """Decide the chosen breaks of one comparison again, now that it is known which release has each thing."""
         lookup = _Lookup(self, result.diff, result.schemas, result.ledgers)
         context = result.context._replace(released=lookup)
 
         def is_looked_up(decision: Decision) -> bool:
-            return (decision.severity == "error" or not only_errors) and lookup(decision.change) != UNKNOWN
+            return is_chosen(decision) and lookup(decision.change) != UNKNOWN
 
         decisions = tuple(decide(each.change, context) if is_looked_up(each) else each for each in result.decisions)
         return result._replace(context=context, decisions=decisions)
@@ -63,6 +63,16 @@ class Releases:
     @cached_property
     def is_shallow(self) -> bool:
         return self.workspace.repository.is_shallow()
+
+
+def releases_before_commits(
+    today: Snapshot, settings: Settings, workspace: Workspace
+) -> Callable[[str], Releases] | None:
+    """Return a function that gives the releases before a past commit, or None if `releases` is not set."""
+    if not settings.git.releases:
+        return None
+    versions = Versions(find_releases(settings.git.releases, workspace), today, settings, workspace)
+    return partial(Releases, versions, settings, workspace)
 
 
 class _Lookup:

@@ -158,6 +158,8 @@ class _Text:
         reuses = [edit for edit in self.edits if edit.verdict in ("error", "accepted")]
         unrecorded = sum(edit.verdict == "error" for edit in reuses)
         text = f"{counted(len(reuses), 'reuse')}, {unrecorded} of them not in the ledger"
+        if unreleased := sum(edit.verdict == "unreleased" for edit in self.edits):
+            text += f", and {unreleased} more of numbers that no release had"
         if undone := sum(edit.lead.edit in self.outcome.undone_reuses for edit in reuses):
             text += f". {len(reuses) - undone} still live, and {undone} gone from the schema since"
             if self.style.verbosity <= 0:
