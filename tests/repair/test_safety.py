@@ -87,6 +87,12 @@ def test_it_repairs_every_project(project):
     assert "bool x = 1 [deprecated = true];" in project.read("b/schema.proto")
 
 
+def test_an_override_by_path_also_holds_for_the_repaired_file(shop):
+    shop.write("apigold.toml", f'sources = ["proto"]\n[[overrides]]\nfiles = ["./{ORDER}"]\nlevel = "wire"\n')
+    shop.order("int64 total = 1; bool gift = 2;")
+    shop.run("--fix").expect(3, 'reserved 2, "note"')
+
+
 def test_it_repairs_one_named_file_and_no_other(shop):
     shop.write("proto/shop/line.proto", proto("message Line { bool a = 1; }"))
     shop.run("--update").expect(0)

@@ -1,6 +1,6 @@
 """Finds the file that an import statement names."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -25,10 +25,10 @@ class ImportPath:
         self._originals: dict[str, str] = {}
         self._found: dict[str, tuple[Folder, str] | None] = {}
 
-    def overlaid(self, folder: Folder, names: Iterable[str]) -> "ImportPath":
-        """Return a copy that reads the named files from `folder` instead, to try out edits before saving them."""
+    def overlaid(self, folders: Mapping[str, Folder]) -> "ImportPath":
+        """Return a copy that reads these files from other `folders`, to try out edits before saving them."""
         overlaid = ImportPath(self.roots, self._own, self.options_files)
-        overlaid._overlay = {**self._overlay, **dict.fromkeys(names, folder)}
+        overlaid._overlay = {**self._overlay, **folders}
         return overlaid
 
     def folder_of(self, name: str) -> Folder | None:

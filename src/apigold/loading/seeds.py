@@ -1,11 +1,11 @@
 """Seeds the loader from the cache or from another loaded schema. The third seed is in `golden_seed`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from apigold.compiler.dumped import FileDump
 from apigold.files import text
 from apigold.files.memory import MemoryFolder
-from apigold.files.tree import digest_of
+from apigold.files.tree import Folder, digest_of
 from apigold.layout import nanopb
 from apigold.layout.modules import Layout
 from apigold.loading.loader import OnError, Seed, load
@@ -67,12 +67,25 @@ def load_commit(commit: str, layout: Layout, guarded: Collection[str], today: Pr
 def load_edited(schema: ProtoSchema, edited: Mapping[str, bytes], *, on_error: OnError = "raise") -> ProtoSchema:
     """Load the schema as it would be if some of its files had the `edited` content. Nothing is written to disk."""
     digests = {name: digest_of(content) for name, content in edited.items()}
-    drafts = MemoryFolder("", digests, {digests[name]: content for name, content in edited.items()}.__getitem__)
-    import_path = schema.layout.import_path.overlaid(drafts, edited)
+    contents = {digests[name]: content for name, content in edited.items()}
+    homes = {name: home for name in edited if (home := schema.layout.import_path.folder_of(name))}
+    drafts = {name: _EditedFolder(home, digests, contents.__getitem__) for name, home in homes.items()}
+    import_path = schema.layout.import_path.overlaid(drafts)
     layout = schema.layout._replace(digests=schema.layout.digests | digests, import_path=import_path)
     return load(
         layout, schema.files.guarded, seed_from_schema(schema, layout), schema.files.workspace, on_error=on_error
     )
+
+
+class _EditedFolder(MemoryFolder):
+    """Holds edited files in memory. They keep their paths on disk, by which overrides and other checks select files."""
+
+    def __init__(self, home: Folder, digests: Mapping[str, str], content_of: Callable[[str], bytes]) -> None:
+        super().__init__(home.path, digests, content_of)
+        self._home = home
+
+    def disk_path(self, name: str) -> str:
+        return self._home.disk_path(name)
 
 
 def _seed_from_cache(
