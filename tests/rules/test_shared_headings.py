@@ -80,6 +80,11 @@ CASES = {
         USER % ("tax.Rate", "", "message Rate { bool a = 1; string d = 2; }"),
         ["message cart.Rate is now tax.Rate", "tax.Rate.d takes number 2", 'reserved "b", "c";'],
     ),
+    "a type without users moved to another package": Case(
+        "// file: a.proto\nmessage K {} message M { bool a = 1; }\n// file: b.proto\npackage b; message K {}",
+        "// file: a.proto\nmessage K {}\n// file: b.proto\npackage b; message K {} message M { bool a = 1; bool b = 2; }",
+        ["message shop.M was removed, and may have moved to the new b.M"],
+    ),
     "a type moved to another file and edited": Case(
         "// file: a.proto\nmessage K {} message M { int32 n = 1; }",
         "// file: a.proto\nmessage K {}\n// file: b.proto\nmessage M { string n = 1; }",
@@ -124,6 +129,15 @@ def test_accepting_one_edit_accepts_no_other_under_its_heading(project, name, on
     project.run("--update", "--accept", "Unused", "--only", only).expect(1, "0 warnings, 1 accepted break")
     (accepted,) = [finding for finding in project.findings() if finding["accepted"]]
     assert only in (accepted["symbol"], accepted["rule"])
+
+
+def test_what_was_one_error_is_one_accepted_break(project):
+    case = CASES["a type moved to another package and rewritten"]
+    project.write("apigold.toml", 'sources = ["proto"]\n')
+    project.schema("proto", case.before)
+    project.run("--update").expect(0)
+    project.schema("proto", case.after)
+    project.run("--update", "--accept", "Shared").expect(0, "1 accepted break,")
 
 
 def test_each_of_twenty_similar_edits_keeps_its_own_fix(project):

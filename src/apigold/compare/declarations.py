@@ -102,10 +102,13 @@ class RemovedDeclaration(Pair):
     """A removed message, enum or service.
 
     `namesakes` are new messages with the same simple name. The golden may describe one of them under a package alias.
+    `successor` is the only type of that simple name that was added, if there is one. The type may have moved there.
     """
 
-    def __init__(self, old: Type | Service, schemas: Schemas, namesakes: Iterable[str] = ()) -> None:
-        self.old, self.schemas, self.namesakes = old, schemas, namesakes
+    def __init__(
+        self, old: Type | Service, schemas: Schemas, namesakes: Iterable[str] = (), successor: str | None = None
+    ) -> None:
+        self.old, self.schemas, self.namesakes, self.successor = old, schemas, namesakes, successor
         self.symbol, self.file = old.full_name, old.file.name
 
     def steps(self) -> tuple[Step, ...]:

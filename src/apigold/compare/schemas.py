@@ -138,6 +138,10 @@ class SchemaPair(Pair):
         old.add([schemas.old.type(name) for name in map(schemas.old_name, new.types) if name not in old.types])
 
     def _removed_types(self) -> Iterator[Pair]:
+        added: dict[tuple[type, str], list[str]] = {}
+        for name, (new, *_) in self._new.types.items() if self._removed else ():
+            if not new.imported and not self.schemas.old.type(self.schemas.old_name(name)):
+                added.setdefault((type(new), simple_name(name)), []).append(name)
         for name, declared in self._removed.items():
             if parent_of(name) in self._removed or self.schemas.old.is_group(declared):
                 continue
@@ -147,7 +151,9 @@ class SchemaPair(Pair):
                 # If no file's golden lists this message, its golden may use an alias for the package, so look for a
                 # namesake.
                 namesakes = () if declared.file.name else self._inputs.namesakes(name)
-                yield declarations.RemovedDeclaration(declared, self.schemas, namesakes)
+                successors = added.get((type(declared), simple_name(name)), ())
+                successor = successors[0] if len(successors) == 1 and declared.file.name else None
+                yield declarations.RemovedDeclaration(declared, self.schemas, namesakes, successor)
 
     def _renamed(self) -> Iterator[Pair]:
         extending_files = {extension.file.name for extension in self._old.extensions()} if self._package_moves else ()

@@ -83,17 +83,20 @@ def _batch_key(heading: _Heading) -> Hashable | None:
 
 
 def _with_edits_of_moved_types(headings: list[_Heading]) -> list[_Heading]:
-    """Tell the errors and warnings inside a type together with that type's move to another file, scope or package.
+    """Tell the breaks inside a type together with that type's move to another file, scope or package.
 
     If several types moved together and more than one of them was edited, each edit keeps its own heading.
     """
-    moves = {each.change.symbol: heading for heading in headings for each in heading[0] if _is_move(each)}
+    moves = {each.change.symbol: (each, heading) for heading in headings for each in heading[0] if _is_move(each)}
     inside: dict[int, dict[str, list[_Heading]]] = {}
     for heading in headings if moves else ():
         cause = heading[0][0]
         moved = next((scope for scope in scope_chain(cause.change.scope) if scope in moves), None)
-        if moved and cause.counts and not any(map(_is_move, heading[0])):
-            inside.setdefault(id(moves[moved]), {}).setdefault(moved, []).append(heading)
+        if moved is None or any(map(_is_move, heading[0])):
+            continue
+        move, heading_of_move = moves[moved]
+        if (cause.counts or cause.accepted) and cause.accepted == move.accepted:
+            inside.setdefault(id(heading_of_move), {}).setdefault(moved, []).append(heading)
     absorbed = {move: next(iter(by_type.values())) for move, by_type in inside.items() if len(by_type) == 1}
     gone = {id(heading) for group in absorbed.values() for heading in group}
     joined = (h + [edit for inner in absorbed.get(id(h), ()) for edit in inner] for h in headings if id(h) not in gone)
@@ -104,8 +107,8 @@ def _with_edits_of_moved_types(headings: list[_Heading]) -> list[_Heading]:
 def _is_move(each: Judged) -> bool:
     change = each.change
     if change.rule in (MESSAGE_RENAMED.id, ENUM_RENAMED.id):
-        return not each.accepted and simple_name(change.former or "") == simple_name(change.symbol)
-    return not each.accepted and change.rule == TYPE_MOVED.id
+        return simple_name(change.former or "") == simple_name(change.symbol)
+    return change.rule == TYPE_MOVED.id
 
 
 def _likeness_key(heading: _Heading) -> Hashable | None:

@@ -65,6 +65,8 @@ def _type_removed(pair: RemovedDeclaration, old: Type) -> Change:
     if namesake := next(iter(pair.namesakes), None):
         fix = f"if this golden describes {namesake}, pass `--alias {_alias(pair.symbol, namesake)}`; otherwise {fix}"
     message = f"{keyword(old)} {pair.symbol} was removed"
+    if pair.successor:
+        message += f", and may have moved to the new {pair.successor}"
     return pair.change("", SOURCE, fix, message=message, retires=retirements_of(old, pair.schemas.old))
 
 
