@@ -83,6 +83,10 @@ BUILDS = {
     "gradle: a map": groovy("api group: 'com.acme',\n name: 'money', version: v", "def v = '@V'"),
     "gradle: ext": groovy('protobuf "com.acme:money:${versions.money}"', "ext {\n versions = [\n money: '@V',\n]\n}"),
     "gradle: a Kotlin value": kotlin('implementation("com.acme:money:$v")', 'val v = "@V"'),
+    "gradle: an extra property": kotlin(
+        """api("com.acme:money:${rootProject.ext["v"]}")\napi(fileTree("dir" to "lib", "include" to "*.jar"))""",
+        'ext["v"] = "@V"',
+    ),
     "gradle: a property": kotlin('api("com.acme:money:$v")', "val v: String by project")
     | {"gradle.properties": "v = @V\n"},
     "gradle: a catalog": kotlin("implementation(libs.acme.money)") | CATALOG,

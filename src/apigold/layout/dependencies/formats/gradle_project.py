@@ -157,13 +157,15 @@ class GradleProject:
                 target, code = requests.platforms, _unwrapped(wrapper[2])
             if code.startswith(("project(", "projects.")):
                 self._add_sibling(code)
+            elif re.match(r"(files|fileTree|kotlin|gradleApi|localGroovy)\(", code):
+                return  # These name no module that could hold an import.
             elif artifacts := script.artifacts_in(code, variables):
                 for each in artifacts:
                     version = UNKNOWN if line.is_in("if", "else", "when") else each.version
                     if version.endswith("!!"):
                         requests.forced[each.module] = version = version.removesuffix("!!")
                     target.append(each._replace(version=version, scope="enforced" if "enforcedP" in match[1] else ""))
-            elif not re.match(r"(files|fileTree|kotlin|gradleApi|localGroovy)\(", code):
+            else:
                 requests.is_understood = False
         elif target and any(map(_DECLARATION.fullmatch, line.blocks)):  # The line refines the last declaration.
             if match := re.fullmatch(r"(strictly|require|prefer)\b\s*(.+)", line.text):

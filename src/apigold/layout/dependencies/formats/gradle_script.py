@@ -60,6 +60,7 @@ def assigned(script: list[Statement], outer: Mapping[str, str]) -> dict[str, str
     for statement in script:
         if match := _ASSIGNMENT.fullmatch(statement.text):
             name, code = ".".join(filter(None, match.group(1, 2))), match[3]
+            name = re.sub(f"^{_OWNERS}", "", name)
             code = code.removesuffix(")") if code.count(")") > code.count("(") else code
             entries = re.findall(rf"""["']?([\w-]+)["']?\s*(?::|\bto\b)\s*({_EXPRESSION})\s*(?=[,\])])""", code)
             values = {f"{name}.{key}": value for key, value in entries} if re.match(r"\[|mapOf", code) else {name: code}
