@@ -93,3 +93,28 @@ def test_the_advice_cures_other_edits(project, rule, before, after, pattern, rep
 def test_nothing_that_is_deprecated_is_to_be_deprecated(project, before, after):
     fixes = [finding["fix"] for finding in project.diff(before, after) if finding["severity"] == "error"]
     assert fixes and not any("deprecate" in fix for fix in fixes)
+
+
+def test_a_public_import_is_advised_only_until_it_is_there(project):
+    def fix_with(statement):
+        after = f"// file: a.proto\n{statement} message K {{}}\n// file: b.proto\nmessage M {{}}"
+        project.schema("after", after)
+        return next(f["fix"] for f in project.findings("diff", "before", "after") if f["rule"] == "type-moved")
+
+    project.schema("before", "// file: a.proto\nmessage K {} message M {}")
+    (statement,) = re.findall(r"`(.*?)`", fix_with(""))
+    assert fix_with(statement) == "move it back to a.proto"
+
+
+def test_the_file_that_is_advised_in_place_of_a_moved_one_causes_no_error(project):
+    project.schema("before", "// file: a.proto\nmessage M {}")
+    project.schema("after", "// file: b.proto\nmessage M {}")
+    (moved,) = project.findings("diff", "before", "after")
+    (statement,) = re.findall(r"`(.*?)`", moved["fix"])
+    project.schema("after", f"// file: a.proto\n{statement}")
+    assert "file-moved" not in project.run("diff", "before", "after").expect(0).out
+
+
+def test_no_second_file_is_advised_whose_classes_would_clash(project):
+    (moved,) = project.diff("// file: a.proto\nmessage M {}", "// file: x/a.proto\nmessage M {}")
+    assert moved["fix"] == "if others import it, move it back to a.proto"

@@ -194,8 +194,8 @@ class RenamedType(Pair):
 class MovedDeclaration(Pair):
     """A top-level declaration that moved to another file of the same package."""
 
-    def __init__(self, full_name: str, old_file: str, new_file: str) -> None:
-        self.symbol, self.old_file, self.file = full_name, old_file, new_file
+    def __init__(self, full_name: str, old_file: str, new_file: str, schemas: Schemas) -> None:
+        self.symbol, self.old_file, self.file, self.schemas = full_name, old_file, new_file, schemas
 
     def steps(self) -> tuple[Step, ...]:
         return (trait_step(self.symbol, "file", self.old_file, self.file),)

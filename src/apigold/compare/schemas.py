@@ -213,7 +213,7 @@ class SchemaPair(Pair):
             for symbol in symbols:
                 home = self.schemas.new.file_declaring(symbol)
                 if home and home.name != self.moves.get(name):
-                    yield declarations.MovedDeclaration(symbol, name, home.name)
+                    yield declarations.MovedDeclaration(symbol, name, home.name, self.schemas)
             if name not in self.moves and not symbols:
                 yield declarations.Unguarded(name, name) if name in self._unguarded else declarations.RemovedFile(old)
         for name in sorted(self._new.files.keys() - self.moves.values()):

@@ -1,5 +1,6 @@
 """Rules for files and packages."""
 
+import posixpath
 from collections.abc import Iterator
 
 from apigold.base.breaks import JSON_BOTH, SOURCE, WIRE
@@ -16,7 +17,8 @@ FILE_MOVED = Rule(
     severity="warning",
     summary="A file has another import name",
     explanation="No data changes. Whoever imports the file, or a module generated from it, has to follow.",
-    remedy="Leave a file at the old name that has only `import public` of the new one.",
+    remedy="Move it back. Or leave a file at the old name that has the same package and an `import public` of the new "
+    "one, unless only the folder changed: the two files' Java and C# classes would then clash.",
     before="// file: order.proto\nmessage Order {}",
     after="// file: shop/order.proto\nmessage Order {}",
     generated_code="modelled",
@@ -27,7 +29,10 @@ FILE_MOVED = Rule(
 def moved(pair: FilePair) -> Iterator[Change]:
     was, now = pair.old.name, pair.new.name
     if was != now:
-        fix = f"if others import it, keep {was} with only `import public {quote(now)};`"
+        fix = f"if others import it, move it back to {was}"
+        # Java and C# name a class after the file, so two files of one name in one package would clash.
+        if posixpath.basename(was) != posixpath.basename(now):
+            fix += f", or leave a file there with the same package and `import public {quote(now)};`"
         steps = (Step(file_owner(was), OwnName(), Holds(was), Holds(now)),)
         yield pair.change("", SOURCE, fix, message=f"{was} moved to {now}", steps=steps, at="")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from apigold.base.breaks import JSON_BOTH, SOURCE, WIRE, WIRE_BOTH
 from apigold.base.full_names import parent_of, scope_chain, simple_name
-from apigold.base.text_tree import child, quote, scalar
+from apigold.base.text_tree import child, quote, scalar, scalars
 from apigold.compare.change import Change
 from apigold.compare.declarations import (
     AddedDeclaration,
@@ -161,7 +161,12 @@ TYPE_MOVED = Rule(
 
 @TYPE_MOVED.checks(MovedDeclaration)
 def moved(pair: MovedDeclaration) -> Iterator[Change]:
-    fix = f"if others import {pair.old_file}, give it `import public {quote(pair.file)};`"
+    # `import public` serves the files that import the old one, but only some generators pass it on to their code.
+    fix, statement = f"move it back to {pair.old_file}", f"`import public {quote(pair.file)};`"
+    if (old_file := pair.schemas.new.file(pair.old_file)) is None:
+        fix += f", or keep that file with its package and {statement} for the files that import it"
+    elif pair.file not in scalars(old_file.node, "import_public"):
+        fix += f", or add {statement} there for the files that import it"
     yield pair.change(f"moved from {pair.old_file} to {pair.file}", SOURCE, fix)
 
 
