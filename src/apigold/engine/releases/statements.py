@@ -92,19 +92,15 @@ def _split(path: str, declaration: bytes) -> list[Statement]:
     pending = [(each, tuple[str, ...](), "") for each in scanning.statements(declaration)]
     while pending:
         statement, scopes, heading = pending.pop()
-        kind, name = scanning.kind_and_name(statement)
-        # The options in the body of an RPC are part of the RPC.
-        words = (statement._replace(head_end=statement.end) if kind == "rpc" else statement).words
-        spelled = " ".join([heading, *words])
-        if kind in ("member", "group") and scopes:
-            literal = "".join(words[words.index("=", 1) + 1 :][:1])
-            is_number = re.fullmatch(r"-?(?:0[xX][0-9a-fA-F]{1,16}|0[0-7]{0,20}|[1-9][0-9]{0,18})", literal)
-            number = scanning.integer(literal) if is_number else None
-            found.append(Statement(path, scopes if is_number else None, spelled, name, number))
-        elif statement.body is None or kind == "rpc":
-            found.append(Statement(path, scopes, spelled, name if scopes else ""))
+        kind, name = ("", "") if statement.body is None else scanning.kind_and_name(statement)
+        if statement.body is None or kind in ("rpc", "group"):
+            # The options in the body of an RPC are part of the RPC.
+            end = statement.end if kind == "rpc" else statement.head_end
+            found.append(_single(path, scopes, heading, declaration[statement.start : end]))
         if statement.body is None or kind == "rpc":
             continue
+        words = statement.words
+        spelled = " ".join(words)
         if kind != "oneof":
             scopes = (*scopes, name or "".join(words[-1:]))  # The members of `extend a.B` count as those of `B`.
             found.append(Statement(path, scopes, spelled, opens_scope=True))
@@ -113,3 +109,20 @@ def _split(path: str, declaration: bytes) -> list[Statement]:
             place = "default" if kind == "enum" and inner is first else spelled if kind in ("oneof", "extend") else ""
             pending.append((inner, scopes, place))
     return found
+
+
+@lru_cache(maxsize=65536)
+def _single(path: str, scopes: tuple[str, ...], heading: str, source: bytes) -> Statement:
+    """Read a statement that has no statements of its own, such as a field or an option."""
+    statement = scanning.Statement(source, 0, len(source), len(source))
+    words = statement.words
+    spelled = " ".join([heading, *words])
+    if words[:1] == ["rpc"] and "(" in words[2:3]:
+        return Statement(path, scopes, spelled, words[1])
+    kind, name = scanning.kind_and_name(statement)
+    if kind != "member" or not scopes:
+        return Statement(path, scopes, spelled)
+    literal = "".join(words[words.index("=", 1) + 1 :][:1])
+    if not re.fullmatch(r"-?(?:0[xX][0-9a-fA-F]{1,16}|0[0-7]{0,20}|[1-9][0-9]{0,18})", literal):
+        return Statement(path, None, spelled)
+    return Statement(path, scopes, spelled, name, scanning.integer(literal))
