@@ -47,7 +47,7 @@ def generate(language: str, sources: Path, packages: list[str], out: Path) -> di
     """Generate the code of these packages, and of a plain package `p0` that shows what every schema gets."""
     out.mkdir(parents=True)
     (sources / "p0").mkdir()
-    (sources / "p0/zq.proto").write_text(_PLAIN)
+    (sources / "p0/zq.proto").write_text(_PLAIN.partition("service")[0] if language == "rust" else _PLAIN)
     packages = ["p0", *packages]
     if language == "rust":
         return _generate_rust(sources, packages, out)

@@ -24,6 +24,8 @@ def generate(sources: Path, packages: list[str], out: Path) -> tuple[list[Item],
     refusals = (line.split("\t") for line in _run(_generator(), *sets, cwd=out).stdout.splitlines())
     faults = {Path(path).stem: reason for path, reason in refusals}
     written = [package for package in packages if package not in faults]
+    for package in written:
+        (out / f"{package}.rs").touch()  # prost writes no file for a package that declares no type.
     faults |= _check(out, "generated", written)
     # Expanding macros is an unstable feature of rustc, which this variable allows in a stable release.
     expanded = _run(*_rustc(out, "generated"), "-Zunpretty=expanded", cwd=out, RUSTC_BOOTSTRAP="1")

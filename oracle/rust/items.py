@@ -44,11 +44,7 @@ def declarations(item: Item) -> Iterator[Declared]:
     yield from (Declared(scope, name, "value", True, held) for name, held in item.members.items())
     yield from (Declared(scope, name, "()", True, signature) for name, signature in item.methods.items())
     for name in TRAIT_CALLS if item.is_struct else ():
-        yield Declared(scope, f"{_trait_of(name)}::{name}" if name in item.methods else name, "()", True, "")
-
-
-def _trait_of(method: str) -> str:
-    return method.title() if method in ("clone", "default") else "Message"
+        yield Declared(scope, f"{name} (only through its trait)" if name in item.methods else name, "trait", True, "")
 
 
 def _module(text: str, path: tuple[str, ...]) -> Iterator[Item]:

@@ -14,11 +14,7 @@ _SCALARS = scalar_types("i32", "u32", "i64", "u64", "f32", "f64", "String") | {"
 # prost generates no struct for a wrapper, and uses the wrapped type in its place.
 _WRAPPERS = {wrapper: _SCALARS[kind] for wrapper, kind in WRAPPED_KINDS.items()}
 # Every message gets these methods from a trait. An accessor of the same name hides the method from callers.
-_TRAIT_METHODS = {
-    "clone": "Clone",
-    "default": "Default",
-    **dict.fromkeys(("clear", "decode", "encode", "encode_to_vec", "encoded_len", "merge"), "Message"),
-}
+_TRAIT_METHODS = ("clone", "default", "clear", "decode", "encode", "encode_to_vec", "encoded_len", "merge")
 _CLIENT_METHODS = """new connect with_origin with_interceptor send_compressed accept_compressed
     max_decoding_message_size max_encoding_message_size""".split()  # noqa: SIM905
 
@@ -92,9 +88,9 @@ def _message(message: Message, unit: Unit) -> Iterator[Scope]:
 
     methods = [accessor for field in plain for accessor in _accessors(field)]
     hiding = {accessor.text: accessor.symbol for accessor in methods}
-    for method, trait in _TRAIT_METHODS.items():
+    for method in _TRAIT_METHODS:
         cause = hiding.get(method, "")
-        methods.append(Name(f"{trait}::{method}" if cause else method, own, cause=cause))
+        methods.append(Name(f"{method} (only through its trait)" if cause else method, own, cause=cause))
     yield Scope(own, "methods", label, methods)
 
 
