@@ -55,7 +55,7 @@ class _Tally:
 
 
 class _DamageCounter:
-    """Reads the files, and counts the records that each change damages."""
+    """Reads the stored data, and counts for each change the records that would be misread or refused."""
 
     def __init__(self, comparison: Comparison, data: StoredData, changed: set[str]) -> None:
         self._schemas, self._data, self._changed = comparison.pair.schemas, data, changed

@@ -15,7 +15,10 @@ from apigold.store.snapshot import Part, Snapshot
 
 
 class GoldenDiff(NamedTuple):
-    """The paths of the goldens that were added, removed and changed, with any aliases resolved."""
+    """The paths of the goldens that were added, removed and changed.
+
+    A golden that the `aliases` setting stores under another name is listed under the name of its message.
+    """
 
     old: NamedGoldens
     new: NamedGoldens

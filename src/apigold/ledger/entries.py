@@ -1,4 +1,4 @@
-"""Defines the ledger's entries, and how ledgers are ordered, compared and merged."""
+"""Defines the ledger, which records the numbers that have left the schema and the breaks that were accepted."""
 
 import re
 from collections import Counter

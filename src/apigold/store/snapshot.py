@@ -46,7 +46,7 @@ class Part(NamedTuple):
     is_skipped: Callable[[str], bool] | None = None
 
     def covers(self, import_name: str) -> bool:
-        """Return whether the selection would include this file, if the file existed and were guarded."""
+        """Return whether a run on this part of the schema answers for the file, even if the file was deleted."""
         return import_name.startswith(self.subfolders) and not (self.is_skipped and self.is_skipped(import_name))
 
 
