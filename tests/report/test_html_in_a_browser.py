@@ -197,13 +197,11 @@ def test_old_is_beside_new_or_on_a_phone_above_it(opened):
 
 
 def test_a_long_report_builds_a_view_when_it_is_opened(opened):
-    page = opened(
-        *(" ".join(f"message M{n} {{ {label} bool a = 1; }}" for n in range(60)) for label in ("", "optional"))
-    )
+    page = opened(*fields_changed(60))
     last = page.locator("section").last
     assert last.locator("ins").count() == 0
     last.locator("summary").click()
-    assert last.locator("ins").text_content().strip() == "optional bool a = 1;"
+    assert last.locator("ins").text_content().strip().endswith(" = 2;")
     last.locator("a").click()
     assert 0 <= sent_to_a_colleague(page, page.url).locator(":target").bounding_box()["y"] < 800
 
@@ -217,8 +215,8 @@ def test_it_loads_nothing_and_follows_the_colour_scheme(opened):
 
 
 def fields_changed(count):
-    """Both versions of a schema that has one error in each of `count` messages."""
-    return (" ".join(f"message M{n} {{ {kind} a = 1; }}" for n in range(count)) for kind in ("bool", "string"))
+    """Both versions of a schema that has a different error in each of `count` messages."""
+    return (" ".join(f"message M{n} {{ bool a{n} = {number}; }}" for n in range(count)) for number in (1, 2))
 
 
 def focused(page):
