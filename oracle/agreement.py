@@ -69,7 +69,8 @@ def disagreements(model: Model, scopes: list[Scope], generated: Generated, fixed
     for declared in generated.declarations:
         for label in _labels(declared, model) if declared.is_public else ():
             written.setdefault(label, set()).add(declared.name)
-    expected = {(scope.label, name.text) for scope in scopes for name in scope.names if name.is_public}
+    own = [scope for scope in scopes if scope.exhaustive_use != "when"]  # The enums of Kotlin's model are Java's.
+    expected = {(scope.label, name.text) for scope in own for name in scope.names if name.is_public}
     for label, text in sorted(expected):
         if text not in written.get(label, ()) and not _NOT_WRITTEN.fullmatch(text):
             yield f"the generator does not write {label}: {text}"

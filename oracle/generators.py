@@ -18,13 +18,15 @@ _PACKAGE = re.compile(r"\b[pP](\d+)\b")
 # Each language has protoc's output flag, the path of its gRPC plugin, and that plugin's options.
 _GENERATORS = {
     "java": ("--java_out=", "/usr/bin/grpc_java_plugin", ""),
+    "kotlin": ("--kotlin_out=", None, ""),
     "go": ("--go_out=paths=source_relative:", "/usr/bin/protoc-gen-go-grpc", "paths=source_relative:"),
     "cpp": ("--cpp_out=", _BIN / "grpc_cpp_plugin", ""),
     "csharp": ("--csharp_out=base_namespace=:", _BIN / "grpc_csharp_plugin", "base_namespace=:"),
     "python": ("--python_out=", _BIN / "grpc_python_plugin", ""),
     "typescript": ("--es_out=target=ts:", None, ""),
 }
-GENERATED_LANGUAGES = (*_GENERATORS, "rust")
+# The random edits leave Kotlin out, because its code is incomplete without Java's.
+GENERATED_LANGUAGES = (*(language for language in _GENERATORS if language != "kotlin"), "rust")
 WITHOUT_EDITIONS = ("go", "rust")  # Debian's generators for these languages predate editions.
 _BATCH, _CPP_BATCH = 25, 60
 # Every name in this schema contains "zq", so a generated identifier without "zq" is one that every schema gets.

@@ -16,6 +16,24 @@ def java(folder: Path) -> Iterator[Declared]:
             yield declared._replace(scope=(folder.name, *declared.scope))
 
 
+def kotlin(folder: Path) -> Iterator[Declared]:
+    """Read the DSL's objects, factories and members. Extensions of other types are skipped, except for `OrNull`."""
+    for path in folder.glob("*.kt"):
+        scopes: list[tuple[int, str]] = []  # The objects and classes around a line, each with the depth of its braces.
+        depth = 0
+        for line in re.sub(r"(?s)/\*\*.*?\*/|//[^\n]*", "", path.read_text()).splitlines():
+            where = (folder.name, *(name for _, name in scopes))
+            if found := re.match(r"\s*public (?:inline )?(object|class|fun|va[lr]) (?:\S+\.Dsl\.)?(\w+)[ (:]", line):
+                kind = {"object": "type", "class": "type", "fun": line.partition(found[2])[2]}.get(found[1], "value")
+                if found[2] not in ("Dsl", "set"):
+                    yield Declared(where, found[2], kind, True, "")
+                if found[1] == "object" or found[2] == "Dsl":
+                    scopes.append((depth, found[2]))
+            depth += line.count("{") - line.count("}")
+            if "}" in line and scopes and depth <= scopes[-1][0]:
+                scopes.pop()
+
+
 def csharp(folder: Path) -> Iterator[Declared]:
     for path in folder.glob("*.cs"):
         yield from declarations(path.read_text(), "csharp")

@@ -31,6 +31,7 @@ _TOOLS = {
         "protoc-gen-es": f"{TOOLS}/node_modules/.bin/protoc-gen-es --version",
         "tsc": f"{TOOLS}/node_modules/.bin/tsc --version",
     },
+    "kotlin": {"protoc": _PROTOC},
     "rust": {"prost-build": f"{_DEBIAN} librust-prost-build-dev", "rustc": "rustc --version"},
 }
 

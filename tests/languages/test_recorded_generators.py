@@ -49,6 +49,10 @@ def test_every_schema_has_a_recorded_answer(language, part):
 def test_an_edit_breaks_a_language_exactly_where_it_broke_the_generated_code(findings_by_edit, language):
     answers = {edit: answer for edit, answer in recorded.load(language)["edits"].items() if answer is not None}
     found = findings_by_edit(language)
+    if language == "kotlin":  # Its code includes Java's. No compiler was asked whether a `when` is still exhaustive.
+        java = recorded.load("java")["edits"]
+        answers = {edit: answer or java[edit] for edit, answer in answers.items() if java[edit] is not None}
+        found = {edit: [each for each in found[edit] if each.rule != "exhaustive-use-broken"] for edit in found}
     wrong = [
         f"{edit}\n  the generator: {answer or 'sound'}\n  apigold: {[finding.message for finding in found[edit]]}"
         for edit, answer in answers.items()

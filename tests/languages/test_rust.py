@@ -120,7 +120,9 @@ def test_tonic_names_clash(project, schema, added, clash):
     assert any(clash in finding["message"] for finding in report(project, *RUST)["findings"])
 
 
-def test_a_value_that_becomes_an_alias_is_one_finding_for_java_and_rust(project):
+def test_a_value_that_becomes_an_alias_is_one_finding_for_the_languages_with_real_enums(project):
     enum = "enum State { %s NEW = 0; %s PAID = 1; } message Order { State state = 1; }"
     found = project.diff(enum % ("", ""), enum % ("option allow_alias = true;", "DONE = 1;"))
-    assert [(f["rule"], f["languages"]) for f in found if f["breaks"]] == [("enum-value-renamed", ["java", "rust"])]
+    assert [(f["rule"], f["languages"]) for f in found if f["breaks"]] == [
+        ("enum-value-renamed", ["java", "rust", "swift", "kotlin"])
+    ]

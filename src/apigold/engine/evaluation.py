@@ -166,6 +166,13 @@ class _Evaluator(NamedTuple):
             if any(name.startswith(ways_in) for name in removed):
                 raise submodule_error(folder)
 
+    def _is_managed_mode_edited(self, base: Baseline) -> bool:
+        """Return whether buf's managed mode differs from the base's, which can break code although no golden does."""
+        from apigold.engine.judging.managed_options import ManagedOptions
+
+        tree = self.workspace.git_tree(base.commit, base.name or base.commit)
+        return ManagedOptions(self.schema, self.workspace, tree).is_edited
+
     def judge(self, own_diff: GoldenDiff, diffs: _Diffs) -> tuple[Sequence[BaseResult], BaseResult | None]:
         """Return what `judge_all` does. The rules are slow to import, so skip them if they can find nothing."""
         folder = self.goldens.folder.path
@@ -173,6 +180,7 @@ class _Evaluator(NamedTuple):
         diffs += moved_in(self.moves, folder, self.schema)
         ledgers = [self.goldens.ledger_digests, *(base.goldens.ledger_digests for base, _ in diffs if base.goldens)]
         has_changed = any(base.replaced or (diff.paths and diff.old.digests) for base, diff in diffs)
+        has_changed = has_changed or any(self._is_managed_mode_edited(base) for base, _ in diffs if base.commit)
         can_break = has_changed or self.schema.reservation_conflicts
         if not can_break and not any(ledgers):
             return (), None

@@ -4,6 +4,7 @@ Each folder here is one language, and is found without being listed anywhere. Th
 `LANGUAGE`, and its `model.py`, if any, defines `MODEL`. Every run imports this module, so it imports no model.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +20,15 @@ KNOWN: list[Language] = sorted(
 TITLES = {language.id: language.title for language in KNOWN}
 LANGUAGES = tuple(TITLES)
 OTHER = "other"  # The language of a plugin that apigold does not recognise.
+# Languages and plugins that have no model, but are known not to be built on the code of an unrelated language. Each is
+# mapped to the modelled languages whose options it may read.
+UNMODELLED: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("c", "dart", "elixir", "erlang", "haskell", "nanopb", "objc", "php", "ruby"), ()),
+    **dict.fromkeys(("scala", "scalapb"), ("java",)),
+    **dict.fromkeys(("javascript", "ts-proto"), ("typescript",)),
+    "betterproto": ("python",),
+    "fsharp": ("csharp",),
+}
 
 _FEATURE_FILES = {f"google/protobuf/{language}_features.proto": language for language in LANGUAGES}
 
@@ -35,6 +45,21 @@ class Evidence(NamedTuple):
 def in_order(languages: Collection[str]) -> tuple[str, ...]:
     """Return the languages in the order in which reports list them."""
     return tuple(language for language in LANGUAGES if language in languages)
+
+
+def with_foundations(languages: Collection[str]) -> set[str]:
+    """Return the languages together with those whose generated code they need: Java for Kotlin."""
+    return {*languages, *(each.builds_on for each in KNOWN if each.builds_on and each.id in languages)}
+
+
+def built_on(languages: Collection[str]) -> set[str]:
+    """Return the languages that need the generated code of one of these, and so break with it: Kotlin for Java."""
+    return {each.id for each in KNOWN if each.builds_on in languages}
+
+
+def language_of_word(word: str) -> str:
+    """Return the language that a word in a plugin's name stands for, or `OTHER`."""
+    return next((each.id for each in KNOWN if re.fullmatch(each.plugin_words, word)), OTHER)
 
 
 def language_of_option(option: str) -> str | None:

@@ -15,3 +15,4 @@ class Language(NamedTuple):
     manifest: tuple[str, str] | None = None
     # If false, the language's name clashes are reported only in projects that are known to use it.
     is_assumed: bool = True
+    builds_on: str = ""  # The id of a language whose generated code this language also needs, as Kotlin needs Java's.

@@ -19,6 +19,7 @@ class Module(NamedTuple):
     named_in: str = ""  # The path of the buf configuration that lists this module, if any does.
     breaking: Mapping[str, Any] = {}  # The `breaking:` section of the module's buf.yaml.
     version: str = "v1"  # The `version:` of the buf.yaml. buf treats a module without a buf.yaml as v1.
+    name: str = ""  # The module's name in a registry, such as `buf.build/acme/shop`, if it has one.
 
     def holds(self, path: str) -> bool:
         is_included = any(is_within(path, folder) for folder in self.includes or (self.root,))
@@ -74,6 +75,7 @@ def _modules(config: dict[str, Any], file: str, tree: Tree) -> list[Module]:
             file,
             _breaking_section(module, config),
             str(config.get("version") or "v1beta1"),
+            str(module.get("name") or config.get("name") or ""),
         )
         for module in listed
     ]

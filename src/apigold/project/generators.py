@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 
 from apigold.files.documents import laid_out_as, read_yaml
 from apigold.files.tree import Tree, is_within
-from apigold.languages import KNOWN, OTHER
+from apigold.languages import OTHER, language_of_word, with_foundations
+from apigold.project.managed import Managed, read_managed
 
 _TEMPLATE = re.compile(r"buf([.-].+)?[.-]gen([.-].+)?\.ya?ml")
 _SUFFIXES = (".yaml", ".yml")
 _NAMING_KEYS = ("remote", "local", "protoc_builtin", "plugin", "name")
 # These words in a plugin's name say nothing of its language. Any other unrecognised word makes the plugin unknown.
 _NEUTRAL_WORDS = r"protoc|gen|grpc|connect|connectrpc|proto|protobuf|twirp|query|lite|slick|fast|faster|exe"
+# These plugins' names consist of known words, but they generate other identifiers than the modelled generator does.
+_OWN_NAMING = r"ts[-_]proto(?!c)"
 # These plugins write documentation, and no code.
 _WRITES_NO_CODE = r"(protoc-gen-)?((pseudomuto-)?doc|(connect-|google-gnostic-)?openapi(v2)?|swagger)"
 
@@ -33,6 +36,7 @@ class Input(NamedTuple):
 class Template(NamedTuple):
     languages: tuple[str, ...]
     inputs: tuple[Input, ...] = ()  # Only the local inputs of which every type is generated.
+    managed: Managed | None = None
 
 
 def templates_in(folders: Iterable[str], tree: Tree) -> Iterator[str]:
@@ -69,7 +73,7 @@ def read_template(path: str, tree: Tree) -> Template:
             if local and not (config.get("types") or entry.get("types") or entry.get("exclude_types")):
                 narrowing = (resolved(*entry.get(key) or ()) for key in ("paths", "exclude_paths"))
                 inputs.append(Input(resolved(local)[0], *narrowing))
-        return Template(languages, tuple(inputs) if languages else ())
+        return Template(languages, tuple(inputs) if languages else (), read_managed(config))
 
 
 def _languages_of(plugin: dict[str, Any]) -> Iterator[str]:
@@ -82,8 +86,8 @@ def _languages_of(plugin: dict[str, Any]) -> Iterator[str]:
     if re.fullmatch(_WRITES_NO_CODE, name):
         return
     words = [word for word in re.findall(r"[a-z0-9]+", name) if not re.fullmatch(_NEUTRAL_WORDS, word)]
-    languages = [next((each.id for each in KNOWN if re.fullmatch(each.plugin_words, word)), OTHER) for word in words]
+    languages = list(map(language_of_word, words))
     # The last word counts: `grpc-gateway` is Go, but `grpc-gateway-ts` is TypeScript.
-    yield from languages[-1:]
-    if not languages or OTHER in languages:
+    yield from sorted(with_foundations(languages[-1:]))
+    if not languages or OTHER in languages or re.search(_OWN_NAMING, name):
         yield OTHER

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 from apigold.base.results import DIRECTIONS, LEVELS
-from apigold.languages import LANGUAGES
 from apigold.project import values
 from apigold.project.datasets import Dataset, read_datasets
 from apigold.project.overrides import Override, read_overrides
@@ -89,7 +88,7 @@ class Policy(NamedTuple):
     languages: Annotated[
         tuple[str, ...],
         Spec(
-            values.each_of(LANGUAGES),
+            values.languages,
             "whose generated code matters; if it is not set, all that buf.gen.yaml does not rule out",
             "--language",
             "NAME",

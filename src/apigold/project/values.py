@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.base.results import SEVERITIES
+from apigold.languages import LANGUAGES, UNMODELLED
 
 _TYPE_WORDS = {list: "a list", str: "a string", bool: "true or false", dict: "a table"}
 
@@ -97,6 +99,18 @@ def each_of(choices: Sequence[str]) -> Reader:
         return tuple(one_of(choices)(item, origin) for item in strings(value, origin))
 
     return read
+
+
+def languages(value: Any, origin: Origin) -> tuple[str, ...]:
+    """Read the names of languages or plugins. Any name is allowed, unless it looks like a misspelt known one."""
+    names, known = tuple(strings(value, origin)), (*LANGUAGES, *UNMODELLED)
+    for name in (name for name in names if name not in known):
+        if not re.fullmatch(r"[\w+#./-]+", name):
+            raise ApigoldError(f"{origin.label} is {name!r}, which is not the name of one language or plugin")
+        for meant in known:
+            if sorted(name.lower()) == sorted(meant) or SequenceMatcher(None, name.lower(), meant).ratio() >= 0.75:
+                raise ApigoldError(f"{origin.label} is {name!r}; did you mean {meant!r}?")
+    return names
 
 
 def option_contracts(value: Any, origin: Origin) -> dict[str, str]:

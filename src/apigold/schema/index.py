@@ -3,7 +3,7 @@
 A type is built only when it is asked for, so a run costs in step with the edit and not with the whole schema.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 from apigold.base.full_names import parent_of, qualified, scope_chain, simple_name
@@ -49,8 +49,17 @@ class Goldens(Protocol):
 
 
 class Schema:
-    def __init__(self, goldens: Goldens, other_version: Goldens | None = None) -> None:
-        """If no golden says which file a type is in, the type is taken to be in the same file as in `other_version`."""
+    def __init__(
+        self,
+        goldens: Goldens,
+        other_version: Goldens | None = None,
+        as_generated: Callable[[File], File] = lambda file: file,
+    ) -> None:
+        """If no golden says which file a type is in, the type is taken to be in the same file as in `other_version`.
+
+        `as_generated` gives a file the options that its generators get, where buf's managed mode rewrites them.
+        """
+        self._as_generated = as_generated
         self._fallback = Schema(other_version) if other_version else None
         self._goldens, self.has_files = goldens, goldens.has_file_goldens
         self.is_partial = goldens.is_partial
@@ -64,7 +73,7 @@ class Schema:
     def file(self, name: str) -> File | None:
         if name not in self._files:
             body = self._goldens.body(names.file_path(name))
-            self._files[name] = None if body is None else build.build_file(name, body)
+            self._files[name] = None if body is None else self._as_generated(build.build_file(name, body))
         return self._files[name]
 
     def file_declaring(self, full_name: str) -> File | None:

@@ -7,7 +7,7 @@ from functools import cache
 from apigold.base.results import Finding
 from apigold.engine.judging.templates import Templates
 from apigold.files.tree import Tree, is_within
-from apigold.languages import LANGUAGES, TITLES, Evidence, in_order
+from apigold.languages import LANGUAGES, TITLES, Evidence, in_order, with_foundations
 from apigold.project.manifests import languages_with_manifests
 from apigold.project.workspace import Workspace
 from apigold.store.snapshot import Snapshot
@@ -18,7 +18,7 @@ def evidence_for(schema: Snapshot, workspace: Workspace, base: Tree | None = Non
 
     The templates of the `base` count too, so that a branch cannot excuse a break by editing a template.
     """
-    folders = dict.fromkeys(_folders_around([workspace.project, *schema.source_roots], workspace))
+    folders = dict.fromkeys(folders_around([workspace.project, *schema.source_roots], workspace))
     suggested = schema.languages_with_options() | languages_with_manifests(folders, workspace.tree)
     top = workspace.top_level or workspace.project
     versions = [Templates(folders, top, workspace.tree), *([Templates(folders, top, base, True)] if base else [])]
@@ -31,7 +31,7 @@ def evidence_for(schema: Snapshot, workspace: Workspace, base: Tree | None = Non
         return all(templates.generate_from(each) for templates in versions for each in paths)
 
     generated = tuple(sorted({language for templates in versions for language in templates.languages}))
-    return Evidence(generated, in_order(suggested), is_generated_from)
+    return Evidence(generated, in_order(with_foundations(suggested)), is_generated_from)
 
 
 def language_notes(findings: Sequence[Finding], evidence: Callable[[], Evidence]) -> tuple[str, ...]:
@@ -55,7 +55,7 @@ def _titles(findings: Sequence[Finding]) -> str:
     return ", ".join(TITLES[each] for each in in_order({each for finding in findings for each in finding.languages}))
 
 
-def _folders_around(paths: Sequence[str], workspace: Workspace) -> Iterator[str]:
+def folders_around(paths: Sequence[str], workspace: Workspace) -> Iterator[str]:
     """Yield each path and the folders above it, up to the top of the repository or project."""
     top = workspace.top_level or workspace.project
     for path in paths:

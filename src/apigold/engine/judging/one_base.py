@@ -17,6 +17,7 @@ from apigold.engine.judging import unguarded
 from apigold.engine.judging.copies import with_stricter_copies
 from apigold.engine.judging.decision import Context, decide
 from apigold.engine.judging.languages import evidence_for
+from apigold.engine.judging.managed_options import ManagedOptions
 from apigold.engine.judging.policy import errors_by_name
 from apigold.engine.overrides.elements import ChangedElements
 from apigold.engine.overrides.selection import Selector
@@ -63,10 +64,14 @@ def judge(
     Unless `only_what_differs` is set, unchanged types are also checked for numbers that the ledger lists as retired.
     """
     old_view, new_view = views = views_of(diff)
-    old, new = Schema(old_view, new_view), Schema(new_view, old_view)
+    base_tree = workspace.git_tree(base.commit, base.name or base.commit) if workspace and base.commit else None
+    managed = ManagedOptions(diff.new.snapshot, workspace, base_tree)
+    old, new = Schema(old_view, new_view, managed.in_old), Schema(new_view, old_view, managed.in_new)
+    import_names = (names.subject_of(path) for path in diff.new.digests if path.startswith(names.FILES))
+    regenerated = map(names.file_path, managed.changed_since_base(import_names))
     conflicts = diff.new.snapshot.reservation_conflicts
     is_first_run = not diff.old.digests
-    paths = sorted(conflicts if is_first_run else {*diff.paths, *conflicts})
+    paths = sorted(conflicts if is_first_run else {*diff.paths, *conflicts, *regenerated})
     released: Ledger = merge(ledgers.base, _inherited_entries(ledgers, old))
     released = copied_to_recorded_names(released, lambda name: new.type(name) is not None)
     retiring = [] if only_what_differs else [owner for owner, entries in released.items() if last_retired(entries)]
@@ -76,7 +81,6 @@ def judge(
     renames = {name: str(end) for name, (end, _) in accepted_names(added_in(ledgers.branch, released)).items()}
     selector = Selector(policy.overrides, old, (diff.old.snapshot, diff.new.snapshot))
     uses = frozenset(use for entry in policy.overrides for use in entry.used_as)
-    base_tree = workspace.git_tree(base.commit, base.name or base.commit) if workspace and base.commit else None
     evidence = cache(partial(evidence_for, diff.new.snapshot, workspace, base_tree)) if workspace else Evidence
     preferences = Preferences(
         policy.languages,

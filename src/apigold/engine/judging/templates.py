@@ -13,21 +13,47 @@ from apigold.files.tree import Tree, is_within
 from apigold.languages import OTHER
 from apigold.layout.buf_config import FILE_NAMES, Module, modules_in
 from apigold.project.generators import Template, read_template, templates_below, templates_in
+from apigold.project.managed import MANAGED_OPTIONS, Setting
 
 
 class Templates:
-    def __init__(self, folders: Iterable[str], top: str, tree: Tree, is_base: bool = False) -> None:
-        """`folders` are those around the schema. Without a template in one of them, nothing else is searched."""
+    def __init__(self, folders: Iterable[str], top: str, tree: Tree, is_lenient: bool = False) -> None:
+        """`folders` are those around the schema. Without a template in one of them, nothing else is searched.
+
+        A broken template in one of them is an error, unless `is_lenient`.
+        """
         self._tree, self._modules = tree, cache(self._find_modules)
         near = list(templates_in(folders, tree))
         paths = dict.fromkeys([*near, *templates_below(top, tree)] if near else [])
-        templates = [self._read(path, must_be_valid=path in near and not is_base) for path in paths]
+        templates = [self._read(path, must_be_valid=path in near and not is_lenient) for path in paths]
         self.languages = {language for template in templates for language in template.languages}
-        self._inputs = [each for template in templates for each in template.inputs]
+        self.managed = [template.managed for template in templates]
+        self._templates = templates
 
     def generate_from(self, path: str) -> bool:
         """Return whether a template generates code from this .proto file, or from everything in this folder."""
-        return any(each.holds(path) and any(m.holds(path) for m in self._modules(each.path)) for each in self._inputs)
+        return any(self._modules_holding(path, template) for template in self._templates)
+
+    def settings(self, option: str, file: str, path: str) -> set[Setting | None]:
+        """Return what each template that may generate the option's language makes of the option, for one file.
+
+        None stands for the file's own value. The result is empty unless a template is seen to generate that language
+        from the file, under the import name `file`.
+        """
+        language = MANAGED_OPTIONS[option]
+        modules = [
+            module.name
+            for template in self._templates
+            if language in template.languages
+            for module in self._modules_holding(path, template)
+            if os.path.join(module.root, *file.split("/")) == path
+        ]
+        concerned = [each.managed for each in self._templates if not {language, OTHER}.isdisjoint(each.languages)]
+        return {managed.setting(option, file, name) if managed else None for managed in concerned for name in modules}
+
+    def _modules_holding(self, path: str, template: Template) -> list[Module]:
+        inputs = [each for each in template.inputs if each.holds(path)]
+        return [module for each in inputs for module in self._modules(each.path) if module.holds(path)]
 
     def _read(self, path: str, must_be_valid: bool) -> Template:
         try:

@@ -1,5 +1,5 @@
-"""Java, and the signs that a project uses it. Kotlin's plugins count, since their code builds on Java's."""
+"""Java, and the signs that a project uses it."""
 
 from apigold.languages.language import Language
 
-LANGUAGE = Language("java", "Java", position=1, plugin_words=r"java|javalite|kotlin|grpckt", option_prefix="java_")
+LANGUAGE = Language("java", "Java", position=1, plugin_words=r"java|javalite", option_prefix="java_")

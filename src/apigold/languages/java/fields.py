@@ -48,14 +48,14 @@ _ACCESSORS = {
 
 
 def field_names(message: Message, schema: Schema) -> Iterator[Name]:
-    rivals = _rivals(message, schema)
+    rivals = rivals_in(message, schema)
     for field in message.fields:
         symbol, cause = field.full_name, rivals.get(field.name, "")
         number = str(field.number) if cause else ""
-        name, variable = _accessor_name(field) + number, _variable(field) + number
+        name, variable = accessor_name(field) + number, variable_name(field) + number
         held, element = field_type(field, _SCALARS), element_type(field.value, _SCALARS)
         key = element_type(field.key, _SCALARS) if field.entry else ""
-        for accessor in _ACCESSORS[_shape(field), _content(field, schema)].split():
+        for accessor in _ACCESSORS[_shape(field), content_of(field, schema)].split():
             pattern, _, parameters = accessor.partition("(")
             if parameters != ")":
                 types = {"T": element, "K": key, "B": f"{element} builder"}
@@ -75,18 +75,18 @@ def field_names(message: Message, schema: Schema) -> Iterator[Name]:
 
 
 def extension_names(extension: Field) -> list[Name]:
-    name = _variable(extension)
+    name = variable_name(extension)
     return [
         Name(f"{name}_" if name in KEYWORDS else name, extension.full_name, FIELD, field_type(extension, _SCALARS)),
         Name(f"{extension.name.upper()}_FIELD_NUMBER", extension.full_name, FIELD),
     ]
 
 
-def _rivals(message: Message, schema: Schema) -> dict[str, str]:
+def rivals_in(message: Message, schema: Schema) -> dict[str, str]:
     """Map each field whose accessors would collide to the other field. protoc appends the numbers of such fields."""
     by_name: dict[str, list[Field]] = {}
     for field in message.fields:
-        by_name.setdefault(_accessor_name(field), []).append(field)
+        by_name.setdefault(accessor_name(field), []).append(field)
     rivals: dict[str, str] = {}
     for name, fields in by_name.items():
         for field in fields:
@@ -94,7 +94,7 @@ def _rivals(message: Message, schema: Schema) -> dict[str, str]:
             if field.repeated:
                 counting = by_name.get(f"{name}Count", []) + by_name.get(f"{name}List", [])
                 found += [other for other in counting if not other.repeated]
-            if f"{name}Value" in by_name and not field.entry and _content(field, schema) == "open enum":
+            if f"{name}Value" in by_name and not field.entry and content_of(field, schema) == "open enum":
                 found += by_name[f"{name}Value"]
             for other in found:
                 rivals.setdefault(field.name, other.full_name)
@@ -102,12 +102,12 @@ def _rivals(message: Message, schema: Schema) -> dict[str, str]:
     return rivals
 
 
-def _accessor_name(field: Field) -> str:
+def accessor_name(field: Field) -> str:
     name = pascal_case(group_or_field_name(field))
     return f"{name}_" if name in _INHERITED_GETTERS else name
 
 
-def _variable(field: Field) -> str:
+def variable_name(field: Field) -> str:
     name = camel_case(group_or_field_name(field))
     if pascal_case(group_or_field_name(field)) in _INHERITED_GETTERS:
         return f"{name}_"
@@ -120,7 +120,7 @@ def _shape(field: Field) -> str:
     return "list" if field.repeated else "singular"
 
 
-def _content(field: Field, schema: Schema) -> str:
+def content_of(field: Field, schema: Schema) -> str:
     value = field.value
     if value.kind == "enum" and field.features["java.legacy_closed_enum"] != "true":
         enum = schema.enum(value.type_name)

@@ -8,7 +8,7 @@ from apigold.compare.change import Change, ChangeKey
 from apigold.compare.edit_links import NO_LINKS, defaults_changed, options_removed
 from apigold.compare.pair import Schemas
 from apigold.compare.schemas import SchemaPair
-from apigold.languages import LANGUAGES, TITLES, in_order
+from apigold.languages import LANGUAGES, TITLES, UNMODELLED, built_on, in_order
 from apigold.languages.differences import Impact
 from apigold.languages.models import WITHOUT_MODEL
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
@@ -20,7 +20,7 @@ from apigold.rules.languages.impact.edit import Edit, edit_of
 from apigold.rules.languages.in_use import in_use, is_list_complete
 from apigold.rules.rule import DECLARATION, Rule
 
-_UNMODELLED_OPTIONS = ("option objc_", "option php_", "option ruby_", "option swift_")
+_UNMODELLED_OPTIONS = ("option objc_", "option php_", "option ruby_")
 _Attributed = tuple[Change, tuple[str, ...]]  # A change, and the languages whose generated code it breaks.
 
 GENERATED_NAME_LOST = Rule(
@@ -45,8 +45,15 @@ def attribute_languages(
     assigned = _ImpactsByChange(changes, edit)
     attributed = [_attributed(change, assigned, edit) for change in changes]
     attributed += [(change, change.languages) for change in _unexplained(attributed, assigned, pair)]
+    attributed = [(change, _with_dependents(languages, change.file, pair.schemas)) for change, languages in attributed]
     # Of two changes with the same key, only the first is reported.
     return [change for change, _ in attributed], {change.key: languages for change, languages in reversed(attributed)}
+
+
+def _with_dependents(languages: tuple[str, ...], file: str, schemas: Schemas) -> tuple[str, ...]:
+    """Add Kotlin to a break in Java's code, if the project is known to use Kotlin."""
+    dependents = built_on(languages).difference(languages)
+    return in_order({*languages, *dependents & in_use(file, schemas)}) if dependents else languages
 
 
 class _ImpactsByChange:
@@ -108,13 +115,15 @@ def _attributed(change: Change, assigned: _ImpactsByChange, edit: Edit) -> _Attr
     if change.languages or generated_code == "stated":
         languages = change.languages
     elif generated_code == "modelled" and edit.is_complete and (impacts or _is_modelled(change, edit)):
-        languages = in_order({*WITHOUT_MODEL, *(impact.language for impact in impacts)})
+        harmed = {impact.language for impact in impacts}
+        languages = in_order({*WITHOUT_MODEL, *harmed, *built_on(harmed)})
     else:
         return change, LANGUAGES
     if change.breaks != SOURCE:
         breaks = change.breaks if languages else without_level(change.breaks, "source")
         return change._replace(breaks=breaks), languages
-    examples = by_language(impact for impact in impacts if impact.language in languages)
+    shown = set(languages) - built_on(languages)  # Java's example serves for Kotlin too.
+    examples = by_language(impact for impact in impacts if impact.language in shown)
     # Show examples only if some language is spared. A moved file needs none, since its effect is obvious.
     if examples and languages != LANGUAGES and change.rule != FILE_MOVED.id:
         return change._replace(message=f"{change.message}. {examples}"), languages
@@ -168,4 +177,14 @@ def breaks_a_used_language(change: Change, languages: tuple[str, ...], schemas: 
         return True
     if not schemas.preferences.languages and (change.at or "").startswith(_UNMODELLED_OPTIONS):
         return True  # The option shows that its language is used, although buf.gen.yaml has no plugin for it.
+    if not UNMODELLED.keys().isdisjoint(schemas.preferences.languages) and not _is_about_one_generator(change):
+        return True  # No model can show that the named generator is spared.
     return not in_use(change.file, schemas).isdisjoint(languages)
+
+
+def _is_about_one_generator(change: Change) -> bool:
+    """Return whether the change concerns only certain generators' own options or names, as `go_package` does.
+
+    A `name-clash` does not, because names that meet in one language, such as `has_note` and `note`, meet in many.
+    """
+    return bool(change.languages) and change.rule != NAME_CLASH.id

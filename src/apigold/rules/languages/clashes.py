@@ -8,7 +8,7 @@ from apigold.compare.change import Change
 from apigold.compare.edit_links import NO_LINKS, Fact
 from apigold.compare.pair import Pair
 from apigold.compare.schemas import SchemaPair
-from apigold.languages import KNOWN, TITLES, in_order
+from apigold.languages import KNOWN, TITLES, built_on, in_order
 from apigold.languages.differences import Impact
 from apigold.ledger.elements import ABSENT, PRESENT, Trait, file_owner
 from apigold.ledger.entries import Step
@@ -61,9 +61,12 @@ def clashes_in_other_languages(pair: SchemaPair) -> Iterator[Change]:
 def _clashes(pair: SchemaPair, is_wanted: Callable[[str], bool]) -> Iterator[Change]:
     edit = edit_of(pair)
     by_culprit: dict[str, list[Impact]] = {}
-    for impact in edit.impacts:
-        if impact.kind in ("clash", "displaced") and is_wanted(impact.language) and _counts(impact, edit):
-            by_culprit.setdefault(_culprit(impact, edit), []).append(impact)
+    found = [(_culprit(impact, edit), impact) for impact in edit.impacts if impact.kind in ("clash", "displaced")]
+    # A clash in Java's code is not reported again for Kotlin, whose names are derived from Java's.
+    inherited = {(culprit, language) for culprit, impact in found for language in built_on([impact.language])}
+    for culprit, impact in found:
+        if is_wanted(impact.language) and (culprit, impact.language) not in inherited and _counts(impact, edit):
+            by_culprit.setdefault(culprit, []).append(impact)
     for count, (culprit, impacts) in enumerate(by_culprit.items()):
         yield _change(pair, culprit, impacts, edit, offers_name=count < _MOST_NAMES_OFFERED)
 

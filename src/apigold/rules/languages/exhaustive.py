@@ -25,7 +25,8 @@ EXHAUSTIVE_USE_BROKEN = Rule(
     severity="warning",
     summary="An addition breaks code that spells out every member: a match, a struct literal or a server",
     explanation="In Rust, a `match` on an enum or oneof must cover each variant, a struct literal must set each field, "
-    "and a server must implement each RPC. Other callers and all data are unaffected. This is reported only for a "
+    "and a server must implement each RPC. Swift's `switch` and servers, and Kotlin's `when`, are just as strict. "
+    "Other callers and all data are unaffected. This is reported only for a "
     "language that the project is known to use. A new field is only `info`, because it is the commonest edit of all.",
     remedy="Update the callers, or give matches a wildcard and literals `..Default::default()`. To make all such "
     'additions fail, set `severity.exhaustive-use-broken = "error"`.',
@@ -37,6 +38,8 @@ EXHAUSTIVE_USE_BROKEN = Rule(
 # For each `Scope.exhaustive_use`, what a caller has to do about a new member.
 _DUTIES = {
     "match": "a match on `{scope}` must now cover `{name}`",
+    "switch": "a switch on `{scope}` must now cover `{name}`",
+    "when": "a `when` on `{scope}` must now cover `{name}`",
     "literal": "a literal of `{scope}` must now set `{name}`",
     "implementation": "an implementation of `{scope}` must now define `{name}`",
 }

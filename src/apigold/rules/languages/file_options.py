@@ -11,6 +11,7 @@ from apigold.languages import language_of_option
 from apigold.languages.csharp import model as csharp
 from apigold.languages.go import model as go
 from apigold.languages.java import model as java
+from apigold.languages.swift.names import type_prefix
 from apigold.languages.words import upper_first, without_suffix
 from apigold.rules.rule import Rule
 from apigold.schema.index import Schema
@@ -18,7 +19,7 @@ from apigold.schema.model import File
 
 _GENERIC_SERVICES = ("cc_generic_services", "java_generic_services", "py_generic_services")
 _PLAIN_DEFAULTS = {
-    **dict.fromkeys(("go_package", "objc_class_prefix", "swift_prefix"), ""),
+    **dict.fromkeys(("go_package", "objc_class_prefix"), ""),
     **dict.fromkeys(("php_class_prefix", "php_metadata_namespace"), ""),
     **dict.fromkeys(_GENERIC_SERVICES, "false"),
     "cc_enable_arenas": "true",
@@ -31,6 +32,7 @@ _OPTIONS = (
     "java_package",
     "java_outer_classname",
     "csharp_namespace",
+    "swift_prefix",
 )
 
 FILE_OPTION_CHANGED = Rule(
@@ -73,6 +75,7 @@ def _value(option: str, file: File, schema: Schema) -> str:
     defaults = {
         "java_package": file.package,
         "csharp_namespace": csharp.namespace_of(file),
+        "swift_prefix": type_prefix(file),
         "php_namespace": "\\".join(map(upper_first, file.package.split("."))),
         "ruby_package": "::".join(map(_joined_words, file.package.split("."))),
     }

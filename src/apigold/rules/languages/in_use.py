@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from apigold.base.text_tree import scalar
 from apigold.compare.pair import Schemas
-from apigold.languages import OTHER, TITLES, suggested_by_golden
+from apigold.languages import OTHER, TITLES, UNMODELLED, language_of_word, suggested_by_golden, with_foundations
 from apigold.schema.model import Field
 
 
@@ -15,7 +15,8 @@ def titles(languages: Iterable[str]) -> str:
 def in_use(file: str, schemas: Schemas) -> set[str]:
     """Return the languages that are known to be in use. Others may be too, unless `is_list_complete`."""
     if named := schemas.preferences.languages:
-        return set(named)
+        related = [language for name in named for language in UNMODELLED.get(name, ())]
+        return with_foundations([*map(language_of_word, named), *named, *related]) & TITLES.keys()
     evidence = schemas.preferences.evidence()
     # The file's old options count too, so that removing one does not hide what that breaks.
     old = schemas.old.file(file)
@@ -23,9 +24,12 @@ def in_use(file: str, schemas: Schemas) -> set[str]:
 
 
 def is_list_complete(file: str, schemas: Schemas) -> bool:
-    """Say whether the project has listed the languages for this file. Options alone rule no language out."""
-    if schemas.preferences.languages:
-        return True
+    """Say whether the project has listed the languages for this file. Options alone rule no language out.
+
+    Neither does a list with an unknown name in it, since that generator may be built on any other's code.
+    """
+    if named := schemas.preferences.languages:
+        return all(name in TITLES or name in UNMODELLED for name in named)
     evidence = schemas.preferences.evidence()
     return bool(evidence.generated) and OTHER not in evidence.generated and evidence.is_generated_from(file)
 

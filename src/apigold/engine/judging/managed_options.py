@@ -1,0 +1,85 @@
+"""Gives each file the options that its generators really get, where buf's managed mode rewrites them.
+
+An option is rewritten only if that is certain in both versions. Otherwise both keep the option as the file has it.
+"""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from apigold.base.errors import ApigoldError
+from apigold.base.text_tree import quote
+from apigold.engine.judging.languages import folders_around
+from apigold.engine.judging.templates import Templates
+from apigold.files.tree import Tree
+from apigold.project.managed import MANAGED_OPTIONS, Setting, value_of
+from apigold.project.workspace import Workspace
+from apigold.schema.model import File
+from apigold.store.snapshot import Snapshot
+
+# Options whose values are words, not strings. Each has the value that a file gets by leaving the option out.
+_UNQUOTED = {"java_multiple_files": "false", "java_string_check_utf8": "false", "optimize_for": "SPEED"}
+_Versions = tuple[Setting | None, Setting | None]  # An option's setting in the old and the new version.
+
+
+class ManagedOptions:
+    def __init__(self, schema: Snapshot, workspace: Workspace | None, base: Tree | None) -> None:
+        self._schema, self._workspace, self._base = schema, workspace, base
+
+    def in_old(self, file: File) -> File:
+        return _rewritten(file, {option: old for option, (old, _) in self._settings(file.name).items()})
+
+    def in_new(self, file: File) -> File:
+        return _rewritten(file, {option: new for option, (_, new) in self._settings(file.name).items()})
+
+    @property
+    def is_edited(self) -> bool:
+        """Return whether a template's `managed` section differs from the base's."""
+        return bool(self._base and self._versions and self._versions[0].managed != self._versions[1].managed)
+
+    def changed_since_base(self, files: Iterable[str]) -> list[str]:
+        """Return those of the files that get other options because a template's `managed` section was edited."""
+        if not self.is_edited:
+            return []
+        return [file for file in files if any(old != new for old, new in self._settings(file).values())]
+
+    @cached_property
+    def _versions(self) -> tuple[Templates, Templates] | None:
+        """Return the old and the new templates, or None if managed mode plays no part."""
+        if not (workspace := self._workspace):
+            return None
+        folders = dict.fromkeys(folders_around([workspace.project, *self._schema.source_roots], workspace))
+        top = workspace.top_level or workspace.project
+        old = new = Templates(folders, top, workspace.tree, is_lenient=True)
+        if new.languages and (self._base or workspace.top_level):
+            with suppress(ApigoldError):  # A new repository has no commit to read.
+                old = Templates(folders, top, self._base or workspace.git_tree("HEAD", "HEAD"), is_lenient=True)
+        return (old, new) if any(old.managed) or any(new.managed) else None
+
+    def _settings(self, file: str) -> dict[str, _Versions]:
+        """Return the settings of those options on which all templates of a version agree."""
+        if not self._versions or not self._workspace:
+            return {}
+        # A deleted file has no path, and neither has a file in a descriptor set. It may have been under any root.
+        path, roots = self._schema.source_path(file), self._schema.source_roots or [self._workspace.project]
+        paths = [path] if path else [os.path.join(root, file) for root in roots]
+        found = {}
+        for option in MANAGED_OPTIONS:
+            old, new = ({s for each in paths for s in side.settings(option, file, each)} for side in self._versions)
+            # Without a base, nothing says whether the goldens were written before or after an edit of the template.
+            if len(old) == len(new) == 1 and (self._base or old == new):
+                found[option] = old.pop(), new.pop()
+        return found
+
+
+def _rewritten(file: File, settings: dict[str, Setting | None]) -> File:
+    options = dict(file.options)
+    for option, setting in settings.items():
+        if option == "java_multiple_files" and file.syntax == "EDITION_2024":
+            continue  # That edition has no such option.
+        if setting is not None and (value := value_of(option, setting, file.name, file.package)):
+            options[option] = [value if option in _UNQUOTED else quote(value)]
+            if value == _UNQUOTED.get(option):
+                del options[option]
+    return file if options == file.options else file._replace(node=file.node | {"options": [options]})

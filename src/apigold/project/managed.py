@@ -1,0 +1,116 @@
+"""Reads the `managed` section of a buf.gen.yaml, with which buf rewrites file options before a generator sees them."""
+
+import posixpath
+import re
+from typing import Any, NamedTuple
+
+# The options that apigold follows through managed mode, each with the language whose generator reads it.
+MANAGED_OPTIONS = {
+    "go_package": "go",
+    "java_package": "java",
+    "java_outer_classname": "java",
+    "java_multiple_files": "java",
+    "java_string_check_utf8": "java",
+    "csharp_namespace": "csharp",
+    "optimize_for": "cpp",
+}
+_FIXED_DEFAULTS = {"java_multiple_files": "true", "java_string_check_utf8": "false", "optimize_for": "SPEED"}
+_VERSION = r"v0*[1-9]\d*(test\w*|(p0*[1-9]\d*)?(alpha|beta)(0*[1-9]\d*)?)?"  # The last part of a versioned package.
+
+
+class Setting(NamedTuple):
+    """What managed mode makes of one option of one file: a whole value, or the parts around the derived value."""
+
+    value: str = ""
+    prefix: str = ""
+    suffix: str = ""
+
+
+class Entry(NamedTuple):
+    """An entry of `disable` or `override`. An empty option, path or module matches every one."""
+
+    option: str
+    value: str = ""
+    path: str = ""
+    module: str = ""
+
+    def matches(self, file: str, module: str) -> bool:
+        return self.module in ("", module) and (self.path in ("", ".", file) or file.startswith(f"{self.path}/"))
+
+
+class Managed(NamedTuple):
+    disabled: tuple[Entry, ...]
+    overrides: tuple[Entry, ...]
+
+    def setting(self, option: str, file: str, module: str) -> Setting | None:
+        """Return what buf makes of an option of the file with this import name, or None if buf leaves it alone."""
+        disabled = {entry.option for entry in self.disabled if entry.matches(file, module)}
+        if disabled & {"", option}:
+            return None
+        has_default_prefix = option == "java_package" and "java_package_prefix" not in disabled
+        setting = Setting(_FIXED_DEFAULTS.get(option, ""), prefix="com" if has_default_prefix else "")
+        # The last override wins, except that a prefix and a suffix keep each other.
+        for entry in self.overrides:
+            if entry.matches(file, module) and entry.option not in disabled:
+                if entry.option == option:
+                    setting = Setting(entry.value)
+                elif entry.option == f"{option}_prefix":
+                    setting = Setting(prefix=entry.value, suffix=setting.suffix)
+                elif entry.option == f"{option}_suffix":
+                    setting = Setting(prefix=setting.prefix, suffix=entry.value)
+        return setting if any(setting) or option in ("java_outer_classname", "csharp_namespace") else None
+
+
+def value_of(option: str, setting: Setting, file: str, package: str) -> str:
+    """Return the value that buf gives the option, or "" if it cannot derive one and so keeps the file's own."""
+    parts = package.split(".")
+    if setting.value:
+        return setting.value
+    if option == "java_outer_classname":
+        return _pascal_case(posixpath.basename(file))
+    if option == "go_package":
+        path = posixpath.normpath(posixpath.join(setting.prefix, posixpath.dirname(file)))
+        return f"{path};{parts[-2]}{parts[-1]}" if len(parts) > 1 and re.fullmatch(_VERSION, parts[-1]) else path
+    if option == "csharp_namespace":
+        parts = list(map(_pascal_case, parts))
+    return ".".join(filter(None, [setting.prefix, *parts, setting.suffix])) if package else ""
+
+
+def _pascal_case(name: str) -> str:
+    return "".join(word[:1].upper() + word[1:] for word in re.split(r"[-_.\s]", name))
+
+
+def read_managed(config: dict[str, Any]) -> Managed | None:
+    """Return a template's managed mode, or None if it is off."""
+    section = config.get("managed")
+    if section is True:  # Version v1beta1 has only a switch, and keeps its few values under `options`.
+        return _read_v1(config.get("options") or {})
+    if not section or section.get("enabled") is not True:
+        return None
+    if config.get("version") != "v2":
+        return _read_v1(section)
+    return Managed(*(tuple(map(_entry, section.get(key) or ())) for key in ("disable", "override")))
+
+
+def _entry(entry: dict[str, Any]) -> Entry:
+    option = entry.get("file_option") or entry.get("field_option") or ""
+    return Entry(option.lower(), _text(entry.get("value", "")), entry.get("path") or "", entry.get("module") or "")
+
+
+def _read_v1(section: dict[str, Any]) -> Managed:
+    """Translate version v1, in which each option has a `default`, and an `except` and `override` for modules."""
+    disabled: list[Entry] = []
+    overrides: list[Entry] = []
+    for key in ("go_package_prefix", "java_package_prefix", "csharp_namespace", *_FIXED_DEFAULTS):
+        given = section[key] if isinstance(section.get(key), dict) else {"default": section.get(key)}
+        if given.get("default") is not None:
+            overrides.append(Entry(key, _text(given["default"])))
+        disabled += [Entry(key.removesuffix("_prefix"), module=module) for module in given.get("except") or ()]
+        overrides += [Entry(key, _text(value), module=name) for name, value in (given.get("override") or {}).items()]
+    for key, by_path in sorted((section.get("override") or {}).items()):
+        overrides += [Entry(key.lower(), _text(value), path) for path, value in sorted(by_path.items())]
+    return Managed(tuple(disabled), tuple(overrides))
+
+
+def _text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

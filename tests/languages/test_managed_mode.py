@@ -1,0 +1,132 @@
+"""With buf's managed mode, a file option is judged by the value that the generator gets."""
+
+import pytest
+import yaml
+from support import proto
+
+from apigold.project.managed import MANAGED_OPTIONS, read_managed, value_of
+
+GO, JAVA = "plugins: [{local: protoc-gen-go, out: gen}]\n", "plugins: [{protoc_builtin: java, out: gen}]\n"
+PREFIX = "override: [{file_option: go_package_prefix, value: example.com/gen}]"
+DERIVED, ANOTHER = 'option go_package = "example.com/gen/shop/v1;shopv1";', 'option go_package = "example.com/x";'
+
+
+def template(rules=PREFIX, plugins=GO, enabled="true"):
+    return f"version: v2\nmanaged: {{enabled: {enabled}, {rules}}}\n{plugins}"
+
+
+def write_schema(project, options, path="shop/v1/order.proto"):
+    project.write(f"proto/{path}", proto(f"package shop.v1; {options} message Order {{ string id = 1; }}"))
+
+
+def adopt(project, templates, options=""):
+    project.write("apigold.toml", 'sources = ["proto"]')
+    project.write("buf.yaml", "version: v2\nmodules: [{path: proto, name: buf.build/acme/shop}]")
+    for name, text in templates.items():
+        project.write(name, text)
+    write_schema(project, options)
+    project.run("--update").expect(0)
+    project.git("init", "-qb", "main")
+    project.commit()
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "code"),
+    [
+        (template(), DERIVED, 3),
+        (template(), ANOTHER, 3),
+        (template(enabled="false"), DERIVED, 1),
+        (template(""), DERIVED, 1),
+        (template(PREFIX + ", disable: [{module: buf.build/acme/shop}]"), ANOTHER, 1),
+        (template(PREFIX + ", disable: [{module: buf.build/acme/money}]"), ANOTHER, 3),
+        (template(PREFIX + ", disable: [{path: shop}]"), ANOTHER, 1),
+        (template(), 'option java_package = "com.shop.v1";', 1),
+        (template("", JAVA), 'option java_package = "x"; option java_multiple_files = true;', 3),
+        (template("", JAVA), 'option java_outer_classname = "OrderProto";', 3),
+    ],
+)
+def test_an_option_that_buf_overwrites_changes_nothing(project, text, option, code):
+    adopt(project, {"buf.gen.yaml": text})
+    write_schema(project, option)
+    project.run().expect(code)
+
+
+@pytest.mark.parametrize("other", [GO, "plugins: [{local: protoc-gen-unheard-of}]"])
+def test_a_second_template_may_pass_the_option_on(project, other):
+    adopt(project, {"buf.gen.yaml": template(), "buf.gen.other.yaml": other})
+    write_schema(project, ANOTHER)
+    project.run().expect(1, "file-option-changed")
+
+
+@pytest.mark.parametrize(("option", "code"), [(DERIVED, 3), (ANOTHER, 1)])
+def test_a_move_to_managed_mode_passes_only_if_it_keeps_the_value(project, option, code):
+    adopt(project, {"buf.gen.yaml": template(enabled="false")}, option)
+    project.write("buf.gen.yaml", template())
+    write_schema(project, "")
+    project.run("--against", "main").expect(code)
+    if code == 1:
+        project.run("--no-against").expect(1, "file-option-changed")
+
+
+def test_another_prefix_is_a_break_that_can_be_accepted(project):
+    adopt(project, {"buf.gen.yaml": template()})
+    project.write("buf.gen.yaml", template().replace("example.com", "example.org"))
+    project.run("--against", "main").expect(1, "file-option-changed", "example.org/gen/shop/v1;shopv1")
+    project.run("--against", "main", "--update", "--accept", "The module moved").expect(0)
+    project.run("--against", "main").expect(0)
+
+
+def test_a_moved_file_gets_another_go_package_whatever_it_says(project):
+    adopt(project, {"buf.gen.yaml": template()}, ANOTHER)
+    (project / "proto/shop/v1/order.proto").unlink()
+    write_schema(project, ANOTHER, "store/v1/order.proto")
+    project.run().expect(1, "example.com/gen/store/v1")
+
+
+DEFAULTS = {
+    "java_package": "com.my_shop.v1beta1",
+    "java_outer_classname": "Order2xBookProto",
+    "java_multiple_files": "true",
+    "java_string_check_utf8": "false",
+    "csharp_namespace": "MyShop.V1beta1",
+    "optimize_for": "SPEED",
+}
+# Each row has a template's version, its managed section, and the values that differ from the defaults.
+VALUES = [
+    ("v2", "", {}),
+    ("v2", PREFIX, {"go_package": "example.com/gen/a/b;my_shopv1beta1"}),
+    (
+        "v2",
+        "override: [{file_option: java_package_suffix, value: pb}, {file_option: csharp_namespace_prefix, value: Co}]",
+        {"java_package": "com.my_shop.v1beta1.pb", "csharp_namespace": "Co.MyShop.V1beta1"},
+    ),
+    (
+        "v2",
+        "override: [{file_option: java_package, value: x}, {file_option: java_package_suffix, value: pb, path: a}]",
+        {"java_package": "my_shop.v1beta1.pb"},
+    ),
+    ("v2", "disable: [{file_option: java_package_prefix}, {path: a/bc}]", {"java_package": None}),
+    ("v2", "disable: [{field_option: jstype}]", {}),
+    (
+        "v1",
+        "java_package_prefix: org, java_multiple_files: false",
+        {"java_package": "org.my_shop.v1beta1", "java_multiple_files": "false"},
+    ),
+    ("v1", "go_package_prefix: {default: x, except: [buf.build/acme/shop]}", {}),
+    (
+        "v1",
+        "go_package_prefix: {default: x, override: {buf.build/acme/shop: z}}",
+        {"go_package": "z/a/b;my_shopv1beta1"},
+    ),
+    ("v1", "override: {JAVA_PACKAGE: {a/b/order2x_book.proto: x}}", {"java_package": "x"}),
+]
+
+
+@pytest.mark.parametrize(("version", "section", "differing"), VALUES)
+def test_the_values_are_those_that_buf_gives(version, section, differing):
+    managed = read_managed(yaml.safe_load(f"version: {version}\nmanaged: {{enabled: true, {section}}}"))
+    file, found = "a/b/order2x_book.proto", {}
+    for option in MANAGED_OPTIONS:
+        if (setting := managed.setting(option, file, "buf.build/acme/shop")) is not None:
+            found[option] = value_of(option, setting, file, "my_shop.v1beta1")
+    assert found == {option: value for option, value in (DEFAULTS | differing).items() if value}
