@@ -11,6 +11,13 @@ STAGED_DATA_BYTES = 256 * MIB
 ARCHIVE_NESTING = 3
 NESTING = 100
 FILE_NAME_BYTES = 255
+YAML_VALUES = 100_000
+BUILD_STATEMENT_CHARACTERS = 10_000
+
+# A validation rule past one of these limits is not refused. It is compared as text, so any edit to it is a break.
+PATTERN_CHARACTERS = 100_000
+CEL_TOKENS = 20_000
+CEL_CLAUSES = 200
 
 
 def check_size(label: str, size: int, limit: int) -> None:

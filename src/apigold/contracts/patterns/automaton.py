@@ -8,6 +8,7 @@ from apigold.base import intervals
 from apigold.base.intervals import Intervals
 from apigold.contracts.patterns.syntax import (
     ANY_CHARACTER,
+    MOST_RANGES,
     Anchor,
     Characters,
     Choice,
@@ -21,9 +22,6 @@ from apigold.contracts.patterns.syntax import (
 State = frozenset[int]
 
 _MOST_NODES = 50_000
-# RE2 refuses a pattern whose compiled form takes more than 8 MiB, such as `\pL{500}`. This many ranges of characters,
-# counted in every repetition, stay below that.
-_MOST_RANGES = 250_000
 _MOST_REMEMBERED_STEPS = 200_000
 # These are valid RE2 that the parser does not model, each with a stand-in that is valid in the same places.
 _STAND_INS = {
@@ -43,8 +41,10 @@ class Automaton:
         self._anchors: dict[int, tuple[Anchor, int]] = {}
         self._skips: list[list[int]] = [[], []]
         self._steps: dict[tuple[State, int], State] = {}
+        # The item of `x{0,9}` is built nine times. This maps each node of a copy to the same node in the first copy.
+        self._originals: dict[int, int] = {}
         entry = self._build(tree, _MATCHED)
-        if sum(len(codes) for codes, _ in self._reads.values()) > _MOST_RANGES:
+        if sum(len(codes) for codes, _ in self._reads.values()) > MOST_RANGES:
             raise UndecidedError
         if self._closure([entry]):  # The pattern is not anchored, so let any text come before a match.
             entry = self._build(Repeat(Characters(ANY_CHARACTER), 0, None), entry)
@@ -86,7 +86,10 @@ class Automaton:
                     pending.append(following)
                 elif not anchor.at_start:
                     waiting.add(node)
-        return frozenset([_MATCHED] if _MATCHED in reached else waiting)
+        # Of the copies of one node, the highest has the most repetitions left, so it matches all that the others do.
+        # Dropping the others keeps a pattern such as `.+/.{1,40}` from having a state for every set of copies.
+        highest = {self._originals.get(node, node): node for node in sorted(waiting)}
+        return frozenset([_MATCHED] if _MATCHED in reached else highest.values())
 
     def _node(self, *skips: int) -> int:
         """Add a node, with edges to `skips` that read nothing, and return its number."""
@@ -112,8 +115,12 @@ class Automaton:
             self._skips[node].append(following)
             if tree.most is None:
                 self._skips[node].append(self._build(tree.item, node))
+            first_copy = len(self._skips)
             for _ in range(tree.least, tree.most or 0):
+                this_copy = len(self._skips)
                 node = self._node(following, self._build(tree.item, node))
+                for offset in range(node - this_copy):
+                    self._originals.setdefault(this_copy + offset, first_copy + offset)
             for _ in range(tree.least):
                 node = self._build(tree.item, node)
         return node

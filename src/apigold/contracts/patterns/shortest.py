@@ -4,6 +4,7 @@ import heapq
 import string
 from collections import deque
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -40,15 +41,29 @@ def shortest(demands: Sequence[Demand], alphabet: Intervals, lengths: Intervals,
     spans = [(length, size) for length, size in product(lengths, sizes) if _can_meet(0, 0, length, size)]
     if not spans:
         return None
-    graph = _explore(demands, _representatives(demands, alphabet))
-    found = (_search(graph, length, size) for length, size in spans)
-    return next((text for text in found if text is not None), None)
+    is_decided, text = _outcome(tuple(demands), alphabet, tuple(spans))
+    if not is_decided:
+        raise UndecidedError
+    return text
+
+
+@lru_cache(maxsize=1024)
+def _outcome(demands: tuple[Demand, ...], alphabet: Intervals, spans: tuple[Intervals, ...]) -> tuple[bool, str | None]:
+    """Search once for all the fields that share these rules. Return whether it kept to its budget, and its result."""
+    try:
+        graph = _explore(demands, _representatives(demands, alphabet))
+        found = (_search(graph, length, size) for length, size in spans)
+        return True, next((text for text in found if text is not None), None)
+    except UndecidedError:
+        return False, None
 
 
 def _representatives(demands: Sequence[Demand], alphabet: Intervals) -> list[str]:
     """Pick one character from each set of characters that all the patterns and lengths treat alike."""
     classes = [*_UTF8_WIDTHS, *{codes for automaton, _ in demands for codes in automaton.classes}]
     edges = {edge for codes in (alphabet, *classes) for first, last in codes for edge in (first, last + 1)}
+    if len(edges) * len(classes) > _MOST_WORK:
+        raise UndecidedError
     chosen: dict[tuple[bool, ...], str] = {}
     for code in (*map(ord, _READABLE), *sorted(edges)):
         if intervals.contains(alphabet, code):

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from apigold.base import intervals
+from apigold.base import intervals, limits
 from apigold.base.intervals import Intervals
 
 ANY_CHARACTER: Intervals = ((0, 0x10FFFF),)
@@ -39,6 +39,9 @@ _REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 # Unicode folds the long s and the Kelvin sign into ASCII letters.
 _ODD_CASES = {"s": "\u017f", "k": "\u212a"}
 _DEEPEST_GROUP = 50
+# RE2 refuses a pattern whose compiled form takes more than 8 MiB, such as `\pL{500}`. This many ranges of characters,
+# counted in every repetition, stay below that.
+MOST_RANGES = 250_000
 # RE2 refuses a repetition count above this, and nested counts whose product is above it.
 _LARGEST_COUNT = 1000
 # RE2 reads a count with a leading zero as literal text.
@@ -85,6 +88,8 @@ def literal(text: str) -> str:
 
 def parsed(pattern: str) -> Regex:
     """Return the tree of a pattern, or raise `UndecidedError`."""
+    if len(pattern) > limits.PATTERN_CHARACTERS:
+        raise UndecidedError
     parser = _Parser(pattern)
     tree = parser.choice(depth=0)
     if parser.position < len(pattern) or _nested_count(tree) > _LARGEST_COUNT:
@@ -107,6 +112,8 @@ class _Parser:
     def __init__(self, pattern: str) -> None:
         self._pattern, self.position = pattern, 0
         self._group_names: set[str] = set()
+        self._category_ranges = 0
+        self._last_class_name_end = pattern.rfind(":]")
         flags = self._take(r"\(\?[is]+\)")
         self._ignores_case, self._dot_matches_all = "i" in flags, "s" in flags
 
@@ -173,7 +180,8 @@ class _Parser:
             if named := self._named_class(r"\\[dswDSW]|\[:\^?[a-z]{4,6}:\]"):
                 spans += named
                 continue
-            if self._take(r"\[:.*?:\]"):  # RE2 takes this for a class name, and refuses one that it does not know.
+            # RE2 takes anything between `[:` and `:]` for a class name, and refuses one that it does not know.
+            if self._pattern.startswith("[:", self.position) and self.position + 2 <= self._last_class_name_end:
                 raise UndecidedError
             first = self._character()
             last = self._character() if self._take(r"-(?!\])") else first
@@ -186,6 +194,9 @@ class _Parser:
         """Read a class such as `\\d`, `[:alpha:]` or `\\pL`. The result is empty if none comes next."""
         if category := self._take(r"\\[pP]([A-Z]|\{[A-Z][a-z]?\})"):
             codes = self._in_any_case(_of_category(category[2:].strip("{}")))
+            self._category_ranges += len(codes)
+            if self._category_ranges > MOST_RANGES:
+                raise UndecidedError
             return _other_than(codes) if category[1] == "P" else codes
         if not (written := self._take(token)):
             return ()
@@ -218,6 +229,7 @@ class _Parser:
         return intervals.of_numbers(map(ord, cases))
 
 
+@cache
 def _of_category(name: str) -> Intervals:
     """Return the characters of a Unicode category, such as `L` or `Lu`. RE2 puts unassigned characters in none."""
     spans = [span for category, span in _category_spans() if category.startswith(name) and category != "Cn"]

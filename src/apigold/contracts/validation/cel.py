@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from apigold.base import limits
 from apigold.base.text_tree import Node, children, quote, scalar, scalars
 from apigold.contracts.validation import formats
 from apigold.contracts.validation.constraints import Case, Constraint, Length, Matches, Within, common, other_than
@@ -18,9 +19,11 @@ from apigold.contracts.validation.standard import comparable, compared, standard
 
 _Tokens = list[str]
 
+# A string that is never closed runs to the end of the expression, so that it is read only once.
 _TOKEN = (
-    r"""(?s)//[^\n]*|[bB]?[rR](?:'{3}.*?'{3}|"{3}.*?"{3}|'[^']*'|"[^"]*")"""
-    r"""|[bB]?(?:'{3}(?:\\.|[^\\])*?'{3}|"{3}(?:\\.|[^\\])*?"{3}|'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*")"""
+    r"""(?s)//[^\n]*|[bB]?[rR](?:'{3}.*?(?:'{3}|\Z)|"{3}.*?(?:"{3}|\Z)|'[^']*'?|"[^"]*"?)"""
+    r"""|[bB]?(?:'{3}(?:\\.?|[^\\])*?(?:'{3}|\Z)|"{3}(?:\\.?|[^\\])*?(?:"{3}|\Z)"""
+    r"""|'(?:\\.|[^\\'])*+'?|"(?:\\.|[^\\"])*+"?)"""
     r"|[0-9]+\.[0-9]+|\w+|&&|\|\||[<>=!]=|\S"
 )
 _DEEPEST = 20
@@ -58,14 +61,30 @@ class Clause(NamedTuple):
         return Clause(self.rule, frozenset(rewritten))
 
 
-def clauses_in(rules: Node) -> Iterator[Clause]:
-    """Yield the clauses of the `cel` and `cel_expression` options among these rules."""
+def clauses_in(rules: Node) -> list[Clause]:
+    """Return the clauses of the `cel` and `cel_expression` options among these rules.
+
+    Comparing clauses takes time for each pair. So past a limit, all the expressions together make a single clause.
+    """
     expressions = [scalar(rule, "expression") for rule in children(rules, "cel")] + scalars(rules, "cel_expression")
-    for expression in expressions:
-        for conjunct in _operands(_condition(tokens_of(expression)), "&&"):
-            alternatives = frozenset(" ".join(operand) for operand in _operands(conjunct, "||"))
-            if "true" not in alternatives:
-                yield Clause(f"cel = {quote(' '.join(expression.split()))}", alternatives)
+    clauses = [clause for expression in expressions for clause in _clauses_of(expression)]
+    if len(clauses) <= limits.CEL_CLAUSES:
+        return clauses
+    texts = sorted(" || ".join(sorted(clause.alternatives)) for clause in clauses)
+    rule = f"cel with more than {limits.CEL_CLAUSES} clauses, which is the limit for comparing them"
+    return [Clause(rule, frozenset([" && ".join(f"( {text} )" for text in texts)]))]
+
+
+def _clauses_of(expression: str) -> Iterator[Clause]:
+    """Take an expression apart. One that is too long or too deeply nested stays whole."""
+    rule, tokens = f"cel = {quote(' '.join(expression.split()))}", tokens_of(expression)
+    if len(tokens) > limits.CEL_TOKENS or max(_depths(tokens), default=0) > limits.NESTING:
+        yield Clause(rule, frozenset([" ".join(tokens)]))
+        return
+    for conjunct in _operands(_condition(tokens), "&&"):
+        alternatives = frozenset(" ".join(operand) for operand in _operands(conjunct, "||"))
+        if "true" not in alternatives:
+            yield Clause(rule, alternatives)
 
 
 def tokens_of(expression: str) -> _Tokens:
@@ -104,7 +123,8 @@ def _condition(tokens: _Tokens) -> _Tokens:
 
 def _is_error_text(tokens: _Tokens) -> bool:
     """Tell whether the tokens surely give an error text: a string that is not empty, perhaps formatted or extended."""
-    is_text = bool(tokens) and tokens[0].startswith(("'", '"')) and bool(tokens[0].strip("'\""))
+    first = tokens[0] if tokens else ""
+    is_text = first.startswith(("'", '"')) and first[-1] == first[0] and bool(first.strip("'\""))
     return is_text and tokens[1:2] in ([], ["+"], ["."]) and tokens[2:3] != ["substring"]
 
 

@@ -17,7 +17,7 @@ from apigold.schema.model import Field, Message
 _Versions = tuple[Message, Message]
 
 # These patterns are matched against an alternative, whose tokens are joined by single spaces.
-_FIELD_PATH = re.compile(r"(\S+)((?: \. \w+\b(?! \())+)( \))?")
+_FIELD_PATH = re.compile(r"(?<!\S)(\S++)((?: \. \w+\b(?! \())+)( \))?")
 _HAS = r"has \( this(?: \. \w+)+ \)"
 _CEL_TYPES = {
     "float": "double",
