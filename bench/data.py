@@ -15,8 +15,11 @@ from pathlib import Path
 
 import google_crc32c
 from google import protobuf
+from google.protobuf import json_format, text_format
 
 RECORDS, FEWER, RUNS = 1_000_000, 100_000, 3
+# protobuf parses JSON and text in Python, which is far slower, so those rows have fewer records.
+JSON_RECORDS, TEXT_FILES = 20_000, 5_000
 MOST_TIMES_BARE, MOST_MEMORY_GROWTH = 10, 1.1
 SCHEMA = """syntax = "proto3";
 package shop;
@@ -55,9 +58,14 @@ ROWS = {
     "the note's `max_len` falls; most damaged": ("orders.delimited", ("max_len = 99", "max_len = 9")),
     "each order is in an `Any`; a field narrows": ("events.delimited", NARROWED),
 }
+TEXT_ROWS = {
+    f"{JSON_RECORDS:,} lines of JSON; a field narrows": ("orders.jsonl", "orders.jsonl"),
+    f"{TEXT_FILES:,} text files; a field narrows": ("orders.txtpb", "orders/*.txtpb"),
+}
 # The records are in memory before its clock starts, so it pays for neither start-up, reading nor framing.
 BARE_LOOP = """
 import pickle, sys, time
+from google.protobuf import json_format, text_format
 from order_pb2 import Event, Order
 records, order, event = pickle.load(open(sys.argv[1], "rb")), Order(), Event()
 started = time.process_time()
@@ -65,6 +73,10 @@ if "events" in sys.argv[1]:
     for record in records:
         event.ParseFromString(record)
         order.ParseFromString(event.payload.value)
+elif "jsonl" in sys.argv[1] or "txtpb" in sys.argv[1]:
+    parse = json_format.Parse if "jsonl" in sys.argv[1] else text_format.Parse
+    for record in records:
+        parse(record, Order())
 else:
     for record in records:
         order.ParseFromString(record)
@@ -96,6 +108,20 @@ def write_records(folder, count):
     ):
         (folder / f"{count}-{name}").write_bytes(b"".join(map(framed, some)))
         (folder / f"{count}-{name}.pickle").write_bytes(pickle.dumps(some))
+    if count == FEWER:
+        write_text_records(folder, [Order.FromString(record) for record in records[:JSON_RECORDS]])
+
+
+def write_text_records(folder, orders):
+    """Write the orders as JSON Lines, and some of them in text format, which has one record to a file."""
+    lines = [json_format.MessageToJson(order, indent=None) for order in orders]
+    texts = [text_format.MessageToString(order) for order in orders[:TEXT_FILES]]
+    (folder / "orders.jsonl").write_text("\n".join(lines) + "\n")
+    (folder / "orders").mkdir()
+    for number, text in enumerate(texts):
+        (folder / f"orders/{number}.txtpb").write_text(text)
+    for name, records in (("orders.jsonl", lines), ("orders.txtpb", texts)):
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(records))
 
 
 def delimited(record):
@@ -156,6 +182,16 @@ def main(folder, words):
         (seconds, large), bare = min(run[0] for run in runs), min(run[1] for run in runs)
         print(f"| {label} | {seconds:.2f} s | {bare:.2f} s | {seconds / bare:.1f} | {small:.0f} MB | {large:.0f} MB |")
         is_met &= seconds <= MOST_TIMES_BARE * bare and large <= MOST_MEMORY_GROWTH * small
+
+    print("\n| Records and change | apigold | Bare loop | Ratio |\n|---|---|---|---|")
+    source.write_text(SCHEMA.replace(*NARROWED))
+    measured(folder)
+    for label, (name, glob) in TEXT_ROWS.items():
+        if not words or any(word in label for word in words):
+            seconds = min(measured(folder, "--data", f"shop.Order={glob}")[0] for _ in range(RUNS))
+            bare = min(bare_seconds(folder, name) for _ in range(RUNS))
+            print(f"| {label} | {seconds:.2f} s | {bare:.2f} s | {seconds / bare:.1f} |")
+            is_met &= seconds <= MOST_TIMES_BARE * bare
 
     # Reading this file would be exit 2.
     (folder / "broken.delimited").write_bytes(b"\x7f")

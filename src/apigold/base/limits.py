@@ -10,9 +10,13 @@ RECORD_BYTES = 64 * MIB
 STAGED_DATA_BYTES = 256 * MIB
 ARCHIVE_NESTING = 3
 NESTING = 100
+TOO_DEEP = f"nested deeper than the limit of {NESTING}"
 FILE_NAME_BYTES = 255
-YAML_VALUES = 100_000
-BUILD_STATEMENT_CHARACTERS = 10_000
+YAML_ALIAS_BYTES = 1 * MIB
+GRADLE_STATEMENTS = 100_000
+
+# A value that a build file computes counts as unknown if it is longer than this.
+BUILD_VALUE_CHARACTERS = 10_000
 
 # A validation rule past one of these limits is not refused. It is compared as text, so any edit to it is a break.
 PATTERN_CHARACTERS = 100_000

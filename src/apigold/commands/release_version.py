@@ -14,6 +14,7 @@ from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 
 _BUMPS = ("major", "minor", "patch")
+_LONGEST_NAME = 1000
 _NUMBERS = r"[vV]?(\d{1,18})\.(\d{1,18})(?:\.(\d{1,18}))?"
 _SUFFIXES = r"(?:[-.]?([A-Za-z][\w.-]*|(?<=-)\d[\w.-]*))?(?:\+[\w.-]+)?"
 # A tag may put a name before its version, as in `api/v1.2.0`. Files and folders do too, as in `shop-1.2.0.jar`.
@@ -85,7 +86,7 @@ def _raised_place(old: Version, new: Version) -> int:
 
 
 def _parsed(pattern: re.Pattern[str], name: str) -> Version | None:
-    found = pattern.fullmatch(name)
+    found = pattern.fullmatch(name) if len(name) <= _LONGEST_NAME else None
     if found is None:
         return None
     # Tags often leave out the dot of `rc.10`. Put it in, so that `rc10` follows `rc9` too.

@@ -22,7 +22,7 @@ def decode(data: bytes) -> str:
     """
     text = data.decode("utf-8-sig", "surrogateescape")
     if "\r" in text:
-        text = re.sub(r"\r+\n", "\n", text) if "\n" in text else text.replace("\r", "\n")
+        text = re.sub(r"\r(?<!\r\r)\r*+\n", "\n", text) if "\n" in text else text.replace("\r", "\n")
     return text
 
 

@@ -98,7 +98,7 @@ class Holds:
         """Return the name of the field that holds a number, or the names of the enum values that do."""
         if value := re.fullmatch(r"([\w, ]+) = -?\d+", self.text):
             return value[1].split(", ")
-        return re.sub(r"map<.*?>", "map", self.text).partition(",")[0].split()[-1:]
+        return re.sub(r"map<[^<>]*+>", "map", self.text).partition(",")[0].split()[-1:]
 
 
 State = Status | Holds

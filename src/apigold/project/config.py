@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,6 +10,7 @@ from apigold.base.errors import ApigoldError, did_you_mean
 from apigold.files import text
 from apigold.files.cache import Cache
 from apigold.files.disk import DiskTree
+from apigold.files.documents import parse_toml
 from apigold.files.git.repository import Repository
 from apigold.files.tree import find_top_level, relative, shown
 from apigold.project import values
@@ -174,13 +174,7 @@ def _parsed(path: str, data: bytes) -> _Table | None:
     is_pyproject = os.path.basename(path) == "pyproject.toml"
     if is_pyproject and "apigold" not in content:
         return None
-    try:
-        document = tomllib.loads(content)
-    except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        raise text.unreadable(shown(path), content, int(line[1]) if line else None, str(error)) from error
-    except RecursionError as error:
-        raise ApigoldError(f"{shown(path)}: nested too deeply") from error
+    document = parse_toml(content, shown(path))
     tool = document.get("tool")
     table = tool.get("apigold") if isinstance(tool, dict) else None
     if not is_pyproject and document != {"tool": {"apigold": table}}:

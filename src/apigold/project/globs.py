@@ -41,7 +41,7 @@ def _translated(spellings: tuple[str, ...]) -> list[re.Pattern[str]]:
 
 def _with_whole_globstars(glob: str) -> list[str]:
     """Rewrite a glob such as `api/**.proto` into globs in which `**` is a whole path segment, as wcmatch requires."""
-    partial = re.search(r"(?<=[^/*])\*{2,}|\*{2,}(?=[^/*])", glob)
+    partial = re.search(r"(?<=[^/*])\*{2,}|(?<!\*)\*{2,}+(?=[^/*])", glob)
     if partial is None:
         return [glob]
     head, tail = glob[: partial.start()], glob[partial.end() :]

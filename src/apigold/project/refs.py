@@ -208,7 +208,7 @@ def is_release_line(branch: str) -> bool:
 
 def version_in(name: str) -> VersionKey | None:
     """Find the version in the name of a tag or branch, such as `api/v1.2.0-rc1`, and return its sort key."""
-    found = re.search(r"(?:^|[/_@-])[vV]?(\d+(?:\.\d+)*)(?:\.x)?([^/+]*)(?:\+.*)?$", name) or re.search(
+    found = re.search(r"(?:^|[/_@-])[vV]?(\d++(?:\.\d++)*+)(?:\.x)?([^/+]*+)(?:\+.*)?$", name) or re.search(
         r"(\d+(?:\.\d+)*)([^/+]*)", name
     )
     if found is None:

@@ -63,7 +63,7 @@ def _matching(pattern: str, workspace: Workspace) -> list[Ref]:
 
 
 def _is_for_versions(glob: str) -> bool:
-    return bool(re.fullmatch(r"[vV]?[^A-Za-z]*[*?][^A-Za-z]*", glob))
+    return bool(re.fullmatch(r"[vV]?[^A-Za-z*?]*+[*?][^A-Za-z]*", glob))
 
 
 def _newness(ref: Ref) -> tuple[object, ...]:

@@ -30,6 +30,7 @@ _PATTERNS = (
     rf"(?P<compound>map<[\w., ]+>|\{{ (?:{_STRING}|[^{{}}])*+\}}|\({_NAME}(?:\.{_NAME})+\)(?= was))",
     rf"(?P<word>\b{_NAME}(?:\.{_NAME})*)",
 )
+_LONGEST_MESSAGE = 2000  # The patterns take more than linear time, so a longer message is left as it is.
 _TOKEN = re.compile("|".join(_PATTERNS))
 
 
@@ -46,7 +47,7 @@ def with_names_quoted(message: str, symbol: str) -> str:
             text = f"{text[: start - quotes]}`{found[group]}`{text[end + quotes :]}"
         return text
 
-    return _TOKEN.sub(quoted, message)
+    return _TOKEN.sub(quoted, message) if len(message) <= _LONGEST_MESSAGE else message
 
 
 def _is_name(word: str) -> bool:

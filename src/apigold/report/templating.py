@@ -11,7 +11,7 @@ from apigold.report import wording
 from apigold.report.wording import printable
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>#!|~&$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING = r'(?<!\\)"(?:[^"\\]|\\.)*+"'
 _UNQUOTED_FILE = r'(?<!\S)(?!`[^\s"`]*\.proto`)[^\s"]*\.proto\b'
 # This pattern finds the code that apigold's messages quote in backticks. It also matches string literals and file
 # names, so that backticks inside those are skipped. Two pieces of code must not touch, since their fences would merge.

@@ -54,7 +54,7 @@ def strings_of(keys: str, golden: bytes) -> list[str]:
     """
     content = text.decode(golden)
     plain = re.findall(rf'(?m)^ *(?:{keys}): "([\w.]*)"\n(?! *["\'#])', content)
-    if len(plain) == len(re.findall(rf"\b(?:{keys})\b(?:\s|#.*\n)*:", content)):
+    if len(plain) == len(re.findall(rf"\b(?:{keys})\b\s*+[:#]", content)):
         return plain
     try:
         pending = [parse(content, "", None)]

@@ -13,7 +13,7 @@ EDITIONS = ("EDITION_2023", "EDITION_2024")
 
 _NAME = re.compile(r'"[A-Za-z_]\w*"', re.ASCII)
 _TYPE_NAME = re.compile(r'"(?:\.[A-Za-z_]\w*)+"', re.ASCII)
-_GAP = r"(?:\s|#.*\n)*"
+_GAP = r"(?:\s|#.*+\n)*+"
 _BOOL = re.compile("true|false")
 _VISIBILITY = re.compile("VISIBILITY_(?:UNSET|LOCAL|EXPORT)")
 _RANGE = Shape({"start": INTEGER, "end": INTEGER, "options": None}, required=("start", "end"))
@@ -104,7 +104,7 @@ def is_foreign(path: str, data: bytes, expected: bool) -> bool:
         return False
     looks_damaged = re.match(r"""\s*\Z|version https://git-lfs|path\b[^{]*\Z""", content)
     expected = expected or bool(looks_damaged and re.search(r"(?:^|[./])-[a-z]|\.proto\.pbtxt$", path))
-    return not expected or bool(re.search(r"\btf_(?:module|class)\s*:?\s*[{<]", content))
+    return not expected or bool(re.search(r"\btf_(?:module|class)\s*+:?\s*+[{<]", content))
 
 
 def read_golden(path: str, data: bytes, label: str) -> Node:

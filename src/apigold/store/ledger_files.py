@@ -28,7 +28,9 @@ _GRAMMAR = Shape(
     required=("path",),
     repeated=("path", "retired", "step"),
 )
-_CONFLICT = re.compile(r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*?)^>{7}[^\n]*$")
+# One side of a merge conflict is the lines up to the next marker. Longer markers belong to a conflict inside it.
+_SIDE = r"(?:(?!<{7}(?!<)|\|{7}(?!\|)|={7}\n|>{7}(?!>)).*+\n)*+"
+_CONFLICT = re.compile(rf"(?m)^<{{7}}(?!<).*+\n({_SIDE})(?:\|{{7}}.*+\n{_SIDE})?={{7}}\n({_SIDE})>{{7}}.*+")
 
 
 def path_of(owner: str) -> str:

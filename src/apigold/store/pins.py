@@ -16,9 +16,9 @@ from apigold.files import text
 from apigold.files.tree import Folder, Tree
 from apigold.store import names
 
+_JSON_STRING = rb'"(?:[^"\\]|\\.)*+"'
 _LAST_LINE = re.compile(
-    rb'(?s)(.*)^// Pinned by apigold from ("[^\n]*") at version ("[^\n]*")(?: as resolved for ([-\w ]+))?\n*',
-    re.MULTILINE,
+    rb"// Pinned by apigold from (%b) at version (%b)(?: as resolved for ([-\w ]+))?" % (_JSON_STRING, _JSON_STRING)
 )
 
 
@@ -46,10 +46,11 @@ def read_pin(goldens: Folder, import_name: str) -> Pin | None:
     if goldens.digest(path) is None:
         return None
     content = text.decode(goldens.read(path))
-    found = _LAST_LINE.fullmatch(text.encode(content))
+    source, line_end, last_line = text.encode(content).rstrip(b"\n").rpartition(b"\n")
+    found = _LAST_LINE.fullmatch(last_line)
     if found and not re.search(text.CONFLICT_MARKER, content):
         with suppress(ValueError):
-            return Pin(json.loads(found[2]), json.loads(found[3]), found[1], text.decode(found[4] or b""))
+            return Pin(json.loads(found[1]), json.loads(found[2]), source + line_end, text.decode(found[3] or b""))
     cause = "the pin lacks its last line, which says where it came from"
     error = text.unreadable(goldens.label(path), content, content.count("\n") + 1, cause)
     raise ApigoldError(f"{error}. Restore it from git's history, or delete it and run --update")

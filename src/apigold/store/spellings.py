@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-_INTEGER = re.compile(r"(-?)(?:0[xX]([0-9a-fA-F]+)|0([0-7]+)|(\d{1,30}))")
-_FLOAT = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fF]?|-?(?i:inf|infinity|nan)")
+_INTEGER = re.compile(r"(-?)(?:0[xX]([0-9a-fA-F]{1,30})|0([0-7]{1,30})|(\d{1,30}))")
+_FLOAT = re.compile(r"-?(?:\d++\.?\d*+|\.\d+)(?:[eE][+-]?\d+)?[fF]?|-?(?i:inf|infinity|nan)")
 _BOOL_SPELLINGS = {
     "true": "true",
     "True": "true",

@@ -29,7 +29,7 @@ class SuccessorNames:
 
     def for_field(self, name: str) -> str:
         if name not in self._offered:
-            versioned = re.fullmatch(r"(.+)_v(\d+)", name)
+            versioned = re.fullmatch(r"(.+)_v(\d{1,9})", name)
             stem, first = (versioned[1], int(versioned[2]) + 1) if versioned else (name, 2)
             version = next(number for number in count(first) if self._is_free(stem, number))
             self._offered[name] = f"{stem}_v{version}"

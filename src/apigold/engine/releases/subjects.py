@@ -48,7 +48,7 @@ def subjects_of(change: Change, steps: Iterable[Step], aliases: _Aliases) -> Sub
             symbols.add(qualified(owner, element.value if isinstance(element, Name) else element.name))
         elif isinstance(element, OwnName):
             wholes.update(state.text for state in (before, after) if isinstance(state, Holds))
-        elif isinstance(element, Trait) and (of_field := re.match(r"(\d+) ", element.label)):
+        elif isinstance(element, Trait) and (of_field := re.match(r"(\d{1,10}) ", element.label)):
             numbers.add(Numbers(owner, int(of_field[1]), int(of_field[1])))
     # A change to the reservations of a type has the type as its symbol, but touches only those numbers and names.
     if change.symbol not in {*(each.owner for each in numbers), *map(parent_of, symbols)}:

@@ -27,8 +27,8 @@ from apigold.store import names
 
 AddImports = Callable[[Iterable[pb.FileDescriptorProto]], Mapping[str, pb.FileDescriptorProto]]
 
-_TEXT_FORMAT = re.compile(r"(?:\s|#.*\n)*file\b")
-_YAML = re.compile(r"(?:\s|#.*\n|---)*file:[ \t]*\n\s*- ")
+_TEXT_FORMAT = re.compile(r"(?:\s|#.*\n)*+file\b")
+_YAML = re.compile(r"(?:\s|#.*\n|---)*+file:[ \t]*\n\s*- ")
 _OTHER_FORMS = "have buf write it as .binpb, .json or .txtpb, gzipped or not"
 _BUF_FIELD = 8042
 _BUF_TYPES = {

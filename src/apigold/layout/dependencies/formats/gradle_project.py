@@ -4,6 +4,8 @@ import os
 import re
 from dataclasses import dataclass, field
 
+from apigold.base import limits
+from apigold.base.errors import ApigoldError
 from apigold.files import text
 from apigold.files.tree import is_within, read_if_exists, relative
 from apigold.layout.dependencies.dependency import BuildFiles
@@ -68,7 +70,7 @@ class GradleProject:
         saved = read_if_exists(os.path.join(user_home(), "gradle.properties")) or b""
         found |= script.read_properties(text.decode(saved))
         catalogs = {"libs": "gradle/libs.versions.toml"}
-        for line in script.statements(self._tree.read_text(self._settings) if self._settings else ""):
+        for line in script.statements(self._tree, self._settings) if self._settings else ():
             if (
                 line.is_in("versionCatalogs")
                 and line.text.startswith("from")
@@ -79,7 +81,7 @@ class GradleProject:
             if self._tree.kind(path := os.path.normpath(os.path.join(self._root, written))) == "file":
                 found |= script.read_catalog(self._tree, path, name)
         for path in self._build_logic(".kt").values():
-            for line in script.statements(self._tree.read_text(path)):
+            for line in script.statements(self._tree, path):
                 owner = "".join(f"{block.split()[-1]}." for block in line.blocks if block.startswith("object "))
                 found |= {owner + name: value for name, value in script.assigned([line], found).items() if owner}
         return found
@@ -98,12 +100,14 @@ class GradleProject:
         """Read a script with the scripts and convention plugins that it applies, and add its variables."""
         if path is None or path in seen or self._tree.kind(path) != "file":
             return []
-        own, found = list(script.statements(self._tree.read_text(path))), []
+        own, found = list(script.statements(self._tree, path)), []
+        if len(seen) > limits.NESTING:
+            raise ApigoldError(f"{self._tree.label(path)}: applied scripts are {limits.TOO_DEEP}")
         for line in own:
             applied = None
-            if match := re.fullmatch(r"apply[\s(]+from\s*[:=]\s*(?:(?:rootProject\.)?file\()?(.+?)\)*", line.text):
+            if match := re.fullmatch(r"apply[\s(]+from\s*[:=]\s*+(?:(?:rootProject\.)?file\()?(.+)", line.text):
                 start = self._root if "rootProject.file" in line.text else os.path.dirname(path)
-                applied = os.path.normpath(os.path.join(start, script.value_of(match[1], variables)))
+                applied = os.path.normpath(os.path.join(start, script.value_of(match[1].rstrip(")"), variables)))
             elif re.match(r"id\b|apply[\s(]+plugin|`", line.text) and not line.text.endswith("false"):
                 plugins = self._build_logic((".gradle", ".gradle.kts"))
                 name = next(iter(script.strings_in(line.text)), line.text.strip("`"))
@@ -111,6 +115,9 @@ class GradleProject:
             outer = tuple(block for block in line.blocks if block != "plugins")
             inner = self._statements(applied, variables, (*seen, path))
             found += [each._replace(blocks=outer + each.blocks) for each in inner]
+            if len(found) + len(own) > limits.GRADLE_STATEMENTS:
+                cause = f"over the limit of {limits.GRADLE_STATEMENTS:,} statements, with the scripts that it applies"
+                raise ApigoldError(f"{self._tree.label(path)}: {cause}")
             # `libraries = libs` gives a catalog a second name.
             if alias := re.fullmatch(r"(?:\w+\.)*(\w+)\s*=\s*(\w+)", line.text):
                 entries = [name.partition(".") for name in variables]
@@ -131,9 +138,9 @@ class GradleProject:
         if line.is_in("repositories"):
             requests.uses_maven_local |= line.text.startswith("mavenLocal")
             if match := re.fullmatch(
-                r"(?:url|setUrl|maven)\b[\s=(]*(?:url\s*=\s*)?(?:(?:uri|file)\()?(.+?)\)*", line.text
+                r"(?:url|setUrl|maven)\b[\s=(]*+(?:url\s*=\s*+)?(?:(?:uri|file)\()?(.+)", line.text
             ):
-                address = re.sub("^file:(//)?", "", script.value_of(match[1], variables))
+                address = re.sub("^file:(//)?", "", script.value_of(match[1].rstrip(")"), variables))
                 requests.repositories += [] if "://" in address else [os.path.join(folder, address)]
         elif line.is_in("eachDependency", "dependencySubstitution", "componentSelection"):
             requests.rules += script.strings_in(line.text)
@@ -168,7 +175,7 @@ class GradleProject:
             else:
                 requests.is_understood = False
         elif target and any(map(_DECLARATION.fullmatch, line.blocks)):  # The line refines the last declaration.
-            if match := re.fullmatch(r"(strictly|require|prefer)\b\s*(.+)", line.text):
+            if match := re.fullmatch(r"(strictly|require|prefer)\b\s*+(.+)", line.text):
                 version = script.value_of(_unwrapped(match[2]), variables)
                 if match[1] == "strictly":
                     requests.forced[target[-1].module] = version

@@ -5,23 +5,28 @@ two different values, comes out as unknown.
 """
 
 import re
-import tomllib
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from apigold.files import text
-from apigold.files.documents import laid_out_as
+from apigold.base import limits
+from apigold.base.errors import ApigoldError
+from apigold.files.documents import laid_out_as, parse_toml
 from apigold.files.tree import Tree
-from apigold.layout.dependencies.formats.pom import UNKNOWN, Artifact
+from apigold.layout.dependencies.formats.pom import UNKNOWN, Artifact, joined
 
-_STRING = r'''"""(?s:.*?)"""|"(?:\$\{[^{}\n]*\}|[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+\''''
-_EXPRESSION = rf"(?:{_STRING}|[\w.]+(?:\([^()]*\))?)"
-_OWNERS = r"(?:(?:rootProject|project|ext|extra|providers)\.)*"
+# A string has at most 1,000 pieces and never starts at an escaped quote, so that unclosed ones are not read many times.
+_STRING = r"""(?<!\\)(?:"{3}(?s:.*?)"{3}|"(?:[^"\\\n$]++|\$\{[^{}\n]*+\}|\$|\\.){0,1000}+"|'(?:[^'\\\n]++|\\.)*+')"""
+_EXPRESSION = rf"(?>{_STRING}|[\w.]++(?:\([^()]*+\))?)"
+_OWNERS = r"(?:(?:rootProject|project|ext|extra|providers)\.)*+"
 _ASSIGNMENT = re.compile(
-    rf"""(?:(?:val|var|def|final|const|String|private)\s+)*{_OWNERS}(?:\[["']|set\(["'])?"""
-    r"""([\w.]+?)(?:\[["']([\w.]+))?(?:["']\]?)?(?::\s*String)?\s*(?:=|(?<=["']),|by extra\()\s*(.+)""",
+    rf"""(?:(?:val|var|def|final|const|String|private)\s++)*+{_OWNERS}(?:\[["']|set\(["'])?"""
+    r"""([\w.]++)(?:\[["']([\w.]++))?(?:["']\]?)?(?::\s*+String)?\s*+(?:=|(?<=["']),|by extra\()\s*+(.+)""",
     re.DOTALL,
 )
+_MAP_ENTRY = re.compile(rf"""(?<![\w-])([\w-]++)["']?\s*+(?::|\bto\b)\s*+({_EXPRESSION})\s*+(?=[,\])])""")
+# These calls and casts at the end of an expression do not change its value.
+_CONVERSIONS = re.compile(r"(?:\.get\(\)|\.toString\(\)|\.asProvider\(\)|(?<!\s)\s++as String|!!){1,9}+$")
 
 
 class Statement(NamedTuple):
@@ -32,18 +37,20 @@ class Statement(NamedTuple):
         return any(re.search(rf"\b(?:{'|'.join(names)})\b", block) for block in self.blocks)
 
 
-def statements(script: str) -> Iterator[Statement]:
+def statements(tree: Tree, path: str) -> Iterator[Statement]:
     """Split a script at braces, semicolons and line ends, except inside brackets and after a comma."""
     blocks: list[tuple[str, int]] = []
     pieces: list[str] = []
-    depth = 0
-    for piece in re.findall(rf"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|{_STRING}|[\w.]+|[^\S\n]+|(?s:.)", script + "\n"):
+    depth, script = 0, tree.read_text(path) + "\n"
+    for piece in re.findall(rf"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|{_STRING}|[\w.]+|[^\S\n]+|(?s:.)", script):
         if piece in "{}" or (piece in ";\n" and depth <= 0 and "".join(pieces[-2:]).rstrip()[-1:] != ","):
             if written := "".join(pieces).strip():
                 yield Statement(tuple(head for head, _ in blocks), written)
             pieces = []
             if piece == "{":
                 blocks.append((written, depth))
+            if len(blocks) > limits.NESTING:
+                raise ApigoldError(f"{tree.label(path)}: {limits.TOO_DEEP}")
             depth = blocks.pop()[1] if piece == "}" and blocks else 0
         elif not piece.startswith(("//", "/*")):
             depth += (piece in "([") - (piece in ")]")
@@ -54,18 +61,19 @@ def strings_in(code: str) -> list[str]:
     return [found[1:-1] for found in re.findall(_STRING, code)]
 
 
-def assigned(script: list[Statement], outer: Mapping[str, str]) -> dict[str, str]:
+def assigned(script: list[Statement], outer: dict[str, str]) -> dict[str, str]:
     """Return the variables that a script sets. The entry in `versions = [grpc: "1"]` is called `versions.grpc`."""
     found: dict[str, str] = {}
+    variables = ChainMap(found, outer)
     for statement in script:
         if match := _ASSIGNMENT.fullmatch(statement.text):
             name, code = ".".join(filter(None, match.group(1, 2))), match[3]
             name = re.sub(f"^{_OWNERS}", "", name)
             code = code.removesuffix(")") if code.count(")") > code.count("(") else code
-            entries = re.findall(rf"""["']?([\w-]+)["']?\s*(?::|\bto\b)\s*({_EXPRESSION})\s*(?=[,\])])""", code)
+            entries = _MAP_ENTRY.findall(code)
             values = {f"{name}.{key}": value for key, value in entries} if re.match(r"\[|mapOf", code) else {name: code}
             for key, value in values.items():
-                value = UNKNOWN if statement.is_in("if", "else", "when") else value_of(value, {**outer, **found})
+                value = UNKNOWN if statement.is_in("if", "else", "when") else value_of(value, variables)
                 found[key] = value if found.get(key, value) == value else UNKNOWN
     return found
 
@@ -74,14 +82,14 @@ def value_of(code: str, variables: Mapping[str, str]) -> str:
     """Evaluate a string, a variable, a look-up of a property, or a sum of these."""
     terms = re.findall(rf"(?:{_STRING}|[^+])+", code)
     if len(terms) > 1:
-        return "".join(value_of(term, variables) for term in terms)
-    code = re.sub(r"(?:\.get\(\)|\.toString\(\)|\.asProvider\(\)|\s+as String|!!)+$", "", code.strip())
+        return joined([value_of(term, variables) for term in terms])
+    code = _CONVERSIONS.sub("", code.strip())
     if re.fullmatch(_STRING, code):
         if code.startswith("'"):
             return code[1:-1]
-        return re.sub(
-            r"\$\{([^{}]*)\}|\$(\w+(?:\.[A-Za-z_]\w*)*)", lambda m: value_of(m[1] or m[2] or "", variables), code[1:-1]
-        )
+        parts = re.split(r"\$(\{[^{}]*+\}|\w++(?:\.[A-Za-z_]\w*+)*+)", code[1:-1])
+        parts[1::2] = [value_of(part.strip("{}"), variables) for part in parts[1::2]]
+        return joined(parts)
     code = re.sub(r"""\[["']([^"']+)["']\]""", r".\1", code)
     code = re.sub(r"""(?:findProperty|gradleProperty|property|get)\(["']([^"']+)["']\)""", r"\1", code)
     return variables.get(re.sub(rf"^{_OWNERS}", "", code), UNKNOWN)
@@ -109,11 +117,7 @@ def _artifact(notation: str) -> Artifact:
 
 def read_catalog(tree: Tree, path: str, name: str) -> dict[str, str]:
     """Return a version catalog as variables, such as `libs.grpc.stub`. A bundle has one library on each line."""
-    content = tree.read_text(path)
-    try:
-        catalog = tomllib.loads(content)
-    except tomllib.TOMLDecodeError as error:
-        raise text.unreadable(tree.label(path), content, None, str(error)) from error
+    catalog = parse_toml(tree.read_text(path), tree.label(path))
 
     def accessor(alias: str) -> str:
         return re.sub("[-_]", ".", alias)
@@ -142,4 +146,5 @@ def read_catalog(tree: Tree, path: str, name: str) -> dict[str, str]:
 
 
 def read_properties(content: str) -> dict[str, str]:
-    return dict(re.findall(r"(?m)^[ \t]*([^\s#!=:]+)[ \t]*[=:][ \t]*(.*?)[ \t]*$", content))
+    entries = re.findall(r"(?m)^[ \t]*+([^\s#!=:]++)[ \t]*+[=:](.*)", content)
+    return {name: value.strip(" \t") for name, value in entries}

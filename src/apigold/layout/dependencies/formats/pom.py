@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from apigold.base import limits
 from apigold.files import text
 from apigold.files.tree import Tree
 
 # This stands for a value that the build decides as it runs. It looks like a property that nothing defines.
 UNKNOWN = "${?}"
-_MOST_EXPANSIONS, _LONGEST_VALUE, _MOST_PARENTS = 20, 1000, 50
+_MOST_EXPANSIONS, _MOST_PARENTS = 20, 50
 
 
 class Artifact(NamedTuple):
@@ -199,10 +200,17 @@ def parse_xml(tree: Tree, path: str) -> ElementTree.Element:
 def expanded(value: str, properties: Mapping[str, str]) -> str:
     """Replace each `${name}` by its value. A name that is undefined, or is defined by itself, stays as it is."""
     for _ in range(_MOST_EXPANSIONS):
-        if "${" not in value or len(value) > _LONGEST_VALUE:
+        if "${" not in value:
             break
-        value = re.sub(r"\$\{([^{}]*)\}", lambda found: properties.get(found[1], found[0]), value)
+        parts = re.split(r"\$\{([^{}]*+)\}", value)
+        parts[1::2] = [properties.get(name, f"${{{name}}}") for name in parts[1::2]]
+        value = joined(parts)
     return value
+
+
+def joined(parts: list[str]) -> str:
+    """Join the parts of a computed value. It is unknown if it is too long, as variables that double each other are."""
+    return "".join(parts) if sum(map(len, parts)) <= limits.BUILD_VALUE_CHARACTERS else UNKNOWN
 
 
 def _text(element: ElementTree.Element, path: str) -> str:
@@ -214,7 +222,10 @@ def _artifact(element: ElementTree.Element, properties: Mapping[str, str]) -> Ar
     group, artifact, version, classifier, kind, scope, optional = (
         expanded(_text(element, tag), properties) for tag in tags
     )
-    exclusions = tuple(_artifact(each, properties).module for each in element.iterfind("exclusions/*"))
+    exclusions = tuple(
+        ":".join(expanded(_text(each, tag), properties) for tag in tags[:2])
+        for each in element.iterfind("exclusions/*")
+    )
     # A range of one version, such as `[1.2]`, is that version.
     version = re.sub(r"^\[([^,]*)\]$", r"\1", version)
     return Artifact(group, artifact, version, classifier, kind, scope, optional, exclusions)

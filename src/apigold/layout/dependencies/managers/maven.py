@@ -105,9 +105,10 @@ class _Build:
         """Read the `-D` and `-P` options that every run of Maven gets. Also return the folder that it is run in."""
         config = self._files.nearest(os.path.join(".mvn", "maven.config"), folder)
         written = self._files.tree.read_text(config) if config else ""
-        words = " ".join([os.environ.get("MAVEN_OPTS", ""), re.sub(r"(?m)^\s*#.*", "", written)])
+        words = " ".join([os.environ.get("MAVEN_OPTS", ""), re.sub(r"(?m)^[ \t]*+#.*", "", written)])
         words += " " + os.environ.get("MAVEN_ARGS", "")
-        options = {name: value.strip("\"'") for name, value in re.findall(r"""-D\s*([^\s=]+)=("[^"]*"|\S*)""", words)}
+        properties = re.findall(r"""(?<![^\s"'])-D\s*+([^\s=]++)=("[^"]*"|\S*)""", words)
+        options = {name: value.strip("\"'") for name, value in properties}
         options["-P"] = ",".join(re.findall(r"(?<!\S)(?:-P|--activate-profiles=?)\s*(\S+)", words))
         return options, os.path.dirname(os.path.dirname(config)) if config else folder
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from typing import Any, NamedTuple
 
+from apigold.files.documents import parse_yaml
 from apigold.layout.dependencies.node import DEPENDENCY_KINDS, Locked, NodePackageManager
 
 
@@ -54,7 +55,7 @@ def _parsed(content: str) -> Any:
     import yaml
 
     try:
-        return yaml.load(content, yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader) or {}
+        return parse_yaml(content, yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader) or {}
     except yaml.YAMLError as error:
         raise ValueError(error) from error  # The caller names the file.
 

@@ -213,7 +213,7 @@ def _tags(field: Field, options: Node) -> dict[str, str]:
     written.
     """
     tags = {"json": _option(options, "jsontag", field.name)}
-    tags |= dict(re.findall(r'(\w+):"([^"]*)"', _option(options, "moretags")))
+    tags |= dict(re.findall(r'\b(\w++):"([^"]*)"', _option(options, "moretags")))
     keys = {}
     for tag, text in tags.items():
         key, *flags = text.split(",")

@@ -190,7 +190,7 @@ def _routes(method: Method, host: str, schemas: Schemas) -> Iterator[_Route]:
     for binding in _bindings(without_options(child(method.node, "options"), schemas.preferences.options)):
         verb, path = _verb_and_path(binding)
         if verb:
-            bare = re.sub(r"\{[^=}]*(?:=([^}]*))?\}", lambda variable: variable[1] or "*", path)
+            bare = re.sub(r"\{[^={}]*+(?:=([^{}]*+))?\}", lambda variable: variable[1] or "*", path)
             segments, _, custom_verb = bare.partition(":")
             yield _Route(host or _ANY, verb, custom_verb, tuple(segments.split("/")), f"{verb} {path}", method)
 

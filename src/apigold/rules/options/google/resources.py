@@ -172,7 +172,7 @@ def _accepted_patterns(pair: OptionsPair, reference: Node) -> set[str]:
     patterns = _COMMON_RESOURCES.get(resource) or _patterns(
         _of_type(resource, _visible_definitions(pair)) if resource else []
     )
-    shapes = {re.sub(r"\{[^}]*\}", "*", pattern) for pattern in patterns}
+    shapes = {re.sub(r"\{[^{}]*+\}", "*", pattern) for pattern in patterns}
     if scalar(reference, "type"):
         return shapes
     return {re.sub(r"(^|/)[^/]+(/\*)?$", "", shape, count=1) for shape in shapes}
