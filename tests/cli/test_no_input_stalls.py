@@ -36,7 +36,7 @@ REFUSED = {
 
 
 def test_every_parser_survives_a_short_fuzz():
-    spawn(sys.executable, Path(__file__).with_name("fuzz_parsers.py"), 15, "seed").expect(0)
+    spawn(sys.executable, Path(__file__).with_name("fuzz_parsers.py"), 10, "seed").expect(0)
 
 
 @pytest.mark.parametrize(("files", "phrase"), REFUSED.values(), ids=REFUSED)

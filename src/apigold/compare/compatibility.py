@@ -63,7 +63,7 @@ def loses_zero(writer: Field, reader: Field, readers_message: Message) -> bool:
     """
     if writer.has_presence or writer.repeated or reader.oneof is None:
         return False
-    return any(other.oneof == reader.oneof and other.number != reader.number for other in readers_message.fields)
+    return readers_message.oneof_sizes[reader.oneof] > 1
 
 
 def field_compatibility(field: FieldVersions, schemas: Schemas) -> TypeCompatibility:

@@ -1,5 +1,6 @@
 """The elements of a schema. Each keeps its parsed golden text in `node`, for details that have no attribute."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -108,6 +109,10 @@ class Message:
     @cached_property
     def by_json_key(self) -> Mapping[str, Field]:
         return {key: field for field in self.fields for key in field.json_keys}
+
+    @cached_property
+    def oneof_sizes(self) -> Mapping[str, int]:
+        return Counter(field.oneof for field in self.fields if field.oneof)
 
     @cached_property
     def required_fields(self) -> tuple[Field, ...]:

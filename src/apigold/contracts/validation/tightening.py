@@ -71,6 +71,7 @@ def losses_by_field(
     types.
     """
     old_names = {rules.field.name: number for number, rules in old.fields.items()}
+    required = _required_groups(old)
     for number, now in new.fields.items():
         was = old.fields.get(number)
         comparable = restated_for(was, now) if was else now
@@ -78,7 +79,7 @@ def losses_by_field(
             continue
         loss = None
         if comparable.constraints:
-            loss = field_loss(was, comparable, was is None or _may_lack(old, {number}, by_own_rules=False))
+            loss = field_loss(was, comparable, was is None or _may_lack(old, required, {number}, by_own_rules=False))
         loss = loss or _doubtful_pattern(was, now)
         if loss is None and was and now.descends and not was.descends:
             loss = _loss_inside(was, now, schemas, visited or set())
@@ -127,11 +128,12 @@ def _with_message(value: Value, field_values: FieldValues) -> Value:
 def losses_of_message(old: MessageRules, new: MessageRules) -> Iterator[tuple[str, Loss]]:
     """Yield the tightened rules that span several fields, each with the name of its real oneof or ""."""
     missing_before = {name for group in old.groups for name in group.missing_names}
+    required = _required_groups(old)
     for group in new.groups:
-        known = group.numbers & old.fields.keys()
+        known = {number for number in group.numbers if number in old.fields}
         if group.missing_names - missing_before:  # protovalidate cannot compile such a rule, so nothing is valid.
             yield "", Loss(group.rule, None)
-        elif group.needs_one and _may_lack(old, known, by_own_rules=True):
+        elif group.needs_one and _may_lack(old, required, known, by_own_rules=True):
             yield group.oneof, Loss(group.rule, dict.fromkeys(known, UNSET))
         # A field that joins a real oneof is left to the rule for oneofs.
         elif not group.oneof and (loss := _two_fields_set(old, group) or _only_a_zero_set(old, new, group)):
@@ -141,13 +143,24 @@ def losses_of_message(old: MessageRules, new: MessageRules) -> Iterator[tuple[st
             yield "", Loss(clause.rule, None)
 
 
-def _may_lack(rules: MessageRules, numbers: Collection[int], by_own_rules: bool) -> bool:
+def _required_groups(rules: MessageRules) -> dict[int, list[Group]]:
+    """Index the groups that need a field to be set by their lowest field number, or by 0 if they have no field."""
+    found: dict[int, list[Group]] = {}
+    for group in rules.groups:
+        if group.needs_one:
+            found.setdefault(min(group.numbers, default=0), []).append(group)
+    return found
+
+
+def _may_lack(
+    rules: MessageRules, required: dict[int, list[Group]], numbers: Collection[int], by_own_rules: bool
+) -> bool:
     """Tell whether a valid message can leave all these fields unset.
 
     The fields' own constraints are considered only with `by_own_rules`. Required oneofs and proto2's `required` always
     are.
     """
-    if any(group.needs_one and group.numbers.issubset(numbers) for group in rules.groups):
+    if any(group.numbers.issubset(numbers) for number in (0, *numbers) for group in required.get(number, ())):
         return False
     fields = [rules.fields[number] for number in numbers]
     return not any(each.field.required or (by_own_rules and each.needs_value) for each in fields)
