@@ -81,7 +81,7 @@ def _languages_of(plugin: dict[str, Any]) -> Iterator[str]:
     name = next(filter(None, map(plugin.get, _NAMING_KEYS)), "")
     if isinstance(name, list):  # The plugin is given as a command line, such as `[go, run, example.com/protoc-gen-x]`.
         name = next((word for word in name if "protoc-gen-" in word), name[-1])
-    name = re.sub(r"[:@]v?[\d.]+\S*$|@latest$", "", name)
+    name = re.sub(r"[:@]v?[\d.]\S{0,200}+$|@latest$", "", name)
     name = re.split(r"[/\\]", name.lower())[-1]
     if re.fullmatch(_WRITES_NO_CODE, name):
         return
