@@ -122,7 +122,7 @@ class RemovedDeclaration(Pair):
         file, new = self.old.file, self.schemas.new
         is_service = isinstance(self.old, Service)
         is_file_gone = bool(file.name) and new.has_files and new.file(file.name) is None
-        if is_file_gone and file.package and not new.is_partial and not self.schemas.has_package(file.package):
+        if is_file_gone and self.schemas.is_package_removed(file.package):
             links = Links(is_secondary=not is_service, extent=f", with all of package {file.package}")
             return links.sharing(("package gone", file.package), "restore the rest of {}", f"package {file.package}")
         links = dropping(types_used_by(self.old, self.schemas.old))._replace(is_secondary=not is_service)

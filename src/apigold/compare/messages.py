@@ -1,9 +1,8 @@
-"""Pairs the fields of two versions of a message. Fields are matched by name first, and then by number."""
+"""The pair of two versions of a message, and the pairs for its kept, removed and added fields."""
 
 from collections.abc import Iterator
 from functools import cached_property
 
-from apigold.base.breaks import has_level
 from apigold.base.text_tree import children, scalar, without
 from apigold.compare.change import Change, FieldVersions, Probe, TypeCompatibility
 from apigold.compare.compatibility import field_compatibility, same_type
@@ -20,11 +19,12 @@ from apigold.compare.edit_links import (
     taking,
 )
 from apigold.compare.free.names import SuccessorNames
+from apigold.compare.matching.fields import match_fields
 from apigold.compare.numbering import retired_field
 from apigold.compare.pair import Pair, options_pairs
 from apigold.compare.types import TypePair
 from apigold.ledger.entries import Retirement, Step
-from apigold.schema.model import Field, Message, is_deprecated
+from apigold.schema.model import Field, Message
 
 
 class MessagePair(TypePair):
@@ -87,36 +87,8 @@ class MessagePair(TypePair):
 
     @cached_property
     def _matching(self) -> tuple[list["FieldPair"], list[Field], list[Field]]:
-        """Match the old fields with the new, and return those that were kept, removed and added."""
-        kept, unmatched, removed = [], [], []
-        unclaimed = {_identity(field, field.full_name): field for field in self.numbering.new.fields.values()}
-        for field in self.numbering.old.fields.values():
-            full_name = self.schemas.new_name(field.full_name) if field.is_extension else field.full_name
-            if namesake := unclaimed.pop(self._name_of_renamed_deprecated(field) or _identity(field, full_name), None):
-                kept.append(FieldPair(self, field, namesake))
-            else:
-                unmatched.append(field)
-        by_number = {field.number: field for field in unclaimed.values()}
-        for field in unmatched:
-            pair = FieldPair(self, field, by_number[field.number]) if field.number in by_number else None
-            if pair and _could_be_renamed(pair):
-                kept.append(pair)
-                del by_number[field.number]
-            else:
-                removed.append(field)
-        return kept, removed, list(by_number.values())
-
-    def _name_of_renamed_deprecated(self, old: Field) -> str | None:
-        """Return the new name of a deprecated field that stays deprecated, and keeps its number, type and label.
-
-        Such a field is matched by its number, since it was probably renamed to free its name for a new field.
-        """
-        new = self.new.by_number.get(old.number)
-        if new is None or old.is_extension or new.name in self.old.by_name:
-            return None
-        stays_deprecated = is_deprecated(old.node) and is_deprecated(new.node)
-        is_kept = stays_deprecated and old.repeated == new.repeated and same_type(old, new, self.schemas)
-        return new.name if is_kept else None
+        kept, removed, added = match_fields(self.numbering.old, self.numbering.new, self.schemas)
+        return [FieldPair(self, old, new) for old, new in kept], removed, added
 
     def _conflicts(self, field: Field, is_new: bool) -> Iterator[Conflict]:
         if (conflict := Conflict(self, field.number, field.name, is_new, field)).is_found:
@@ -127,24 +99,6 @@ class MessagePair(TypePair):
         for span in children(self.new.node, "extension_range"):
             if (start := scalar(span, "start")) in before:
                 yield from options_pairs(self, self.symbol, f"extensions {start}", before[start], span)
-
-
-def _identity(field: Field, full_name: str) -> str:
-    return f"[{full_name}]" if field.is_extension else field.name
-
-
-def _could_be_renamed(pair: "FieldPair") -> bool:
-    """Return whether two fields with one number are alike enough to be a rename. If not, the number was reused."""
-    old, new = pair.old, pair.new
-    if old.name == new.name:
-        return True
-    # A deprecated field is unlikely to return to use, so a live field on its number counts as reuse.
-    if old.repeated != new.repeated or scalar(old.options, "deprecated") == "true":
-        return False
-    if pair.has_same_type:
-        return True
-    have_named_types = old.kind == new.kind and bool(old.value.type_name and new.value.type_name)
-    return have_named_types and not has_level(pair.compatibility.breaks, "wire")
 
 
 class _FieldChange(Pair):

@@ -1,7 +1,7 @@
 """The base class of pairs, which hold the old and the new version of an element, and what every pair can consult."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, wraps
+from functools import cache, cached_property, wraps
 from typing import Any, NamedTuple, TypeVar, cast
 
 from apigold.base.breaks import SAFE, Breaks, damages_data
@@ -72,7 +72,8 @@ class Schemas:
         self.preferences, self._comparer = preferences, comparer
         self.compared_shapes: dict[tuple[str, str], TypeCompatibility] = {}  # The comparer caches its results here.
         self.answers: dict[tuple[object, ...], object] = {}  # The functions marked `answered_once` cache here.
-        self._has_package: dict[str, bool] = {}
+        # Tells whether the new version has any file in a package.
+        self.has_package = cache(lambda package: bool(new.files_in(package)))
 
     def new_name(self, old_name: str) -> str:
         return renamed(old_name, self.renames)
@@ -80,11 +81,9 @@ class Schemas:
     def old_name(self, new_name: str) -> str:
         return renamed(new_name, self._reversed_renames)
 
-    def has_package(self, package: str) -> bool:
-        """Return whether the new version of the schema has any file in this package."""
-        if package not in self._has_package:
-            self._has_package[package] = bool(self.new.files_in(package))
-        return self._has_package[package]
+    def is_package_removed(self, package: str) -> bool:
+        """Return whether the new version is known to have no file left in this package."""
+        return bool(package) and self.new.has_files and not self.new.is_partial and not self.has_package(package)
 
     def compare_shapes(self, old_type: str, new_type: str, field: FieldVersions | None) -> TypeCompatibility:
         return self._comparer(self, old_type, new_type, field)

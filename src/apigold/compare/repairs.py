@@ -84,8 +84,3 @@ class Repair(NamedTuple):
     file: str
     owner: str
     actions: tuple[Action | Retire, ...]
-
-    @property
-    def only_reserves(self) -> bool:
-        """Return whether the repair can be done by adding reservations alone."""
-        return all(isinstance(action, Reserve | Retire) for action in self.actions)

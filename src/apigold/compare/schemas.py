@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import cached_property
 from typing import NamedTuple
 
-from apigold.base.full_names import parent_of, renamed, scope_chain, simple_name
+from apigold.base.full_names import parent_of, scope_chain, simple_name
 from apigold.compare import declarations
 from apigold.compare.enums import EnumPair
-from apigold.compare.matching.candidates import Candidates, find_candidates
-from apigold.compare.matching.files import package_renames, pair_files
+from apigold.compare.matching.candidates import find_candidates
+from apigold.compare.matching.files import match_packages, pair_files
 from apigold.compare.matching.type_users import References
 from apigold.compare.matching.types import type_renames
 from apigold.compare.messages import MessagePair
@@ -46,17 +46,16 @@ class SchemaPair(Pair):
     def __init__(self, inputs: ComparisonInput, comparer: ShapeComparer) -> None:
         self.symbol = self.file = ""
         self._inputs, old, new = inputs, inputs.old, inputs.new
-        self._old, self._new = (
-            find_candidates(old, new, inputs.differing_paths),
-            find_candidates(new, old, inputs.differing_paths),
-        )
+        self._old = find_candidates(old, new, inputs.differing_paths)
+        self._new = find_candidates(new, old, inputs.differing_paths)
         self.moves = pair_files(self._old.files, self._new.files, old, new)
-        self._package_moves, self._package_renames = self._match_packages()
+        file_pairs = [(self._old.files[was], self._new.files[now]) for was, now in self.moves.items()]
+        self._package_moves, self._package_renames = match_packages(file_pairs, old, new)
 
-        unmatched = _unmatched(self._old, new, self._package_renames)
+        unmatched = self._old.unmatched(new, self._package_renames)
         self._unguarded = self._find_unguarded(unmatched)
         gone = [declared for declared in unmatched if not self._is_unguarded(declared.full_name)]
-        fresh = _unmatched(self._new, old, {now: was for was, now in self._package_renames.items()})
+        fresh = self._new.unmatched(old, {now: was for was, now in self._package_renames.items()})
         self.came_or_went = gone + fresh
         self._type_renames: dict[str, str] = {}
         if gone and fresh:
@@ -64,16 +63,9 @@ class SchemaPair(Pair):
             self._type_renames = type_renames(gone, fresh, uses, self._package_renames, inputs.accepted_renames)
 
         all_renames = self._package_renames | self._type_renames
-        self.schemas = Schemas(
-            old,
-            new,
-            all_renames,
-            copied_to_new_names(inputs.ledger, all_renames),
-            comparer,
-            inputs.preferences,
-            inputs.other_branches,
-        )
-        self._removed = {declared.full_name: declared for declared in _unmatched(self._old, new, all_renames)}
+        ledger = copied_to_new_names(inputs.ledger, all_renames)
+        self.schemas = Schemas(old, new, all_renames, ledger, comparer, inputs.preferences, inputs.other_branches)
+        self._removed = {declared.full_name: declared for declared in self._old.unmatched(new, all_renames)}
         self._add_counterparts()
 
     def parts(self) -> Iterator[Pair]:
@@ -118,19 +110,6 @@ class SchemaPair(Pair):
         groups = [declared for declared in self._removed.values() if old.is_group(declared)]
         return tuple(retired for group in groups for retired in declarations.retirements_of(group, old))
 
-    def _match_packages(self) -> tuple[dict[tuple[str, str], list[tuple[File, File]]], dict[str, str]]:
-        """Return the files that changed package, keyed by (old package, new package), and their symbols' new names."""
-        package_moves: dict[tuple[str, str], list[tuple[File, File]]] = {}
-        new_names: dict[str, str] = {}
-        for old_name, new_name in self.moves.items():
-            old, new = self._old.files[old_name], self._new.files[new_name]
-            if old.package != new.package:
-                found = package_renames(old, new, self._inputs.old, self._inputs.new)
-                new_names |= found
-                if found or not declared_in(old.node):
-                    package_moves.setdefault((old.package, new.package), []).append((old, new))
-        return package_moves, new_names
-
     def _add_counterparts(self) -> None:
         """Add each candidate type's other version to the other side, so that both sides see the same extensions."""
         schemas, old, new = self.schemas, self._old, self._new
@@ -148,8 +127,8 @@ class SchemaPair(Pair):
             if self._is_unguarded(name):
                 yield declarations.Unguarded(name, declared.file.name)
             else:
-                # If no file's golden lists this message, its golden may use an alias for the package, so look for a
-                # namesake.
+                # If no file's golden lists this message, its golden may use an alias for the package, so look
+                # for a message of the same simple name.
                 namesakes = () if declared.file.name else self._inputs.namesakes(name)
                 successors = added.get((type(declared), simple_name(name)), ())
                 successor = successors[0] if len(successors) == 1 and declared.file.name else None
@@ -169,8 +148,8 @@ class SchemaPair(Pair):
         self, name: str, old_extensions: list[Field], new_extensions: list[Field], is_changed: bool
     ) -> Iterator[Pair]:
         schemas = self.schemas
-        olds = _copies(schemas.old_name(name), self._old, schemas.old)
-        news = _copies(name, self._new, schemas.new)
+        olds = self._old.copies(schemas.old_name(name), schemas.old)
+        news = self._new.copies(name, schemas.new)
         extensions = old_extensions + new_extensions
         if extensions and all(declared.imported for declared in olds + news):
             # Use an empty stand-in for an imported message that is only extended, since such a message has no golden.
@@ -263,20 +242,3 @@ class SchemaPair(Pair):
         for extension in self._new.extensions():
             new.setdefault(extension.owner, []).append(extension)
         return old, new
-
-
-def _copies(name: str, candidates: Candidates, schema: Schema) -> list[Type]:
-    if name in candidates.types:
-        return candidates.types[name]
-    declared = schema.type(name)
-    return [declared] if declared else []
-
-
-def _unmatched(side: Candidates, other: Schema, new_names: Mapping[str, str]) -> list[Type]:
-    """Return the guarded types of one version that have no guarded counterpart in the other version."""
-    unmatched = []
-    for name, (declared, *_) in side.types.items():
-        match = other.type(renamed(name, new_names))
-        if not declared.imported and (match is None or match.imported or type(match) is not type(declared)):
-            unmatched.append(declared)
-    return unmatched

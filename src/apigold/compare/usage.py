@@ -8,7 +8,7 @@ from apigold.base.full_names import parent_of, qualified
 from apigold.base.text_tree import Node, child, scalar, scalars
 from apigold.compare.pair import Schemas, answered_once
 from apigold.schema.index import services_of
-from apigold.schema.model import Field, Message, Method
+from apigold.schema.model import Field, Message, Method, Service
 
 BEHAVIOR, OPERATION = "[google.api.field_behavior]", "[google.longrunning.operation_info]"
 _Type = TypeVar("_Type", bound=Hashable)
@@ -84,6 +84,14 @@ def fields_in_both_versions(type_name: str, schemas: Schemas) -> Iterator[tuple[
         fields = _old_extensions(old_owner, schemas) if new.is_extension else old_owner.by_number
         if (old := fields.get(new.number)) and old.value.type_name == old_name:
             yield old, new
+
+
+def rpcs_in_both_versions(type_name: str, schemas: Schemas) -> Iterator[tuple[Method, Service]]:
+    """Yield each RPC that takes or returns this type in both versions, with its service."""
+    for method in schemas.new.methods_using(type_name):
+        former, service = former_method(method, schemas), schemas.new.service(parent_of(method.full_name))
+        if former and service and schemas.old_name(type_name) in former.types:
+            yield method, service
 
 
 @answered_once

@@ -1,6 +1,6 @@
 """Writes the notes that a report shows below its findings."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import scope_chain
@@ -13,8 +13,12 @@ from apigold.store.snapshot import types_named_in
 
 def note(words: str, listed: Collection[str], most: int) -> tuple[str, ...]:
     """Return one note that lists at most `most` items after `words`, or no note if there are no items."""
-    more = f", and {len(listed) - most} more" if len(listed) > most else ""
-    return (f"{words}: {', '.join(sorted(listed)[:most])}{more}",) if listed else ()
+    return (f"{words}: {first_few(sorted(listed), most)}",) if listed else ()
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """Return words such as "a, b, and 3 more"."""
+    return ", ".join(items[:most]) + (f", and {len(items) - most} more" if len(items) > most else "")
 
 
 def unguarded_types(diff: GoldenDiff, folder: str, may_be_empty: bool) -> tuple[str, ...]:

@@ -6,7 +6,6 @@ from apigold.base import intervals
 from apigold.base.breaks import has_level
 from apigold.compare.change import StepsOnce
 from apigold.compare.declarations import AddedDeclaration, NewType, RemovedDeclaration
-from apigold.compare.pair import Schemas
 from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.engine.outcome import NumberSpan, TypeView
@@ -37,7 +36,7 @@ def type_views(result: BaseResult) -> tuple[TypeView, ...]:
         if old and not new:
             views[name] = views[name]._replace(
                 removed_members=tuple(member.removeprefix(f"{name}.") for member in _members(old, result.schemas.old)),
-                is_package_removed=_is_package_removed(old.file.package, result.schemas),
+                is_package_removed=result.schemas.is_package_removed(old.file.package),
             )
     symbols = {change.symbol for change in result.comparison.changes}
     for pair in result.comparison.pair.files:
@@ -69,10 +68,6 @@ def _members(declared: Type | Service, schema: Schema) -> Iterator[str]:
         yield from (f"{inner.full_name}.{member.name}" for member in members)
 
 
-def _is_package_removed(package: str, schemas: Schemas) -> bool:
-    return bool(package) and schemas.new.has_files and not schemas.new.is_partial and not schemas.has_package(package)
-
-
 def _lines(declared: Type | Service | None, with_syntax: bool) -> tuple[str, ...]:
     """Return the declaration as .proto text. `with_syntax` adds the file's syntax line, for when that changed."""
     if declared is None:
@@ -85,10 +80,8 @@ def _number_line(
     old: Type | None, new: Type | None, retired: Mapping[int, Retired], conflicts: Collection[Element]
 ) -> tuple[NumberSpan, ...]:
     """Divide all of a type's numbers into ranges that are in use, reused, retired, reserved or free."""
-    live, former = (
-        _names_by_number(new),
-        {number: entry.name for number, entry in retired.items()} | _names_by_number(old),
-    )
+    live = _names_by_number(new)
+    former = {number: entry.name for number, entry in retired.items()} | _names_by_number(old)
     spans = []
     for number, name in live.items():
         if Number(number) in conflicts:

@@ -5,8 +5,6 @@ import mmap
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 
 from apigold.base import limits
@@ -40,7 +38,7 @@ class ArchiveFolder(Folder):
     @cached_property
     def _files(self) -> dict[str, bytes]:
         label, in_place = self._tree.label(self.path), not self._tree.is_git
-        with self._reporting_damage():
+        try:
             if in_place and not _may_have_protos(self.path):
                 return {}
             source = self.path if in_place else io.BytesIO(self._tree.read(self.path, limits.DESCRIPTOR_SET_BYTES))
@@ -52,14 +50,8 @@ class ArchiveFolder(Folder):
                     member.filename: read_member(archive, member, self.label(member.filename), limits.TEXT_FILE_BYTES)
                     for member in members
                 }
-
-    @contextmanager
-    def _reporting_damage(self) -> Iterator[None]:
-        try:
-            yield
         except READ_ERRORS as error:
             start = text.decode(self._tree.read(self.path, limits.DESCRIPTOR_SET_BYTES)[:200]).replace("\0", "")
-            label = self._tree.label(self.path)
             raise text.unreadable(label, start, None, f"not a readable archive: {error}") from error
 
 

@@ -4,11 +4,11 @@ import contextlib
 import errno
 import os
 import stat
-import tempfile
 from collections.abc import Sequence
+from functools import partial
 
 
-def replace_file(path: str, content: bytes, scratch_folders: Sequence[str]) -> None:
+def replace_file(path: str, content: bytes, scratch_folders: Sequence[str] = ()) -> None:
     """Write the content to a scratch file, and rename that over `path`. The file keeps its mode and its owner.
 
     A rename is atomic only within one file system, so the first of `scratch_folders` that allows it is used. The file's
@@ -24,17 +24,19 @@ def replace_file(path: str, content: bytes, scratch_folders: Sequence[str]) -> N
 
 
 def _replace_through(folder: str, path: str, content: bytes) -> None:
-    original = os.stat(path)
-    descriptor, scratch = tempfile.mkstemp(prefix=".apigold-", dir=folder)
+    original = os.stat(path) if os.path.exists(path) else None
+    scratch = os.path.join(folder, f".apigold-{os.urandom(6).hex()}")
     try:
-        with open(descriptor, "wb") as file:
+        # The scratch file stays private until it gets the original's mode. A new file gets the usual mode.
+        with open(scratch, "xb", opener=partial(os.open, mode=0o600 if original else 0o666)) as file:
             file.write(content)
             file.flush()
-            os.fsync(descriptor)
-        if hasattr(os, "chown"):
-            with contextlib.suppress(PermissionError):  # Only root may give a file to another user.
-                os.chown(scratch, original.st_uid, original.st_gid)
-        os.chmod(scratch, stat.S_IMODE(original.st_mode))
+            os.fsync(file.fileno())
+        if original:
+            if hasattr(os, "chown"):
+                with contextlib.suppress(PermissionError):  # Only root may give a file to another user.
+                    os.chown(scratch, original.st_uid, original.st_gid)
+            os.chmod(scratch, stat.S_IMODE(original.st_mode))
         os.replace(scratch, path)
     except BaseException:
         with contextlib.suppress(OSError):

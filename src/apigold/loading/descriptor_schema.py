@@ -46,13 +46,7 @@ def with_imports(
     present = {file.name: file for file in files}
     wanted = {name for file in present.values() for name in (*file.dependency, *getattr(file, "option_dependency", ()))}
     missing = [name for name in wanted - present.keys() if import_path.folder_of(name)]
-    return compiled(missing, import_path, workspace) | present
-
-
-def compiled(
-    names: Collection[str], import_path: ImportPath, workspace: Workspace
-) -> dict[str, pb.FileDescriptorProto]:
-    return Compiler(import_path, workspace).descriptors(names)
+    return Compiler(import_path, workspace).descriptors(missing) | present
 
 
 class DescriptorSchema(DumpedSchema):
@@ -98,7 +92,7 @@ def load_descriptors(
     workspace.progress("reading", 0, 0)
     found = [file for source in sources for file in source.descriptors(import_path, workspace)]
     if layout:
-        for name, file in compiled(layout.digests, import_path, workspace).items():
+        for name, file in Compiler(import_path, workspace).descriptors(layout.digests).items():
             found.append(FoundFile(file, import_path.label(name), is_import=name not in layout.digests))
     files = by_name(found)
     own = [name for name, file in files.items() if not file.is_import]

@@ -134,20 +134,6 @@ def _check_import_paths(tree: Tree, wanted: SchemaSettings, workspace: Workspace
             raise NoSchemaError(f"{workspace.disk.label(path)}: the import path is no folder{nearest_name(path)}")
 
 
-def load_proto_files(
-    given: Sequence[str],
-    wanted: SchemaSettings,
-    workspace: Workspace,
-    refusal: str,
-    is_known: IsKnown = lambda name: False,
-) -> ProtoSchema:
-    """Load a schema for a command that needs the .proto files. Any other source raises the `refusal` message."""
-    schema = load_schema(given, workspace.disk, wanted, workspace, is_known)
-    if not isinstance(schema, ProtoSchema):
-        raise ApigoldError(refusal)
-    return schema
-
-
 def is_held_by_git(source: str, tree: Tree) -> bool:
     return os.path.isabs(source) and tree.holds(source)
 

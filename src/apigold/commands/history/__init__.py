@@ -1,29 +1,23 @@
 """Implements `apigold history`, which runs the rules over the git log to find retired and reused numbers."""
 
-import os
-from collections.abc import Callable
 from dataclasses import replace
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import renamed, scope_chain
 from apigold.base.results import SEVERITIES, Report
 from apigold.commands.check import in_project
-from apigold.commands.history.git_log import Commit, commits_touching_protos, following_moves
+from apigold.commands.history.git_log import Commit
 from apigold.commands.history.past import Event, Past
-from apigold.commands.history.versions import versions_of
+from apigold.commands.history.versions import commits_since, todays_schema, versions_of
 from apigold.commands.update import write
 from apigold.engine.findings import finding_of, gravest_first, source_lines
 from apigold.engine.judging.decision import Decision
 from apigold.engine.outcome import Outcome
 from apigold.engine.releases.lookup import releases_before_commits
-from apigold.files.tree import is_within, relative
-from apigold.layout.selection import is_selected
 from apigold.ledger.elements import Holds
 from apigold.ledger.entries import Ledger, added_since, last_retired, steps_in
-from apigold.loading.load import load_proto_files
 from apigold.loading.proto_schema import ProtoSchema
-from apigold.project import globs
-from apigold.project.settings import SchemaSettings, Settings
+from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 from apigold.repair.draft import Draft
 from apigold.repair.retired import reserve_retired
@@ -37,10 +31,7 @@ def history(
     settings: Settings, workspace: Workspace, updating: bool, since: str | None = None, draft: Draft | None = None
 ) -> Outcome:
     """Report on the git log. With a `draft`, also add the `reserved` statements for what the log retired to it."""
-    workspace.refs.require_commit("HEAD")
-    commits = commits_touching_protos(workspace.repository, since and workspace.refs.require_commit(since))
-    refusal = "history reads .proto files, and this source is something else"
-    today = load_proto_files(settings.given_sources, settings.schema, workspace, refusal)
+    commits, today = commits_since(since, workspace), todays_schema(settings, workspace)
     past, notes = _read_log(commits, today, settings, workspace)
     if since:
         notes += (f"numbers that were freed before {since} were not looked for",)
@@ -78,12 +69,10 @@ def _read_log(
     commits: list[Commit], today: ProtoSchema, settings: Settings, workspace: Workspace
 ) -> tuple[Past, tuple[str, ...]]:
     """Compare each commit with the one before. Return what was found, and notes on how much could be read."""
-    is_own = following_moves(commits, own_paths(today, settings.schema, workspace.repository.top, workspace.project))
-    versions, failures = versions_of(commits, is_own, today.layout, workspace), []
+    versions, failures = versions_of(commits, today, settings.schema, workspace), []
     past = Past(releases_before_commits(today, settings, workspace))
     schema, _ = next(versions)
-    for done, commit in enumerate(commits):
-        workspace.progress("reading history", done, len(commits))
+    for commit in commits:
         before, (schema, cause) = schema, next(versions)
         if cause:
             failures.append(f"{commit.id[:10]} does not compile: {cause}")
@@ -128,32 +117,6 @@ def _merged(own: Ledger, missing: Ledger, found: Ledger) -> Ledger:
         current = [step for step in last_steps if step in entries and isinstance(step.after, Holds)]
         merged[owner] = (*added_since(current, entries), *own.get(owner, ()), *current)
     return merged
-
-
-def own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str, project: str) -> Callable[[str], bool]:
-    """Return a test of whether a path in the repository belongs to the schema, judged by today's settings.
-
-    A file that still exists but is not guarded was left out on purpose, so it does not belong.
-    """
-    roots = sorted((os.path.realpath(root) for root in today.source_roots), key=len, reverse=True)
-    import_roots = [os.path.realpath(root.folder) for root in wanted.import_paths if not root.prefix]
-    excluded_paths = [glob for glob in wanted.exclude if glob not in today.layout.exclude]
-
-    def is_own(path: str) -> bool:
-        place = os.path.normpath(os.path.join(os.path.realpath(top), path))
-        root = next((root for root in roots if is_within(place, root)), None)
-        if root is None:
-            return False
-        name = relative(place, root)
-        if today.has_file(name):
-            return True
-        only_serves_imports = any(is_within(place, other) and not is_within(root, other) for other in import_roots)
-        if today.partial or only_serves_imports or os.path.exists(place):
-            return False
-        is_excluded_by_path = globs.matches(relative(place, os.path.realpath(project)), excluded_paths)
-        return is_selected(name, wanted.include, wanted.exclude) and not is_excluded_by_path
-
-    return is_own
 
 
 def _subject_today(symbol: str, today: Snapshot) -> Subject:

@@ -6,9 +6,8 @@ from functools import partial
 
 from apigold.base.errors import ApigoldError
 from apigold.base.results import Finding
-from apigold.commands.history import own_paths
-from apigold.commands.history.git_log import Commit, commits_touching_protos, following_moves
-from apigold.commands.history.versions import versions_of
+from apigold.commands.history.git_log import Commit
+from apigold.commands.history.versions import commits_since, todays_schema, versions_of
 from apigold.commands.projects import chosen_projects
 from apigold.engine.bases.baseline import goldens_at
 from apigold.engine.blocked import BlockedCommit, BlockedCommits
@@ -19,7 +18,6 @@ from apigold.engine.judging.one_base import judge
 from apigold.engine.releases.lookup import releases_before_commits
 from apigold.engine.results import Ledgers
 from apigold.ledger.entries import EMPTY, Ledger, added_in, merge
-from apigold.loading.load import load_proto_files
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 from apigold.store.ledger_files import read_ledger
@@ -27,8 +25,7 @@ from apigold.store.ledger_files import read_ledger
 
 def blocked_commits(settings: Settings, workspace: Workspace, since: str | None) -> BlockedCommits:
     """Judge each commit against its first parent, in every project of the config."""
-    workspace.refs.require_commit("HEAD")
-    log = commits_touching_protos(workspace.repository, since and workspace.refs.require_commit(since))
+    log = commits_since(since, workspace)
     judged: set[str] = set()
     errors: dict[str, list[Finding]] = {}
     notes: list[str] = []
@@ -44,15 +41,12 @@ def _errors_of_each(
     log: list[Commit], settings: Settings, workspace: Workspace, notes: list[str]
 ) -> Iterator[tuple[str, list[Finding]]]:
     """Yield each commit that changed one project's schema, with its errors. What cannot be read goes into `notes`."""
-    refusal = "history reads .proto files, and this source is something else"
-    today = load_proto_files(settings.given_sources, settings.schema, workspace, refusal)
-    is_own = following_moves(log, own_paths(today, settings.schema, workspace.repository.top, workspace.project))
+    today = todays_schema(settings, workspace)
     releases_before = releases_before_commits(today, settings, workspace)
     # The ledger is rebuilt along the way, so that the reuse of a number counts even before there were goldens.
-    versions, ledger = versions_of(log, is_own, today.layout, workspace), EMPTY
+    versions, ledger = versions_of(log, today, settings.schema, workspace), EMPTY
     last, _ = next(versions)
-    for done, commit in enumerate(log):
-        workspace.progress("reading history", done, len(log))
+    for commit in log:
         schema, cause = next(versions)
         if cause:
             notes.append(f"{commit.id[:10]} does not compile, so a later commit may be listed for its breaks: {cause}")

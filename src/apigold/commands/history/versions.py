@@ -1,35 +1,54 @@
 """Loads the schema as each commit left it, with the previous commit's schema as the seed."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain
 
-from apigold.commands.history.git_log import Commit
+from apigold.base.errors import ApigoldError
+from apigold.commands.history.git_log import Commit, commits_touching_protos, following_moves
 from apigold.compiler.dumped import reachable
 from apigold.files.memory import MemoryFolder
-from apigold.files.tree import Folder, relative
+from apigold.files.tree import Folder, is_within, relative
 from apigold.layout import roots
 from apigold.layout.import_path import ImportPath, forwarding
-from apigold.layout.modules import Layout
-from apigold.layout.selection import WELL_KNOWN
+from apigold.layout.selection import WELL_KNOWN, is_selected
+from apigold.loading.load import load_schema
 from apigold.loading.loader import Seed, load
 from apigold.loading.proto_schema import ProtoSchema
+from apigold.project import globs
+from apigold.project.settings import SchemaSettings, Settings
 from apigold.project.workspace import Workspace
 from apigold.store import names
 
 
+def commits_since(since: str | None, workspace: Workspace) -> list[Commit]:
+    workspace.refs.require_commit("HEAD")
+    return commits_touching_protos(workspace.repository, since and workspace.refs.require_commit(since))
+
+
+def todays_schema(settings: Settings, workspace: Workspace) -> ProtoSchema:
+    schema = load_schema(settings.given_sources, workspace.disk, settings.schema, workspace)
+    if not isinstance(schema, ProtoSchema):
+        raise ApigoldError("history reads .proto files, and this source is something else")
+    return schema
+
+
 def versions_of(
-    commits: Sequence[Commit], is_own: Callable[[str], bool], today: Layout, workspace: Workspace
+    commits: list[Commit], today: ProtoSchema, wanted: SchemaSettings, workspace: Workspace
 ) -> Iterator[tuple[ProtoSchema, str | None]]:
     """Yield the empty schema, then the schema after each commit with the error of a file that the commit broke, if any.
 
     A file that does not compile keeps its last good state, and is tried again when it or one of its imports changes.
-    `is_own` tells the repository paths that belong to the schema. `today` supplies the imports that a commit lacks.
+    `today` supplies the imports that a commit lacks.
     """
-    empty = today._replace(digests={}, options_digests={}, source_roots=[])
+    is_own = following_moves(commits, _own_paths(today, wanted, workspace.repository.top, workspace.project))
+    empty = today.layout._replace(digests={}, options_digests={}, source_roots=[])
     schema = load(empty, (), Seed(), workspace)
     yield schema, None
-    for blobs, import_path, own, imports in _files_after_each(commits, cache(is_own), today.import_path, workspace):
+    trees = _files_after_each(commits, cache(is_own), today.layout.import_path, workspace)
+    for done, (blobs, import_path, own, imports) in enumerate(trees):
+        workspace.progress("reading history", done, len(commits))
         changed = {name for name, blob in blobs.items() if schema.layout.digests.get(name) != blob}
         broken = {name: error for name, error in schema.failures.items() if name in own and name not in changed}
         retried = {name for name in broken if not changed.isdisjoint(reachable([name], imports))}
@@ -83,3 +102,29 @@ def _files_after_each(
                 second_names[name] = forwarding(name, own_name, folder)[0]
         own = {name for name, path in paths.items() if is_own(path) and not name.startswith(WELL_KNOWN)}
         yield blobs, ImportPath([folder, *today.roots], second_names), own, imports
+
+
+def _own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str, project: str) -> Callable[[str], bool]:
+    """Return a test of whether a path in the repository belongs to the schema, judged by today's settings.
+
+    A file that still exists but is not guarded was left out on purpose, so it does not belong.
+    """
+    roots = sorted((os.path.realpath(root) for root in today.source_roots), key=len, reverse=True)
+    import_roots = [os.path.realpath(root.folder) for root in wanted.import_paths if not root.prefix]
+    excluded_paths = [glob for glob in wanted.exclude if glob not in today.layout.exclude]
+
+    def is_own(path: str) -> bool:
+        place = os.path.normpath(os.path.join(os.path.realpath(top), path))
+        root = next((root for root in roots if is_within(place, root)), None)
+        if root is None:
+            return False
+        name = relative(place, root)
+        if today.has_file(name):
+            return True
+        only_serves_imports = any(is_within(place, other) and not is_within(root, other) for other in import_roots)
+        if today.partial or only_serves_imports or os.path.exists(place):
+            return False
+        is_excluded_by_path = globs.matches(relative(place, os.path.realpath(project)), excluded_paths)
+        return is_selected(name, wanted.include, wanted.exclude) and not is_excluded_by_path
+
+    return is_own

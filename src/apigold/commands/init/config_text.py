@@ -2,11 +2,10 @@
 
 import codecs
 import os
-import shutil
-from contextlib import suppress
 from typing import Any
 
 from apigold.base.errors import ApigoldError
+from apigold.files.replacing import replace_file
 from apigold.files.tree import relative, shown
 from apigold.project.settings import SETTINGS, Settings
 from apigold.project.values import ImportRoot
@@ -63,15 +62,7 @@ def write_config(path: str, content: str, saved_like: bytes = b"") -> None:
     """Replace the config in one step, keeping the byte order mark and line ends of its old content, `saved_like`."""
     codec = "utf-8-sig" if saved_like.startswith(codecs.BOM_UTF8) else "utf-8"
     newline = "\r\n" if b"\r\n" in saved_like else "\n"
-    real = os.path.realpath(path)
-    draft = f"{real}.apigold-{os.getpid()}"
     try:
-        with open(draft, "w", encoding=codec, errors="surrogateescape", newline=newline) as file:
-            file.write(content)
-        if saved_like:
-            shutil.copymode(real, draft)
-        os.replace(draft, real)
+        replace_file(os.path.realpath(path), content.replace("\n", newline).encode(codec, "surrogateescape"))
     except OSError as error:
-        with suppress(OSError):
-            os.remove(draft)
         raise ApigoldError(f"{shown(path)}: cannot write: {error.strerror}") from error

@@ -62,14 +62,8 @@ def _failures(project: Project, workspace: Workspace) -> dict[str, str]:
 
 def entry_for(project: Project, top: str) -> Table:
     """Return the config keys that say which files belong to a project."""
-    schema = project.schema
-    written = {
-        "sources": schema.sources,
-        "import-paths": schema.import_paths,
-        "include": schema.include,
-        "exclude": schema.exclude,
-    }
-    return {key: as_written(value, top) for key, value in written.items() if value}
+    values = {key: getattr(project.schema, key.replace("-", "_")) for key in DISCOVERED_KEYS}
+    return {key: as_written(value, top) for key, value in values.items() if value}
 
 
 def name_for(project: Project, top: str, taken: Collection[str]) -> str:

@@ -2,8 +2,9 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 
+from apigold.engine.notes import first_few
 from apigold.engine.outcome import LEFT_OUT
 from apigold.files.tree import relative, shown
 from apigold.layout.dependencies.dependency import folders_above
@@ -33,7 +34,7 @@ def summary(
         for file in own:
             path = schema.source_path(file) or ""
             by_root.setdefault(path[: -len(file)], []).append(os.path.dirname(path))
-        folders = _listed([shown(os.path.commonpath(paths)) for paths in by_root.values()])
+        folders = first_few(sorted(shown(os.path.commonpath(paths)) for paths in by_root.values()), _MOST_PLACES)
         lines.append(("guards", f"{_files(own)} in {folders}" + (f", as the project {name}" if name else "")))
         for file, pin in schema.pins().items():
             origins.setdefault(f"{pin.origin} {pin.version}".strip(), set()).add(file)
@@ -78,7 +79,7 @@ def _files(files: Collection[str]) -> str:
 
 
 def _places(files: Collection[str], others: Iterable[str], project: str) -> str:
-    return _listed([shown(place) for place in _largest_folders(files, others, project)])
+    return first_few(sorted(shown(place) for place in _largest_folders(files, others, project)), _MOST_PLACES)
 
 
 def _largest_folders(files: Collection[str], others: Iterable[str], project: str) -> list[str]:
@@ -92,8 +93,3 @@ def _largest_folders(files: Collection[str], others: Iterable[str], project: str
             place = folder
         by_place.setdefault(place, []).append(path)
     return [os.path.commonpath(paths) for paths in by_place.values()]
-
-
-def _listed(places: Sequence[str]) -> str:
-    more = f", and {len(places) - _MOST_PLACES} more" if len(places) > _MOST_PLACES else ""
-    return ", ".join(sorted(places)[:_MOST_PLACES]) + more

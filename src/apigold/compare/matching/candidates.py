@@ -3,10 +3,10 @@
 Only these are parsed and compared, which keeps a run on a large schema fast.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from apigold.base.full_names import simple_name
+from apigold.base.full_names import renamed, simple_name
 from apigold.base.text_tree import scalars
 from apigold.schema.index import Schema, extensions_of, types_of
 from apigold.schema.model import Field, File, Message, Type
@@ -30,6 +30,19 @@ class Candidates(NamedTuple):
             copies = self.types.setdefault(declared.full_name, [])
             if all(copy.node != declared.node for copy in copies):
                 copies.append(declared)
+
+    def copies(self, name: str, schema: Schema) -> list[Type]:
+        """Return each copy of a type. A type that is no candidate is looked up in `schema`."""
+        return self.types.get(name) or list(filter(None, [schema.type(name)]))
+
+    def unmatched(self, other: Schema, new_names: Mapping[str, str]) -> list[Type]:
+        """Return the guarded types that have no guarded counterpart in the `other` version."""
+        unmatched = []
+        for name, (declared, *_) in self.types.items():
+            match = other.type(renamed(name, new_names))
+            if not declared.imported and (match is None or match.imported or type(match) is not type(declared)):
+                unmatched.append(declared)
+        return unmatched
 
     def extensions(self) -> Iterator[Field]:
         for file in self.files.values():

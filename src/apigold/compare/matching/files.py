@@ -46,7 +46,22 @@ def pair_files(
     }
 
 
-def package_renames(old: File, new: File, old_schema: Schema, new_schema: Schema) -> dict[str, str]:
+def match_packages(
+    file_pairs: Iterable[tuple[File, File]], old_schema: Schema, new_schema: Schema
+) -> tuple[dict[tuple[str, str], list[tuple[File, File]]], dict[str, str]]:
+    """Return the files that changed package, keyed by (old package, new package), and their symbols' new names."""
+    package_moves: dict[tuple[str, str], list[tuple[File, File]]] = {}
+    new_names: dict[str, str] = {}
+    for old, new in file_pairs:
+        if old.package != new.package:
+            found = _package_renames(old, new, old_schema, new_schema)
+            new_names |= found
+            if found or not declared_in(old.node):
+                package_moves.setdefault((old.package, new.package), []).append((old, new))
+    return package_moves, new_names
+
+
+def _package_renames(old: File, new: File, old_schema: Schema, new_schema: Schema) -> dict[str, str]:
     kept = set(declared_in(new.node))
     candidates = {name: qualified(new.package, simple_name(name)) for name in declared_in(old.node)}
     return {

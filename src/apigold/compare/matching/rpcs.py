@@ -2,6 +2,7 @@
 
 from apigold.base.full_names import parent_of
 from apigold.compare.pair import Schemas, answered_once
+from apigold.compare.usage import former_method
 from apigold.schema.index import services_of
 from apigold.schema.model import Method
 
@@ -12,7 +13,7 @@ def new_home_of(lost: Method, schemas: Schemas) -> str | None:
     request, response = schemas.new_name(lost.request), schemas.new_name(lost.response)
     if not namesakes and schemas.new.message(request):
         alike = (m for m in schemas.new.methods_using(request) if (m.name, m.response) == (lost.name, response))
-        namesakes = [method for method in alike if _is_new(method, schemas)]
+        namesakes = [method for method in alike if not former_method(method, schemas)]
     homes = {parent_of(method.full_name) for method in namesakes or ()}
     return homes.pop() if len(homes) == 1 else None
 
@@ -22,11 +23,6 @@ def _new_rpcs_in(package: str, schemas: Schemas) -> dict[str, list[Method]]:
     found: dict[str, list[Method]] = {}
     for service in (service for file in schemas.new.files_in(package) for service in services_of(file)):
         for method in service.methods.values():
-            if _is_new(method, schemas):
+            if not former_method(method, schemas):
                 found.setdefault(method.name, []).append(method)
     return found
-
-
-def _is_new(method: Method, schemas: Schemas) -> bool:
-    old = schemas.old.service(schemas.old_name(parent_of(method.full_name)))
-    return old is None or method.name not in old.methods

@@ -9,13 +9,12 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from apigold.base.breaks import Breaks, damages_data, without_level
-from apigold.base.full_names import parent_of, scope_chain
+from apigold.base.full_names import scope_chain
 from apigold.base.results import SEVERITIES
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
-from apigold.compare.usage import fields_in_both_versions, former_method, with_holders
-
-_MOST_NAMED = 3
+from apigold.compare.usage import fields_in_both_versions, rpcs_in_both_versions, with_holders
+from apigold.engine.notes import first_few
 
 
 class ChangeKind(NamedTuple):
@@ -102,11 +101,9 @@ class StableHolders:
         schemas = self._schemas
         for _, field in fields_in_both_versions(held, schemas):
             yield _Holder(field.full_name, field.file.name, field.owner, held, "holds")
-        for method in schemas.new.methods_using(held):
-            former, service = former_method(method, schemas), schemas.new.service(parent_of(method.full_name))
-            if former and service and schemas.old_name(held) in former.types:
-                verb = "takes" if method.request == held else "returns"
-                yield _Holder(method.full_name, service.file.name, service.full_name, held, verb)
+        for method, service in rpcs_in_both_versions(held, schemas):
+            verb = "takes" if method.request == held else "returns"
+            yield _Holder(method.full_name, service.file.name, service.full_name, held, verb)
 
     def _is_exempt(self, kind: ChangeKind, own_rank: int, type_name: str, file: str) -> bool:
         """Return whether the break would be no more severe for this whole type. The search stops at other types."""
@@ -125,7 +122,4 @@ def copy_for(change: Change, symbol: str, file: str, scope: str, message: str) -
 
 def as_do(others: list[str]) -> str:
     """Return words such as " (as do a, b and 3 more)", which name the other fields or RPCs that are affected."""
-    if not others:
-        return ""
-    more = f", and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""
-    return f" (as {'does' if len(others) == 1 else 'do'} {', '.join(others[:_MOST_NAMED])}{more})"
+    return f" (as {'does' if len(others) == 1 else 'do'} {first_few(others, most=3)})" if others else ""

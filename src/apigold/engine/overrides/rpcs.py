@@ -12,7 +12,7 @@ from apigold.base.full_names import parent_of, scope_chain
 from apigold.base.results import SEVERITIES
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
-from apigold.compare.usage import fields_in_both_versions, former_method, with_holders
+from apigold.compare.usage import fields_in_both_versions, rpcs_in_both_versions, with_holders
 from apigold.engine.overrides.holders import ChangeKind, as_do, copy_for
 from apigold.schema.index import services_of
 from apigold.schema.model import Type
@@ -21,7 +21,7 @@ from apigold.schema.model import Type
 SeverityOf = Callable[[Change, tuple[str, ...]], tuple[str, str | None]]
 
 
-class _Rpc(NamedTuple):
+class _AffectedRpc(NamedTuple):
     full_name: str
     file: str
     relation: str  # These words say how the change affects the RPC, such as "returns shop.Order".
@@ -47,7 +47,7 @@ class SelectedRpcs:
         message = f"{first.full_name} {first.relation}{others}, and {change.message}"
         return copy_for(change, first.full_name, first.file, parent_of(first.full_name), message)
 
-    def _affected(self, change: Change, languages: tuple[str, ...], own_rank: int) -> list[_Rpc]:
+    def _affected(self, change: Change, languages: tuple[str, ...], own_rank: int) -> list[_AffectedRpc]:
         if not (held := self._type_of(change)):
             return list(self._inside(change)) if change.breaks else []
         # If the change would be more severe for the whole type, then someone exempted this member on purpose.
@@ -64,7 +64,7 @@ class SelectedRpcs:
         owner = parent_of(change.symbol)
         return new.type(change.symbol) or (new.type(owner) if owner and not old.type(change.symbol) else None)
 
-    def _inside(self, change: Change) -> Iterator[_Rpc]:
+    def _inside(self, change: Change) -> Iterator[_AffectedRpc]:
         """Yield the old RPCs of the service, or of the renamed package, that the change is about."""
         schemas = self._schemas
         name = change.former or schemas.old_name(change.symbol)
@@ -74,20 +74,20 @@ class SelectedRpcs:
             services = [each for each in in_package if schemas.new_name(each.full_name) != each.full_name]
         for service in services:
             for method in service.methods.values():
-                yield _Rpc(method.full_name, service.file.name, f"is in {name}")
+                yield _AffectedRpc(method.full_name, service.file.name, f"is in {name}")
 
-    def _find_reaching(self, held: str) -> list[_Rpc]:
+    def _find_reaching(self, held: str) -> list[_AffectedRpc]:
         """Return the RPCs that take or return the type in both versions, nearest first."""
-        schemas, found = self._schemas, dict[str, _Rpc]()
+        schemas, found = self._schemas, dict[str, _AffectedRpc]()
         for name in with_holders(held, lambda name: (new.owner for _, new in fields_in_both_versions(name, schemas))):
-            for method in schemas.new.methods_using(name):
-                former, service = former_method(method, schemas), schemas.new.service(parent_of(method.full_name))
-                if former and service and schemas.old_name(name) in former.types:
-                    verb, way = "takes" if method.request == name else "returns", f" through {name}" * (name != held)
-                    found.setdefault(method.full_name, _Rpc(method.full_name, service.file.name, f"{verb} {held}{way}"))
+            for method, service in rpcs_in_both_versions(name, schemas):
+                verb, way = "takes" if method.request == name else "returns", f" through {name}" * (name != held)
+                found.setdefault(
+                    method.full_name, _AffectedRpc(method.full_name, service.file.name, f"{verb} {held}{way}")
+                )
         return list(found.values())
 
-    def _find_rank_by_override(self, rpc: _Rpc, kind: ChangeKind, languages: tuple[str, ...]) -> int:
+    def _find_rank_by_override(self, rpc: _AffectedRpc, kind: ChangeKind, languages: tuple[str, ...]) -> int:
         """Return the rank of such a change at the RPC, or the last rank if the RPC's whole file has that setting."""
         severity, setting = self._severity_of(kind.at(rpc.full_name, rpc.file, parent_of(rpc.full_name)), languages)
         is_its_own = setting is not None and setting != self._severity_of(kind.at(rpc.file, rpc.file), languages)[1]

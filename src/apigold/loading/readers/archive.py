@@ -27,17 +27,13 @@ class Archive(Source):
         return not is_folder and path.endswith(_SUFFIXES)
 
     def descriptors(self, import_path: ImportPath, workspace: Workspace) -> list[FoundFile]:
-        return _read_archive(self.path, self.tree)
-
-
-def _read_archive(path: str, tree: Tree) -> list[FoundFile]:
-    label = tree.label(path)
-    in_place = not tree.is_git and os.path.isfile(path)
-    with open(path, "rb") if in_place else io.BytesIO(tree.read(path, limits.DESCRIPTOR_SET_BYTES)) as file:
-        found = _Unpacker(label).read(file, label, depth=0)
-    if not found:
-        raise NoSchemaError(f"{label}: no schema found: it has no _pb2.py file, and no class with a descriptor")
-    return found
+        path, tree, label = self.path, self.tree, self.tree.label(self.path)
+        in_place = not tree.is_git and os.path.isfile(path)
+        with open(path, "rb") if in_place else io.BytesIO(tree.read(path, limits.DESCRIPTOR_SET_BYTES)) as file:
+            found = _Unpacker(label).read(file, label, depth=0)
+        if not found:
+            raise NoSchemaError(f"{label}: no schema found: it has no _pb2.py file, and no class with a descriptor")
+        return found
 
 
 class _Unpacker:
