@@ -60,6 +60,7 @@ def test_an_addition_counts_for_a_project_that_names_the_language(project, langu
     ("schema", "before", "after", "code"),
     [
         ("%s message A {}", "", 'option swift_prefix = "Shop_";', 0),
+        ("%s message A {}", "", 'option swift_prefix = "";', 1),
         ("message A { %s int32 a = 1; }", "", "optional", 0),
         ("message A { %s int32 a = 1; }", "optional", "", 1),
         ("message A { %s a = 1; }", "int32", "int64", 1),
@@ -84,7 +85,7 @@ def test_a_project_that_names_no_language_hears_of_neither(project):
         ("dart", ITEMS, "", "int32 total = 2;", 0),
         ("dart", ITEMS, "", "int32 item_count = 2;", 0),
         ("dart", "%s", "", 'option java_package = "x";', 0),
-        ("scalapb", "%s", "", 'option java_package = "x";', 1),
+        ("ScalaPB", "%s", "", 'option java_package = "x";', 1),
         ("ruby", "%s", "", 'option ruby_package = "X";', 1),
         ("unheard-of", ITEMS, "", "int32 item_count = 2;", 1),
     ],
@@ -93,7 +94,9 @@ def test_a_language_without_a_model_gets_the_general_rules(project, language, sc
     diff(project, schema, before, after, "--language", language).expect(code)
 
 
-@pytest.mark.parametrize(("typo", "meant"), [("pyhton", "python"), ("rsut", "rust"), ("Go", "go"), ("swif", "swift")])
+@pytest.mark.parametrize(
+    ("typo", "meant"), [("pyhton", "python"), ("rsut", "rust"), ("jaav", "java"), ("swif", "swift")]
+)
 def test_a_misspelt_language_is_refused(project, typo, meant):
     diff(project, ITEMS, "", "", "--language", typo).expect(2, f"did you mean '{meant}'")
 

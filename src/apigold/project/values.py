@@ -103,12 +103,12 @@ def each_of(choices: Sequence[str]) -> Reader:
 
 def languages(value: Any, origin: Origin) -> tuple[str, ...]:
     """Read the names of languages or plugins. Any name is allowed, unless it looks like a misspelt known one."""
-    names, known = tuple(strings(value, origin)), (*LANGUAGES, *UNMODELLED)
+    names, known = tuple(name.lower() for name in strings(value, origin)), (*LANGUAGES, *UNMODELLED)
     for name in (name for name in names if name not in known):
         if not re.fullmatch(r"[\w+#./-]+", name):
             raise ApigoldError(f"{origin.label} is {name!r}, which is not the name of one language or plugin")
         for meant in known:
-            if sorted(name.lower()) == sorted(meant) or SequenceMatcher(None, name.lower(), meant).ratio() >= 0.75:
+            if sorted(name) == sorted(meant) or SequenceMatcher(None, name, meant).ratio() >= 0.75:
                 raise ApigoldError(f"{origin.label} is {name!r}; did you mean {meant!r}?")
     return names
 

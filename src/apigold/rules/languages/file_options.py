@@ -19,7 +19,7 @@ from apigold.schema.model import File
 
 _GENERIC_SERVICES = ("cc_generic_services", "java_generic_services", "py_generic_services")
 _PLAIN_DEFAULTS = {
-    **dict.fromkeys(("go_package", "objc_class_prefix"), ""),
+    **dict.fromkeys(("go_package", "objc_class_prefix", "swift_prefix"), ""),
     **dict.fromkeys(("php_class_prefix", "php_metadata_namespace"), ""),
     **dict.fromkeys(_GENERIC_SERVICES, "false"),
     "cc_enable_arenas": "true",
@@ -32,7 +32,6 @@ _OPTIONS = (
     "java_package",
     "java_outer_classname",
     "csharp_namespace",
-    "swift_prefix",
 )
 
 FILE_OPTION_CHANGED = Rule(
@@ -75,7 +74,6 @@ def _value(option: str, file: File, schema: Schema) -> str:
     defaults = {
         "java_package": file.package,
         "csharp_namespace": csharp.namespace_of(file),
-        "swift_prefix": type_prefix(file),
         "php_namespace": "\\".join(map(upper_first, file.package.split("."))),
         "ruby_package": "::".join(map(_joined_words, file.package.split("."))),
     }
@@ -89,6 +87,8 @@ def _joined_words(name: str) -> str:
 def _has_same_effect(option: str, old: File, new: File) -> bool:
     if option == "go_package":
         return (go.import_path(old), go.package_name(old)) == (go.import_path(new), go.package_name(new))
+    if option == "swift_prefix":
+        return type_prefix(old) == type_prefix(new)
     if option == "php_metadata_namespace":
         return _php_metadata_namespace(old) == _php_metadata_namespace(new)
     return option in _GENERIC_SERVICES and "service" not in old.node
