@@ -114,7 +114,7 @@ PARSERS = {
     ),
     "nanopb": (
         "a.options",
-        lambda path: _OptionsFile(nanopb.option_lines(path.read_bytes())).options_for("shop.Order.note"),
+        lambda path: _OptionsFile(nanopb.option_lines(path.read_bytes(), path.name)).options_for("shop.Order.note"),
         '/* a */ shop.*.[mn]ote max_size:16 type:"FT_STATIC" // b\n# c\n',
     ),
     "proto": (

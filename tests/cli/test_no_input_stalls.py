@@ -30,6 +30,7 @@ REFUSED = {
     "spaces in a .proto": ({ORDER: proto(f"message Order {{{SPACES}! }}")}, "order.proto:3"),
     "spaces in a golden": ({ORDER_GOLDEN: f"tf_proto{SPACES}!"}, "shop.-order.pbtxt:1"),
     "long line in a pin": (IMPORTING | {PIN: '// Pinned by apigold from "' + '" at version "' * 50_000}, "last line"),
+    "long nanopb pattern": ({"proto/shop/order.options": "[" * 60_000}, "order.options:1: the pattern is longer"),
     "long format version": ({"goldens/FORMAT": "9" * 5000}, "FORMAT"),
     "long number in the config": ({"apigold.toml": "sources = " + "9" * 5000}, "number that is too long"),
 }

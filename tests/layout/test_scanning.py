@@ -46,7 +46,7 @@ def test_long_runs_before_a_syntax_error_are_read_through(filler, end):
 
 
 def test_an_options_file_with_unclosed_comments_is_read_through():
-    assert nanopb.option_lines(b"a /* x */ b\n" + b"/* " * 200_000)[0] == "a b"
+    assert nanopb.option_lines(b"a /* x */ b\n" + b"/* " * 200_000, "a.options")[0] == "a b"
 
 
 def test_a_syntax_error_after_many_spaces_is_reported(project):

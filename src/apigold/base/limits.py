@@ -13,6 +13,7 @@ NESTING = 100
 TOO_DEEP = f"nested deeper than the limit of {NESTING}"
 FILE_NAME_BYTES = 255
 YAML_ALIAS_BYTES = 1 * MIB
+NANOPB_PATTERN_CHARACTERS = 1000
 GRADLE_STATEMENTS = 100_000
 
 # A value that a build file computes counts as unknown if it is longer than this.

@@ -36,7 +36,7 @@ def _nanopb_lines(stage: str, name: str) -> list[str]:
     if not os.path.isfile(path):
         return []
     with open(path, "rb") as file:
-        return nanopb.option_lines(file.read())
+        return nanopb.option_lines(file.read(), nanopb.options_name(name))
 
 
 def describe(stage: str, shard: Sequence[str], guarded: Collection[str]) -> list[bytes]:

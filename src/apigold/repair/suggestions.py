@@ -54,7 +54,7 @@ class _Positions:
     def __init__(self, path: str, source: SourceFile) -> None:
         self._path, self.source = path, source
         first = len(codecs.BOM_UTF8) if source.content.startswith(codecs.BOM_UTF8) else 0
-        self._line_starts = [first, *(end.end() for end in re.finditer(rb"\r*\n|\r", source.content))]
+        self._line_starts = [first, *(end.end() for end in re.finditer(rb"(?<!\r)\r*+\n|\r", source.content))]
 
     def changes(self, replacements: Sequence[Replacement]) -> Iterator[TextChange]:
         """Yield a change for each replacement. Those that touch are joined, so that their order cannot matter."""

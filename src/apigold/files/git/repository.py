@@ -42,7 +42,7 @@ def names_objects_by_sha256(top: str) -> bool:
     folder = git_folder(top)
     shared = os.path.join(folder, os.fsdecode(read_if_exists(os.path.join(folder, "commondir")) or b"").strip())
     return bool(
-        re.search(rb"(?im)^\s*objectformat\s*=\s*sha256", read_if_exists(os.path.join(shared, "config")) or b"")
+        re.search(rb"(?im)^[ \t]*objectformat\s*=\s*sha256", read_if_exists(os.path.join(shared, "config")) or b"")
     )
 
 
