@@ -37,14 +37,14 @@ def test_a_module_counts_only_at_the_version_that_it_states(project, external, f
     project.run("init").expect(2, "bazel fetch //...")
     fetch(external, folder.format("1.0"), "1.0", "int64", "proto/")
     adopt(project)
-    assert pinned(project).endswith('from "@money" at version "1.0"')
+    assert 'from "@money" at version "1.0"' in pinned(project)
     project.write("MODULE.bazel", 'bazel_dep(name = "money", version = "2.0")')
     project.run().expect(2, "is now at 2.0", "bazel fetch")
     fetch(external, folder.format("2.0"), "2.0", "string", "proto/")
     project.run().expect(1, "money.Amount.units")
     project.run("--update", "--accept", "Upstream did it").expect(0)
     project.write("MODULE.bazel", 'bazel_dep(name = "money", version = "1.5")')
-    project.run().expect(2, "is now at 1.5")
+    project.run().expect(2, "is pinned at 2.0", "bazel fetch")
 
 
 def test_a_version_that_another_module_raises_is_pinned_and_holds_in_a_fresh_clone(project, external):
@@ -59,6 +59,20 @@ def test_a_version_that_another_module_raises_is_pinned_and_holds_in_a_fresh_clo
     project.run().expect(2, "bazel build //...")
 
 
+def test_a_module_that_was_fetched_at_a_higher_version_after_another_upgrade_is_not_judged_by_its_pin(
+    project, external
+):
+    project.write("MODULE.bazel", 'bazel_dep(name = "money", version = "1.0")\nbazel_dep(name = "pay", version = "1")')
+    fetch(external, "money+", "1.0", "int64")
+    adopt(project)
+    project.write("MODULE.bazel", project.read("MODULE.bazel").replace('"1")', '"2")'))
+    project.run().expect(0, "may raise @money above 1.0")
+    fetch(external, "money+", "2.0", "string")
+    project.run().expect(2, "do not settle which version of @money")
+    project.git("checkout", "MODULE.bazel")
+    assert "note" not in project.run().expect(0).out
+
+
 def test_the_lock_file_selects_the_version_unless_it_is_older_than_module_bazel(project, external):
     files = ["1.0/MODULE.bazel", "1.2/MODULE.bazel", "1.2/source.json"]
     hashes = {f"https://registry.example/modules/money/{name}": "0" for name in files}
@@ -66,7 +80,11 @@ def test_the_lock_file_selects_the_version_unless_it_is_older_than_module_bazel(
     project.write("MODULE.bazel", 'bazel_dep(name = "money", version = "1.0")')
     fetch(external, "money+", "1.2", "int64")
     adopt(project)
-    assert pinned(project).endswith('at version "1.2"')
+    assert 'at version "1.2"' in pinned(project)
+    lock = project.read("MODULE.bazel.lock")
+    (project / "MODULE.bazel.lock").unlink()
+    assert "note" not in project.run().expect(0).out
+    project.write("MODULE.bazel.lock", lock)
     project.write("MODULE.bazel", 'bazel_dep(name = "money", version = "2.0")')
     project.run().expect(2, "is now at 2.0")
 

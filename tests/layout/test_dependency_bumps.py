@@ -114,13 +114,37 @@ def test_init_gives_a_project_to_each_version_whose_files_differ(project, module
     project.run().expect(1, "money.Amount.nanos")
 
 
-def test_an_upgrade_is_not_judged_by_another_users_version(project, modules):
+@pytest.mark.parametrize("is_revert", [False, True])
+def test_one_modules_upgrade_is_not_judged_by_the_version_that_another_uses(project, modules, is_revert):
     two_users(project, modules)
+    if is_revert:  # The new release has the pinned text again, and so drops the field that v1.1.0 gave to `b`.
+        modules.write(f"x.org/money@v1.2.0/{AMOUNT}", amount("int64", OPTION))
     project.write("apigold.toml", 'sources = ["a/proto", "b/proto"]\n')
     project.git("init", "-qb", "main")
     project.run("--update").expect(0)
     require(project, "v1.2.0", "b")
     project.run().expect(2, "one pin stands for several versions", "[[projects]]")
+
+
+def test_modules_whose_versions_have_the_same_file_are_upgraded_freely(project, modules):
+    two_users(project, modules)
+    for version in ("v1.1.0", "v1.2.0"):
+        modules.write(f"x.org/money@{version}/{AMOUNT}", amount("int64", OPTION))
+    adopt(project)
+    require(project, "v1.2.0", "b")
+    project.run().expect(0)
+
+
+def test_a_go_module_stands_in_for_a_buf_module_only_until_that_is_fetched(project, modules, tmp_path, monkeypatch):
+    monkeypatch.setenv("BUF_CACHE_DIR", str(tmp_path / "buf"))
+    order(project, "proto/order.proto")
+    project.write("proto/buf.yaml", "version: v1\ndeps: [buf.build/x/money]\n")
+    project.write("proto/buf.lock", "deps: [{name: buf.build/x/money, commit: c1}]\n")
+    adopt(project)
+    project.write("proto/buf.lock", "deps: [{name: buf.build/x/money, commit: c2}]\n")
+    project.run().expect(0, "pins from x.org/money stand in", "buf build")
+    project.write(f"../buf/v3/modules/b5/buf.build/x/money/c2/files/{AMOUNT}", amount("string"))
+    project.run().expect(1, "money.Amount.units")
 
 
 @pytest.mark.parametrize("wanted", ["{}.0.0", "^{}.0.0", "npm:cash@~{}.0"])

@@ -95,6 +95,8 @@ BUILDS = {
     "gradle: a platform": kotlin('api(platform("com.acme:bom:@V"))\napi("com.acme:money")'),
     "gradle: transitive": groovy("implementation 'com.acme:billing:@V'"),
     "gradle: the highest wins": groovy("api 'com.acme:money:1.0', 'com.acme:billing:@V'"),
+    "gradle: a platform raises": groovy("api 'com.acme:money:1.0'\napi platform('com.acme:bom:@V')"),
+    "gradle: add": {"build.gradle": "dependencies.add('compileProtoPath', 'com.acme:money:@V')"},
     "gradle: strictly": kotlin('api("com.acme:money") { version { strictly("@V") } }'),
     "gradle: a constraint": groovy("api 'com.acme:billing:1.0'\nconstraints { api 'com.acme:money:@V' }"),
     "gradle: force": groovy(
@@ -133,10 +135,7 @@ def test_a_jar_is_pinned_at_the_resolved_version_and_its_upgrades_are_judged(pro
 
     fetch(home, "1.0", "int64")
     declare(project, BUILDS[build], "1.1")
-    if build == "gradle: the highest wins":
-        project.run().expect(0, "may raise com.acme:money above 1.0")
-    else:
-        project.run().expect(2, f"Run `{tool} ")
+    project.run().expect(2, f"Run `{tool} ")
     fetch(home, "1.1", "int64")
     project.run().expect(0)
     declare(project, BUILDS[build], "2.0")
@@ -160,6 +159,10 @@ UNSETTLED = {
     "a computed version": (kotlin('api("com.acme:money:$v")', 'val v = file("V").readText()'), "--write-locks"),
     "a conditional version": (groovy('api "com.acme:money:$v"', "def v = '1.0'\nif (ci) { v = '2' }"), "--write-locks"),
     "a computed dependency": (groovy("api chosen()"), "--write-locks"),
+    "a higher version in a configuration of the build's own": (
+        groovy("api 'com.acme:money:1.0'\nbundled 'com.acme:money:2.0'"),
+        "--write-locks",
+    ),
     "a resolution rule": (
         groovy("api 'com.acme:money:1.0'", "eachDependency { if (it.group == 'com.acme') { it.useVersion '2' } }"),
         "--write-locks",
@@ -192,7 +195,7 @@ def test_a_dependency_that_a_library_keeps_to_itself_is_not_searched(project, ho
     [
         shop(needs("other:@V", "money:1.0")),
         shop(imports_bom("1.0") + needs("other:@V", "money")),
-        groovy("api 'com.acme:money:1.0'\ntestImplementation 'com.acme:other:@V'"),
+        groovy("api 'com.acme:money:1.0'\ntestImplementation 'com.acme:money:@V.5'\nbundled 'com.acme:money:1.0'"),
     ],
 )
 def test_an_upgrade_that_cannot_move_the_version_needs_no_files(project, home, files):
@@ -204,13 +207,23 @@ def test_an_upgrade_that_cannot_move_the_version_needs_no_files(project, home, f
     project.run().expect(0)
 
 
+@pytest.mark.parametrize("other", ["api 'com.acme:other:@V'", "api chosen(@V)"])
+def test_a_changed_declaration_that_never_asked_for_a_declared_jar_passes_with_a_note(project, home, other):
+    fetch(home, "1.0", "int64")
+    declare(project, groovy(f"api 'com.acme:money:1.0'\n{other}"), "1")
+    adopt(project)
+    declare(project, groovy(f"api 'com.acme:money:1.0'\n{other}"), "2")
+    project.run().expect(0, "may raise com.acme:money above 1.0")
+
+
 def test_an_excluded_dependency_is_not_searched(project, home):
     fetch(home, "1.0", "int64")
     declare(project, shop(needs(f"billing:1.0:<exclusions><exclusion>{coordinates('*')}</exclusion></exclusions>")), "")
     project.run("init").expect(2, "was not found")
 
 
-def test_a_subproject_gets_what_the_root_script_gives_all_projects(project, home):
+@pytest.mark.parametrize("block", ["subprojects", "configure(subprojects.findAll { it.name != 'bom' })"])
+def test_a_subproject_gets_what_the_root_script_gives_all_projects(project, home, block):
     fetch(home, "1.0", "int64")
     shutil.rmtree(project / "src")
     order(project, "api/src/main/proto/order.proto")
@@ -218,7 +231,7 @@ def test_a_subproject_gets_what_the_root_script_gives_all_projects(project, home
     project.write("api/build.gradle", "")
     project.write(
         "build.gradle",
-        "dependencies { api 'com.acme:money:9' }\nsubprojects { dependencies { api 'com.acme:money:1.0' } }",
+        "dependencies { api 'com.acme:money:9' }\n" + block + " { dependencies { api 'com.acme:money:1.0' } }",
     )
     adopt(project)
     assert 'at version "1.0"' in pinned(project)

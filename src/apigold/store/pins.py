@@ -18,7 +18,8 @@ from apigold.store import names
 
 _JSON_STRING = rb'"(?:[^"\\]|\\.)*+"'
 _LAST_LINE = re.compile(
-    rb"// Pinned by apigold from (%b) at version (%b)(?: as resolved for ([-\w ]+))?" % (_JSON_STRING, _JSON_STRING)
+    rb"// Pinned by apigold from (%b) at version (%b)(, whose files may differ)?"
+    rb"(?: as resolved for ([-\w ]++)(?:, requested by (.+))?)?" % (_JSON_STRING, _JSON_STRING)
 )
 
 
@@ -26,8 +27,11 @@ class Pin(NamedTuple):
     origin: str
     version: str  # It is empty if the origin states no version.
     source: bytes
-    # If the build tool worked the version out, this has a digest of the declarations of each module that uses it.
+    # If the build tool worked the version out, this has a digest of the declarations that led to it. A build with
+    # several modules has one digest for each, separated by spaces.
     basis: str = ""
+    requested_by: tuple[str, ...] = ()  # The other libraries that depend on the origin, and so can raise its version.
+    is_disputed: bool = False  # Whether `version` lists several versions, which may have different texts of the file.
 
 
 def path_of(import_name: str) -> str:
@@ -36,8 +40,11 @@ def path_of(import_name: str) -> str:
 
 def pin_text(pin: Pin) -> bytes:
     last_line = f"// Pinned by apigold from {json.dumps(pin.origin)} at version {json.dumps(pin.version)}"
-    last_line += f" as resolved for {pin.basis}\n" if pin.basis else "\n"
-    return pin.source + (b"" if pin.source.endswith(b"\n") else b"\n") + last_line.encode()
+    last_line += ", whose files may differ" if pin.is_disputed else ""
+    if pin.basis:
+        last_line += f" as resolved for {pin.basis}"
+        last_line += f", requested by {' '.join(pin.requested_by)}" if pin.requested_by else ""
+    return pin.source + (b"" if pin.source.endswith(b"\n") else b"\n") + f"{last_line}\n".encode()
 
 
 def read_pin(goldens: Folder, import_name: str) -> Pin | None:
@@ -50,7 +57,16 @@ def read_pin(goldens: Folder, import_name: str) -> Pin | None:
     found = _LAST_LINE.fullmatch(last_line)
     if found and not re.search(text.CONFLICT_MARKER, content):
         with suppress(ValueError):
-            return Pin(json.loads(found[1]), json.loads(found[2]), source + line_end, text.decode(found[3] or b""))
+            origin, version, disputed, basis, requested_by = found.groups(b"")
+            libraries = tuple(text.decode(requested_by).split())
+            return Pin(
+                json.loads(origin),
+                json.loads(version),
+                source + line_end,
+                text.decode(basis),
+                libraries,
+                bool(disputed),
+            )
     cause = "the pin lacks its last line, which says where it came from"
     error = text.unreadable(goldens.label(path), content, content.count("\n") + 1, cause)
     raise ApigoldError(f"{error}. Restore it from git's history, or delete it and run --update")

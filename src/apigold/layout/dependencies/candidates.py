@@ -11,6 +11,7 @@ from apigold.files import text
 from apigold.files.tree import Tree, find_top_level, is_within
 from apigold.layout.dependencies.dependency import BuildFiles, Dependency, PackageManager
 from apigold.project.workspace import Workspace
+from apigold.store.pins import Pin
 
 _SEPARATOR = ", "
 
@@ -34,7 +35,7 @@ class Candidates:
         declared = self.declared(import_name)
         names = {
             pinned_from,
-            *(each.name for each in declared if each.has_prefix_of(import_name) or each.holds(import_name)),
+            *(each.name for each in declared if each.has_prefix_of(import_name) or each.digest_of(import_name)),
         }
         found = [each for each in declared if each.name in names]
         if (
@@ -68,14 +69,19 @@ class Candidates:
         return folders
 
 
-def pinned_version(origins: Sequence[Dependency]) -> str:
-    """Spell the versions of one dependency for a pin. If its users disagree, each user's version is listed."""
+def pin_without_source(origins: Sequence[Dependency]) -> Pin:
+    """Describe for a pin where its file comes from. `origins` has one dependency once for each module that uses it.
+
+    If those modules use different versions, the pin lists the version of each.
+    """
     versions = sorted(each.version for each in origins if each.version)
-    return _SEPARATOR.join(versions if len(set(versions)) > 1 else versions[:1])
-
-
-def pinned_basis(origins: Sequence[Dependency]) -> str:
-    return " ".join(sorted({each.basis for each in origins if each.basis}))
+    return Pin(
+        origins[0].name,
+        _SEPARATOR.join(versions if len(set(versions)) > 1 else versions[:1]),
+        source=b"",
+        basis=" ".join(sorted({each.basis for each in origins if each.basis})),
+        requested_by=tuple(sorted({library for each in origins for library in each.requested_by})),
+    )
 
 
 def is_ambiguous(pinned: str, version: str) -> bool:
@@ -85,7 +91,7 @@ def is_ambiguous(pinned: str, version: str) -> bool:
 
 
 def changed_origin(origins: Sequence[Dependency], pinned: str) -> Dependency:
-    """Pick the version to compile with: one that the pin does not list, or else one that has gained a user."""
+    """Pick the version to compile with: one that the pin does not list, or else one that more modules use now."""
     before, now = Counter(pinned.split(_SEPARATOR)), Counter(each.version for each in origins)
     return min(
         origins, key=lambda each: (each.version in before, now[each.version] <= before[each.version], not each.roots)

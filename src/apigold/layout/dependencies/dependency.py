@@ -34,8 +34,9 @@ class Dependency(NamedTuple):
     is_editable: bool = False  # Whether the files on this machine may differ from the version, and so outrank a pin.
     # If the version is worked out from other dependencies, this is a digest of the declarations that decide it.
     basis: str = ""
+    requested_by: tuple[str, ...] = ()  # The other libraries that depend on this one, and so can raise its version.
     is_provisional: bool = False  # Whether this machine lacks something that is needed to be sure of the version.
-    is_likely_source: bool = True  # False for one of a build's many libraries, whose name suggests no .proto files.
+    is_likely_source: bool = True  # Whether its name suggests .proto files. This only decides if a note is printed.
     fetched_after: float = 0  # The files belong to the version only if they were written after this time.
 
     def is_current(self, import_name: str) -> bool:
@@ -46,8 +47,9 @@ class Dependency(NamedTuple):
         # Unpacking restores a file's modification time, but not the time of its last change of status.
         return any(os.stat(path).st_ctime > self.fetched_after for path in paths)
 
-    def holds(self, import_name: str) -> bool:
-        return any(folder.digest(import_name) for folder in (*self.roots, *self.likely_roots))
+    def digest_of(self, import_name: str) -> str | None:
+        """Return the digest of the dependency's copy of a file, or None if this machine has no such copy."""
+        return next(filter(None, (folder.digest(import_name) for folder in (*self.roots, *self.likely_roots))), None)
 
     def has_prefix_of(self, import_name: str) -> bool:
         return bool(self.prefix) and import_name.startswith(self.prefix)
@@ -132,7 +134,7 @@ class PackageManager(ABC):
         """Return the words of the command that fetches the dependency, run beside the file that names it."""
 
     def dependencies_for(self, import_name: str) -> list[Dependency]:
-        """List every dependency in which an import should be looked for, with its files and its command."""
+        """List the dependencies that may hold an import, each with its folders and the shell command to fetch it."""
         return [*self._declared, *map(self._completed, self.indirect(import_name))]
 
     @cached_property
@@ -140,6 +142,7 @@ class PackageManager(ABC):
         return [self._completed(dependency) for dependency in self.declared()]
 
     def _completed(self, dependency: Dependency) -> Dependency:
+        """Add to a dependency the shell command that downloads it, and its folders if it is already downloaded."""
         if dependency.named_in:
             command, folder = shlex.join(self.fetch_command(dependency)), shown(os.path.dirname(dependency.named_in))
             command = command if folder == "." else f"(cd {shlex.quote(folder)} && {command})"
@@ -148,7 +151,7 @@ class PackageManager(ABC):
 
 
 def rest_of_build(named_in: str, used_by: frozenset[str], basis: str) -> Dependency:
-    """Stand for the dependencies that cannot be listed until the build tool has run. It has no name and no files."""
+    """Return a nameless placeholder for the dependencies that cannot be listed until the build tool has run."""
     return Dependency("", named_in=named_in, used_by=used_by, basis=basis, is_provisional=True)
 
 

@@ -9,13 +9,7 @@ from apigold.base import limits
 from apigold.files import text
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_empty_folder, is_within
 from apigold.layout.dependencies import installed, upgrades
-from apigold.layout.dependencies.candidates import (
-    Candidates,
-    changed_origin,
-    is_ambiguous,
-    pinned_basis,
-    pinned_version,
-)
+from apigold.layout.dependencies.candidates import Candidates, changed_origin, is_ambiguous, pin_without_source
 from apigold.layout.dependencies.checkouts import origin_of_import_path
 from apigold.layout.dependencies.dependency import Dependency
 from apigold.layout.dependencies.harmless import HarmlessUpgrades, is_same_file
@@ -28,9 +22,8 @@ from apigold.store.pins import Pin
 class _Found(NamedTuple):
     folder: Folder
     origin: Dependency | None = None  # None for an installed package.
-    pin: Pin | None = None
-    version: str = ""  # The version to write into a new pin.
-    basis: str = ""  # The basis to write into a new pin.
+    pin: Pin | None = None  # The stored pin, if the file is read from it.
+    new_pin: Pin | None = None  # Otherwise, the pin to write for a dependency's file, still without the file's text.
     caveat: str = ""  # What the report should say because the version could not be confirmed.
 
 
@@ -84,7 +77,7 @@ class Dependencies(Folder):
     def digest_seen_from(self, folder: str, name: str) -> str | None:
         """If a dependency is used at several versions, return the file's digest in the one that a folder uses."""
         found = self._find(name)
-        if not (found and found.origin and found.version != found.origin.version):
+        if not (found and found.origin and found.new_pin and found.new_pin.version != found.origin.version):
             return None
         own = self._first_holder([each for each in self._candidates.for_import(name) if folder in each.used_by], name)
         return own.folder.digest(name) if own else None
@@ -123,9 +116,8 @@ class Dependencies(Folder):
                 package = installed.package_holding(place.folder, name)
                 found[name] = Pin(package.name, package.version, text.as_plain_utf8(folder.read(name)))
             elif is_pinning and origin and not origin.is_in_repository:
-                version = place.version if place else origin.version
-                source = text.as_plain_utf8(folder.read(name))
-                found[name] = Pin(origin.name, version, source, place.basis if place else "")
+                pin = (place and place.new_pin) or pin_without_source([origin])
+                found[name] = pin._replace(source=text.as_plain_utf8(folder.read(name)))
         return found
 
     @cached_property
@@ -155,10 +147,36 @@ class Dependencies(Folder):
     def _search(self, name: str) -> _Found | None:
         if self._well_known.digest(name):
             return _Found(self._well_known)
-        if pinned := self._pinned(name):
-            return self._unless_outdated(pinned, name)
-        in_package = next((_Found(folder) for folder in self._packages if folder.digest(name)), None)
-        return self._first_holder(self._candidates.for_import(name), name) or in_package
+        pinned = self._pinned(name)
+        if not (pinned and pinned.pin):
+            in_package = next((_Found(folder) for folder in self._packages if folder.digest(name)), None)
+            return self._first_holder(self._candidates.for_import(name), name) or in_package
+        origin, preferred = pinned.pin.origin, self._preferred_to(pinned.pin, name)
+        holders = [each._replace(likely_roots=()) for each in self._candidates.for_import(name) if each in preferred]
+        if found := self._first_holder(holders, name):
+            return found
+        is_package = installed.is_package(origin)
+        found = pinned if is_package else self._unless_outdated(pinned, name)
+        absent = [each for each in preferred if each.is_likely_source and not each.roots]
+        holder = next((each for each in absent if not each.prefix or each.has_prefix_of(name)), None)
+        if found and holder and not found.caveat:
+            return found._replace(caveat=upgrades.stands_in("Python packages" if is_package else origin, holder))
+        return found
+
+    def _preferred_to(self, pin: Pin, name: str) -> list[Dependency]:
+        """List the dependencies whose copy of a file replaces the pin, once they are downloaded.
+
+        Any dependency with a version replaces a Python package, since those differ between machines. A module of
+        buf.lock replaces a Go module or the like that merely has a file of that name, since buf compiles with its own.
+        """
+        declared = [each for each in self._candidates.declared(name) if each.version]
+        if installed.is_package(pin.origin):
+            return declared
+        of_buf = [each for each in declared if os.path.basename(each.named_in) == "buf.lock"]
+        origins = [each for each in declared if each.name == pin.origin and not each.has_prefix_of(name)]
+        if any(each in of_buf for each in origins):
+            return []
+        return [each for each in of_buf if any(each.used_by & origin.used_by for origin in origins)]
 
     def _pinned(self, name: str) -> _Found | None:
         for tree in self._trees_with_pins if self.has_pins else ():
@@ -172,8 +190,6 @@ class Dependencies(Folder):
         pin = pinned.pin
         assert pin
         candidates = self._candidates.for_import(name, pin.origin)
-        if installed.is_package(pin.origin):
-            return self._instead_of_python_package(pinned, candidates, name)
         origins = [each for each in (*candidates, *self._import_path_origins.values()) if each.name == pin.origin]
         declared, bases = self._candidates.declared(name), set(pin.basis.split())
         # The same declarations resolve to the same version, so a machine that cannot work it out trusts the pin.
@@ -185,46 +201,33 @@ class Dependencies(Folder):
             origins = [each._replace(name=pin.origin) for each in declared if bases and not each.name]
         if not origins:  # An old commit that uses the working tree's pin may have had no such dependency.
             return pinned if self._tree.is_commit else None
-        version, origin = pinned_version(origins), changed_origin(origins, pin.version)
-        is_same_version, several = version == pin.version, upgrades.several_versions(origins)
+        now, origin = pin_without_source(origins), changed_origin(origins, pin.version)
+        is_same_version, several = now.version == pin.version, upgrades.several_versions(origins)
         has_files = (bool(origin.roots) and origin.is_current(name)) or self._is_checked_out(origin)
-        # Downloaded files say nothing about an old commit, and with several versions the pin records the one chosen.
+        # Files that can change within one version, such as a snapshot's, outrank the pin. That does not hold for an
+        # old commit, which had other downloads, or if several versions are in use and the pin records the chosen one.
         prefers_files = origin.is_editable and not several and (origin.is_in_repository or not self._tree.is_commit)
         if has_files and (prefers_files or not is_same_version):
             found = self._first_holder([origin, *(each for each in candidates if each.name != origin.name)], name)
             if not found or found.origin is not origin:
                 return found
             is_same = is_same_file(text.as_plain_utf8(found.folder.read(name)), pin.source)
-            if is_ambiguous(pin.version, origin.version) and not (
-                is_same or self.harmless.gives_only_options(pin.origin)
-            ):
+            is_disputed = pin.is_disputed or not is_same
+            is_unclear = is_disputed and is_ambiguous(pin.version, origin.version)
+            if is_unclear and not self.harmless.gives_only_options(pin.origin):
                 raise upgrades.ambiguous_upgrade(name, pin, origin, self._tree)
-            return found._replace(version=version, basis=pinned_basis(origins), caveat=several)
-        if not is_same_version:
+            return found._replace(new_pin=now._replace(is_disputed=bool(several) and is_disputed), caveat=several)
+        # A library that asked for the dependency cannot be read any more, so it may now ask for a higher version.
+        is_unsettled = origin.is_provisional and not set(pin.requested_by) <= set(now.requested_by)
+        if is_unsettled or not is_same_version:
             if self.harmless.gives_only_options(pin.origin):
                 return pinned._replace(caveat=upgrades.only_options(origin))
-            raise upgrades.outdated_pin(name, pin, origin, self._tree)
+            refusal = upgrades.unsettled_version if is_same_version else upgrades.outdated_pin
+            raise refusal(name, pin, origin, self._tree)
         if origin.is_provisional:
-            return pinned._replace(caveat=upgrades.perhaps_raised(origin) if bases else several)
+            return pinned._replace(caveat=upgrades.perhaps_raised(origin) if origin.basis else several)
         caveat = several if origin.is_locked else upgrades.unlocked_and_absent(origin)
-        return pinned._replace(pin=pin._replace(basis=pinned_basis(origins)), caveat=caveat)
-
-    def _instead_of_python_package(self, pinned: _Found, candidates: Sequence[Dependency], name: str) -> _Found:
-        """Installed Python packages differ between machines, so only a dependency with a version replaces their pin."""
-        if found := self._first_holder([each._replace(likely_roots=()) for each in candidates if each.version], name):
-            return found
-        for each in self._candidates.declared(name):
-            if (
-                each.version
-                and each.is_likely_source
-                and not each.roots
-                and (not each.prefix or each.has_prefix_of(name))
-            ):
-                return pinned._replace(
-                    caveat=f"{each.name} is not on this machine, so pins from Python packages stand in for any of its "
-                    f"files, and its upgrades are not judged. Run `{each.command}`, then `apigold --update`"
-                )
-        return pinned
+        return pinned._replace(pin=pin._replace(basis=now.basis, requested_by=now.requested_by), caveat=caveat)
 
     def _is_checked_out(self, origin: Dependency) -> bool:
         folders = [path for path, each in self._import_path_origins.items() if each is origin]
@@ -238,7 +241,9 @@ class Dependencies(Folder):
                 origins = [each for each in dependencies if each.name == dependency.name]
                 is_current = dependency.is_current(name)
                 caveat = upgrades.several_versions(origins) if is_current else upgrades.perhaps_outdated(dependency)
-                return _Found(folder, dependency, None, pinned_version(origins), pinned_basis(origins), caveat)
+                is_disputed = len({each.digest_of(name) for each in origins if each.version}) > 1
+                pin = pin_without_source(origins)._replace(is_disputed=is_disputed)
+                return _Found(folder, dependency, None, pin, caveat)
         return None
 
     @cached_property

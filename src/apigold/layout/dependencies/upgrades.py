@@ -16,11 +16,7 @@ def outdated_pin(name: str, pin: Pin, origin: Dependency, tree: Tree) -> Compile
             "Put the folder in place, then run `apigold --update`"
         )
     if origin.is_provisional and not origin.version:
-        return CompileFailedError(
-            f"{tree.label(origin.named_in)}: {name} is pinned at {pin.version}, but the files on this machine do not "
-            f"settle which version of {origin.name} the build now uses. Run `{origin.command}`, or pass -I with its "
-            "jar or folder"
-        )
+        return unsettled_version(name, pin, origin, tree)
     return CompileFailedError(
         f"{tree.label(origin.named_in)}: {origin.name} is now at {origin.version or 'no locked version'}, "
         f"but {name} is pinned at {pin.version}, and the new files are not on this machine. "
@@ -28,12 +24,24 @@ def outdated_pin(name: str, pin: Pin, origin: Dependency, tree: Tree) -> Compile
     )
 
 
-def ambiguous_upgrade(name: str, pin: Pin, origin: Dependency, tree: Tree) -> CompileFailedError:
-    """Explain that an upgrade cannot be judged, because the pin may hold another user's version of the file."""
+def unsettled_version(name: str, pin: Pin, origin: Dependency, tree: Tree) -> CompileFailedError:
+    """Explain that the build's dependencies have changed, and only the build tool can tell what that does to a pin."""
     return CompileFailedError(
-        f"{tree.label(origin.named_in)}: {origin.name} {origin.version} changes {name}, but one pin stands for several "
-        f"versions ({pin.version}), so the upgrade cannot be judged. Give each of its users a `[[projects]]` entry in "
-        "a change of its own, and upgrade after that"
+        f"{tree.label(origin.named_in)}: {name} is pinned at {pin.version}, but the files on this machine do not "
+        f"settle which version of {origin.name} the build now uses. Run `{origin.command}`, or pass -I with its "
+        "jar or folder"
+    )
+
+
+def ambiguous_upgrade(name: str, pin: Pin, origin: Dependency, tree: Tree) -> CompileFailedError:
+    """Explain that one module's upgrade cannot be judged, because the project's modules use different versions.
+
+    A pin holds the file of only one version, which need not be the version that the upgraded module had.
+    """
+    return CompileFailedError(
+        f"{tree.label(origin.named_in)}: {origin.name} {origin.version} may change {name}, but one pin stands for "
+        f"several versions ({pin.version}), so the upgrade cannot be judged. Give each module that uses it a "
+        "`[[projects]]` entry in a change of its own, and upgrade after that"
     )
 
 
@@ -44,7 +52,7 @@ def several_versions(origins: Sequence[Dependency]) -> str:
         return ""
     return (
         f"{origins[0].name} is used at {' and '.join(versions)}, but a project compiles with one version. "
-        "To judge each user against its own, give it a `[[projects]]` entry"
+        "To judge each module against its own version, give it a `[[projects]]` entry"
     )
 
 
@@ -58,8 +66,15 @@ def only_options(origin: Dependency) -> str:
 
 def perhaps_raised(origin: Dependency) -> str:
     return (
-        f"the build's dependencies have changed, and one that is absent here may raise {origin.name} above "
-        f"{origin.version}. Run `{origin.command}` to have that judged"
+        f"the build's dependencies have changed, and one that is absent or unreadable here may raise {origin.name} "
+        f"above {origin.version}. Run `{origin.command}` to have that judged"
+    )
+
+
+def stands_in(pinned_from: str, absent: Dependency) -> str:
+    return (
+        f"{absent.name} is not on this machine, so pins from {pinned_from} stand in for any of its files, and its "
+        f"upgrades are not judged. Run `{absent.command}`, then `apigold --update`"
     )
 
 

@@ -15,11 +15,13 @@ from apigold.layout.dependencies.formats.pom import UNKNOWN, Artifact
 
 SCRIPTS, SETTINGS = ("build.gradle.kts", "build.gradle"), ("settings.gradle.kts", "settings.gradle")
 # The protobuf plugin takes imports from the compile class path, and from its own configuration.
-_DECLARATION = re.compile(
-    r"""(?:add\()?["']?(?:api|implementation|compile|compileOnly|compileOnlyApi|protobuf|\w+Main(?:Api|Implementation))"""
-    r"""\b["']?,?\s*(.+)""",
-    re.DOTALL,
+_CLASS_PATH = re.compile(
+    r"api|implementation|compile(Only|OnlyApi|Classpath|ProtoPath)?|protobuf|\w+Main(Api|Implementation)"
 )
+# These configurations are for tests, for run time or for the build itself. Any other may feed the compile class path.
+_OTHER_PURPOSE = re.compile(r"(?i)test|runtime|processor|kapt|ksp|classpath|plugin")
+# A declaration is the name of a configuration, and then its arguments.
+_DECLARATION = re.compile(r"""(?:dependencies\.)?(?:add[\s(]+)?["']?(\w+)\b["']?,?\s*(.+)""", re.DOTALL)
 
 
 def user_home() -> str:
@@ -35,7 +37,9 @@ class Requests:
     rules: list[str] = field(default_factory=list)  # The strings in rules that replace versions while Gradle runs.
     repositories: list[str] = field(default_factory=list)  # Those that are folders, which Gradle reads in place.
     uses_maven_local: bool = False
-    is_understood: bool = True
+    # These are declared in configurations of the build's own making, which may or may not be on the class path.
+    doubtful: list[Artifact] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # The code of each declaration that could not be understood.
 
 
 class GradleProject:
@@ -148,18 +152,18 @@ class GradleProject:
             r"(?:.*resolutionStrategy\.)?(force|mavenBom|dependency)\b\s*(.+)", line.text, re.DOTALL
         ):
             artifacts = script.artifacts_in(_unwrapped(match[2]), variables) or []
-            if match[1] == "mavenBom":  # The plugin that has this word lets a declared version override the BOM's.
+            if match[1] == "mavenBom":  # Spring's plugin lets a declared version override the BOM's.
                 requests.platforms += [each._replace(scope="default") for each in artifacts]
             else:
                 requests.forced |= {each.module: each.version for each in artifacts}
-        elif line.is_in("dependencies"):
+        elif line.is_in("dependencies") or line.text.startswith("dependencies."):
             self._read_dependency(line, variables)
 
     def _read_dependency(self, line: Statement, variables: dict[str, str]) -> None:
         requests = self.requests
         target = requests.constraints if line.is_in("constraints") else requests.dependencies
-        if match := _DECLARATION.fullmatch(line.text):
-            code = _unwrapped(match[1])
+        if match := _on_class_path(line.text):
+            code = _unwrapped(match[2])
             if wrapper := re.fullmatch(r"(platform|enforcedPlatform)\s*(\(.*\))", code, re.DOTALL):
                 target, code = requests.platforms, _unwrapped(wrapper[2])
             if code.startswith(("project(", "projects.")):
@@ -171,10 +175,10 @@ class GradleProject:
                     version = UNKNOWN if line.is_in("if", "else", "when") else each.version
                     if version.endswith("!!"):
                         requests.forced[each.module] = version = version.removesuffix("!!")
-                    target.append(each._replace(version=version, scope="enforced" if "enforcedP" in match[1] else ""))
+                    target.append(each._replace(version=version, scope="enforced" if "enforcedP" in match[2] else ""))
             else:
-                requests.is_understood = False
-        elif target and any(map(_DECLARATION.fullmatch, line.blocks)):  # The line refines the last declaration.
+                requests.unread.append(code)
+        elif target and any(map(_on_class_path, line.blocks)):  # The line refines the last declaration.
             if match := re.fullmatch(r"(strictly|require|prefer)\b\s*+(.+)", line.text):
                 version = script.value_of(_unwrapped(match[2]), variables)
                 if match[1] == "strictly":
@@ -185,6 +189,8 @@ class GradleProject:
                 parts = dict(re.findall(r"""(group|module)\s*[:=]\s*["']([^"']+)""", line.text))
                 excluded = [f"{parts.get('group', '*')}:{parts.get('module', '*')}"] if parts else []
                 target[-1] = target[-1]._replace(exclusions=(*target[-1].exclusions, *excluded))
+        elif (match := _DECLARATION.fullmatch(line.text)) and not _OTHER_PURPOSE.search(match[1]):
+            requests.doubtful += script.artifacts_in(_unwrapped(match[2]), variables) or []
 
     def _add_sibling(self, code: str) -> None:
         """Follow a dependency on another project of the build, which passes on its own dependencies."""
@@ -199,10 +205,16 @@ class GradleProject:
         if is_within(folder, self._root) and self._tree.kind(folder) == "folder":
             self._add_project(folder)
         else:
-            self.requests.is_understood = False
+            self.requests.unread.append(code)
 
     def _file(self, folder: str, names: tuple[str, ...]) -> str | None:
         return next((path for name in names if self._tree.kind(path := os.path.join(folder, name)) == "file"), None)
+
+
+def _on_class_path(code: str) -> re.Match[str] | None:
+    """Match a declaration of a dependency from which protoc can import files."""
+    match = _DECLARATION.fullmatch(code)
+    return match if match and _CLASS_PATH.fullmatch(match[1]) else None
 
 
 def _unwrapped(arguments: str) -> str:

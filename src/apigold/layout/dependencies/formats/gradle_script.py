@@ -51,7 +51,10 @@ def statements(tree: Tree, path: str) -> Iterator[Statement]:
                 blocks.append((written, depth))
             if len(blocks) > limits.NESTING:
                 raise ApigoldError(f"{tree.label(path)}: {limits.TOO_DEEP}")
-            depth = blocks.pop()[1] if piece == "}" and blocks else 0
+            head, depth = blocks.pop() if piece == "}" and blocks else ("", 0)
+            # In `configure(subprojects.findAll { ... }) { ... }`, the second block belongs to `configure` too.
+            if depth > 0 and head.startswith("configure("):
+                pieces = ["configure("]
         elif not piece.startswith(("//", "/*")):
             depth += (piece in "([") - (piece in ")]")
             pieces.append(piece)

@@ -78,20 +78,24 @@ class _Workspace:
         fixed = {name: call.keywords.get("version") for name, call in overrides.items()}
         stated |= {name: str(version) for name, version in fixed.items() if version}
         locked = self._locked(stated)
-        basis = "" if locked else basis_of("bazel", sorted(stated.items()))
-        for name, version in (stated | (locked or self._selected(stated))).items():
+        selected = stated | (locked or self._selected(stated))
+        basis = basis_of("bazel", sorted(stated.items()))
+        # Without a lock file, a module that raises another's version is seen only if it has been fetched.
+        is_complete = bool(locked) or all(self._module(name, version).location for name, version in selected.items())
+        for name, version in selected.items():
             if (override := overrides.get(name)) and override.function != "single_version_override":
                 yield self._repository(name, override, rf"{re.escape(name)}(\+|~|~override)")
             elif fixed.get(name):
                 yield self._module(name, stated[name])
+            elif locked:  # The basis serves clones in which the lock file is missing, because git ignores it.
+                yield self._module(name, version)._replace(basis=basis)
             else:
-                # Without a lock file, the module that raises a version is known only where it has been fetched.
-                is_derived = bool(basis) and version != stated.get(name)
-                module = self._module(name, version)
-                yield module._replace(
-                    basis=basis if is_derived else "", is_provisional=bool(basis and not module.location)
-                )
-        if stated and not locked and not all(self._module_folder(name) for name in stated):
+                folder = self._module_folder(name, version)
+                # If Bazel fetched a higher version than any request that can be read here, it may have selected that.
+                is_raised = bool(folder) and _order(self._version_in(folder) or version) > _order(version)
+                module = self._module(name, "" if is_raised else version)
+                yield module._replace(basis=basis, is_provisional=not (is_complete or module.is_editable))
+        if not is_complete:
             yield rest_of_build(self._module_file, self._used_by, basis)
         seen = set()
         for call in named:

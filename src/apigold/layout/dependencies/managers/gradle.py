@@ -44,6 +44,7 @@ class _Resolution:
             self._repositories.append(jvm.local_maven_repository(files.disk))
         self._reader = PomReader(self._locate)
         self._is_complete = True  # Whether every POM that could raise a version is on this machine.
+        self._requested_by: dict[str, set[str]] = {}  # The libraries and BOMs whose POMs name each module.
 
     def dependencies(self, script: str, used_by: frozenset[str]) -> Iterator[Dependency]:
         requests = self._requests
@@ -51,16 +52,17 @@ class _Resolution:
             yield from (jvm.as_dependency(each, self._path(each), script, used_by) for each in locked)
             return
         stated = [*requests.dependencies, *requests.constraints, *requests.platforms]
-        basis = basis_of("gradle", [stated, requests.forced, requests.rules])
+        basis = basis_of("gradle", [stated, requests.forced, requests.rules, requests.unread])
         for each in self._resolved():
             dependency = jvm.as_dependency(each, self._path(each), script, used_by)
             if each.module not in requests.forced and (each.is_exact or not (each.version or self._is_complete)):
-                is_provisional = dependency.is_provisional or not (self._is_complete and requests.is_understood)
-                dependency = dependency._replace(basis=basis, is_provisional=is_provisional)
+                is_provisional = dependency.is_provisional or not self._is_complete or bool(requests.unread)
+                libraries = tuple(self._requested_by[each.module])
+                dependency = dependency._replace(basis=basis, requested_by=libraries, is_provisional=is_provisional)
             yield dependency
         if not self._is_complete:
             yield rest_of_build(script, used_by, basis)
-        if not requests.is_understood:
+        if requests.unread:
             yield rest_of_build(script, used_by, "")
 
     def _locked(self, path: str) -> list[Artifact]:
@@ -95,6 +97,7 @@ class _Resolution:
         """Walk the graph with the versions chosen so far. Return its artifacts, and the versions that it asks for."""
         requests, self._is_complete = self._requests, True
         wanted: dict[str, set[str]] = defaultdict(set)
+        self._requested_by = defaultdict(set)
         forced = dict(requests.forced)
         declared = {each.module: each.version for each in requests.dependencies if each.version}
         for platform in requests.platforms:
@@ -102,6 +105,7 @@ class _Resolution:
             self._is_complete &= bool(pom and pom.is_complete)
             for each in pom.managed.values() if pom else ():
                 wanted[each.module].add(each.version)
+                self._requested_by[each.module].add(platform.module)
                 if platform.scope:
                     override = declared.get(each.module) if platform.scope == "default" else None
                     forced.setdefault(each.module, override or each.version)
@@ -116,8 +120,13 @@ class _Resolution:
                 found[each.name] = chosen = each._replace(version=versions.get(each.module, each.version))
                 pom = self._reader.of(chosen)
                 self._is_complete &= bool(pom and pom.is_complete)
-                pending += jvm.passed_on(pom, each.exclusions) if pom else ()
+                for inner in jvm.passed_on(pom, each.exclusions) if pom else ():
+                    self._requested_by[inner.module].add(each.module)
+                    pending.append(inner)
         selected = {each.module: forced.get(each.module) or _highest(wanted[each.module]) for each in found.values()}
+        for each in requests.doubtful:
+            if (version := selected.get(each.module)) and _highest({version, each.version}) != version:
+                selected[each.module] = forced.get(each.module, UNKNOWN)
         for each in found.values():
             if any(rule in (each.group, each.artifact) or rule.startswith(each.module) for rule in requests.rules):
                 selected[each.module] = UNKNOWN
