@@ -175,6 +175,42 @@ CASES = {
     "deleted zero": enum(
         before="Z = 0; A = 1;", edited="A = 0;", repaired="Z = 0 [deprecated = true]; A = 1;", level="json"
     ),
+    "reused number of a deprecated value": enum(
+        before="Z = 0; A = 1 [deprecated = true];",
+        edited="Z = 0; X = 1;",
+        repaired='Z = 0; X = 2; reserved 1; reserved "A";',
+    ),
+    "value that became an alias": enum(
+        before="Z = 0; A = 1; B = 2;",
+        edited="option allow_alias = true; Z = 0; A = 1; B = 1;",
+        repaired="Z = 0; A = 1; B = 2;",
+    ),
+    "alias that got its own number": enum(
+        before="option allow_alias = true; Z = 0; A = 1; B = 1;",
+        edited="Z = 0; A = 1; B = 2;",
+        repaired="option allow_alias = true; Z = 0; A = 1; B = 1;",
+    ),
+    "deleted with its alias": enum(
+        before="option allow_alias = true; Z = 0; A = 1; B = 1;",
+        edited="Z = 0;",
+        repaired="option allow_alias = true; Z = 0; A = 1 [deprecated = true]; B = 1 [deprecated = true];",
+    ),
+    "type whose short name means another": message(
+        before="message M {} .shop.M a = 1; map<bool, .shop.M> m = 2; M inner = 3;",
+        edited="message M {}",
+        repaired="message M {} .shop.M a = 1 [deprecated = true]; map<bool, .shop.M> m = 2 [deprecated = true]; "
+        "M inner = 3 [deprecated = true];",
+    ),
+    "type whose package is hidden by a nearer one": Case(
+        *(
+            f"package shop.google; {TIME} message M {{ bool a = 1; {field}}}"
+            for field in (
+                ".google.protobuf.Timestamp at = 2; ",
+                "",
+                ".google.protobuf.Timestamp at = 2 [deprecated = true]; ",
+            )
+        )
+    ),
     "gap closed in an edition's enum": enum(
         before="Z = 0; A = 1; B = 2;",
         edited="Z = 0; B = 1;",
@@ -195,6 +231,34 @@ def test_one_run_repairs_it(project, case):
     result = project.run("--fix")
     assert project.read("a.proto") == proto(case.repaired), result.out + result.err
     assert result.code in (0, 3), result.out
+
+
+def test_a_restored_field_imports_the_file_that_its_type_moved_to(project):
+    project.write("apigold.toml", 'level = "wire"')
+    project.write("a.proto", proto("message Item {} message M { Item a = 1; }"))
+    project.run("--update").expect(0)
+    project.write("a.proto", proto("message M { bool a = 1; }"))
+    project.write("item.proto", proto("message Item {}"))
+    project.run("--fix").expect(3, "with the import of item.proto")
+
+
+def test_a_successor_gets_its_own_go_name_and_struct_tags(project):
+    def field(declared, go_name, key, more=""):
+        return (
+            f'{declared} [(gogoproto.customname) = "{go_name}", (gogoproto.jsontag) = "{key},omitempty", '
+            rf'(gogoproto.moretags) = "yaml:\"{key}\" validate:\"required\""{more}];'
+        )
+
+    options = "optional string customname = 65004; optional string jsontag = 65005; optional string moretags = 65006;"
+    header = f'{PROTO2} package gogoproto; import "google/protobuf/descriptor.proto";'
+    project.write("gogo.proto", f"{header} extend google.protobuf.FieldOptions {{ {options} }}")
+    source = proto('import "gogo.proto"; message M { %s }')
+    project.write("a.proto", source % field("int32 id = 1", "ID", "key"))
+    project.run("--update").expect(0)
+    project.write("a.proto", source % field("string id = 1", "ID", "key"))
+    project.run("--fix").expect(3)
+    old, new = field("int32 id = 1", "ID", "key", ", deprecated = true"), field("string id_v2 = 2", "IDV2", "key_v2")
+    assert project.read("a.proto") == source % f"{old} {new}"
 
 
 LAID_OUT = Case(

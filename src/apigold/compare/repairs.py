@@ -15,11 +15,11 @@ class Renumber(NamedTuple):
 
 
 class Rename(NamedTuple):
-    """Renames a field. If `json_name` is set, it replaces the value of the field's `json_name` option."""
+    """Renames a field, and gives new string values to those of the listed `options` that the field sets."""
 
     name: str
     new_name: str
-    json_name: str = ""
+    options: tuple[tuple[str, str], ...] = ()
 
 
 class MakeOptional(NamedTuple):

@@ -82,7 +82,13 @@ def described(path: str, owner: str, actions: Sequence[Action]) -> Iterator[Repa
     phrases: dict[str, list[str]] = {}
     moved = set()
     new_names = {action.name: action.new_name for action in actions if isinstance(action, Rename)}
-    for action in actions:
+    # Several findings may reserve the same number or name, so the reservations are joined and described once.
+    reserves = [action for action in actions if isinstance(action, Reserve)]
+    joined = Reserve(
+        intervals.merged(span for each in reserves for span in each.numbers),
+        tuple(dict.fromkeys(name for each in reserves for name in each.names)),
+    )
+    for action in [*(each for each in actions if not isinstance(each, Reserve)), *([joined] if reserves else [])]:
         if isinstance(action, Reserve | Unreserve):
             symbol = owner
         else:

@@ -1,7 +1,7 @@
 """Tries repairs on a copy of the schema in memory, and keeps those that compile and make the check better."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
@@ -56,43 +56,41 @@ class ProjectDraft:
 
     def repair_errors(self) -> None:
         """Apply the repairs that the rules state, until none is left to try."""
-        tried: set[object] = set()
-        most = None
-        while tasks := self._untried(tried):
-            most = self._try_some(tasks, most, tried)
+        self._try_all(lambda: map(tasks_of, self.found.bases))
 
     def apply(self, tasks: Sequence[Task]) -> None:
         """Apply tasks that come from somewhere other than the check's findings."""
-        tried: set[object] = set()
-        most = None
-        while untried := [task for task in tasks if _identity(task) not in tried]:
-            most = self._try_some(untried, most, tried)
+        self._try_all(lambda: [tasks])
 
-    def _untried(self, tried: set[object]) -> list[Task]:
-        """Return the tasks of one base only, because two bases may offer the same free number to different fields."""
-        for result in self.found.bases:
-            if tasks := [task for task in tasks_of(result) if _identity(task) not in tried]:
-                return tasks
-        return []
-
-    def _try_some(self, tasks: Sequence[Task], most: int | None, tried: set[object]) -> int | None:
-        """Try up to `most` tasks at once, and return how many to try next.
+    def _try_all(self, tasks_by_base: Callable[[], Iterable[Sequence[Task]]]) -> None:
+        """Try each task once, in batches. The tasks are listed again after each batch, since repairs change them.
 
         A failed batch is halved until the task at fault is alone, so that one bad repair does not hold up the others.
+        A batch has the tasks of one base only, because two bases may offer the same free number to different fields.
         """
-        outside = [task for task in tasks if not self._path_of(task.file)]
-        for task in outside:
-            self._draft.notes.append(f"{task.owner} was not repaired, because {task.file} is outside the project")
-        batch = outside or tasks[:most]
-        try:
-            if not outside:
-                self._keep_if_better(batch)
-        except _Rejected as rejection:
-            if len(batch) > 1:
-                return len(batch) // 2
-            self._draft.notes.append(f"{batch[0].owner} was not repaired, because {rejection}")
-        tried.update(map(_identity, batch))
-        return most and most * 2
+        tried: set[object] = set()
+        batch_size = None
+        while True:
+            untried = ([task for task in tasks if _identity(task) not in tried] for tasks in tasks_by_base())
+            if not (tasks := next(filter(None, untried), [])):
+                return
+            if batch := [task for task in tasks if not self._path_of(task.file)]:
+                for task in batch:
+                    self._note_refusal(task, f"{task.file} is outside the project")
+            else:
+                batch = tasks[:batch_size]
+                try:
+                    self._keep_if_better(batch)
+                except _Rejected as rejection:
+                    if len(batch) > 1:
+                        batch_size = len(batch) // 2
+                        continue
+                    self._note_refusal(batch[0], str(rejection))
+                batch_size = batch_size and batch_size * 2
+            tried.update(map(_identity, batch))
+
+    def _note_refusal(self, task: Task, reason: str) -> None:
+        self._draft.notes.append(f"{task.owner} was not repaired, because {reason}")
 
     def _keep_if_better(self, tasks: Sequence[Task]) -> None:
         actions = actions_by_file(tasks)
@@ -136,17 +134,18 @@ def _identity(task: Task) -> object:
 def _require_better(before: CheckResult, after: CheckResult, tasks: Iterable[Task]) -> None:
     """Raise unless the tasks' errors are gone, every accepted break stands, and no error is new.
 
-    An error is not new if it is a milder remainder of a repaired one. A deleted field that can only be reserved, for
-    example, still breaks generated code.
+    A repaired error may leave a remainder that breaks less, or that has a repair of its own. A deleted field that can
+    only be reserved, for example, still breaks generated code.
     """
     old, new = ({(e.change.rule, e.change.symbol): e.change for e in side.errors} for side in (before, after))
     targets = {error for task in tasks for error in task.errors}
     repaired = {symbol: old[key] for key in targets if key in old for symbol in _symbols_of(old[key])}
     for key, change in new.items():
         cause = repaired.get(change.symbol)
-        if key in targets and old[key].message == change.message:
+        is_remainder = cause and (change.breaks < cause.breaks or change.repair)
+        if key in targets and (old[key].message == change.message or not is_remainder):
             raise _Rejected(f"the error would remain: {change.message}")
-        if key not in old and not (cause and (change.breaks < cause.breaks or change.repair)):
+        if key not in old and not is_remainder:
             raise _Rejected(f"the result would have a new error: {change.message}")
     still_there = {(each.change.rule, each.change.symbol) for each in after.decisions}
     for each in before.decisions:

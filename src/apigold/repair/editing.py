@@ -1,5 +1,6 @@
 """Turns the actions of repairs into changes to the text of a .proto file."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
@@ -44,7 +45,7 @@ def _edit_type(file: SourceFile, owner: str, actions: Sequence[Action]) -> None:
             raise NotDeclaredError(full_name)
         return file.declarations[full_name]
 
-    numbers = {}
+    numbers = {}  # The new number of each renumbered member, by where its statement starts.
     for renumber in _of_kind(Renumber, actions):
         statement = declaration(renumber.name)
         start, end, _ = _number_of(statement)
@@ -56,10 +57,12 @@ def _edit_type(file: SourceFile, owner: str, actions: Sequence[Action]) -> None:
         _make_optional(file, declaration(optional.name))
 
     restores = {each.name: each for each in _of_kind(Restore, actions)}
+    if owner in file.declarations and kind_and_name(declaration())[0] == "enum" and (numbers or restores):
+        _set_allow_alias(file, declaration(), numbers, restores.values())
     for first in _of_kind(DeclareFirst, actions)[:1]:
         top = next(_members(declaration()))
         if restore := restores.pop(first.name, None):
-            file.insert_before(top, [restore.declaration])
+            file.insert_before(top, restore.declaration.split("\n"))
         elif declaration(first.name).start != top.start:
             file.move_before(declaration(first.name), top)
     if restores:
@@ -67,6 +70,20 @@ def _edit_type(file: SourceFile, owner: str, actions: Sequence[Action]) -> None:
     adding, dropping = _of_kind(Reserve, actions), _of_kind(Unreserve, actions)
     if adding or dropping:
         edit_reservations(file, declaration(), adding, dropping)
+
+
+def _set_allow_alias(
+    file: SourceFile, enum: Statement, numbers: Mapping[int, int], restores: Iterable[Restore]
+) -> None:
+    """Add or delete the option `allow_alias`, which protoc demands if values share a number and refuses otherwise."""
+    taken = [numbers.get(value.start, _number_of(value)[2]) for value in _members(enum)]
+    taken += [restore.number for restore in restores for _ in restore.declaration.split("\n")]
+    has_aliases = len(set(taken)) < len(taken)
+    option = next((each for each in enum.body or () if each.words[:2] == ["option", "allow_alias"]), None)
+    if has_aliases and not option:
+        file.insert_before(next(_members(enum)), ["option allow_alias = true;"])
+    elif option and not has_aliases:
+        file.delete(option)
 
 
 def _number_of(statement: Statement) -> tuple[int, int, int]:
@@ -82,9 +99,11 @@ def _rename(file: SourceFile, statement: Statement, rename: Rename) -> None:
     # Only the ending is replaced, because a group is written with capitals that its field's name lacks.
     stem = sum(1 for _ in takewhile(bool, map(eq, rename.name, rename.new_name)))
     file.replace(name.start() + stem, name.end(), rename.new_name[stem:])
-    for index in range(1, len(words) - 2) if rename.json_name else ():
-        if words[index - 1] in "[," and words[index : index + 2] == ["json_name", "="]:
-            file.replace(*tokens[index + 2].span(), quote(rename.json_name))
+    for option, value in rename.options:
+        for index, word in enumerate(words):
+            if word == "=" and re.search(rf"[\[,]\(?\.?{re.escape(option)}\)?$", "".join(words[:index])):
+                strings = list(takewhile(lambda token: token[0][:1] in b"\"'", tokens[index + 1 :]))
+                file.replace(strings[0].start(), strings[-1].end(), quote(value))
 
 
 def _make_optional(file: SourceFile, statement: Statement) -> None:

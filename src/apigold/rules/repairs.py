@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from apigold.base import intervals
 from apigold.base.breaks import SOURCE, Breaks
-from apigold.base.full_names import default_json_name, parent_of, simple_name
-from apigold.base.text_tree import Node, child, scalar, scalars
+from apigold.base.full_names import parent_of, simple_name
 from apigold.compare.conflicts import Conflict
 from apigold.compare.messages import FieldPair, MessagePair
 from apigold.compare.numbering import Numbering
@@ -17,18 +16,15 @@ from apigold.compare.repairs import (
     Renumber,
     Repair,
     Reserve,
-    Restore,
     Retire,
     Unreserve,
 )
+from apigold.rules import redeclaring
 from apigold.schema import proto_text
-from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Field, Message, is_deprecated
 
 # A list of actions, or None if this part of a repair needs a person.
 Part = Sequence[Action | Retire] | None
-
-_IMPORT_KEYS = ("import", "import_public", "import_weak", "import_option")
 
 
 def repair(numbering: Numbering, *parts: Part) -> Repair | None:
@@ -131,47 +127,24 @@ def retiring_value(numbering: Numbering, number: int, breaks: Breaks) -> Part:
     gone = [name for name in old.names_at[number] if name not in numbering.new.names]
     reserved = tuple(reserving(numbering, number, gone))
     severity = "warning" if all(is_deprecated(old.by_name[name].node) for name in gone) else None
-    restored = tuple(restoring_value(numbering, number) or reserved)
+    restored = tuple(restoring_value(numbering, number))
     return [Retire(gone[0], reserved, restored, "enum-value-retired", breaks, severity)]
 
 
-def restoring_value(numbering: Numbering, number: int) -> list[Action] | None:
+def restoring_value(numbering: Numbering, number: int) -> list[Action]:
     """Declare the deleted values of an enum number again, marked deprecated."""
-    old, new = numbering.old.owner, numbering.new.owner
+    old = numbering.old.owner
     assert isinstance(old, Enum)
-    gone = [old.by_name[name] for name in old.names_at[number] if name not in numbering.new.names]
-    if len(old.names_at[number]) > 1 and scalar(child(new.node, "options"), "allow_alias") != "true":
-        return None
-    lines = [proto_text.value_declaration(value._replace(node=_deprecated(value.node))) for value in gone]
-    imports = _lost_imports(numbering) if any(_has_custom_options(value.node) for value in gone) else ()
-    names = [value.name for value in gone]
-    restore = Restore(names[0], number, "\n".join(lines), imports=imports)
-    return [restore, *_unreserving(numbering, number, names), *_keeping_first_value(numbering, names)]
+    gone = [name for name in old.names_at[number] if name not in numbering.new.names]
+    restore = redeclaring.restored_values(numbering, [old.by_name[name] for name in gone])
+    return [restore, *_unreserving(numbering, number, gone), *_keeping_first_value(numbering, gone)]
 
 
 def restoring_field(message: MessagePair, field: Field, beside: str = "") -> list[Action] | None:
     """Declare a field of the old version again, marked deprecated. Return None if it cannot be written any more."""
-    schemas, numbering = message.schemas, message.numbering
-    if field.is_extension or field.file.syntax != message.new.file.syntax:
+    if (restore := redeclaring.restored_field(message, field)) is None:
         return None
-    declaration = proto_text.declaration(field._replace(node=_deprecated(field.node)))
-    type_name, imports = field.value.type_name, _lost_imports(numbering)
-    if scalar(field.node, "type") == "TYPE_GROUP":
-        namesake = schemas.new.type(type_name)  # The group may have become an ordinary message of the same name.
-        if (body := _group_body(type_name, schemas.old)) is None or (namesake and not schemas.new.is_group(namesake)):
-            return None
-        declaration = declaration.removesuffix(" … }") + body
-    else:
-        declared = schemas.old.type(type_name) if type_name else None
-        if declared and not declared.imported and not schemas.new.type(type_name):
-            return None
-        if not _has_custom_options(field.node):
-            home = declared.file.name if declared else ""
-            is_local = not type_name or home == field.file.name
-            imports = () if is_local else tuple(name for name in imports if name == home) or imports
-    oneof = message.renamed_oneofs.get(field.oneof or "", field.oneof)
-    restore = Restore(field.name, field.number, declaration, oneof, beside, imports)
-    return [restore, *_unreserving(numbering, field.number, [field.name])]
+    return [restore._replace(beside=beside), *_unreserving(message.numbering, field.number, [field.name])]
 
 
 def adding_beside(pair: FieldPair) -> Repair | None:
@@ -187,7 +160,7 @@ def adding_beside(pair: FieldPair) -> Repair | None:
     actions: list[Action] = [Renumber(new.name, number)]
     if old.name == new.name:
         name = pair.message.successor_names.for_field(old.name)
-        actions.append(Rename(old.name, name, default_json_name(name) if new.json_name in old.json_keys else ""))
+        actions.append(Rename(old.name, name, redeclaring.successor_options(old, new, name)))
     if new.required:
         actions.append(MakeOptional(new.name))
     return repair(numbering, restoring, actions)
@@ -196,29 +169,3 @@ def adding_beside(pair: FieldPair) -> Repair | None:
 def making_optional(pair: FieldPair) -> Repair | None:
     """Return the repair for a field that became required."""
     return None if pair.new.is_extension else repair(pair.numbering, [MakeOptional(pair.new.name)])
-
-
-def _group_body(full_name: str, old: Schema) -> str | None:
-    """Write the lines of a group that follow its opening brace, or return None if it has nested types."""
-    group = old.message(full_name)
-    if group is None or set(group.nested) - {field.type_name for field in group.fields if field.entry}:
-        return None
-    return "".join(f"\n\t{line.removeprefix('  ')}" for line in proto_text.declaration_lines(group)[1:-1]) + "\n}"
-
-
-def _deprecated(declared: Node) -> Node:
-    return declared | {"options": [child(declared, "options") | {"deprecated": ["true"]}]}
-
-
-def _has_custom_options(declared: Node) -> bool:
-    options = child(declared, "options")
-    return any(key.startswith("[") for key in (*options, *child(options, "features")))
-
-
-def _lost_imports(numbering: Numbering) -> tuple[str, ...]:
-    """Return the files that the type's old file imported, and that its new file does not."""
-    old, new = (
-        [name for key in _IMPORT_KEYS for name in scalars(side.owner.file.node, key)]
-        for side in (numbering.old, numbering.new)
-    )
-    return tuple(name for name in old if name not in new and name != numbering.new.owner.file.name)

@@ -37,8 +37,8 @@ def stored_type(field: Field) -> str:
     return " ".join([*(label for label, applies in labels.items() if applies), type_text(field)])
 
 
-def declaration(field: Field) -> str:
-    """Write the statement that declares a field, with its options."""
+def declaration(field: Field, is_absolute: bool = False) -> str:
+    """Write the statement that declares a field, with its options. `is_absolute` writes its type like `.shop.Item`."""
     label = scalar(field.node, "label").removeprefix("LABEL_").lower()
     says_optional = field.file.syntax == "proto2" or "proto3_optional" in field.node
     if field.entry or field.oneof or (label == "optional" and not says_optional):
@@ -49,7 +49,10 @@ def declaration(field: Field) -> str:
     if field.default is not None:
         settings.insert(0, f"default = {default_text(field)}")
     is_group = scalar(field.node, "type") == "TYPE_GROUP"
-    named = f"group {simple_name(field.type_name)}" if is_group else f"{type_text(field, field.full_name)} {field.name}"
+    written_type = type_text(field, field.full_name)
+    if is_absolute:
+        written_type = f"map<{field.key.kind}, .{field.value.type_name}>" if field.entry else f".{field.type_name}"
+    named = f"group {simple_name(field.type_name)}" if is_group else f"{written_type} {field.name}"
     return f"{label} {named} = {field.number}{_bracketed(settings)}{' { … }' if is_group else ';'}".lstrip()
 
 

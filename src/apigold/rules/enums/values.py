@@ -7,10 +7,11 @@ from apigold.base.text_tree import child, scalar
 from apigold.compare.change import Change
 from apigold.compare.conflicts import Conflict
 from apigold.compare.enums import EnumPair, MovedValue, ReusedValueNumber, ValuePair
+from apigold.compare.repairs import Repair
 from apigold.rules import advice, repairs
 from apigold.rules.conflicts import name_taken, number_taken
 from apigold.rules.rule import ADDITION, DamageKind, Rule
-from apigold.schema.model import Enum
+from apigold.schema.model import Enum, is_deprecated
 
 _ALIASES = "option allow_alias = true;"
 EXAMPLE_USER = "\nmessage Order { optional State state = 1; }"
@@ -80,20 +81,30 @@ def reused_at_once(pair: ReusedValueNumber) -> Iterator[Change]:
     number, was = pair.number, pair.enum.old.names_at[pair.number][0]
     # If the old value was only renumbered, its own finding says how to put it back.
     fix = advice.leaving_number(pair.numbering, pair.name)
-    parts = [repairs.leaving_number(pair.numbering, pair.name)]
     if pair.gone == pair.enum.old.names_at[number]:
-        # The old value must be restored, not reserved, if it is an open enum's zero or a required field may hold it.
-        is_needed = (number == 0 and not pair.enum.new.closed) or (pair.enum.new.closed and pair.enum.required_user)
+        is_needed = _must_stay_declared(pair.enum, number)
         keeping = f"restore `{was} = {number};`" if is_needed else advice.reserving(pair.numbering, number, was)
         fix += f", and {keeping}"
-        if is_needed:
-            parts.append(repairs.restoring_value(pair.numbering, number))
-        else:
-            parts.append(repairs.retiring_value(pair.numbering, number, SOURCE | BACKWARD))
     fix += _declaring_first(pair.enum, (pair.name,))
     breaks = BACKWARD | FORWARD | (SOURCE if pair.gone else SAFE)
-    text, repair = f"takes number {number}, which was {was}", repairs.repair(pair.numbering, *parts)
+    text, repair = f"takes number {number}, which was {was}", _repair_of_reuse(pair)
     yield pair.change(text, breaks, fix, retires=pair.enum.retirements([number]), repair=repair)
+
+
+def _must_stay_declared(enum: EnumPair, number: int) -> bool:
+    """Return whether a number cannot be reserved, because it is an open enum's zero or a required field may hold it."""
+    return bool(enum.required_user) if enum.new.closed else number == 0
+
+
+def _repair_of_reuse(pair: ReusedValueNumber | ValuePair) -> Repair | None:
+    """Move a value off the number that it took. If the number's old value was deleted, reserve or restore that."""
+    numbering, number = pair.numbering, pair.number
+    leaving = repairs.leaving_number(numbering, pair.name)
+    if pair.gone != pair.enum.old.names_at[number]:
+        return repairs.repair(numbering, leaving)
+    if _must_stay_declared(pair.enum, number):
+        return repairs.repair(numbering, leaving, repairs.restoring_value(numbering, number))
+    return repairs.repair(numbering, leaving, repairs.retiring_value(numbering, number, SOURCE | BACKWARD))
 
 
 @ENUM_VALUE_NUMBER_REUSED.checks(Conflict)
@@ -139,7 +150,16 @@ def renamed(pair: ValuePair) -> Iterator[Change]:
         # A rename cannot be told apart from giving the number to a new value, so the fix covers both.
         could_be_reuse = was in pair.gone and now in pair.fresh
         fix = _keeping_the_name(pair, could_be_reuse)
-        yield pair.change(f"(number {number}) was written as {was}", breaks, fix, may_be_reuse=could_be_reuse)
+        repair = _repair_of_reuse(pair) if could_be_reuse and _replaces_deprecated(pair) else None
+        text = f"(number {number}) was written as {was}"
+        yield pair.change(text, breaks, fix, may_be_reuse=could_be_reuse, repair=repair)
+
+
+def _replaces_deprecated(pair: ValuePair) -> bool:
+    """Return whether a live value takes the number of deprecated ones, which is a reuse and no rename."""
+    old, new = pair.enum.old, pair.enum.new
+    deprecated = [name for name in pair.gone if is_deprecated(old.by_name[name].node)]
+    return deprecated == old.names_at[pair.number] and not is_deprecated(new.by_name[pair.name].node)
 
 
 def _keeping_the_name(pair: ValuePair, could_be_reuse: bool) -> str:

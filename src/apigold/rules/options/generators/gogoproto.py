@@ -40,7 +40,7 @@ class _Feature(NamedTuple):
 
 _ON_BY_DEFAULT = ("goproto_", "typedecl", "enumdecl")
 # These struct tags name a field's key in stored data.
-_ENCODINGS = ("json", "yaml", "toml", "xml", "bson", "db", "mapstructure", "msgpack", "cbor")
+GO_ENCODING_TAGS = ("json", "yaml", "toml", "xml", "bson", "db", "mapstructure", "msgpack", "cbor")
 _OF_MESSAGES = (
     _Feature("getters", ("goproto_getters",)),
     _Feature("String()", ("goproto_stringer", "stringer")),
@@ -219,6 +219,6 @@ def _tags(field: Field, options: Node) -> dict[str, str]:
         key, *flags = text.split(",")
         if tag == "json" and not key:
             key = _field_effects(field, options)["customname"]
-        if tag in _ENCODINGS and key != "-":  # A field that was never written has no key to lose.
+        if tag in GO_ENCODING_TAGS and key != "-":  # A field that was never written has no key to lose.
             keys[tag] = ",".join([key, *sorted(set(flags) - {"omitempty", "omitzero"})])
     return keys
