@@ -51,7 +51,7 @@ def run_command(arguments: Namespace) -> int:
         streams.show(result, as_utf8=True)
         return 0
     if "views" in extras and not result.runs:
-        from apigold.engine.runs import run_of
+        from apigold.report.runs import run_of
 
         projects = chosen_projects(settings) if arguments.command == "check" else [settings]
         result = result._replace(runs=tuple(run_of(result, each, arguments.staged) for each in projects))

@@ -9,16 +9,16 @@ from typing import NamedTuple
 _REMOTE = re.compile(r"(?!file:)([\w+]+://)(?:(git@)|[^/]*@)?([^/@]+/.+)")
 
 
-class Origin(NamedTuple):
+class InstallOrigin(NamedTuple):
     url: str
     commit: str
 
 
-def origin() -> Origin | None:
+def origin() -> InstallOrigin | None:
     """Return the repository and commit that pip recorded (PEP 610), or None if apigold came from a local file."""
     try:
         record = json.loads(metadata.distribution("apigold").read_text("direct_url.json") or "{}")
         remote, commit = _REMOTE.fullmatch(record["url"]), record["vcs_info"]["commit_id"]
     except (metadata.PackageNotFoundError, KeyError, ValueError):
         return None
-    return Origin("".join(remote.groups("")), commit) if remote else None
+    return InstallOrigin("".join(remote.groups("")), commit) if remote else None

@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 
-from apigold.cli.origin import Origin, origin
+from apigold.cli.origin import InstallOrigin, origin
 from apigold.files.tree import relative
 from apigold.project.config import CONFIG_NAME
 from apigold.project.settings import Settings
@@ -71,7 +71,7 @@ def snippets(settings: Settings, workspace: Workspace) -> str:
     return _TEXT.format(hook=hook, ci=ci)
 
 
-def _ci_commands(source: Origin | None, flags: list[str], settings: Settings, workspace: Workspace) -> str:
+def _ci_commands(source: InstallOrigin | None, flags: list[str], settings: Settings, workspace: Workspace) -> str:
     """Return the commands for any CI service. They are for a copy of apigold that GitHub cannot use as an action."""
     if not settings.git.against:
         flags = [*flags, "--against", (workspace.top_level and workspace.refs.mainline()) or "main"]

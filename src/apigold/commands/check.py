@@ -10,7 +10,7 @@ from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.golden_diff import GoldenDiff
 from apigold.engine.loosening import with_loosenings
 from apigold.engine.notes import ignored_goldens
-from apigold.engine.outcome import Extra, Outcome
+from apigold.engine.outcome import Action, Extra, Outcome
 from apigold.engine.results import CheckResult
 from apigold.files import text
 from apigold.files.tree import relative
@@ -29,12 +29,10 @@ def checked(found: CheckResult, store: GoldenSettings, workspace: Workspace, ext
     stale, notes = stale_goldens(found, store.existing_only), found.notes
     if found.diff.added and workspace.tree.is_git:
         notes += ignored_goldens(store.goldens)
-    outcome = Outcome("check", Report(), workspace.project, workspace.top_level)
-    if found.bases:  # These modules are slow to import, and a run on an unchanged schema does not need them.
+    outcome = findings_of("check", found, workspace, extras)
+    if found.bases:
         from apigold.engine.bookkeeping import stale_ledger_paths
-        from apigold.engine.findings import outcome_of
 
-        outcome = outcome_of("check", found.bases, workspace, "views" in extras)
         stale += stale_ledger_paths(found.bases)
     if "fixes" in extras and outcome.fixable:
         from apigold.repair.suggestions import suggested_changes
@@ -48,6 +46,14 @@ def checked(found: CheckResult, store: GoldenSettings, workspace: Workspace, ext
         outcome = outcome._replace(stale_diffs=dict(zip(paths, diffs.values(), strict=True)))
     stale_paths = in_project(sorted(stale), store.goldens, workspace.project)
     return outcome._replace(report=replace(outcome.report, stale=stale_paths)).with_notes(notes)
+
+
+def findings_of(action: Action, found: CheckResult, workspace: Workspace, extras: Collection[Extra]) -> Outcome:
+    if not found.bases:  # The rules are slow to import, and a run on an unchanged schema does not need them.
+        return Outcome(action, Report(), workspace.project, workspace.top_level)
+    from apigold.engine.findings import outcome_of
+
+    return outcome_of(action, found.bases, workspace, "views" in extras)
 
 
 def stale_goldens(found: CheckResult, existing_only: bool) -> list[str]:

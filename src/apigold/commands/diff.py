@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from apigold.base.errors import ApigoldError
 from apigold.data.stored import StoredData
 from apigold.engine.bases.baseline import Baseline
-from apigold.engine.bases.moves import Compared, Move, find_moves, moved_in, moved_out
+from apigold.engine.bases.moves import Compared, ProjectMove, find_moves, moved_in, moved_out
 from apigold.engine.bases.replaced_files import replaced_since
 from apigold.engine.findings import outcome_of
 from apigold.engine.golden_diff import DiffScope, GoldenDiff, diff_goldens
@@ -59,7 +59,11 @@ def _diff_of(settings: Settings, workspace: Workspace) -> GoldenDiff:
 
 
 def _judged(
-    differing: GoldenDiff, moves: Sequence[Move], settings: Settings, workspace: Workspace, extras: Collection[Extra]
+    differing: GoldenDiff,
+    moves: Sequence[ProjectMove],
+    settings: Settings,
+    workspace: Workspace,
+    extras: Collection[Extra],
 ) -> Outcome:
     old, new, folder = differing.old.snapshot, differing.new.snapshot, settings.store.goldens
     ledgers, notes = Ledgers(read_ledger(old), read_ledger(new)), []

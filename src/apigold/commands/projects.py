@@ -1,20 +1,18 @@
 """Runs a command on every project of a config, and merges the results into one report."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from apigold.base.errors import ApigoldError
-from apigold.base.results import SEVERITIES, Finding, Report
 from apigold.commands.check import checked
+from apigold.commands.merging import merged_for
 from apigold.commands.outside import edited_outside_sources
 from apigold.engine.bases.dropped_projects import dropped_projects, successor_of
 from apigold.engine.bases.moves import Compared, find_moves
 from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.loosening import with_loosenings
 from apigold.engine.outcome import Extra, Outcome
-from apigold.engine.overrides.unmatched import possible_notes
 from apigold.engine.results import CheckResult
 from apigold.files.git.tree import GitTree
 from apigold.files.tree import is_within, relative, shown
@@ -27,11 +25,9 @@ from apigold.store.stored_goldens import StoredGoldens
 if TYPE_CHECKING:
     from apigold.commands.update import Acceptance
 
-_PATH_LISTS = ("stale", "created", "rewritten", "removed", "notes")
-
 
 def for_each(settings: Settings, run: Callable[[Settings], Outcome]) -> Outcome:
-    return _merged_for(settings, [run(project) for project in chosen_projects(settings)])
+    return merged_for(settings.projects, [run(project) for project in chosen_projects(settings)])
 
 
 def check_each(settings: Settings, workspace: Workspace, request: Request, extras: Collection[Extra] = ()) -> Outcome:
@@ -39,7 +35,9 @@ def check_each(settings: Settings, workspace: Workspace, request: Request, extra
     found, request = evaluate_each(projects, workspace, request, updating=False)
     found = [with_loosenings(each, p, workspace, request) for each, p in zip(found, projects, strict=True)]
     outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
-    return _merged_for(settings, outcomes).with_notes(after=edited_outside_sources(settings, workspace, request.staged))
+    return merged_for(settings.projects, outcomes).with_notes(
+        after=edited_outside_sources(settings, workspace, request.staged)
+    )
 
 
 def evaluate_each(
@@ -91,12 +89,12 @@ def update_each(
 
     projects = chosen_projects(settings)
     if len(projects) == 1:
-        return _merged_for(settings, [update(projects[0], workspace, request, accept, extras)])
+        return merged_for(settings.projects, [update(projects[0], workspace, request, accept, extras)])
     found, request = evaluate_each(projects, workspace, request, updating=True)
     failing = [each.decisions if each.errors else [] for each in found]
     if accept is None and any(failing):
         outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
-        return _merged_for(settings, outcomes)._replace(action="update")
+        return merged_for(settings.projects, outcomes)._replace(action="update")
     globs, all_decisions = accept.only if accept else (), [decision for each in found for decision in each.decisions]
     is_chosen, again = chosen_by(globs, all_decisions), accepted_again(globs, all_decisions)
     others_remain = any(not is_chosen(error) for each in found for error in each.errors)
@@ -115,7 +113,7 @@ def update_each(
             is_meant = decisions or reworded or not any(failing)
             its_acceptance = accept._replace(only=only, again=again) if accept and is_meant else None
             outcomes.append(update(project, workspace, request, its_acceptance, extras))
-    return _merged_for(settings, outcomes)._replace(action="update")
+    return merged_for(settings.projects, outcomes)._replace(action="update")
 
 
 def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
@@ -135,10 +133,8 @@ def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra
             and not all(map(old.kind, project.schema.sources))
             and old.kind(project.store.goldens)
         ):
-            sources = (
-                _goldens_in(old, project.store.goldens),
-                sources[1],
-            )  # The sources moved, so use the old goldens.
+            # The sources moved, so use the old goldens.
+            sources = _goldens_in(old, project.store.goldens), sources[1]
         elif project.name and not any(map(old.kind, project.schema.sources)):
             notes.append(f"{old_ref} has no project {project.name} yet")
             continue
@@ -154,61 +150,8 @@ def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra
         # The removed project's goldens lack the other project's own types, so do not report those as additions.
         breaks = tuple(finding for finding in outcome.report.findings if finding.level or finding.severity != "info")
         outcomes.append(outcome._replace(report=replace(outcome.report, findings=breaks)))
-    return _merged_for(settings, outcomes)
+    return merged_for(settings.projects, outcomes)
 
 
 def _goldens_in(commit: GitTree, folder: str) -> str:
     return f"git:{commit.name}:{commit.name_in_git(folder)}"
-
-
-def _merged_for(settings: Settings, outcomes: Sequence[Outcome]) -> Outcome:
-    return merged_for(settings.projects, outcomes)
-
-
-def merged_for(projects: Sequence[Settings], outcomes: Sequence[Outcome]) -> Outcome:
-    """Merge the outcomes. Keep a note that a setting matches nothing only if every project that has it agrees."""
-    outcome = merged(outcomes)
-    if len(projects) == 1:
-        return outcome
-    having = Counter(note for project in projects for note in possible_notes(project.policy))
-    saying = Counter(note for each in outcomes for note in each.report.notes)
-    notes = tuple(note for note in outcome.report.notes if saying[note] >= having[note])
-    return outcome._replace(report=replace(outcome.report, notes=notes))
-
-
-def merged(outcomes: Sequence[Outcome]) -> Outcome:
-    """Combine the outcomes of several projects. A finding in a file that two projects guard is listed once."""
-    if len(outcomes) == 1:
-        return outcomes[0]
-    reports = [outcome.report for outcome in outcomes]
-    findings: dict[object, Finding] = {}
-    for index, report in enumerate(reports):
-        for finding in report.findings:
-            key = (finding.rule, finding.symbol, finding.file, finding.line, finding.message, finding.severity)
-            findings.setdefault(key, replace(finding, edit=_own_key(finding.edit, index)))
-    lists: dict[str, Any] = {
-        name: tuple(dict.fromkeys(item for report in reports for item in getattr(report, name))) for name in _PATH_LISTS
-    }
-    gravest_first = sorted(findings.values(), key=lambda finding: SEVERITIES.index(finding.severity))
-    return outcomes[0]._replace(
-        report=Report(findings=tuple(gravest_first), **lists),
-        source_lines={place: line for outcome in outcomes for place, line in outcome.source_lines.items()},
-        views=tuple({view.name: view for outcome in reversed(outcomes) for view in outcome.views}.values()),
-        stale_diffs={path: diff for outcome in outcomes for path, diff in outcome.stale_diffs.items()},
-        undone_reuses=frozenset(
-            _own_key(edit, index) for index, outcome in enumerate(outcomes) for edit in outcome.undone_reuses
-        ),
-        suggestions={
-            _own_key(edit, index): changes
-            for index, outcome in enumerate(outcomes)
-            for edit, changes in outcome.suggestions.items()
-        },
-        fixable=any(outcome.fixable for outcome in outcomes),
-        acceptable=all(outcome.acceptable for outcome in outcomes),
-        baselines=tuple(dict.fromkeys(name for outcome in outcomes for name in outcome.baselines)),
-    )
-
-
-def _own_key(edit: str, project_index: int) -> str:
-    """Prefix an edit's key with its project's number, so that edits in different projects are not grouped."""
-    return f"{project_index}:{edit}" if project_index else edit

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.base.results import Report
-from apigold.commands.check import checked, in_project, stale_goldens
+from apigold.commands.check import checked, findings_of, in_project, stale_goldens
 from apigold.commands.choosing import accepted_again, chosen_by
 from apigold.compare.change import ChangeKey
 from apigold.engine.bookkeeping import updated_ledger, with_pending_acceptances
@@ -84,21 +84,16 @@ def update(
             ledger = with_new_reason(ledger, found, again, accept.reason)
         contents = _golden_contents(found, store.existing_only) | changed_files(ledger, found.own_ledger, found.goldens)
         # A finding may point at a line of a golden, so locate the findings before the goldens are rewritten.
-        outcome = Outcome("update", Report(), workspace.project, workspace.top_level)
-        if found.bases:
-            from apigold.engine.findings import outcome_of
-
-            results = _accepting(found, accept.reason, is_chosen).bases if accept else found.bases
-            outcome = outcome_of("update", results, workspace, "views" in extras)
+        decided = _accepting(found, accept.reason, is_chosen) if accept else found
+        outcome = findings_of("update", decided, workspace, extras)
         report = write(contents, found.goldens, workspace)
     lost = added_in(found.own_ledger, ledger)
     dropped = [f"{number} of {owner}" for owner, entries in lost.items() for number in last_retired(entries)]
     notes += note("no longer retired, since the base never had them", dropped, most=20)
     if report.created or request.staged:
         notes += ignored_goldens(store.goldens)
-    return outcome._replace(report=replace(report, findings=outcome.report.findings)).with_notes(
-        notes, outcome.report.notes
-    )
+    report = replace(report, findings=outcome.report.findings, notes=outcome.report.notes)
+    return outcome._replace(report=report).with_notes(notes)
 
 
 def _notes_on_accepting(found: CheckResult, again: Collection[ChangeKey]) -> tuple[str, ...]:

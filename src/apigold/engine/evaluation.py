@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from apigold.base.errors import ApigoldError, UnreadableGoldenError
 from apigold.engine.bases.baseline import Baseline, BaselineFinder
 from apigold.engine.bases.dropped_projects import refuse_dropped_projects
-from apigold.engine.bases.moves import Move, moved_in, moved_out
+from apigold.engine.bases.moves import ProjectMove, moved_in, moved_out
 from apigold.engine.golden_diff import DiffScope, GoldenDiff, diff_goldens
 from apigold.engine.notes import unguarded_types
 from apigold.engine.overrides.unmatched import unmatched_settings
@@ -37,7 +37,7 @@ class Request(NamedTuple):
     schema: Snapshot | None = None  # A schema that is already loaded, to be checked in place of the sources.
     only: Callable[[str], bool] | None = None  # Selects the paths of the goldens to compare.
     changed: bool = False  # With `--changed`, the base's goldens are trusted for files that have not changed since.
-    moves: Sequence[Move] = ()  # The types that moved between the config's projects.
+    moves: Sequence[ProjectMove] = ()  # The types that moved between the config's projects.
 
 
 def evaluate(settings: Settings, workspace: Workspace, request: Request, updating: bool) -> CheckResult:
@@ -51,12 +51,13 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
             raise ApigoldError("--changed needs a base: pass --against REF or --staged")
         forks = workspace.refs.forks(_bases(settings, workspace, request))
         schema, tree = changed_schema(forks, tree, settings, workspace) or (schema, tree)
-    goldens = own_goldens(settings.store.goldens, workspace.disk if updating else tree)
+    goldens_tree = workspace.disk if updating else tree  # An update writes to the disk, even under `--staged`.
+    goldens = _own_goldens(settings.store.goldens, goldens_tree)
     if settings.config_file and not request.schema:
-        refuse_dropped_projects(settings.goldens_of_all, workspace.disk if updating else tree)
+        refuse_dropped_projects(settings.goldens_of_all, goldens_tree)
     schema = schema or _own_schema(goldens, tree, settings, workspace)
     if not request.schema:
-        schema = narrowed_to_run(schema, settings, tree)
+        schema = narrowed_to_run(schema, settings.given_sources, settings.schema, settings.project, tree)
     against = _bases(settings, workspace, request)
     forks = workspace.refs.forks(against) if against else []
     finder = BaselineFinder(schema, tree, settings, workspace, has_sources=request.only is None)
@@ -78,7 +79,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
             own_diff, diffs, notes = evaluator.diffs_against(bases)
             results, since_last_update = evaluator.judge(own_diff, diffs)
             results, of_releases = with_releases(results, settings, workspace)
-            stale_pins = _stale_pins(schema, settings.store, workspace.disk if updating else tree, updating)
+            stale_pins = _stale_pins(schema, settings.store, goldens_tree, updating)
             unmatched = _unmatched(own_diff, results, settings, workspace)
             notes = (*schema.dependency_notes(), *finder.notes, *notes, *of_releases, *unmatched)
             used_forks = forks if any(base.schema for base in bases) else ()
@@ -123,7 +124,7 @@ class _Evaluator(NamedTuple):
     workspace: Workspace
     updating: bool
     data: "StoredData | None"
-    moves: Sequence[Move]
+    moves: Sequence[ProjectMove]
     repository: Folder | None  # This is searched for removed types that an unguarded file still declares.
 
     def diffs_against(self, bases: Sequence[Baseline]) -> tuple[GoldenDiff, _Diffs, tuple[str, ...]]:
@@ -214,7 +215,7 @@ def _stale_pins(schema: Snapshot, store: GoldenSettings, tree: Tree, updating: b
     return {path: data for path, data in changed.items() if data or not schema.partial}
 
 
-def own_goldens(folder: str, tree: Tree) -> StoredGoldens:
+def _own_goldens(folder: str, tree: Tree) -> StoredGoldens:
     if os.path.lexists(folder) and not os.path.isdir(folder):
         raise ApigoldError(f"{shown(folder)}: the goldens folder is no folder")
     return StoredGoldens(tree.folder(folder))

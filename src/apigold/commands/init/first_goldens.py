@@ -11,7 +11,7 @@ from apigold.commands.init.custom_options import custom_options_note
 from apigold.commands.init.existing_goldens import mismatch_notes
 from apigold.commands.init.protolock import locked_files, lost_numbers
 from apigold.commands.init.summary import summary
-from apigold.commands.projects import merged_for
+from apigold.commands.merging import merged_for
 from apigold.commands.update import update, write
 from apigold.engine.evaluation import Request
 from apigold.engine.notes import note

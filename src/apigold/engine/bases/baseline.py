@@ -63,9 +63,8 @@ class BaselineFinder:
     ) -> None:
         """`today` is the schema being checked and `here` is its tree. Without `has_sources`, only goldens are used."""
         self._today, self._here, self._workspace, self._has_sources = today, here, workspace, has_sources
-        self._folder, self._moved_from = settings.store.goldens, settings.git.moved_from
-        self._project, self._given, self._wanted = settings.project, settings.given_sources, settings.schema
-        self._settings, self._all_folders = settings, settings.goldens_of_all
+        self._settings, self._folder = settings, settings.store.goldens
+        self._given, self._wanted, self._all_folders = settings.given_sources, settings.schema, settings.goldens_of_all
         self.notes: list[str] = []
 
     def find(self, forks: Sequence[Fork], damaged: Mapping[str, str]) -> list[Baseline]:
@@ -144,7 +143,7 @@ class BaselineFinder:
     def _goldens_in(self, tree: GitTree) -> tuple[StoredGoldens, bool]:
         """Return this project's goldens in a commit, even from another folder, and whether that folder is shared."""
         goldens = StoredGoldens(tree.folder(self._folder))
-        if not goldens.is_empty or self._moved_from == self._folder:
+        if not goldens.is_empty or self._settings.git.moved_from == self._folder:
             return goldens, False
         former = find_former_folder(self._today, self._settings, tree, self._here)
         if former is None:
@@ -185,7 +184,7 @@ class BaselineFinder:
             return self._wanted
 
         def formerly(path: str) -> str:
-            if not is_within(path, self._project):
+            if not is_within(path, self._settings.project):
                 return path
             return os.path.normpath(os.path.join(goldens_folder, os.path.relpath(path, self._folder)))
 

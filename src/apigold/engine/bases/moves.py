@@ -16,7 +16,7 @@ from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
 
 
-class Move(NamedTuple):
+class ProjectMove(NamedTuple):
     """The top-level symbols and files (`names`) that moved from one project to another since the origin's `base`."""
 
     origin: Settings
@@ -39,7 +39,7 @@ class Compared(NamedTuple):
     diffs: Sequence[tuple[Baseline, GoldenDiff]]
 
 
-def find_moves(projects: Sequence[Compared], workspace: Workspace) -> list[Move]:
+def find_moves(projects: Sequence[Compared], workspace: Workspace) -> list[ProjectMove]:
     moves = []
     for origin in projects:
         for base, diff in origin.diffs:
@@ -57,11 +57,11 @@ def find_moves(projects: Sequence[Compared], workspace: Workspace) -> list[Move]
                         old = _in_memory(old)
                         kept = base._replace(goldens=old)
                     roots = origin.schema.source_roots
-                    moves.append(Move(origin.settings, other.settings, kept, old, frozenset(arrived), roots))
+                    moves.append(ProjectMove(origin.settings, other.settings, kept, old, frozenset(arrived), roots))
     return moves
 
 
-def moved_out(moves: Sequence[Move], folder: str, base: Baseline) -> Mapping[str, str]:
+def moved_out(moves: Sequence[ProjectMove], folder: str, base: Baseline) -> Mapping[str, str]:
     """Return the destination of each name that left the project with this goldens folder."""
     return {
         name: f"the project {move.destination.name}" if move.destination.name else "the top project"
@@ -71,7 +71,7 @@ def moved_out(moves: Sequence[Move], folder: str, base: Baseline) -> Mapping[str
     }
 
 
-def moved_in(moves: Sequence[Move], folder: str, schema: Snapshot) -> list[tuple[Baseline, GoldenDiff]]:
+def moved_in(moves: Sequence[ProjectMove], folder: str, schema: Snapshot) -> list[tuple[Baseline, GoldenDiff]]:
     """Return more bases for the project with this goldens folder, to judge the types that moved into it.
 
     Each move is judged under the settings of both projects, so that a move to a laxer project excuses no break.
@@ -85,7 +85,7 @@ def moved_in(moves: Sequence[Move], folder: str, schema: Snapshot) -> list[tuple
     return found
 
 
-def _at_former_paths(move: Move) -> list[Snapshot]:
+def _at_former_paths(move: ProjectMove) -> list[Snapshot]:
     """Return the old schema with the paths of its moved files, by which overrides may select them.
 
     Goldens record no paths. If a path is unknown, there is one version for each import root that it may have had.
@@ -100,7 +100,7 @@ def _at_former_paths(move: Move) -> list[Snapshot]:
     ]
 
 
-def _diff_of(move: Move, schema: Snapshot) -> GoldenDiff:
+def _diff_of(move: ProjectMove, schema: Snapshot) -> GoldenDiff:
     """Compare only the moved declarations, between the origin's base and the destination's schema."""
     files = {side.file_declaring(name) or name for side in (move.old, schema) for name in move.names}
 

@@ -1,7 +1,7 @@
 """Finds the data files that a run checks, and works out which of them this branch has rewritten."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
@@ -19,7 +19,6 @@ from apigold.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from apigold.compare.pair import Schemas
-    from apigold.schema.index import Schema
     from apigold.schema.model import Field
 
 
@@ -83,24 +82,22 @@ def with_provenance(
     def is_rewritten(file: DataFile) -> bool:
         return os.path.realpath(file.path) in changed_files()
 
-    own, others = _OldVersion(own_diff), [_OldVersion(diff) for diff in of_other_bases]
-    provenance = Provenance(is_rewritten, own.has, lambda field: any(other.has(field) for other in others))
+    own, others = _old_side_has(own_diff), list(map(_old_side_has, of_other_bases))
+    provenance = Provenance(is_rewritten, own, lambda field: any(has(field) for has in others))
     return data._replace(provenance=provenance)
 
 
-class _OldVersion:
-    """Tells whether the old side of a diff has a field's number. That side is only read when first asked."""
+def _old_side_has(diff: GoldenDiff) -> Callable[["Field"], bool]:
+    """Return a test of whether the old side of a diff has a field's number. That side is read when first asked."""
+    from apigold.engine.golden_view import views_of
+    from apigold.schema.index import Schema
 
-    def __init__(self, diff: GoldenDiff) -> None:
-        self._diff = diff
-        self._schema: Schema | None = None
+    old = cache(lambda: Schema(*views_of(diff)))
 
-    def has(self, field: "Field") -> bool:
-        from apigold.engine.golden_view import views_of
-        from apigold.schema.index import Schema
-
-        self._schema = self._schema or Schema(*views_of(self._diff))
+    def has(field: "Field") -> bool:
         with suppress(UnreadableGoldenError):
-            if owner := self._schema.message(field.owner):
-                return any(other.number == field.number for other in (*owner.fields, *self._schema.extensions(owner)))
+            if owner := old().message(field.owner):
+                return any(other.number == field.number for other in (*owner.fields, *old().extensions(owner)))
         return False
+
+    return has

@@ -18,7 +18,7 @@ _MEMBERS = ("field", "oneof_decl", "extension", "value")
 _NodesByName = dict[str, list[Node]]
 
 
-class Element(NamedTuple):
+class SchemaElement(NamedTuple):
     """A declaration or a file, with everything that an override can select it by."""
 
     names: tuple[str, ...]  # The old full name, and the new one unless the wire format breaks. A file has its package.
@@ -35,7 +35,7 @@ class OldElements:
         self._in_types: dict[str, _NodesByName] = {}
         self._in_files: dict[str, _NodesByName] = {}
 
-    def named(self, full_name: str, file_if_new: str = "") -> Element:
+    def named(self, full_name: str, file_if_new: str = "") -> SchemaElement:
         """Return the old element with this name. A new name gets the options of the old declarations around it."""
         types = [declared for name in scope_chain(full_name) if (declared := self._old.type(name))]
         file = types[0].file if types else self._old.file_declaring(full_name) or self._old.file(file_if_new)
@@ -47,7 +47,7 @@ class OldElements:
             nodes += [file.node, *outside.get(parent_of(full_name), ()), *outside.get(full_name, ())]
         options = tuple(child(node, "options") for node in nodes)
         file_name = file.name if file and file.name else file_if_new
-        return Element((full_name,), file_name, options, package=file.package if file else "")
+        return SchemaElement((full_name,), file_name, options, package=file.package if file else "")
 
     def has_member(self, full_name: str) -> bool:
         owner = self._old.type(parent_of(full_name))
@@ -85,7 +85,7 @@ class ChangedElements:
         self._old_files = {new: old for old, new in moves.items()}
         self._files_by_owner = {file_owner(new): old for old, new in moves.items()}
 
-    def of(self, change: Change) -> list[Element]:
+    def of(self, change: Change) -> list[SchemaElement]:
         """Return the elements that a change affects. Two fields that swap numbers, for example, are one change."""
         old_file = self._old_files.get(change.file, change.file)
         if change.former:
@@ -107,11 +107,11 @@ class ChangedElements:
             own = own._replace(names=(old_name, change.symbol))
         return [own, *(self._old_elements.named(name, old_file) for name in displaced if name != old_name)]
 
-    def _file(self, old_name: str, new_name: str) -> Element:
+    def _file(self, old_name: str, new_name: str) -> SchemaElement:
         old, new = self._old.file(old_name), self._schemas.new.file(new_name)
         packages = tuple(file.package for file in (old, new) if file)
         options = (old.options,) if old else ()
-        return Element(packages, old_name, options, is_file=True, package=packages[0] if packages else "")
+        return SchemaElement(packages, old_name, options, is_file=True, package=packages[0] if packages else "")
 
     def _holders_of_numbers(self, change: Change) -> list[str]:
         """Return the full names of the old fields or enum values whose numbers the change affects."""

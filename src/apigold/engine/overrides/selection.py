@@ -6,7 +6,7 @@ from functools import cached_property
 
 from apigold.base.full_names import scope_chain
 from apigold.engine.overrides import matching
-from apigold.engine.overrides.elements import Element, OldElements
+from apigold.engine.overrides.elements import OldElements, SchemaElement
 from apigold.project import globs
 from apigold.project.overrides import Override
 from apigold.schema.index import Schema
@@ -21,7 +21,7 @@ class Selector:
         self._old_elements = OldElements(old)
         self._paths: dict[str, str | None] = {}
 
-    def selecting(self, elements: Sequence[Element]) -> list[Override]:
+    def selecting(self, elements: Sequence[SchemaElement]) -> list[Override]:
         """Return the overrides that select every one of the elements, in the config's order."""
         return [entry for entry in self._overrides if all(self._selects(entry, element) for element in elements)]
 
@@ -37,7 +37,7 @@ class Selector:
             entries = [e for e in entries if e.symbols is None or any(globs.matches(s, e.symbols) for s in scopes)]
         return next((entry.label for entry in entries if self._selects(entry, element)), None)
 
-    def _selects(self, entry: Override, element: Element) -> bool:
+    def _selects(self, entry: Override, element: SchemaElement) -> bool:
         if entry.symbols is not None and not _has_name(element, entry.symbols):
             return False
         if entry.files is not None and not self._is_among(element.file, entry.files, entry.folder):
@@ -80,7 +80,7 @@ class Selector:
         return found
 
 
-def _has_name(element: Element, symbols: Sequence[str]) -> bool:
+def _has_name(element: SchemaElement, symbols: Sequence[str]) -> bool:
     if element.is_file and matching.matches_file_as_symbol(symbols, element.file):
         return True
     return any(matching.matches_symbol(symbols, name) for name in element.names)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from apigold.base.full_names import scope_chain
 from apigold.base.results import Finding
-from apigold.engine.local_paths import Abbreviator
 from apigold.engine.outcome import Outcome, TypeView
 from apigold.report import Style, wording
 from apigold.report.edits import VERDICTS, Edit, edits_of
+from apigold.report.local_paths import Abbreviator
 from apigold.report.side_by_side import Cell, Row, cells_of, rows_of
 from apigold.report.templating import environment
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from apigold.engine.local_paths import folder_abbreviations
 from apigold.engine.outcome import Outcome, Run
 from apigold.files.tree import relative
 from apigold.project.settings import SETTINGS, Settings
 from apigold.project.values import ImportRoot
+from apigold.report.local_paths import folder_abbreviations
 
 # A reader needs these settings to understand the findings, so they are shown even at their defaults.
 _ALWAYS_GIVEN = ("level", "direction")
