@@ -31,3 +31,8 @@ def _number(digits: str) -> _Number:
 def _identifier(text: str) -> _Identifier:
     """Order one part of a pre-release: numbers by value, and after all numbers, other parts as ASCII text."""
     return (False, _number(text), "") if re.fullmatch("[0-9]+", text) else (True, _number(""), text)
+
+
+def dotted_pre_release(text: str) -> str:
+    """Put a dot between the words and numbers of a tag's suffix, so that `rc10` follows `rc9` as `rc.10` does."""
+    return ".".join(re.findall(r"\d+|[A-Za-z]+", text))

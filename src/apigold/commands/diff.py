@@ -104,9 +104,7 @@ def _is_version_of_project(side: str, settings: Settings, workspace: Workspace) 
 def _past_commit(settings: Settings, workspace: Workspace) -> str | None:
     """Return the new side's commit if the diff goes forward in history, so that later releases need not count."""
     old, new = (_commit_of(source, workspace) for source in settings.given_sources)
-    if old and new and workspace.repository.ask("merge-base", "--is-ancestor", old.identity, new.identity) is not None:
-        return new.identity
-    return None
+    return new.identity if old and new and workspace.refs.is_ancestor(old.identity, new.identity) else None
 
 
 def _commit_of(source: str, workspace: Workspace) -> Tree | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
-from apigold.base.versions import version_key
+from apigold.base.versions import dotted_pre_release, version_key
 from apigold.commands.projects import diff_each
 from apigold.engine.outcome import Extra, Outcome
 from apigold.project.settings import Settings
@@ -89,6 +89,5 @@ def _parsed(pattern: re.Pattern[str], name: str) -> Version | None:
     found = pattern.fullmatch(name) if len(name) <= _LONGEST_NAME else None
     if found is None:
         return None
-    # Tags often leave out the dot of `rc.10`. Put it in, so that `rc10` follows `rc9` too.
-    pre_release = ".".join(re.findall(r"\d+|[A-Za-z]+", found[4] or ""))
+    pre_release = dotted_pre_release(found[4] or "")
     return Version(tuple(int(number or 0) for number in found.groups()[:3]), pre_release)

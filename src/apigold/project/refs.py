@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
-from apigold.base.versions import VersionKey, version_key
+from apigold.base.versions import VersionKey, dotted_pre_release, version_key
 from apigold.files.git.repository import Repository, git_folder, is_committing
 from apigold.files.tree import read_if_exists
 from apigold.project import globs
@@ -88,7 +88,7 @@ class Refs:
             return ["HEAD"]
         own = (self._git.ask("symbolic-ref", "-q", "--short", "HEAD") or "").strip()
         lines = [ref for ref in self.release_lines() if ref.name != own]
-        merged = {head: [ref for ref in lines if self._is_ancestor(head, ref.commit)] for head in self.merge_heads}
+        merged = {head: [ref for ref in lines if self.is_ancestor(head, ref.commit)] for head in self.merge_heads}
         bases = ["MERGE_HEAD" if len(merged) == 1 else head for head, containing in merged.items() if containing]
         is_a_pull = any(ref.plain_name == own for containing in merged.values() for ref in containing)
         if not bases or (is_release_line(own) and not is_a_pull):
@@ -129,6 +129,12 @@ class Refs:
                 refs.append(Ref(name, commit, name.partition("/")[2] if place == "remotes" else name, place == "tags"))
         return refs
 
+    def matching_glob(self, glob: str) -> list[Ref]:
+        """List the tags and branches that a glob matches, with or without the name of their remote."""
+        glob = without_refs_prefix(glob)
+        refs = (ref for ref in self.all if ref.plain_name != "HEAD")
+        return [ref for ref in refs if globs.matches_whole(ref.name, glob) or globs.matches_whole(ref.plain_name, glob)]
+
     def _named(self, name: str) -> list[Ref]:
         """Resolve a name to refs, including the remote branches of that name.
 
@@ -142,13 +148,7 @@ class Refs:
     def _matching(self, pattern: str) -> list[Ref]:
         """List the refs that match a glob. With the prefix `latest:`, keep only the highest version."""
         glob = pattern.removeprefix("latest:")
-        plain_glob = re.sub(r"^refs/(?:heads|remotes|tags)/", "", glob)
-        refs = [
-            ref
-            for ref in self.all
-            if ref.plain_name != "HEAD"
-            and any(globs.matches_whole(name, plain_glob) for name in (ref.name, ref.plain_name))
-        ]
+        refs = self.matching_glob(glob)
         if glob != pattern:
             versions = {ref.plain_name: version for ref in refs if (version := version_in(ref.plain_name))}
             latest = max(versions, key=versions.__getitem__, default=None)
@@ -181,7 +181,7 @@ class Refs:
             bases = self._git.run("merge-base", "--independent", *bases).split()
         return Fork(name, sorted(set(bases)), tips, any(ref.is_tag for ref in refs))
 
-    def _is_ancestor(self, commit: str, of: str) -> bool:
+    def is_ancestor(self, commit: str, of: str) -> bool:
         return self._git.ask("merge-base", "--is-ancestor", commit, of) is not None
 
     def _fetch_command(self, ref: str) -> str:
@@ -202,6 +202,10 @@ class Refs:
         return shlex.join(["git", "fetch", *(["--unshallow"] if self._git.is_shallow() else []), remote, *wanted])
 
 
+def without_refs_prefix(name: str) -> str:
+    return re.sub(r"^refs/(?:heads|remotes|tags)/", "", name)
+
+
 def is_release_line(branch: str) -> bool:
     return branch in (*_MAINLINES, "HEAD") or bool(_RELEASE_BRANCH.fullmatch(branch))
 
@@ -213,6 +217,5 @@ def version_in(name: str) -> VersionKey | None:
     )
     if found is None:
         return None
-    # Tags often leave out the dot of `rc.10`. Put it in, so that `rc10` follows `rc9` too.
-    pre_release = ".".join(re.findall(r"\d+|[A-Za-z]+", found[2]))
+    pre_release = dotted_pre_release(found[2])
     return version_key(f"{found[1]}-{pre_release}")

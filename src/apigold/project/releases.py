@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from apigold.base.errors import ApigoldError
 from apigold.files.git.repository import Repository
-from apigold.project import globs
-from apigold.project.refs import Ref, is_release_line, version_in
+from apigold.project.refs import Ref, is_release_line, version_in, without_refs_prefix
 from apigold.project.workspace import Workspace
 
 # The first group is what comes before the number: nothing, `v`, or a name as in `api/v1.2.0` and `release-1.2`.
@@ -55,9 +54,7 @@ def commits_of_refs_containing(commit: str, repository: Repository) -> set[str]:
 
 
 def _matching(pattern: str, workspace: Workspace) -> list[Ref]:
-    glob = re.sub(r"^refs/(?:heads|remotes|tags)/", "", pattern)
-    refs = [ref for ref in workspace.refs.all if ref.plain_name != "HEAD"]
-    refs = [ref for ref in refs if globs.matches_whole(ref.name, glob) or globs.matches_whole(ref.plain_name, glob)]
+    refs, glob = workspace.refs.matching_glob(pattern), without_refs_prefix(pattern)
     # `v*` also matches a topic branch such as `validate-orders`, which must not pass for the missing tags.
     return [ref for ref in refs if ref.is_tag or not _is_for_versions(glob) or is_release_line(ref.plain_name)]
 
