@@ -9,6 +9,7 @@ from apigold.base.results import Finding, Report, Witness
 from apigold.commands import dump as dumping
 from apigold.commands import open_project, projects
 from apigold.commands import update as updating
+from apigold.commands.release_version import diff_for_release
 from apigold.engine.evaluation import Request
 from apigold.project.config import load_settings
 from apigold.project.settings import Settings, settings_with_flags
@@ -38,10 +39,12 @@ def update(
         return projects.update_each(settings, workspace, Request(staged), acceptance).report
 
 
-def diff(old: Path, new: Path, **options: Any) -> Report:
-    """Compare any two sources."""
+def diff(old: Path, new: Path, *, release: str | None = None, **options: Any) -> Report:
+    """Compare any two sources. With `release`, also check that this version number for `new` fits the change."""
     settings, workspace = opened("diff", (old, new), options)
     with workspace:
+        if release is not None:
+            return diff_for_release(release, settings, workspace, ()).report
         return projects.diff_each(settings, workspace).report
 
 

@@ -2,8 +2,9 @@
 
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import Any
 
 from apigold.base.errors import ApigoldError
 from apigold.files.cache import Cache, cache_folder_for
@@ -30,6 +31,8 @@ class Workspace:
         if self._repository and is_sparse(self._repository.top):
             self.disk = SparseTree(self.cache, self._repository)
         self.git_trees: dict[tuple[str | None, str], GitTree] = {}
+        # What later layers have loaded and keep for the whole run, since a project may be evaluated more than once.
+        self.kept: dict[Hashable, Any] = {}
 
     @property
     def repository(self) -> Repository:

@@ -65,6 +65,8 @@ class Relevance:
             for each in texts.by_scope.get(scope, ())
             if not each.name or scope in whole or self._is_subject(each)
         }
+        for _, path in subjects.routes:  # Any RPC may have served the route.
+            self._own.update(each for each in texts.all if path in each.text)
         # The file's syntax and options affect everything in it. Its imports and declarations affect only the file.
         for each in texts.by_file_name.get(posixpath.basename(file), ()):
             if file in subjects.symbols or not (each.opens_scope or each.text.split()[:1] == ["import"]):

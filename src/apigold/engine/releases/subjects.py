@@ -5,19 +5,24 @@ A field is identified by its number as well as by its name, and a type by every 
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from apigold.base.full_names import parent_of, qualified, scope_chain, simple_name
+from apigold.base.text_tree import one_line
 from apigold.compare.change import Change, StepsOnce
 from apigold.compare.pair import Schemas
 from apigold.engine.results import BaseResult
 from apigold.ledger.elements import GONE, Holds, Method, Name, Number, NumberRange, OwnName, Trait
 from apigold.ledger.entries import Step
 from apigold.rules.catalog import rule_named
+from apigold.rules.fields.reuse import FIELD_NUMBER_REUSED
+from apigold.schema.index import Schema
 from apigold.schema.model import Enum, Type
 from apigold.store.golden_format import declared_in
 
 _Aliases = Callable[[str], Collection[str]]
+_ROUTE = re.compile(r'(get|put|post|delete|patch|path): "(/[^"]*)"')
 
 
 class Numbers(NamedTuple):
@@ -34,11 +39,13 @@ class Subjects(NamedTuple):
     symbols: set[str]  # These are full names, and the import names of files.
     numbers: set[Numbers]
     wholes: set[str]  # These declarations were removed or renamed, along with everything in them.
+    routes: set[tuple[str, str]]  # These are the verbs and paths of HTTP bindings.
 
 
 def subjects_of(change: Change, steps: Iterable[Step], aliases: _Aliases) -> Subjects:
     """Return what a change with these ledger steps touches, under each name that `aliases` gives for it."""
     symbols, numbers, wholes = {change.old_symbol}, set[Numbers](), set[str]()
+    routes = set[tuple[str, str]]()
     for owner, element, before, after in steps:
         if isinstance(element, Number):
             numbers.add(Numbers(owner, element.value, element.value))
@@ -50,6 +57,8 @@ def subjects_of(change: Change, steps: Iterable[Step], aliases: _Aliases) -> Sub
             wholes.update(state.text for state in (before, after) if isinstance(state, Holds))
         elif isinstance(element, Trait) and (of_field := re.match(r"(\d{1,10}) ", element.label)):
             numbers.add(Numbers(owner, int(of_field[1]), int(of_field[1])))
+        elif isinstance(element, Trait):
+            routes.update(_ROUTE.findall(element.label))
     # A change to the reservations of a type has the type as its symbol, but touches only those numbers and names.
     if change.symbol not in {*(each.owner for each in numbers), *map(parent_of, symbols)}:
         symbols.add(change.symbol)
@@ -57,6 +66,7 @@ def subjects_of(change: Change, steps: Iterable[Step], aliases: _Aliases) -> Sub
         {alias for symbol in (symbols | wholes) - {""} for alias in aliases(symbol)},
         {each._replace(owner=alias) for each in numbers for alias in aliases(each.owner)},
         {alias for whole in wholes for alias in aliases(whole)},
+        routes,
     )
 
 
@@ -70,7 +80,15 @@ def subjects_in_branch(change: Change, schemas: Schemas) -> Subjects:
         for schema in (schemas.old, schemas.new):
             if (owner := schema.type(parent_of(symbol))) and (member := owner.by_name.get(simple_name(symbol))):
                 found.numbers.add(Numbers(owner.full_name, member.number, member.number))
+    found.symbols.update(_json_names(found.symbols, schemas.old))
     return found
+
+
+def _json_names(symbols: Iterable[str], schema: Schema) -> set[str]:
+    """Return the JSON name of each symbol that is a field, since a later field may have taken over that name."""
+    owners = ((symbol, schema.message(parent_of(symbol))) for symbol in symbols)
+    fields = (owner.by_name.get(simple_name(symbol)) for symbol, owner in owners if owner)
+    return {qualified(field.owner, field.json_name) for field in fields if field}
 
 
 def members_of(declared: Type) -> Iterator[tuple[int, str]]:
@@ -86,6 +104,7 @@ class BreaksSinceRelease:
         """The arguments compare the release with today's schema and with the base."""
         self.release = to_today.schemas.old
         changes = [change for change in to_today.comparison.changes if change.breaks]
+        self._changes = changes
         removals = [c for c in changes if any(s.element == OwnName() and s.after == GONE for s in c.steps)]
         # Something that is gone today may have been renamed before the branch removed it. Only the base can show that.
         self._to_today, self._to_base = to_today, to_base() if removals else to_today
@@ -106,7 +125,7 @@ class BreaksSinceRelease:
             retired = [Step(owner, Number(each.number), GONE, GONE) for owner, each in change.retires]
             found = subjects_of(change, (*steps.of(change), *retired), self._aliases)
             rule = change.rule if only_warns else None
-            for symbol in found.symbols:
+            for symbol in found.symbols | _json_names(found.symbols, self.release):
                 self._symbols.setdefault(symbol, set()).add(rule)
             for owner, first, last in found.numbers:
                 self._numbers.setdefault(owner, set()).add((first, last, rule))
@@ -121,6 +140,10 @@ class BreaksSinceRelease:
                 return True
         if not self._around_wholes.isdisjoint(subjects.wholes):
             return True
+        if subjects.routes and not subjects.routes.isdisjoint(self._routes):
+            return True
+        if any(owner.full_name in self._types_on_reused_numbers for owner in owners):
+            return True
         is_in_removed = any(not self._removed.isdisjoint(scope_chain(symbol)) for symbol in subjects.symbols)
         return is_in_removed or any(map(self._may_be_renamed, owners))
 
@@ -128,6 +151,35 @@ class BreaksSinceRelease:
         """Return whether the release guards this type or service, under this name or a former one."""
         names = {full_name, self._to_today.schemas.old_name(full_name), self._to_base.schemas.old_name(full_name)}
         return any(self.release.type(name) or self.release.service(name) for name in names)
+
+    @cached_property
+    def _routes(self) -> set[tuple[str, str]]:
+        """Return the HTTP routes of the released RPCs that broke. Another RPC may have served those routes since."""
+        names = {name for change in self._changes for name in self._aliases(change.symbol)}
+        services = map(self.release.service, names | set(map(parent_of, names)))
+        methods = (method for service in services if service for method in service.methods.values())
+        return {route for method in methods for route in _ROUTE.findall(one_line(method.node))}
+
+    @cached_property
+    def _types_on_reused_numbers(self) -> set[str]:
+        """Return the new types that read released data, through a field that has a new name and a new type.
+
+        The rules call such a field a reuse of its number, and do not compare its two types.
+        """
+        schemas, pending, found = self._to_today.schemas, [], set[str]()
+        reuses = (change for change in self._changes if change.rule == FIELD_NUMBER_REUSED.id)
+        for owner, element, _, _ in (step for change in reuses for step in change.steps):
+            old, new = self.release.message(schemas.old_name(owner)), schemas.new.message(owner)
+            if old and new and isinstance(element, Number):
+                was, now = old.by_number.get(element.value), new.by_number.get(element.value)
+                pending += [now.value.type_name] if was and now and was.type_name else []
+        while pending:
+            name = pending.pop()
+            if name and name not in found and not self.has_type(name):
+                found.add(name)
+                message = schemas.new.message(name)
+                pending += [field.value.type_name for field in message.fields] if message else []
+        return found
 
     def _may_be_renamed(self, declared: Type) -> bool:
         """Guess whether a type that the release lacks is one of its lost types, renamed and edited beyond matching."""

@@ -33,7 +33,9 @@ class Versions:
         # If the command line names a part of the project, load all of it, since that part may have been elsewhere.
         outside = [path for path in settings.given_sources if not any(is_within(path, s) for s in self._wanted.sources)]
         self._given = settings.given_sources if outside else ()
-        self._schemas: dict[str, Snapshot | ApigoldError | None] = {}
+        self._schemas: dict[str, Snapshot | ApigoldError | None] = workspace.kept.setdefault(
+            (Versions, self._goldens, self._given), {}
+        )
         self._words: dict[str, frozenset[bytes]] = {}  # The words in each .proto file, by its blob id.
         self.declares = cache(self._declares)
 
