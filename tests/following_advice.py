@@ -155,7 +155,7 @@ class Reader:
         self.lines = file.blocks.get(file.heading_of(self.owner))
 
     def follow(self, fix):
-        fix = re.sub(r" \(at level source, deprecate .*? first\)", "", fix.replace(f"{self.file.package}.", ""))
+        fix = re.sub(r"; when a later change removes \w+, add `.*?`", "", fix.replace(f"{self.file.package}.", ""))
         fix = self.chance.choice(re.split(r"; if \w+ is a new (?:field|value), ", fix))
         fix = re.sub(r", or (?:keep JSON readable with `.*?`|accept the removal[^;]*)", "", fix)
         steps = [step for name, step in vars(Reader).items() if name.startswith("_do_")]
@@ -174,8 +174,8 @@ class Reader:
     def _do_unreserve_several(self):
         r"drop their reservations"
         for name in self.restored:
-            self.lines.remove(f"reserved {members(self.lines)[name]['number']};")
-            self.lines.remove(f'reserved "{name}";')
+            drop(self.lines, f"reserved {members(self.lines)[name]['number']};")
+            drop(self.lines, f'reserved "{name}";')
 
     def _do_old_names(self, names):
         r"restore the names ([\w, ]+); each new name may follow its old one as an alias"

@@ -42,6 +42,11 @@ def order(fields, beside=""):
     return f"message Order {{ {fields} }} {beside}"
 
 
+def routed(rpc, path):
+    service = f'service Shop {{ rpc {rpc}(Order) returns (Order) {{ option (google.api.http).get = "{path}"; }} }}'
+    return 'import "google/api/annotations.proto";' + order("", service)
+
+
 def story(name, released, on_main, on_branch):
     return pytest.param(released, on_main, on_branch, id=name)
 
@@ -64,6 +69,19 @@ PROTECTED = [
         "message Sale { string id = 1; int64 c = 3; int64 d = 4; }",
         "message Sale { int64 id = 1; int64 c = 3; int64 d = 4; }",
     ),
+    story(
+        "a type behind a field that has a new name and a new type",
+        order("Line line = 1;", LINE),
+        order("Item item = 1;", "message Item { int64 cost = 1; }"),
+        order("Item item = 1;", "message Item { string cost = 1; }"),
+    ),
+    story(
+        "a JSON name that a new field took over",
+        order("string order_id = 1;"),
+        order('reserved 1; string key = 2 [json_name = "orderId"];'),
+        order("reserved 1; string key = 2;"),
+    ),
+    story("a route that a new RPC took over", routed("Get", "/v1/a"), routed("Read", "/v1/a"), routed("Read", "/v1/b")),
     story("a renamed package", order(ID), "package store;" + order(ID), "package store;" + order("int64 id = 1;")),
     story("a moved file", order(ID), "// file: a/b.proto\n" + order(ID), "// file: a/b.proto\n" + order("")),
     story(
@@ -338,3 +356,14 @@ def test_of_many_releases_only_those_that_can_differ_in_the_answer_are_compiled(
     edit(project, order(ID))
     assert errors(project) == [("shop.Order.early", "v1.77.0")]
     assert loaded == ["v1.500.0", "v1.77.0"]
+
+
+def test_a_release_is_loaded_once_although_an_update_evaluates_each_project_twice(project, monkeypatch):
+    project.schema("other", "package other; message Other {}")
+    start(project, order(ID), CONFIG + '[[projects]]\nname = "other"\nsources = ["other"]\n')
+    land(project, order(ID + "bool depot = 2;"))
+    loaded, load = [], versions.load_schema
+    monkeypatch.setattr(versions, "load_schema", lambda *given: loaded.append(given[1].name) or load(*given))
+    edit(project, order(ID))
+    project.run("--update", "--no-cache").expect(0)
+    assert loaded == ["v1.0.0"]

@@ -34,9 +34,11 @@ def test_following_the_advice_leaves_no_error(project, seed, monkeypatch):
             assert kept in file.text(), finding
     for finding in advised:
         Reader(new[finding["package"]], old[finding["package"]], finding, chance).follow(finding["fix"])
-    # A member that is now reserved may still have been in use, and that has advice of its own.
+    # A member whose number was reused is now reserved. It may still have been in use, and that has advice of its own.
+    reusing = {finding["package"] for finding in found if finding["rule"].endswith(("-reused", "value-renamed"))}
     for finding in findings():
-        if finding["severity"] == "error" and finding["is_cause"] and finding["rule"].endswith("-retired"):
+        is_retired = finding["severity"] == "error" and finding["is_cause"] and finding["rule"].endswith("-retired")
+        if is_retired and finding["package"] in reusing:
             Reader(new[finding["package"]], old[finding["package"]], finding, chance).follow(finding["fix"])
     for left in (finding for finding in findings() if finding["severity"] == "error"):
         pytest.fail("\n".join([left["message"], *(f["fix"] for f in advised if f["package"] == left["package"])]))

@@ -123,8 +123,8 @@ def test_a_syntax_that_changes_in_many_files_has_one_fix(project):
 
 def test_the_fix_leaves_out_what_the_settings_let_pass(project):
     project.diff(*EDITS["a field and its type"][:2])
-    project.run("diff", "before", "after").expect(1, "deprecate it first); restore T\n")
-    project.run("diff", "before", "after", "--level", "wire").expect(1, "deprecate it first)\n")
+    project.run("diff", "before", "after").expect(1, "to shop.M; restore T\n")
+    project.run("diff", "before", "after", "--level", "wire").expect(1, "to shop.M\n")
 
 
 TRIP = "message Trip { From from = 1; To to = 2; } message From { string city = 1; } message To { string city = 1; }"

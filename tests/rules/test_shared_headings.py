@@ -25,7 +25,10 @@ CASES = {
     "fields dropped": Case(
         "message M { bool a = 1; bool b = 2; string c = 3 [deprecated = true]; bool d = 7; }",
         "message M { bool a = 1; reserved 7; }",
-        ['add `reserved 2 to 3; reserved "b", "c", "d";` to shop.M (at level source, deprecate b and d first)\n'],
+        [
+            "restore b and d in shop.M, mark them deprecated, and drop their reservations; when a later change removes "
+            'them, add `reserved 2; reserved "b", "d";` to shop.M; add `reserved 3; reserved "c";` to shop.M\n'
+        ],
     ),
     "values dropped in an edition": Case(
         f"{EDITION_2023} enum E {{ Z = 0; A = 1; B = 3; }}",

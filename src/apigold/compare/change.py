@@ -35,6 +35,14 @@ class Probe(NamedTuple):
     unrelated: bool = False
 
 
+class Sequel(NamedTuple):
+    """The break that is left once a change's fix is followed, with a `fix` that avoids both."""
+
+    rule: str
+    breaks: Breaks
+    fix: str
+
+
 class Change(NamedTuple):
     """One difference between two versions of a schema, as a rule saw it. The engine decides how much it matters."""
 
@@ -44,6 +52,7 @@ class Change(NamedTuple):
     breaks: Breaks
     steps: tuple[Step, ...]  # The ledger stores these when the change is accepted, so their spelling must not change.
     fix: str | None = None
+    sequel: Sequel | None = None  # If the settings would fail this too, its fix is given instead.
     # If a field or RPC has another type, these are the steps from the old type to the new. See `StepsOnce`.
     inner_steps: tuple[Step, ...] = ()
     probes: tuple[Probe, ...] = ()

@@ -6,6 +6,7 @@ from functools import cached_property
 from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.conflicts import Conflict
 from apigold.compare.edit_links import NO_LINKS, Links, adding, number_of, taking, undefined_in, words_replaced
+from apigold.compare.matching.prefixes import with_other_prefix
 from apigold.compare.numbering import retired_values
 from apigold.compare.pair import Pair
 from apigold.compare.types import TypePair
@@ -73,6 +74,17 @@ class EnumPair(TypePair):
                 found.add(value.name)
         return found
 
+    @cached_property
+    def prefixed(self) -> dict[str, str]:
+        """Map the old name of each value that gained, lost or changed a shared prefix to its new name."""
+        gone = [name for name in self.old.by_name if name not in self.new.by_name]
+        return with_other_prefix(gone, [name for name in self.new.by_name if name not in self.old.by_name])
+
+    @cached_property
+    def unprefixed(self) -> dict[str, str]:
+        """Return the inverse of `prefixed`."""
+        return {now: was for was, now in self.prefixed.items()}
+
     def _moved_values(self) -> Iterator["MovedValue"]:
         moved: dict[tuple[int, int], str] = {}
         for value in self.old.values:
@@ -97,10 +109,17 @@ class EnumPair(TypePair):
                 yield AddedValue(self, number, fresh[0], gone, fresh)
         elif not now:
             yield RemovedValue(self, number, gone[0], gone, fresh)
+        elif (gone, fresh) == (was, now) and self._is_another_value(was, now):
+            yield MisnumberedValue(self, number, now[0], gone, fresh)
         elif not set(was).isdisjoint(now) or (gone, fresh) == (was, now):
             yield ValuePair(self, number, now[0], gone, fresh)
         else:
             yield ReusedValueNumber(self, number, now[0], gone, fresh)
+
+    def _is_another_value(self, was: list[str], now: list[str]) -> bool:
+        """Return whether a change of prefix shows that one number's old and new names belong to different values."""
+        successors = {self.prefixed[name] for name in was if name in self.prefixed}
+        return successors.isdisjoint(now) and bool(successors or self.unprefixed.keys() & set(now))
 
 
 class ReplacedEnumPair(EnumPair):
@@ -175,6 +194,13 @@ class ValuePair(_NumberChange):
         fact = words_replaced(self.enum.symbol, self.old_name, self.name)
         links = Links(causes=(number_of(self.scope, self.number),), is_secondary=True)
         return links.sharing(fact, "restore {}", f"`{self.old_name} = {self.number}`")
+
+
+class MisnumberedValue(_NumberChange):
+    """An enum number that seems to be renamed, but whose old or new value has another number under another prefix."""
+
+    def probes(self) -> tuple[Probe, ...]:
+        return self.enum.probes_of((self.number,), unrelated=True)
 
 
 class ReusedValueNumber(_NumberChange):

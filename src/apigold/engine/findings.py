@@ -7,7 +7,7 @@ from apigold.base.breaks import by_level, damages_data
 from apigold.base.results import SEVERITIES, Finding, Report, Witness, harm_rank
 from apigold.compare.change import Change, ChangeKey
 from apigold.compare.pair import Schemas
-from apigold.engine.judging.decision import Decision
+from apigold.engine.judging.decision import Decision, with_fix_that_passes
 from apigold.engine.judging.languages import language_notes
 from apigold.engine.outcome import Action, Outcome, TypeView
 from apigold.engine.results import BaseResult
@@ -29,7 +29,7 @@ def outcome_of(action: Action, results: Sequence[BaseResult], workspace: Workspa
     lines: SourceLines = {}
     views: dict[str, TypeView] = {}
     for result, decisions in zip(results, _each_change_once(results), strict=True):
-        places, placements = _places(decisions, result), _placements(decisions, result.schemas)
+        places, placements = _places(decisions, result), _placements(decisions, result)
         for done, (decision, place, placement) in enumerate(zip(decisions, places, placements, strict=True)):
             workspace.progress("proving", done, len(places))
             witness = witness_for(decision.change, result.schemas)
@@ -83,13 +83,18 @@ def _places(decisions: Sequence[Decision], result: BaseResult) -> list[Location 
     return [located.get(subject) or formerly.get(then[subject]) for subject in now]
 
 
-def _placements(decisions: Sequence[Decision], schemas: Schemas) -> list[Placement]:
+def _placements(decisions: Sequence[Decision], result: BaseResult) -> list[Placement]:
     def damages_records(decision: Decision) -> bool:
         is_break = decision.severity == "error" or decision.accepted
         return bool(is_break and decision.records and decision.records.damaged)
 
-    judged = [Judged(each.change, each.edit, each.severity, each.accepted, damages_records(each)) for each in decisions]
-    return place_under_headings(judged, schemas)
+    judged = [
+        Judged(
+            with_fix_that_passes(each, result.context), each.edit, each.severity, each.accepted, damages_records(each)
+        )
+        for each in decisions
+    ]
+    return place_under_headings(judged, result.schemas)
 
 
 def witness_for(change: Change, schemas: Schemas) -> Witness | None:

@@ -93,6 +93,6 @@ def deprecating_first(declared: str, numbering: Numbering, number: int, name: st
     return f"restore `{declared}` and mark it deprecated{unreserving(numbering, number, name)}"
 
 
-def unless_deprecated(declared: Node) -> str:
-    """Return a reminder to deprecate a member before removing it, or "" if it was deprecated."""
-    return "" if is_deprecated(declared) else " (at level source, deprecate it first)"
+def reserving_later(now: str, removed: str, reserving: str) -> str:
+    """Return the advice for a removal that has to wait: what to do now, and what to reserve afterwards."""
+    return f"{now}; when a later change removes {removed}, {reserving}"

@@ -7,13 +7,13 @@ from apigold.base.full_names import simple_name
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
 from apigold.ledger.elements import FREE, Name, Number
+from apigold.rules.advice import reserving_later
 from apigold.rules.declarations.services import RPC_REMOVED
 from apigold.rules.enums.added_or_removed import ENUM_VALUE_REMOVED, ENUM_VALUE_RETIRED
 from apigold.rules.enums.values import ENUM_VALUE_RENAMED
 from apigold.rules.fields.added_or_removed import FIELD_REMOVED, FIELD_RETIRED
 from apigold.rules.grouping import listed
 from apigold.schema import proto_text
-from apigold.schema.model import is_deprecated
 
 _REMOVED = (FIELD_REMOVED.id, ENUM_VALUE_REMOVED.id)
 _RETIRED = (FIELD_RETIRED.id, ENUM_VALUE_RETIRED.id)
@@ -50,6 +50,8 @@ def _adviser_for(change: Change, schemas: Schemas) -> _Adviser | None:
         return None
     if is_cured_by_reserving(change) and schemas.new.type(change.scope):
         return _reserving
+    if change.sequel and change.fix == change.sequel.fix and schemas.new.type(change.scope):
+        return _deprecating_then_reserving
     if change.rule in _RETIRED:
         return _deprecating
     if change.rule == RPC_REMOVED.id:
@@ -64,17 +66,20 @@ def _adviser_for(change: Change, schemas: Schemas) -> _Adviser | None:
 
 def _reserving(changes: Sequence[Change], schemas: Schemas) -> str:
     scope = changes[0].scope
-    old, new = schemas.old.type(schemas.old_name(scope)), schemas.new.type(scope)
+    new = schemas.new.type(scope)
     assert new
     freed = [step.element for change in changes for step in change.steps if step.after == FREE]
     numbers = intervals.as_text(intervals.of_numbers([each.value for each in freed if isinstance(each, Number)]))
     statements = proto_text.reservations(new.file, numbers, [each.value for each in freed if isinstance(each, Name)])
-    members = [old.by_name.get(simple_name(change.symbol)) if old else None for change in changes]
-    in_use = [member.name for member in members if member and not is_deprecated(member.node)]
-    fix = f"add `{' '.join(statements)}` to {scope}"
-    if in_use:
-        fix += f" (at level source, deprecate {'them' if len(in_use) == len(changes) else listed(in_use)} first)"
-    return fix
+    return f"add `{' '.join(statements)}` to {scope}"
+
+
+def _deprecating_then_reserving(changes: Sequence[Change], schemas: Schemas) -> str:
+    now = f"restore {_members(changes)}, and mark them deprecated"
+    # A removal without two free elements has reserved either the number or the name.
+    if any(sum(step.after == FREE for step in change.steps) < 2 for change in changes):
+        now = _deprecating(changes, schemas)
+    return reserving_later(now, "them", _reserving(changes, schemas))
 
 
 def _deprecating(changes: Sequence[Change], schemas: Schemas) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from apigold.base.breaks import has_level, without_level
+from apigold.base.breaks import Breaks, has_level, without_level
 from apigold.base.results import Records
 from apigold.compare.change import Change, ChangeKey
 from apigold.compare.pair import Schemas
@@ -147,12 +147,23 @@ def _reason_in_ledger(change: Change, severity: str, context: Context) -> str | 
 
 def _still_passes(change: Change, context: Context, step: RecordedStep) -> bool:
     """Return whether an earlier edit of the same element, which needed no acceptance then, would also pass today."""
-    if step.rule not in all_rules():
-        return False
-    earlier = change._replace(rule=step.rule, severity=None, breaks=step.breaks)
+    return step.rule in all_rules() and _would_pass(change, step.rule, step.breaks, context)
+
+
+def with_fix_that_passes(decision: Decision, context: Context) -> Change:
+    """Return the decision's change. If following its fix would leave another error, it has a fix that avoids both."""
+    change, sequel = decision.change, decision.change.sequel
+    if sequel is None or decision.severity != "error":
+        return change
+    # Damaged records get advice of their own, and the releases have already been found to protect this change.
+    context = context._replace(records={}, released=lambda change: UNKNOWN)
+    return change if _would_pass(change, sequel.rule, sequel.breaks, context) else change._replace(fix=sequel.fix)
+
+
+def _would_pass(change: Change, rule: str, breaks: Breaks, context: Context) -> bool:
+    """Return whether the change would pass without an acceptance if it had this rule and these breaks."""
+    other = change._replace(rule=rule, severity=None, breaks=breaks)
     languages = context.languages.get(change.key, ()) if has_level(change.breaks, "source") else LANGUAGES
-    records = {earlier.key: context.records[change.key]} if change.key in context.records else {}
-    context = context._replace(
-        languages={earlier.key: languages}, records=records, acceptances=None, accept_reason=None
-    )
-    return decide(earlier, context).severity != "error"
+    records = {other.key: context.records[change.key]} if change.key in context.records else {}
+    context = context._replace(languages={other.key: languages}, records=records, acceptances=None, accept_reason=None)
+    return decide(other, context).severity != "error"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, Breaks, data_breaks
-from apigold.compare.change import Change, Probe
+from apigold.compare.change import Change, Probe, Sequel
 from apigold.compare.enums import AddedValue, RemovedValue, ValuePair
 from apigold.rules import advice, repairs
-from apigold.rules.advice import deprecating_first, left_unreserved, restoring, unless_deprecated
+from apigold.rules.advice import deprecating_first, left_unreserved, restoring
 from apigold.rules.enums.closedness import closing_users
 from apigold.rules.enums.values import EXAMPLE_USER, renaming_breaks
 from apigold.rules.languages.in_use import titles
@@ -31,20 +31,21 @@ ENUM_VALUE_REMOVED = Rule(
 def removed(pair: RemovedValue) -> Iterator[Change]:
     if _is_retired(pair):
         return
-    text, breaks, fix = f"(number {pair.number}) was removed", _removal_breaks(pair), None
+    text, breaks, fix, sequel = f"(number {pair.number}) was removed", _removal_breaks(pair), "", None
     actions = repairs.retiring_value(pair.numbering, pair.number, breaks)
     if missing := pair.numbering.missing_reservation(pair.number, pair.gone):
         unreserved, promises = left_unreserved(missing)
         text, breaks = f"{text} {unreserved}", breaks | promises
         fix = f"add `{pair.numbering.statements(missing)}` to {pair.enum.symbol}"
-        fix += unless_deprecated(pair.enum.old.by_name[pair.name].node)
     if required := _rejecting_field(pair):
         text += f", so messages where {required} has it are rejected"
         fix = restoring(f"`{pair.name} = {pair.number};`", pair.enum.old.by_name[pair.name].node)
         fix += advice.unreserving(pair.numbering, pair.number, pair.name)
         actions = repairs.restoring_value(pair.numbering, pair.number)
-    retires = pair.enum.retirements([pair.number])
-    yield pair.change(text, breaks, fix, retires=retires, repair=repairs.repair(pair.numbering, actions))
+    elif restore := _deprecating_first(pair):
+        sequel = Sequel(ENUM_VALUE_RETIRED.id, _removal_breaks(pair), advice.reserving_later(restore, "it", fix))
+    retires, repair = pair.enum.retirements([pair.number]), repairs.repair(pair.numbering, actions)
+    yield pair.change(text, breaks, fix, retires=retires, repair=repair)._replace(sequel=sequel)
 
 
 ENUM_VALUE_RETIRED = Rule(
@@ -69,14 +70,19 @@ def retired(pair: RemovedValue) -> Iterator[Change]:
     if not _is_retired(pair):
         return
     text, retires = f"(number {pair.number}) was removed, and is reserved", pair.enum.retirements([pair.number])
-    values = [pair.enum.old.by_name[name] for name in pair.enum.old.names_at[pair.number]]
-    if live := next((value for value in values if not is_deprecated(value.node)), None):
-        fix = deprecating_first(f"{live.name} = {pair.number};", pair.numbering, pair.number, live.name)
+    if fix := _deprecating_first(pair):
         repair = repairs.repair(pair.numbering, repairs.restoring_value(pair.numbering, pair.number))
         text += ", but was never deprecated"
         yield pair.change(text, _removal_breaks(pair), fix, retires=retires, repair=repair)
     else:
         yield pair.change(text, _removal_breaks(pair), retires=retires, severity="warning")
+
+
+def _deprecating_first(pair: RemovedValue) -> str | None:
+    """Return the advice to restore the value as deprecated, or None if all its names were deprecated already."""
+    values = [pair.enum.old.by_name[name] for name in pair.enum.old.names_at[pair.number]]
+    live = next((value.name for value in values if not is_deprecated(value.node)), None)
+    return live and deprecating_first(f"{live} = {pair.number};", pair.numbering, pair.number, live)
 
 
 def _is_retired(pair: RemovedValue) -> bool:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, data_breaks
-from apigold.compare.change import Change, Probe
+from apigold.compare.change import Change, Probe, Sequel
 from apigold.compare.conflicts import Conflict
 from apigold.compare.edit_links import dropping, options_removed
 from apigold.compare.messages import AddedField, RemovedField
 from apigold.rules import advice, repairs
-from apigold.rules.advice import deprecating_first, left_unreserved, restoring, unless_deprecated
+from apigold.rules.advice import deprecating_first, left_unreserved, restoring
 from apigold.rules.conflicts import name_taken
 from apigold.rules.rule import ADDITION, DamageKind, Rule
 from apigold.schema.model import Field, is_deprecated
@@ -39,18 +39,22 @@ def removed(pair: RemovedField) -> Iterator[Change]:
     if _defines_option(field):
         yield _option_removed(pair)
         return
-    text, breaks, fix = _was_removed(pair), SOURCE, None
+    text, breaks, fix, sequel = _was_removed(pair), SOURCE, "", None
     if missing := pair.numbering.missing_reservation(field.number, pair.names):
         unreserved, promises = left_unreserved(missing)
         text, breaks = f"{text} {unreserved}", breaks | promises
-        fix = f"add `{pair.numbering.statements(missing)}` to {pair.message.symbol}{unless_deprecated(field.node)}"
+        fix = f"add `{pair.numbering.statements(missing)}` to {pair.message.symbol}"
     if field.is_extension and missing:  # A number inside an extension range cannot be reserved.
         fix = restoring(f"`{declaration(field)}`", field.node)
     elif field.required:
         text, breaks = f"{text}, but old readers require it", breaks | FORWARD
         fix = f"restore `{declaration(field)}`{advice.unreserving(pair.numbering, field.number, field.name)}"
+    elif not is_deprecated(field.node):
+        restore = deprecating_first(declaration(field), pair.numbering, field.number, field.name)
+        sequel = Sequel(FIELD_RETIRED.id, SOURCE, advice.reserving_later(restore, "it", fix))
     repair = repairs.repair(pair.numbering, repairs.retiring_field(pair.message, field))
-    yield pair.change(text, breaks, fix, retires=(pair.message.retirement(field),), repair=repair)
+    change = pair.change(text, breaks, fix, retires=(pair.message.retirement(field),), repair=repair)
+    yield change._replace(sequel=sequel)
 
 
 def _defines_option(field: Field) -> bool:
