@@ -155,7 +155,9 @@ class Reader:
         self.lines = file.blocks.get(file.heading_of(self.owner))
 
     def follow(self, fix):
-        fix = re.sub(r"; when a later change removes \w+, add `.*?`", "", fix.replace(f"{self.file.package}.", ""))
+        fix = re.sub(
+            r"; when a later change removes \w+, (?:add|keep) `.*?`", "", fix.replace(f"{self.file.package}.", "")
+        )
         fix = self.chance.choice(re.split(r"; if \w+ is a new (?:field|value), ", fix))
         fix = re.sub(r", or (?:keep JSON readable with `.*?`|accept the removal[^;]*)", "", fix)
         steps = [step for name, step in vars(Reader).items() if name.startswith("_do_")]

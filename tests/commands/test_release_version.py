@@ -2,6 +2,8 @@
 
 import pytest
 
+import apigold
+
 SAME, ADDS, BREAKS = (
     "int64 total = 1; string note = 2;",
     "int64 total = 1; string note = 2; bool b = 3;",
@@ -60,3 +62,12 @@ def test_a_side_or_a_flag_without_a_version_is_refused(branch):
     branch.run("diff", "proto", ".", "--release", "1.0.0").expect(2, "needs the version of")
     branch.git("tag", "v1.0.0")
     branch.run("diff", "git:v1.0.0", ".", "--release", "next").expect(2, "next is no version")
+
+
+def test_the_python_api_checks_a_version(project, monkeypatch):
+    project.schema("shop-1.2.0", "message Order {}")
+    project.schema("next", "message Order { string id = 1; }")
+    monkeypatch.chdir(project.root)
+    assert apigold.diff("shop-1.2.0", "next", release="1.3.0").exit_code == 0
+    too_small = apigold.diff("shop-1.2.0", "next", release="1.2.1")
+    assert too_small.exit_code == 1 and "minor" in too_small.version_error

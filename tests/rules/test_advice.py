@@ -34,14 +34,33 @@ def test_following_the_advice_leaves_no_error(project, seed, monkeypatch):
             assert kept in file.text(), finding
     for finding in advised:
         Reader(new[finding["package"]], old[finding["package"]], finding, chance).follow(finding["fix"])
-    # A member whose number was reused is now reserved. It may still have been in use, and that has advice of its own.
-    reusing = {finding["package"] for finding in found if finding["rule"].endswith(("-reused", "value-renamed"))}
+    # An enum value whose number was reused is now reserved. If it was in use, that has advice of its own.
+    reusing = {f["package"] for f in found if f["rule"] in ("enum-value-number-reused", "enum-value-renamed")}
     for finding in findings():
         is_retired = finding["severity"] == "error" and finding["is_cause"] and finding["rule"].endswith("-retired")
         if is_retired and finding["package"] in reusing:
             Reader(new[finding["package"]], old[finding["package"]], finding, chance).follow(finding["fix"])
     for left in (finding for finding in findings() if finding["severity"] == "error"):
         pytest.fail("\n".join([left["message"], *(f["fix"] for f in advised if f["package"] == left["package"])]))
+
+
+@pytest.mark.parametrize(
+    ("config", "advice"),
+    [
+        ("", "restore `string note = 2;` and mark it deprecated"),
+        ('level = "json"', "add `reserved 2;"),
+        ('[severity]\nfield-retired = "warning"', "add `reserved 2;"),
+        ('level = "wire"\n[severity]\nfield-retired = "error"', "restore `string note = 2;`"),
+        ('[[overrides]]\nsymbols = ["shop.Order"]\nlevel = "wire"', "add `reserved 2;"),
+    ],
+)
+def test_a_removed_field_is_to_be_reserved_only_where_that_passes(shop, config, advice):
+    shop.write("apigold.toml", f'sources = ["proto"]\n{config}')
+    shop.order("int64 total = 1;")
+    (finding,) = shop.findings()
+    assert finding["fix"].startswith(advice)
+    shop.order('int64 total = 1; reserved 2; reserved "note";')
+    shop.run().expect(3 if advice.startswith("add") else 1)
 
 
 def test_a_number_that_the_ledger_retired_is_to_be_reserved_not_kept(shop):
