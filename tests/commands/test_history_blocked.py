@@ -87,3 +87,16 @@ def test_plain_history_fails_only_on_the_reuse_of_a_released_number(project, com
     commit("string id = 1; bool gift = 2;")
     errors = [each for each in project.findings("history") if each["severity"] == "error"]
     assert [(each["symbol"], each["released"]) for each in errors] == [("shop.Order.id", "v1.0.0")]
+
+
+def test_a_commit_that_lowers_a_limit_in_a_nanopb_options_file_is_listed(project, commit):
+    def commit_limit(size):
+        project.write("proto/shop/order.options", f"shop.Order.note max_size:{size}\n")
+        return commit("string note = 1;")
+
+    commit("string note = 1;")
+    first = commit_limit(32)
+    lowered = commit_limit(16)
+    commit("string note = 1; bool gift = 2;")
+    assert blocked(project, "--since", first) == {lowered: ["nanopb-limit-lowered"]}
+    assert lowered in blocked(project)

@@ -375,13 +375,17 @@ def test_a_diff_of_commits_reads_the_data_that_the_new_one_has(branch):
 
 
 @pytest.mark.parametrize(
-    ("reserved", "advice"),
-    [("", "migrate the damaged records"), ('reserved 2; reserved "note"', "restore `string note = 2;`")],
+    ("level", "reserved", "advice"),
+    [
+        ("json", "", "migrate the damaged records"),
+        ("source", "", "restore `string note = 2;`"),
+        ("source", 'reserved 2; reserved "note"', "restore `string note = 2;`"),
+    ],
 )
-def test_the_fix_for_a_removal_that_damages_records_mends_them(shop, reserved, advice):
+def test_the_fix_for_a_removal_that_damages_records_mends_them(shop, level, reserved, advice):
     shop.write("a.txtpb", 'note: "x"')
     shop.order(f"int64 total = 1; {reserved}")
-    (finding,) = shop.findings("--data", "shop.Order=a.txtpb")
+    (finding,) = shop.findings("--data", "shop.Order=a.txtpb", "--level", level)
     assert advice in finding["fix"]
 
 

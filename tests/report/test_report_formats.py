@@ -61,7 +61,7 @@ def test_text(broken):
         "  breaks  wire and json: old data read by new code, new data read by old code",
         "          source: code that uses the generated API",
         "  proof   old code writes `total: 300` (08 ac 02), new code reads `coupon: true`",
-        "  fix     give coupon the free number 4; restore `int64 total = 1;` and mark it deprecated; "
+        "  fix     give coupon the free number 4, and restore `int64 total = 1;` and mark it deprecated; "
         'when a later change removes it, add `reserved 1; reserved "total";`',
         "",
     ]

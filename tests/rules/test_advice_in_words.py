@@ -53,15 +53,15 @@ def test_following_the_advice_cures_the_finding(project, rule_id, breaking, advi
     rule = rule_named(rule_id)
     project.schema("before", rule.before)
 
-    def errors(schema):
+    def findings(schema):
         project.schema("after", schema)
-        return [each for each in project.findings("diff", "before", "after") if each["severity"] == "error"]
+        return project.findings("diff", "before", "after")
 
     schema = rule.before.replace(*breaking) if breaking else rule.after
-    found = errors(schema)
-    assert rule_id in [each["rule"] for each in found]
-    assert advice in "; ".join(each["fix"] for each in found if each["is_cause"])
+    found = findings(schema)
+    assert rule_id in [each["rule"] for each in found if each["severity"] == "error"]
+    assert advice in "; ".join(each["fix"] or "" for each in found)
     for was, now in following:
         assert was in schema
         schema = schema.replace(was, now)
-    assert errors(schema) == []
+    assert [each for each in findings(schema) if each["severity"] == "error"] == []

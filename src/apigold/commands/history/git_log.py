@@ -1,4 +1,4 @@
-"""Reads from git's first-parent log how each commit changed the .proto files."""
+"""Reads from git's first-parent log how each commit changed the .proto files and nanopb's .options files."""
 
 import posixpath
 from collections.abc import Callable, Iterator
@@ -7,6 +7,9 @@ from typing import NamedTuple
 from apigold.base.errors import ApigoldError
 from apigold.files.git.repository import Repository
 from apigold.files.tree import is_clutter
+from apigold.layout import nanopb
+
+_SUFFIXES = (".proto", nanopb.SUFFIX)
 
 
 class Commit(NamedTuple):
@@ -28,7 +31,7 @@ def commits_touching_protos(repository: Repository, since: str | None = None) ->
         raise ApigoldError("this shallow clone lacks most of its history. Run: git fetch --unshallow")
     with_first_parents = "".join(" ".join(line.split()[:2]) + "\n" for line in lines)
     options = ("--stdin", "--root", "-r", "-z", "-M", "-l0", "--no-abbrev")
-    log = repository.run("diff-tree", *options, "--", "*.proto", given=with_first_parents)
+    log = repository.run("diff-tree", *options, "--", *(f"*{suffix}" for suffix in _SUFFIXES), given=with_first_parents)
     commits = [_with_all_files(commit, repository) for commit in start]
     cells: Iterator[str] = iter(log.split("\0"))
     for cell in map(str.strip, cells):
@@ -48,7 +51,9 @@ def commits_touching_protos(repository: Repository, since: str | None = None) ->
 
 def _with_all_files(commit: str, repository: Repository) -> Commit:
     files = (entry for entry in repository.entries(commit, "") if entry.mode.startswith("100"))
-    return Commit(commit, {f.path: f.id for f in files if f.path.endswith(".proto") and not _is_in_clutter(f.path)}, {})
+    return Commit(
+        commit, {f.path: f.id for f in files if f.path.endswith(_SUFFIXES) and not _is_in_clutter(f.path)}, {}
+    )
 
 
 def _is_in_clutter(path: str) -> bool:

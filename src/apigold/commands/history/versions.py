@@ -10,7 +10,7 @@ from apigold.commands.history.git_log import Commit, commits_touching_protos, fo
 from apigold.compiler.dumped import reachable
 from apigold.files.memory import MemoryFolder
 from apigold.files.tree import Folder, is_within, relative
-from apigold.layout import roots
+from apigold.layout import nanopb, roots
 from apigold.layout.import_path import ImportPath, forwarding
 from apigold.layout.selection import WELL_KNOWN, is_selected
 from apigold.loading.load import load_schema
@@ -47,14 +47,15 @@ def versions_of(
     schema = load(empty, (), Seed(), workspace)
     yield schema, None
     trees = _files_after_each(commits, cache(is_own), today.layout.import_path, workspace)
-    for done, (blobs, import_path, own, imports) in enumerate(trees):
+    for done, (blobs, options, import_path, own, imports) in enumerate(trees):
         workspace.progress("reading history", done, len(commits))
         changed = {name for name, blob in blobs.items() if schema.layout.digests.get(name) != blob}
+        changed.update(nanopb.proto_name(name) for name, _ in options.items() ^ schema.layout.options_digests.items())
         broken = {name: error for name, error in schema.failures.items() if name in own and name not in changed}
         retried = {name for name in broken if not changed.isdisjoint(reachable([name], imports))}
         failures = {name: error for name, error in broken.items() if name not in retried}
         seed = Seed(schema.dumps, (changed | retried).__contains__, failures=failures, texts=schema.files.texts)
-        layout = empty._replace(digests=blobs, import_path=import_path)
+        layout = empty._replace(digests=blobs, options_digests=options, import_path=import_path)
         schema = _without_imported_types(load(layout, own, seed, workspace, on_error="keep"), seed)
         yield schema, next((error for name, error in schema.failures.items() if name not in broken), None)
 
@@ -71,8 +72,8 @@ def _without_imported_types(schema: ProtoSchema, seed: Seed) -> ProtoSchema:
 
 def _files_after_each(
     commits: Sequence[Commit], is_own: Callable[[str], bool], today: ImportPath, workspace: Workspace
-) -> Iterator[tuple[dict[str, str], ImportPath, set[str], Mapping[str, Iterable[str]]]]:
-    """Yield, for each commit, the blob of each import name, the import path, the guarded files and their imports."""
+) -> Iterator[tuple[dict[str, str], dict[str, str], ImportPath, set[str], Mapping[str, Iterable[str]]]]:
+    """Yield each commit's .proto blobs and .options blobs by name, its import path, guarded files and imports."""
     path_of_blob = {blob: path for commit in commits for path, blob in commit.blobs.items() if blob}
 
     @lru_cache(maxsize=4096)
@@ -84,16 +85,18 @@ def _files_after_each(
     headers: dict[str, roots.Header] = {}
     import_names: dict[str, str] = {}
     for commit in commits:
-        files = {path: blob for path, blob in {**files, **commit.blobs}.items() if blob and path.endswith(".proto")}
-        previous, headers = headers, {path: header_of(blob) for path, blob in files.items()}
+        files = {path: blob for path, blob in {**files, **commit.blobs}.items() if blob}
+        previous, headers = headers, {path: header_of(blob) for path, blob in files.items() if path.endswith(".proto")}
         if headers != previous:
             found = roots.infer_roots(headers) if headers else []
             import_names = {path: path.removeprefix(roots.root_of(path, found) or "") for path in headers}
         # Where two roots have the same import name, the schema's own file wins, because it is sorted last.
-        paths = {import_names[path]: path for path in sorted(files, key=is_own)}
+        paths = {import_names[path]: path for path in sorted(headers, key=is_own)}
         blobs = {name: files[path] for name, path in paths.items()}
         imports = {name: headers[path].imports for name, path in paths.items()}
-        folder = MemoryFolder("", blobs, content_of)
+        beside = {nanopb.options_name(name): nanopb.options_name(path) for name, path in paths.items()}
+        options = {name: files[path] for name, path in beside.items() if path in files}
+        folder = MemoryFolder("", blobs | options, content_of)
         # An import that today is a second name for one of the schema's files leads to that file as the commit has it.
         second_names: dict[str, Folder] = {}
         for name in set(chain.from_iterable(imports.values())) - blobs.keys():
@@ -101,7 +104,7 @@ def _files_after_each(
             if original and (own_name := import_names.get(relative(original, workspace.repository.top))):
                 second_names[name] = forwarding(name, own_name, folder)[0]
         own = {name for name, path in paths.items() if is_own(path) and not name.startswith(WELL_KNOWN)}
-        yield blobs, ImportPath([folder, *today.roots], second_names), own, imports
+        yield blobs, options, ImportPath([folder, *today.roots], second_names, dict.fromkeys(options, folder)), own, imports
 
 
 def _own_paths(today: ProtoSchema, wanted: SchemaSettings, top: str, project: str) -> Callable[[str], bool]:

@@ -9,6 +9,7 @@ from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
 from apigold.ledger.entries import Step
 from apigold.rules import advice, repairs
+from apigold.rules.fields.added_or_removed import sequel_of_reserving
 from apigold.rules.rule import DECLARATION, DamageKind, Rule
 from apigold.schema.proto_text import declaration
 
@@ -64,13 +65,15 @@ FIELD_RENAMED = Rule(
 def renamed(pair: FieldPair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     if old.is_extension and new.is_extension and pair.schemas.new_name(old.full_name) != new.full_name:
-        was, fix = old.full_name, f"restore the name {old.full_name}"
+        was, fix, sequel = old.full_name, f"restore the name {old.full_name}", None
     elif not old.is_extension and not new.is_extension and old.name != new.name:
         was, fix = old.name, _keeping_the_name(pair)
+        sequel = sequel_of_reserving(fix, old, pair.numbering)
     else:
         return
     text = f'(number {new.number}) was named "{was}"'
-    yield pair.change(text, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair), may_be_reuse=True)
+    change = pair.change(text, _json_breaks(pair) | SOURCE, fix, steps=_steps(pair), may_be_reuse=True)
+    yield change._replace(sequel=sequel)
 
 
 def _keeping_the_name(pair: FieldPair) -> str:

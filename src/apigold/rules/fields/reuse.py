@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from apigold.base.breaks import BACKWARD, FORWARD, JSON_BOTH, SOURCE, WIRE_BOTH, data_breaks
 from apigold.base.full_names import default_json_name
-from apigold.compare.change import Change, FieldVersions, Probe, Sequel
+from apigold.compare.change import Change, FieldVersions, Probe
 from apigold.compare.conflicts import Conflict
 from apigold.compare.messages import AddedField, ReusedNumber
 from apigold.ledger.entries import Retired
 from apigold.rules import advice, repairs
 from apigold.rules.conflicts import number_taken
-from apigold.rules.fields.added_or_removed import FIELD_RETIRED
+from apigold.rules.fields.added_or_removed import sequel_of_reserving
 from apigold.rules.rule import DECLARATION, DamageKind, Rule
-from apigold.schema.model import SCALARS, Field, Message, is_deprecated
+from apigold.schema.model import SCALARS, Field, Message
 from apigold.schema.proto_text import declaration, name_and_type, stored_type
 
 HOLDS_AS_UNKNOWN = "holds as an unknown field"
@@ -43,15 +43,10 @@ def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
     fix, leaving = advice.leaving_number(numbering, new.name, new), repairs.leaving_number(numbering, new.name, new)
     retiring = repairs.retiring_field(pair.message, old) if pair.is_removed else ()
     freed_names = [] if old.name in numbering.new.names or old.is_extension else [old.name]
-    sequel = None
     if pair.is_removed and (old.is_extension or old.required):
         fix += f", and restore `{declaration(old)}`"
     elif pair.is_removed:
-        reserving = advice.reserving(numbering, old.number, old.name)
-        if not is_deprecated(old.node):
-            restoring = advice.deprecating_first(declaration(old), numbering, old.number, old.name)
-            sequel = Sequel(FIELD_RETIRED.id, SOURCE, advice.reserving_later(f"{fix}; {restoring}", "it", reserving))
-        fix += f", and {reserving}"
+        fix += f", and {advice.reserving(numbering, old.number, old.name)}"
     yield pair.change(
         f"takes number {new.number}, which was {name_and_type(old)}",
         BACKWARD | FORWARD | SOURCE,
@@ -60,7 +55,7 @@ def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
         # If the old field was only renumbered, its own finding retires the number.
         retires=(pair.message.retirement(old),) if pair.is_removed else (),
         repair=repairs.repair(numbering, leaving, retiring),
-    )._replace(sequel=sequel)
+    )._replace(sequel=sequel_of_reserving(fix, old, numbering))
 
 
 @FIELD_NUMBER_REUSED.checks(Conflict)
