@@ -52,6 +52,13 @@ class _TextParser(text_format._Parser):
             self._skipped.append(self._fields_read)
         super()._MergeField(tokenizer, message)  # type: ignore[misc]
 
+    def _SkipFieldValue(self, tokenizer: Any) -> None:
+        """Skip one value of a reserved name. protobuf 5.26 does not expect a message in a list, as in `a: [{}]`."""
+        if tokenizer.token in ("{", "<"):
+            self._SkipFieldMessage(tokenizer, "")  # type: ignore[attr-defined]
+        else:
+            super()._SkipFieldValue(tokenizer)  # type: ignore[misc]
+
 
 def parse(
     record: Any, encoding: Encoding, full_name: str, runtime: Runtime, skipped: list[int] | None = None

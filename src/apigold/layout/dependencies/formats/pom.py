@@ -58,8 +58,8 @@ class Pom(NamedTuple):
 
     dependencies: list[Artifact]
     managed: dict[str, Artifact]  # The entries of `dependencyManagement`, by name.
-    # The entries that the project's own files hold, with an outside parent under the scope `import`, like a BOM.
-    # Together they decide every version, since a released POM never changes.
+    # What the project's own POMs declare. A parent from a repository is listed with the scope `import`, like a BOM.
+    # These decide every version, since a released POM never changes.
     declarations: list[Artifact]
     is_complete: bool  # False if a parent or a BOM is not on this machine.
 

@@ -157,8 +157,9 @@ class _Workspace:
         )
 
     def _unconfirmed(self, dependency: Dependency, folder: str) -> Dependency:
-        """Use a folder that does not state its version, and note when it must have been fetched to be current."""
-        # A version may be a constant in any loaded file. Bazel has not seen the files of another commit.
+        """Use a folder that does not state its version. It counts only if it is newer than the files that name one."""
+        # The version may be a constant in any loaded file. If those files come from git and differ from the ones on
+        # disk, Bazel has never read them, so no folder is new enough.
         sources = {dependency.named_in, *(path for path in self._paths if path.endswith("bzl") or ".MODULE" in path)}
         is_on_disk = all(read_if_exists(path) == self._files.tree.read(path) for path in sources)
         named_at = max(map(os.path.getmtime, sources)) if is_on_disk else math.inf

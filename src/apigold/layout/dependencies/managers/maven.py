@@ -74,7 +74,7 @@ class _Build:
                 jar = jvm.path_in_repository(self._repository, artifact)
                 dependency = jvm.as_dependency(artifact, jar, path, used_by)
                 if re.search(r"[\[(,]", artifact.version) or (is_direct and artifact.name in stated):
-                    yield dependency
+                    yield dependency  # The project's own POMs state the version, or a range.
                 elif is_direct:  # Other dependencies have no say in its version.
                     deciding = [each for each in declarations if each.scope == "import" or each.name == artifact.name]
                     yield dependency._replace(basis=basis_of("maven", deciding))
