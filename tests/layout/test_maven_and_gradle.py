@@ -216,6 +216,15 @@ def test_a_changed_declaration_that_never_asked_for_a_declared_jar_passes_with_a
     project.run().expect(0, "may raise com.acme:money above 1.0")
 
 
+def test_a_configuration_of_the_builds_own_that_newly_asks_for_a_higher_version_unsettles_a_pin(project, home):
+    fetch(home, "1.0", "int64")
+    script = groovy("api 'com.acme:money:1.0', 'com.acme:billing:1.0'\nbundled 'com.acme:money:@V'")
+    declare(project, script, "1.0")
+    adopt(project)
+    declare(project, script, "2.0")
+    project.run().expect(2, "--write-locks")
+
+
 def test_an_excluded_dependency_is_not_searched(project, home):
     fetch(home, "1.0", "int64")
     declare(project, shop(needs(f"billing:1.0:<exclusions><exclusion>{coordinates('*')}</exclusion></exclusions>")), "")

@@ -52,7 +52,7 @@ class _Resolution:
             yield from (jvm.as_dependency(each, self._path(each), script, used_by) for each in locked)
             return
         stated = [*requests.dependencies, *requests.constraints, *requests.platforms]
-        basis = basis_of("gradle", [stated, requests.forced, requests.rules, requests.unread])
+        basis = basis_of("gradle", [stated, requests.forced, requests.rules, requests.doubtful, requests.unread])
         for each in self._resolved():
             dependency = jvm.as_dependency(each, self._path(each), script, used_by)
             if each.module not in requests.forced and (each.is_exact or not (each.version or self._is_complete)):
