@@ -57,7 +57,7 @@ def run_command(arguments: Namespace) -> int:
         result = result._replace(runs=tuple(run_of(result, each, arguments.staged) for each in projects))
     result = result.with_notes(notes)
     for note in result.report.notes:
-        streams.tell("note", note)
+        streams.show_message("note", note)
     style = remedy.style_for(arguments, settings, result, workspace)
     colored = style._replace(color=streams.has_color(arguments.color))
     streams.show(render(arguments.format, result, colored), as_utf8=arguments.format != "text")
@@ -84,13 +84,13 @@ def _show_patch(arguments: Namespace, settings: Settings) -> int:
         draft, errors_left = draft_repairs(settings, workspace)
     streams.show_bytes(patch_of(draft.files, workspace.top_level or os.getcwd()))
     for repair in () if arguments.quiet else draft.repairs:
-        streams.tell("repair", repair.message)
+        streams.show_message("repair", repair.message)
     for note in draft.notes:
-        streams.tell("note", note)
+        streams.show_message("note", note)
     if any(repair.renumbered for repair in draft.repairs):
-        streams.tell("note", REGENERATE)
+        streams.show_message("note", REGENERATE)
     for message in errors_left:
-        streams.tell("left to do", message)
+        streams.show_message("left to do", message)
     return 1 if draft.files or errors_left else 0
 
 
@@ -191,7 +191,7 @@ def _blocked(arguments: Namespace, settings: Settings, workspace: Workspace) -> 
 
     blocked = blocked_commits(settings, workspace, arguments.since)
     for note in blocked.notes:
-        streams.tell("note", note)
+        streams.show_message("note", note)
     return render_blocked(blocked, arguments.format, bool(arguments.verbose))
 
 

@@ -12,7 +12,7 @@ from apigold.cli.commands import run_command
 from apigold.report.formats.github import command
 
 COULD_NOT_CHECK, INTERRUPTED = 2, 130
-_VERDICTS = (0, 1, 3)
+_COMPLETED = (0, 1, 3)
 
 
 class _Terminated(BaseException):
@@ -33,7 +33,7 @@ def stop_cleanly_on_signals() -> None:
 def run_and_clean_up(argv: Sequence[str]) -> int:
     """Run apigold and return its exit code. If it could not check, delete the files that `--report` names."""
     code = _exit_code(argv)
-    if code not in _VERDICTS:
+    if code not in _COMPLETED:
         # A report file left by an earlier run could be mistaken for this run's result.
         for path in filter(os.path.isfile, report_files(argv)):
             with suppress(OSError):
@@ -65,7 +65,7 @@ def _exit_code(argv: Sequence[str]) -> int:
             import traceback
 
             traceback.print_exc()
-    streams.tell("error", cause)
+    streams.show_message("error", cause)
     if arguments and arguments.format == "github":
         streams.show(command("error", cause, title="apigold could not check"), as_utf8=True)
     return COULD_NOT_CHECK

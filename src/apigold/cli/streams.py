@@ -39,7 +39,8 @@ def _writing_output() -> Iterator[None]:
         raise ApigoldError(f"cannot write to standard output: {error.strerror}") from error
 
 
-def tell(kind: str, message: str) -> None:
+def show_message(kind: str, message: str) -> None:
+    """Print a note or an error to standard error."""
     with contextlib.suppress(OSError):
         # An error that lists several causes has an indented line for each.
         lines = f"apigold: {kind}: {message}".split("\n  ")

@@ -15,7 +15,7 @@ from apigold.project.workspace import Workspace
 
 
 def edited_outside_sources(settings: Settings, workspace: Workspace, staged: bool) -> tuple[str, ...]:
-    """Note the .proto files outside `sources` that changed since the base, or that there is no git to tell."""
+    """Return a note on the .proto files outside `sources` that changed since the base. Without git, note that."""
     if settings.git.skips_against:
         return ("this is not a git repository, so `against` is skipped, and only the goldens are compared",)
     against = settings.git.against or (["HEAD"] if staged else [])

@@ -36,7 +36,7 @@ def diff_for_release(version: str, settings: Settings, workspace: Workspace, ext
     # The old side is a release whether or not `releases` names it, so no break since then is unreleased.
     top, *others = (each._replace(git=each.git._replace(releases=())) for each in settings.projects)
     outcome = diff_each(top._replace(others=tuple(others)), workspace, extras)
-    return outcome._replace(report=replace(outcome.report, version_error=_misfit(outcome.report.bump, old, new)))
+    return outcome._replace(report=replace(outcome.report, version_error=_version_error(outcome.report.bump, old, new)))
 
 
 def _versions(old_source: str, written: str, workspace: Workspace) -> tuple[Version, Version]:
@@ -60,7 +60,7 @@ def _versions(old_source: str, written: str, workspace: Workspace) -> tuple[Vers
     return old, new
 
 
-def _misfit(bump: str, old: Version, new: Version) -> str | None:
+def _version_error(bump: str, old: Version, new: Version) -> str | None:
     """Say why `new` is too small a step from `old` for a change that calls for this bump, or return None."""
     if version_key(str(new)) <= version_key(str(old)):
         return f"{new} does not come after {old}"

@@ -175,7 +175,7 @@ class _Evaluator(NamedTuple):
         return ManagedOptions(self.schema, self.workspace, tree).is_edited
 
     def judge(self, own_diff: GoldenDiff, diffs: _Diffs) -> tuple[Sequence[BaseResult], BaseResult | None]:
-        """Return what `judge_all` does. The rules are slow to import, so skip them if they can find nothing."""
+        """Judge the schema against each base. The rules are slow to import, so skip them if they can find nothing."""
         folder = self.goldens.folder.path
         diffs = [(base._replace(moved_out=moved_out(self.moves, folder, base)), diff) for base, diff in diffs]
         diffs += moved_in(self.moves, folder, self.schema)
@@ -189,7 +189,7 @@ class _Evaluator(NamedTuple):
         is_same = not (can_break or any(diff.paths for _, diff in diffs)) and all(
             each == ledgers[0] for each in ledgers
         )
-        key, state = ("quiet ledger", folder), None
+        key, state = ("no retired number is reused", folder), None
         if is_same and not self.updating:
             inputs = f"{self.scope[:2]!a}{self.policy!a}{ledgers!a}{''.join(self.schema.digests.values())}"
             state = hashlib.sha256(inputs.encode()).digest()

@@ -77,16 +77,17 @@ class Past:
         decisions = []
         for decision in result.decisions:
             change, edit, is_reuse = decision.change, decision.edit, is_a_reuse(decision.change)
+            # `_record` writes the errors into the ledger as accepted, and only a reuse needs that.
             decisions.append(decision._replace(severity="error" if is_reuse else "info"))
             if is_reuse:
                 taken = _steps_of_numbers(change)[-1]
                 place = (taken.owner, taken.element)
                 self._live.setdefault(place, []).append(len(self.events))
                 freed_in = commit if isinstance(taken.before, Holds) else self._freed_in.get(place, commit)
-                reuse = _dated(decision, f"{edit.key}@{commit}", f" (freed in {freed_in}, taken in {commit})")
+                reuse = _with_commit(decision, f"{edit.key}@{commit}", f" (freed in {freed_in}, taken in {commit})")
                 self.events.append(Event(reuse, taken, witness_for(change, result.schemas)))
             elif change.retires:
-                self.events.append(Event(_dated(decision, f"{edit.key}@{commit}:retired", f" (in {commit})")))
+                self.events.append(Event(_with_commit(decision, f"{edit.key}@{commit}:retired", f" (in {commit})")))
         self._freed_in |= dict.fromkeys(freed, commit)
         self._record(result, decisions, f"reused in {commit}")
 
@@ -101,7 +102,7 @@ class Past:
             if place in live:
                 self.events[place] = event._replace(is_live=True)
             elif event.taken:
-                decision = _dated(event.decision, event.decision.edit.key, ", and has given it up since")
+                decision = _with_commit(event.decision, event.decision.edit.key, ", and has given it up since")
                 self.events[place] = event._replace(decision=decision)
 
     def _record(self, result: BaseResult, decisions: list[Decision], reason: str) -> None:
@@ -132,7 +133,7 @@ class Past:
         return step.element in [Number(number) for number in last_retired(self.ledger.get(step.owner, ()))]
 
 
-def _dated(decision: Decision, edit_key: str, words: str) -> Decision:
+def _with_commit(decision: Decision, edit_key: str, words: str) -> Decision:
     """Return the decision with severity "info", and with `words`, which name the commit, appended to its message."""
     edit = decision.edit._replace(key=edit_key, extent=decision.edit.extent + words)
     return decision._replace(edit=edit, severity="info")

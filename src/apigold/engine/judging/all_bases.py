@@ -110,7 +110,9 @@ def judge_all(
             )
         )
     has_own_entries = any(added_in(own, result.released_ledger) for result in results)
-    return [_with_agreed_rivals(each, results) for each in results], since_last_update() if has_own_entries else None
+    return [
+        _with_confirmed_clashes(each, results) for each in results
+    ], since_last_update() if has_own_entries else None
 
 
 def _ledger_of(base: Baseline, goldens: StoredGoldens, own: Ledger, today: Snapshot) -> Ledger:
@@ -124,7 +126,7 @@ def _ledger_of(base: Baseline, goldens: StoredGoldens, own: Ledger, today: Snaps
     return {owner: ledger[owner] for owner in ours}
 
 
-def _with_agreed_rivals(result: BaseResult, results: Sequence[BaseResult]) -> BaseResult:
+def _with_confirmed_clashes(result: BaseResult, results: Sequence[BaseResult]) -> BaseResult:
     """Drop a clash with a number or name on another branch, unless every merge base with that branch shows it."""
     decisions = result.decisions
     for sibling in results:

@@ -83,7 +83,7 @@ class StableHolders:
         if not stable:
             return None, ""
         first = min(stable, key=lambda found: found.rank)
-        return first.holder, as_do([other.holder.full_name for other in stable if other is not first])
+        return first.holder, others_affected([other.holder.full_name for other in stable if other is not first])
 
     def _find_direct(self, kind: ChangeKind, own_rank: int, held: str) -> tuple[list[_Stable], list[str]]:
         """Return the stable holders of the type, and the exempt messages that hold it."""
@@ -120,6 +120,6 @@ def copy_for(change: Change, symbol: str, file: str, scope: str, message: str) -
     )
 
 
-def as_do(others: list[str]) -> str:
+def others_affected(others: list[str]) -> str:
     """Return words such as " (as do a, b and 3 more)", which name the other fields or RPCs that are affected."""
     return f" (as {'does' if len(others) == 1 else 'do'} {first_few(others, most=3)})" if others else ""

@@ -13,7 +13,7 @@ from apigold.base.results import SEVERITIES
 from apigold.compare.change import Change
 from apigold.compare.pair import Schemas
 from apigold.compare.usage import fields_in_both_versions, rpcs_in_both_versions, with_holders
-from apigold.engine.overrides.holders import ChangeKind, as_do, copy_for
+from apigold.engine.overrides.holders import ChangeKind, copy_for, others_affected
 from apigold.schema.index import services_of
 from apigold.schema.model import Type
 
@@ -43,7 +43,7 @@ class SelectedRpcs:
         stricter = sorted((rpc for rpc in ranks if ranks[rpc] < own_rank), key=ranks.__getitem__)
         if not stricter:
             return None
-        first, others = stricter[0], as_do([rpc.full_name for rpc in stricter[1:]])
+        first, others = stricter[0], others_affected([rpc.full_name for rpc in stricter[1:]])
         message = f"{first.full_name} {first.relation}{others}, and {change.message}"
         return copy_for(change, first.full_name, first.file, parent_of(first.full_name), message)
 
