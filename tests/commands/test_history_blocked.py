@@ -100,3 +100,11 @@ def test_a_commit_that_lowers_a_limit_in_a_nanopb_options_file_is_listed(project
     commit("string note = 1; bool gift = 2;")
     assert blocked(project, "--since", first) == {lowered: ["nanopb-limit-lowered"]}
     assert lowered in blocked(project)
+
+
+def test_the_markdown_list_escapes_a_subject(project, commit):
+    commit("int64 total = 1;")
+    commit("string total = 1;")
+    project.git("commit", "--amend", "-qm", "Use <b>text</b>")
+    listed = project.run("history", "--blocked", "--format", "markdown").expect(0, "1 of the 1 commit").out
+    assert "Use \\<b\\>text" in listed and "  - shop.Order.total was int64" in listed

@@ -367,3 +367,10 @@ def test_a_release_is_loaded_once_although_an_update_evaluates_each_project_twic
     edit(project, order(ID))
     project.run("--update", "--no-cache").expect(0)
     assert loaded == ["v1.0.0"]
+
+
+def test_an_unreleased_break_is_listed_without_advice_to_undo_it(project):
+    start(project, order(ID))
+    land(project, order(ID + "bool depot = 2;"))
+    edit(project, order(ID + "string depot = 2;"))
+    assert "restore" not in project.run().expect(3, "unreleased: shop.Order.depot").out

@@ -34,12 +34,6 @@ def test_following_the_advice_leaves_no_error(project, seed, monkeypatch):
             assert kept in file.text(), finding
     for finding in advised:
         Reader(new[finding["package"]], old[finding["package"]], finding, chance).follow(finding["fix"])
-    # An enum value whose number was reused is now reserved. If it was in use, that has advice of its own.
-    reusing = {f["package"] for f in found if f["rule"] in ("enum-value-number-reused", "enum-value-renamed")}
-    for finding in findings():
-        is_retired = finding["severity"] == "error" and finding["is_cause"] and finding["rule"].endswith("-retired")
-        if is_retired and finding["package"] in reusing:
-            Reader(new[finding["package"]], old[finding["package"]], finding, chance).follow(finding["fix"])
     for left in (finding for finding in findings() if finding["severity"] == "error"):
         pytest.fail("\n".join([left["message"], *(f["fix"] for f in advised if f["package"] == left["package"])]))
 

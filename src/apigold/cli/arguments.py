@@ -225,8 +225,8 @@ def _check_combination(arguments: argparse.Namespace, named: str | None) -> None
         raise ApigoldError("dump needs --message FULL.NAME")
     if arguments.blocked and (arguments.update or arguments.fix):
         raise ApigoldError("--blocked only lists commits; run --update without it")
-    if arguments.blocked and (arguments.format not in ("text", "json") or arguments.report):
-        raise ApigoldError("--blocked writes to standard output, in the format text or json")
+    if arguments.blocked and (arguments.format not in ("text", "json", "markdown") or arguments.report):
+        raise ApigoldError("--blocked writes to standard output, in the format text, json or markdown")
     if named == "history" and not arguments.blocked and (arguments.level or arguments.direction or arguments.languages):
         raise ApigoldError("history takes --level, --direction and --language only with --blocked")
     if arguments.against and arguments.no_against:

@@ -53,7 +53,7 @@ class Edit(NamedTuple):
     @property
     def fix(self) -> str | None:
         """Return the advice for the whole edit, which is stored on the finding that caused the others."""
-        if self.lead.accepted:
+        if self.lead.accepted or self.verdict == "unreleased":  # The break passes, so nothing needs to be undone.
             return None
         return next((finding.fix for finding in self.findings if finding.is_cause and finding.fix), self.lead.fix)
 

@@ -1,12 +1,14 @@
 """Builds the fixes that the rules for fields and for enum values share, such as what to reserve or restore."""
 
-from apigold.base.breaks import JSON, SAFE, WIRE, Breaks
+from apigold.base.breaks import JSON, SAFE, SOURCE, WIRE, Breaks
 from apigold.base.text_tree import Node
+from apigold.compare.change import Sequel
 from apigold.compare.conflicts import Conflict
 from apigold.compare.edit_links import Links, number_of
 from apigold.compare.numbering import Numbering
 from apigold.compare.repairs import Reserve
-from apigold.schema.model import Field, is_deprecated
+from apigold.schema.model import EnumValue, Field, is_deprecated
+from apigold.schema.proto_text import declaration
 
 
 def leaving_number(numbering: Numbering, name: str, field: Field | None = None) -> str:
@@ -91,6 +93,19 @@ def restoring(what: str, *declarations: Node) -> str:
 def deprecating_first(declared: str, numbering: Numbering, number: int, name: str) -> str:
     """Return the advice for a field or enum value that was removed and reserved while it was still in use."""
     return f"restore `{declared}` and mark it deprecated{unreserving(numbering, number, name)}"
+
+
+def sequel_of_reserving(fix: str, old: Field | EnumValue, numbering: Numbering) -> Sequel | None:
+    """Return the break that is left if a fix ends by reserving the number of a member that was never deprecated."""
+    reserve = reserving(numbering, old.number, old.name)
+    if is_deprecated(old.node) or not fix.endswith(reserve):
+        return None
+    if isinstance(old, Field):
+        rule, declared = "field-retired", declaration(old)
+    else:
+        rule, declared = "enum-value-retired", f"{old.name} = {old.number};"
+    restore = deprecating_first(declared, numbering, old.number, old.name)
+    return Sequel(rule, SOURCE, fix.removesuffix(reserve) + reserving_later(restore, "it", reserve))
 
 
 def reserving_later(now: str, removed: str, reserving: str) -> str:

@@ -88,7 +88,8 @@ def reused_at_once(pair: ReusedValueNumber) -> Iterator[Change]:
     fix += _declaring_first(pair.enum, (pair.name,))
     breaks = BACKWARD | FORWARD | (SOURCE if pair.gone else SAFE)
     text, repair = f"takes number {number}, which was {was}", _repair_of_reuse(pair)
-    yield pair.change(text, breaks, fix, retires=pair.enum.retirements([number]), repair=repair)
+    sequel = advice.sequel_of_reserving(fix, pair.enum.old.by_name[was], pair.numbering)
+    yield pair.change(text, breaks, fix, retires=pair.enum.retirements([number]), repair=repair)._replace(sequel=sequel)
 
 
 def _must_stay_declared(enum: EnumPair, number: int) -> bool:
@@ -152,7 +153,8 @@ def renamed(pair: ValuePair) -> Iterator[Change]:
         fix = _keeping_the_name(pair, could_be_reuse)
         repair = _repair_of_reuse(pair) if could_be_reuse and _replaces_deprecated(pair) else None
         text = f"(number {number}) was written as {was}"
-        yield pair.change(text, breaks, fix, may_be_reuse=could_be_reuse, repair=repair)
+        sequel = advice.sequel_of_reserving(fix, pair.enum.old.by_name[was], pair.numbering)
+        yield pair.change(text, breaks, fix, may_be_reuse=could_be_reuse, repair=repair)._replace(sequel=sequel)
 
 
 def _replaces_deprecated(pair: ValuePair) -> bool:

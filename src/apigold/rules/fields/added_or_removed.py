@@ -8,7 +8,6 @@ from apigold.compare.change import Change, Probe, Sequel
 from apigold.compare.conflicts import Conflict
 from apigold.compare.edit_links import dropping, options_removed
 from apigold.compare.messages import AddedField, RemovedField
-from apigold.compare.numbering import Numbering
 from apigold.rules import advice, repairs
 from apigold.rules.advice import deprecating_first, left_unreserved, restoring
 from apigold.rules.conflicts import name_taken
@@ -105,17 +104,6 @@ def retired(pair: RemovedField) -> Iterator[Change]:
         fix = deprecating_first(declaration(field), pair.numbering, field.number, field.name)
         repair = repairs.repair(pair.numbering, repairs.restoring_field(pair.message, field))
         yield pair.change(f"{text}, but was never deprecated", SOURCE, fix, retires=retires, repair=repair)
-
-
-def sequel_of_reserving(fix: str, old: Field, numbering: Numbering) -> Sequel | None:
-    """Return what is left after a fix that ends by reserving the number of a field which was never deprecated."""
-    reserving = advice.reserving(numbering, old.number, old.name)
-    if is_deprecated(old.node) or not fix.endswith(reserving):
-        return None
-    restore = deprecating_first(declaration(old), numbering, old.number, old.name)
-    return Sequel(
-        FIELD_RETIRED.id, SOURCE, fix.removesuffix(reserving) + advice.reserving_later(restore, "it", reserving)
-    )
 
 
 def _is_retired(pair: RemovedField) -> bool:

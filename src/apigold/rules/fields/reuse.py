@@ -11,7 +11,6 @@ from apigold.compare.messages import AddedField, ReusedNumber
 from apigold.ledger.entries import Retired
 from apigold.rules import advice, repairs
 from apigold.rules.conflicts import number_taken
-from apigold.rules.fields.added_or_removed import sequel_of_reserving
 from apigold.rules.rule import DECLARATION, DamageKind, Rule
 from apigold.schema.model import SCALARS, Field, Message
 from apigold.schema.proto_text import declaration, name_and_type, stored_type
@@ -55,7 +54,7 @@ def reused_at_once(pair: ReusedNumber) -> Iterator[Change]:
         # If the old field was only renumbered, its own finding retires the number.
         retires=(pair.message.retirement(old),) if pair.is_removed else (),
         repair=repairs.repair(numbering, leaving, retiring),
-    )._replace(sequel=sequel_of_reserving(fix, old, numbering))
+    )._replace(sequel=advice.sequel_of_reserving(fix, old, numbering))
 
 
 @FIELD_NUMBER_REUSED.checks(Conflict)
