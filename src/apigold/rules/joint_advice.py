@@ -50,7 +50,7 @@ def _adviser_for(change: Change, schemas: Schemas) -> _Adviser | None:
         return None
     if is_cured_by_reserving(change) and schemas.new.type(change.scope):
         return _reserving
-    if change.sequel and change.fix == change.sequel.fix and schemas.new.type(change.scope):
+    if change.rule in _REMOVED and change.sequel and change.fix == change.sequel.fix and schemas.new.type(change.scope):
         return _deprecating_then_reserving
     if change.rule in _RETIRED:
         return _deprecating
