@@ -24,7 +24,7 @@ def check(*sources: Path, staged: bool = False, changed: bool = False, **options
     """Compare the schema with the goldens, without writing anything in the project."""
     settings, workspace = opened("check", sources, options, staged=staged)
     with workspace:
-        return projects.check_each(settings, workspace, Request(staged, changed=changed)).report
+        return projects.check_each(settings, workspace, Request(changed=changed)).report
 
 
 def update(
@@ -36,16 +36,18 @@ def update(
     acceptance = None if accept is None else updating.Acceptance(accept, [only] if isinstance(only, str) else only)
     settings, workspace = opened("check", sources, options, staged=staged)
     with workspace:
-        return projects.update_each(settings, workspace, Request(staged), acceptance).report
+        return updating.update_each(settings, workspace, Request(), acceptance).report
 
 
 def diff(old: Path, new: Path, *, release: str | None = None, **options: Any) -> Report:
     """Compare any two sources. With `release`, also check that this version number for `new` fits the change."""
+    from apigold.commands.diff import diff_each  # This loads the rules, which `check` seldom needs.
+
     settings, workspace = opened("diff", (old, new), options)
     with workspace:
         if release is not None:
             return diff_for_release(release, settings, workspace, ()).report
-        return projects.diff_each(settings, workspace).report
+        return diff_each(settings, workspace).report
 
 
 def dump(*sources: Path, message: str, **options: Any) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from apigold.base.errors import ApigoldError
 from apigold.cli import remedy, streams
 from apigold.commands import hook, open_project
-from apigold.commands.projects import check_each, chosen_projects, diff_each, for_each, update_each
+from apigold.commands.projects import check_each, chosen_projects, for_each
 from apigold.engine.evaluation import Request
 from apigold.engine.outcome import LEFT_OUT, Extra, Outcome
 from apigold.files.git.repository import is_committing
@@ -130,6 +130,8 @@ def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras:
 
             return diff_for_release(arguments.release, settings, workspace, extras)
         case "diff":
+            from apigold.commands.diff import diff_each
+
             return diff_each(settings, workspace, extras)
         case "dump":
             from apigold.commands.dump import dump
@@ -153,7 +155,7 @@ def _run(arguments: Namespace, settings: Settings, workspace: Workspace, extras:
 
 def _check(arguments: Namespace, settings: Settings, workspace: Workspace, extras: list[Extra]) -> Outcome:
     """Run `apigold check`, with `--fix` and then `--update` if those flags are given."""
-    request = Request(arguments.staged, changed=bool(arguments.changed))
+    request = Request(changed=bool(arguments.changed))
     if not arguments.fix:
         return _check_or_update(arguments, settings, workspace, request, extras)
     from apigold.commands.fix import draft_repairs, save, with_repairs
@@ -175,7 +177,7 @@ def _check_or_update(
             outcome = hook.without_old_staleness(check_each(settings, workspace, request, extras), settings, workspace)
             if not outcome.report.exit_code:
                 return outcome
-    from apigold.commands.update import Acceptance
+    from apigold.commands.update import Acceptance, update_each
 
     accept = None if arguments.accept is None else Acceptance(arguments.accept, arguments.only or ())
     outcome = update_each(settings, workspace, request, accept, extras)

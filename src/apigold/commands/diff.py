@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from apigold.base.errors import ApigoldError
+from apigold.commands.merging import merged_for
 from apigold.data.stored import StoredData
 from apigold.engine.bases.baseline import Baseline
+from apigold.engine.bases.dropped_projects import dropped_projects, successor_of
 from apigold.engine.bases.moves import Compared, ProjectMove, find_moves, moved_in, moved_out
 from apigold.engine.bases.replaced_files import replaced_since
 from apigold.engine.findings import outcome_of
@@ -16,6 +19,7 @@ from apigold.engine.outcome import Extra, Outcome
 from apigold.engine.overrides.unmatched import unmatched_settings
 from apigold.engine.releases.applying import with_releases
 from apigold.engine.results import Ledgers
+from apigold.files.git.tree import GitTree
 from apigold.files.tree import Folder, Tree, is_within, shown
 from apigold.ledger.entries import Ledger, without_pending
 from apigold.loading.load import is_whole_commit, load_both
@@ -26,12 +30,44 @@ from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
 
 
-def diff(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
-    """Report the changes from the first of `settings.given_sources` to the second."""
-    return diff_projects([settings], workspace, extras)[0]
+def diff_each(settings: Settings, workspace: Workspace, extras: Collection[Extra] = ()) -> Outcome:
+    """Report the changes from the first of `settings.given_sources` to the second.
+
+    If both are whole versions of the repository, each project of the config is compared on its own.
+    """
+    old_source, new_source = settings.given_sources
+    if not is_whole_commit(old_source) or not (is_whole_commit(new_source) or new_source == settings.project):
+        return _diff_projects([settings], workspace, extras)[0]
+    old_ref = old_source.removeprefix("git:")
+    old = workspace.tree_at(old_ref)
+    projects, notes = [], []
+    for project in settings.projects:
+        sources = settings.given_sources
+        if (
+            project.schema.sources
+            and not all(map(old.kind, project.schema.sources))
+            and old.kind(project.store.goldens)
+        ):
+            # The sources moved, so use the old goldens.
+            sources = _goldens_in(old, project.store.goldens), sources[1]
+        elif project.name and not any(map(old.kind, project.schema.sources)):
+            notes.append(f"{old_ref} has no project {project.name} yet")
+            continue
+        projects.append(project._replace(given_sources=sources))
+    outcomes = _diff_projects(projects, workspace, extras)
+    outcomes[-1] = outcomes[-1].with_notes(after=notes)
+    for folder in dropped_projects(settings.goldens_of_all, old):
+        successor_folder = successor_of(StoredGoldens(old.folder(folder)), settings.goldens_of_all, workspace.disk)
+        successor = next(project for project in settings.projects if project.store.goldens == successor_folder)
+        of_dropped = successor._replace(given_sources=(_goldens_in(old, folder), settings.given_sources[1]))
+        [outcome] = _diff_projects([of_dropped], workspace, extras)
+        # The removed project's goldens lack the other project's own types, so do not report those as additions.
+        breaks = tuple(finding for finding in outcome.report.findings if finding.level or finding.severity != "info")
+        outcomes.append(outcome._replace(report=replace(outcome.report, findings=breaks)))
+    return merged_for(settings.projects, outcomes)
 
 
-def diff_projects(projects: Sequence[Settings], workspace: Workspace, extras: Collection[Extra]) -> list[Outcome]:
+def _diff_projects(projects: Sequence[Settings], workspace: Workspace, extras: Collection[Extra]) -> list[Outcome]:
     """Report the changes in each of these projects. A type that moved between them is compared where it arrived."""
     diffs = [_diff_of(settings, workspace) for settings in projects]
     compared = [
@@ -108,10 +144,7 @@ def _past_commit(settings: Settings, workspace: Workspace) -> str | None:
 
 
 def _commit_of(source: str, workspace: Workspace) -> Tree | None:
-    if not source.startswith("git:"):
-        return None
-    ref = source.split(":")[1]
-    return workspace.git_tree(workspace.refs.require_commit(ref), ref)
+    return workspace.tree_at(source.split(":")[1]) if source.startswith("git:") else None
 
 
 def _whole_new_side(settings: Settings, workspace: Workspace) -> Tree | None:
@@ -180,3 +213,7 @@ def _check_submodules(workspace: Workspace) -> None:
             commits.setdefault(folder, set()).add(commit)
             if len(commits[folder]) > 1 and not (os.path.isdir(folder) and os.listdir(folder)):
                 raise submodule_error(folder)
+
+
+def _goldens_in(commit: GitTree, folder: str) -> str:
+    return f"git:{commit.name}:{commit.name_in_git(folder)}"

@@ -14,11 +14,11 @@ from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace
 
 
-def edited_outside_sources(settings: Settings, workspace: Workspace, staged: bool) -> tuple[str, ...]:
+def edited_outside_sources(settings: Settings, workspace: Workspace) -> tuple[str, ...]:
     """Return a note on the .proto files outside `sources` that changed since the base. Without git, note that."""
     if settings.git.skips_against:
         return ("this is not a git repository, so `against` is skipped, and only the goldens are compared",)
-    against = settings.git.against or (["HEAD"] if staged else [])
+    against = settings.git.against or (["HEAD"] if workspace.staged else [])
     if not against or not settings.config_file or not settings.schema.sources or settings.given_sources:
         return ()
     repository = workspace.repository

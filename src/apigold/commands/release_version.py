@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
 from apigold.base.versions import dotted_pre_release, version_key
-from apigold.commands.projects import diff_each
+from apigold.commands.diff import diff_each
 from apigold.engine.outcome import Extra, Outcome
 from apigold.project.settings import Settings
 from apigold.project.workspace import Workspace

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from apigold.base.errors import ApigoldError
 from apigold.base.results import Report
 from apigold.commands.check import checked, findings_of, in_project, stale_goldens
-from apigold.commands.choosing import accepted_again, chosen_by
+from apigold.commands.choosing import accepted_again, accepted_named_by, chosen_by, named_by
+from apigold.commands.merging import merged_for
+from apigold.commands.projects import chosen_projects, evaluate_each
 from apigold.compare.change import ChangeKey
 from apigold.engine.bookkeeping import updated_ledger, with_pending_acceptances
 from apigold.engine.evaluation import Request, evaluate
@@ -48,6 +50,44 @@ def _checked_reason(written: str) -> str:
             "it is what a reviewer reads, now and years from now"
         )
     return written.strip()
+
+
+def update_each(
+    settings: Settings,
+    workspace: Workspace,
+    request: Request,
+    accept: Acceptance | None,
+    extras: Collection[Extra] = (),
+) -> Outcome:
+    """Update every project. Without `--accept`, an error in any project keeps all of them from being written."""
+
+    projects = chosen_projects(settings)
+    if len(projects) == 1:
+        return merged_for(settings.projects, [update(projects[0], workspace, request, accept, extras)])
+    found, request = evaluate_each(projects, workspace, request, updating=True)
+    failing = [each.decisions if each.errors else [] for each in found]
+    if accept is None and any(failing):
+        outcomes = [checked(each, p.store, workspace, extras) for each, p in zip(found, projects, strict=True)]
+        return merged_for(settings.projects, outcomes)._replace(action="update")
+    globs, all_decisions = accept.only if accept else (), [decision for each in found for decision in each.decisions]
+    is_chosen, again = chosen_by(globs, all_decisions), accepted_again(globs, all_decisions)
+    others_remain = any(not is_chosen(error) for each in found for error in each.errors)
+    outcomes = []
+    for project, evaluation, decisions in zip(projects, found, failing, strict=True):
+        reworded = [each for each in evaluation.decisions if each.change.key in again]
+        only = [glob for glob in globs if named_by(glob, decisions) or accepted_named_by(glob, reworded)]
+        if others_remain and only and any(move.origin == project for move in request.moves):
+            raise ApigoldError(
+                "a type moved between projects, so their goldens must be written together; "
+                "fix or accept the other errors in the same run"
+            )
+        if others_remain and not only:
+            outcomes.append(checked(evaluation, project.store, workspace, extras))
+        else:
+            is_meant = decisions or reworded or not any(failing)
+            its_acceptance = accept._replace(only=only, again=again) if accept and is_meant else None
+            outcomes.append(update(project, workspace, request, its_acceptance, extras))
+    return merged_for(settings.projects, outcomes)._replace(action="update")
 
 
 def update(
@@ -90,7 +130,7 @@ def update(
     lost = added_in(found.own_ledger, ledger)
     dropped = [f"{number} of {owner}" for owner, entries in lost.items() for number in last_retired(entries)]
     notes += note("no longer retired, since the base never had them", dropped, most=20)
-    if report.created or request.staged:
+    if report.created or workspace.staged:
         notes += ignored_goldens(store.goldens)
     report = replace(report, findings=outcome.report.findings, notes=outcome.report.notes)
     return outcome._replace(report=report).with_notes(notes)

@@ -33,7 +33,6 @@ _Diffs = Sequence[tuple[Baseline, GoldenDiff]]
 class Request(NamedTuple):
     """What one run asks for, besides the project's settings."""
 
-    staged: bool = False
     schema: Snapshot | None = None  # A schema that is already loaded, to be checked in place of the sources.
     only: Callable[[str], bool] | None = None  # Selects the paths of the goldens to compare.
     changed: bool = False  # With `--changed`, the base's goldens are trusted for files that have not changed since.
@@ -47,9 +46,9 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     if request.changed:
         from apigold.engine.bases.changed import changed_schema
 
-        if not settings.git.against and not request.staged:
+        if not settings.git.against and not workspace.staged:
             raise ApigoldError("--changed needs a base: pass --against REF or --staged")
-        forks = workspace.refs.forks(_bases(settings, workspace, request))
+        forks = workspace.refs.forks(_bases(settings, workspace))
         schema, tree = changed_schema(forks, tree, settings, workspace) or (schema, tree)
     goldens_tree = workspace.disk if updating else tree  # An update writes to the disk, even under `--staged`.
     goldens = _own_goldens(settings.store.goldens, goldens_tree)
@@ -58,7 +57,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     schema = schema or _own_schema(goldens, tree, settings, workspace)
     if not request.schema:
         schema = narrowed_to_run(schema, settings.given_sources, settings.schema, settings.project, tree)
-    against = _bases(settings, workspace, request)
+    against = _bases(settings, workspace)
     forks = workspace.refs.forks(against) if against else []
     finder = BaselineFinder(schema, tree, settings, workspace, has_sources=request.only is None)
     scope = DiffScope(settings.store.aliases, settings.store.existing_only, request.only)
@@ -66,7 +65,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     if settings.stored.data and (goldens.digests or forks):  # Without an old schema, no stored record can be damaged.
         from apigold.engine.judging.stored_data import find_data
 
-        data = find_data(settings, workspace, [goldens, schema], tree if request.staged else None)
+        data = find_data(settings, workspace, [goldens, schema], tree if workspace.staged else None)
     top = workspace.top_level or (None if settings.given_sources else settings.project)
     repository = workspace.tree.folder(top) if top and not request.schema else None
     evaluator = _Evaluator(
@@ -90,7 +89,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
                     raise
                 damaged[commit] = str(error)
             elif error.snapshot is goldens and workspace.top_level:
-                hint = "If it is whole on disk, `git add` it. " if request.staged and not updating else ""
+                hint = "If it is whole on disk, `git add` it. " if workspace.staged and not updating else ""
                 flags = " ".join(f"--against {ref}" for ref in against or workspace.refs.bases_of_commit())
                 raise ApigoldError(f"{error}. {hint}To write it again, run with `--update {flags}`") from error
             else:
@@ -110,8 +109,8 @@ def _unmatched(
     return notes
 
 
-def _bases(settings: Settings, workspace: Workspace, request: Request) -> Sequence[str]:
-    return settings.git.against or (workspace.refs.bases_of_commit() if request.staged else ())
+def _bases(settings: Settings, workspace: Workspace) -> Sequence[str]:
+    return settings.git.against or (workspace.refs.bases_of_commit() if workspace.staged else ())
 
 
 class _Evaluator(NamedTuple):

@@ -147,7 +147,7 @@ def _in_commit(
     if not all(source.startswith("git:") for source in sources) or len({ref for ref, _, _ in parts}) > 1:
         raise ApigoldError("a git: source can only be combined with others from the same commit")
     ref, top = parts[0][0], workspace.repository.top
-    tree = workspace.git_tree(workspace.refs.require_commit(ref), ref)
+    tree = workspace.tree_at(ref)
     paths = tuple(
         os.path.normpath(os.path.join(os.getcwd() if path.startswith(("./", "../")) else top, path))
         for _, colon, path in parts

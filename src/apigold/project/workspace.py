@@ -21,7 +21,7 @@ Progress = Callable[[str, int, int], None]
 
 class Workspace:
     def __init__(self, project: str, use_cache: bool, progress: Progress | None = None, staged: bool = False) -> None:
-        self.project, self._staged = project, staged
+        self.project, self.staged = project, staged
         self.top_level = find_top_level(project)
         self.progress: Progress = progress or (lambda task, done, total: None)
         self._is_sha256 = bool(self.top_level and names_objects_by_sha256(self.top_level))
@@ -43,7 +43,7 @@ class Workspace:
     @property
     def tree(self) -> Tree:
         """Return the files that this run checks, build files included: git's index under `--staged`, else the disk."""
-        return self.git_tree(None, "the index") if self._staged else self.disk
+        return self.git_tree(None, "the index") if self.staged else self.disk
 
     @cached_property
     def refs(self) -> Refs:
@@ -55,12 +55,15 @@ class Workspace:
             self.git_trees[commit, name] = GitTree(self.repository, commit, name, self.disk)
         return self.git_trees[commit, name]
 
+    def tree_at(self, ref: str) -> GitTree:
+        return self.git_tree(self.refs.require_commit(ref), ref)
+
     @cached_property
     def submodules(self) -> list[str]:
         """List the folders of the repository's submodules, as `.gitmodules` declares them."""
-        if not self.top_level or not (self._staged or os.path.isfile(os.path.join(self.top_level, ".gitmodules"))):
+        if not self.top_level or not (self.staged or os.path.isfile(os.path.join(self.top_level, ".gitmodules"))):
             return []
-        source = ("--blob", ":0:.gitmodules") if self._staged else ("--file", ".gitmodules")
+        source = ("--blob", ":0:.gitmodules") if self.staged else ("--file", ".gitmodules")
         listed = self.repository.ask("config", "-z", *source, "--get-regexp", r"\.path$") or ""
         paths = [record.partition("\n")[2] for record in listed.split("\0")[:-1]]
         return [os.path.normpath(os.path.join(self.top_level, path)) for path in paths]
