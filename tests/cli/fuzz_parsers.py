@@ -29,7 +29,7 @@ from apigold.layout.dependencies import jvm
 from apigold.layout.dependencies.dependency import BuildFiles
 from apigold.layout.dependencies.formats.bazel_workspace import workspace_calls
 from apigold.layout.dependencies.formats.gradle_project import GradleProject
-from apigold.layout.dependencies.formats.pom import PomReader, Source
+from apigold.layout.dependencies.formats.pom import PomLocation, PomReader
 from apigold.layout.dependencies.managers import buf, go, pnpm, yarn
 from apigold.project import generators
 from apigold.project.refs import version_in
@@ -126,7 +126,7 @@ PARSERS = {
     "version": ("version", read_version, "api/v1.20.3-rc.10+build"),
     "maven": (
         "pom.xml",
-        lambda path: PomReader(lambda _: None).read(Source(TREE, str(path), True)),
+        lambda path: PomReader(lambda _: None).read(PomLocation(TREE, str(path), True)),
         "<project><properties><a>${b}${b}</a><b>1&oslash;</b></properties><dependencies><dependency>"
         "<version>[${a}]</version><exclusions><exclusion/></exclusions></dependency></dependencies></project>",
     ),

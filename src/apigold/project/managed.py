@@ -18,7 +18,7 @@ _FIXED_DEFAULTS = {"java_multiple_files": "true", "java_string_check_utf8": "fal
 _VERSION = r"v0*[1-9]\d*(test\w*|(p0*[1-9]\d*)?(alpha|beta)(0*[1-9]\d*)?)?"  # The last part of a versioned package.
 
 
-class Setting(NamedTuple):
+class ManagedValue(NamedTuple):
     """What managed mode makes of one option of one file: a whole value, or the parts around the derived value."""
 
     value: str = ""
@@ -42,26 +42,26 @@ class Managed(NamedTuple):
     disabled: tuple[Entry, ...]
     overrides: tuple[Entry, ...]
 
-    def setting(self, option: str, file: str, module: str) -> Setting | None:
+    def setting(self, option: str, file: str, module: str) -> ManagedValue | None:
         """Return what buf makes of an option of the file with this import name, or None if buf leaves it alone."""
         disabled = {entry.option for entry in self.disabled if entry.matches(file, module)}
         if disabled & {"", option}:
             return None
         has_default_prefix = option == "java_package" and "java_package_prefix" not in disabled
-        setting = Setting(_FIXED_DEFAULTS.get(option, ""), prefix="com" if has_default_prefix else "")
+        setting = ManagedValue(_FIXED_DEFAULTS.get(option, ""), prefix="com" if has_default_prefix else "")
         # The last override wins, except that a prefix and a suffix keep each other.
         for entry in self.overrides:
             if entry.matches(file, module) and entry.option not in disabled:
                 if entry.option == option:
-                    setting = Setting(entry.value)
+                    setting = ManagedValue(entry.value)
                 elif entry.option == f"{option}_prefix":
-                    setting = Setting(prefix=entry.value, suffix=setting.suffix)
+                    setting = ManagedValue(prefix=entry.value, suffix=setting.suffix)
                 elif entry.option == f"{option}_suffix":
-                    setting = Setting(prefix=setting.prefix, suffix=entry.value)
+                    setting = ManagedValue(prefix=setting.prefix, suffix=entry.value)
         return setting if any(setting) or option in ("java_outer_classname", "csharp_namespace") else None
 
 
-def value_of(option: str, setting: Setting, file: str, package: str) -> str:
+def value_of(option: str, setting: ManagedValue, file: str, package: str) -> str:
     """Return the value that buf gives the option, or "" if it cannot derive one and so keeps the file's own."""
     parts = package.split(".")
     if setting.value:

@@ -9,7 +9,7 @@ from apigold.report.edits import Edit
 _MOST_HEADINGS = 20
 
 
-class Selection(NamedTuple):
+class ShownEdits(NamedTuple):
     """The edits to show whole, those to show as one line each, and those that are only counted."""
 
     whole: list[Edit]
@@ -17,7 +17,7 @@ class Selection(NamedTuple):
     counted: list[Edit]
 
 
-def select(edits: Sequence[Edit], room: int, room_for_counts: int, length_of: Callable[[Edit], int]) -> Selection:
+def select(edits: Sequence[Edit], room: int, room_for_counts: int, length_of: Callable[[Edit], int]) -> ShownEdits:
     """Choose edits for `room` lines, the gravest first. `length_of` returns the number of lines of a whole edit."""
     ranked = _with_rules_taking_turns(edits)
     whole = 0
@@ -31,7 +31,7 @@ def select(edits: Sequence[Edit], room: int, room_for_counts: int, length_of: Ca
     brief = len(ranked) if len(ranked) - whole < room else whole + max(room - room_for_counts, 0)
     places = {id(edit): place for place, edit in enumerate(edits)}
     parts = ranked[:whole], ranked[whole:brief], ranked[brief:]
-    return Selection(*(sorted(part, key=lambda edit: places[id(edit)]) for part in parts))
+    return ShownEdits(*(sorted(part, key=lambda edit: places[id(edit)]) for part in parts))
 
 
 def _with_rules_taking_turns(edits: Sequence[Edit]) -> list[Edit]:

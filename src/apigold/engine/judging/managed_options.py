@@ -13,14 +13,14 @@ from apigold.base.text_tree import quote
 from apigold.engine.judging.languages import folders_around
 from apigold.engine.judging.templates import Templates
 from apigold.files.tree import Tree
-from apigold.project.managed import MANAGED_OPTIONS, Setting, value_of
+from apigold.project.managed import MANAGED_OPTIONS, ManagedValue, value_of
 from apigold.project.workspace import Workspace
 from apigold.schema.model import File
 from apigold.store.snapshot import Snapshot
 
 # Options whose values are words, not strings. Each has the value that a file gets by leaving the option out.
 _UNQUOTED = {"java_multiple_files": "false", "java_string_check_utf8": "false", "optimize_for": "SPEED"}
-_Versions = tuple[Setting | None, Setting | None]  # An option's setting in the old and the new version.
+_Versions = tuple[ManagedValue | None, ManagedValue | None]  # An option's setting in the old and the new version.
 
 
 class ManagedOptions:
@@ -73,7 +73,7 @@ class ManagedOptions:
         return found
 
 
-def _rewritten(file: File, settings: dict[str, Setting | None]) -> File:
+def _rewritten(file: File, settings: dict[str, ManagedValue | None]) -> File:
     options = dict(file.options)
     for option, setting in settings.items():
         if option == "java_multiple_files" and file.syntax == "EDITION_2024":

@@ -13,7 +13,7 @@ from apigold.files.tree import Tree, is_within
 from apigold.languages import OTHER
 from apigold.layout.buf_config import FILE_NAMES, Module, modules_in
 from apigold.project.generators import Template, read_template, templates_below, templates_in
-from apigold.project.managed import MANAGED_OPTIONS, Setting
+from apigold.project.managed import MANAGED_OPTIONS, ManagedValue
 
 
 class Templates:
@@ -34,7 +34,7 @@ class Templates:
         """Return whether a template generates code from this .proto file, or from everything in this folder."""
         return any(self._modules_holding(path, template) for template in self._templates)
 
-    def settings(self, option: str, file: str, path: str) -> set[Setting | None]:
+    def settings(self, option: str, file: str, path: str) -> set[ManagedValue | None]:
         """Return what each template that may generate the option's language makes of the option, for one file.
 
         None stands for the file's own value. The result is empty unless a template is seen to generate that language

@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 
 from apigold.base.full_names import parent_of, simple_name
-from apigold.engine.releases.statements import Differences, Statement
+from apigold.engine.releases.statements import Statement, StatementDiff
 from apigold.engine.releases.subjects import Subjects, members_of
 from apigold.schema.index import Schema
 from apigold.schema.model import Type
@@ -17,7 +17,7 @@ from apigold.schema.model import Type
 class ReleaseTexts:
     """How each release differs from one commit, with an index of all the statements that differ in any release."""
 
-    def __init__(self, by_commit: Mapping[str, Differences]) -> None:
+    def __init__(self, by_commit: Mapping[str, StatementDiff]) -> None:
         self.by_commit = by_commit
         extra = set[Statement]().union(*(each.extra for each in by_commit.values()))
         self.all = extra.union(*(each.missing for each in by_commit.values()))

@@ -28,7 +28,7 @@ class Statement(NamedTuple):
         return self.scopes[-1] if self.scopes else ""
 
 
-class Differences(NamedTuple):
+class StatementDiff(NamedTuple):
     """The statements that only a release has, and those that only the commit that it was compared with has."""
 
     extra: frozenset[Statement]
@@ -37,7 +37,7 @@ class Differences(NamedTuple):
 
 def differences_from(
     anchor: str, releases: Sequence[str], paths: Sequence[str], repository: Repository
-) -> Iterator[Differences]:
+) -> Iterator[StatementDiff]:
     """Yield how each of the `releases` differs from the commit `anchor`, in the files that the pathspecs select.
 
     Each release is diffed with the one before, so the work grows with the edits and not with the number of releases.
@@ -72,7 +72,7 @@ def differences_from(
             lost |= old - new
         if gained or lost:
             extra, missing = (extra - lost) | (gained - missing), (missing - gained) | (lost - extra)
-        yield Differences(extra, missing)
+        yield StatementDiff(extra, missing)
 
 
 def statements_in(path: str, source: bytes) -> list[Statement] | None:

@@ -16,7 +16,7 @@ from apigold.store.pins import Pin
 _SEPARATOR = ", "
 
 
-class Candidates:
+class DependencySearch:
     """Asks the package managers about imports. No build file is read before the first question."""
 
     def __init__(self, own_files: Callable[[], Iterable[str]], tree: Tree, workspace: Workspace) -> None:

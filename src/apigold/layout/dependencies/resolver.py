@@ -9,7 +9,7 @@ from apigold.base import limits
 from apigold.files import text
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of, is_empty_folder, is_within
 from apigold.layout.dependencies import installed, upgrades
-from apigold.layout.dependencies.candidates import Candidates, changed_origin, is_ambiguous, pin_without_source
+from apigold.layout.dependencies.candidates import DependencySearch, changed_origin, is_ambiguous, pin_without_source
 from apigold.layout.dependencies.checkouts import origin_of_import_path
 from apigold.layout.dependencies.dependency import Dependency
 from apigold.layout.dependencies.harmless import HarmlessUpgrades, is_same_file
@@ -36,7 +36,7 @@ class Dependencies(Folder):
         """`own_files` gives the paths of the schema's files, above which the build files lie."""
         self.path = os.path.join(wanted.goldens_folder, names.PINS)
         self._tree, self._wanted, self._workspace = tree, wanted, workspace
-        self._candidates = Candidates(own_files, tree, workspace)
+        self._candidates = DependencySearch(own_files, tree, workspace)
         self._found: dict[str, _Found | None] = {}
         self.harmless = HarmlessUpgrades(own_files, self._trees_with_pins, wanted, workspace)
         self._well_known, self._packages = installed.well_known_files(), installed.package_folders()

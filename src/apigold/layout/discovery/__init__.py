@@ -11,7 +11,7 @@ from apigold.layout import roots
 from apigold.layout.buf_config import Module
 from apigold.layout.dependencies.dependency import folders_above
 from apigold.layout.dependencies.resolver import Dependencies
-from apigold.layout.discovery.grouping import Group, grouped
+from apigold.layout.discovery.grouping import UnitGroup, grouped
 from apigold.layout.discovery.imports import ImportFinder
 from apigold.layout.discovery.inventory import Inventory
 from apigold.layout.discovery.units import (
@@ -182,7 +182,7 @@ class Discovery:
             return "a template"
         return ""
 
-    def _settings_of(self, group: Group) -> SchemaSettings:
+    def _settings_of(self, group: UnitGroup) -> SchemaSettings:
         """Return the sources, import paths and excludes that select exactly the group's files."""
         own = {path for unit in group.units for path in unit.names}
         units = [self._narrowed(unit) for unit in group.units]

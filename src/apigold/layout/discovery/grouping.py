@@ -10,7 +10,7 @@ from apigold.layout.discovery.units import Unit
 from apigold.project.values import ImportRoot
 
 
-class Group(NamedTuple):
+class UnitGroup(NamedTuple):
     """Units that can be compiled together, with the names that they use and the import roots that they need."""
 
     units: list[Unit]
@@ -26,10 +26,12 @@ class Group(NamedTuple):
         self.roots.update(closure.roots)
 
 
-def grouped(units: Sequence[Unit], finder: ImportFinder, inventory: Inventory) -> tuple[list[Group], dict[str, str]]:
+def grouped(
+    units: Sequence[Unit], finder: ImportFinder, inventory: Inventory
+) -> tuple[list[UnitGroup], dict[str, str]]:
     """Return the groups, and the path of the original for each file that is only a copy."""
-    groups: list[Group] = []
-    variants: list[Group] = []
+    groups: list[UnitGroup] = []
+    variants: list[UnitGroup] = []
     originals: dict[str, str] = {}
     copies: dict[str, str] = {}
     for whole in sorted(
@@ -51,7 +53,7 @@ def _parts(unit: Unit, finder: ImportFinder) -> list[tuple[Unit, ImportClosure]]
     if (closure := finder.closure(unit)).is_consistent:
         return [(unit, closure)]
     files = [(file, finder.closure(file)) for file in (unit.with_only([path]) for path in unit.names)]
-    parts: list[Group] = []
+    parts: list[UnitGroup] = []
     # Place the files with the most imports first, so that each lands in the same part as the files that it imports.
     for file, closure in sorted(files, key=lambda pair: (-len(pair[1].owners), min(pair[0].names).count(os.sep))):
         _group_for(closure, parts, may_share=True).add(file, closure)
@@ -65,10 +67,10 @@ def _parts(unit: Unit, finder: ImportFinder) -> list[tuple[Unit, ImportClosure]]
     ]
 
 
-def _group_for(closure: ImportClosure, groups: list[Group], may_share: bool) -> Group:
+def _group_for(closure: ImportClosure, groups: list[UnitGroup], may_share: bool) -> UnitGroup:
     """Return the first group that has no conflict with these files, or else add a new group."""
     for group in groups if may_share else ():
         if group.admits(closure):
             return group
-    groups.append(Group([], {}, {}))
+    groups.append(UnitGroup([], {}, {}))
     return groups[-1]

@@ -64,7 +64,7 @@ class Pom(NamedTuple):
     is_complete: bool  # False if a parent or a BOM is not on this machine.
 
 
-class Source(NamedTuple):
+class PomLocation(NamedTuple):
     """Where a POM file is. `is_own` tells that it belongs to the project, and does not come from a repository."""
 
     tree: Tree
@@ -73,7 +73,9 @@ class Source(NamedTuple):
 
 
 class PomReader:
-    def __init__(self, locate: Callable[[Artifact], Source | None], options: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, locate: Callable[[Artifact], PomLocation | None], options: Mapping[str, str] | None = None
+    ) -> None:
         """`locate` finds an artifact's POM. `options` are the `-D` properties, with the `-P` profiles under `-P`."""
         self._locate, self._options = locate, options or {}
         self._documents: dict[str, ElementTree.Element] = {}
@@ -84,24 +86,24 @@ class PomReader:
         source = self._locate(artifact)
         return self.read(source) if source else None
 
-    def read(self, source: Source) -> Pom | None:
+    def read(self, source: PomLocation) -> Pom | None:
         if source.path not in self._models:
             self._models[source.path] = None  # A BOM that imports itself is treated as absent.
             self._models[source.path] = self._effective(source)
         return self._models[source.path]
 
-    def document(self, source: Source) -> ElementTree.Element:
+    def document(self, source: PomLocation) -> ElementTree.Element:
         if source.path not in self._documents:
             self._documents[source.path] = parse_xml(source.tree, source.path)
         return self._documents[source.path]
 
-    def coordinates(self, source: Source) -> Artifact:
+    def coordinates(self, source: PomLocation) -> Artifact:
         """Return the group, artifact and version of the POM itself, with its properties still unexpanded."""
         document = self.document(source)
         group, version = (_text(document, tag) or _text(document, f"parent/{tag}") for tag in ("groupId", "version"))
         return Artifact(group, _text(document, "artifactId"), version)
 
-    def _effective(self, source: Source) -> Pom:
+    def _effective(self, source: PomLocation) -> Pom:
         lineage, declarations, is_complete = self._lineage(source)
         properties = self._properties(lineage)
         requested: dict[str, Artifact] = {}
@@ -123,7 +125,7 @@ class PomReader:
         dependencies = [_with_defaults(entry, managed.get(name)) for name, entry in requested.items()]
         return Pom(dependencies, managed, declarations, is_complete)
 
-    def _lineage(self, source: Source) -> tuple[list[Source], list[Artifact], bool]:
+    def _lineage(self, source: PomLocation) -> tuple[list[PomLocation], list[Artifact], bool]:
         """Return a POM and its ancestors, the first ancestor from a repository, and whether all were found."""
         lineage, outside = [source], []
         while (element := self.document(child := lineage[-1]).find("parent")) is not None:
@@ -136,7 +138,7 @@ class PomReader:
             lineage.append(parent)
         return lineage, outside, True
 
-    def _parent_on_disk(self, child: Source, element: ElementTree.Element, wanted: Artifact) -> Source | None:
+    def _parent_on_disk(self, child: PomLocation, element: ElementTree.Element, wanted: Artifact) -> PomLocation | None:
         written = element.findtext("relativePath", "..").strip()
         path = os.path.normpath(os.path.join(os.path.dirname(child.path), written))
         if not child.is_own or not written:
@@ -148,7 +150,7 @@ class PomReader:
         is_same_version = wanted.version in ("", found.version) or "${" in wanted.version + found.version
         return parent if found.module == wanted.module and is_same_version else None
 
-    def _sections(self, source: Source) -> Iterator[tuple[ElementTree.Element, bool]]:
+    def _sections(self, source: PomLocation) -> Iterator[tuple[ElementTree.Element, bool]]:
         """Yield the POM and each profile that may apply, and whether it certainly does. Later sections win."""
         yield (document := self.document(source)), True
         chosen = self._options.get("-P", "").split(",") if source.is_own else []
@@ -161,7 +163,7 @@ class PomReader:
             elif source.is_own and any(rule.tag != "activeByDefault" for rule in profile.iterfind("activation/*")):
                 yield profile, False  # The JDK, the operating system, a file or a property decides.
 
-    def _properties(self, lineage: list[Source]) -> dict[str, str]:
+    def _properties(self, lineage: list[PomLocation]) -> dict[str, str]:
         found: dict[str, str] = {}
         for source in reversed(lineage):
             for section, is_certain in self._sections(source):
@@ -174,7 +176,7 @@ class PomReader:
             found[f"project.parent.{tag}"] = _text(self.document(lineage[0]), f"parent/{tag}")
         return found | dict(self._options) if lineage[0].is_own else found
 
-    def _entries(self, source: Source, path: str, properties: Mapping[str, str]) -> dict[str, Artifact]:
+    def _entries(self, source: PomLocation, path: str, properties: Mapping[str, str]) -> dict[str, Artifact]:
         found: dict[str, Artifact] = {}
         for section, is_certain in self._sections(source):
             for entry in (_artifact(element, properties) for element in section.iterfind(path)):

@@ -10,7 +10,7 @@ from apigold.files.tree import relative
 from apigold.layout.dependencies import jvm
 from apigold.layout.dependencies.dependency import BuildFiles, Dependency, basis_of, rest_of_build
 from apigold.layout.dependencies.formats.gradle_project import SCRIPTS, GradleProject, Requests, user_home
-from apigold.layout.dependencies.formats.pom import UNKNOWN, Artifact, PomReader, Source
+from apigold.layout.dependencies.formats.pom import UNKNOWN, Artifact, PomLocation, PomReader
 
 _MOST_ROUNDS = 20
 
@@ -134,9 +134,9 @@ class _Resolution:
                 selected[each.module] = ""
         return list(found.values()), selected
 
-    def _locate(self, artifact: Artifact) -> Source | None:
+    def _locate(self, artifact: Artifact) -> PomLocation | None:
         path = self._path(artifact, "pom")
-        return Source(self._files.disk, path, is_own=False) if path else None
+        return PomLocation(self._files.disk, path, is_own=False) if path else None
 
     def _path(self, artifact: Artifact, extension: str = "") -> str:
         if not artifact.is_exact:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from apigold.files.tree import is_within
 from apigold.layout.dependencies import jvm
 from apigold.layout.dependencies.dependency import BuildFiles, Dependency, basis_of, rest_of_build
-from apigold.layout.dependencies.formats.pom import Artifact, Pom, PomReader, Source, expanded
+from apigold.layout.dependencies.formats.pom import Artifact, Pom, PomLocation, PomReader, expanded
 
 
 class Maven(jvm.JvmBuildTool):
@@ -36,12 +36,12 @@ class _Build:
         repository = expanded(options.get("maven.repo.local", ""), {"user.home": os.path.expanduser("~")})
         self._repository = os.path.join(top, repository or jvm.local_maven_repository(files.disk))
         self._reader = PomReader(self._locate, options)
-        self._modules: dict[str, Source] = {}
+        self._modules: dict[str, PomLocation] = {}
         self.module_paths: set[str] = set()
         while poms:
             if (path := poms.pop()) not in self.module_paths and files.tree.kind(path) == "file":
                 self.module_paths.add(path)
-                source = Source(files.tree, path, is_own=True)
+                source = PomLocation(files.tree, path, is_own=True)
                 self._modules.setdefault(self._reader.coordinates(source).module, source)
                 for module in self._reader.document(source).iterfind(".//modules/module"):
                     inner = os.path.normpath(os.path.join(os.path.dirname(path), (module.text or "").strip()))
@@ -50,7 +50,7 @@ class _Build:
 
     def dependencies(self, path: str, used_by: frozenset[str]) -> Iterator[Dependency]:
         """Walk a module's dependencies breadth first, because Maven takes the nearest request for each artifact."""
-        project = self._reader.read(Source(self._files.tree, path, is_own=True))
+        project = self._reader.read(PomLocation(self._files.tree, path, is_own=True))
         assert project
         declarations = self._declarations(project)
         basis = basis_of("maven", declarations)
@@ -95,11 +95,11 @@ class _Build:
         # A release of the project itself changes the version of its modules, and nothing that they depend on.
         return [each._replace(version="") if each.module in self._modules else each for each in declarations]
 
-    def _locate(self, artifact: Artifact) -> Source | None:
+    def _locate(self, artifact: Artifact) -> PomLocation | None:
         if artifact.module in self._modules:
             return self._modules[artifact.module]
         path = jvm.path_in_repository(self._repository, artifact, "pom")
-        return Source(self._files.disk, path, is_own=False) if artifact.is_exact and os.path.isfile(path) else None
+        return PomLocation(self._files.disk, path, is_own=False) if artifact.is_exact and os.path.isfile(path) else None
 
     def _options(self, folder: str) -> tuple[dict[str, str], str]:
         """Read the `-D` and `-P` options that every run of Maven gets. Also return the folder that it is run in."""
