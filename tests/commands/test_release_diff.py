@@ -47,16 +47,16 @@ def test_the_changelog_is_by_package_and_kind(released):
         "This is a **major** release.",
         "## `bank`",
         "### Additions",
-        "- service bank.Bank was added",
-        "  - message bank.Ask was added",
+        "- service `bank.Bank` was added",
+        "  - message `bank.Ask` was added",
         "## `shop`",
         "### Breaking changes",
-        "- shop.Order.total was uint32, and is now uint64",
+        '- `shop.Order.total` was `uint32`, and is now `uint64`, which changes the JSON of every value (7 becomes `"7"`)',
         "  - **Why:** Totals \\<b\\>overflow\\</b\\>",
         "### Deprecations",
         "- `shop.Order.note` is deprecated",
         "### Additions",
-        "- shop.Order.gift was added: bool gift = 3;",
+        "- `shop.Order.gift` was added: `bool gift = 3;`",
     ]
     assert "<b>" not in MarkdownIt().render(text)
 

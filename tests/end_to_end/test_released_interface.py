@@ -89,7 +89,7 @@ def test_the_ledger_spells_each_rules_steps_as_released(project):
         lenient = ("generated-name-lost", "field-retired", "enum-value-retired", "name-clash", "java-name-clash")
         severity = dict.fromkeys(lenient, "warning") | {rule.id: "error"}
         table = "".join(f'{key} = "{value}"\n' for key, value in severity.items())
-        example.write("apigold.toml", f'sources = ["proto"]\nexclude = ["imported/**"]\n[severity]\n{table}')
+        example.write("apigold.toml", f'sources = ["proto"]\n[severity]\n{table}')
         for schema in (rule.before, rule.after) if rule.id != "type-unguarded" else ():
             shutil.rmtree(example / "proto", ignore_errors=True)
             example.schema("proto", schema)

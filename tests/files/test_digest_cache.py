@@ -17,7 +17,9 @@ def passed(branch, monkeypatch):
     monkeypatch.setenv("GOMODCACHE", str(branch / "../go"))
     branch.write("../go/example.com/money@v1.0.0/amount.proto", proto("package money; message Amount {}"))
     branch.write("go.mod", "module shop\nrequire example.com/money v1.0.0\n")
-    branch.write("proto/cart.proto", proto('import "example.com/money/amount.proto"; message Cart {}'))
+    branch.write(
+        "proto/cart.proto", proto('import "example.com/money/amount.proto"; message Cart { money.Amount sum = 1; }')
+    )
     branch.write(".gitignore", "draft.proto\n")
     branch.write("proto/draft.proto", "broken")
     branch.write("apigold.toml", 'sources = ["proto"]\nagainst = "main"\n')

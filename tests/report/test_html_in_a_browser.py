@@ -201,7 +201,7 @@ def test_a_long_report_builds_a_view_when_it_is_opened(opened):
     last = page.locator("section").last
     assert last.locator("ins").count() == 0
     last.locator("summary").click()
-    assert last.locator("ins").text_content().strip().endswith(" = 2;")
+    assert last.locator("ins").text_content().strip() == "bool a9 = 11;"
     last.locator("a").click()
     assert 0 <= sent_to_a_colleague(page, page.url).locator(":target").bounding_box()["y"] < 800
 
@@ -216,7 +216,7 @@ def test_it_loads_nothing_and_follows_the_colour_scheme(opened):
 
 def fields_changed(count):
     """Both versions of a schema that has a different error in each of `count` messages."""
-    return (" ".join(f"message M{n} {{ bool a{n} = {number}; }}" for n in range(count)) for number in (1, 2))
+    return (" ".join(f"message M{n} {{ bool a{n} = {first + n}; }}" for n in range(count)) for first in (1, 2))
 
 
 def focused(page):

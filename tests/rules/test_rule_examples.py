@@ -8,7 +8,7 @@ from apigold.rules.catalog import all_rules
 def test_example_gives_its_rule_at_its_severity(project, rule):
     if rule.example_settings:
         project.write("apigold.toml", rule.example_settings)
-    findings = project.diff(rule.before, rule.after, *["-I", "after/imported"] * ("imported/" in rule.after))
+    findings = project.diff(rule.before, rule.after, *["-I", "after/vendor"] * ("vendor/" in rule.after))
     assert rule.severity in [finding["severity"] for finding in findings if finding["rule"] == rule.id]
     for finding in findings:
         assert finding["line"]

@@ -289,4 +289,6 @@ def test_a_value_that_moves_behind_an_alias_breaks_json_too(project):
     findings = project.diff(
         "enum State { Z = 0; B = 3; }", "enum State { option allow_alias = true; Z = 0; E = 2; B = 2; }"
     )
-    assert findings[0]["breaks"] == {"wire": BOTH, "json": ["forward"]}
+    assert findings[0]["breaks"] == {"wire": BOTH, "json": ["forward"], "source": []}
+    # In these languages an alias is not a case of the enum.
+    assert findings[0]["languages"] == ["java", "rust", "swift", "kotlin"]

@@ -195,7 +195,7 @@ TYPE_UNGUARDED = Rule(
     remedy="Guard it again: check `sources`, `include`, `exclude` and the excludes in buf.yaml.",
     before="// file: order.proto\nmessage Order {}\n// file: money.proto\nmessage Money {}",
     after='// file: order.proto\nimport "money.proto";\nmessage Order {}\n'
-    "// file: imported/money.proto\nmessage Money {}",
+    "// file: vendor/money.proto\nmessage Money {}",
 )
 
 
