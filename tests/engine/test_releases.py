@@ -47,69 +47,71 @@ def routed(rpc, path):
     return 'import "google/api/annotations.proto";' + order("", service)
 
 
-def story(name, released, on_main, on_branch):
+def history(name, released, on_main, on_branch):
     return pytest.param(released, on_main, on_branch, id=name)
 
 
 ID = "string id = 1;"
 LINE = "message Line { int64 price = 1; }"
 PROTECTED = [
-    story("a field", order(ID), order(ID + "bool b = 2;"), order("int64 id = 1; bool b = 2;")),
-    story("renamed since", order(ID), order("string key = 1;"), order("int64 key = 1;")),
-    story("reused since", order(ID), order("int64 count = 1;"), order("")),
-    story("a retired number", order(ID + "bool b = 2;"), order(ID), order(ID + "string s = 2;")),
-    story("a retired name", order(ID + "bool b = 2;"), order(ID), order(ID + "string b = 3;")),
-    story("a reservation of a released number", order(ID), order("reserved 1;"), order("")),
-    story("a released range", order("reserved 5 to 900;"), order("reserved 5 to 9000;"), order("")),
-    story("a renamed type", order(ID), "message Sale { string id = 1; }", "message Sale { int64 id = 1; }"),
-    story("a renamed type is removed", order(ID), "message Sale { string id = 1; }", "message Other {}"),
-    story(
+    history("a field", order(ID), order(ID + "bool b = 2;"), order("int64 id = 1; bool b = 2;")),
+    history("renamed since", order(ID), order("string key = 1;"), order("int64 key = 1;")),
+    history("reused since", order(ID), order("int64 count = 1;"), order("")),
+    history("a retired number", order(ID + "bool b = 2;"), order(ID), order(ID + "string s = 2;")),
+    history("a retired name", order(ID + "bool b = 2;"), order(ID), order(ID + "string b = 3;")),
+    history("a reservation of a released number", order(ID), order("reserved 1;"), order("")),
+    history("a released range", order("reserved 5 to 900;"), order("reserved 5 to 9000;"), order("")),
+    history("a renamed type", order(ID), "message Sale { string id = 1; }", "message Sale { int64 id = 1; }"),
+    history("a renamed type is removed", order(ID), "message Sale { string id = 1; }", "message Other {}"),
+    history(
         "a type that was renamed and edited at once",
         order(ID + "bool b = 2;"),
         "message Sale { string id = 1; int64 c = 3; int64 d = 4; }",
         "message Sale { int64 id = 1; int64 c = 3; int64 d = 4; }",
     ),
-    story(
+    history(
         "a type behind a field that has a new name and a new type",
         order("Line line = 1;", LINE),
         order("Item item = 1;", "message Item { int64 cost = 1; }"),
         order("Item item = 1;", "message Item { string cost = 1; }"),
     ),
-    story(
+    history(
         "a JSON name that a new field took over",
         order("string order_id = 1;"),
         order('reserved 1; string key = 2 [json_name = "orderId"];'),
         order("reserved 1; string key = 2;"),
     ),
-    story("a route that a new RPC took over", routed("Get", "/v1/a"), routed("Read", "/v1/a"), routed("Read", "/v1/b")),
-    story("a renamed package", order(ID), "package store;" + order(ID), "package store;" + order("int64 id = 1;")),
-    story("a moved file", order(ID), "// file: a/b.proto\n" + order(ID), "// file: a/b.proto\n" + order("")),
-    story(
+    history(
+        "a route that a new RPC took over", routed("Get", "/v1/a"), routed("Read", "/v1/a"), routed("Read", "/v1/b")
+    ),
+    history("a renamed package", order(ID), "package store;" + order(ID), "package store;" + order("int64 id = 1;")),
+    history("a moved file", order(ID), "// file: a/b.proto\n" + order(ID), "// file: a/b.proto\n" + order("")),
+    history(
         "a type that took over a released field",
         order("Line line = 1;", LINE),
         order("Item line = 1;", LINE + "message Item { int64 price = 1; }"),
         order("Item line = 1;", LINE + "message Item { string price = 1; }"),
     ),
-    story(
+    history(
         "a type that moved into a new one",
         order("Line line = 1;", LINE),
         order("Box.Line line = 1;", f"message Box {{ {LINE} }}"),
         order("Box.Line line = 1;", "message Box { message Line { string price = 1; } }"),
     ),
-    story(
+    history(
         "a new required field",
         PROTO2 + order(""),
         PROTO2 + order("optional int32 a = 1;"),
         PROTO2 + order("optional int32 a = 1; required int32 b = 2;"),
     ),
-    story(
+    history(
         "an unreleased field becomes required",
         PROTO2 + order(""),
         PROTO2 + order("optional int32 a = 1;"),
         PROTO2 + order("required int32 a = 1;"),
     ),
-    story("an enum value", "enum E { A = 0; B = 1; }", "enum E { A = 0; C = 1; }", "enum E { A = 0; }"),
-    story(
+    history("an enum value", "enum E { A = 0; B = 1; }", "enum E { A = 0; C = 1; }", "enum E { A = 0; }"),
+    history(
         "an RPC",
         order("", "service S { rpc Get(Order) returns (Order); }"),
         order("", "service S { rpc Get(Order) returns (stream Order) {} }"),
@@ -117,31 +119,31 @@ PROTECTED = [
     ),
 ]
 UNRELEASED = [
-    story("a field", order(ID), order(ID + "bool b = 2;"), order(ID + "string b = 2;")),
-    story("a type", order(ID), order(ID, LINE), order(ID)),
-    story(
+    history("a field", order(ID), order(ID + "bool b = 2;"), order(ID + "string b = 2;")),
+    history("a type", order(ID), order(ID, LINE), order(ID)),
+    history(
         "a type in a new field",
         order(ID),
         order(ID + "Line l = 2;", LINE),
         order(ID + "Line l = 2;", "message Line {}"),
     ),
-    story("a reservation", order(ID), order(ID + "reserved 2;"), order(ID + "bool b = 2;")),
-    story("beside what main broke", order(ID), order("int64 id = 1; bool b = 2;"), order("int64 id = 1;")),
-    story("in a renamed type", order(ID), f"message Sale {{ {ID} bool b = 2; }}", f"message Sale {{ {ID} }}"),
-    story("back to what was released", order(ID), order("int64 id = 1;"), order(ID)),
-    story(
+    history("a reservation", order(ID), order(ID + "reserved 2;"), order(ID + "bool b = 2;")),
+    history("beside what main broke", order(ID), order("int64 id = 1; bool b = 2;"), order("int64 id = 1;")),
+    history("in a renamed type", order(ID), f"message Sale {{ {ID} bool b = 2; }}", f"message Sale {{ {ID} }}"),
+    history("back to what was released", order(ID), order("int64 id = 1;"), order(ID)),
+    history(
         "a required field in a new type",
         PROTO2 + order(""),
         PROTO2 + order("", "message Line {}"),
         PROTO2 + order("", "message Line { required int32 a = 1; }"),
     ),
-    story(
+    history(
         "a value of a closed enum",
         PROTO2 + "enum E { A = 0; }",
         PROTO2 + "enum E { A = 0; B = 1; }",
         PROTO2 + "enum E { A = 0; C = 1; }",
     ),
-    story(
+    history(
         "an RPC",
         order("", "service S {}"),
         order("", "service S { rpc Get(Order) returns (Order); }"),

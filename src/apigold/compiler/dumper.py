@@ -18,7 +18,7 @@ from apigold.layout.selection import WELL_KNOWN
 from apigold.store import names
 from apigold.store.golden_format import EDITIONS
 
-UPGRADE = "run `pip install --upgrade apigold protobuf grpcio-tools`"
+UPGRADE = "upgrade apigold, and run `pip install --upgrade protobuf grpcio-tools`"
 
 
 class Dumper:
