@@ -76,6 +76,38 @@ def test_another_prefix_is_a_break_that_can_be_accepted(project):
     project.run("--against", "main").expect(0)
 
 
+@pytest.mark.parametrize("other", [GO, "plugins: [{local: protoc-gen-unheard-of}]"])
+def test_another_prefix_is_a_break_whatever_a_second_template_does(project, other):
+    adopt(project, {"buf.gen.yaml": template(), "buf.gen.other.yaml": other})
+    project.write("buf.gen.yaml", template().replace("example.com", "example.org"))
+    project.run("--against", "main").expect(1, "file-option-changed", "example.org/gen/shop/v1;shopv1")
+
+
+def test_a_move_to_managed_mode_in_one_of_two_templates_excuses_nothing(project):
+    adopt(project, {"buf.gen.yaml": template(enabled="false"), "buf.gen.other.yaml": GO}, DERIVED)
+    project.write("buf.gen.yaml", template())
+    write_schema(project, "")
+    project.run("--against", "main").expect(1, "file-option-changed")
+
+
+@pytest.mark.parametrize(
+    ("plugin", "option", "code"),
+    [
+        ("apple/swift", "swift_prefix", 1),
+        ("protocolbuffers/objc", "objc_class_prefix", 1),
+        ("protocolbuffers/php", "php_namespace", 1),
+        ("protocolbuffers/php", "php_metadata_namespace_suffix", 1),
+        ("protocolbuffers/ruby", "ruby_package_suffix", 1),
+        ("protocolbuffers/dart", "ruby_package_suffix", 0),
+    ],
+)
+def test_a_new_override_is_a_break_if_a_plugin_reads_it(project, plugin, option, code):
+    plugins = f"plugins: [{{remote: buf.build/{plugin}}}]"
+    adopt(project, {"buf.gen.yaml": template("", plugins)})
+    project.write("buf.gen.yaml", template(f"override: [{{file_option: {option}, value: Acme}}]", plugins))
+    project.run("--against", "main").expect(code, *["file-option-changed", "Acme"] * code)
+
+
 def test_a_moved_file_gets_another_go_package_whatever_it_says(project):
     adopt(project, {"buf.gen.yaml": template()}, ANOTHER)
     (project / "proto/shop/v1/order.proto").unlink()
@@ -90,6 +122,10 @@ DEFAULTS = {
     "java_string_check_utf8": "false",
     "csharp_namespace": "MyShop.V1beta1",
     "optimize_for": "SPEED",
+    "objc_class_prefix": "MXX",
+    "php_namespace": r"MyShop\V1beta1",
+    "php_metadata_namespace": r"MyShop\V1beta1\GPBMetadata",
+    "ruby_package": "MyShop::V1beta1",
 }
 # Each row has a template's version, its managed section, and the values that differ from the defaults.
 VALUES = [
@@ -118,6 +154,8 @@ VALUES = [
         "go_package_prefix: {default: x, override: {buf.build/acme/shop: z}}",
         {"go_package": "z/a/b;my_shopv1beta1"},
     ),
+    ("v1", "objc_class_prefix: {default: AB}", {"objc_class_prefix": "AB"}),
+    ("v1", "ruby_package: {except: [buf.build/acme/shop]}", {"ruby_package": None}),
     ("v1", "override: {JAVA_PACKAGE: {a/b/order2x_book.proto: x}}", {"java_package": "x"}),
 ]
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from apigold.files.documents import laid_out_as, read_yaml
 from apigold.files.tree import Tree, is_within
-from apigold.languages import OTHER, language_of_word, with_foundations
-from apigold.project.managed import Managed, read_managed
+from apigold.languages import OTHER, UNMODELLED, language_of_word, with_foundations
+from apigold.project.managed import Managed, ManagedValue, read_managed
 
 _TEMPLATE = re.compile(r"buf([.-].+)?[.-]gen([.-].+)?\.ya?ml")
 _SUFFIXES = (".yaml", ".yml")
@@ -37,6 +37,11 @@ class Template(NamedTuple):
     languages: tuple[str, ...]
     inputs: tuple[Input, ...] = ()  # Only the local inputs of which every type is generated.
     managed: Managed | None = None
+    unmodelled: tuple[str, ...] = ()  # The languages without a model that its plugins' names mention, such as `ruby`.
+
+    def setting(self, option: str, file: str, module: str) -> ManagedValue | None:
+        """Return what the template makes of an option of a file, or None if it passes the file's own value on."""
+        return self.managed.setting(option, file, module) if self.managed else None
 
 
 def templates_in(folders: Iterable[str], tree: Tree) -> Iterator[str]:
@@ -66,27 +71,36 @@ def read_template(path: str, tree: Tree) -> Template:
 
     with laid_out_as("a buf.gen.yaml; mend it, or set `languages`", tree.label(path)):
         config = read_yaml(tree, path) or {}
-        languages = tuple(language for plugin in config.get("plugins") or [] for language in _languages_of(plugin))
+        plugins = list(map(_name_of, config.get("plugins") or []))
+        languages = tuple(language for name in plugins for language in _languages_of(name))
+        unmodelled = tuple(word for name in plugins for word in _words(name) if word in UNMODELLED)
         inputs = []
         for entry in config.get("inputs") or [{"directory": "."}]:
             local = entry.get("directory") or entry.get("proto_file")
             if local and not (config.get("types") or entry.get("types") or entry.get("exclude_types")):
                 narrowing = (resolved(*entry.get(key) or ()) for key in ("paths", "exclude_paths"))
                 inputs.append(Input(resolved(local)[0], *narrowing))
-        return Template(languages, tuple(inputs) if languages else (), read_managed(config))
+        return Template(languages, tuple(inputs) if languages else (), read_managed(config), unmodelled)
 
 
-def _languages_of(plugin: dict[str, Any]) -> Iterator[str]:
-    """Yield the plugin's language, or `OTHER` if the plugin is not known, so that it rules nothing out."""
+def _name_of(plugin: dict[str, Any]) -> str:
+    """Return the plugin's name in lower case, without its owner, folder or version."""
     name = next(filter(None, map(plugin.get, _NAMING_KEYS)), "")
     if isinstance(name, list):  # The plugin is given as a command line, such as `[go, run, example.com/protoc-gen-x]`.
         name = next((word for word in name if "protoc-gen-" in word), name[-1])
     name = re.sub(r"[:@]v?[\d.]\S{0,200}+$|@latest$", "", name)
-    name = re.split(r"[/\\]", name.lower())[-1]
+    return re.split(r"[/\\]", name.lower())[-1]
+
+
+def _words(name: str) -> list[str]:
+    return [word for word in re.findall(r"[a-z0-9]+", name) if not re.fullmatch(_NEUTRAL_WORDS, word)]
+
+
+def _languages_of(name: str) -> Iterator[str]:
+    """Yield the plugin's language, or `OTHER` if the plugin is not known, so that it rules nothing out."""
     if re.fullmatch(_WRITES_NO_CODE, name):
         return
-    words = [word for word in re.findall(r"[a-z0-9]+", name) if not re.fullmatch(_NEUTRAL_WORDS, word)]
-    languages = list(map(language_of_word, words))
+    languages = list(map(language_of_word, _words(name)))
     # The last word counts: `grpc-gateway` is Go, but `grpc-gateway-ts` is TypeScript.
     yield from sorted(with_foundations(languages[-1:]))
     if not languages or OTHER in languages or re.search(_OWN_NAMING, name):

@@ -13,8 +13,16 @@ MANAGED_OPTIONS = {
     "java_string_check_utf8": "java",
     "csharp_namespace": "csharp",
     "optimize_for": "cpp",
+    "swift_prefix": "swift",
+    "objc_class_prefix": "objc",
+    "php_namespace": "php",
+    "php_metadata_namespace": "php",
+    "ruby_package": "ruby",
 }
+# buf leaves these options alone unless the template gives them a value, a prefix or a suffix. It derives all others.
+_NOT_DERIVED = ("go_package", "java_package", "swift_prefix")
 _FIXED_DEFAULTS = {"java_multiple_files": "true", "java_string_check_utf8": "false", "optimize_for": "SPEED"}
+_SEPARATORS = {"php": "\\", "ruby": "::"}  # What joins the parts of a namespace, if not a dot.
 _VERSION = r"v0*[1-9]\d*(test\w*|(p0*[1-9]\d*)?(alpha|beta)(0*[1-9]\d*)?)?"  # The last part of a versioned package.
 
 
@@ -58,22 +66,29 @@ class Managed(NamedTuple):
                     setting = ManagedValue(prefix=entry.value, suffix=setting.suffix)
                 elif entry.option == f"{option}_suffix":
                     setting = ManagedValue(prefix=setting.prefix, suffix=entry.value)
-        return setting if any(setting) or option in ("java_outer_classname", "csharp_namespace") else None
+        return setting if any(setting) or option not in _NOT_DERIVED else None
 
 
 def value_of(option: str, setting: ManagedValue, file: str, package: str) -> str:
     """Return the value that buf gives the option, or "" if it cannot derive one and so keeps the file's own."""
     parts = package.split(".")
+    is_versioned = len(parts) > 1 and re.fullmatch(_VERSION, parts[-1])
     if setting.value:
         return setting.value
     if option == "java_outer_classname":
         return _pascal_case(posixpath.basename(file))
     if option == "go_package":
         path = posixpath.normpath(posixpath.join(setting.prefix, posixpath.dirname(file)))
-        return f"{path};{parts[-2]}{parts[-1]}" if len(parts) > 1 and re.fullmatch(_VERSION, parts[-1]) else path
-    if option == "csharp_namespace":
+        return f"{path};{parts[-2]}{parts[-1]}" if is_versioned else path
+    if not package:
+        return ""
+    if option == "objc_class_prefix":
+        initials = "".join(part[0] for part in (parts[:-1] if is_versioned else parts)).upper().ljust(3, "X")
+        return "GPX" if initials == "GPB" else initials  # GPB is the prefix of protobuf's own classes.
+    if option != "java_package":
         parts = list(map(_pascal_case, parts))
-    return ".".join(filter(None, [setting.prefix, *parts, setting.suffix])) if package else ""
+    suffix = setting.suffix or ("GPBMetadata" if option == "php_metadata_namespace" else "")
+    return _SEPARATORS.get(MANAGED_OPTIONS[option], ".").join(filter(None, [setting.prefix, *parts, suffix]))
 
 
 def _pascal_case(name: str) -> str:
@@ -101,7 +116,7 @@ def _read_v1(section: dict[str, Any]) -> Managed:
     """Translate version v1, in which each option has a `default`, and an `except` and `override` for modules."""
     disabled: list[Entry] = []
     overrides: list[Entry] = []
-    for key in ("go_package_prefix", "java_package_prefix", "csharp_namespace", *_FIXED_DEFAULTS):
+    for key in ("go_package_prefix", "java_package_prefix", *MANAGED_OPTIONS):
         given = section[key] if isinstance(section.get(key), dict) else {"default": section.get(key)}
         if given.get("default") is not None:
             overrides.append(Entry(key, _text(given["default"])))

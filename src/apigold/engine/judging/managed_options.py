@@ -1,10 +1,11 @@
 """Gives each file the options that its generators really get, where buf's managed mode rewrites them.
 
-An option is rewritten only if that is certain in both versions. Otherwise both keep the option as the file has it.
+Managed mode excuses an edit to a file only if it is certain, in both versions, that buf overwrites the option. An edit
+to a template counts even where that is not certain, for example because a second template passes the option on.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from apigold.engine.judging.templates import Templates
 from apigold.files.tree import Tree
 from apigold.project.managed import MANAGED_OPTIONS, ManagedValue, value_of
 from apigold.project.workspace import Workspace
+from apigold.schema.index import Schema
 from apigold.schema.model import File
 from apigold.store.snapshot import Snapshot
 
@@ -24,8 +26,11 @@ _Versions = tuple[ManagedValue | None, ManagedValue | None]  # An option's setti
 
 
 class ManagedOptions:
-    def __init__(self, schema: Snapshot, workspace: Workspace | None, base: Tree | None) -> None:
-        self._schema, self._workspace, self._base = schema, workspace, base
+    def __init__(
+        self, schema: Snapshot, workspace: Workspace | None, base: Tree | None, as_written: Sequence[Schema] = ()
+    ) -> None:
+        """`as_written` holds the old and the new schema, with the options that the files themselves set."""
+        self._schema, self._workspace, self._base, self._as_written = schema, workspace, base, as_written
 
     def in_old(self, file: File) -> File:
         return _rewritten(file, {option: old for option, (old, _) in self._settings(file.name).items()})
@@ -58,7 +63,7 @@ class ManagedOptions:
         return (old, new) if any(old.managed) or any(new.managed) else None
 
     def _settings(self, file: str) -> dict[str, _Versions]:
-        """Return the settings of those options on which all templates of a version agree."""
+        """Return the old and the new setting of each option that is to be rewritten."""
         if not self._versions or not self._workspace:
             return {}
         # A deleted file has no path, and neither has a file in a descriptor set. It may have been under any root.
@@ -66,11 +71,20 @@ class ManagedOptions:
         paths = [path] if path else [os.path.join(root, file) for root in roots]
         found = {}
         for option in MANAGED_OPTIONS:
-            old, new = ({s for each in paths for s in side.settings(option, file, each)} for side in self._versions)
+            old, new = ({s for p in paths for s in side.possible_settings(option, file, p)} for side in self._versions)
             # Without a base, nothing says whether the goldens were written before or after an edit of the template.
             if len(old) == len(new) == 1 and (self._base or old == new):
                 found[option] = old.pop(), new.pop()
+            elif self.is_edited and self._is_written_alike(option, file):
+                was, now = ([s for p in paths for s in side.seen_settings(option, file, p)] for side in self._versions)
+                if now and (lost := [setting for setting in was if setting not in now]):
+                    found[option] = lost[0], next((setting for setting in now if setting not in was), now[0])
         return found
+
+    def _is_written_alike(self, option: str, name: str) -> bool:
+        """Return whether both versions of a file set the option alike, so that rewriting it hides no edit."""
+        old, new = (schema.file(name) for schema in self._as_written)
+        return old is not None and new is not None and old.options.get(option) == new.options.get(option)
 
 
 def _rewritten(file: File, settings: dict[str, ManagedValue | None]) -> File:

@@ -65,7 +65,7 @@ def judge(
     """
     old_view, new_view = views = views_of(diff)
     base_tree = workspace.git_tree(base.commit, base.name or base.commit) if workspace and base.commit else None
-    managed = ManagedOptions(diff.new.snapshot, workspace, base_tree)
+    managed = ManagedOptions(diff.new.snapshot, workspace, base_tree, [Schema(view) for view in views])
     old, new = Schema(old_view, new_view, managed.in_old), Schema(new_view, old_view, managed.in_new)
     import_names = (names.subject_of(path) for path in diff.new.digests if path.startswith(names.FILES))
     regenerated = map(names.file_path, managed.changed_since_base(import_names))

@@ -34,22 +34,29 @@ class Templates:
         """Return whether a template generates code from this .proto file, or from everything in this folder."""
         return any(self._modules_holding(path, template) for template in self._templates)
 
-    def settings(self, option: str, file: str, path: str) -> set[ManagedValue | None]:
-        """Return what each template that may generate the option's language makes of the option, for one file.
+    def seen_settings(self, option: str, file: str, path: str) -> list[ManagedValue | None]:
+        """Return what each template makes of an option, if it is seen to generate the option's language from the file.
 
-        None stands for the file's own value. The result is empty unless a template is seen to generate that language
-        from the file, under the import name `file`.
+        `file` is the file's import name. In the result, None stands for the file's own value.
         """
-        language = MANAGED_OPTIONS[option]
-        modules = [
-            module.name
+        return [each.setting(option, file, module) for each, module in self._generating(option, file, path)]
+
+    def possible_settings(self, option: str, file: str, path: str) -> set[ManagedValue | None]:
+        """Return the seen settings, and those of templates that may be run on the file or have an unknown plugin."""
+        modules = [module for _, module in self._generating(option, file, path)]
+        readers = {MANAGED_OPTIONS[option], OTHER}
+        concerned = [each for each in self._templates if readers.intersection(each.languages)]
+        return {each.setting(option, file, module) for each in concerned for module in modules}
+
+    def _generating(self, option: str, file: str, path: str) -> list[tuple[Template, str]]:
+        """Return the templates that generate the option's language from the file, each with the module's name."""
+        return [
+            (template, module.name)
             for template in self._templates
-            if language in template.languages
+            if MANAGED_OPTIONS[option] in (*template.languages, *template.unmodelled)
             for module in self._modules_holding(path, template)
             if os.path.join(module.root, *file.split("/")) == path
         ]
-        concerned = [each.managed for each in self._templates if not {language, OTHER}.isdisjoint(each.languages)]
-        return {managed.setting(option, file, name) if managed else None for managed in concerned for name in modules}
 
     def _modules_holding(self, path: str, template: Template) -> list[Module]:
         inputs = [each for each in template.inputs if each.holds(path)]
