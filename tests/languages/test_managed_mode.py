@@ -16,7 +16,8 @@ def template(rules=PREFIX, plugins=GO, enabled="true"):
 
 
 def write_schema(project, options, path="shop/v1/order.proto"):
-    project.write(f"proto/{path}", proto(f"package shop.v1; {options} message Order {{ string id = 1; }}"))
+    message = "message Order { string id = 1; int64 total = 2; }"
+    project.write(f"proto/{path}", proto(f"package shop.v1; {options} {message}"))
 
 
 def adopt(project, templates, options=""):
@@ -71,7 +72,7 @@ def test_a_move_to_managed_mode_passes_only_if_it_keeps_the_value(project, optio
 def test_another_prefix_is_a_break_that_can_be_accepted(project):
     adopt(project, {"buf.gen.yaml": template()})
     project.write("buf.gen.yaml", template().replace("example.com", "example.org"))
-    project.run("--against", "main").expect(1, "file-option-changed", "example.org/gen/shop/v1;shopv1")
+    project.run("--against", "main").expect(1, "file-option-changed", "example.org/gen/shop/v1;shopv1", "`managed`")
     project.run("--against", "main", "--update", "--accept", "The module moved").expect(0)
     project.run("--against", "main").expect(0)
 
@@ -106,6 +107,31 @@ def test_a_new_override_is_a_break_if_a_plugin_reads_it(project, plugin, option,
     adopt(project, {"buf.gen.yaml": template("", plugins)})
     project.write("buf.gen.yaml", template(f"override: [{{file_option: {option}, value: Acme}}]", plugins))
     project.run("--against", "main").expect(code, *["file-option-changed", "Acme"] * code)
+
+
+AS_STRING = "override: [{field_option: jstype, value: JS_STRING%s}]"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "code"),
+    [
+        ("", AS_STRING % "", 1),
+        (AS_STRING % "", "", 1),
+        ("", AS_STRING % ", field: shop.v1.Order.total", 1),
+        ("", AS_STRING % ", field: shop.v1.Order.id", 0),
+        ("", AS_STRING % ", path: store", 0),
+        (AS_STRING % "", AS_STRING % "" + ", disable: [{field_option: jstype, field: shop.v1.Order.total}]", 1),
+        (AS_STRING % "", AS_STRING % ", field: shop.v1.Order.total", 0),
+    ],
+)
+def test_another_jstype_in_the_template_is_a_break_that_can_be_accepted(project, before, after, code):
+    plugins = "plugins: [{local: protoc-gen-es, out: gen}]"
+    adopt(project, {"buf.gen.yaml": template(before, plugins)})
+    project.write("buf.gen.yaml", template(after, plugins))
+    project.run("--against", "main").expect(code, *["Order.total", "generated-code-changed"] * code)
+    if code:
+        project.run("--against", "main", "--update", "--accept", "Totals are large").expect(0)
+        project.run("--against", "main").expect(0)
 
 
 def test_a_moved_file_gets_another_go_package_whatever_it_says(project):

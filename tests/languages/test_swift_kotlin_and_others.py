@@ -104,3 +104,17 @@ def test_a_misspelt_language_is_refused(project, typo, meant):
 def test_ts_proto_is_not_taken_for_the_modelled_generator(project):
     project.write("buf.gen.yaml", "plugins: [{local: protoc-gen-ts_proto}]")
     diff(project, ITEMS, "", "int32 item_count = 2;").expect(1)
+
+
+def test_another_order_of_aliases_counts_for_a_language_without_a_model(project):
+    project.schema("old", "enum State { option allow_alias = true; NEW = 0; FRESH = 0; }")
+    project.schema("new", "enum State { option allow_alias = true; FRESH = 0; NEW = 0; }")
+    project.run("diff", "old", "new", "--language", "ruby").expect(1, "generated-name-lost")
+    project.run("diff", "old", "new", "--language", "go").expect(0)
+
+
+def test_another_java_package_is_one_finding_for_kotlin(project):
+    project.schema("old", "message Order {}")
+    project.schema("new", 'option java_package = "com.shop"; message Order {}')
+    found = project.findings("diff", "old", "new", "--language", "kotlin")
+    assert [(each["rule"], each["languages"]) for each in found] == [("file-option-changed", ["java", "kotlin"])]

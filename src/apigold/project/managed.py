@@ -18,6 +18,7 @@ MANAGED_OPTIONS = {
     "php_namespace": "php",
     "php_metadata_namespace": "php",
     "ruby_package": "ruby",
+    "jstype": "typescript",
 }
 # buf leaves these options alone unless the template gives them a value, a prefix or a suffix. It derives all others.
 _NOT_DERIVED = ("go_package", "java_package", "swift_prefix")
@@ -32,6 +33,7 @@ class ManagedValue(NamedTuple):
     value: str = ""
     prefix: str = ""
     suffix: str = ""
+    by_field: tuple[tuple[str, str], ...] = ()  # The values of a field option, as `File.managed_jstypes` holds them.
 
 
 class Entry(NamedTuple):
@@ -41,6 +43,7 @@ class Entry(NamedTuple):
     value: str = ""
     path: str = ""
     module: str = ""
+    field: str = ""
 
     def matches(self, file: str, module: str) -> bool:
         return self.module in ("", module) and (self.path in ("", ".", file) or file.startswith(f"{self.path}/"))
@@ -52,6 +55,11 @@ class Managed(NamedTuple):
 
     def setting(self, option: str, file: str, module: str) -> ManagedValue | None:
         """Return what buf makes of an option of the file with this import name, or None if buf leaves it alone."""
+        if option == "jstype":
+            # An entry of `disable` has no value. It comes last, because it wins over every override.
+            entries = [entry for entry in self.overrides + self.disabled if entry.option in ("", option)]
+            by_field = tuple((entry.field, entry.value.upper()) for entry in entries if entry.matches(file, module))
+            return ManagedValue(by_field=by_field) if any(value for _, value in by_field) else None
         disabled = {entry.option for entry in self.disabled if entry.matches(file, module)}
         if disabled & {"", option}:
             return None
@@ -109,7 +117,8 @@ def read_managed(config: dict[str, Any]) -> Managed | None:
 
 def _entry(entry: dict[str, Any]) -> Entry:
     option = entry.get("file_option") or entry.get("field_option") or ""
-    return Entry(option.lower(), _text(entry.get("value", "")), entry.get("path") or "", entry.get("module") or "")
+    path, module, field = (entry.get(key) or "" for key in ("path", "module", "field"))
+    return Entry(option.lower(), _text(entry.get("value", "")), path, module, field)
 
 
 def _read_v1(section: dict[str, Any]) -> Managed:

@@ -25,6 +25,10 @@ class File(NamedTuple):
     syntax: str
     features: Features
     node: Node
+    managed_options: tuple[str, ...] = ()  # The options whose values come from buf's managed mode.
+    # Managed mode's `jstype` values, each after a field's full name, or "" for every field. The last match wins, and
+    # an empty value leaves the field alone.
+    managed_jstypes: tuple[tuple[str, str], ...] = ()
 
     @property
     def options(self) -> Node:

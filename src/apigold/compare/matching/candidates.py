@@ -87,4 +87,4 @@ def _affected_by(file: File, schema: Schema, other: Schema) -> Iterable[Type]:
 
 def _inherited_settings(file: File) -> object:
     """Return the features and options that a file's declarations inherit from the file."""
-    return file.features, [file.options.get(option) for option in INHERITED_OPTIONS]
+    return file.features, file.managed_jstypes, [file.options.get(option) for option in INHERITED_OPTIONS]

@@ -92,7 +92,10 @@ def _rewritten(file: File, settings: dict[str, ManagedValue | None]) -> File:
     for option, setting in settings.items():
         if option == "java_multiple_files" and file.syntax == "EDITION_2024":
             continue  # That edition has no such option.
-        if setting is not None and (value := value_of(option, setting, file.name, file.package)):
+        if setting is not None and setting.by_field:
+            file = file._replace(managed_jstypes=setting.by_field)
+        elif setting is not None and (value := value_of(option, setting, file.name, file.package)):
+            file = file._replace(managed_options=(*file.managed_options, option))
             options[option] = [value if option in _UNQUOTED else quote(value)]
             if value == _UNQUOTED.get(option):
                 del options[option]

@@ -149,7 +149,7 @@ def _unexplained(changes: list[_Attributed], assigned: _ImpactsByChange, pair: S
         (c.file, language)
         for c, broken in changes
         if c.symbol == c.file and _can_explain_losses(c)
-        for language in broken
+        for language in (*broken, *built_on(broken))
     }
     groups: dict[tuple[str, str, str], list[Impact]] = {}
     for impact in (impact for impacts in assigned.leftover.values() for impact in impacts if impact.kind == "lost"):
@@ -177,14 +177,17 @@ def breaks_a_used_language(change: Change, languages: tuple[str, ...], schemas: 
         return True
     if not schemas.preferences.languages and (change.at or "").startswith(_UNMODELLED_OPTIONS):
         return True  # The option shows that its language is used, although buf.gen.yaml has no plugin for it.
-    if not UNMODELLED.keys().isdisjoint(schemas.preferences.languages) and not _is_about_one_generator(change):
+    if not UNMODELLED.keys().isdisjoint(schemas.preferences.languages) and not _is_about_one_generator(change, schemas):
         return True  # No model can show that the named generator is spared.
     return not in_use(change.file, schemas).isdisjoint(languages)
 
 
-def _is_about_one_generator(change: Change) -> bool:
+def _is_about_one_generator(change: Change, schemas: Schemas) -> bool:
     """Return whether the change concerns only certain generators' own options or names, as `go_package` does.
 
     A `name-clash` does not, because names that meet in one language, such as `has_note` and `note`, meet in many.
+    Neither does a new order of an enum's aliases, because many generators give a number only its first name.
     """
+    if change.rule == GENERATED_NAME_LOST.id and schemas.new.enum(parent_of(change.symbol)):
+        return False
     return bool(change.languages) and change.rule != NAME_CLASH.id

@@ -56,10 +56,11 @@ def option_changed(pair: FilePair) -> Iterator[Change]:
         was, now = _value(option, old, pair.schemas.old), _value(option, new, pair.schemas.new)
         if was != now and not _has_same_effect(option, old, new):
             before, after = (file.options.get(option, ["not set"])[-1] for file in (old, new))
+            fix = f"restore `option {option} = {before};`" if option in old.options else f"remove `option {option}`"
             yield pair.change(
                 f": {option} was {before}, and is now {after}",
                 SOURCE,
-                f"restore `option {option} = {before};`" if option in old.options else f"remove `option {option}`",
+                f"keep the old {option} under `managed` in buf.gen.yaml" if option in new.managed_options else fix,
                 steps=(trait_step(pair.owner, option, was, now),),
                 at=f"option {option}",
                 explains=(option,),

@@ -1,6 +1,6 @@
 """The rule for options and features that shape generated code, judged by their effect on each declaration."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from apigold.base.breaks import SOURCE
@@ -23,6 +23,7 @@ from apigold.rules.rule import DECLARATION, Rule
 from apigold.schema.model import Enum, Field, Message, Type
 
 _JAVA_NESTING = "Java nesting in the file's class"
+_MANAGED_JSTYPE = "jstype in managed mode"
 _STRING_TYPE = "features.(pb.cpp).string_type"
 _LANGUAGES_OF = {
     _JAVA_NESTING: ("java",),
@@ -106,12 +107,23 @@ def _outer_class_differences(pair: FilePair) -> Iterator[_Difference]:
         yield _Difference("java_outer_classname", was, now, is_inherited=True, languages=("java",))
 
 
-def _field_differences(pair: FieldPair, edit: Edit) -> Iterable[_Difference]:
+def _field_differences(pair: FieldPair, edit: Edit) -> Iterator[_Difference]:
     old, new = pair.old, pair.new
     is_same = old.node == new.node and old.features == new.features and old.file.options == new.file.options
-    if is_same or old.kind != new.kind or pair.is_imported:
-        return ()
-    return _harmful_differences(old, new, _field_traits(old), _field_traits(new), edit)
+    if old.kind != new.kind or pair.is_imported:
+        return
+    if not is_same:
+        yield from _harmful_differences(old, new, _field_traits(old), _field_traits(new), edit)
+    if old.kind.endswith("64") and old.options.get("jstype") == new.options.get("jstype"):
+        was, now = _managed_jstype(old), _managed_jstype(new)
+        if was != now:
+            yield _Difference(_MANAGED_JSTYPE, was, now, is_inherited=False, languages=_LANGUAGES_OF["jstype"])
+
+
+def _managed_jstype(field: Field) -> str:
+    """Return the `jstype` that a generator gets for the field, which buf's managed mode may have overwritten."""
+    given = (value for name, value in reversed(field.file.managed_jstypes) if name in ("", field.full_name))
+    return next(given, "") or scalar(field.options, "jstype", "JS_NORMAL")
 
 
 def _type_differences(pair: TypePair, edit: Edit) -> Iterator[_Difference]:
@@ -142,6 +154,8 @@ def _setting(trait: str, value: str, syntax: str) -> str:
     trait, value = _as_written(trait, value, syntax)
     if trait == _JAVA_NESTING:
         return f"`features.(pb.java).nest_in_file_class = {value}` on each type"
+    if trait == _MANAGED_JSTYPE:
+        return f"`{value}` as its jstype under `managed` in buf.gen.yaml"
     if trait == "visibility":
         return f"`{value}` before the declaration"
     return f'`{trait} = "{value}"`' if trait == "java_outer_classname" else f"`{trait} = {value}`"
