@@ -56,21 +56,23 @@ def scalars(node: Node, key: str) -> list[str]:
 
 def scalar(node: Node, key: str, default: str = "") -> str:
     """Return the last scalar value of a key, unquoted if it is a string."""
-    for value in reversed(node.get(key, [])):
-        if isinstance(value, str):
-            return unescape(value[1:-1]) if value[0] == '"' else value
+    if key in node:
+        for value in reversed(node[key]):
+            if isinstance(value, str):
+                return unescape(value[1:-1]) if value[0] == '"' else value
     return default
 
 
 def children(node: Node, key: str) -> list[Node]:
-    return [value for value in node.get(key, ()) if isinstance(value, dict)]
+    return [value for value in node[key] if isinstance(value, dict)] if key in node else []
 
 
 def child(node: Node, *keys: str) -> Node:
     """Follow the keys down the tree, and return the node there, or an empty node if a key is missing."""
     for key in keys:
-        found = children(node, key) if key in node else None
-        node = found[-1] if found else {}
+        if key not in node or not (found := children(node, key)):
+            return {}
+        node = found[-1]
     return node
 
 

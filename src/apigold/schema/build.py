@@ -98,7 +98,7 @@ def _field(scope: str, node: Node, file: File, inherited: Features, oneof: str |
     repeated = label == "LABEL_REPEATED"
     always_present = bool(oneof or extendee) or kind == "message" or scalar(node, "proto3_optional") == "true"
     required = label == "LABEL_REQUIRED" or features["field_presence"] == "LEGACY_REQUIRED"
-    packs = scalar(child(node, "options"), "packed", str(features["repeated_field_encoding"] == "PACKED").lower())
+    json_name = scalar(node, "json_name") if "json_name" in node else default_json_name(name)
     return Field(
         name=name,
         full_name=full_name,
@@ -111,14 +111,19 @@ def _field(scope: str, node: Node, file: File, inherited: Features, oneof: str |
         repeated=repeated,
         required=required and not repeated,
         has_presence=not repeated and (required or always_present or features["field_presence"] != "IMPLICIT"),
-        packed=repeated and kind not in _UNPACKABLE and packs == "true",
+        packed=repeated and kind not in _UNPACKABLE and _is_packed(node, features),
         delimited=declared == "group"
         or (kind == "message" and not entry and features["message_encoding"] == "DELIMITED"),
         verifies_utf8=kind == "string" and features["utf8_validation"] == "VERIFY",
         default=scalar(node, "default_value") if "default_value" in node else None,
-        json_name=f"[{full_name}]" if extendee else scalar(node, "json_name", default_json_name(name)),
+        json_name=f"[{full_name}]" if extendee else json_name,
         oneof=oneof,
         file=file,
         features=features,
         node=node,
     )
+
+
+def _is_packed(field: Node, features: Features) -> bool:
+    by_default = "true" if features["repeated_field_encoding"] == "PACKED" else "false"
+    return scalar(child(field, "options"), "packed", by_default) == "true"

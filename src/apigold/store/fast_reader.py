@@ -4,7 +4,7 @@ Nothing here validates a golden. `golden_format.read_golden` does that, and acce
 """
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from apigold.base.errors import ApigoldError
@@ -53,8 +53,9 @@ def strings_of(keys: str, golden: bytes) -> list[str]:
     A regular expression finds them if the golden is spelled as apigold writes it. Any other golden is parsed.
     """
     content = text.decode(golden)
-    plain = re.findall(rf'(?m)^ *(?:{keys}): "([\w.]*)"\n(?! *["\'#])', content)
-    if len(plain) == len(re.findall(rf"\b(?:{keys})\b\s*+[:#]", content)):
+    # Each pattern starts with fixed text, since `re` searches for that many times faster.
+    plain = re.findall(rf'\n *+(?:{keys}): "([\w.]*+)"(?=\n(?! *+["\'#]))', content)
+    if len(plain) == sum(len(re.findall(rf"{key}\s*+[:#]", content)) for key in keys.split("|") if key in content):
         return plain
     try:
         pending = [parse(content, "", None)]
@@ -71,32 +72,36 @@ def strings_of(keys: str, golden: bytes) -> list[str]:
 def read_dumped(data: bytes) -> Node:
     """Parse a golden that apigold has just dumped, several times faster than `read_golden` does.
 
-    Such a golden is valid and has one key on each line, so nothing needs to be checked.
+    Such a golden is valid, has one key on each line and is indented by depth, so nothing needs to be checked. Equal
+    parts of different goldens may be the same object, so the result must not be modified.
     """
+    return _node(data.decode("utf-8", "surrogateescape").split("\n", 1)[1].rstrip(), 1, False)
+
+
+def _node(block: str, depth: int, is_custom: bool) -> Node:
+    """Parse a block such as `field { ... }`, whose keys are at this depth. `is_custom` holds inside a custom option."""
     node: Node = {}
-    outer: list[Node] = []
-    custom_from = 0  # Inside a custom option, this is the depth at which the option began. Elsewhere it is 0.
-    for line in data.decode("utf-8", "surrogateescape").split("\n")[2:-2]:
-        key, value = _key_and_value(line, custom_from > 0)
-        if value == "{":
-            outer.append(node)
-            node = {}
-            outer[-1].setdefault(key, []).append(node)
-            if key[0] == "[" and not custom_from:
-                custom_from = len(outer)
-        elif value:
-            node.setdefault(key, []).append(value)
+    for entry in _start_of_entry(depth).split(block[: block.rindex("\n")])[1:]:
+        key, values = _entry(entry, depth, is_custom)
+        if key not in node:
+            node[key] = values
+        elif len(node[key]) == 1:  # A list of one value belongs to the cache, so it must not grow.
+            node[key] = node[key] + values
         else:
-            if len(outer) == custom_from:
-                custom_from = 0
-            node = outer.pop()
+            node[key] += values
     return node
 
 
+@cache
+def _start_of_entry(depth: int) -> re.Pattern[str]:
+    return re.compile("\n" + "  " * depth + "(?=[^ }])")
+
+
 @lru_cache(maxsize=1 << 14)
-def _key_and_value(line: str, is_custom: bool) -> tuple[str, str]:
-    key, _, value = line.lstrip().partition(" ")
+def _entry(entry: str, depth: int, is_custom: bool) -> tuple[str, list[Node | str]]:
+    """Parse a key and its value. The cache saves time and memory, since two versions have most fields in common."""
+    key, _, value = entry.partition(" ")
     key = key.removesuffix(":")
-    if value in ("", "{"):
-        return key, value
-    return key, quote(unescape(value[1:-1])) if value[0] == '"' else spellings.canonical(value, key, is_custom)
+    if value[0] == "{":
+        return key, [_node(value, depth + 1, is_custom or key[0] == "[")]
+    return key, [quote(unescape(value[1:-1])) if value[0] == '"' else spellings.canonical(value, key, is_custom)]

@@ -9,7 +9,7 @@ from apigold.base.option_paths import without_options
 from apigold.base.text_tree import Node, child, children, one_line, quote, scalar, scalars
 from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
-from apigold.compare.pair import OptionsPair
+from apigold.compare.pair import OptionsPair, Schemas, answered_once
 from apigold.ledger.elements import ABSENT, PRESENT, Holds
 from apigold.rules.options.overruling import judged_options
 from apigold.rules.rule import Rule
@@ -142,17 +142,23 @@ def _name_field(definition: Node) -> str:
     return scalar(definition, "name_field") or "name"
 
 
-def _visible_definitions(pair: OptionsPair) -> Iterator[Node]:
-    """Yield the new version's resource definitions in this package, and in the files that the package imports."""
-    schema, overruled = pair.schemas.new, pair.schemas.preferences.options
-    home = schema.file(pair.file)
-    files = schema.files_in(home.package) if home else []
+def _visible_definitions(pair: OptionsPair) -> list[Node]:
+    """Return the new version's resource definitions in this package, and in the files that the package imports."""
+    home = pair.schemas.new.file(pair.file)
+    return _definitions_around(home.package, pair.schemas) if home else []
+
+
+@answered_once
+def _definitions_around(package: str, schemas: Schemas) -> list[Node]:
+    schema, overruled = schemas.new, schemas.preferences.options
+    files, found = schema.files_in(package), []
     imports = {name for file in files for key in ("import", "import_public") for name in scalars(file.node, key)}
     for file in chain(files, filter(None, map(schema.file, sorted(imports - {file.name for file in files})))):
-        yield from _defined_in(without_options(file.options, overruled))
+        found += _defined_in(without_options(file.options, overruled))
         for outer in filter(None, map(schema.message, types_of(file))):
             for declared in schema.with_nested(outer):
-                yield from _defined_in(without_options(child(declared.node, "options"), overruled))
+                found += _defined_in(without_options(child(declared.node, "options"), overruled))
+    return found
 
 
 def _is_own_name(pair: OptionsPair, resource: str) -> bool:
