@@ -1,24 +1,19 @@
 """Runs the protoc that grpcio-tools bundles.
 
-It runs in a child process, because it writes its errors to standard error and aborts on some input. The child is kept
-for the next run, since starting one costs more than compiling a small file.
+It runs in a child process, because it writes its errors to standard error and aborts on some input.
 """
 
-import atexit
-import marshal
 import os
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-import grpc_tools
 from google.protobuf import descriptor_pb2 as pb
 
 from apigold.base.errors import ApigoldError
+from apigold.compiler.protoc_client import ask_server, stop_idle_servers
 
 # protoc's process never frees its memory, so it is stopped after a run that wrote more descriptors than this.
 KEPT_UP_TO_BYTES = 1 << 19
@@ -47,10 +42,10 @@ def run_protoc(roots: Sequence[str], names: Sequence[str], positions: bool) -> d
             arguments.append("--include_source_info")
         arguments += [f"--proto_path=={path}" for path in nearby.values()]
         arguments += [os.path.join(nearby[home], name) for home, name in zip(folders, names, strict=True)]
-        code = _ask_server(scratch, arguments)
+        code = ask_server(scratch, arguments)
         if code == 0:
             if os.path.getsize(output := os.path.join(scratch, "descriptors")) > KEPT_UP_TO_BYTES:
-                _stop_idle_servers()
+                stop_idle_servers()
             with open(output, "rb") as file:
                 return {compiled.name: compiled for compiled in pb.FileDescriptorSet.FromString(file.read()).file}
         if not os.path.exists(log_path := os.path.join(scratch, "log")):
@@ -70,55 +65,6 @@ def _crash(roots: Sequence[str], names: Sequence[str], positions: bool, log: str
     last_line = re.search(r"(?m)^F\d{4} [^\]]*\] *(.*)", log)
     cause = "protoc crashed on this file, or on one that it imports" + (f": {last_line[1]}" if last_line else "")
     return CompileError([Problem(names[0], None, None, cause)])
-
-
-_idle_servers: list[subprocess.Popen[bytes]] = []
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle_servers.clear)
-
-
-def _ask_server(folder: str, arguments: Sequence[str]) -> int | None:
-    """Run protoc in the child process. Return its exit code, or None if the process died."""
-    server = _idle_server() or _new_server()
-    assert server.stdin and server.stdout
-    code: int | None = None
-    try:
-        marshal.dump((folder, list(map(os.fsencode, arguments))), server.stdin)
-        server.stdin.flush()
-        code = marshal.load(server.stdout)
-    except (EOFError, OSError):
-        pass
-    finally:
-        if code is None:
-            _stop(server)
-        else:
-            _idle_servers.append(server)
-    return code
-
-
-def _idle_server() -> subprocess.Popen[bytes] | None:
-    with suppress(IndexError):  # The list is empty, or another thread has just taken the last server.
-        while (server := _idle_servers.pop()).poll() is not None:
-            _stop(server)
-        return server
-    return None
-
-
-def _new_server() -> subprocess.Popen[bytes]:
-    script = os.path.join(os.path.dirname(__file__), "protoc_server.py")
-    command = [sys.executable, "-I", "-S", script, os.path.dirname(os.path.dirname(grpc_tools.__file__))]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-
-
-def _stop(server: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError), server:
-        server.kill()
-
-
-@atexit.register
-def _stop_idle_servers() -> None:
-    while server := _idle_server():
-        _stop(server)
 
 
 def _problems(log: str, roots: Sequence[str]) -> list[Problem]:

@@ -4,6 +4,7 @@ import bisect
 import re
 from collections.abc import Collection
 
+from apigold.base.full_names import scope_chain
 from apigold.compiler.dumped import Span
 from apigold.layout.scanning import declarations
 
@@ -16,4 +17,5 @@ def spans_in(source: bytes, wanted: Collection[str]) -> dict[str, Span]:
         line = bisect.bisect_right(line_starts, offset)
         return line, len(source[line_starts[line - 1] : offset].expandtabs(8)) + 1
 
-    return {name: (*place(found.start), *place(found.end)) for name, found in declarations(source) if name in wanted}
+    declared = declarations(source, {scope for name in wanted for scope in scope_chain(name)})
+    return {name: (*place(found.start), *place(found.end)) for name, found in declared if name in wanted}

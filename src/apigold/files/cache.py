@@ -6,7 +6,7 @@ import marshal
 import os
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, TypeVar
 
@@ -95,13 +95,18 @@ def _versions() -> str:
 
     Installs from git share a version number, so the source files' modification times are used instead.
     """
-    code = sorted(
-        (name, os.stat(os.path.join(folder, name)).st_mtime_ns)
-        for folder, _, names in os.walk(os.path.dirname(os.path.dirname(__file__)))
-        for name in names
-        if name.endswith(".py")
-    )
+    code = sorted(_source_times(os.path.dirname(os.path.dirname(__file__))))
     return repr((sys.getfilesystemencoding(), protobuf_version, protoc_version, code))
+
+
+def _source_times(folder: str) -> Iterator[tuple[str, int]]:
+    """Yield the name and the modification time of each Python file in the folder and below it."""
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".py"):
+                yield entry.name, entry.stat().st_mtime_ns
+            elif entry.name != "__pycache__" and entry.is_dir(follow_symlinks=False):
+                yield from _source_times(entry.path)
 
 
 def _evict(folder: str) -> None:

@@ -4,7 +4,7 @@ Any text is accepted, and takes time in proportion to its length: no pattern her
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from apigold.base.full_names import qualified
@@ -111,16 +111,18 @@ def _starting_with(keyword: bytes, source: bytes) -> Iterator[Statement]:
             return
 
 
-def declarations(source: bytes) -> Iterator[tuple[str, Statement]]:
+def declarations(source: bytes, scopes: Container[str] | None = None) -> Iterator[tuple[str, Statement]]:
     """Yield every message, enum, service and member of one, by its full name.
 
-    A file option is yielded as `option NAME`, and the package statement under the empty name.
+    A file option is yielded as `option NAME`, and the package statement under the empty name. If `scopes` is given,
+    the inside of a declaration is read only if its full name is among them.
     """
     package, pending = scan_package(source), []
     for statement in statements(source):
+        if statement.body is not None:
+            pending.append((package, statement))
+            continue
         match statement.words:
-            case _ if statement.body is not None:
-                pending.append((package, statement))
             case ["option", name, "=", *_]:
                 yield f"option {name}", statement
             case ["package", *_]:
@@ -134,6 +136,8 @@ def declarations(source: bytes) -> Iterator[tuple[str, Statement]]:
             yield qualified(scope, name.lower()), statement
         if name and kind != "oneof":
             scope = qualified(scope, name)
+            if scopes is not None and scope not in scopes:
+                continue
         pending += [(scope, inner) for inner in statement.body or ()]
 
 

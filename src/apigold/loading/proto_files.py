@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from apigold.base.errors import CompileFailedError
 from apigold.compiler.dumped import FileDump
+from apigold.compiler.protoc_client import start_server
 from apigold.layout import nanopb
 from apigold.layout.modules import Layout
 from apigold.project.workspace import Workspace
@@ -24,7 +25,10 @@ class ProtoFiles:
     def dump(self, names: Collection[str]) -> dict[str, FileDump]:
         """Compile those of the files that exist. The result also has the unguarded files that they import."""
         names = [name for name in names if self.layout.import_path.folder_of(name)]
-        return self._keep_texts(*self._compiler.dump(names, self.guarded)) if names else {}
+        if not names:
+            return {}
+        start_server()  # protoc loads on another core while the compiler is imported and the files are copied.
+        return self._keep_texts(*self._compiler.dump(names, self.guarded))
 
     def dump_what_compiles(self, names: Sequence[str]) -> tuple[dict[str, FileDump], dict[str, str]]:
         """Compile guarded files. Return the dumps of those that compile, and the error of each of the others."""

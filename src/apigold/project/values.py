@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from apigold.base.errors import ApigoldError, did_you_mean
@@ -103,6 +102,8 @@ def each_of(choices: Sequence[str]) -> Reader:
 
 def languages(value: Any, origin: Origin) -> tuple[str, ...]:
     """Read the names of languages or plugins. Any name is allowed, unless it looks like a misspelt known one."""
+    from difflib import SequenceMatcher
+
     names, known = tuple(name.lower() for name in strings(value, origin)), (*LANGUAGES, *UNMODELLED)
     for name in (name for name in names if name not in known):
         if not re.fullmatch(r"[\w+#./-]+", name):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from apigold.compare.pair import Schemas
 from apigold.contracts.validation import cel
+from apigold.contracts.validation.cel_view import value_view
 from apigold.contracts.validation.constraints import Constraint
 from apigold.contracts.validation.reading import MessageRules
 from apigold.schema.model import Field, Message
@@ -19,11 +20,6 @@ _Versions = tuple[Message, Message]
 # These patterns are matched against an alternative, whose tokens are joined by single spaces.
 _FIELD_PATH = re.compile(r"(?<!\S)(\S++)((?: \. \w+\b(?! \())+)( \))?")
 _HAS = r"has \( this(?: \. \w+)+ \)"
-_CEL_TYPES = {
-    "float": "double",
-    **dict.fromkeys(("enum", "int32", "int64", "sint32", "sint64", "sfixed32", "sfixed64"), "int"),
-    **dict.fromkeys(("uint32", "uint64", "fixed32", "fixed64"), "uint"),
-}
 
 
 class ChangedInput(NamedTuple):
@@ -36,19 +32,6 @@ class ChangedInput(NamedTuple):
     rule_field: Field | None
     old: Field
     new: Field | None
-
-
-def cel_view(field: Field | None) -> str:
-    """Describe all that CEL can see of a field's declaration, such as `repeated uint`."""
-    if field is None:
-        return "absent"
-    return f"{_value_view(field)} with presence" if field.has_presence else _value_view(field)
-
-
-def has_changed_fields(old: Message, new: Message) -> bool:
-    """Tell whether CEL could see a difference in any field that the old message had."""
-    views = {field.name: cel_view(field) for field in new.fields}
-    return any(views.get(field.name) != cel_view(field) for field in old.fields)
 
 
 def changed_inputs(
@@ -114,22 +97,12 @@ def _changed_in(
 
 def _differs(old: Field, new: Field, alternative: str, may_be_in_has: bool) -> bool:
     """Tell whether the field's new declaration can make the alternative false for a message that satisfied it."""
-    if _value_view(old) != _value_view(new):
+    if value_view(old) != value_view(new):
         return True
     if not may_be_in_has or old.has_presence == new.has_presence:
         return False
     # With presence, `has()` is true more often. So gaining it cannot break `has(x)`, nor losing it `!has(x)`.
     return not re.fullmatch(_HAS if new.has_presence else f"! {_HAS}", alternative)
-
-
-def _value_view(field: Field) -> str:
-    kind = field.value.type_name if field.value.type_name.startswith("google.protobuf.") else field.value.kind
-    view = _CEL_TYPES.get(kind, kind)
-    if field.entry:
-        return f"map of {_value_view(field.key)} to {view}"
-    if field.repeated:
-        return f"repeated {view}"
-    return view if field.default is None else f"{view} = {field.default}"
 
 
 def _messages_in(old: Field, new: Field, schemas: Schemas) -> list[_Versions]:

@@ -8,15 +8,12 @@ from apigold.base.text_tree import Node, child, children, one_line, scalar, scal
 from apigold.contracts.validation import cel
 from apigold.contracts.validation.constraints import Case, Constraint, Each, Never, unknown
 from apigold.contracts.validation.domains import Domain, Value, default_of, domain_of
+from apigold.contracts.validation.options import FIELD, MESSAGE, ONEOF, PGV_FIELD, PGV_ONEOF, PGV_SWITCHES
 from apigold.contracts.validation.standard import standard_constraints
 from apigold.schema.index import Schema
 from apigold.schema.model import Field, Message
 
-_FIELD, _ONEOF, _MESSAGE = "[buf.validate.field]", "[buf.validate.oneof]", "[buf.validate.message]"
-_PGV_FIELD, _PGV_ONEOF = "[validate.rules]", "[validate.required]"
 _PGV_REQUIRING = ("message", "any", "duration", "timestamp")  # Each has a `required`, which works on any message.
-_PGV_SWITCHES = ("[validate.disabled]", "[validate.ignored]")
-OPTIONS = (_FIELD, _ONEOF, _MESSAGE, _PGV_FIELD, _PGV_ONEOF, *_PGV_SWITCHES)
 
 # These values of `ignore` skip a zero. All but the first are names from before protovalidate 1.0.
 _IF_ZERO = ("IGNORE_IF_ZERO_VALUE", "IGNORE_IF_UNPOPULATED", "IGNORE_EMPTY")
@@ -68,19 +65,6 @@ class MessageRules(NamedTuple):
     opaque_clauses: tuple[cel.Clause, ...] = ()
 
 
-def has_rules(message: Message) -> bool:
-    """Tell whether the message, or one of its fields or oneofs, has a validation option."""
-    nodes = (message.node, *message.node.get("field", ()), *message.node.get("oneof_decl", ()))
-    return any(key in OPTIONS for node in nodes for options in node.get("options", ()) for key in options)
-
-
-def libraries_of(field: Field) -> set[str]:
-    """Return the names of the validation libraries that have rules on the field."""
-    return {
-        name for key, name in ((_FIELD, "protovalidate"), (_PGV_FIELD, "protoc-gen-validate")) if key in field.options
-    }
-
-
 def no_rules(message: Message, schema: Schema) -> MessageRules:
     """Describe a message as if it had no validation options, limited only by its types and real oneofs."""
     fields, members = {}, dict[str, set[int]]()
@@ -96,9 +80,9 @@ def no_rules(message: Message, schema: Schema) -> MessageRules:
 def rules_of(message: Message, schema: Schema, overruled: Collection[str] = ()) -> MessageRules:
     """Read the rules of a message. `overruled` names the options that the config takes over, which are skipped."""
     own = without_options(child(message.node, "options"), overruled)
-    ignored = [_PGV_FIELD, _PGV_ONEOF] if any(scalar(own, key) == "true" for key in _PGV_SWITCHES) else []
-    if scalar(child(own, _MESSAGE), "disabled") == "true":
-        ignored, own = [*ignored, _FIELD, _ONEOF], {}
+    ignored = [PGV_FIELD, PGV_ONEOF] if any(scalar(own, key) == "true" for key in PGV_SWITCHES) else []
+    if scalar(child(own, MESSAGE), "disabled") == "true":
+        ignored, own = [*ignored, FIELD, ONEOF], {}
 
     def options_of(node: Node) -> Node:
         return without(without_options(child(node, "options"), overruled), *ignored)
@@ -106,28 +90,28 @@ def rules_of(message: Message, schema: Schema, overruled: Collection[str] = ()) 
     plain = no_rules(message, schema)
     oneofs = {scalar(node, "name"): options_of(node) for node in children(message.node, "oneof_decl")}
     real_groups = [_with_requirement(group, oneofs[group.oneof]) for group in plain.groups]
-    listed_groups = [_listed_group(rule, message) for rule in children(child(own, _MESSAGE), "oneof")]
+    listed_groups = [_listed_group(rule, message) for rule in children(child(own, MESSAGE), "oneof")]
     grouped = {number for group in listed_groups for number in group.numbers}
-    clauses = tuple(cel.clauses_in(child(own, _MESSAGE)))
+    clauses = tuple(cel.clauses_in(child(own, MESSAGE)))
     fields, read = {}, set()
     for number, bare in plain.fields.items():
         options = options_of(bare.field.node)
         constraints = [
-            *_protovalidate(child(options, _FIELD), bare, is_grouped=number in grouped),
-            *_protoc_gen_validate(child(options, _PGV_FIELD), bare),
+            *_protovalidate(child(options, FIELD), bare, is_grouped=number in grouped),
+            *_protoc_gen_validate(child(options, PGV_FIELD), bare),
         ]
         for clause in clauses:
             if found := _from_message(clause, bare):
                 constraints += found
                 read.add(clause)
-        descends = not ignored and not any(_skips_inner_messages(child(options, key)) for key in (_FIELD, _PGV_FIELD))
+        descends = not ignored and not any(_skips_inner_messages(child(options, key)) for key in (FIELD, PGV_FIELD))
         fields[number] = bare._replace(constraints=tuple(constraints), descends=descends)
     opaque_clauses = tuple(clause for clause in clauses if clause not in read)
     return MessageRules(fields, (*real_groups, *listed_groups), clauses, opaque_clauses)
 
 
 def _with_requirement(group: Group, options: Node) -> Group:
-    if "true" in (scalar(child(options, _ONEOF), "required"), scalar(options, _PGV_ONEOF)):
+    if "true" in (scalar(child(options, ONEOF), "required"), scalar(options, PGV_ONEOF)):
         return group._replace(rule="required = true", needs_one=True)
     return group
 

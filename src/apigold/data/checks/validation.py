@@ -11,7 +11,8 @@ from apigold.compare.pair import Schemas
 from apigold.contracts.nanopb.limits import limits_of
 from apigold.contracts.nanopb.options import Options, has_options
 from apigold.contracts.validation.domains import from_runtime
-from apigold.contracts.validation.reading import MessageRules, has_rules, rules_of
+from apigold.contracts.validation.options import has_rules
+from apigold.contracts.validation.reading import MessageRules, rules_of
 from apigold.contracts.validation.records import field_violation, message_violation
 from apigold.data.checks.alike import equivalence_keys
 from apigold.data.checks.columns import at_rows, column_of, getter, presence

@@ -9,11 +9,7 @@ from apigold.compare.compatibility import field_compatibility
 from apigold.compare.messages import AddedField, FieldPair, MessagePair
 from apigold.compare.pair import OptionsPair, Pair, trait_step
 from apigold.contracts.nanopb.fields import as_generated, drops_extensions, why_field_is_dropped, why_message_is_dropped
-from apigold.contracts.nanopb.limits import limits_of
 from apigold.contracts.nanopb.options import FIELD_KEY, Options, has_options
-from apigold.contracts.validation.examples import WitnessWriter
-from apigold.contracts.validation.reading import no_rules
-from apigold.contracts.validation.tightening import field_loss
 from apigold.rules.options.generators.nanopb_pairs import affected_fields, affected_messages
 from apigold.rules.options.own import OPTION_CONTRACT_BROKEN, broken_contracts
 from apigold.rules.rule import DamageKind, Rule
@@ -157,6 +153,12 @@ def _overridden(pair: FieldPair, trait: str, was: str, now: str, breaks: Breaks)
 
 def _overflows(pair: FieldPair, direction: Breaks) -> Iterator[Change]:
     """Report a value that fits the writer's struct but not the reader's, with an example if there is one."""
+    # The model of constraints is slow to import, and only a schema with nanopb options needs it.
+    from apigold.contracts.nanopb.limits import limits_of
+    from apigold.contracts.validation.examples import WitnessWriter
+    from apigold.contracts.validation.reading import no_rules
+    from apigold.contracts.validation.tightening import field_loss
+
     (old_options, new_options), is_backward = _options(pair), direction == _BACKWARD
     old, new = limits_of(pair.message.old, pair.old, old_options), limits_of(pair.message.new, pair.new, new_options)
     was, now = (", ".join(limit.rule for limit in rules.constraints) or "no limit" for rules in (old, new))

@@ -1,12 +1,15 @@
 """Explains why validation refuses more than it did: a rule changed, or something changed under an unchanged rule."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from apigold.compare.edit_links import NO_LINKS, Links, redeclared, undefined_in
 from apigold.compare.pair import Schemas
-from apigold.contracts.validation.reading import FieldRules, MessageRules, libraries_of
+from apigold.contracts.validation.options import libraries_of
 from apigold.schema.proto_text import declaration
+
+if TYPE_CHECKING:
+    from apigold.contracts.validation.reading import FieldRules, MessageRules
 
 _NEW_RULE = "is now held to"
 
@@ -19,7 +22,7 @@ class Cause(NamedTuple):
     links: Links = NO_LINKS
 
 
-def field_cause(old: FieldRules, new: FieldRules, old_rules: str, schemas: Schemas) -> Cause:
+def field_cause(old: "FieldRules", new: "FieldRules", old_rules: str, schemas: Schemas) -> Cause:
     """Explain why a field's rules refuse more. `old_rules` is the text that the fix tells the user to restore."""
     has_same_rules = _as_written(old) == _as_written(new)
     if has_same_rules and (cause := _lost_values(old, new, schemas) or _other_declaration(old, new)):
@@ -30,14 +33,14 @@ def field_cause(old: FieldRules, new: FieldRules, old_rules: str, schemas: Schem
     return Cause(_NEW_RULE, f"restore its rules ({old_rules})")
 
 
-def _as_written(rules: FieldRules) -> set[str]:
+def _as_written(rules: "FieldRules") -> set[str]:
     """Return the texts of the rules, without the enum numbers that follow `defined_only`, which the field
     does not set.
     """
     return {re.sub(r"(defined_only = true) \(.*\)", r"\1", constraint.rule) for constraint in rules.constraints}
 
 
-def _lost_values(old: FieldRules, new: FieldRules, schemas: Schemas) -> Cause | None:
+def _lost_values(old: "FieldRules", new: "FieldRules", schemas: Schemas) -> Cause | None:
     """Blame the field's enum, if it has lost values that `defined_only` now refuses."""
     was, now = schemas.old.enum(old.field.value.type_name), schemas.new.enum(new.field.value.type_name)
     if not was or not now or schemas.new_name(was.full_name) != now.full_name:
@@ -52,7 +55,7 @@ def _lost_values(old: FieldRules, new: FieldRules, schemas: Schemas) -> Cause | 
     return Cause(opening, fix, NO_LINKS.sharing(undefined_in(now.full_name)))
 
 
-def _other_declaration(old: FieldRules, new: FieldRules) -> Cause | None:
+def _other_declaration(old: "FieldRules", new: "FieldRules") -> Cause | None:
     """Blame the field's declaration, if its presence, default or type has changed."""
     was, now = old.field, new.field
     if (was.has_presence, was.default, was.value.kind) == (now.has_presence, now.default, now.value.kind):
@@ -63,7 +66,7 @@ def _other_declaration(old: FieldRules, new: FieldRules) -> Cause | None:
     return Cause("is declared in another way under", f"restore `{declaration(was)}`", links)
 
 
-def message_cause(old: MessageRules, new: MessageRules, oneof: str) -> Cause:
+def message_cause(old: "MessageRules", new: "MessageRules", oneof: str) -> Cause:
     """Explain why a rule on several fields refuses more. A required oneof may have lost a member."""
     was, now = ([g for g in rules.groups if oneof and g.oneof == oneof and g.needs_one] for rules in (old, new))
     if was and now and (lost := sorted(was[0].numbers - now[0].numbers)):

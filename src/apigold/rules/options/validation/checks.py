@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from apigold.base.breaks import BACKWARD, WIRE
@@ -12,16 +13,17 @@ from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import OptionsPair, Pair, trait_step
 from apigold.compare.types import TypePair
-from apigold.contracts.validation import cel
-from apigold.contracts.validation.constraints import Case, Constraint, Each
-from apigold.contracts.validation.examples import UNSET, WitnessWriter
-from apigold.contracts.validation.reading import OPTIONS, FieldRules, MessageRules, has_rules, rules_of
-from apigold.contracts.validation.tightening import Loss, field_loss, losses_by_field, losses_of_message
+from apigold.contracts.validation.options import OPTIONS, has_rules
 from apigold.ledger.elements import Holds
 from apigold.ledger.entries import Step
 from apigold.rules.options.overruling import judged_options
 from apigold.rules.options.validation.causes import field_cause, message_cause
 from apigold.rules.rule import ADDITION, DamageKind, Rule
+
+# The model of constraints is slow to import, so functions import it only once they have met a validation option.
+if TYPE_CHECKING:
+    from apigold.contracts.validation.constraints import Constraint
+    from apigold.contracts.validation.reading import FieldRules, MessageRules
 
 _Steps = tuple[Step, ...]
 
@@ -79,7 +81,12 @@ def maybe_tightened(pair: TypePair) -> Iterator[Change]:
 @VALIDATION_MAYBE_TIGHTENED.checks(OptionsPair)
 def predefined_rule_changed(pair: OptionsPair) -> Iterator[Change]:
     """Report a change to the CEL of a predefined rule, which takes effect on every field that uses the rule."""
-    old, new = ([*cel.clauses_in(child(options, _PREDEFINED))] for options in judged_options(pair))
+    was_defined, is_defined = (child(options, _PREDEFINED) for options in judged_options(pair))
+    if not is_defined:
+        return
+    from apigold.contracts.validation import cel
+
+    old, new = [*cel.clauses_in(was_defined)], [*cel.clauses_in(is_defined)]
     for clause in new:
         if not any(earlier.implies(clause) for earlier in old):
             was, now = (Holds("; ".join(dict.fromkeys(c.rule for c in clauses)) or "none") for clauses in (old, new))
@@ -111,6 +118,10 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
     """Yield a change for each tightened rule, and a silent one for each other edit, which the ledger records."""
     if pair.is_imported or not (has_rules(pair.old) or has_rules(pair.new)):
         return
+    from apigold.contracts.validation.examples import UNSET, WitnessWriter
+    from apigold.contracts.validation.reading import rules_of
+    from apigold.contracts.validation.tightening import Loss, losses_by_field, losses_of_message
+
     schemas, overruled = pair.schemas, pair.schemas.preferences.options
     old_rules = cache(partial(rules_of, schema=schemas.old, overruled=overruled))
     old, new = old_rules(pair.old), rules_of(pair.new, schemas.new, overruled)
@@ -152,7 +163,7 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
         yield change(symbol, loss, opening, "messages that were valid", fix, (step,))
 
 
-def _field_steps(owner: str, old: FieldRules | None, new: FieldRules) -> _Steps:
+def _field_steps(owner: str, old: "FieldRules | None", new: "FieldRules") -> _Steps:
     """Return the ledger steps for an edit of a field's rules.
 
     Whether the field may be unset has a step of its own, because only that matters to a version without the field.
@@ -164,15 +175,17 @@ def _field_steps(owner: str, old: FieldRules | None, new: FieldRules) -> _Steps:
     return (step,) if unset.before == unset.after else (step, unset)
 
 
-def _unset_state(rules: FieldRules | None) -> str:
+def _unset_state(rules: "FieldRules | None") -> str:
     """Describe, for the ledger, whether a message that lacks the field is valid."""
+    from apigold.contracts.validation.tightening import field_loss
+
     if rules is None:
         return "valid"
     refusing = {c.rule for c in rules.constraints if field_loss(None, rules._replace(constraints=(c,)))}
     return f"refused by {'; '.join(sorted(refusing))}" if refusing else "valid"
 
 
-def _field_state(rules: FieldRules) -> str:
+def _field_state(rules: "FieldRules") -> str:
     """Describe a field's rules for the ledger. Ledgers store this text, so its spelling must not change."""
     described = [_described(constraint, rules.field.has_presence) for constraint in rules.constraints]
     if rules.field.value.kind == "message" and not rules.descends:
@@ -180,7 +193,9 @@ def _field_state(rules: FieldRules) -> str:
     return "; ".join(sorted(set(described))) or "none"
 
 
-def _described(constraint: Constraint, has_presence: bool) -> str:
+def _described(constraint: "Constraint", has_presence: bool) -> str:
+    from apigold.contracts.validation.constraints import Case, Each
+
     if isinstance(constraint.test, Each) and constraint.test.inner.cases == Case.OTHER:
         return f"{constraint.rule} unless that is zero"
     if constraint.cases == Case.OTHER:
@@ -188,7 +203,7 @@ def _described(constraint: Constraint, has_presence: bool) -> str:
     return f"{constraint.rule} if set" if has_presence and constraint.cases == Case.SET else constraint.rule
 
 
-def _message_state(rules: MessageRules) -> str:
+def _message_state(rules: "MessageRules") -> str:
     """Describe a message's own rules for the ledger. Ledgers store this text, so its spelling must not change."""
     groups = (
         f"{group.rule} of {sorted(group.numbers)}" for group in rules.groups if group.needs_one or not group.oneof

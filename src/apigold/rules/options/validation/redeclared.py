@@ -9,8 +9,8 @@ from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Members
 from apigold.compare.pair import Schemas, answered_once, trait_step
 from apigold.compare.usage import with_holders
-from apigold.contracts.validation.cel_inputs import cel_view, changed_inputs, has_changed_fields
-from apigold.contracts.validation.reading import has_rules, rules_of
+from apigold.contracts.validation.cel_view import cel_view, has_changed_fields
+from apigold.contracts.validation.options import has_rules
 from apigold.rules.options.validation.checks import VALIDATION_MAYBE_TIGHTENED
 from apigold.schema.model import Message
 from apigold.schema.proto_text import declaration
@@ -49,6 +49,9 @@ def _message_types(message: Message) -> dict[str, str]:
 
 def _changes(pair: MessagePair) -> Iterator[Change]:
     """Yield one change for each changed field that the message's CEL reads."""
+    from apigold.contracts.validation.cel_inputs import changed_inputs
+    from apigold.contracts.validation.reading import rules_of
+
     schemas, overruled = pair.schemas, pair.schemas.preferences.options
     old, new = rules_of(pair.old, schemas.old, overruled), rules_of(pair.new, schemas.new, overruled)
     inputs = {found.old.full_name: found for found in changed_inputs((pair.old, pair.new), old, new, schemas)}

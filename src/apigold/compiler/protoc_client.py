@@ -1,0 +1,68 @@
+"""Starts, asks and stops the child processes that run `protoc_server.py`.
+
+A child is kept for the next request, since starting one costs more than compiling a small file. This module does not
+import protobuf, so that a child can start while the caller does that.
+"""
+
+import atexit
+import marshal
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import grpc_tools
+
+_idle_servers: list[subprocess.Popen[bytes]] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle_servers.clear)
+
+
+def start_server() -> None:
+    """Have a child process ready for the next request. This does not wait for the process to load protoc."""
+    _idle_servers.append(_idle_server() or _new_server())
+
+
+def ask_server(folder: str, arguments: Sequence[str]) -> int | None:
+    """Run protoc in the child process. Return its exit code, or None if the process died."""
+    server = _idle_server() or _new_server()
+    assert server.stdin and server.stdout
+    code: int | None = None
+    try:
+        marshal.dump((folder, list(map(os.fsencode, arguments))), server.stdin)
+        server.stdin.flush()
+        code = marshal.load(server.stdout)
+    except (EOFError, OSError):
+        pass
+    finally:
+        if code is None:
+            _stop(server)
+        else:
+            _idle_servers.append(server)
+    return code
+
+
+def _idle_server() -> subprocess.Popen[bytes] | None:
+    with suppress(IndexError):  # The list is empty, or another thread has just taken the last server.
+        while (server := _idle_servers.pop()).poll() is not None:
+            _stop(server)
+        return server
+    return None
+
+
+def _new_server() -> subprocess.Popen[bytes]:
+    script = os.path.join(os.path.dirname(__file__), "protoc_server.py")
+    command = [sys.executable, "-I", "-S", script, os.path.dirname(os.path.dirname(grpc_tools.__file__))]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
+def _stop(server: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError), server:
+        server.kill()
+
+
+@atexit.register
+def stop_idle_servers() -> None:
+    while server := _idle_server():
+        _stop(server)

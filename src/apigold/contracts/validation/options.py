@@ -1,0 +1,24 @@
+"""Names the validation options, and tells which declarations have them.
+
+The model of constraints is slow to import, so the rules ask here first whether they need it.
+"""
+
+from apigold.schema.model import Field, Message
+
+FIELD, ONEOF, MESSAGE = "[buf.validate.field]", "[buf.validate.oneof]", "[buf.validate.message]"
+PGV_FIELD, PGV_ONEOF = "[validate.rules]", "[validate.required]"
+PGV_SWITCHES = ("[validate.disabled]", "[validate.ignored]")
+OPTIONS = (FIELD, ONEOF, MESSAGE, PGV_FIELD, PGV_ONEOF, *PGV_SWITCHES)
+
+
+def has_rules(message: Message) -> bool:
+    """Tell whether the message, or one of its fields or oneofs, has a validation option."""
+    nodes = (message.node, *message.node.get("field", ()), *message.node.get("oneof_decl", ()))
+    return any(key in OPTIONS for node in nodes for options in node.get("options", ()) for key in options)
+
+
+def libraries_of(field: Field) -> set[str]:
+    """Return the names of the validation libraries that have rules on the field."""
+    return {
+        name for key, name in ((FIELD, "protovalidate"), (PGV_FIELD, "protoc-gen-validate")) if key in field.options
+    }
