@@ -42,10 +42,10 @@ def merged(scopes: Iterable[Scope], new_name: NewName = str) -> Scopes:
     found: Scopes = {}
     for scope in scopes:
         key = (new_name(scope.owner), scope.part)
-        if scope.owner:
-            found.setdefault(key, scope)
-        else:
-            found.setdefault(key, scope._replace(names=[])).names.extend(scope.names)
+        if key not in found:
+            found[key] = scope if scope.owner else Scope("", scope.part, scope.label, [], scope.exhaustive_use)
+        if not scope.owner:
+            found[key].names.extend(scope.names)
     return found
 
 

@@ -18,9 +18,11 @@ from apigold.languages.scope import Name
 from apigold.languages.typescript.model import can_lose_prefix
 from apigold.languages.words import pascal_case, stem, without_enum_prefix
 from apigold.schema.index import Schema
-from apigold.schema.model import Enum, Field, Message, Type
+from apigold.schema.model import Enum, Field, File, Message, Type
 
 _affixes = cache(partial(affixes_of, MODELS))
+# No model reads the file options that begin like this. A bracket begins a custom option.
+_UNREAD_OPTIONS = ("[", "cc_enable_arenas", "objc_", "php_", "ruby_")
 _TYPE_NAME, _VALUE_NAME = r"[A-Z][A-Z0-9]*[a-z][A-Za-z0-9]*", r"[A-Z][A-Z0-9_]*"
 _IS_TYPE_NAME, _IS_VALUE_NAME = re.compile(_TYPE_NAME).fullmatch, re.compile(_VALUE_NAME).fullmatch
 _IS_TYPE_OR_VALUE_NAME = re.compile(f"{_TYPE_NAME}|{_VALUE_NAME}").fullmatch
@@ -92,9 +94,17 @@ class ClashScreen:
         return by_place
 
 
+def differ_in_modelled_options(old: File, new: File) -> bool:
+    """Return whether two versions of a file differ in an option that a language model may read."""
+    was, now = old.options, new.options
+    return was != now and any(was.get(key) != now.get(key) for key in was | now if not key.startswith(_UNREAD_OPTIONS))
+
+
 def _has_same_settings(old: Type, new: Type) -> bool:
-    was, now = ((t.full_name, t.features, t.file.name, t.file.options) for t in (old, new))
-    return was == now and all(
+    was, now = ((t.full_name, t.features, t.file.name) for t in (old, new))
+    if was != now or differ_in_modelled_options(old.file, new.file):
+        return False
+    return all(
         scalar(child(old.node, "options"), option) == scalar(child(new.node, "options"), option)
         for option in ("no_standard_descriptor_accessor", "deprecated_legacy_json_field_conflicts")
     )

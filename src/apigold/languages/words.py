@@ -13,6 +13,7 @@ def pascal_case(name: str) -> str:
     return "".join([upper_first(word) for word in re.findall(r"[A-Za-z]+|[0-9]+", name)])
 
 
+@lru_cache(maxsize=1 << 14)
 def camel_case(name: str) -> str:
     """Convert to camelCase as protoc does. A name with a leading underscore starts with a capital."""
     return pascal_case(name) if name.startswith("_") else lower_first(pascal_case(name))

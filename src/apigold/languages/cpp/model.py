@@ -199,8 +199,9 @@ def _service(service: Service, unit: Unit) -> Iterator[Scope]:
         shape = method_type(method)
         for prefix in ("", "Async", "PrepareAsync"):
             names.append(Name(prefix + method.name, method.full_name, prefix + shape, shape))
-        for used in filter(None, map(unit.schema.message, (method.request, method.response))):
-            if simple_name(used.full_name) in _AVOIDED_BY_TYPES and parent_of(used.full_name) == used.file.package:
+        avoided = [name for name in (method.request, method.response) if simple_name(name) in _AVOIDED_BY_TYPES]
+        for used in filter(None, map(unit.schema.message, avoided)):
+            if parent_of(used.full_name) == used.file.package:
                 names.append(Name(simple_name(used.full_name), method.full_name, MISSPELLED_TYPE))
     yield Scope(service.full_name, "", f"{simple_name(service.full_name)}::Stub", names)
 

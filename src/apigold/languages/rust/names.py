@@ -26,6 +26,7 @@ def upper_camel_case(name: str) -> str:
     return _escaped("".join(word.capitalize() for word in _words(name)))
 
 
+@lru_cache(maxsize=1 << 14)
 def module_path(scope: str) -> str:
     """Return the module for a package, or for the types inside a message: `shop::order` for `shop.Order`."""
     return "::".join(map(snake_case, scope.split(".")))

@@ -50,6 +50,7 @@ class Edit:
             changed, whole_files = self._changed_identifiers()
             if selection.widen(changed, whole_files):
                 self._model_top_levels(selection)
+            self._modelled.clear()
         impacts = [impact for model in MODELS for impact in self._compare(model, selection)]
         self.impacts = self._after_moves(impacts, selection.moved)
 

@@ -13,7 +13,7 @@ from apigold.compare.services import ServicePair
 from apigold.compare.types import TypePair
 from apigold.languages.java import model as java
 from apigold.languages.neighbours import declaring, generated_packages, names_in
-from apigold.languages.screen import ClashScreen
+from apigold.languages.screen import ClashScreen, differ_in_modelled_options
 from apigold.languages.unit import Unit
 from apigold.schema.index import Schema
 from apigold.schema.model import File, Service, Type
@@ -222,7 +222,8 @@ class Selection:
         self._new.add_outermost(new)
 
     def _take_file(self, old: File, new: File) -> None:
-        if (old.name, old.package, old.syntax, old.options) != (new.name, new.package, new.syntax, new.options):
+        is_same_file = (old.name, old.package, old.syntax) == (new.name, new.package, new.syntax)
+        if not is_same_file or differ_in_modelled_options(old, new):
             self._old.add_whole(old)
             self._new.add_whole(new)
             return
@@ -259,7 +260,7 @@ def _package_of(full_name: str, schema: Schema) -> str | None:
 def _may_differ(old: Type | Service, new: Type | Service) -> bool:
     if old.node != new.node or old.full_name != new.full_name:
         return True
-    return old.file.features != new.file.features or old.file.options != new.file.options
+    return old.file.features != new.file.features or differ_in_modelled_options(old.file, new.file)
 
 
 def _folded(text: str) -> str:
