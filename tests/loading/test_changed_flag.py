@@ -1,5 +1,6 @@
 """`--changed` finds what the full check finds, and compiles less."""
 
+import json
 import os
 import random
 
@@ -8,6 +9,7 @@ from support import ORDER, PROTO2, proto
 
 from apigold.compiler import jobs
 
+FULL_CHECK = "--changed ran the full check"
 FILES = {
     "far/dep.proto": 'package d; import "deep.proto"; message Dep { optional Deep deep = 1; optional int32 n = 2; }',
     "far/deep.proto": "package d; message Deep { optional int32 n = 1; } message Spare { optional int32 n = 1; }",
@@ -64,11 +66,19 @@ def edit(project, chance):
                 path.write_text(path.read_text().replace(old, new))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CHANGED_SEEDS", "2"))))
+def verdict(result):
+    """Return all that a run said, apart from the note on why it ran the full check."""
+    report = json.loads(result.out or "{}")
+    notes = [note for note in report.pop("notes", ()) if FULL_CHECK not in note]
+    return result.code, report, notes, [line for line in result.err.splitlines() if FULL_CHECK not in line]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CHANGED_SEEDS", "3"))))
 def test_it_agrees_with_the_full_check(project, seed):
+    sources = "" if seed % 3 == 2 else 'sources = ["proto"]'
     for name, body in FILES.items():
         project.write(name, proto(PROTO2 + body))
-    project.write("apigold.toml", 'sources = ["proto"]\nimport-paths = ["far"]\nexclude = []\n')
+    project.write("apigold.toml", f'{sources}\nimport-paths = ["far"]\nexclude = []\n')
     project.run("--update").expect(0)
     project.git("init", "-qb", "main")
     project.commit()
@@ -87,12 +97,15 @@ def test_it_agrees_with_the_full_check(project, seed):
         elif chance.random() < 0.5:
             project.commit()
         full = project.run(*flags, "--no-cache")
-        assert project.run(*flags, "--no-cache", "--changed") == full, project.git("diff", "main", "--", "*.proto")
+        short = project.run(*flags, "--no-cache", "--changed")
+        assert verdict(short) == verdict(full), project.git("diff", "main", "--", "*.proto")
         codes.add(full.code)
     assert len(codes) > 2
 
 
-def test_it_compiles_only_what_can_be_affected(branch, monkeypatch):
+@pytest.mark.parametrize("config", ['sources = ["proto"]', ""])
+def test_it_compiles_only_what_can_be_affected(branch, monkeypatch, config):
+    branch.write("apigold.toml", config)
     branch.write("proto/user.proto", proto('import "shop/order.proto"; message User {}'))
     branch.write("proto/other.proto", proto("message Other {}"))
     branch.run("--update").expect(0)
@@ -108,6 +121,15 @@ def test_it_compiles_only_what_can_be_affected(branch, monkeypatch):
     branch.order("string total = 1; string note = 2;")
     branch.run(*flags).expect(1)
     assert compiled == {"shop/order.proto", "user.proto"}
+
+
+def test_it_says_why_it_runs_the_full_check(branch):
+    assert FULL_CHECK not in branch.run("--changed", "--against", "main").expect(0).err
+    branch.write("apigold.toml", "")
+    branch.run("--changed", "--against", "main").expect(0, f"{FULL_CHECK}: apigold.toml differs from the one in main")
+    base = branch.commit()
+    branch.write("api/proto/other/more.proto", proto("package other; message More {}"))
+    branch.run("--changed", "--against", base).expect(3, f"{FULL_CHECK}: the import roots differ")
 
 
 def test_it_needs_a_base_and_never_writes(branch):

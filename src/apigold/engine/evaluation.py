@@ -43,13 +43,17 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
     """Compare one project's sources with its goldens and its bases. Nothing is written."""
     tree = workspace.tree
     schema = request.schema
+    of_changed: tuple[str, ...] = ()
     if request.changed:
         from apigold.engine.bases.changed import changed_schema
 
         if not settings.git.against and not workspace.staged:
             raise ApigoldError("--changed needs a base: pass --against REF or --staged")
         forks = workspace.refs.forks(_bases(settings, workspace))
-        schema, tree = changed_schema(forks, tree, settings, workspace) or (schema, tree)
+        if isinstance(found := changed_schema(forks, tree, settings, workspace), str):
+            of_changed = (f"--changed ran the full check: {found}",)
+        else:
+            schema, tree = found
     goldens_tree = workspace.disk if updating else tree  # An update writes to the disk, even under `--staged`.
     goldens = _own_goldens(settings.store.goldens, goldens_tree)
     if settings.config_file and not request.schema:
@@ -80,7 +84,7 @@ def evaluate(settings: Settings, workspace: Workspace, request: Request, updatin
             results, of_releases = with_releases(results, settings, workspace)
             stale_pins = _stale_pins(schema, settings.store, goldens_tree, updating)
             unmatched = _unmatched(own_diff, results, settings, workspace)
-            notes = (*schema.dependency_notes(), *finder.notes, *notes, *of_releases, *unmatched)
+            notes = (*of_changed, *schema.dependency_notes(), *finder.notes, *notes, *of_releases, *unmatched)
             used_forks = forks if any(base.schema for base in bases) else ()
             return CheckResult(goldens, own_diff, used_forks, diffs, results, since_last_update, notes, stale_pins)
         except UnreadableGoldenError as error:

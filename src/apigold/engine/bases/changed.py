@@ -7,8 +7,9 @@ from apigold.files import text
 from apigold.files.git.sparse import SparseTree
 from apigold.files.git.tree import GitTree
 from apigold.files.git.work_tree import WorkTree
-from apigold.files.tree import Tree, digest_of
-from apigold.layout.modules import lay_out
+from apigold.files.tree import Tree, digest_of, shown
+from apigold.layout.modules import Layout, lay_out
+from apigold.layout.root_finder import lay_out_or_find_roots, with_found_roots
 from apigold.layout.selection import select
 from apigold.loading.golden_seed import load_changed
 from apigold.loading.load import is_held_by_git
@@ -21,31 +22,47 @@ from apigold.store.stored_goldens import StoredGoldens
 
 def changed_schema(
     forks: Sequence[Fork], here: Tree, settings: Settings, workspace: Workspace
-) -> tuple[Snapshot, Tree] | None:
-    """Return the schema and the tree to read in place of `here`, or None if the whole schema must be loaded."""
+) -> tuple[Snapshot, Tree] | str:
+    """Return the schema and the tree to read in place of `here`, or else the reason to load the whole schema."""
     wanted, store = settings.schema, settings.store
     bases = [(commit, fork.name) for fork in forks for commit in fork.merge_bases]
-    if not bases or not wanted.sources or settings.given_sources or store.aliases or store.existing_only:
-        return None
+    if not bases:
+        return "there is no base commit"
+    if settings.given_sources:
+        return "a SOURCE was given"
+    if store.aliases or store.existing_only:
+        return f"`{'aliases' if store.aliases else 'existing-only'}` is set"
+    if not settings.config_file:
+        return "there is no config file"
     base = workspace.git_tree(*bases[0])
-    if not settings.config_file or not _is_unchanged_since(base, settings.config_file, here):
-        return None
+    if not _is_unchanged_since(base, settings.config_file, here):
+        return f"{shown(settings.config_file)} differs from the one in {base.name}"
     # Asking git what changed is faster than hashing every file, but misses changes inside submodules.
     is_plain_checkout = not (here.is_git or workspace.submodules or isinstance(here, SparseTree))
     work_tree = WorkTree(base) if is_plain_checkout else None
-    folders = (*wanted.sources, store.goldens)
+
+    def layout_in(tree: Tree) -> Layout:
+        if settings.schema.sources:
+            return lay_out(wanted.sources, (), tree, wanted, workspace, None)
+        return lay_out_or_find_roots(wanted.sources, tree, wanted, workspace, None)
+
     try:
-        if not all(is_held_by_git(path, base) and base.kind(path) == "folder" == here.kind(path) for path in folders):
-            return None
+        if not wanted.sources:
+            wanted = with_found_roots(settings.schema, here, workspace)
+            if wanted != with_found_roots(settings.schema, base, workspace):
+                return f"the import roots differ from those in {base.name}"
+        for path in (*wanted.sources, store.goldens):
+            if not (is_held_by_git(path, base) and base.kind(path) == "folder" == here.kind(path)):
+                return f"{shown(path)} is not a folder both here and in {base.name}"
         goldens = StoredGoldens(base.folder(store.goldens))
-        then = lay_out(wanted.sources, (), base, wanted, workspace, None)
+        then = layout_in(base)
         if work_tree and work_tree.has_only_files_changed:
             here = work_tree
-        now = lay_out(wanted.sources, (), here, wanted, workspace, None)
+        now = layout_in(here)
         guarded = select(now.digests, wanted.include, now.exclude, is_past=False)
         return load_changed(now, guarded, then, goldens, workspace), here
-    except ApigoldError:  # Fall back to the full check, which reports the error.
-        return None
+    except ApigoldError as error:  # If the error is in today's schema, the full check stops at it too.
+        return str(error)
 
 
 def _is_unchanged_since(base: GitTree, path: str, here: Tree) -> bool:
