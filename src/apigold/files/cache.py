@@ -38,6 +38,8 @@ class Cache:
     def __init__(self, folder: str | None, section: str = "") -> None:
         """Caches with different `section` names share a folder without seeing each other's values."""
         self.folder, self._section = folder, section
+        # What this run found in files, by kind of scan and digest. It is kept even if nothing is stored.
+        self.scans: dict[str, dict[str, tuple[Any, ...]]] = {}
 
     def memo(self, key: object, state: object, compute: Callable[[], _Value]) -> _Value:
         """Return the value stored under `key` if it was computed for the same `state`, or else compute and store it.

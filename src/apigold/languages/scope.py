@@ -55,7 +55,9 @@ class Model(NamedTuple):
 
     language: str
     separator: str  # What the language writes between a scope and a member: `.` or `::`.
-    top_level: Callable[[Unit], Iterable[Scope]]  # Returns the packages and modules that a file adds identifiers to.
+    # Returns the packages and modules that a file adds identifiers to. It must not read `Unit.schema`, since the result
+    # for an unchanged file serves both versions.
+    top_level: Callable[[Unit], Iterable[Scope]]
     message: Callable[[Message, Unit], Iterable[Scope]]
     service: Callable[[Service, Unit], Iterable[Scope]]
     enum: Callable[[Enum, Unit], Iterable[Scope]] = lambda enum, unit: ()  # C++ and Python have no enum scopes.

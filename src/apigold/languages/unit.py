@@ -45,6 +45,10 @@ class Unit:
     def top_level_types(self) -> list[Type]:
         return [declared for declared in self.types if self.is_top_level(declared.full_name)]
 
+    def has_same_declarations(self, other: "Unit") -> bool:
+        own, others = ([message.node for message in unit.messages] for unit in (self, other))
+        return self.file == other.file and self.chosen == other.chosen and own == others
+
     def is_top_level(self, full_name: str) -> bool:
         return parent_of(full_name) == self.file.package
 

@@ -33,7 +33,10 @@ def scan_each(
     """Apply `scan` to the content of each file, reading only the files whose digest is not in the cache."""
     key = (scan.__name__, folder.path)
     known = cache.load(key) or {}
-    by_digest = {digest: known.get(digest) or tuple(scan(folder.read(name))) for name, digest in digests.items()}
+    seen = cache.scans.setdefault(scan.__name__, {})
+    seen |= known
+    by_digest = {digest: seen.get(digest) or tuple(scan(folder.read(name))) for name, digest in digests.items()}
+    seen |= by_digest
     if by_digest.keys() - known.keys():
         cache.save(key, by_digest)
     return {name: by_digest[digest] for name, digest in digests.items()}

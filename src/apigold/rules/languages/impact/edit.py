@@ -74,9 +74,15 @@ class Edit:
     def _model_top_levels(self, selection: Selection) -> None:
         old, new = selection.units()
         self.units = {unit.file.name: unit for unit in new}
+        old = [self._same_in_new_version(unit) or unit for unit in old]
         for model in MODELS:
             was = merged(self._top_levels(old, model), self.new_name)
             self.shared[model.language] = was, merged(self._top_levels(new, model))
+
+    def _same_in_new_version(self, old: Unit) -> Unit | None:
+        """Return the new version's unit if it is the same, so that the models run only once for both."""
+        new = self.units.get(old.file.name)
+        return new if new and new.has_same_declarations(old) else None
 
     def _top_levels(self, units: list[Unit], model: Model) -> Iterator[Scope]:
         """Yield the top-level scopes of the units. They are cached, since a widened selection repeats most units."""
