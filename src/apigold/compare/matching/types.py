@@ -59,10 +59,12 @@ class _Matching:
     def by_shape(self) -> None:
         """Match types that have identical members, and either the same parent scope or the same simple name."""
         guesses: list[str] = []
+        shapes = set(map(_members, self._gone.values()))
+        alike = {name: declared for name, declared in self._fresh.items() if _members(declared) in shapes}
         for depth in sorted({name.count(".") for name in self._gone}):
             for clue in ("scope", "package", "file"):
                 olds = [t for name, t in self._gone.items() if name.count(".") == depth and self._is_unmatched(name)]
-                news = [declared for name, declared in self._fresh.items() if name not in self._taken]
+                news = [declared for name, declared in alike.items() if name not in self._taken]
                 keys = partial(_likeness, clue, self._so_far), partial(_likeness, clue, {})
                 for was, now in unique_pairs(olds, news, *keys):
                     if clue == "scope" or _members(was):
