@@ -19,6 +19,14 @@ def test_rewriting_the_goldens_hides_nothing(branch, hide):
     branch.run(*AGAINST).expect(0, "small totals")
 
 
+def test_a_tag_named_like_the_base_branch_hides_nothing(branch):
+    branch.order(BROKEN)
+    regenerate(branch)
+    branch.commit()
+    branch.git("tag", "main")
+    branch.run(*AGAINST).expect(1, "field-type-changed")
+
+
 def test_a_branch_behind_its_base_removed_nothing(branch):
     branch.git("switch", "-q", "main")
     accept(branch, "int64 total = 1; string note = 2; bool gift = 3;")

@@ -53,6 +53,12 @@ class Refs:
                     found.setdefault(ref.plain_name, []).append(ref)
             elif pattern != "HEAD" or self._head:
                 found[pattern] = self._named(pattern)
+        for name, refs in list(found.items()):
+            # A tag that is named like a branch is a base of its own, or the later of the two would hide the other.
+            if branches := [ref for ref in refs if not ref.is_tag]:
+                found[name] = branches
+                if tags := [ref for ref in refs if ref.is_tag]:
+                    found[f"tags/{name}"] = tags
         return [self._fork(name, refs, is_required=name in patterns) for name, refs in found.items()]
 
     def require_commit(self, name: str) -> str:
