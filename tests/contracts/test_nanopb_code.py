@@ -48,6 +48,8 @@ EDITS_OF_MEMBERS = {
     "a callback becomes a value": ("*.inner type:FT_CALLBACK", "", ["Label"]),
     "a submessage loses its callback": ("*.inner submsg_callback:true", "", ["Label"]),
     "a message has another id": ("*.Label msgid:1", "*.Label msgid:2", ["Label"]),
+    "another function is called": ("", '*.Label callback_function:"mine"', ["Label"]),
+    "a submessage starts as set": ("", "*.inner default_has:true", ["Label"]),
     "more is generated": ("", "*.Label msgid:1 submsg_callback:true", []),
 }
 
@@ -65,6 +67,23 @@ def test_an_edit_of_the_options_file(project, before, after, expected):
 @pytest.mark.parametrize(("before", "after", "expected"), EDITS_OF_MEMBERS.values(), ids=EDITS_OF_MEMBERS)
 def test_an_edit_of_the_members_of_a_struct(project, before, after, expected):
     assert broken(project, MEMBERS % before, MEMBERS % after) == expected
+
+
+@pytest.mark.parametrize(
+    ("added", "options", "expected"),
+    [
+        ("bool register = 3;", "", ["Label"]),
+        ("int32 which_look = 3;", "", ["Label"]),
+        ("Label next = 3; bool has_next = 4;", "*.next type:FT_STATIC", ["Label"]),
+        ("bool has_title = 3;", "", []),
+        ("repeated int32 mark = 3; int32 mark_count = 4;", "*.mark max_count:2", ["Label"]),
+        ("repeated int32 mark = 3; int32 mark_count = 4;", "", []),
+        ("bool register = 3;", "*.register type:FT_IGNORE", []),
+    ],
+)
+def test_a_new_member_whose_name_is_taken(project, added, options, expected):
+    options += "\n*.title max_size:8"
+    assert broken(project, SCHEMA % ("", options), SCHEMA % (added, options)) == expected
 
 
 def test_a_message_that_is_edited_too_is_reported_once(project):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from apigold.base.breaks import SOURCE
+from apigold.base.collecting import by_key
 from apigold.base.text_tree import scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair
@@ -10,10 +11,16 @@ from apigold.compare.pair import Affected, Schemas
 from apigold.compare.types import TypePair
 from apigold.contracts.nanopb.fields import GeneratedField, why_message_is_dropped
 from apigold.contracts.nanopb.options import FIELD_KEY, Options, file_options_differ, flag, has_options, integer
+from apigold.ledger.elements import ABSENT, PRESENT
 from apigold.rules.rule import Rule
 from apigold.schema.model import Message, Type
 
 _MISSING = "missing"  # The form of a part that is generated only on request. Adding such a part breaks nothing.
+_C_KEYWORDS = frozenset(
+    """auto bool break case char const continue default do double else enum extern false float for goto if inline int
+    long register restrict return short signed sizeof static struct switch true typedef union unsigned void volatile
+    while""".split()  # noqa: SIM905
+)
 _EXAMPLE = """// file: label.proto
 message Label { oneof look { int32 color = 1; } }
 // file: label.options
@@ -25,7 +32,8 @@ NANOPB_CODE_CHANGED = Rule(
     summary="A nanopb option changes a name or a type in the generated C code",
     explanation="C code that uses it no longer compiles, or fails to set a new `has_` flag and so sends nothing. The "
     "options include `anonymous_oneof`, `long_names`, `mangle_names`, `type`, `proto3`, `fixed_length` and `msgid`. "
-    "apigold has no model of C, so `languages` cannot rule this out.",
+    "A field that is named like a keyword or like another member, such as `has_title`, counts too. apigold has no "
+    "model of C, so `languages` cannot rule this out.",
     remedy="Keep the option as it was.",
     before=_EXAMPLE % "true",
     after=_EXAMPLE % "false",
@@ -49,13 +57,44 @@ def file_changed(pair: FilePair) -> Iterator[Change]:
 def _differences(old: Type, new: Type, schemas: Schemas) -> Iterator[Change]:
     if old.full_name != new.full_name:  # Other rules report a renamed or replaced type.
         return
-    was = dict(_traits(old, Options(schemas.old, schemas.preferences.options)))
+    old_options, new_options = (Options(schema, schemas.preferences.options) for schema in (schemas.old, schemas.new))
+    was = dict(_traits(old, old_options))
     affected = Affected(new.full_name, new.file.name)
-    for trait, now in _traits(new, Options(schemas.new, schemas.preferences.options)):
+    for trait, now in _traits(new, new_options):
         if (before := was.get(trait, now)) not in (now, _MISSING):
             text = f"changes in nanopb's code: {trait} was {before}, and is now {now}"
             steps = affected.trait(f"nanopb {trait}", before, now)
             yield affected.change(text, SOURCE, "keep its nanopb options as they were", steps=steps)
+    for name in sorted(_refused_members(new, new_options) - _refused_members(old, old_options)):
+        text = f"has a member `{name}` in nanopb's code, but C already uses that name"
+        steps = affected.trait(f"nanopb clash {name}", ABSENT, PRESENT)
+        yield affected.change(text, SOURCE, "choose another name for the field", steps=steps)
+
+
+def _refused_members(declared: Type, options: Options) -> set[str]:
+    """Return the names that the type's struct declares twice, or that are keywords."""
+    if not isinstance(declared, Message) or why_message_is_dropped(declared, options):
+        return set()
+    members = by_key(_members(declared, options))
+    return {name for (_, name), sources in members.items() if len(set(sources)) > 1 or name in _C_KEYWORDS}
+
+
+def _members(message: Message, options: Options) -> Iterator[tuple[tuple[str, str], str]]:
+    """Yield each member as its named union (or "") and its name, with the field or oneof that it is generated for."""
+    for field in message.fields:
+        generated, union = GeneratedField(message, field, options), ""
+        if generated.dropped_by:
+            continue
+        if field.oneof and not flag(of_oneof := options.of_group(message, field.oneof), "no_unions"):
+            yield ("", f"which_{field.oneof}"), field.oneof
+            if not flag(of_oneof, "anonymous_oneof"):
+                union = field.oneof
+                yield ("", union), union
+        yield (union, field.name), field.name
+        if generated.has_flag:
+            yield ("", f"has_{field.name}"), field.name
+        if generated.storage and generated.encoded.repeated and not flag(generated.own, "fixed_count"):
+            yield ("", f"{field.name}_count"), field.name
 
 
 def _traits(declared: Type, options: Options) -> Iterator[tuple[str, str]]:
@@ -69,7 +108,9 @@ def _traits(declared: Type, options: Options) -> Iterator[tuple[str, str]]:
         for function in ("enum_to_string", "enum_validate"):
             yield f"the function of {function}", "generated" if flag(own, function) else _MISSING
         return
-    yield "its msgid", str(integer(options.of_message(declared), "msgid") or _MISSING)
+    of_message = options.of_message(declared)
+    yield "its msgid", str(integer(of_message, "msgid") or _MISSING)
+    yield "its callback_function", scalar(of_message, "callback_function", "pb_default_field_callback")
     for oneof in declared.oneofs:
         own = options.of_group(declared, oneof)
         union = "an anonymous union" if flag(own, "anonymous_oneof") else "a named union"
@@ -93,5 +134,7 @@ def _field_traits(generated: GeneratedField) -> Iterator[tuple[str, str]]:
     if generated.encoded.repeated:
         form += ", repeated " + ("without a count" if flag(own, "fixed_count") else "with a count")
     yield member, f"{form} with a `has_` flag" if generated.has_flag else form
+    if generated.has_flag:
+        yield f"has_{field.name} at first", "true" if flag(own, "default_has") else "false"
     if field.kind == "message" and not field.oneof:
         yield f"cb_{field.name}", "generated" if flag(own, "submsg_callback") else _MISSING
