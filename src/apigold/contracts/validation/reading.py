@@ -186,7 +186,7 @@ def _of_value(rules: Node, domain: Domain, is_pgv: bool) -> Iterator[Constraint]
         yield from cel.constraints_of(clause, domain)
     for key, written in without(rules, domain.kind, *_GENERAL).items():  # These rules are for another type.
         if key not in _PGV_REQUIRING or without(written[-1], "required"):
-            yield unknown(f"{key} = {one_line(written[-1])}")
+            yield unknown(f"{key} = {one_line(written[-1])}")._replace(is_for_another_type=True)
     for (key, part), inner_domain in zip(_PARTS.get(domain.kind, {}).items(), domain.parts, strict=False):
         inner_rules = child(typed, key)
         if _is_ignored(inner_rules):

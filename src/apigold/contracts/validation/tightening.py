@@ -81,7 +81,7 @@ def losses_by_field(
         loss = None
         if comparable.constraints:
             loss = field_loss(was, comparable, was is None or _may_lack(old, required, {number}, by_own_rules=False))
-        loss = loss or _doubtful_pattern(was, now)
+        loss = loss or _doubtful_pattern(was, now) or _rule_for_another_type(was, now)
         if loss is None and was and now.descends and not was.descends:
             loss = _loss_inside(was, now, schemas, visited or set())
         if loss:
@@ -97,6 +97,12 @@ def _doubtful_pattern(old: FieldRules | None, new: FieldRules) -> Loss | None:
         if is_handwritten and isinstance(test, Matches) and test not in old_tests and not surely_compiles(test.pattern):
             return Loss(constraint.rule, None)
     return None
+
+
+def _rule_for_another_type(old: FieldRules | None, new: FieldRules) -> Loss | None:
+    """Find a rule on a new field that is for another type. No message is then valid, even one without the field."""
+    misplaced = (each for each in new.constraints if old is None and each.innermost.is_for_another_type)
+    return next((Loss(each.rule, None) for each in misplaced), None)
 
 
 def _loss_inside(old: FieldRules, new: FieldRules, schemas: Schemas, visited: set[str]) -> Loss | None:
