@@ -1,7 +1,8 @@
-"""Rules for gogoproto's options. Each is compared by its effect, so writing out a default changes nothing."""
+"""Rules for gogoproto's options. Each is compared by its effect under gogo, gogofaster and gogoslick."""
 
 import re
 from collections.abc import Collection, Iterator
+from functools import partial
 
 from apigold.base.breaks import JSON, SOURCE
 from apigold.base.collecting import by_key
@@ -9,14 +10,17 @@ from apigold.base.full_names import simple_name
 from apigold.base.option_paths import without_options
 from apigold.base.text_tree import Node, child, children, quote, scalar
 from apigold.compare.change import Change
-from apigold.compare.declarations import FilePair
+from apigold.compare.declarations import AddedDeclaration, FilePair
 from apigold.compare.enums import EnumPair
-from apigold.compare.messages import FieldPair
-from apigold.compare.pair import OptionsPair, Pair
+from apigold.compare.messages import FieldPair, MessagePair
+from apigold.compare.pair import OptionsPair, Pair, Schemas, answered_once
 from apigold.compare.types import TypePair
+from apigold.languages.go.fields import go_case
+from apigold.languages.go.model import package_of
 from apigold.ledger.elements import ABSENT, PRESENT
 from apigold.rules.rule import Rule
-from apigold.schema.model import Enum, Field, Message, Type
+from apigold.schema.index import Schema, types_of
+from apigold.schema.model import Enum, Field, Message, Service, Type
 
 _PREFIX = "[gogoproto."
 _EXAMPLE = """// file: order.proto
@@ -29,6 +33,13 @@ extend google.protobuf.FieldOptions { optional string customname = 65004; option
 
 
 _ON_BY_DEFAULT = ("goproto_", "typedecl", "enumdecl")
+# gogofaster and gogoslick reverse these defaults. Any generator may be in use, so an edit is judged for each.
+_REVERSED_BY_GOGOFASTER = ("marshaler", "unmarshaler", "sizer", "goproto_unrecognized")
+_REVERSED_BY_GOGOSLICK = (
+    *_REVERSED_BY_GOGOFASTER,
+    *("equal", "gostring", "stringer", "goproto_stringer"),
+    *("enum_stringer", "goproto_enum_stringer", "goproto_enum_prefix"),
+)
 # These struct tags name a field's key in stored data.
 GO_ENCODING_TAGS = ("json", "yaml", "toml", "xml", "bson", "db", "mapstructure", "msgpack", "cbor")
 # Each piece of Go code is generated if any of its options is true on the type, or in its `_all` form on the file.
@@ -40,6 +51,7 @@ _OF_MESSAGES = {
     "VerboseEqual()": ("verbose_equal",),
     "Compare()": ("compare",),
     "Marshal()": ("marshaler", "unsafe_marshaler"),
+    "stable order of map entries": ("stable_marshaler",),
     "Unmarshal()": ("unmarshaler", "unsafe_unmarshaler"),
     "Size()": ("sizer",),
     "ProtoSize()": ("protosizer",),
@@ -66,8 +78,9 @@ GOGOPROTO_CODE_CHANGED = Rule(
     id="gogoproto-code-changed",
     severity="error",
     summary="A gogoproto option changes a Go name or type, or takes away a generated method",
-    explanation="Go code that uses it no longer compiles. A file's `_all` options count for each of its types. A "
-    "`customname` that gives two fields or enum values one name counts too.",
+    explanation="Go code that uses it no longer compiles. A file's `_all` options count for each of its types. An "
+    "option that is not set has the default of gogo, gogofaster or gogoslick, whichever breaks. Two fields, getters, "
+    "constants or types that come to share a name count too.",
     remedy="Keep the option as it was.",
     before=_EXAMPLE % ("customname", "OrderId"),
     after=_EXAMPLE % ("customname", "OrderID"),
@@ -82,6 +95,10 @@ def member_changed(pair: OptionsPair) -> Iterator[Change]:
     if isinstance(pair.of, FieldPair):
         field = pair.of.new
         was, now = _field_effects(field, old), _field_effects(field, new)
+        is_plain = field.file.syntax == "proto2" and not (field.repeated or field.kind in ("message", "bytes"))
+        if is_plain and field.default is None and was["nullable"] == now["nullable"]:
+            # gogofaster makes such a field a pointer only if the option is written out.
+            was["nullable"], now["nullable"] = _option(old, "nullable"), _option(new, "nullable")
     elif isinstance(pair.of, EnumPair):
         option = "enum_customname" if pair.symbol == pair.of.symbol else "enumvalue_customname"
         was, now = ({option: _option(options, option, simple_name(pair.symbol))} for options in (old, new))
@@ -104,6 +121,8 @@ def names_meet(pair: TypePair) -> Iterator[Change]:
         return
     before, after = (by_key(_go_names(each, pair.schemas.preferences.options)) for each in (pair.old, pair.new))
     for go_name, names in after.items():
+        if go_name.startswith("Get") and after.get(go_name.removeprefix("Get")) == names:
+            continue  # These are the getters of fields that are reported themselves.
         if customized.intersection(names) and len(names) > max(1, len(before.get(go_name, ()))):
             text, fix = f"gives {' and '.join(names)} the same Go name, {go_name}", f"give each its own {option}"
             steps = pair.trait(f"gogoproto clash {go_name}", ABSENT, PRESENT)
@@ -118,7 +137,61 @@ def _go_names(declared: Type, overruled: Collection[str]) -> Iterator[tuple[str,
             yield _option(options, "enumvalue_customname", value.name), value.name
     else:
         for field in declared.fields:
-            yield _field_effects(field, without_options(field.options, overruled))["customname"], field.name
+            name = _field_effects(field, without_options(field.options, overruled))["customname"]
+            yield name, field.name
+            if _is_on(declared, "goproto_getters", overruled):
+                yield f"Get{name}", field.name
+
+
+@GOGOPROTO_CODE_CHANGED.checks(EnumPair)
+def constant_added(pair: EnumPair) -> Iterator[Change]:
+    return _constants_that_meet(pair) if pair.old.node != pair.new.node else iter(())
+
+
+@GOGOPROTO_CODE_CHANGED.checks(AddedDeclaration)
+def type_added(pair: AddedDeclaration) -> Iterator[Change]:
+    return _constants_that_meet(pair)
+
+
+def _constants_that_meet(pair: EnumPair | AddedDeclaration) -> Iterator[Change]:
+    """Report a constant without a prefix that comes to share its name with a type, or with another enum's constant."""
+    declared, schemas = pair.new, pair.schemas
+    if isinstance(declared, Service) or not any(
+        name.endswith("gogo.proto") for name in declared.file.imports("import")
+    ):
+        return
+    before, after = _package_names(declared.file.package, schemas)
+    for inner in schemas.new.with_nested(declared):
+        for key, _ in _top_level_names(inner, schemas.preferences.options):
+            owners = after.get(key, {})
+            if any(owners.values()) and len(owners) > max(1, len(before.get(key, ()))):
+                text = f"gives {' and '.join(owners)} the same Go name, {key[1]}"
+                steps = pair.trait(f"gogoproto clash {key[1]}", ABSENT, PRESENT)
+                yield pair.change(text, SOURCE, "choose another name", steps=steps, languages=("go",))
+
+
+@answered_once
+def _package_names(package: str, schemas: Schemas) -> list[dict[tuple[str, str], dict[str, bool]]]:
+    """Index each version's types by the Go names that they declare, and say for each whether it is a bare constant."""
+
+    def names_in(schema: Schema) -> Iterator[tuple[tuple[str, str], tuple[str, bool]]]:
+        outermost = filter(None, (schema.type(name) for file in schema.files_in(package) for name in types_of(file)))
+        for declared in (inner for outer in outermost for inner in schema.with_nested(outer)):
+            for key, is_constant in _top_level_names(declared, schemas.preferences.options):
+                yield key, (declared.full_name, is_constant)
+
+    return [
+        {key: dict(owners) for key, owners in by_key(names_in(each)).items()} for each in (schemas.old, schemas.new)
+    ]
+
+
+def _top_level_names(declared: Type, overruled: Collection[str]) -> Iterator[tuple[tuple[str, str], bool]]:
+    """Yield the Go package and name of the type and of each constant without a prefix, with True for a constant."""
+    file = declared.file
+    name = go_case(declared.full_name.removeprefix(f"{file.package}."))
+    yield (package_of(file), _option(declared.options, "enum_customname", name)), False
+    if isinstance(declared, Enum) and not _is_on(declared, "goproto_enum_prefix", overruled):
+        yield from (((package_of(file), constant), True) for constant, _ in _go_names(declared, overruled))
 
 
 @GOGOPROTO_CODE_CHANGED.checks(TypePair)
@@ -154,7 +227,7 @@ GOGOPROTO_TAG_CHANGED = Rule(
     severity="error",
     summary="`(gogoproto.jsontag)` or `(gogoproto.moretags)` gives a field another key",
     explanation="Go's `encoding/json`, and whatever reads another tag such as `yaml`, no longer finds the old key. "
-    "`omitempty` does not count.",
+    "If two fields come to share a key, `encoding/json` drops both. `omitempty` does not count.",
     remedy="Keep the tag as it was.",
     before=_EXAMPLE % ("jsontag", "order_id"),
     after=_EXAMPLE % ("jsontag", "id"),
@@ -168,11 +241,32 @@ def tag_changed(pair: OptionsPair) -> Iterator[Change]:
     if isinstance(pair.of, FieldPair) and _has_options(pair.old, pair.new):
         old, new = pair.judged
         before, after = _tags(pair.of.old, old), _tags(pair.of.new, new)
+        if "yaml" in after and any("yaml" in _tags(each, each.options) for each in pair.of.message.old.fields):
+            # The message is stored as YAML, in which a field without a tag has its Go name in lower case.
+            before.setdefault("yaml", _field_effects(pair.of.old, old)["customname"].lower())
         for tag, was in before.items():
             if after.get(tag) != was:
                 now = quote(after[tag]) if tag in after else "none"
                 text, fix = f"had the {tag} tag {quote(was)}, and now has {now}", f"restore the {tag} tag {quote(was)}"
                 yield pair.change(text, JSON, fix, steps=pair.trait(f"tag {tag}", quote(was), now))
+
+
+@GOGOPROTO_TAG_CHANGED.checks(MessagePair)
+def keys_meet(pair: MessagePair) -> Iterator[Change]:
+    if pair.is_shape_only or not _has_options(*(field.options for field in pair.new.fields)):
+        return
+    before, after = (by_key(_keys(each, pair.schemas.preferences.options)) for each in (pair.old, pair.new))
+    for (tag, key), names in after.items():
+        if key and len(names) > max(1, len(before.get((tag, key), ()))):
+            text, fix = f"gives {' and '.join(names)} the same {tag} key, {quote(key)}", "give each its own key"
+            yield pair.change(text, JSON, fix, steps=pair.trait(f"tag clash {tag} {key}", ABSENT, PRESENT))
+
+
+def _keys(message: Message, overruled: Collection[str]) -> Iterator[tuple[tuple[str, str], str]]:
+    """Yield each tag and key in the message's struct, with the field's name. A oneof's fields lie outside it."""
+    for field in message.fields:
+        for tag, text in () if field.oneof else _tags(field, without_options(field.options, overruled)).items():
+            yield (tag, text.partition(",")[0]), field.name
 
 
 def _has_options(*versions: Node) -> bool:
@@ -205,13 +299,18 @@ def _losses(pair: Pair, old: Type, new: Type) -> Iterator[tuple[str, tuple[str, 
     """Yield a description of each piece of generated code that the type loses, with the options that decide it."""
     if not _has_options(old.options, new.options, old.file.options, new.file.options):
         return
-    overruled = pair.schemas.preferences.options
+    overruled, generators = pair.schemas.preferences.options, ((), _REVERSED_BY_GOGOFASTER, _REVERSED_BY_GOGOSLICK)
+    losses: dict[str, tuple[str, ...]] = {}
+    for generator in generators:
+        losses = dict(_losses_under(generator, old, new, overruled)) | losses
+    yield from losses.items()
 
-    def is_on(declared: Type, option: str) -> bool:
-        own, of_file = (without_options(options, overruled) for options in (declared.options, declared.file.options))
-        written = _option(own, option) or _option(of_file, f"{option}_all")
-        return written == "true" if written else option.startswith(_ON_BY_DEFAULT)
 
+def _losses_under(
+    generator: Collection[str], old: Type, new: Type, overruled: Collection[str]
+) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield the losses under one generator, which is given as the options whose defaults it reverses."""
+    is_on = partial(_is_on, overruled=overruled, reversed_defaults=generator)
     for what, options in (_OF_MESSAGES if isinstance(new, Message) else _OF_ENUMS).items():
         turned_off = tuple(option for option in options if is_on(old, option))
         if turned_off and not any(is_on(new, option) for option in options):
@@ -219,6 +318,12 @@ def _losses(pair: Pair, old: Type, new: Type) -> Iterator[tuple[str, tuple[str, 
     prefix = "goproto_enum_prefix"
     if not isinstance(new, Message) and is_on(old, prefix) != is_on(new, prefix):
         yield f"{'gains' if is_on(new, prefix) else 'loses'} the prefix of its constants", (prefix,)
+
+
+def _is_on(declared: Type, option: str, overruled: Collection[str], reversed_defaults: Collection[str] = ()) -> bool:
+    own, of_file = (without_options(options, overruled) for options in (declared.options, declared.file.options))
+    written = _option(own, option) or _option(of_file, f"{option}_all")
+    return written == "true" if written else option.startswith(_ON_BY_DEFAULT) != (option in reversed_defaults)
 
 
 def _tags(field: Field, options: Node) -> dict[str, str]:
