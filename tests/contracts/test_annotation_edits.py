@@ -29,7 +29,22 @@ extend google.protobuf.FieldOptions {{
 }}
 extend google.protobuf.EnumValueOptions {{ optional string enumvalue_customname = 50001; }}
 extend google.protobuf.MessageOptions {{ optional bool goproto_getters = 50002; optional bool equal = 50003; }}
+extend google.protobuf.MessageOptions {{ optional bool marshaler = 50004; optional bool stable_marshaler = 50005; }}
+extend google.protobuf.EnumOptions {{ optional bool goproto_enum_prefix = 50001; }}
 extend google.protobuf.FileOptions {{ optional bool goproto_getters_all = 50001; optional bool equal_all = 50002; }}
+// file: imported/openapi.proto
+package grpc.gateway.protoc_gen_openapiv2.options; import "google/protobuf/descriptor.proto";
+message Header {{ string name = 1; bool required = 2; }}
+message Parameters {{ repeated Header headers = 1; }}
+message Operation {{ repeated string tags = 1; string summary = 2; string operation_id = 3; Parameters parameters = 4; }}
+message Swagger {{ string host = 1; string base_path = 2; }}
+message Configuration {{ string path_param_name = 1; }}
+message Schema {{ string format = 1; int32 max_length = 2; Configuration field_configuration = 3; }}
+message Tag {{ string name = 1; string description = 2; }}
+extend google.protobuf.MethodOptions {{ Operation openapiv2_operation = 1042; }}
+extend google.protobuf.FileOptions {{ Swagger openapiv2_swagger = 1042; }}
+extend google.protobuf.FieldOptions {{ Schema openapiv2_field = 1042; }}
+extend google.protobuf.ServiceOptions {{ Tag openapiv2_tag = 1042; }}
 // file: imported/own.proto
 package acme; import "google/protobuf/descriptor.proto";
 message Limits {{ int32 most = 1; string hint = 2; }}
@@ -37,8 +52,8 @@ extend google.protobuf.FieldOptions {{
   int32 max_len = 50010; int32 min_len = 50011; repeated string roles = 50012; Limits limits = 50013;
 }}
 """
-_GOOGLE = ("annotations", "client", "field_behavior", "resource")
-IMPORTS = "".join(f'import "{name}.proto"; ' for name in ("validate", "buf", "gogo", "own"))
+_GOOGLE = ("annotations", "client", "field_behavior", "resource", "visibility")
+IMPORTS = "".join(f'import "{name}.proto"; ' for name in ("validate", "buf", "gogo", "openapi", "own"))
 IMPORTS += "".join(f'import "google/api/{name}.proto"; ' for name in _GOOGLE)
 
 
@@ -60,6 +75,7 @@ PGV, BUF = "(validate.rules)", "(buf.validate.field)"
 HOLDER = f"message M {{ In x = 1 []; }} message In {{ string y = 1 [{BUF}.required = true]; }}"
 BOTH_LIMITS = f"{PGV}.string.max_len = %d, {BUF}.string.max_len = %d"
 VALIDATION = [
+    ("message M {}", f"message M {{ optional int32 x = 1 [{BUF}.string.max_len = 3]; }}", "validation-maybe-tightened"),
     (*field(NUMBER, f"{PGV}.int32.gt = 0", f"{PGV}.int32.gte = 1"), None),
     (*field(NUMBER, f"{PGV}.int32.gte = 0", f"{PGV}.int32.gt = 0"), "validation-tightened"),
     (*field(TEXT, BOTH_LIMITS % (5, 9), BOTH_LIMITS % (5, 8)), "validation-tightened"),
@@ -118,6 +134,9 @@ GOOGLE = [
     (LIST % ("", ""), LIST % ("string page_token = 1;", "string next_page_token = 2;"), "pagination-added"),
 ]  # fmt: skip
 
+YAML = "(gogoproto.moretags) = 'yaml:\"%s\"'"
+IN_YAML = f"message M {{ string my_x = 1 []; string id = 2 [{YAML % 'id'}]; }}"
+BARE = "message M {} enum E { option (gogoproto.goproto_enum_prefix) = false; A = 0; %s }"
 GOGOPROTO = [
     (*field(HELD, "", "(gogoproto.nullable) = false"), "gogoproto-code-changed"),
     (*field(TEXT, "", "(gogoproto.nullable) = false"), None),
@@ -132,7 +151,47 @@ GOGOPROTO = [
     ("enum E { A = 0; }", 'enum E { A = 0; B = 1 [(gogoproto.enumvalue_customname) = "Bee"]; }', None),
     ("message M {}", "option (gogoproto.goproto_getters_all) = false; message M {}", "gogoproto-code-changed"),
     ("option (gogoproto.equal_all) = true; message M {}", "message M { option (gogoproto.equal) = true; }", None),
+    ("message M {}", "message M { option (gogoproto.marshaler) = false; }", "gogoproto-code-changed"),
+    ("message M {}", "message M { option (gogoproto.marshaler) = true; }", None),
+    ("message M { option (gogoproto.stable_marshaler) = true; }", "message M {}", "gogoproto-code-changed"),
+    ("message M { string id = 1; }", 'message M { string id = 1; string key = 2 [(gogoproto.customname) = "GetId"]; }', "gogoproto-code-changed"),
+    ("message M { string id = 1; }", 'message M { string id = 1; string key = 2 [(gogoproto.jsontag) = "id,omitempty"]; }', "gogoproto-tag-changed"),
+    ("message M { string id = 1; }", 'message M { string id = 1; oneof o { string key = 2 [(gogoproto.jsontag) = "id"]; } }', None),
+    (*field(TEXT, "", YAML % "my_x"), None),
+    (*field(IN_YAML, "", YAML % "my_x"), "gogoproto-tag-changed"),
+    (*field(IN_YAML, "", YAML % "myx"), None),
+    (BARE % "", BARE % 'B = 1 [(gogoproto.enumvalue_customname) = "M"];', "gogoproto-code-changed"),
+    (BARE % "", BARE % "B = 1;", None),
+    (BARE % "", BARE % "" + f"message N {{ {BARE % ''} }}", "gogoproto-code-changed"),
+    (BARE % "", BARE % "" + "message N { enum E { A = 0; } }", None),
 ]  # fmt: skip
+
+V2 = "(grpc.gateway.protoc_gen_openapiv2.options.openapiv2_%s)"
+OPERATION = f"message M {{}} service S {{ rpc Get(M) returns (M) {{ option {V2 % 'operation'} = {{ @ }}; }} }}"
+SWAGGER, TAG = f"option {V2 % 'swagger'} = {{ @ }};", f"service S {{ option {V2 % 'tag'} = {{ @ }}; }}"
+PROPERTY = f"message M {{ string id = 1 [{V2 % 'field'} = {{ @ }}]; }}"
+VISIBLE = 'message M { string id = 1 [(google.api.field_visibility).restriction = "@"]; }'
+OPENAPI = [
+    (*option(OPERATION, 'operation_id: "Get"', 'operation_id: "Read"'), "openapi-client-changed"),
+    (*option(OPERATION, 'operation_id: "Get"', ""), "openapi-client-changed"),
+    (*option(OPERATION, "", 'operation_id: "S_Get" tags: "S" summary: "Gets."'), None),
+    (*option(OPERATION, 'tags: "A"', 'tags: ["B", "A"]'), "openapi-client-changed"),
+    (*option(OPERATION, 'tags: "A"', 'tags: ["A", "B"]'), None),
+    (*option(OPERATION, "", 'parameters { headers { name: "Key" required: true } }'), "openapi-client-changed"),
+    (*option(OPERATION, "", 'parameters { headers { name: "Key" } }'), None),
+    (*option(SWAGGER, "", 'base_path: "/v2"'), "openapi-client-changed"),
+    (*option(SWAGGER, "", 'base_path: "/" host: "a"'), None),
+    (*option(SWAGGER, 'host: "a"', 'host: "b"'), "openapi-client-changed"),
+    (*option(TAG, "", 'name: "Shop"'), "openapi-client-changed"),
+    (*option(TAG, "", 'description: "Sells."'), None),
+    (*option(PROPERTY, 'format: "uuid"', 'format: "date"'), "openapi-client-changed"),
+    (*option(PROPERTY, "", 'format: "uuid" max_length: 36'), None),
+    (*option(PROPERTY, "", 'field_configuration { path_param_name: "key" }'), "openapi-client-changed"),
+    (*option(VISIBLE, "", "INTERNAL"), "api-visibility-restricted"),
+    (*option(VISIBLE, "INTERNAL, PREVIEW", "INTERNAL"), "api-visibility-restricted"),
+    (*option(VISIBLE, "INTERNAL", "PREVIEW,INTERNAL"), None),
+    (*option(VISIBLE, "INTERNAL", ""), None),
+]
 
 OWN_SETTINGS = """[options]
 "acme.max_len" = "may-grow"
@@ -160,8 +219,8 @@ OWN = [
 
 @pytest.mark.parametrize(
     ("rows", "settings"),
-    [(VALIDATION, ""), (GOOGLE, ""), (GOGOPROTO, ""), (OWN, OWN_SETTINGS)],
-    ids=["validation", "google", "gogoproto", "own"],
+    [(VALIDATION, ""), (GOOGLE, ""), (GOGOPROTO, ""), (OPENAPI, ""), (OWN, OWN_SETTINGS)],
+    ids=["validation", "google", "gogoproto", "openapi", "own"],
 )
 def test_a_tightening_is_an_error_and_nothing_else_is(project, rows, settings):
     project.write("apigold.toml", settings)
@@ -170,6 +229,13 @@ def test_a_tightening_is_an_error_and_nothing_else_is(project, rows, settings):
     found = [finding for finding in project.diff(*sides, "-I", "imported") if finding["severity"] != "info"]
     expected = [(f"p{n}", "error", rule) for n, (*_, rule) in enumerate(rows) if rule]
     assert sorted((f["symbol"].split(".")[0], f["severity"], f["rule"]) for f in found) == sorted(expected)
+
+
+def test_a_proto2_scalar_that_becomes_a_pointer_under_gogofaster(project):
+    project.schema(".", LIBRARIES)
+    schema = f'{PROTO2} import "gogo.proto"; message M {{ optional int32 x = 1 []; }}'
+    found = project.diff(*field(schema, "", "(gogoproto.nullable) = true"), "-I", "imported")
+    assert [finding["rule"] for finding in found] == ["gogoproto-code-changed"]
 
 
 def test_pagination_is_an_error_without_googles_annotations(project):
