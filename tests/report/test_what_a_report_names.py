@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from apigold.engine import findings
 from apigold.report.formats.changelog import with_names_quoted
+from apigold.witness.search import find_witness
 
 OPTION = 'import "google/protobuf/descriptor.proto"; extend google.protobuf.MessageOptions { int32 code = 50001; }'
 
@@ -28,6 +30,20 @@ def test_the_report_fits_in_80_lines_and_accounts_for_every_error(project, count
     counted = re.search(r"and (\d+) more; -v", result.out)
     assert result.out.count(": error: ") + (int(counted[1]) if counted else 0) == count + 1
     assert run("-v").out.count("\n  fix ") == count + 1
+
+
+def test_only_the_witnesses_that_a_report_can_show_are_searched_for(project, monkeypatch):
+    def schema(kind, number):
+        in_one_edit = " ".join(f"{kind} f{n} = {n};" for n in range(1, 21))
+        separate = " ".join(f"message M{n} {{ bool f{n}x = {number}; }}" for n in range(100))
+        return f"{separate}\nmessage Wide {{ {in_one_edit} }}"
+
+    run, searched = compared(project, schema("int64", 1), schema("string", 2)), []
+    monkeypatch.setattr(findings, "find_witness", lambda *arguments: searched.append(1) or find_witness(*arguments))
+    out = run().expect(1, "101 errors", "shop.Wide.f1 was int64").out
+    assert out.count("\n  proof ") == out.count("\n  fix ") > 5
+    assert len(searched) == 80
+    assert run("--format", "json").out.count('"written"') == 120
 
 
 def test_a_rule_with_many_edits_does_not_crowd_out_another(project):

@@ -16,6 +16,7 @@ from apigold.project.config import load_settings
 from apigold.project.settings import Settings, settings_with_flags
 from apigold.project.workspace import Extra, Workspace
 from apigold.report import render
+from apigold.report.formats import text
 from apigold.report.wording import REGENERATE, escape_ci_commands, printable
 
 
@@ -45,6 +46,8 @@ def run_command(arguments: Namespace) -> int:
         open_project(settings, not arguments.no_cache, progress) as workspace,
     ):
         workspace.extras = extras
+        if set(formats) == {"text"} and not arguments.verbose:
+            workspace.groups_to_prove = text.groups_to_prove
         notes: list[str] = []
         if (arguments.hook or _is_in_commit(arguments)) and not arguments.against:
             settings, notes = hook.with_reachable_bases(settings, workspace)

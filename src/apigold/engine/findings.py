@@ -1,6 +1,7 @@
 """Turns decisions into the public findings, by adding the place in the source, the fix, and a sample that fails."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import takewhile
 
 from apigold.base.breaks import by_level, damages_data
@@ -24,14 +25,14 @@ SourceLines = dict[tuple[str, int], str]
 def outcome_of(action: Action, results: Sequence[BaseResult], workspace: Workspace) -> Outcome:
     """Return the findings against all bases."""
     findings: list[Finding] = []
+    searches: dict[int, Callable[[], Witness | None]] = {}  # By the `id` of the finding.
     lines: SourceLines = {}
     views: dict[str, TypeView] = {}
     for result, decisions in zip(results, _each_change_once(results), strict=True):
         places, placements = _places(decisions, result), _placements(decisions, result)
-        for done, (decision, place, placement) in enumerate(zip(decisions, places, placements, strict=True)):
-            workspace.progress("proving", done, len(places))
-            witness = witness_for(decision.change, result.schemas)
-            findings.append(finding_of(decision, place, witness, workspace.project, placement, result))
+        for decision, place, placement in zip(decisions, places, placements, strict=True):
+            findings.append(finding := finding_of(decision, place, None, workspace.project, placement, result))
+            searches[id(finding)] = partial(witness_for, decision.change, result.schemas)
         lines |= source_lines(places, workspace.project)
         if "views" in workspace.extras:
             from apigold.engine.views import type_views
@@ -41,7 +42,7 @@ def outcome_of(action: Action, results: Sequence[BaseResult], workspace: Workspa
     notes = () if preferences.languages else language_notes(findings, preferences.evidence)
     return Outcome(
         action,
-        Report(findings=gravest_first(findings), notes=notes),
+        Report(findings=_with_witnesses(gravest_first(findings), searches, workspace), notes=notes),
         workspace.project,
         workspace.top_level,
         lines,
@@ -51,6 +52,20 @@ def outcome_of(action: Action, results: Sequence[BaseResult], workspace: Workspa
         acceptable=not results[0].diff.new.snapshot.reservation_conflicts,
         baselines=tuple(dict.fromkeys(result.ref for result in results if result.ref)),
     )
+
+
+def _with_witnesses(
+    findings: Sequence[Finding], searches: Mapping[int, Callable[[], Witness | None]], workspace: Workspace
+) -> tuple[Finding, ...]:
+    """Return the findings with the witnesses that the report can show. Searching for the others would be slow."""
+    groups, proved = workspace.groups_to_prove(findings), {}
+    for done, group in enumerate(groups):
+        workspace.progress("proving", done, len(groups))
+        for finding in group:
+            if witness := searches[id(finding)]():
+                proved[id(finding)] = finding._replace(witness=witness)
+                break
+    return tuple(proved.get(id(finding), finding) for finding in findings)
 
 
 def _is_repairable(error: Decision, result: BaseResult) -> bool:

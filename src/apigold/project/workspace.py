@@ -2,11 +2,12 @@
 
 import os
 import shlex
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
 from apigold.base.errors import ApigoldError
+from apigold.base.results import Finding
 from apigold.files.cache import Cache, cache_folder_for
 from apigold.files.disk import DiskTree
 from apigold.files.git.repository import Repository, names_objects_by_sha256
@@ -19,12 +20,15 @@ from apigold.project.refs import Refs
 Progress = Callable[[str, int, int], None]
 # Only some output formats show these details, so a command works them out only if the workspace's `extras` have them.
 Extra = Literal["views", "diffs", "fixes"]
+# A function of this type returns the groups of findings for each of which a report shows one witness, the first.
+GroupsToProve = Callable[[Sequence[Finding]], Sequence[Sequence[Finding]]]
 
 
 class Workspace:
     def __init__(self, project: str, use_cache: bool, progress: Progress | None = None, staged: bool = False) -> None:
         self.project, self.staged = project, staged
         self.extras: Collection[Extra] = ()
+        self.groups_to_prove: GroupsToProve = lambda findings: [[finding] for finding in findings]
         self.top_level = find_top_level(project)
         self.progress: Progress = progress or (lambda task, done, total: None)
         self._is_sha256 = bool(self.top_level and names_objects_by_sha256(self.top_level))

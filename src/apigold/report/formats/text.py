@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from apigold.base.results import Finding
 from apigold.engine.outcome import Outcome
 from apigold.report import Style, wording
-from apigold.report.edits import Edit, edits_of
+from apigold.report.edits import Edit, edits_of, verdict_of
 from apigold.report.wording import counted, printable
 
 _MOST_LINES, _MOST_PATHS, _MOST_COUNTS, _SUMMARY_FROM, _WIDEST_SOURCE = 80, 20, 6, 20, 160
@@ -20,6 +20,12 @@ def render(outcome: Outcome, style: Style) -> str:
     if style.verbosity < 0 and outcome.report.status == "clean" and not outcome.report.repairs:
         return ""
     return "".join(f"{wording.escape_ci_commands(line)}\n" for line in _Text(outcome, style).lines())
+
+
+def groups_to_prove(findings: Sequence[Finding]) -> list[tuple[Finding, ...]]:
+    """Return the findings of each edit whose details may fit in a report without `-v`."""
+    edits = _with_rules_taking_turns(edits_of(each for each in findings if verdict_of(each) != "compatible"))
+    return [edit.findings for edit in edits[:_MOST_LINES]]
 
 
 class _Text:
