@@ -67,14 +67,20 @@ class SchemaPair(Pair):
         self._removed = {declared.full_name: declared for declared in self._old.unmatched(new, all_renames)}
         self._add_counterparts()
 
-    def parts(self) -> Iterator[Pair]:
-        yield from self._removed_types()
-        yield from self._renamed()
-        yield from self.types
-        yield from self._services()
-        yield from self._unguarded_extensions()
-        yield from self.files
-        yield from self._other_file_changes()
+    def parts(self) -> list[Pair]:
+        return self._parts
+
+    @cached_property
+    def _parts(self) -> list[Pair]:
+        return [
+            *self._removed_types(),
+            *self._renamed(),
+            *self.types,
+            *self._services(),
+            *self._unguarded_extensions(),
+            *self.files,
+            *self._other_file_changes(),
+        ]
 
     @cached_property
     def files(self) -> list[declarations.FilePair]:

@@ -17,5 +17,5 @@ def spans_in(source: bytes, wanted: Collection[str]) -> dict[str, Position]:
         line = bisect.bisect_right(line_starts, offset)
         return line, len(source[line_starts[line - 1] : offset].expandtabs(8)) + 1
 
-    declared = declarations(source, {scope for name in wanted for scope in scope_chain(name)})
+    declared = declarations(source, {scope for name in wanted for scope in scope_chain(name)[1:]})
     return {name: place(found.start) for name, found in declared if name in wanted}

@@ -110,4 +110,6 @@ def _entry(entry: str, is_custom: bool) -> tuple[str, list[Node | str]]:
     key = sys.intern(key.removesuffix(":"))
     if value[0] == "{":
         return key, [_node(value, is_custom or key[0] == "[")]
-    return key, [quote(unescape(value[1:-1])) if value[0] == '"' else spellings.canonical(value, key, is_custom)]
+    if value[0] == '"':
+        return key, [quote(unescape(value[1:-1])) if "\\" in value else value]
+    return key, [spellings.canonical(value, key, is_custom)]

@@ -3,13 +3,14 @@
 import posixpath
 from collections import ChainMap, Counter, deque
 from collections.abc import Collection, Hashable, Mapping
-from functools import partial
 
+from apigold.base.collecting import by_key
 from apigold.base.full_names import in_renamed_scope, parent_of, renamed, simple_name
-from apigold.compare.matching.files import unique_pairs
 from apigold.compare.matching.type_users import References
 from apigold.ledger.elements import GONE
 from apigold.schema.model import Enum, Message, Type
+
+_CLUES = ("scope", "package", "file")
 
 
 def type_renames(
@@ -59,17 +60,18 @@ class _Matching:
         members = {name: _members(declared) for name, declared in self._gone.items()}
         shapes = set(members.values())
         alike = {name: shape for name, new in self._fresh.items() if (shape := _members(new)) in shapes}
-        for depth in sorted({name.count(".") for name in self._gone}):
-            for clue in ("scope", "package", "file"):
-                olds = [t for name, t in self._gone.items() if name.count(".") == depth and self._is_unmatched(name)]
-                news = [self._fresh[name] for name in alike if name not in self._taken]
-                keys = partial(_likeness, clue, self._so_far, members), partial(_likeness, clue, {}, alike)
-                for was, now in unique_pairs(olds, news, *keys):
-                    if clue == "scope" or members[was.full_name]:
-                        self._match(was.full_name, now.full_name)
+        by_clue = {clue: by_key((_likeness(clue, {}, alike, self._fresh[n]), n) for n in alike) for clue in _CLUES}
+        for at_one_depth in by_key((name.count("."), name) for name in self._gone).values():
+            for clue, fresh in by_clue.items():
+                unmatched = filter(self._is_unmatched, at_one_depth)
+                gone = by_key((_likeness(clue, self._so_far, members, self._gone[name]), name) for name in unmatched)
+                for key, olds in gone.items():
+                    news = [name for name in fresh.get(key, ()) if name not in self._taken]
+                    if len(olds) == len(news) == 1 and (clue == "scope" or members[olds[0]]):
+                        self._match(olds[0], news[0])
                         # A match by name and members within one package is certain. The others are guesses.
                         if clue != "package":
-                            guesses.append(was.full_name)
+                            guesses.append(olds[0])
         self._drop_lookalikes(guesses)
 
     def by_use(self, excluded: Collection[str]) -> None:
