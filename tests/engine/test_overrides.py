@@ -136,13 +136,35 @@ def test_a_holders_finding_can_be_accepted_on_a_branch(branch):
 
 
 def test_a_number_that_a_held_type_frees_is_reserved_by_fix(shop):
-    shop.write("apigold.toml", f'sources = ["proto"]\n[[overrides]]\n{ALPHA}')
+    shop.write("apigold.toml", f'sources = ["proto"]\nlevel = "json"\n[[overrides]]\n{ALPHA}')
     shop.schema("proto", HELD % ("int32", "int32", ""))
     shop.run("--update").expect(0)
     shop.write("proto/tide.proto", shop.read("proto/tide.proto").replace("int32 cm = 1;", ""))
     shop.run().expect(1, "ferry.v1.Leg.sea")
     shop.run("--fix", "--update").expect(0)
     assert shop.read("proto/tide.proto").count("reserved 1;") == 1
+
+
+RETIRING = """// file: tide.proto
+package tide.v1alpha; message Tide { %s Kind kind = 2; } enum Kind { NONE = 0; %s }
+// file: ferry.proto
+package ferry.v1; import "tide.proto"; message Leg { tide.v1alpha.Tide tide = 1; }"""
+FIELD, VALUE = "int32 cm = 1;", "NEAP = 1;"
+
+
+@pytest.mark.parametrize(
+    ("level", "is_deprecated", "code"), [("source", False, 1), ("source", True, 0), ("json", False, 0)]
+)
+@pytest.mark.parametrize(("member", "name"), [(FIELD, "cm"), (VALUE, "NEAP")])
+def test_a_held_type_cannot_just_retire_a_member(shop, member, name, level, is_deprecated, code):
+    shop.write("apigold.toml", f'sources = ["api"]\nlevel = "{level}"\ngoldens = "held"\n[[overrides]]\n{ALPHA}')
+    before = RETIRING % (FIELD, VALUE)
+    shop.schema("api", before.replace(member, member[:-1] + " [deprecated = true];") if is_deprecated else before)
+    shop.run("--update").expect(0)
+    shop.schema("api", before.replace(member, f'reserved 1; reserved "{name}";'))
+    shop.run("--update").expect(code, *["ferry.v1.Leg.tide holds", "-retired"] * code)
+    shop.run("--fix", "--update").expect(0)
+    assert ("deprecated" in shop.read("api/tide.proto")) == bool(code)
 
 
 def test_an_exempt_field_of_a_stable_message_stays_exempt_in_its_holders(project):

@@ -19,6 +19,7 @@ from apigold.compare.change import Change, Circumstances
 from apigold.compare.usage import fields_in_both_versions, rpcs_in_both_versions
 from apigold.engine.judging.decision import Context, decide
 from apigold.engine.notes import first_few
+from apigold.rules.catalog import all_rules
 from apigold.rules.grouping import EditPart
 from apigold.schema.index import services_of
 from apigold.schema.model import Type
@@ -84,7 +85,9 @@ class _CopyFinder:
                     yield copy
 
     def _copy_for_stable_user(self, change: Change, own_rank: int) -> Change | None:
-        breaks = without_level(change.breaks, "source")  # A source break affects only the type's own code.
+        # A source break affects only the type's own code. But a retired member is also lost to its users' clients.
+        is_retirement = all_rules()[change.rule].removal == "reserved"
+        breaks = change.breaks if is_retirement else without_level(change.breaks, "source")
         is_about_type = damages_data(breaks) or change.scope in scope_chain(change.symbol)
         held = self._schemas.new.type(change.scope) if breaks and change.scope and is_about_type else None
         change = change._replace(breaks=breaks)
