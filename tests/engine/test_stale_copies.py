@@ -182,3 +182,40 @@ def test_a_committed_break_can_be_repaired(project):
     project.write("proto/order.proto", BROKEN)
     project.commit()
     project.run("--against", "main", "--fix", "--update").expect(0, "repaired")
+
+
+@pytest.mark.parametrize("config", ["buf.yaml", "buf.work.yaml"])
+def test_a_file_in_no_buf_module_is_outside_the_sources(project, config):
+    modules = "version: v2\nmodules: [{path: proto, excludes: [proto/drafts]}]"
+    project.write(config, modules if config == "buf.yaml" else "version: v1\ndirectories: [proto]")
+    start(project, 'sources = ["."]')
+    if config == "buf.yaml":
+        project.write("proto/drafts/draft.proto", proto("message Draft {}"))
+    assert "not guarded" not in check(project).expect(0).out
+    project.write("api/cart.proto", proto("message Cart {}"))
+    check(project).expect(0, "not guarded", "api/cart.proto")
+    project.run("init").expect(0, "api/cart.proto")
+    project.write("api/cart.proto", proto(ORDER.replace("int64", "string")))
+    check(project).expect(2, "api/cart.proto")
+
+
+FIXTURE = "package test; message Order { %s }"
+
+
+@pytest.mark.parametrize("name", ["order.proto", "fixture.proto"])
+@pytest.mark.parametrize(
+    ("was", "now", "code"),
+    [
+        (FIXTURE % "", FIXTURE % "bool paid = 1;", 0),
+        ("package test; message Other {}", FIXTURE % "", 1),
+        (FIXTURE % "", ORDER.replace("int64", "string"), 1),
+        (ORDER.replace("int64", "bool"), ORDER.replace("int64", "string"), 1),
+    ],
+)
+def test_a_schema_may_move_while_a_fixture_with_only_its_own_types_is_edited(project, name, was, now, code):
+    project.write(f"testdata/{name}", proto(was))
+    start(project, 'sources = ["proto"]\nexclude = ["./testdata"]')
+    project.git("mv", "proto", "api")
+    project.write("apigold.toml", 'sources = ["api"]\nexclude = ["./testdata"]')
+    project.write(f"testdata/{name}", proto(now))
+    check(project).expect(code, *["type-unguarded"] * code)

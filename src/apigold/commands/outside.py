@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from apigold.base.errors import ApigoldError
 from apigold.engine.notes import note
 from apigold.files.tree import Tree, is_within, relative, shown
+from apigold.layout.buf_config import modules_in
 from apigold.layout.listing import is_hidden
 from apigold.layout.roots import folders_above
 from apigold.project import globs
@@ -25,7 +26,7 @@ def edited_outside_sources(schemas: Sequence[Snapshot], settings: Settings, work
     bases = [commit for fork in workspace.refs.forks(against[:1]) for commit in fork.merge_bases]
     changes = workspace.repository.changes(bases[0]) if bases else ()
     paths = [each.path for each in changes if each.new_id and each.path.endswith(".proto")]
-    unguarded = _unguarded(paths, settings, workspace)
+    unguarded = _unguarded(paths, settings, workspace) if paths else []
     _refuse_differing_copies(unguarded, schemas, workspace.git_tree(None, "the index"))
     return _note_on(unguarded, settings)
 
@@ -56,8 +57,13 @@ def outside_sources(paths: Iterable[str], settings: Settings, workspace: Workspa
 
 
 def _note_on(paths: Iterable[str], settings: Settings) -> tuple[str, ...]:
-    words = "not guarded, being outside `sources`; add the folder there, or to `exclude`"
+    words = "not guarded, being outside `sources` or their buf modules; add the folder there, or to `exclude`"
     return note(words, [relative(path, settings.project) for path in paths], most=5)
+
+
+def _roots_in(source: str, tree: Tree) -> list[str]:
+    """Return what a source stands for. If it is a folder with a buf configuration, that is its modules alone."""
+    return [module.root for module in modules_in(source, tree)] if tree.kind(source) == "folder" else [source]
 
 
 def _unguarded(paths: Iterable[str], settings: Settings, workspace: Workspace) -> list[str]:
@@ -65,7 +71,8 @@ def _unguarded(paths: Iterable[str], settings: Settings, workspace: Workspace) -
     projects = settings.projects
     if not all(os.path.isabs(source) and workspace.tree.kind(source) == "folder" for source in settings.schema.sources):
         return []
-    known = [source for project in projects for source in project.schema.sources]
+    sources = [source for project in projects for source in project.schema.sources]
+    known = [root for source in sources for root in _roots_in(source, workspace.tree)]
     known += [root.folder for project in projects for root in project.schema.import_paths if not root.prefix]
     exclude = [glob for project in projects for glob in project.schema.exclude]
     known += workspace.submodules

@@ -64,7 +64,9 @@ def replaced_since(
     left_behind = list(former_paths.values())
     if folder != places.store.goldens:  # A project left the config, so its files may now be any other project's.
         left_behind = [path for path in left_behind if not branch.is_in_another_project(path)]
-    successors = branch.successors(former_paths, [*left_behind, *branch.written_files(former_paths.values())])
+    written = branch.written_files(former_paths.values())
+    written = [path for path in written if former_paths and not branch.keeps_its_own_types(path, commit)]
+    successors = branch.successors(former_paths, [*left_behind, *written])
     return dict(branch.edited_copies(then)) | successors
 
 
@@ -135,6 +137,18 @@ class _Branch:
         only_moved = {deleted[path] for path in deleted.keys() - set(formerly_guarded)}
         written = [each for each in self.changes if each.new_id and each.new_id not in only_moved]
         return [each.path for each in written if not (each.old_id and self._guarded_copies_of(each.path))]
+
+    def keeps_its_own_types(self, path: str, base: Tree) -> bool:
+        """Tell whether the file declares only what it did in the base, and none of that was guarded.
+
+        No guarded type can have moved into such a file, whatever names the two share.
+        """
+        from apigold.layout.discovery.inventory import scan
+
+        if not base.kind(path) == self.here.kind(path) == "file":
+            return False
+        was, now = (set(scan(tree.read(path)).symbols) for tree in (base, self.here))
+        return now <= was and not any(map(self.goldens.file_declaring, was))
 
     def successors(self, moved: Collection[str], paths: Iterable[str]) -> dict[str, str]:
         """Find the unguarded files among `paths` that may be the originals of the guarded files named in `moved`.
