@@ -102,8 +102,35 @@ def test_a_template_is_compared_wherever_it_is_or_moves(project, was, now, text,
     adopt(project, {f"{was}buf.gen.yaml": template()})
     (project / f"{was}buf.gen.yaml").unlink()
     project.write(f"{now}buf.gen.yaml", text)
-    project.git("add", "-A")
     project.run("--against", "main").expect(code, *["file-option-changed", "example.com/gen/shop/v1"] * code)
+    project.git("add", "-A")
+    project.run("--staged").expect(code)
+
+
+@pytest.mark.parametrize("others", [{}, {"buf.gen.java.yaml": JAVA}, {"other/buf.gen.yaml": template()}])
+@pytest.mark.parametrize("folder", ["", "buf/"])
+def test_a_template_that_is_deleted_or_renamed_takes_its_options_away(project, folder, others):
+    project.write("other/other.proto", proto("package other;"))
+    adopt(project, {f"{folder}buf.gen.yaml": template(), **others})
+    (project / f"{folder}buf.gen.yaml").rename(project / "generate.yaml")
+    project.run("--against", "main").expect(1, "file-option-changed", "example.com/gen/shop/v1")
+    project.run("--against", "main", "--update", "--accept", "Nobody uses Go").expect(0)
+    project.commit()
+    project.run("--against", "HEAD~1").expect(0)
+
+
+@pytest.mark.parametrize(("before", "after", "code"), [(DERIVED, DERIVED, 0), ("", DERIVED, 3), (ANOTHER, ANOTHER, 1)])
+def test_a_template_may_go_if_the_files_keep_its_values(project, before, after, code):
+    adopt(project, {"buf.gen.yaml": template()}, before)
+    (project / "buf.gen.yaml").unlink()
+    write_schema(project, after)
+    project.run("--against", "main").expect(code)
+
+
+def test_a_template_that_a_sparse_checkout_leaves_out_is_not_deleted(project):
+    adopt(project, {"buf/buf.gen.yaml": template(), "buf.gen.java.yaml": JAVA})
+    project.git("sparse-checkout", "set", "proto", "goldens")
+    project.run("--against", "main").expect(0)
 
 
 @pytest.mark.parametrize("other", ["buf.gen.other.yaml", "tools/buf.gen.yaml"])

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from apigold.base.errors import ApigoldError
 from apigold.base.text_tree import quote
 from apigold.engine.judging.templates import Templates
+from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree
 from apigold.project.generators import is_template
 from apigold.project.managed import MANAGED_OPTIONS, ManagedValue, value_of
@@ -30,7 +31,7 @@ _Versions = tuple[ManagedValue | None, ManagedValue | None]  # An option's setti
 
 class ManagedOptions:
     def __init__(
-        self, schema: Snapshot, workspace: Workspace | None, base: Tree | None, as_written: "Sequence[Schema]" = ()
+        self, schema: Snapshot, workspace: Workspace | None, base: GitTree | None, as_written: "Sequence[Schema]" = ()
     ) -> None:
         """`as_written` holds the old and the new schema, with the options that the files themselves set."""
         self._schema, self._workspace, self._base, self._as_written = schema, workspace, base, as_written
@@ -60,11 +61,10 @@ class ManagedOptions:
         """Return the old and the new templates, or None if managed mode plays no part."""
         if not (workspace := self._workspace):
             return None
-        # Searching the whole repository is slow, so first ask whether the branch has touched any template.
-        changes = workspace.repository.changes(self._base.identity, workspace.tree.identity) if self._base else ()
-        is_touched = any(is_template(each.path) for each in changes)
+        # Searching the whole disk is slow, so first ask whether the branch has touched any of the base's templates.
+        is_touched = self._base is not None and _has_touched_template(self._base, workspace.tree)
         old = new = Templates(self._schema, workspace, workspace.tree, is_lenient=True, anywhere=is_touched)
-        if new.languages and (self._base or workspace.top_level):
+        if is_touched or (new.languages and (self._base or workspace.top_level)):
             with suppress(ApigoldError):  # A new repository has no commit to read.
                 tree = self._base or workspace.git_tree("HEAD", "HEAD")
                 old = Templates(self._schema, workspace, tree, is_lenient=True, anywhere=True)
@@ -77,6 +77,8 @@ class ManagedOptions:
         found = {}
         for option in MANAGED_OPTIONS:
             old, new = (side.possible_settings(option, file) for side in self._versions)
+            if not new and self.is_edited and not self._versions[1].all_settings(option, file):
+                new = {None}  # The last template for the language is gone, which leaves the file's own value.
             # Without a base, nothing says whether the goldens were written before or after an edit of the template.
             if len(old) == len(new) == 1 and (self._base or old == new):
                 found[option] = old.pop(), new.pop()
@@ -94,12 +96,20 @@ class ManagedOptions:
         return old is not None and new is not None and old.options.get(option) == new.options.get(option)
 
 
+def _has_touched_template(base: GitTree, here: Tree) -> bool:
+    """Return whether one of the base's templates was edited, moved or deleted, whether or not that is staged."""
+    top = here.folder(base.repository.top)
+    return any(top.digest(name) != blob for name, blob in base.entries("").files.items() if is_template(name))
+
+
 def _replaced_setting(old: Templates, new: Templates, option: str, file: str) -> _Versions | None:
     """Find a setting that the file probably had and that gave way to another, wherever the templates are now."""
     was, now = (Counter(side.all_settings(option, file)) for side in (old, new))
     lost = Counter(setting for setting, is_likely in (was - now).elements() if is_likely)
     gained = Counter(setting for setting, _ in (now - was).elements())
-    return next(zip(lost - gained, gained - lost, strict=False), None)
+    # If no template gives the file that setting or a new one, it gives way to the file's own value.
+    orphaned = ((setting, None) for setting in lost - gained if (setting, True) not in now)
+    return next(zip(lost - gained, gained - lost, strict=False), None) or next(orphaned, None)
 
 
 def _rewritten(file: "File", settings: dict[str, ManagedValue | None]) -> "File":
