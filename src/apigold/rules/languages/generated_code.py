@@ -168,6 +168,8 @@ def _harmful_differences(
             continue
         concerned = _LANGUAGES_OF.get(trait) or (trait.removeprefix("features.(pb.").partition(")")[0],)
         languages = tuple(name for name in concerned if edit.harms(name, new.full_name) or not edit.is_complete)
+        if now[trait] == "STRING_PIECE" and isinstance(new, Field) and not new.is_extension:
+            languages = concerned  # The model follows a new protoc, but version 29 still makes the accessors private.
         if languages or trait == "jstype":  # Always report `jstype`: generators with no model use it.
             yield _Difference(trait, was[trait], now[trait], _is_inherited(old, new), languages)
 
