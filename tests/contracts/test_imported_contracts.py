@@ -134,6 +134,26 @@ def test_a_golden_with_only_the_shape_does_not_vouch_for_options(project):
     project.run("-v").expect(3, "its custom options cannot be compared")
 
 
+@pytest.mark.parametrize(("length", "code"), [(3, 1), (20, 0)])
+@pytest.mark.parametrize("folder", ["lib", "../lib", "ignored"])
+def test_a_base_whose_goldens_have_only_the_shape_is_compiled(project, folder, length, code):
+    project.write(".gitignore", "ignored/")
+    adopt(project, money(), folder)
+    shape = project.read(GOLDEN)
+    depend_on(project, at_most(9), folder)
+    project.run("--update", "--no-against", "--accept", "Every record complies").expect(0)
+    shutil.rmtree(project / "goldens/ledger")
+    (project / MARK).unlink()
+    project.write(GOLDEN, shape)
+    project.commit()
+    depend_on(project, at_most(length), folder)
+    project.run("--against", "main", "--changed").expect(code or 3)
+    project.run("--update", "--no-against").expect(0)
+    project.run("--against", "main").expect(code, *["validation-tightened"] * code)
+    project.run("--against", "main", "--update", "--accept", "Every record complies").expect(0)
+    project.run("--against", "main").expect(0)
+
+
 def test_the_mark_comes_with_the_first_update_that_writes_anything(project):
     with_only_the_shape(project, money())
     before = files_in(project / "goldens")
@@ -166,3 +186,18 @@ def test_a_descriptor_set_gives_the_same_golden(project):
     adopt(project, at_most(9))
     protoc(project / "proto", f"-I{project / 'lib'}", f"-o{project / 'set.binpb'}", "schema.proto")
     project.run("check", "set.binpb").expect(0)
+
+
+def test_a_descriptor_set_that_is_an_import_path_keeps_its_contracts(project):
+    def pack(body, *flags):
+        depend_on(project, body)
+        protoc(project / "lib", *flags, f"-o{project / 'money.binpb'}", "money.proto")
+
+    adopt(project, at_most(9))
+    project.write("apigold.toml", CONFIG % "money.binpb")
+    pack(at_most(9), "--include_imports")
+    assert GOLDEN not in project.run("--update").expect(0).out
+    pack(at_most(3), "--include_imports")
+    project.run().expect(1, "validation-tightened")
+    pack(at_most(3))
+    project.run().expect(2, "money.binpb!money.proto", "--include_imports")

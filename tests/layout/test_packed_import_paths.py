@@ -54,6 +54,19 @@ SOURCES = {
       enum E { option allow_alias = true; Z = 0; B = -1; C = -1 [deprecated = true]; reserved 5 to max; reserved "D"; }
       extend A { optional group Extra = 101 {} }
       service S { rpc R(stream A) returns (A); }""",
+    "custom options": r"""syntax = "proto2"; import "google/protobuf/descriptor.proto";
+      import "google/protobuf/duration.proto"; option (tags) = "a"; option (tags) = "é\"";
+      message Rule { optional google.protobuf.Duration wait = 1; repeated bytes raw = 2; extensions 10; }
+      extend Rule { optional E kind = 10; } enum E { Z = 0 [(A.weight) = -inf]; }
+      extend google.protobuf.FileOptions { repeated string tags = 50000; }
+      extend google.protobuf.FieldOptions { optional Rule rule = 50000; }
+      message A {
+        extend google.protobuf.EnumValueOptions { optional double weight = 50000; }
+        optional int32 a = 1 [(rule) = { wait { seconds: 1 } raw: "\377" [shop.kind]: Z }];
+        optional int32 b = 2 [(rule) = {}];
+      }""",
+    "features": """edition = "2023"; import "google/protobuf/cpp_features.proto";
+      message A { string a = 1 [features.(pb.cpp).string_type = VIEW]; }""",
     "proto3": "message A { optional int32 a = 1; oneof o { A b = 2; } repeated A c = 3; enum E { Z = 0; } E e = 4; }",
     "editions": """edition = "2023"; option features.field_presence = IMPLICIT;
       message A { A a = 1 [features.message_encoding = DELIMITED]; repeated int32 b = 2; reserved old; }""",

@@ -7,32 +7,7 @@ from google.protobuf import descriptor_pb2 as pb
 from google.protobuf import descriptor_pool, message_factory, text_format
 from google.protobuf.message import DecodeError, Message
 
-from apigold.base.errors import ApigoldError
-
-_DESCRIPTOR_PROTO = "google/protobuf/descriptor.proto"
-
-
-def pool_with_options(
-    files: Mapping[str, pb.FileDescriptorProto], defining: Iterable[str], descriptor_proto: bytes
-) -> descriptor_pool.DescriptorPool:
-    """Return a pool of the `defining` files and their imports, skipping any file that has a missing import."""
-    pool = descriptor_pool.DescriptorPool()
-    pool.AddSerializedFile(descriptor_proto)
-    added = {_DESCRIPTOR_PROTO: True}
-
-    def add(name: str) -> bool:
-        if name not in added:
-            added[name] = False
-            if name in files and all(map(add, files[name].dependency)):
-                try:
-                    pool.AddSerializedFile(files[name].SerializeToString())
-                except Exception as error:  # The upb and pure-Python runtimes raise different exceptions.
-                    raise ApigoldError(f"{name}: the protobuf runtime refuses this file: {error}") from error
-                added[name] = True
-        return added[name]
-
-    message_factory.GetMessageClassesForFiles([name for name in defining if add(name)], pool)
-    return pool
+from apigold.layout.option_pool import pool_with_options
 
 
 class OptionPrinter:

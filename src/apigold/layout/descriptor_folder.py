@@ -1,14 +1,12 @@
-"""Serves the files of a descriptor set as .proto text, so that they are imported and pinned like any others.
-
-A descriptor has no comments. Custom options are left out too, so the contracts of these files are not judged.
-"""
+"""Serves the files of a descriptor set as .proto text, so that they are imported and pinned like any others."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import cast
 
 from google.protobuf import descriptor_pb2 as pb
-from google.protobuf import text_format
+from google.protobuf import message_factory, text_format, unknown_fields
 from google.protobuf.message import DecodeError, Message
 
 from apigold.base import limits
@@ -17,8 +15,13 @@ from apigold.base.errors import ApigoldError
 from apigold.base.full_names import default_json_name
 from apigold.base.text_tree import quote
 from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of
+from apigold.layout.option_pool import pool_with_options, well_known_descriptors
 
 _Field = pb.FieldDescriptorProto
+
+
+class _UndefinedOptionError(Exception):
+    """A file has a custom option that the descriptor set does not define."""
 
 
 class DescriptorFolder(Folder):
@@ -35,8 +38,14 @@ class DescriptorFolder(Folder):
     def read(self, name: str, limit: int = limits.TEXT_FILE_BYTES) -> bytes:
         if name not in self._texts:
             try:
-                self._texts[name] = "".join(f"{line}\n" for line in _Printer(self._files[name]).lines()).encode()
-            except (LookupError, ValueError, TypeError) as error:
+                file = self._file_with_options.FromString(self._files[name].SerializeToString())
+                self._texts[name] = "".join(f"{line}\n" for line in _Printer(file).lines()).encode()
+            except _UndefinedOptionError as error:
+                raise ApigoldError(
+                    f"{self.label(name)}: the set does not define this file's custom options; "
+                    "build it with --include_imports"
+                ) from error
+            except (LookupError, ValueError, TypeError, DecodeError) as error:
                 raise ApigoldError(f"{self.label(name)}: not a descriptor that protoc would write") from error
         return self._texts[name]
 
@@ -44,18 +53,34 @@ class DescriptorFolder(Folder):
         return f"{self._tree.label(self.path)}!{name}"
 
     @cached_property
+    def _file_with_options(self) -> type[pb.FileDescriptorProto]:
+        """Return a class of file descriptors that knows the custom options which the set defines."""
+        defining = [name for name, file in self._all_files.items() if _has_extension(file, file.message_type)]
+        pool = pool_with_options(well_known_descriptors() | self._all_files, defining, pb.DESCRIPTOR.serialized_pb)
+        found = message_factory.GetMessageClass(pool.FindMessageTypeByName(pb.FileDescriptorProto.DESCRIPTOR.full_name))
+        return cast(type[pb.FileDescriptorProto], found)
+
+    @cached_property
     def _files(self) -> dict[str, pb.FileDescriptorProto]:
+        # The well-known types come with protoc, whose descriptor.proto may be newer than the set's.
+        return {name: file for name, file in self._all_files.items() if not name.startswith("google/protobuf/")}
+
+    @cached_property
+    def _all_files(self) -> dict[str, pb.FileDescriptorProto]:
         try:
             files = pb.FileDescriptorSet.FromString(self._tree.read(self.path, limits.DESCRIPTOR_SET_BYTES)).file
-            # The well-known types come with protoc, whose descriptor.proto may be newer than the set's.
             if files and all(file.name for file in files):
-                return {file.name: file for file in files if not file.name.startswith("google/protobuf/")}
+                return {file.name: file for file in files}
         except (DecodeError, UnicodeDecodeError):
             pass
         raise ApigoldError(
             f"{self._tree.label(self.path)}: an import path must be a folder, a jar, a wheel, a zip file "
             "or a binary descriptor set"
         )
+
+
+def _has_extension(scope: pb.FileDescriptorProto | pb.DescriptorProto, inner: Iterable[pb.DescriptorProto]) -> bool:
+    return bool(scope.extension) or any(_has_extension(message, message.nested_type) for message in inner)
 
 
 class _Printer:
@@ -71,6 +96,7 @@ class _Printer:
         yield from [f"package {file.package};"] if file.package else ()
         kinds = dict.fromkeys(file.public_dependency, "public ") | dict.fromkeys(file.weak_dependency, "weak ")
         yield from (f"import {kinds.get(index, '')}{quote(name)};" for index, name in enumerate(file.dependency))
+        yield from (f"import option {quote(name)};" for name in getattr(file, "option_dependency", ()))
         yield from _option_lines(file.options)
         yield from self._types(file.message_type, file.enum_type, file.extension, ())
         for service in file.service:
@@ -148,15 +174,18 @@ def _block(head: str, body: Iterable[str]) -> list[str]:
 
 
 def _options(options: Message, prefix: str = "") -> Iterator[str]:
-    """Spell each standard option as `name = value`."""
+    """Spell each option as `name = value`."""
+    if len(unknown_fields.UnknownFieldSet(options)):
+        raise _UndefinedOptionError
     for field, value in options.ListFields():
-        if field.name == "features" and not field.is_extension:
+        name = f"(.{field.full_name})" if field.is_extension else field.name
+        if name == "features":
             yield from _options(value, "features.")
-        elif not field.is_extension and field.name != "uninterpreted_option":
+        elif name != "uninterpreted_option":
             for item in [value] if isinstance(value, str | int | float | bytes | Message) else value:
                 printed = io.StringIO()
                 text_format.PrintFieldValue(field, item, printed, as_one_line=True)
-                yield f"{prefix}{field.name} = {printed.getvalue().strip()}"
+                yield f"{prefix}{name} = {printed.getvalue().strip()}"
 
 
 def _option_lines(options: Message) -> list[str]:

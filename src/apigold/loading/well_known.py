@@ -1,18 +1,14 @@
 """Looks up the well-known types, such as Timestamp, in the protobuf runtime, because they have no goldens."""
 
-import importlib
 from functools import cache
-
-from google.protobuf import descriptor_pb2 as pb
 
 from apigold.base.text_tree import Node
 from apigold.compiler.option_text import shape_options
 from apigold.compiler.positions import types_in
 from apigold.descriptor_dump import import_golden
+from apigold.layout.option_pool import well_known_descriptors
 from apigold.store.golden_format import read_golden
 from apigold.store.names import import_path
-
-_MODULES = "any api descriptor duration empty field_mask source_context struct timestamp type wrappers"
 
 
 @cache
@@ -24,6 +20,5 @@ def well_known_type(full_name: str) -> Node | None:
 
 @cache
 def _goldens() -> dict[str, str]:
-    modules = [importlib.import_module(f"google.protobuf.{name}_pb2") for name in _MODULES.split()]
-    files = [pb.FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb) for module in modules]
+    files = well_known_descriptors().values()
     return {name: import_golden(name, node, file, shape_options) for file in files for name, node in types_in(file)}

@@ -17,6 +17,7 @@ from apigold.loading.load import is_held_by_git, load_schema
 from apigold.project.refs import Fork, Ref
 from apigold.project.settings import Places, Policy, SchemaSettings
 from apigold.project.workspace import Workspace
+from apigold.store import names
 from apigold.store.snapshot import Snapshot
 from apigold.store.stored_goldens import StoredGoldens
 
@@ -103,6 +104,8 @@ class BaselineFinder:
                 base = base._replace(goldens=goldens, schema=goldens)
             if failure := next(iter(sources.failures.values()), None):
                 self.notes.append(f"{failure}; so for that file only the goldens of {name} count")
+            if whole := self._with_imported_options(tree, goldens):
+                return [base, base._replace(schema=whole)]
             # If the base's goldens are behind its sources, a break could hide in the gap, so both count.
             if not sources.own_digests.items() <= goldens.digests.items():
                 return [base, base._replace(schema=sources)]
@@ -116,6 +119,24 @@ class BaselineFinder:
             )
         self.notes.append(f"{name} has neither goldens nor this schema, so only the branch's goldens count")
         return [base._replace(schema=None)]
+
+    def _with_imported_options(self, tree: GitTree, goldens: StoredGoldens) -> Snapshot | None:
+        """Compile the whole commit if an imported type differs from a golden that does not record its options."""
+        if goldens.has_options_mark:
+            return None
+        imported = (path for path in goldens.digests if path.startswith(names.IMPORTS))
+        if all(self._today.digests.get(path) in (None, goldens.digests[path]) for path in imported):
+            return None
+        wanted = self._settings_in_base(goldens.folder.path, tree)
+        if tree.kind(os.path.join(goldens.folder.path, names.PINS.rstrip("/"))):
+            # An import path that git does not hold has today's files, so let the commit's pins stand in for it.
+            held = (root for root in wanted.import_paths if tree.holds(root.folder) and tree.kind(root.folder))
+            wanted = wanted._replace(import_paths=tuple(held))
+        try:
+            return load_schema(self._given, tree, wanted, self._workspace, self._today.has_file)
+        except ApigoldError as error:
+            self.notes.append(f"{error}; so the options of imported types are not compared with {tree.name}")
+            return None
 
     def _guarded_in(self, tree: GitTree) -> Snapshot | None:
         """Compile the files that a commit meant to guard, which today's settings may not select any more."""

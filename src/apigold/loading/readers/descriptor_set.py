@@ -15,9 +15,9 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from apigold.base import limits
 from apigold.base.errors import ApigoldError, NoSchemaError
 from apigold.compiler.dumper import Dumper
-from apigold.compiler.option_text import pool_with_options
 from apigold.files import text
 from apigold.files.tree import Tree
+from apigold.layout.option_pool import pool_with_options
 from apigold.loading.readers import TEXT_FORMAT
 from apigold.loading.readers.found_file import FoundFile, by_name
 
