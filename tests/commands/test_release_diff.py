@@ -51,7 +51,8 @@ def test_the_changelog_is_by_package_and_kind(released):
         "  - message `bank.Ask` was added",
         "## `shop`",
         "### Breaking changes",
-        '- `shop.Order.total` was `uint32`, and is now `uint64`, which changes the JSON of every value (7 becomes `"7"`)',
+        "- `shop.Order.total` was `uint32`, and is now `uint64`, which can truncate large values and changes the "
+        'JSON of every value (7 becomes `"7"`)',
         "  - **Why:** Totals \\<b\\>overflow\\</b\\>",
         "### Deprecations",
         "- `shop.Order.note` is deprecated",

@@ -91,7 +91,8 @@ def test_only_a_first_import_from_outside_is_a_new_dependency(project, old_b, ol
     ("was", "now", "says"),
     [
         ("int32", "int64", '(7 becomes "7")'),
-        ("fixed64", "fixed32", '("7" becomes 7)'),
+        ("int64", "int32", "which can truncate large values and"),
+        ("fixed64", "fixed32", 'which garbles binary data and changes the JSON of every value ("7" becomes 7)'),
         ("map<string, uint32>", "map<string, uint64>", '(7 becomes "7")'),
         ("google.protobuf.Int32Value", "google.protobuf.Int64Value", '(7 becomes "7")'),
         ("int32", "uint32", None),

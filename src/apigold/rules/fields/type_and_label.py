@@ -39,17 +39,18 @@ def type_changed(pair: FieldPair) -> Iterator[Change]:
     """Report a changed type. `compare/compatibility.py` decides which types can read each other's data."""
     if not pair.has_same_type:
         was, now = _type_texts(pair)
-        text = f"was {was}, and is now {now}{_change_of_json_form(pair.old, pair.new)}"
         found, fix = pair.compatibility, _add_instead(pair)
+        text = f"was {was}, and is now {now}{_effects_of_new_width(pair.old, pair.new, found.breaks)}"
         yield type_change(pair, text, found, fix, pair.links_of_new_type(), repairs.adding_beside(pair))
 
 
-def _change_of_json_form(old: Field, new: Field) -> str:
-    """Return a clause that says so if JSON writes a number of one of the two types as a string, or else ""."""
+def _effects_of_new_width(old: Field, new: Field, breaks: Breaks) -> str:
+    """Return a clause on what happens to binary data and to JSON if a number gains or loses 64 bits, or else ""."""
     was, now = _seven_in_json(old), _seven_in_json(new)
-    if was and now and was != now:
-        return f", which changes the JSON of every value ({was} becomes {now})"
-    return ""
+    if not was or not now or was == now:
+        return ""
+    on_the_wire = "garbles binary data" if breaks >= WIRE_BOTH else "can truncate large values"
+    return f", which {on_the_wire} and changes the JSON of every value ({was} becomes {now})"
 
 
 def _seven_in_json(field: Field) -> str | None:
