@@ -10,6 +10,7 @@ from support import summary
 
 from apigold.contracts.patterns import shortest
 from apigold.contracts.patterns.automaton import automaton_of
+from apigold.rules.options.google import http
 
 LIBRARY = """// file: buf/validate/validate.proto
 package buf.validate;
@@ -76,3 +77,16 @@ def test_a_rule_past_a_limit_is_compared_as_text(project, rule):
     assert errors(project, schema(rule), schema(rule).replace("Order {", "Order { bool paid = 2;")) == []
     found = errors(project, schema(rule), schema(rule.replace("Q", "R", 1)))
     assert found == [("validation-maybe-tightened", "shop.Order.f1")]
+
+
+def routes(numbers):
+    rpcs = (f'rpc R{number}(M) returns (M) {{ option (google.api.http).get = "/m/{{id}}"; }}' for number in numbers)
+    return f'import "google/api/annotations.proto"; message M {{ string id = 1; }} service S {{ {" ".join(rpcs)} }}'
+
+
+@pytest.mark.parametrize(("after", "count"), [([1, 0, *range(2, 100)], 1), (range(99, -1, -1), 99), (range(200), 100)])
+def test_routes_with_one_path_are_examined_once(project, monkeypatch, after, count):
+    examined, served = [], http._served_segments
+    monkeypatch.setattr(http, "_served_segments", lambda *given: examined.append(given) or served(*given))
+    assert [rule for rule, _ in errors(project, routes(range(100)), routes(after))] == ["http-route-shadowed"] * count
+    assert len(examined) == len(after)

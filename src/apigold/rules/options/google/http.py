@@ -107,10 +107,10 @@ class _RouteTree:
             tree = tree._below.setdefault(segment, _RouteTree())
         tree._routes.append(route)
 
-    def near(self, route: _Route) -> Iterator[_Route]:
+    def near(self, target_and_segments: tuple[str, ...]) -> Iterator[_Route]:
         """Yield every route that overlaps this one, and perhaps some that do not."""
         trees = [self]
-        for segment in (*route.target, *route.segments):
+        for segment in target_and_segments:
             if segment == "**":
                 break
             yield from (other for tree in trees if "**" in tree._below for other in tree._below["**"]._all())
@@ -148,15 +148,31 @@ def routes_reordered(pair: ServicePair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     if not is_reordered(list(old.methods), list(new.methods)):
         return
+    was_at = {name: position for position, name in enumerate(old.methods)}
+    passed: dict[str, int] = {}  # The old positions of the RPCs that are now declared earlier, by full name.
+    latest = -1
     for name, method in new.methods.items():
-        for route in _routes(method, host_of(new), pair.schemas):
-            for other in _rivals(route, pair.schemas):
-                rival = other.method.name
-                if _is_in(new, other) and _precedes(name, rival, old) and _precedes(rival, name, new):
-                    text = f"now comes after {rival}, so its route {route.text} takes requests from {other.text}"
-                    steps = (trait_step(new.full_name, f"rpc {name} after {rival}", ABSENT, PRESENT),)
-                    fix, victims = f"declare it before {rival}", (other.method.full_name,)
-                    yield pair.change(text, JSON, fix, symbol=method.full_name, steps=steps, victims=victims)
+        if name not in was_at:
+            continue
+        position = was_at[name]
+        for route in _routes(method, host_of(new), pair.schemas) if position < latest else ():
+            rivals = [each for each in _rivals(route, pair.schemas) if passed.get(each.method.full_name, -1) > position]
+            if rivals:
+                yield _now_later(pair, route, rivals)
+        passed[method.full_name], latest = position, max(latest, position)
+
+
+def _now_later(pair: ServicePair, route: _Route, rivals: list[_Route]) -> Change:
+    """Return the change for a route whose RPC has moved behind those of its rivals."""
+    positions, name = _positions(pair.new.full_name, pair.schemas), route.method.name
+    first = min(rivals, key=lambda rival: positions[rival.method.full_name])
+    methods = {rival.method.full_name: rival.method.name for rival in rivals}
+    text = f"now comes after {first.method.name}, so its route {route.text} takes requests from {first.text}"
+    steps = tuple(
+        trait_step(pair.new.full_name, f"rpc {name} after {rival}", ABSENT, PRESENT) for rival in methods.values()
+    )
+    fix = f"declare it before {first.method.name}"
+    return pair.change(text, JSON, fix, symbol=route.method.full_name, steps=steps, victims=tuple(methods))
 
 
 @HTTP_ROUTE_SHADOWED.checks(OptionsPair)
@@ -181,7 +197,7 @@ def _shadowing(pair: Pair, service: Service, former: Service | None) -> Iterator
         for route in _routes(method, host_of(service), schemas):
             if any(verb in (route.verb, _ANY) for verb in _former_verbs(route, earlier, schemas)):
                 continue
-            if losers := [other for other in _rivals(route, schemas) if not _always_wins(other, route, service)]:
+            if losers := _losers(route, service, schemas):
                 shadowed, victims = losers[0], tuple(other.method.full_name for other in losers)
                 old_route = f"{shadowed.text} of {shadowed.method.full_name}"
                 text = f"has the new route {route.text}, which takes requests from {old_route}"
@@ -192,36 +208,49 @@ def _shadowing(pair: Pair, service: Service, former: Service | None) -> Iterator
                 yield pair.change(text, JSON, fix, symbol=method.full_name, steps=steps, victims=victims)
 
 
-def _rivals(route: _Route, schemas: Schemas) -> Iterator[_Route]:
-    """Yield the existing routes of other RPCs that match some of this route's requests."""
-    for other in _all_routes(schemas).near(route):
-        if not _overlap(route.target, other.target) or _is_same_call(other.method, route.method):
-            continue
-        if not _overlap(route.segments, _served_segments(other, schemas.new)):
-            continue
-        verbs = _former_verbs(other, former_method(other.method, schemas), schemas)
-        if any(_overlap((verb, verb), (route.verb, other.verb)) for verb in verbs):
-            yield other
+def _losers(route: _Route, service: Service, schemas: Schemas) -> list[_Route]:
+    """Return the route's rivals, except those that every router prefers: the more specific that are declared later."""
+    positions = _positions(service.full_name, schemas)
+    own = positions[route.method.full_name]
+    return [
+        other
+        for other in _rivals(route, schemas)
+        if positions.get(other.method.full_name, -1) < own or not _is_preferred(other.segments, route.segments)
+    ]
 
 
-def _always_wins(route: _Route, other: _Route, service: Service) -> bool:
-    """Tell whether every router chooses the route over `other`, a route of this service, where both match."""
-    is_later = _is_in(service, route) and _precedes(other.method.name, route.method.name, service)
-    return is_later and _is_preferred(route.segments, other.segments)
+def _rivals(route: _Route, schemas: Schemas) -> list[_Route]:
+    """Return the existing routes of other RPCs that match some of this route's requests."""
+    overlapping = _existing_routes_over(route.target, route.segments, schemas)
+    return [other for other in overlapping if not _is_same_call(other.method, route.method)]
+
+
+@answered_once
+def _existing_routes_over(target: tuple[str, str, str], segments: tuple[str, ...], schemas: Schemas) -> list[_Route]:
+    """Return the routes that already served some of the requests which this target and path match."""
+    found, own_verb = [], target[1]
+    for other in _all_routes(schemas).near((*target, *segments)):
+        if _overlap(target, other.target) and _overlap(segments, _served_segments(other, schemas.new)):
+            verbs = _former_verbs(other, former_method(other.method, schemas), schemas)
+            if any(_overlap((verb, verb), (own_verb, other.verb)) for verb in verbs):
+                found.append(other)
+    return found
+
+
+@answered_once
+def _positions(service_name: str, schemas: Schemas) -> dict[str, int]:
+    """Return the position of each RPC in the new version of the service, by the RPC's full name."""
+    service = schemas.new.service(service_name)
+    return {method.full_name: at for at, method in enumerate(service.methods.values())} if service else {}
 
 
 def _is_in(service: Service, route: _Route) -> bool:
     return parent_of(route.method.full_name) == service.full_name
 
 
-def _precedes(first: str, second: str, service: Service) -> bool:
-    """Tell whether the service has both RPCs, and declares them in this order."""
-    return [name for name in service.methods if name in (first, second)] == [first, second]
-
-
 def _is_same_call(first: Method, second: Method) -> bool:
     """Tell whether two services offer the same RPC, as they do while it moves from one to the other."""
-    return (first.name, first.request, first.response) == (second.name, second.request, second.response)
+    return first.name == second.name and (first.request, first.response) == (second.request, second.response)
 
 
 def _former_verbs(route: _Route, earlier: Method | None, schemas: Schemas) -> list[str]:
