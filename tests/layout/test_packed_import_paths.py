@@ -85,3 +85,10 @@ def test_the_text_of_a_descriptor_compiles_to_that_descriptor(tmp_path, syntax):
     for each in sets:  # A group is printed with its field, which may change the order of declarations.
         each.file[-1].message_type.sort(key=lambda message: message.name)
     assert sets[0] == sets[1]
+
+
+def test_a_standard_option_that_protoc_has_since_dropped_is_left_out(tmp_path):
+    files = descriptor_pb2.FileDescriptorSet.FromString(descriptor_set(Project(tmp_path / "made"), amount("int64")))
+    files.file[0].options.MergeFromString(b"\xd0\x02\x01")  # This is number 42, once `php_generic_services = true`.
+    (tmp_path / "set").write_bytes(files.SerializeToString())
+    assert b"int64" in DescriptorFolder(str(tmp_path / "set"), DiskTree(Cache(None))).read(AMOUNT)

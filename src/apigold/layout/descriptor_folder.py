@@ -18,6 +18,7 @@ from apigold.files.tree import Folder, Skip, Suffix, Tree, digest_of
 from apigold.layout.option_pool import pool_with_options, well_known_descriptors
 
 _Field = pb.FieldDescriptorProto
+_FIRST_CUSTOM_OPTION = 1000  # An unknown lower number is a standard option of another version of protoc.
 
 
 class _UndefinedOptionError(Exception):
@@ -175,7 +176,7 @@ def _block(head: str, body: Iterable[str]) -> list[str]:
 
 def _options(options: Message, prefix: str = "") -> Iterator[str]:
     """Spell each option as `name = value`."""
-    if len(unknown_fields.UnknownFieldSet(options)):
+    if any(each.field_number >= _FIRST_CUSTOM_OPTION for each in unknown_fields.UnknownFieldSet(options)):
         raise _UndefinedOptionError
     for field, value in options.ListFields():
         name = f"(.{field.full_name})" if field.is_extension else field.name
