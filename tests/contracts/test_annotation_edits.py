@@ -104,7 +104,13 @@ SIGNATURE = 'option (google.api.method_signature) = "%s";'
 RESOURCE = 'message M { option (google.api.resource) = { type: "x/M" @ }; }'
 SERVICE = "service S { option (google.api.@; }"
 LIST = "message Q { %s } message A { repeated bool all = 1; %s } service S { rpc List(Q) returns (A); }"
+BOUND = "message M { string my_id = 1; M next = 2; } service S { %s }"
+NEW_RPC = BOUND % "rpc Get(M) returns (M) { option (google.api.http) = { @ }; }"
+REFUSED = ('get: "/v1/{id}"', 'get: "/v1/{next.id}"', 'get: "x"', 'get: "/v1/x" body: "*"', 'put: "/v1/x" body: "m"')
 GOOGLE = [
+    *((BOUND % "", after, "http-binding-invalid") for after in option(NEW_RPC, *REFUSED)),
+    (BOUND % "", *option(NEW_RPC, 'put: "/v1/{next.myId=a/*}" body: "next" response_body: "my_id"'), None),
+    (*option(NEW_RPC, 'get: "/v1/{id}"', 'get: "/v1/{id}" additional_bindings { get: "/v1/a/b" }'), None),
     (*field(SENT, "", BEHAVIOR + "REQUIRED"), "field-behavior-tightened"),
     (*field(RETURNED, "", BEHAVIOR + "REQUIRED"), None),
     (*field(RETURNED, "", BEHAVIOR + "INPUT_ONLY"), "field-behavior-changed"),

@@ -212,7 +212,8 @@ def with_id(kind, old, new):
 
 
 def also_bound(path):
-    return redeclared(RPC, GET, f'{GET} option (google.api.http).additional_bindings = {{ get: "/v1/{path}" }};')
+    sides = redeclared(RPC, GET, f'{GET} option (google.api.http).additional_bindings = {{ get: "/v1/{path}" }};')
+    return [side.replace("string id = 1;", "string id = 1; string name = 2;") for side in sides]
 
 
 ROUTES = [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from apigold.base.breaks import JSON
 from apigold.base.full_names import parent_of
 from apigold.base.option_paths import without_options
-from apigold.base.text_tree import Node, child, children, one_line, scalar, without
+from apigold.base.text_tree import Node, one_line, without
 from apigold.compare.change import Change
 from apigold.compare.declarations import AddedDeclaration
 from apigold.compare.pair import OptionsPair, Pair, Schemas, answered_once, trait_step
@@ -15,17 +15,14 @@ from apigold.compare.services import ServicePair
 from apigold.compare.usage import former_method
 from apigold.ledger.elements import ABSENT, PRESENT
 from apigold.rules.differences import is_reordered
+from apigold.rules.options.google.bindings import HTTP, VARIABLE, VERBS, bindings_in, verb_and_path
 from apigold.rules.options.google.clients import host_of
 from apigold.rules.rule import Rule
 from apigold.schema.index import Schema, services_of
 from apigold.schema.model import INTEGER_RANGES, Method, Service
 
-_HTTP = "[google.api.http]"
-_VERBS = ("get", "put", "post", "delete", "patch")
 # As a verb or a host, this stands for all of them. A service without a `default_host` may be served on any.
 _ANY = "*"
-# This matches a variable in a path, such as `{id}` or `{name=orders/*}`. Its groups are the field and the pattern.
-_VARIABLE = r"\{([^={}]*+)(?:=([^{}]*+))?\}"
 # Among the segments of a path, this stands for a variable that holds an integer. No literal can be spelled so.
 _INTEGER = "{integer}"
 _RPC = (
@@ -43,13 +40,13 @@ HTTP_BINDING_REMOVED = Rule(
     before=_RPC % (_GET % "{id}"),
     after=_RPC % ('option (google.api.http) = { get: "/v1/order/{id}" }; '),
     about_calls=True,
-    explains=(_HTTP,),
+    explains=(HTTP,),
 )
 
 
 @HTTP_BINDING_REMOVED.checks(OptionsPair)
 def binding_removed(pair: OptionsPair) -> Iterator[Change]:
-    old, kept = map(_bindings, pair.judged)
+    old, kept = map(bindings_in, pair.judged)
     for binding in old:
         if not any(_serves(other, binding) for other in kept):
             text = one_line(binding)
@@ -70,7 +67,7 @@ HTTP_ROUTE_SHADOWED = Rule(
     before=_RPC % (_GET % "{id}"),
     after=_RPC % (_GET % "{id}" + "} rpc Newest(Order) returns (Order) { " + _GET % "newest"),
     about_calls=True,
-    explains=(_HTTP,),
+    explains=(HTTP,),
 )
 
 
@@ -178,7 +175,7 @@ def _now_later(pair: ServicePair, route: _Route, rivals: list[_Route]) -> Change
 @HTTP_ROUTE_SHADOWED.checks(OptionsPair)
 def route_repeated(pair: OptionsPair) -> Iterator[Change]:
     """Report a new binding that takes the requests of one of its RPC's old ones, and maps them to other fields."""
-    old, new = map(_bindings, pair.judged)
+    old, new = map(bindings_in, pair.judged)
     kept = {_requests_of(binding): binding for binding in old if binding in new}
     for binding in (binding for binding in new if binding not in old):
         if (other := kept.get(_requests_of(binding))) and not _serves(binding, other):
@@ -262,7 +259,7 @@ def _former_verbs(route: _Route, earlier: Method | None, schemas: Schemas) -> li
 @answered_once
 def _all_routes(schemas: Schemas) -> _RouteTree:
     """Index the new version's routes, in every package, since one server may offer several."""
-    files = filter(None, map(schemas.new.file, sorted(schemas.new.goldens.files_mentioning(_HTTP))))
+    files = filter(None, map(schemas.new.file, sorted(schemas.new.goldens.files_mentioning(HTTP))))
     services = [service for file in files for service in services_of(file)]
     tree = _RouteTree()
     for service in services:
@@ -273,11 +270,11 @@ def _all_routes(schemas: Schemas) -> _RouteTree:
 
 
 def _routes(method: Method, host: str, schemas: Schemas) -> Iterator[_Route]:
-    for binding in _bindings(without_options(method.options, schemas.preferences.options)):
+    for binding in bindings_in(without_options(method.options, schemas.preferences.options)):
         verb, pattern = _requests_of(binding)
         if verb:
             segments, _, custom_verb = pattern.partition(":")
-            _, path = _verb_and_path(binding)
+            _, path = verb_and_path(binding)
             yield _Route(host or _ANY, verb, custom_verb, tuple(segments.split("/")), path, method)
 
 
@@ -288,7 +285,7 @@ def _served_segments(route: _Route, schema: Schema) -> tuple[str, ...]:
         pattern = variable[2] or "*"
         return _INTEGER if pattern == "*" and _is_integer(route.method.request, variable[1], schema) else pattern
 
-    return tuple(re.sub(_VARIABLE, pattern_of, route.path).partition(":")[0].split("/"))
+    return tuple(re.sub(VARIABLE, pattern_of, route.path).partition(":")[0].split("/"))
 
 
 def _is_integer(message_name: str, field_path: str, schema: Schema) -> bool:
@@ -332,30 +329,16 @@ def _is_preferred(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     return [generality.get(segment, 0) for segment in first] < [generality.get(segment, 0) for segment in second]
 
 
-def _bindings(options: Node) -> list[Node]:
-    """Return an RPC's main HTTP binding and its additional ones, as a flat list."""
-    rules = [rule for main in children(options, _HTTP) for rule in (main, *children(main, "additional_bindings"))]
-    return [without(rule, "additional_bindings", "selector") for rule in rules]
-
-
-def _verb_and_path(binding: Node) -> tuple[str, str]:
-    for verb in _VERBS:
-        if verb in binding:
-            return verb.upper(), scalar(binding, verb)
-    custom = child(binding, "custom")
-    return scalar(custom, "kind").upper(), scalar(custom, "path")
-
-
 def _requests_of(binding: Node) -> tuple[str, str]:
     """Return the binding's verb, and its path with each variable replaced by the pattern that it matches."""
-    verb, path = _verb_and_path(binding)
-    return verb, re.sub(_VARIABLE, lambda variable: variable[2] or "*", path)
+    verb, path = verb_and_path(binding)
+    return verb, re.sub(VARIABLE, lambda variable: variable[2] or "*", path)
 
 
 def _serves(new: Node, old: Node) -> bool:
     """Tell whether the new binding takes every request that the old one did, and maps it to the same fields."""
-    (new_verb, new_path), (old_verb, old_path) = _verb_and_path(new), _verb_and_path(old)
+    (new_verb, new_path), (old_verb, old_path) = verb_and_path(new), verb_and_path(old)
     # In a path, `{name}` is short for `{name=*}`, and `**` matches all that `*` does.
     paths = [path.replace("=*}", "}") for path in (new_path, new_path.replace("**}", "*}"))]
-    has_same_bodies = without(new, *_VERBS, "custom") == without(old, *_VERBS, "custom")
+    has_same_bodies = without(new, *VERBS, "custom") == without(old, *VERBS, "custom")
     return new_verb in (old_verb, _ANY) and old_path.replace("=*}", "}") in paths and has_same_bodies
