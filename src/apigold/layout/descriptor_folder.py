@@ -176,7 +176,8 @@ def _block(head: str, body: Iterable[str]) -> list[str]:
 
 def _options(options: Message, prefix: str = "") -> Iterator[str]:
     """Spell each option as `name = value`."""
-    if any(each.field_number >= _FIRST_CUSTOM_OPTION for each in unknown_fields.UnknownFieldSet(options)):
+    unknown = unknown_fields.UnknownFieldSet(options)
+    if any(unknown[index].field_number >= _FIRST_CUSTOM_OPTION for index in range(len(unknown))):
         raise _UndefinedOptionError
     for field, value in options.ListFields():
         name = f"(.{field.full_name})" if field.is_extension else field.name
