@@ -23,7 +23,11 @@ BIN = Path(sys.executable).parent
 DOWNLOADS = Path(__file__).resolve().parent.parent / ".bench"
 LEAF = "google/pubsub/v1/pubsub.proto"  # Nothing imports this file.
 HUB = "google/api/field_behavior.proto"  # Half of all files import this one.
-PROGRAMS = {"apigold": BIN / "apigold", "buf": BIN / "buf"}
+PROGRAMS = {
+    "apigold": [BIN / "apigold"],
+    "buf": [BIN / "buf"],
+    "without-rules": [sys.executable, Path(__file__).resolve().with_name("without_rules.py")],
+}
 FULL_BUF = "buf breaking --against ../../image.binpb"
 # Maps each timed run to its label in the table, and to the run that its time is divided by.
 ROWS = {
@@ -65,7 +69,7 @@ class Project:
         folder = self.proto if program == "buf" else self.folder  # From there, buf's `--path` fits an image too.
         started = time.perf_counter()
         process = subprocess.Popen(
-            [PROGRAMS[program], *arguments], cwd=folder, env=self.environment, stdout=subprocess.DEVNULL
+            [*PROGRAMS[program], *arguments], cwd=folder, env=self.environment, stdout=subprocess.DEVNULL
         )
         while_running(process)
         if process.wait() != expected:
@@ -176,13 +180,24 @@ def large(scratch):
     figures = one_edit(project, guarded(scratch / "sha256", "large", "sha256")[0], rounds=5)
     figures["buf"], figures["buf MB"] = project.seconds_and_megabytes(FULL_BUF)
     old, new = (corpus.release(version, DOWNLOADS) for version in ("5.0.0", "5.0.3"))
-    diff = f"apigold diff {old} {new} --no-cache"
-    figures["diff"], figures["diff MB"] = project.seconds_and_megabytes(diff, expected=1)
 
     def one_round(number):
-        return zip(("cold", "cold MB"), project.seconds_and_megabytes("apigold --no-cache"), strict=True)
+        for name, command, expected in (
+            ("cold", "apigold --no-cache", 0),
+            ("diff", f"apigold diff {old} {new} --no-cache", 1),
+            ("floor", f"without-rules diff {old} {new} --no-cache", 0),
+        ):
+            before = cpu_seconds()
+            yield from zip((name, f"{name} MB"), project.seconds_and_megabytes(command, expected), strict=True)
+            yield f"{name} CPU", cpu_seconds() - before
 
     return figures | medians(3, one_round) | {"update": update}
+
+
+def cpu_seconds():
+    """Return the time that the whole machine has worked, since a command's own count lacks its workers' time."""
+    times = psutil.cpu_times()
+    return times.user + times.system
 
 
 def print_beside_buf(columns):
@@ -199,10 +214,16 @@ def print_beside_buf(columns):
         ["Peak MB, `buf breaking`", *(f"{figures['buf MB']:,.0f}" for figures in sizes)],
     )
     for figures in (each for each in sizes if "diff" in each):
-        print(
-            f"\n`apigold diff` of releases 5.0.0 and 5.0.3 takes {figures['diff']:.3g} s, or "
-            f"{figures['diff'] / figures['cold']:.1f} cold checks, and {figures['diff MB']:,.0f} MB."
+        print_table(
+            ["Releases 5.0.0 and 5.0.3", "Seconds", "Cold checks", "CPU seconds", "Peak MB"],
+            diff_row("`apigold diff`", "diff", figures),
+            diff_row("the same, with no rule", "floor", figures),
         )
+
+
+def diff_row(label, name, figures):
+    seconds, cpu, megabytes = (figures[name + unit] for unit in ("", " CPU", " MB"))
+    return [label, f"{seconds:.3g}", f"{seconds / figures['cold']:.1f}", f"{cpu:.3g}", f"{megabytes:,.0f}"]
 
 
 def growth(scratch):
