@@ -92,15 +92,15 @@ class ChangedElements:
             # A rename breaks the users of the old name, so an override for the new name does not apply.
             files = dict.fromkeys(self._files_by_owner.get(step.owner, old_file) for step in change.steps)
             return [self._old_elements.named(change.former, file) for file in files or [old_file]]
+        option = change.at.removeprefix("option ") if change.at else ""
         if change.symbol == change.file:
-            option = change.at.removeprefix("option ") if change.at else ""
             return [self._file(old_file, change.file)._replace(changed_option=option)]
         old_name = self._schemas.old_name(change.symbol)
         displaced = self._holders_of_numbers(change)
         is_member = parent_of(change.symbol) == change.scope
         if len(displaced) == 1 and is_member and not self._old_elements.has_member(old_name):
             old_name = displaced[0]  # The member has a new name, so go by the old member with its number.
-        own = self._old_elements.named(old_name, old_file)
+        own = self._old_elements.named(old_name, old_file)._replace(changed_option=option)
         if self._old.file(own.file) is None and (new_file := self._schemas.new.file(change.file)):
             own = own._replace(package=own.package or new_file.package)
         if not any(level == "wire" for level, _ in change.breaks):

@@ -134,7 +134,8 @@ TYPE_MOVED = Rule(
     id="type-moved",
     severity="warning",
     summary="A message, enum, service or extension moves to another file of its package",
-    explanation="No data changes. Whoever imports the old file, or a module generated from it, has to follow.",
+    explanation="No data changes. Whoever imports the old file, or a module generated from it, has to follow. If the "
+    "new file has another `go_package`, `java_package` or the like, that is also `file-option-changed`.",
     remedy="Add `import public` of the new file to the old one.",
     before="// file: order.proto\nmessage Order {}\nmessage Refund {}",
     after="// file: order.proto\nmessage Order {}\n// file: refund.proto\nmessage Refund {}",

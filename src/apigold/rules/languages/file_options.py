@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from apigold.base.breaks import SOURCE
 from apigold.base.text_tree import scalar
 from apigold.compare.change import Change
-from apigold.compare.declarations import FilePair
+from apigold.compare.declarations import FilePair, MovedDeclaration
+from apigold.compare.pair import Pair, Schemas
 from apigold.languages import language_of_option
 from apigold.languages.csharp import model as csharp
 from apigold.languages.go import model as go
@@ -32,13 +33,16 @@ _OPTIONS = (
     "java_outer_classname",
     "csharp_namespace",
 )
+# These options concern the code of a file as a whole. Whoever follows a declaration to another file leaves that behind.
+_OF_THE_FILE_ITSELF = ("java_outer_classname", "php_metadata_namespace", "cc_enable_arenas", *_GENERIC_SERVICES)
 
 FILE_OPTION_CHANGED = Rule(
     id="file-option-changed",
     severity="error",
     summary="A file option that names or shapes generated code changes",
     explanation="With `java_package`, `go_package`, `csharp_namespace` and their like, callers' imports stop "
-    "resolving. Writing out the default is no break.",
+    "resolving. So they do if a declaration moves to a file that has another value. Writing out the default is no "
+    "break.",
     remedy="Keep the old value.",
     before='option go_package = "example.com/shop";\nmessage Order {}',
     after='option go_package = "example.com/store";\nmessage Order {}',
@@ -48,23 +52,46 @@ FILE_OPTION_CHANGED = Rule(
 
 @FILE_OPTION_CHANGED.checks(FilePair)
 def option_changed(pair: FilePair) -> Iterator[Change]:
-    old, new = pair.old, pair.new
     for option in _OPTIONS:
-        if old.options.get(option) == new.options.get(option):
+        yield from _compared(pair, option, pair.old, pair.new, pair.schemas)
+
+
+@FILE_OPTION_CHANGED.checks(MovedDeclaration)
+def option_changed_by_move(pair: MovedDeclaration) -> Iterator[Change]:
+    old, new = pair.schemas.old.file(pair.old_file), pair.schemas.new.file(pair.file)
+    if old is None or new is None:
+        return
+    for option in _OPTIONS:
+        if option in _OF_THE_FILE_ITSELF or (option == "go_package" and _has_go_aliases(pair)):
             continue
-        was, now = _value(option, old, pair.schemas.old), _value(option, new, pair.schemas.new)
-        if was != now and not _has_same_effect(option, old, new):
-            before, after = (file.options.get(option, ["not set"])[-1] for file in (old, new))
-            fix = f"restore `option {option} = {before};`" if option in old.options else f"remove `option {option}`"
-            yield pair.change(
-                f": {option} was {before}, and is now {after}",
-                SOURCE,
-                f"keep the old {option} under `managed` in buf.gen.yaml" if option in new.managed_options else fix,
-                steps=pair.trait(option, was, now),
-                at=f"option {option}",
-                explains=(option,),
-                languages=_languages(option, was, now),
-            )
+        # Of the values of `optimize_for`, only the lite runtime takes anything away from a declaration.
+        if option != "optimize_for" or _value(option, new, pair.schemas.new) == "LITE_RUNTIME":
+            yield from _compared(pair, option, old, new, pair.schemas)
+
+
+def _has_go_aliases(pair: MovedDeclaration) -> bool:
+    """Return whether the old Go package still offers the moved declaration. The gRPC generator writes no aliases."""
+    schema = pair.schemas.new
+    left = schema.file(pair.old_file)
+    return left is not None and pair.file in left.imports("import_public") and not schema.service(pair.symbol)
+
+
+def _compared(pair: Pair, option: str, old: File, new: File, schemas: Schemas) -> Iterator[Change]:
+    if old.options.get(option) == new.options.get(option):
+        return
+    was, now = _value(option, old, schemas.old), _value(option, new, schemas.new)
+    if was == now or _has_same_effect(option, old, new):
+        return
+    before, after = (file.options.get(option, ["not set"])[-1] for file in (old, new))
+    text = f": {option} was {before}, and is now {after}"
+    fix = f"restore `option {option} = {before};`" if option in old.options else f"remove `option {option}`"
+    if isinstance(pair, MovedDeclaration):
+        text = f": {option} was {before} in {old.name}, and is {after} in {new.name}"
+        fix = f"move it back to {old.name}, or to a file with the same {option}"
+    elif option in new.managed_options:
+        fix = f"keep the old {option} under `managed` in buf.gen.yaml"
+    steps, languages = pair.trait(option, was, now), _languages(option, was, now)
+    yield pair.change(text, SOURCE, fix, steps=steps, at=f"option {option}", explains=(option,), languages=languages)
 
 
 def _value(option: str, file: File, schema: Schema) -> str:
