@@ -31,6 +31,7 @@ class Conflict(Pair):
     number_on_branch: BranchUse | None = None
     name_on_branch: BranchUse | None = None
     former_number: int | None = None  # The ledger has seen this member's name on this other number.
+    reserved_lookalike: str | None = None  # This reserved name is not the field's own, but is the same in JSON.
 
     def __init__(self, owner: TypePair, number: int, name: str, is_new: bool, field: Field | None = None) -> None:
         """Look for a conflict.
@@ -61,7 +62,7 @@ class Conflict(Pair):
         retired = numbering.retired.get(number)
         if retired and not contradicts_itself:
             if self._may_use_number_of(retired, is_new):
-                return False
+                return self._find_former_number()
             if not numbering.is_recorded(number, is_new):
                 self.reuses = retired
                 return True
@@ -76,12 +77,27 @@ class Conflict(Pair):
             return True
         if name is None or name in old.names:
             return False
-        numbers = numbering.former_numbers(name)
-        if numbers and number not in numbers and not numbering.has_recorded(name, number):
-            self.former_number = numbers[-1]
+        if self._find_former_number():
             return True
+        # A new type has no stored JSON, and the ledger knows if a reserved name belonged to this very number.
+        if self.field and self.owner.schemas.old.type(old.owner.full_name):
+            unseen = (key for key in self._json_keys if not numbering.former_numbers(key))
+            self.reserved_lookalike = next(filter(None, map(numbering.reserved_name_like, unseen)), None)
         self.name_on_branch = self._name_on_branch(name)
-        return self.name_on_branch is not None
+        return bool(self.reserved_lookalike or self.name_on_branch)
+
+    @property
+    def _json_keys(self) -> tuple[str, ...]:
+        """Return the names under which JSON parsers accept the member, or none if it had its name before."""
+        if self.name is None or self.name in self.numbering.old.names:
+            return ()
+        return self.field.json_keys if self.field else (self.name,)
+
+    def _find_former_number(self) -> bool:
+        for numbers in map(self.numbering.former_numbers, self._json_keys):
+            if numbers and self.number not in numbers and not self.numbering.has_recorded(self.name or "", self.number):
+                self.former_number = numbers[-1]
+        return self.former_number is not None
 
     def _may_use_number_of(self, holder: Retired, is_new: bool) -> bool:
         """Return whether this member may use `holder`'s number: it is `holder` itself, or only an enum alias."""

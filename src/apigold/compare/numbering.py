@@ -10,8 +10,8 @@ from apigold.base.full_names import default_json_name
 from apigold.base.text_tree import quote
 from apigold.compare.free import Taken, free_numbers, taken_by
 from apigold.compare.repairs import Reserve
-from apigold.ledger.elements import FREE, RESERVED, USED, Holds, MemberName, Number, State
-from apigold.ledger.entries import Entry, Retired, Retirement, Step, former_names, last_retired, last_states
+from apigold.ledger.elements import FREE, RESERVED, USED, FieldDetails, Holds, MemberName, Number, State
+from apigold.ledger.entries import Entry, Retired, Retirement, Step, former_names, last_retired, last_states, steps_in
 from apigold.schema import proto_text
 from apigold.schema.model import Enum, Field, Type
 
@@ -139,7 +139,25 @@ class Numbering:
 
     @cached_property
     def _former_numbers(self) -> dict[str, list[int]]:
-        return by_key((self._json_form(name), number) for name, number in former_names(self._entries))
+        custom = [(each.json_name.strip('"'), number) for number, each in self._former_details if each.json_name]
+        return by_key((self._json_form(name), number) for name, number in (*former_names(self._entries), *custom))
+
+    def details_when_retired(self, number: int) -> FieldDetails:
+        """Return the details that the last field with this number had, as far as the ledger has recorded them."""
+        return dict(self._former_details).get(number, FieldDetails())
+
+    @cached_property
+    def _former_details(self) -> list[tuple[int, FieldDetails]]:
+        steps = ((step.element, step.before) for step in steps_in(self._entries))
+        return [(at.value, was.details) for at, was in steps if isinstance(at, Number) and isinstance(was, Holds)]
+
+    def reserved_name_like(self, name: str) -> str | None:
+        """Return a name that the old version reserves, and that is the same as this one in JSON."""
+        return self._reserved_by_json_form.get(self._json_form(name))
+
+    @cached_property
+    def _reserved_by_json_form(self) -> dict[str, str]:
+        return {self._json_form(name): name for name in sorted(self.old.owner.reserved_names)}
 
     def _json_form(self, name: str) -> str:
         return name if isinstance(self.new.owner, Enum) else default_json_name(name)

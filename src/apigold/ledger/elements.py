@@ -79,6 +79,18 @@ class Status(enum.Enum):
         return self.value
 
 
+class FieldDetails(Record):
+    """What the state of a field's number says besides the field's label, type and name. "" means that it has none."""
+
+    oneof: str = ""
+    default: str = ""  # This and `json_name` are spelled as in a .proto file, with their quotes.
+    json_name: str = ""
+
+
+_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_DETAILS = rf"[^,]*+(?:, oneof (\w+))?(?:, default ({_QUOTED}|[^,]+))?(?:, json ({_QUOTED}))?(?:, any bytes)?"
+
+
 class Holds(Record):
     """The state of an element that has a declaration or a value, such as `int64 total` for a field number."""
 
@@ -93,6 +105,12 @@ class Holds(Record):
         if value := re.fullmatch(r"([\w, ]+) = -?\d+", self.text):
             return value[1].split(", ")
         return re.sub(r"map<[^<>]*+>", "map", self.text).partition(",")[0].split()[-1:]
+
+    @property
+    def details(self) -> FieldDetails:
+        """Return the details of the field that holds a number."""
+        found = re.fullmatch(_DETAILS, re.sub(r"^map<[^<>]*+>", "map", self.text))
+        return FieldDetails(*found.groups("")) if found else FieldDetails()
 
 
 State = Status | Holds

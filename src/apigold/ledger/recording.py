@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from apigold.base.breaks import Breaks
 from apigold.base.record import Record
-from apigold.ledger.elements import FREE, RESERVED, USED, Element, Number, State, Trait, file_owner
+from apigold.ledger.elements import FREE, RESERVED, USED, Element, FieldDetails, Holds, Number, State, Trait, file_owner
 from apigold.ledger.entries import (
     LOOSENED,
     Entry,
@@ -35,8 +35,8 @@ def with_steps(ledger: Ledger, records: Iterable[ChangeToRecord]) -> Ledger:
     """Return the ledger with the steps of these changes appended.
 
     An accepted change is always recorded. Any other change is recorded only if a later run may need it to connect
-    accepted steps. A step that loosens a contract is recorded even if it is the element's first, because a later
-    accepted step may start from the loosened state.
+    accepted steps, or to know a removed field's oneof, default or JSON name. A step that loosens a contract is recorded
+    even if it is the element's first, because a later accepted step may start from the loosened state.
     """
     additions: dict[str, list[Entry]] = {}
     states: dict[str, dict[Element, State]] = {}
@@ -117,10 +117,16 @@ def _links_a_chain(step: Step, breaks: Breaks, last_state: State | None) -> bool
     """
     if last_state is None:
         changes_a_holder = isinstance(step.element, Number) and step.before != FREE and step.after != RESERVED
+        changes_a_holder |= isinstance(step.element, Number) and _has_details(step.before)
         frees_a_name = (step.before, step.after) == (USED, FREE)
         widens_a_trait = isinstance(step.element, Trait) and all(direction == "forward" for _, direction in breaks)
         return bool(breaks) and (changes_a_holder or frees_a_name or widens_a_trait or _renames_a_type(step))
     return last_state != step.after and (last_state, step.after) != (FREE, RESERVED)
+
+
+def _has_details(state: State) -> bool:
+    """Return whether a field's state says more than the entry that retires its number."""
+    return isinstance(state, Holds) and state.details != FieldDetails()
 
 
 def _renames_a_type(step: Step) -> bool:

@@ -83,9 +83,13 @@ def _probes_from_ledger(message: Type, retired: Retired, field: Field) -> tuple[
 def name_taken(conflict: Conflict) -> Iterator[Change]:
     """Report a name that belongs to another number in the ledger or on another branch, since JSON would be misread."""
     renaming, now = f"give {conflict.name} another name", conflict.number
+    if conflict.field and conflict.field.json_name != default_json_name(conflict.field.name):
+        renaming += " or json_name"
     if (was := conflict.former_number) is not None:
         text = f"takes a name that number {was} once had, so stored JSON is read as number {now}"
         yield conflict.change(text, JSON, renaming)
+    elif reserved := conflict.reserved_lookalike:
+        yield conflict.change(f'takes the JSON member of "{reserved}", which is reserved', JSON, renaming)
     elif (other := conflict.name_on_branch) and other.holder:
         text = f"is number {now} here, but {other.branch} has given that name to number {other.holder.number}"
         fix = f"if both are the same, use number {other.holder.number}; otherwise {renaming}"

@@ -132,7 +132,7 @@ FIELD_JSON_NAME_REUSED = Rule(
     severity="error",
     summary="A new field takes the JSON member of another",
     explanation="Different field names can share a JSON name, as `gift_note` and `giftNote` do. The ledger remembers "
-    "former names, so one that returns on another number is caught too.",
+    "former names, so one that returns on another number is caught too, as is the JSON name of a reserved one.",
     remedy="Give the new field another name or `json_name`.",
     before="message Order { string gift_note = 1; }",
     after='message Order { reserved 1; reserved "gift_note"; bool wrap = 2 [json_name = "giftNote"]; }',

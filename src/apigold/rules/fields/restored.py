@@ -1,0 +1,60 @@
+"""Checks for a retired field that comes back with another oneof, default or JSON name than it left with.
+
+The ledger records those only for a field that had any, so a field of which it says nothing is taken to have had none.
+"""
+
+from collections.abc import Iterator
+
+from apigold.base.breaks import BACKWARD, JSON_BOTH, WIRE_BOTH
+from apigold.base.full_names import default_json_name
+from apigold.base.text_tree import quote
+from apigold.compare.change import Change
+from apigold.compare.conflicts import Conflict
+from apigold.compare.messages import AddedField
+from apigold.rules.fields.number_and_names import FIELD_JSON_NAME_CHANGED
+from apigold.rules.fields.oneofs import ONEOF_FIELDS_JOINED
+from apigold.rules.fields.type_and_label import FIELD_DEFAULT_CHANGED
+from apigold.schema.proto_text import default_text
+
+_ZEROS = ("", "0", "false", '""')
+
+
+def _is_restored(pair: AddedField) -> bool:
+    field = pair.new
+    if field.number not in pair.numbering.retired or not pair.has_unused_number:
+        return False
+    return not Conflict(pair.message, field.number, field.name, True, field).is_found
+
+
+@ONEOF_FIELDS_JOINED.checks(AddedField, when=_is_restored)
+def restored_into_oneof(pair: AddedField) -> Iterator[Change]:
+    field, numbering = pair.new, pair.numbering
+    was = numbering.details_when_retired(field.number).oneof
+    if field.oneof in (None, was):
+        return
+    # No stored message sets a member that is new itself.
+    members = (each for each in pair.message.new.oneofs[field.oneof or ""] if each is not field)
+    if rival := next((m for m in members if m.number in numbering.old.numbers or m.number in numbering.retired), None):
+        text = f"is restored in oneof {field.oneof}, but the ledger does not show that it excluded {rival.name} before"
+        place = f"in `oneof {was}`" if was else "outside any oneof"
+        yield pair.change(text, BACKWARD, f"keep {field.name} {place}", probes=())
+
+
+@FIELD_DEFAULT_CHANGED.checks(AddedField, when=_is_restored)
+def restored_with_other_default(pair: AddedField) -> Iterator[Change]:
+    was = pair.numbering.details_when_retired(pair.new.number).default
+    now = "" if pair.new.default is None else default_text(pair.new)
+    if was != now and not (was in _ZEROS and now in _ZEROS):
+        text = f"is restored with the default {now or 'of its type'}, but the ledger has {was or 'none'}"
+        fix = f"give it the old default: `[default = {was}]`" if was else "remove its `default`"
+        yield pair.change(text, WIRE_BOTH | JSON_BOTH, fix, probes=())
+
+
+@FIELD_JSON_NAME_CHANGED.checks(AddedField, when=_is_restored)
+def restored_with_other_json_name(pair: AddedField) -> Iterator[Change]:
+    field = pair.new
+    custom = pair.numbering.details_when_retired(field.number).json_name
+    was, now = custom or quote(default_json_name(field.name)), quote(field.json_name)
+    if was != now and not field.is_extension:
+        fix = f"restore `[json_name = {custom}]`" if custom else "remove its `json_name`"
+        yield pair.change(f"is restored as {now} in JSON, but the ledger has {was}", JSON_BOTH, fix, probes=())

@@ -1,0 +1,87 @@
+"""Stored data still has a retired field's JSON name, and was written under its oneof and its default."""
+
+import pytest
+
+RESERVED = 'reserved 2; reserved "note";'
+ONEOF = "oneof way { string card = 1; %s } %s"
+
+
+def after(project, *steps):
+    """Merge each step but the last, which must all pass, and return the rules that fail the last one."""
+    project.git("init", "-qb", "main")
+    project.write("apigold.toml", 'sources = ["proto"]\nagainst = "HEAD"\nlevel = "json"\n')
+    project.commit()
+    for step in steps:
+        body = step if step.startswith(("enum", "message")) else f"message Order {{ {step} }}"
+        project.schema("proto", f'syntax = "proto2"; {body}')
+        if step is not steps[-1]:
+            project.run("--update").expect(0)
+            project.commit()
+    rules = [each["rule"] for each in project.findings() if each["severity"] == "error"]
+    project.run("--update", *["--accept", "No data has it"] * bool(rules)).expect(0)
+    project.run().expect(0)
+    project.commit()
+    project.run().expect(0)
+    return rules
+
+
+def note(options=""):
+    return f"optional string note = 2 [deprecated = true{options and ', '}{options}];"
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "rules"),
+    [
+        ('default = "a"', 'default = "b"', ["field-default-changed"]),
+        ('default = "a"', "", ["field-default-changed"]),
+        ("", 'default = "b"', ["field-default-changed"]),
+        ("", 'default = ""', []),
+        ('json_name = "memo"', "", ["field-json-name-changed"]),
+        ("", 'json_name = "memo"', ["field-json-name-changed"]),
+        (r'default = "a\", json \"b", json_name = "memo"', r'json_name = "memo", default = "a\", json \"b"', []),
+    ],
+)
+def test_a_field_must_come_back_with_its_default_and_json_name(project, was, now, rules):
+    assert after(project, note(was), RESERVED, note(now)) == rules
+
+
+@pytest.mark.parametrize(
+    ("was", "rules"), [(ONEOF % ("", note()), ["oneof-fields-joined"]), (ONEOF % ("string note = 2;", ""), [])]
+)
+def test_a_field_may_come_back_into_a_oneof_only_if_it_was_there(project, was, rules):
+    assert after(project, was, ONEOF % ("", RESERVED), ONEOF % ("string note = 2; ", "")) == rules
+
+
+def test_a_field_may_come_back_into_a_oneof_of_new_fields(project):
+    assert after(project, note(), RESERVED, ONEOF % ("string note = 2;", "")) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "new", "is_taken"),
+    [
+        ("", 'gift = 3 [json_name = "note"]', True),
+        ('json_name = "memo"', "memo = 3", True),
+        ('json_name = "memo"', 'gift = 3 [json_name = "memo"]', True),
+        ('json_name = "memo"', "gift = 3", False),
+    ],
+)
+def test_a_new_field_may_not_take_the_json_name_of_a_retired_one(project, options, new, is_taken):
+    rules = after(project, note(options), RESERVED, f"{RESERVED} optional bool {new};")
+    assert rules == ["field-json-name-reused"] * is_taken
+
+
+@pytest.mark.parametrize("new", ["giftNote = 3", 'wrap = 3 [json_name = "giftNote"]'])
+def test_a_reserved_name_keeps_its_json_name_without_the_ledger(project, new):
+    reserved = 'reserved "gift_note";'
+    assert after(project, reserved, f"{reserved} optional bool {new};") == ["field-json-name-reused"]
+
+
+def test_a_new_message_has_no_stored_json(project):
+    new = 'message Order {} message Cart { reserved "giftNote"; optional bool gift_note = 1; }'
+    assert after(project, "message Order {}", new) == []
+
+
+def test_a_restored_value_may_not_take_another_retired_value_as_its_alias(project):
+    steps = ["PAID = 1; SENT = 2;", 'reserved 1, 2; reserved "PAID", "SENT";']
+    steps.append("option allow_alias = true; PAID = 1; SENT = 1; reserved 2;")
+    assert after(project, *(f"enum State {{ NEW = 0; {step} }}" for step in steps)) == ["enum-value-number-changed"]
