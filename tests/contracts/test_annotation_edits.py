@@ -237,6 +237,14 @@ def test_a_tightening_is_an_error_and_nothing_else_is(project, rows, settings):
     assert sorted((f["symbol"].split(".")[0], f["severity"], f["rule"]) for f in found) == sorted(expected)
 
 
+@pytest.mark.parametrize("label", ["", "optional", "repeated"])
+def test_a_rule_for_another_type_is_not_cured_by_making_the_field_optional(project, label):
+    project.schema(".", LIBRARIES)
+    schema = 'import "buf.proto"; message M { %s }'
+    found = project.diff(schema % "", schema % f"{label} int32 x = 1 [{BUF}.string.max_len = 3];", "-I", "imported")
+    assert [finding["fix"].partition(",")[0] for finding in found] == ["correct the rule"]
+
+
 def test_a_proto2_scalar_that_becomes_a_pointer_under_gogofaster(project):
     project.schema(".", LIBRARIES)
     schema = f'{PROTO2} import "gogo.proto"; message M {{ optional int32 x = 1 []; }}'

@@ -21,10 +21,12 @@ class Loss(NamedTuple):
     """Names a new rule that refuses messages which were valid.
 
     `field_values` describe one such message. They are None if the rule may refuse one, but none was found.
+    A rule that `may_not_compile` would make every message invalid, whatever its fields hold.
     """
 
     rule: str
     field_values: FieldValues | None
+    may_not_compile: bool = False
 
 
 def field_loss(old: FieldRules | None, new: FieldRules, may_be_unset: bool = True) -> Loss | None:
@@ -78,10 +80,10 @@ def losses_by_field(
         comparable = restated_for(was, now) if was else now
         if old_names.get(now.field.name, number) != number or comparable is None:
             continue
-        loss = None
-        if comparable.constraints:
+        loss = None if was else _rule_for_another_type(now)
+        if loss is None and comparable.constraints:
             loss = field_loss(was, comparable, was is None or _may_lack(old, required, {number}, by_own_rules=False))
-        loss = loss or _doubtful_pattern(was, now) or _rule_for_another_type(was, now)
+        loss = loss or _doubtful_pattern(was, now)
         if loss is None and was and now.descends and not was.descends:
             loss = _loss_inside(was, now, schemas, visited or set())
         if loss:
@@ -95,14 +97,14 @@ def _doubtful_pattern(old: FieldRules | None, new: FieldRules) -> Loss | None:
         test = constraint.innermost.test
         is_handwritten = "pattern = " in constraint.rule or "matches" in constraint.rule
         if is_handwritten and isinstance(test, Matches) and test not in old_tests and not surely_compiles(test.pattern):
-            return Loss(constraint.rule, None)
+            return Loss(constraint.rule, None, may_not_compile=True)
     return None
 
 
-def _rule_for_another_type(old: FieldRules | None, new: FieldRules) -> Loss | None:
+def _rule_for_another_type(new: FieldRules) -> Loss | None:
     """Find a rule on a new field that is for another type. No message is then valid, even one without the field."""
-    misplaced = (each for each in new.constraints if old is None and each.innermost.is_for_another_type)
-    return next((Loss(each.rule, None) for each in misplaced), None)
+    misplaced = (each for each in new.constraints if each.innermost.is_for_another_type)
+    return next((Loss(each.rule, None, may_not_compile=True) for each in misplaced), None)
 
 
 def _loss_inside(old: FieldRules, new: FieldRules, schemas: Schemas, visited: set[str]) -> Loss | None:

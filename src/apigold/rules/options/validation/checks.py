@@ -137,7 +137,10 @@ def _changes_of_message(pair: MessagePair) -> Iterator[Change]:
         field = now.field
         steps = _field_steps(pair.symbol, was, now)
         del loosened[field.number]
-        if was is None:
+        if was is None and loss.may_not_compile:
+            cause = Cause("is new, with", "correct the rule, so that the validator can compile it for this field")
+            yield change(field.full_name, loss, cause, "every message", steps)
+        elif was is None:
             fix = "let it be unset: do not require it, and make it `optional` or have its rules ignore the zero value"
             yield change(field.full_name, loss, Cause("is new, with", fix), "every message that lacks it", steps)
         else:
