@@ -39,7 +39,8 @@ message Parameters {{ repeated Header headers = 1; }}
 message Operation {{ repeated string tags = 1; string summary = 2; string operation_id = 3; Parameters parameters = 4; }}
 message Swagger {{ string host = 1; string base_path = 2; }}
 message Configuration {{ string path_param_name = 1; }}
-message Schema {{ string format = 1; int32 max_length = 2; Configuration field_configuration = 3; }}
+enum Type {{ UNKNOWN = 0; INTEGER = 1; STRING = 2; NULL = 3; }}
+message Schema {{ string format = 1; int32 max_length = 2; Configuration field_configuration = 3; repeated Type type = 4; }}
 message Tag {{ string name = 1; string description = 2; }}
 extend google.protobuf.MethodOptions {{ Operation openapiv2_operation = 1042; }}
 extend google.protobuf.FileOptions {{ Swagger openapiv2_swagger = 1042; }}
@@ -174,6 +175,8 @@ GOGOPROTO = [
 
 V2 = "(grpc.gateway.protoc_gen_openapiv2.options.openapiv2_%s)"
 OPERATION = f"message M {{}} service S {{ rpc Get(M) returns (M) {{ option {V2 % 'operation'} = {{ @ }}; }} }}"
+UNBOUND = "message M {} service S { rpc Get(M) returns (M) { %s } }"
+BINDING, NAMED = 'option (google.api.http).get = "/%s";', f'option {V2 % "operation"}.operation_id = "Read";'
 SWAGGER, TAG = f"option {V2 % 'swagger'} = {{ @ }};", f"service S {{ option {V2 % 'tag'} = {{ @ }}; }}"
 PROPERTY = f"message M {{ string id = 1 [{V2 % 'field'} = {{ @ }}]; }}"
 VISIBLE = 'message M { string id = 1 [(google.api.field_visibility).restriction = "@"]; }'
@@ -185,6 +188,9 @@ OPENAPI = [
     (*option(OPERATION, 'tags: "A"', 'tags: ["A", "B"]'), None),
     (*option(OPERATION, "", 'parameters { headers { name: "Key" required: true } }'), "openapi-client-changed"),
     (*option(OPERATION, "", 'parameters { headers { name: "Key" } }'), None),
+    (UNBOUND % "", UNBOUND % (BINDING % "a" + NAMED), None),
+    (UNBOUND % (BINDING % "b"), UNBOUND % (BINDING % "b" + NAMED), "openapi-client-changed"),
+    (UNBOUND % "", UNBOUND % NAMED, "openapi-client-changed"),
     (*option(SWAGGER, "", 'base_path: "/v2"'), "openapi-client-changed"),
     (*option(SWAGGER, "", 'base_path: "/" host: "a"'), None),
     (*option(SWAGGER, 'host: "a"', 'host: "b"'), "openapi-client-changed"),
@@ -192,6 +198,10 @@ OPENAPI = [
     (*option(TAG, "", 'description: "Sells."'), None),
     (*option(PROPERTY, 'format: "uuid"', 'format: "date"'), "openapi-client-changed"),
     (*option(PROPERTY, "", 'format: "uuid" max_length: 36'), None),
+    (*option(PROPERTY.replace("string", "int64"), "", "type: INTEGER"), "openapi-client-changed"),
+    (*option(PROPERTY.replace("string", "int32"), "", "type: INTEGER"), None),
+    (*option(PROPERTY, "type: STRING", ""), None),
+    (*option(PROPERTY, "type: STRING", "type: [STRING, NULL]"), None),
     (*option(PROPERTY, "", 'field_configuration { path_param_name: "key" }'), "openapi-client-changed"),
     (*option(VISIBLE, "", "INTERNAL"), "api-visibility-restricted"),
     (*option(VISIBLE, "INTERNAL, PREVIEW", "INTERNAL"), "api-visibility-restricted"),

@@ -9,7 +9,9 @@ from apigold.compare.change import Change
 from apigold.compare.messages import FieldPair
 from apigold.compare.pair import OptionsPair
 from apigold.compare.services import MethodPair
+from apigold.rules.options.google.bindings import HTTP
 from apigold.rules.rule import Rule
+from apigold.schema.model import WRAPPERS, Field
 
 _PREFIX = "[grpc.gateway.protoc_gen_openapiv2.options.openapiv2_"
 _EXAMPLE = """// file: shop.proto
@@ -26,7 +28,10 @@ import "google/protobuf/descriptor.proto";
 message Operation { string operation_id = 5; }
 extend google.protobuf.MethodOptions { Operation openapiv2_operation = 1042; }"""
 
-# What an option decides in a client, by a description: its value in the old and in the new version.
+_STRINGS_IN_JSON = ("google.protobuf.Timestamp", "google.protobuf.Duration", "google.protobuf.FieldMask")
+_TYPES = {"bool": "BOOLEAN", "float": "NUMBER", "double": "NUMBER", "message": "OBJECT"}
+
+# This maps each thing that an option decides in a client, such as "its tag", to its old and its new value.
 _Effects = dict[str, tuple[str, str]]
 
 OPENAPI_CLIENT_CHANGED = Rule(
@@ -34,8 +39,9 @@ OPENAPI_CLIENT_CHANGED = Rule(
     severity="error",
     summary="An `openapiv2` option changes a name, a parameter or the address in generated REST clients",
     explanation="A client has a method for each `operation_id`, in a class named after the first tag. A service's tag, "
-    "`base_path`, `host`, `path_param_name`, a newly required header, and a field's `type` or `format` that was "
-    "written out count too. Descriptions, examples and limits do not.",
+    "`base_path`, `path_param_name`, a newly required header and a field's `type` count too. So do `host` and "
+    "`format`, except when they are first set. Descriptions, examples and limits do not, nor do the options of an RPC "
+    "that gets its first HTTP binding.",
     remedy='Keep the option as it was. If nobody generates clients from the document, set this rule to `"info"`.',
     before=_EXAMPLE % "GetOrder",
     after=_EXAMPLE % "ReadOrder",
@@ -61,24 +67,35 @@ def _effects(pair: OptionsPair, option: str, old: Node, new: Node) -> _Effects:
         was, now = (scalar(child(each, within) if within else each, key) or default for each in (old, new))
         return was, now
 
-    def written_before(*keys: str) -> _Effects:
-        """Return the keys that the old version set. Setting one for the first time mostly writes out its default."""
-        return {f"its {key}": values(key) for key in keys if key in old}
+    def if_set_before(key: str) -> _Effects:
+        """Compare a key only if the old version set it. A first value usually documents what was already true."""
+        return {f"its {key}": values(key)} if key in old else {}
 
     if option == "operation" and isinstance(pair.of, MethodPair):
         return _of_operation(pair.of, old, new)
     if option == "field" and isinstance(pair.of, FieldPair):
         in_path = values("path_param_name", pair.of.new.json_name, within="field_configuration")
-        return {"its path_param_name": in_path, **written_before("type", "format")}
+        was, now = (next(iter(scalars(each, "type")), _default_type(pair.of.new)) for each in (old, new))
+        return {"its path_param_name": in_path, "its type": (was, now), **if_set_before("format")}
     if option == "tag":
         return {"its tag": values("name", simple_name(pair.symbol))}
     if option == "swagger":
         was, now = (path.rstrip("/") for path in values("base_path"))
-        return {"its base_path": (was, now), **written_before("host")}
+        return {"its base_path": (was, now), **if_set_before("host")}
     return {}
 
 
+def _default_type(field: Field) -> str:
+    """Return the type that the document gives a field whose option names none."""
+    if field.repeated:
+        return "OBJECT" if field.entry else "ARRAY"
+    kind = "string" if field.type_name in _STRINGS_IN_JSON else WRAPPERS.get(field.type_name, field.kind)
+    return "INTEGER" if kind.endswith("32") else _TYPES.get(kind, "STRING")
+
+
 def _of_operation(method: MethodPair, old: Node, new: Node) -> _Effects:
+    if HTTP in method.new.options and HTTP not in method.old.options and not old:
+        return {}  # The RPC is only now becoming a REST operation, so no client has a method for it.
     service = simple_name(parent_of(method.symbol))
     tag = scalar(child(method.service.old.node, "options", f"{_PREFIX}tag]"), "name") or service
 
