@@ -7,7 +7,7 @@ from apigold.base.text_tree import Node, child, scalar
 from apigold.compare.messages import MessagePair
 from apigold.compare.numbering import Numbering
 from apigold.compare.repairs import Restore
-from apigold.rules.options.generators.gogoproto import GO_ENCODING_TAGS
+from apigold.rules.options.generators.gogoproto.tags import GO_ENCODING_TAGS
 from apigold.schema import proto_text
 from apigold.schema.index import Schema
 from apigold.schema.model import ALL_IMPORTS, EnumValue, Field

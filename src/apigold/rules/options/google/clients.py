@@ -1,4 +1,4 @@
-"""Rules for the options that shape Google's client libraries: signatures, hosts, scopes, visibility and operations."""
+"""Rules for the options that shape Google's client libraries: signatures, hosts, scopes and long-running operations."""
 
 from collections.abc import Iterator
 
@@ -19,10 +19,6 @@ _RPC = (
 )
 _SIGNATURES = 'option (google.api.method_signature) = "%s"; option (google.api.method_signature) = "%s"; '
 _SERVICE = 'import "google/api/client.proto";\nservice Shop { option (google.api.%s) = "%s"; }'
-_VISIBILITIES = tuple(
-    f"[google.api.{element}_visibility]" for element in ("api", "method", "message", "field", "enum", "value")
-)
-_RESTRICTED = 'import "google/api/visibility.proto";\nmessage Order { string id = 1%s; }'
 _OPERATION = """// file: shop.proto
 import "operations.proto";
 message Order {}
@@ -124,28 +120,6 @@ def scope_removed(pair: OptionsPair) -> Iterator[Change]:
         steps = pair.trait(f"scope {scope}", PRESENT, ABSENT)
         links = NO_LINKS.sharing((_SCOPES, scope), "likewise for {}", pair.symbol)
         yield pair.change(f"lost the OAuth scope {scope}", WIRE, f"restore the scope {scope}", steps=steps, links=links)
-
-
-API_VISIBILITY_RESTRICTED = Rule(
-    id="api-visibility-restricted",
-    severity="error",
-    summary="An element gains a `google.api` visibility restriction, or its restriction loses a label",
-    explanation="It is left out of the API, and of OpenAPI documents, for consumers that have none of its labels.",
-    remedy="Keep it visible to those who could see it.",
-    before=_RESTRICTED % "",
-    after=_RESTRICTED % ' [(google.api.field_visibility).restriction = "INTERNAL"]',
-    explains=_VISIBILITIES,
-)
-
-
-@API_VISIBILITY_RESTRICTED.checks(OptionsPair)
-def visibility_restricted(pair: OptionsPair) -> Iterator[Change]:
-    for key in filter(pair.new.__contains__, _VISIBILITIES):
-        old, new = (set(scalar(child(each, key), "restriction").replace(",", " ").split()) for each in pair.judged)
-        if new and not (old and old <= new):
-            was, now = (", ".join(sorted(labels)) or "everyone" for labels in (old, new))
-            text, steps = f"was visible to {was}, and is now visible only to {now}", pair.trait("visibility", was, now)
-            yield pair.change(text, SOURCE, f"keep it visible to {was}", steps=steps)
 
 
 OPERATION_TYPE_CHANGED = Rule(
