@@ -255,6 +255,16 @@ def test_a_rule_for_another_type_is_not_cured_by_making_the_field_optional(proje
     assert [finding["fix"].partition(",")[0] for finding in found] == ["correct the rule"]
 
 
+@pytest.mark.parametrize(
+    ("name", "where"), [("goproto_getters", "Go"), ("marshaler", "gogofaster's code"), ("equal", "gogoslick's code")]
+)
+def test_a_loss_names_the_generator_that_it_depends_on(project, name, where):
+    project.schema(".", LIBRARIES)
+    schema = 'import "gogo.proto"; message M { %s }'
+    (finding,) = project.diff(schema % "", schema % f"option (gogoproto.{name}) = false;", "-I", "imported")
+    assert f" in {where}, " in finding["message"]
+
+
 def test_a_proto2_scalar_that_becomes_a_pointer_under_gogofaster(project):
     project.schema(".", LIBRARIES)
     schema = f'{PROTO2} import "gogo.proto"; message M {{ optional int32 x = 1 []; }}'

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from functools import partial
+from typing import NamedTuple
 
 from apigold.base.breaks import SOURCE
 from apigold.base.full_names import simple_name
@@ -29,6 +30,7 @@ _REVERSED_BY_GOGOSLICK = (
     *("equal", "gostring", "stringer", "goproto_stringer"),
     *("enum_stringer", "goproto_enum_stringer", "goproto_enum_prefix"),
 )
+_GENERATORS = {"Go": (), "gogofaster's code": _REVERSED_BY_GOGOFASTER, "gogoslick's code": _REVERSED_BY_GOGOSLICK}
 # Each piece of Go code is generated if any of its options is true on the type, or in its `_all` form on the file.
 _OF_MESSAGES = {
     "getters": ("goproto_getters",),
@@ -68,6 +70,14 @@ GOGOPROTO_CODE_CHANGED = Rule(
 )
 
 
+class _Loss(NamedTuple):
+    """Says what generated code a type loses, in which generator's output, and by which options."""
+
+    text: str
+    where: str
+    options: tuple[str, ...]
+
+
 @GOGOPROTO_CODE_CHANGED.checks(OptionsPair)
 def member_changed(pair: OptionsPair) -> Iterator[Change]:
     if not has_options(pair.old, pair.new):
@@ -101,8 +111,8 @@ def type_changed(pair: TypePair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     has_own_cause = old.node.get("options") != new.node.get("options") or old.file.name != new.file.name
     if (has_own_cause or pair.is_imported) and not pair.is_shape_only:
-        for text, options in _losses(pair, old, new):
-            yield _go_break(pair, f"{text} in Go, by (gogoproto.{options[0]})", options, "as it was", text)
+        for text, where, options in _losses(pair, old, new):
+            yield _go_break(pair, f"{text} in {where}, by (gogoproto.{options[0]})", options, "as it was", text)
 
 
 @GOGOPROTO_CODE_CHANGED.checks(FilePair)
@@ -110,14 +120,14 @@ def file_changed(pair: FilePair) -> Iterator[Change]:
     """Report, once for the file, the generated code that its `_all` options take from its types."""
     if pair.old.options == pair.new.options or not has_options(pair.old.options, pair.new.options):
         return
-    affected: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    affected: dict[_Loss, list[str]] = {}
     for old, new in pair.types_in_both():
         if old.node.get("options") == new.node.get("options") and old.file.name == pair.old.name:
             for loss in _losses(pair, old, new):
                 affected.setdefault(loss, []).append(new.full_name)
-    for (text, options), names in affected.items():
+    for (text, where, options), names in affected.items():
         who = names[0] if len(names) == 1 else f"each of {len(names)} types"
-        yield _go_break(pair, f": {who} {text} in Go, by (gogoproto.{options[0]}_all)", options, "as it was", text)
+        yield _go_break(pair, f": {who} {text} in {where}, by (gogoproto.{options[0]}_all)", options, "as it was", text)
 
 
 def _go_break(pair: Pair, text: str, options: tuple[str, ...], before: str, after: str) -> Change:
@@ -128,15 +138,15 @@ def _go_break(pair: Pair, text: str, options: tuple[str, ...], before: str, afte
     return pair.change(text, SOURCE, fix, steps=steps, explains=explains, languages=("go",))
 
 
-def _losses(pair: Pair, old: Type, new: Type) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Yield a description of each piece of generated code that the type loses, with the options that decide it."""
+def _losses(pair: Pair, old: Type, new: Type) -> Iterator[_Loss]:
+    """Yield each piece of generated code that the type loses, for the first generator under which it does."""
     if not has_options(old.options, new.options, old.file.options, new.file.options):
         return
-    overruled, generators = pair.schemas.preferences.options, ((), _REVERSED_BY_GOGOFASTER, _REVERSED_BY_GOGOSLICK)
-    losses: dict[str, tuple[str, ...]] = {}
-    for generator in generators:
-        losses = dict(_losses_under(generator, old, new, overruled)) | losses
-    yield from losses.items()
+    losses: dict[str, _Loss] = {}
+    for where, generator in _GENERATORS.items():
+        for text, options in _losses_under(generator, old, new, pair.schemas.preferences.options):
+            losses.setdefault(text, _Loss(text, where, options))
+    yield from losses.values()
 
 
 def _losses_under(
