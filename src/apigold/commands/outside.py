@@ -62,7 +62,7 @@ def _note_on(paths: Iterable[str], settings: Settings) -> tuple[str, ...]:
 
 
 def _roots_in(source: str, tree: Tree) -> list[str]:
-    """Return what a source stands for. If it is a folder with a buf configuration, that is its modules alone."""
+    """Return the paths that a source guards. A folder with a buf configuration guards only the modules listed there."""
     return [module.root for module in modules_in(source, tree)] if tree.kind(source) == "folder" else [source]
 
 

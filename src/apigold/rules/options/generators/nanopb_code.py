@@ -16,6 +16,7 @@ from apigold.rules.rule import Rule
 from apigold.schema.model import Message, Type
 
 _MISSING = "missing"  # The form of a part that is generated only on request. Adding such a part breaks nothing.
+# nanopb 0.4.9 writes these names unchanged. Later versions may append `_`, but nothing shows which one is in use.
 _C_KEYWORDS = frozenset(
     """auto bool break case char const continue default do double else enum extern false float for goto if inline int
     long register restrict return short signed sizeof static struct switch true typedef union unsigned void volatile
@@ -80,7 +81,10 @@ def _refused_members(declared: Type, options: Options) -> set[str]:
 
 
 def _members(message: Message, options: Options) -> Iterator[tuple[tuple[str, str], str]]:
-    """Yield each member as its named union (or "") and its name, with the field or oneof that it is generated for."""
+    """Yield each member of the message's struct, with the name of the field or oneof that it is generated for.
+
+    A member is given as the name of the union that holds it, which is "" for the struct itself, and its own name.
+    """
     for field in message.fields:
         generated, union = GeneratedField(message, field, options), ""
         if generated.dropped_by:

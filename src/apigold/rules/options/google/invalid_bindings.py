@@ -43,7 +43,7 @@ def _new_faults(pair: AddedMethod | MethodPair) -> Iterator[Change]:
     schemas, known = pair.schemas, bindings_in(pair.old.options) if pair.old else []
     for binding in bindings_in(without_options(pair.new.options, schemas.preferences.options)):
         if binding not in known and (fault := next(_faults(binding, pair.new, schemas.new), None)):
-            text = f"has the HTTP binding {one_line(binding)}, which gateways refuse because {fault}"
+            text = f"has the HTTP binding {one_line(binding)}, which grpc-gateway refuses because {fault}"
             steps = pair.trait(f"http {one_line(binding)}", ABSENT, PRESENT)
             yield pair.change(text, SOURCE, "correct the binding", steps=steps)
 
@@ -53,7 +53,7 @@ def _faults(binding: Node, method: Method, schema: Schema) -> Iterator[str]:
     if verb and not path.startswith("/"):
         yield "its path does not begin with /"
     if verb == "GET" and scalar(binding, "body"):
-        yield "GET has no body"
+        yield "a GET cannot have a body"
     named = [(method.request, variable[1]) for variable in re.finditer(VARIABLE, path)]
     named += [(method.request, scalar(binding, "body")), (method.response, scalar(binding, "response_body"))]
     for message, field_path in named:

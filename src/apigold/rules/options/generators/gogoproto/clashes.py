@@ -81,7 +81,10 @@ def _constants_that_meet(pair: EnumPair | AddedDeclaration) -> Iterator[Change]:
 
 @answered_once
 def _package_names(package: str, schemas: Schemas) -> list[dict[tuple[str, str], dict[str, bool]]]:
-    """Index each version's types by the Go names that they declare, and say for each whether it is a bare constant."""
+    """Return, for the old and the new schema, the types that declare each top-level Go name of the package.
+
+    Each type's full name maps to True if the Go name is one of its constants, and to False if it is the type's own.
+    """
 
     def names_in(schema: Schema) -> Iterator[tuple[tuple[str, str], tuple[str, bool]]]:
         outermost = filter(None, (schema.type(name) for file in schema.files_in(package) for name in types_of(file)))
