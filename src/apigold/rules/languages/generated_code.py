@@ -1,13 +1,13 @@
 """The rule for options and features that shape generated code, judged by their effect on each declaration."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from apigold.base.breaks import SOURCE
 from apigold.base.full_names import parent_of
 from apigold.base.record import Record
 from apigold.base.text_tree import scalar
 from apigold.compare.change import Change
-from apigold.compare.declarations import FilePair
+from apigold.compare.declarations import FilePair, NewType
 from apigold.compare.edit_links import NO_LINKS, FactKind
 from apigold.compare.matching.candidates import INHERITED_OPTIONS
 from apigold.compare.messages import FieldPair, MessagePair
@@ -36,8 +36,8 @@ GENERATED_CODE_CHANGED = Rule(
     severity="error",
     summary="An option, feature or edition gives a declaration other generated code",
     explanation="Data is unaffected, but callers no longer compile: C++ string types, `jstype`, Go's API level, "
-    "Java's nesting and outer class name, `local`. Edition 2024 changes several of these defaults. One that only adds "
-    "to the generated code is no break, and a change for a whole file is reported once.",
+    "Java's nesting and outer class name, `local`, `weak`. Edition 2024 changes several of these defaults. One that "
+    "only adds to the generated code is no break, and a change for a whole file is reported once.",
     remedy="Set the option or feature to its old value.",
     before="message Order { int64 total = 1; }",
     after="message Order { int64 total = 1 [jstype = JS_STRING]; }",
@@ -80,6 +80,26 @@ def generated_code_changed(schema: SchemaPair) -> Iterator[Change]:
     for file, differences in by_file.items():
         if differences:
             yield _change(Affected(file, file), differences, schema, explains=INHERITED_OPTIONS)
+
+
+@GENERATED_CODE_CHANGED.checks(MessagePair)
+def made_weak(pair: MessagePair) -> Iterator[Change]:
+    return _newly_weak(pair.numbering.old.fields.values(), pair.numbering.new.fields.values())
+
+
+@GENERATED_CODE_CHANGED.checks(NewType)
+def declared_weak(pair: NewType) -> Iterator[Change]:
+    return _newly_weak((), pair.new.fields if isinstance(pair.new, Message) else ())
+
+
+def _newly_weak(old: Iterable[Field], new: Iterable[Field]) -> Iterator[Change]:
+    known = {field.number for field in old if scalar(field.options, "weak") == "true"}
+    for field in new:
+        if scalar(field.options, "weak") == "true" and field.number not in known:
+            text = "is now weak, so protoc generates no C++ for its file"
+            steps = (trait_step(field.full_name, "weak", "false", "true"),)
+            affected = Affected(field.full_name, field.file.name)
+            yield affected.change(text, SOURCE, "remove `weak = true`", steps=steps, languages=("cpp",))
 
 
 def _change(
