@@ -6,6 +6,7 @@ import pytest
 from support import EDITION_2023, EDITION_2024, PROTO2, proto
 
 import apigold
+from apigold.rules.languages.impact import selection
 
 ALL = "java go cpp csharp python typescript"
 GO, JAVA = 'option go_package = "example.com/shop";', 'option java_package = "com.shop";'
@@ -70,6 +71,13 @@ def test_an_edit_names_the_languages_that_it_breaks(project, schema, written, la
     found = findings(project, schema % "", schema % written)
     assert broken(found) == languages
     assert words in " ".join(finding["message"] for finding in found)
+
+
+@pytest.mark.parametrize(("schema", "written"), [row[:2] for row in ADDITIONS if row[1].startswith("message")])
+def test_modelling_a_whole_package_finds_the_same_as_searching_it(project, monkeypatch, schema, written):
+    searched = findings(project, schema % "", schema % written)
+    monkeypatch.setattr(selection, "_LONGEST_SEARCHED", 0)
+    assert findings(project, schema % "", schema % written) == searched
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,9 @@ from apigold.languages.unit import Unit, declaring, names_in
 from apigold.schema.index import Schema
 from apigold.schema.model import File, Service, Type
 
+# Searching more text than this for a name costs more than modelling its declaration, so the search is skipped.
+_LONGEST_SEARCHED = 400_000
+
 
 class _Chosen:
     """The top-level declarations to model in one version of the schema, by file."""
@@ -178,8 +181,8 @@ class Selection:
         for name, package, names in self._new.schema.goldens.outlines():
             folder, _, base_name = name.rpartition("/")
             for text in filter(None, {texts.get(("package", package)), texts.get(("folder", folder))}):
-                found = {declared for declared in names if _folded(declared) in text}
-                if found or _folded(base_name.removesuffix(".proto")) in text:
+                found = {declared for declared in names if _may_be_in(text, declared)}
+                if found or _may_be_in(text, base_name.removesuffix(".proto")):
                     related.setdefault(name, set()).update(found)
             if namesakes := wanted.intersection(names):
                 related.setdefault(name, set()).update(namesakes)
@@ -261,6 +264,10 @@ def _may_differ(old: Type | Service, new: Type | Service) -> bool:
     if old.node != new.node or old.full_name != new.full_name:
         return True
     return old.file.features != new.file.features or differ_in_modelled_options(old.file, new.file)
+
+
+def _may_be_in(folded_text: str, name: str) -> bool:
+    return len(folded_text) > _LONGEST_SEARCHED or _folded(name) in folded_text
 
 
 def _folded(text: str) -> str:
