@@ -13,8 +13,10 @@ class WorkTree(GitTree):
         """Start git's search for changed files in the background, so that it overlaps with the rest of the run."""
         super().__init__(base.repository, None, "the working tree", base.disk)
         self._base = base
+        # Ask git for one thread if there is no core to spare, since its usual twenty would crowd out this process.
+        threads = ("-c", "core.preloadIndex=false") if (os.cpu_count() or 1) <= 2 else ()
         self._questions = [
-            ("diff-index", "-z", "--name-only", base.identity),
+            (*threads, "diff-index", "-z", "--name-only", base.identity),
             ("ls-files", "-z", "--others", "--exclude-standard"),
         ]
         for question in self._questions:
