@@ -13,7 +13,7 @@ from apigold.project.settings import SETTINGS, Policy, Setting, Settings
 from apigold.project.workspace import Workspace
 
 # These settings decide how a schema is judged. The others say where the schema, its goldens and its base are.
-_JUDGING = [SETTINGS[name] for name in (*Policy._fields, "data", "existing_only", "aliases", "releases")]
+_JUDGING = [SETTINGS[name] for name in (*Policy._defaults, "data", "existing_only", "aliases", "releases")]
 _MOST_NAMED = 20
 
 

@@ -73,14 +73,14 @@ class Outcome(Record):
         return self._replace(report=self.report._replace(notes=(*before, *self.report.notes, *after)))
 
 
-class BlockedCommit(NamedTuple):
+class BlockedCommit(Record):
     commit: str
     date: str
     subject: str
     findings: tuple[Finding, ...]  # These are the commit's errors.
 
 
-class BlockedCommits(NamedTuple):
+class BlockedCommits(Record):
     """The result of `apigold history --blocked`: the past commits that today's settings would have stopped."""
 
     commits: tuple[BlockedCommit, ...]  # The newest comes first.

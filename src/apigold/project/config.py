@@ -27,7 +27,7 @@ _PROJECTS, _REQUIRED_VERSION = "projects", "required-version"
 # These keys are about the whole config, so they are not settings of a project.
 _TOP_KEYS = (_PROJECTS, _REQUIRED_VERSION)
 # A `[[projects]]` entry inherits these settings from the top level. The others describe the top project's own files.
-_INHERITED = {*Policy._fields, "against", "releases"}
+_INHERITED = {*Policy._defaults, "against", "releases"}
 
 
 def load_settings(
@@ -130,7 +130,7 @@ def _merged(under: _Table, over: _Table) -> _Table:
 def _grouped(found: _Table, project: str, config_file: str | None) -> Settings:
     found = found | {"goldens_folder": found["goldens"]}
     groups = {
-        group_name: group(**{name: found[name] for name in group._fields if name in found})
+        group_name: group(**{name: found[name] for name in group._defaults if name in found})
         for group_name, group in GROUPS.items()
     }
     return Settings(project, config_file, (), **groups)

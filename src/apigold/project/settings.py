@@ -5,8 +5,9 @@ The config reader, the argument parser, the API and the reference page are all d
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
+from apigold.base.record import Record
 from apigold.base.results import DIRECTIONS, LEVELS
 from apigold.project import values
 from apigold.project.datasets import Dataset, read_datasets
@@ -17,7 +18,7 @@ _JUDGING = ("check", "diff", "init")
 _WITH_A_POLICY = (*_JUDGING, "history")
 
 
-class Spec(NamedTuple):
+class Spec(Record):
     """Describes how a setting is read and documented.
 
     `flags` are its command-line flags, which the `commands` accept. A setting without flags is for the config only.
@@ -31,7 +32,7 @@ class Spec(NamedTuple):
     adds: bool = False  # If true, the flag's values are added to the config's list instead of replacing it.
 
 
-class SchemaSettings(NamedTuple):
+class SchemaSettings(Record):
     """These settings say which files make up the schema. Their paths are absolute."""
 
     sources: Annotated[
@@ -54,7 +55,7 @@ class SchemaSettings(NamedTuple):
     given_as_flags: tuple[str, ...] = ()  # This names `include` or `exclude` if a flag, and not the config, set it.
 
 
-class GoldenSettings(NamedTuple):
+class GoldenSettings(Record):
     """These settings say where the goldens are, and how they are matched with the schema's messages."""
 
     goldens: Annotated[str, Spec(values.path, "the folder that holds the goldens", "--goldens", "DIR")] = "goldens"
@@ -75,7 +76,7 @@ class GoldenSettings(NamedTuple):
     ] = False
 
 
-class Policy(NamedTuple):
+class Policy(Record):
     """These settings decide the severity of each change."""
 
     level: Annotated[
@@ -113,7 +114,7 @@ class Policy(NamedTuple):
     overrides: Annotated[tuple[Override, ...], Spec(read_overrides, "other settings for a part of the schema")] = ()
 
 
-class GitSettings(NamedTuple):
+class GitSettings(Record):
     """These settings name the git refs that the schema is compared with, in addition to its own goldens."""
 
     against: Annotated[
@@ -143,7 +144,7 @@ class GitSettings(NamedTuple):
     skips_against: bool = False  # Set when the config has `against`, but the project is not in a git repository.
 
 
-class DataSettings(NamedTuple):
+class DataSettings(Record):
     """These settings name the files of stored records that a change is tested against."""
 
     data: Annotated[
@@ -161,7 +162,7 @@ class DataSettings(NamedTuple):
     shows_values: bool = False  # If true, reports and errors may quote values from stored records. `-v` sets it.
 
 
-class Places(NamedTuple):
+class Places(Record):
     """Holds the members of `Settings` that say where a project's config, schema and goldens are."""
 
     project: str
@@ -174,7 +175,7 @@ class Places(NamedTuple):
     moved_from: str
 
 
-class Settings(NamedTuple):
+class Settings(Record):
     """Holds all settings of one project, in groups, so that each layer can be given only the group that it needs.
 
     `project` is the config's folder. `given_sources` come from the command line and replace the configured sources. The
@@ -214,7 +215,7 @@ GROUPS: dict[str, Any] = {
 }
 
 
-class Setting(NamedTuple):
+class Setting(Record):
     """Describes one setting: its name, the group of `Settings` that holds it, its default and how it is read."""
 
     name: str
@@ -231,7 +232,7 @@ class Setting(NamedTuple):
 
 
 SETTINGS = {
-    name: Setting(name, group_name, group._field_defaults[name], annotation.__metadata__[0])
+    name: Setting(name, group_name, group._defaults[name], annotation.__metadata__[0])
     for group_name, group in GROUPS.items()
     for name, annotation in group.__annotations__.items()
     if hasattr(annotation, "__metadata__")

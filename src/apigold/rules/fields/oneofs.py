@@ -1,10 +1,10 @@
 """Rules for oneofs. Data depends on which fields exclude each other, while only generated code uses a oneof's name."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from apigold.base.breaks import BACKWARD, FORWARD, SOURCE, Breaks
 from apigold.base.collecting import by_key
+from apigold.base.record import Record
 from apigold.compare.change import Change, Probe
 from apigold.compare.compatibility import loses_zero
 from apigold.compare.edit_links import NO_LINKS, FactKind
@@ -111,7 +111,7 @@ def oneof_removed(pair: MessagePair) -> Iterator[Change]:
         yield pair.change(text, SOURCE, fix, symbol=f"{pair.symbol}.{oneof}", steps=steps, links=links)
 
 
-class _Regrouping(NamedTuple):
+class _Regrouping(Record):
     """A oneof of one version, with an `example` of two of its fields that do not share a oneof in the other version."""
 
     oneof: str

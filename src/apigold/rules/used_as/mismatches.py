@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from apigold.base.full_names import simple_name
+from apigold.base.record import Record
 from apigold.base.text_tree import scalar
 from apigold.compare.change import FieldVersions, Probe
 from apigold.compare.numbering import Members
@@ -13,7 +14,7 @@ from apigold.rules.used_as.reach import leads_inside
 from apigold.schema.model import Enum, Field, Message
 
 
-class WrittenName(NamedTuple):
+class WrittenName(Record):
     """A field or enum value, with the text that stands for it in the data (`written`), such as its JSON name."""
 
     number: int

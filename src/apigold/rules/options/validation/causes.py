@@ -1,8 +1,9 @@
 """Explains why validation refuses more than it did: a rule changed, or something changed under an unchanged rule."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from apigold.base.record import Record
 from apigold.compare.edit_links import NO_LINKS, FactKind, Links
 from apigold.compare.pair import Schemas
 from apigold.contracts.validation.options import libraries_of
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 _NEW_RULE = "is now held to"
 
 
-class Cause(NamedTuple):
+class Cause(Record):
     """Holds the wording and the fix of a finding. `opening` goes between the symbol and the rule in its message."""
 
     opening: str
