@@ -33,7 +33,7 @@ from apigold.layout.dependencies.formats.pom import PomLocation, PomReader
 from apigold.layout.dependencies.managers import buf, go, pnpm, yarn
 from apigold.project import generators
 from apigold.project.refs import version_in
-from apigold.store import fast_reader, golden_format, ledger_files, pins
+from apigold.store import fast_reader, file_summary, golden_format, ledger_files, pins
 
 SECONDS_PER_INPUT, MEMORY_BYTES = 3, 1 << 30
 # At this length a linear parser takes milliseconds, and most quadratic ones take longer than the cap.
@@ -50,7 +50,7 @@ def build_files(path):
 def read_golden(path):
     data = path.read_bytes()
     golden_format.is_foreign(path.name, data, expected=True)
-    fast_reader.summarize_file(data)
+    file_summary.summarize_file(data)
     fast_reader.strings_of("name|type_name", data)
     golden_format.read_golden(path.name, data, "golden")
 

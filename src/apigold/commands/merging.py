@@ -6,7 +6,6 @@ from typing import Any
 
 from apigold.base.results import SEVERITIES, Finding, Report
 from apigold.engine.outcome import Outcome
-from apigold.engine.overrides.unmatched import possible_notes
 from apigold.project.settings import Settings
 
 _TEXT_LISTS = ("stale", "created", "rewritten", "removed", "notes")
@@ -17,6 +16,8 @@ def merged_for(projects: Sequence[Settings], outcomes: Sequence[Outcome]) -> Out
     outcome = _merged(outcomes)
     if len(projects) == 1:
         return outcome
+    from apigold.engine.overrides.unmatched import possible_notes
+
     having = Counter(note for project in projects for note in possible_notes(project.policy))
     saying = Counter(note for each in outcomes for note in each.report.notes)
     notes = tuple(note for note in outcome.report.notes if saying[note] >= having[note])

@@ -15,7 +15,6 @@ from apigold.engine.bases.dropped_projects import refuse_dropped_projects
 from apigold.engine.bases.moves import ProjectMove, moved_in, moved_out
 from apigold.engine.golden_diff import DiffScope, GoldenDiff, diff_goldens
 from apigold.engine.notes import unguarded_types
-from apigold.engine.overrides.unmatched import unmatched_settings
 from apigold.engine.releases.applying import with_releases
 from apigold.engine.results import BaseResult, CheckResult
 from apigold.files.tree import Folder, Tree, digest_of, shown
@@ -116,6 +115,10 @@ def _unmatched(
 ) -> tuple[str, ...]:
     """Return notes on the settings that match nothing. A match in a base counts, since it may let a removal pass."""
     policy, folder = settings.policy, settings.store.goldens
+    if not policy.overrides and not policy.options:
+        return ()
+    from apigold.engine.overrides.unmatched import unmatched_settings
+
     notes = unmatched_settings(policy, own_diff, workspace.cache, folder)
     for index, result in enumerate(results):
         if notes and result.diff is not own_diff:

@@ -108,7 +108,8 @@ def _versions() -> str:
     Installs from git share a version number, so the source files' modification times are used instead.
     """
     code = sorted(_source_times(os.path.dirname(os.path.dirname(__file__))))
-    return repr((sys.getfilesystemencoding(), protobuf_version, protoc_version, code))
+    versions = sys.getfilesystemencoding(), protobuf_version, protoc_version, code
+    return hashlib.sha256(ascii(versions).encode()).hexdigest()
 
 
 def _source_times(folder: str) -> Iterator[tuple[str, int]]:

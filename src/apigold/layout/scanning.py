@@ -89,7 +89,7 @@ def statements(source: bytes) -> Iterator[Statement]:
 
 
 def _ends_in_equals_sign(head: bytes) -> bool:
-    return without_comments(head).rstrip().endswith(b"=")
+    return (without_comments(head) if b"/" in head else head).rstrip().endswith(b"=")
 
 
 def import_statements(source: bytes) -> list[tuple[str, Statement]]:

@@ -19,7 +19,8 @@ from apigold.loading.proto_files import ProtoFiles, digest_in, options_differ
 from apigold.loading.proto_schema import ProtoSchema
 from apigold.loading.texts import GoldenTexts
 from apigold.project.workspace import Workspace
-from apigold.store import fast_reader, names
+from apigold.store import names
+from apigold.store.file_summary import summarize_file
 from apigold.store.snapshot import Snapshot, types_named_in
 
 _EXTEND = re.compile(rb"\bextend\b")
@@ -115,7 +116,7 @@ def dumps_from_goldens(goldens: Snapshot) -> dict[str, FileDump]:
     # This maps the path of each top-level message's golden to the goldens of the file that declares the message.
     homes: dict[str, dict[str, str]] = {}
     for path in [path for path in goldens.digests if "/" in path and path.startswith(names.FILES)]:
-        name, file = names.subject_of(path), fast_reader.summarize_file(goldens.read(path))
+        name, file = names.subject_of(path), summarize_file(goldens.read(path))
         if file is None:
             raise ApigoldError(f"the golden of {name} is not as apigold wrote it")
         package, imports, options, messages, other_symbols = file

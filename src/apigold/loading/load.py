@@ -12,7 +12,6 @@ from apigold.layout.root_finder import lay_out_or_find_roots, roots_of_checkouts
 from apigold.layout.selection import select
 from apigold.loading.proto_schema import ProtoSchema
 from apigold.loading.readers import Kind, is_one_file, kind_of
-from apigold.loading.readers.goldens import SingleGolden
 from apigold.loading.seeds import load_cached, load_commit
 from apigold.project.settings import SchemaSettings
 from apigold.project.workspace import Workspace, submodule_error
@@ -57,6 +56,8 @@ def load_schema(
             raise NoSchemaError(f"no schema found in {tree.label(workspace.project)}")
         if len(sources) > 1:
             raise ApigoldError("goldens cannot be combined with another source")
+        from apigold.loading.readers.goldens import SingleGolden
+
         return StoredGoldens(tree.folder(path)) if sources[path] == "goldens" else SingleGolden(path, tree)
     folders = [path for path, kind in sources.items() if kind == "protos"]
     files = [path for path, kind in sources.items() if kind == "proto"]

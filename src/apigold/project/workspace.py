@@ -10,8 +10,7 @@ from apigold.base.errors import ApigoldError
 from apigold.base.results import Finding
 from apigold.files.cache import Cache, cache_folder_for
 from apigold.files.disk import DiskTree
-from apigold.files.git.repository import Repository, names_objects_by_sha256
-from apigold.files.git.sparse import SparseTree, is_sparse
+from apigold.files.git.repository import Repository, is_sparse, names_objects_by_sha256
 from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, find_top_level, is_empty_folder, shown, uses_sha256
 from apigold.project.refs import Refs
@@ -36,6 +35,8 @@ class Workspace:
         self._repository = Repository(self.top_level) if self.top_level else None
         self.disk = DiskTree(self.cache, self._repository)
         if self._repository and is_sparse(self._repository.top):
+            from apigold.files.git.sparse import SparseTree
+
             self.disk = SparseTree(self.cache, self._repository)
         self.git_trees: dict[tuple[str | None, str], GitTree] = {}
         # What later layers have loaded and keep for the whole run, since a project may be evaluated more than once.

@@ -99,8 +99,9 @@ def is_foreign(path: str, data: bytes, expected: bool) -> bool:
     needs a golden at its path (`expected`), or if it has a golden's name and looks empty, cut short or like a Git LFS
     pointer. TensorFlow's `tf_module` and `tf_class` goldens are never taken for damaged ones.
     """
-    content = text.decode(data)
-    if re.search(rf"(?m)^[^#\n]*?(?<![\w\"]){_body_of(path)[0]}{_GAP}:?{_GAP}[{{<]", content):
+    content, key = text.decode(data), _body_of(path)[0]
+    # The first test is for the spelling that apigold writes, and saves compiling the pattern.
+    if f"\n{key} {{" in content or re.search(rf"(?m)^[^#\n]*?(?<![\w\"]){key}{_GAP}:?{_GAP}[{{<]", content):
         return False
     looks_damaged = re.match(r"""\s*\Z|version https://git-lfs|path\b[^{]*\Z""", content)
     expected = expected or bool(looks_damaged and re.search(r"(?:^|[./])-[a-z]|\.proto\.pbtxt$", path))

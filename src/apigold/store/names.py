@@ -19,11 +19,11 @@ OPTIONS_MARK, OPTIONS_MARK_TEXT = "imports/OPTIONS", b"These goldens include the
 STAGE = ".updating"  # Where an update writes files before it moves them into place.
 
 # The table maps every ASCII character and not only capitals, because `translate` is slow on characters that it lacks.
-_DASHED = {code: f"-{chr(code).lower()}" if chr(code).isupper() else chr(code) for code in range(128)}
+_DASHED = [f"-{letter.lower()}" if letter.isupper() else letter for letter in map(chr, range(128))]
 # Windows keeps these names for devices, in any case and with any extension, and its git refuses to check them out.
 # The lookahead only makes the search of a large folder's names faster.
 _DEVICE = r"/(?=[acnlpACNLP])(?i:con|prn|aux|nul|com[0-9]|lpt[0-9]|conin\$|conout\$)"
-_RESERVED, _ESCAPED = re.compile(rf"{_DEVICE}(?=[./])"), re.compile(rf"({_DEVICE})\+(?=[./])")
+_RESERVED = re.compile(rf"{_DEVICE}(?=[./])")
 
 
 def message_path(full_name: str) -> str:
@@ -44,7 +44,7 @@ def escaped(path: str) -> str:
 
 
 def unescaped(path: str) -> str:
-    return _ESCAPED.sub(r"\1", f"/{path}")[1:] if "+" in path else path
+    return re.sub(rf"({_DEVICE})\+(?=[./])", r"\1", f"/{path}")[1:] if "+" in path else path
 
 
 def old_names_among(paths: Collection[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from apigold.base.errors import ApigoldError
 from apigold.compiler.protoc_client import start_server
 from apigold.engine.bases.baseline import goldens_in_base
 from apigold.files import text
-from apigold.files.git.sparse import is_sparse
+from apigold.files.git.repository import is_sparse
 from apigold.files.git.tree import GitTree
 from apigold.files.git.work_tree import WorkTree
 from apigold.files.tree import Tree, digest_of, shown

@@ -41,6 +41,10 @@ def names_objects_by_sha256(top: str) -> bool:
     )
 
 
+def is_sparse(top: str) -> bool:
+    return os.path.exists(os.path.join(git_folder(top), "info", "sparse-checkout"))
+
+
 def is_committing() -> bool:
     """Tell whether this process is a hook of `git commit`, which sets GIT_INDEX_FILE for its hooks."""
     return "GIT_INDEX_FILE" in os.environ

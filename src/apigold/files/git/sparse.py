@@ -11,12 +11,8 @@ from typing import Literal
 from apigold.base import limits
 from apigold.files.cache import Cache
 from apigold.files.disk import DiskTree
-from apigold.files.git.repository import Repository, git_folder
+from apigold.files.git.repository import Repository
 from apigold.files.tree import Folder, Skip, Suffix, relative, without_clutter
-
-
-def is_sparse(top: str) -> bool:
-    return os.path.exists(os.path.join(git_folder(top), "info", "sparse-checkout"))
 
 
 class SparseTree(DiskTree):
