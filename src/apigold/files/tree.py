@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
 from typing import Literal
 
@@ -103,13 +103,16 @@ def is_clutter(folder_name: str) -> bool:
     return folder_name.startswith(".") or folder_name == "node_modules"
 
 
-def without_clutter(digests: Mapping[str, str], all_names: Iterable[str]) -> dict[str, str]:
+def without_clutter(digests: dict[str, str], all_names: Iterable[str]) -> dict[str, str]:
     """Drop the files in hidden folders, node_modules and virtualenvs from a listing that came from git.
 
     `all_names` lists every file, so that a virtualenv can be recognised by its pyvenv.cfg.
     """
     virtualenvs = tuple(name.removesuffix("pyvenv.cfg") for name in all_names if name.endswith("/pyvenv.cfg"))
-    is_in_clutter = re.compile(r"/(?:\.[^/]*|node_modules)/").search
+    is_in_clutter = re.compile(r"/(?:\.[^/\0]*|node_modules)/").search
+    # One search of all names is quicker than one for each.
+    if not virtualenvs and not is_in_clutter("\0/".join(["", *digests])):
+        return digests
     return {
         name: digest
         for name, digest in digests.items()

@@ -4,9 +4,10 @@ import os
 import re
 from bisect import bisect_left
 from itertools import islice
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+_CHUNK_BYTES = 1 << 15  # This is half of what a pipe holds, so that git has room to write on while a chunk is parsed.
 
 
 class Entries(NamedTuple):
@@ -38,6 +39,16 @@ class ChangedPath(NamedTuple):
     old_id: str
     new_id: str
     is_link: bool  # Whether either side is a symbolic link.
+
+
+def read_entries(output: IO[bytes], prefix: str) -> Entries:
+    """Parse the output of `git ls-tree -z` as it arrives. On a large commit, that takes as long as git's own work."""
+    entries, rest = Entries({}, {}, {}), b""
+    while chunk := output.read(_CHUNK_BYTES):
+        complete, _, rest = (rest + chunk).rpartition(b"\0")
+        for so_far, more in zip(entries, entries_in(os.fsdecode(complete).split("\0"), prefix), strict=True):
+            so_far.update(more)
+    return entries
 
 
 def entries_in(records: list[str], prefix: str) -> Entries:

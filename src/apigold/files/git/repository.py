@@ -10,7 +10,7 @@ from functools import cached_property
 
 from apigold.base import limits
 from apigold.base.errors import ApigoldError
-from apigold.files.git.listings import ChangedPath, Entries, changed_paths_in, entries_in
+from apigold.files.git.listings import ChangedPath, Entries, changed_paths_in, entries_in, read_entries
 from apigold.files.git.process import start_git
 from apigold.files.tree import find_top_level, read_if_exists, shown
 
@@ -126,7 +126,7 @@ class Repository:
     def entries(self, commit: str | None, prefix: str) -> Entries:
         """List what a commit has at or below `prefix`, or what the index has if `commit` is None."""
         if commit:
-            return entries_in(self.run("ls-tree", "-rz", commit, "--", prefix or ".").split("\0")[:-1], prefix)
+            return self._entries_of_commit(commit, prefix)
         listed = self.run("ls-files", "-sz", "--", prefix or ".")
         if unmerged := re.search(r" [123]\t(?<=[0-9a-f]{40} [123]\t)([^\0]*)", listed):
             raise ApigoldError(f"{unmerged[1]}: not merged yet; resolve the conflict and `git add` it")
@@ -188,6 +188,14 @@ class Repository:
         while running := self._servers or self._prefetched:
             with suppress(OSError), running.popitem()[1] as process:
                 process.kill()
+
+    def _entries_of_commit(self, commit: str, prefix: str) -> Entries:
+        command = ("ls-tree", "-rz", commit, "--", prefix or ".")
+        with self._start(command, subprocess.DEVNULL) as process:
+            assert process.stdout
+            entries = read_entries(process.stdout, prefix)
+        # If git failed, `run` repeats the command and words its error.
+        return entries_in(self.run(*command).split("\0")[:-1], prefix) if process.returncode else entries
 
     def _is_partial(self) -> bool:
         return self.ask("config", "--get-regexp", r"^remote\..*\.promisor$|^extensions\.partialclone$") is not None
