@@ -13,7 +13,8 @@ NEEDED_LIBRARIES = {"apigold", "google", "grpc_tools"} | ({"colorama"} if WINDOW
 SLOW_STANDARD_MODULES = "ast concurrent.futures dataclasses decimal difflib gzip importlib.metadata inspect logging "
 SLOW_STANDARD_MODULES += "json pathlib pkgutil textwrap urllib xml zipfile"
 RARELY_USED_PACKAGES = "commands.init contracts.patterns contracts.validation.constraints data layout.discovery "
-RARELY_USED_PACKAGES += "layout.dependencies.managers repair engine.overrides.unmatched files.git.sparse"
+RARELY_USED_PACKAGES += "layout.dependencies.managers repair engine.overrides.unmatched files.git.sparse "
+RARELY_USED_PACKAGES += "compare.matching.types engine.bases.moves"
 RARELY_NEEDED = {*SLOW_STANDARD_MODULES.split(), *(f"apigold.{name}" for name in RARELY_USED_PACKAGES.split())}
 
 

@@ -6,7 +6,6 @@ from apigold.base.errors import ApigoldError
 from apigold.commands.check import checked
 from apigold.commands.merging import merged_for
 from apigold.commands.outside import edited_outside_sources
-from apigold.engine.bases.moves import Compared, find_moves
 from apigold.engine.evaluation import Request, evaluate
 from apigold.engine.loosening import with_loosenings
 from apigold.engine.outcome import Outcome
@@ -35,9 +34,13 @@ def evaluate_each(
 ) -> tuple[list[CheckResult], Request]:
     """Evaluate the projects, and again if types moved between them. The request that is returned has those moves."""
     found = [evaluate(project, workspace, request, updating) for project in projects]
+    if len(projects) < 2:
+        return found, request
+    from apigold.engine.bases.moves import Compared, find_moves
+
     pairs = zip(projects, found, strict=True)
     compared = [Compared(p.places, p.policy, each.goldens, each.diff.new.snapshot, each.diffs) for p, each in pairs]
-    if len(projects) > 1 and (moves := find_moves(compared, workspace)):
+    if moves := find_moves(compared, workspace):
         request = request._replace(moves=moves)
         found = [evaluate(project, workspace, request, updating) for project in projects]
     return found, request

@@ -10,7 +10,6 @@ from apigold.compare import declarations
 from apigold.compare.matching.candidates import find_candidates
 from apigold.compare.matching.files import match_packages, pair_files
 from apigold.compare.matching.type_users import References
-from apigold.compare.matching.types import type_renames
 from apigold.compare.numbering import Members
 from apigold.compare.pair import OtherBranch, Pair, Preferences, Schemas, ShapeComparer
 from apigold.compare.services import ServicePair
@@ -58,6 +57,8 @@ class SchemaPair(Pair):
         self.came_or_went = gone + fresh
         self._type_renames: dict[str, str] = {}
         if gone and fresh:
+            from apigold.compare.matching.types import type_renames
+
             uses = References(self._old, self._new)
             self._type_renames = type_renames(gone, fresh, uses, self._package_renames, inputs.accepted_renames)
 

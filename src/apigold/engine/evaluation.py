@@ -12,7 +12,6 @@ from apigold.base.errors import ApigoldError, UnreadableGoldenError
 from apigold.base.record import Record
 from apigold.engine.bases.baseline import Baseline, BaselineFinder
 from apigold.engine.bases.dropped_projects import refuse_dropped_projects
-from apigold.engine.bases.moves import ProjectMove, moved_in, moved_out
 from apigold.engine.golden_diff import DiffScope, GoldenDiff, diff_goldens
 from apigold.engine.notes import unguarded_types
 from apigold.engine.releases.applying import with_releases
@@ -29,6 +28,7 @@ from apigold.store.stored_goldens import StoredGoldens
 
 if TYPE_CHECKING:
     from apigold.data.stored import StoredData
+    from apigold.engine.bases.moves import ProjectMove
 
 _Diffs = Sequence[tuple[Baseline, GoldenDiff]]
 _Judged = tuple[Sequence[BaseResult], BaseResult | None]  # These are `CheckResult.bases` and `.since_last_update`.
@@ -40,7 +40,7 @@ class Request(Record):
     schema: Snapshot | None = None  # A schema that is already loaded, to be checked in place of the sources.
     only: Callable[[str], bool] | None = None  # Selects the paths of the goldens to compare.
     changed: bool = False  # With `--changed`, the base's goldens are trusted for files that have not changed since.
-    moves: Sequence[ProjectMove] = ()  # The types that moved between the config's projects.
+    moves: "Sequence[ProjectMove]" = ()  # The types that moved between the config's projects.
 
 
 def evaluate(settings: Settings, workspace: Workspace, request: Request, updating: bool) -> CheckResult:
@@ -141,7 +141,7 @@ class _Evaluator(Record):
     workspace: Workspace
     updating: bool
     data: "StoredData | None"
-    moves: Sequence[ProjectMove]
+    moves: "Sequence[ProjectMove]"
     repository: Folder | None  # This is searched for removed types that an unguarded file still declares.
 
     def diffs_against(self, bases: Sequence[Baseline]) -> tuple[GoldenDiff, _Diffs, tuple[str, ...]]:
@@ -194,8 +194,11 @@ class _Evaluator(Record):
     def judge(self, own_diff: GoldenDiff, diffs: _Diffs) -> _Judged:
         """Judge the schema against each base. The rules are slow to import, so skip them if they can find nothing."""
         folder = self.goldens.folder.path
-        diffs = [(base._replace(moved_out=moved_out(self.moves, folder, base)), diff) for base, diff in diffs]
-        diffs += moved_in(self.moves, folder, self.schema)
+        if self.moves:
+            from apigold.engine.bases.moves import moved_in, moved_out
+
+            diffs = [(base._replace(moved_out=moved_out(self.moves, folder, base)), diff) for base, diff in diffs]
+            diffs += moved_in(self.moves, folder, self.schema)
         ledgers = [self.goldens.ledger_digests, *(base.goldens.ledger_digests for base, _ in diffs if base.goldens)]
         has_changed = any(base.replaced or (diff.paths and diff.old.digests) for base, diff in diffs)
         has_changed = has_changed or any(self._is_managed_mode_edited(base) for base, _ in diffs if base.commit)
