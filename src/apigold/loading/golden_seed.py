@@ -22,16 +22,17 @@ from apigold.project.workspace import Workspace
 from apigold.store import names
 from apigold.store.file_summary import summarize_file
 from apigold.store.snapshot import Snapshot, types_named_in
+from apigold.store.stored_goldens import StoredGoldens
 
 _EXTEND = re.compile(rb"\bextend\b")
-_languages_of, _dashed_package = cache(suggested_by_options), cache(names.dashed)
+_languages_of, _dashed = cache(suggested_by_options), cache(names.dashed)
 
 
 def load_changed(
     layout: Layout,
     guarded: Collection[str],
     base: Layout,
-    goldens: Snapshot,
+    goldens: StoredGoldens,
     stored: Mapping[str, FileDump],
     workspace: Workspace,
 ) -> ProtoSchema:
@@ -39,9 +40,7 @@ def load_changed(
 
     `stored` is what `dumps_from_goldens` returns for them.
     """
-    imported = {
-        path: digest for path, digest in goldens.digests.items() if "/" in path and path.startswith(names.IMPORTS)
-    }
+    imported = {path: goldens.digests[path] for path in goldens.paths_in(names.IMPORTS)}
     files = ProtoFiles(layout, frozenset(guarded), workspace, GoldenTexts(), quiet=False)
     seed = _seed_from_goldens(files, base, stored, imported)
     schema = load(layout, guarded, seed._replace(goldens=goldens), workspace)
@@ -110,12 +109,12 @@ def _with_imported_types(
     return ProtoSchema(schema.files, dumps, goldens)
 
 
-def dumps_from_goldens(goldens: Snapshot) -> dict[str, FileDump]:
+def dumps_from_goldens(goldens: StoredGoldens) -> dict[str, FileDump]:
     """Rebuild each file's dump from the goldens, except for its used types, extension numbers and imported types."""
     dumps: dict[str, FileDump] = {}
     # This maps the path of each top-level message's golden to the goldens of the file that declares the message.
     homes: dict[str, dict[str, str]] = {}
-    for path in [path for path in goldens.digests if "/" in path and path.startswith(names.FILES)]:
+    for path in goldens.paths_in(names.FILES):
         name, file = names.subject_of(path), summarize_file(goldens.read(path))
         if file is None:
             raise ApigoldError(f"the golden of {name} is not as apigold wrote it")
@@ -123,8 +122,8 @@ def dumps_from_goldens(goldens: Snapshot) -> dict[str, FileDump]:
         languages = _languages_of(options, tuple([each for each in imports if each.endswith("_features.proto")]))
         own = {path: goldens.digests[path]}
         dumps[name] = FileDump(name, imports, package, messages + other_symbols, [], None, own, languages=languages)
-        prefix = _dashed_package(f"{package}.") if package else ""
-        for stem in names.dashed(" ".join(messages)).split():
+        prefix = _dashed(f"{package}.") if package else ""
+        for stem in map(_dashed, messages):
             homes[f"{prefix}{stem}{names.SUFFIX}"] = own
     for path, digest in goldens.digests.items():
         if home := homes.get(path) or ("/" not in path and _home_of_nested(path, homes)):

@@ -48,6 +48,10 @@ class StoredGoldens(Snapshot):
         contents = {digest: self.read(path) for path, digest in digests.items()}
         return StoredGoldens(MemoryFolder(self.folder.path, digests, contents.__getitem__))
 
+    def paths_in(self, subfolder: str) -> list[str]:
+        """Return the paths in `names.FILES` or `names.IMPORTS`, without going through those of all messages again."""
+        return [path for path in self._paths_in_subfolders if path.startswith(subfolder)]
+
     def name_of(self, path: str) -> str:
         """Return the name in the folder of the file that holds the golden with this path."""
         return self.old_names.get(path, path)
@@ -122,6 +126,10 @@ class StoredGoldens(Snapshot):
             if found := re.search(r'\b(?:name|message): "(\w+)"', line):
                 outline.setdefault(found[1], Location(disk_path, number, found.start() + 1, line))
         return outline
+
+    @cached_property
+    def _paths_in_subfolders(self) -> list[str]:
+        return [path for path in self.digests if "/" in path]
 
     @cached_property
     def _files_by_package(self) -> dict[str, list[str]]:

@@ -124,7 +124,7 @@ class BaselineFinder:
         """Compile the whole commit if an imported type differs from a golden that does not record its options."""
         if goldens.has_options_mark:
             return None
-        imported = (path for path in goldens.digests if path.startswith(names.IMPORTS))
+        imported = goldens.paths_in(names.IMPORTS)
         if all(self._today.digests.get(path) in (None, goldens.digests[path]) for path in imported):
             return None
         wanted = self._settings_in_base(goldens.folder.path, tree)

@@ -98,8 +98,8 @@ class ManagedOptions:
 
 def _has_touched_template(base: GitTree, here: Tree) -> bool:
     """Return whether one of the base's templates was edited, moved or deleted, whether or not that is staged."""
-    top = here.folder(base.repository.top)
-    return any(top.digest(name) != blob for name, blob in base.entries("").files.items() if is_template(name))
+    top, files = here.folder(base.repository.top), base.entries("").files
+    return any(top.digest(name) != files[name] for name in filter(is_template, files))
 
 
 def _replaced_setting(old: Templates, new: Templates, option: str, file: str) -> _Versions | None:
