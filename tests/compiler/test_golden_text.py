@@ -1,6 +1,7 @@
 """Golden text: that it is protobuf's own text format, and the same by every route."""
 
 import gzip
+import re
 import zipfile
 
 import pytest
@@ -126,7 +127,11 @@ def test_todays_goldens_are_the_released_bytes(project):
         for name, data in files_in(VARIED.parent / "format-1/goldens").items()
         if not name.startswith("ledger/")
     }
-    assert goldens_from(project, VARIED) == released | {OPTIONS_MARK: OPTIONS_MARK_TEXT}
+    today, money = goldens_from(project, VARIED), "imports/google.type.-money.pbtxt"
+    # An imported type's golden has gained its file's options for generated names. One without them stays current.
+    today[money], count = re.subn(rb"(?m)^  options {\n(    (?:go|java)_\w+: .*\n)+  }\n", b"", today[money])
+    assert count == 1
+    assert today == released | {OPTIONS_MARK: OPTIONS_MARK_TEXT}
 
 
 def test_a_descriptor_set_without_an_import_that_matters(project):

@@ -196,10 +196,16 @@ def _golden_contents(found: CheckResult) -> dict[str, bytes | None]:
 
 
 def _options_mark(found: CheckResult) -> dict[str, bytes]:
-    """Return the file which says that imported types' goldens keep their options, if this update makes that true."""
+    """Return the file which says that imported types' goldens keep their options, if this update makes that true.
+
+    The goldens that lacked only the options for generated names were not stale, so they are returned with it.
+    """
     if found.goldens.has_options_mark:
         return {}
     schema = found.diff.new.snapshot
     stored, current = ({p for p in side.digests if p.startswith(names.IMPORTS)} for side in (found.goldens, schema))
     skips_some = schema.partial and not stored <= current
-    return {names.OPTIONS_MARK: names.OPTIONS_MARK_TEXT} if current and not skips_some else {}
+    if not current or skips_some:
+        return {}
+    older = [path for path in stored & current if found.goldens.digests[path] != schema.digests[path]]
+    return {path: schema.read(path) for path in older} | {names.OPTIONS_MARK: names.OPTIONS_MARK_TEXT}

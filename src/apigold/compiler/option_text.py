@@ -7,6 +7,7 @@ from google.protobuf import descriptor_pb2 as pb
 from google.protobuf import descriptor_pool, message_factory, text_format
 from google.protobuf.message import DecodeError, Message
 
+from apigold.languages import TYPE_NAMING_OPTIONS
 from apigold.layout.option_pool import pool_with_options
 
 
@@ -28,11 +29,12 @@ class OptionPrinter:
         return text
 
     def of_imported_type(self, options: Message) -> str:
-        """Print the options that decide how a type is encoded, and the custom ones, since those can be contracts."""
+        """Print the options that decide how a type is encoded or named, and the custom ones, which can be contracts."""
         custom = type(options)()
         custom.CopyFrom(options)
         for field in options.DESCRIPTOR.fields:
-            custom.ClearField(field.name)
+            if field.name not in TYPE_NAMING_OPTIONS:
+                custom.ClearField(field.name)
         return shape_options(options) + (self(custom) if custom.SerializePartialToString() else "")
 
     def _print(self, type_name: str, data: bytes) -> tuple[str, bool]:

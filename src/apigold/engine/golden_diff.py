@@ -6,10 +6,11 @@ from typing import NamedTuple
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import scope_chain
 from apigold.base.record import Record
-from apigold.base.text_tree import children, scalar
+from apigold.base.text_tree import Node, child, children, scalar
 from apigold.engine.aliases import NamedGoldens, by_real_names
 from apigold.files import text
 from apigold.files.tree import digest_of
+from apigold.languages import TYPE_NAMING_OPTIONS
 from apigold.store import names
 from apigold.store.golden_format import declared_in
 from apigold.store.snapshot import Part, Snapshot
@@ -176,7 +177,10 @@ def _changed(old: NamedGoldens, new: NamedGoldens, paths: list[str], overwriting
         bodies = [new.snapshot.body(stored) for stored in new.stored_paths(path)]
         for stored in old.stored_paths(path):
             try:
-                differs = any(old.snapshot.body(stored) != body for body in bodies)
+                was = old.snapshot.body(stored)
+                differs = any(was != body for body in bodies)
+                if path.startswith(names.IMPORTS) and any(side.snapshot.is_shape_only(path) for side in (old, new)):
+                    differs = any(_without_type_names(was) != _without_type_names(body) for body in bodies)
             except ApigoldError:
                 if not overwriting:
                     raise
@@ -184,6 +188,12 @@ def _changed(old: NamedGoldens, new: NamedGoldens, paths: list[str], overwriting
             if differs:
                 changed.setdefault(path, []).append(stored)
     return changed
+
+
+def _without_type_names(imported: Node) -> Node:
+    """Drop the options that older goldens of imported types lack, so that those goldens stay current."""
+    options = {key: values for key, values in child(imported, "options").items() if key not in TYPE_NAMING_OPTIONS}
+    return {**imported, "options": [options]}
 
 
 def _is_resaved(own: NamedGoldens, other: NamedGoldens, path: str) -> bool:

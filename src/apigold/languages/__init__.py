@@ -30,6 +30,16 @@ UNMODELLED: dict[str, tuple[str, ...]] = {
     "fsharp": ("csharp",),
 }
 
+# The file options that decide what other files' generated code calls a type. An imported type's golden keeps them.
+TYPE_NAMING_OPTIONS = (
+    "go_package",
+    "java_package",
+    "java_multiple_files",
+    "java_outer_classname",
+    "csharp_namespace",
+    "swift_prefix",
+)
+
 _FEATURE_FILES = {f"google/protobuf/{language}_features.proto": language for language in LANGUAGES}
 
 

@@ -7,7 +7,8 @@ from apigold.base.text_tree import scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import FilePair, MovedDeclaration
 from apigold.compare.pair import Pair, Schemas
-from apigold.languages import language_of_option
+from apigold.compare.types import TypePair
+from apigold.languages import TYPE_NAMING_OPTIONS, language_of_option
 from apigold.languages.csharp import model as csharp
 from apigold.languages.go import model as go
 from apigold.languages.java import model as java
@@ -41,8 +42,8 @@ FILE_OPTION_CHANGED = Rule(
     severity="error",
     summary="A file option that names or shapes generated code changes",
     explanation="With `java_package`, `go_package`, `csharp_namespace` and their like, callers' imports stop "
-    "resolving. So they do if a declaration moves to a file that has another value. Writing out the default is no "
-    "break.",
+    "resolving. So they do if a declaration moves to a file that has another value, or if a dependency changes one "
+    "for a type that the schema uses. Writing out the default is no break.",
     remedy="Keep the old value.",
     before='option go_package = "example.com/shop";\nmessage Order {}',
     after='option go_package = "example.com/store";\nmessage Order {}',
@@ -69,6 +70,31 @@ def option_changed_by_move(pair: MovedDeclaration) -> Iterator[Change]:
             yield from _compared(pair, option, old, new, pair.schemas)
 
 
+@FILE_OPTION_CHANGED.checks(TypePair, when=lambda pair: pair.old.imported)
+def option_changed_in_dependency(pair: TypePair) -> Iterator[Change]:
+    """Report an imported type that gets another name in generated code, and with it each field or RPC that uses it."""
+    if pair.is_shape_only or pair.is_replacement:
+        return
+    old, new = pair.old.file, pair.new.file
+    was_nested, is_nested = map(java.is_in_outer_class, (pair.old, pair.new))
+    if was_nested != is_nested:  # An edition can cause this as well as `java_multiple_files`.
+        was, now = ("nested" if each else "top-level" for each in (was_nested, is_nested))
+        text, steps = f": its Java class was {was}, and is now {now}", pair.trait("Java class", was, now)
+        yield pair.change(text, SOURCE, _fix_in_dependency(pair), steps=steps, languages=("java",))
+    applies = {
+        "go_package": "go_package" in old.options,  # Without it, a flag gave the path, and flags outrank the option.
+        "java_multiple_files": False,
+        "java_outer_classname": was_nested and is_nested,
+    }
+    for option in TYPE_NAMING_OPTIONS:
+        if applies.get(option, True):
+            yield from _compared(pair, option, old, new, pair.schemas)
+
+
+def _fix_in_dependency(pair: TypePair) -> str:
+    return f"keep importing the earlier version of {pair.old.file.name}"
+
+
 def _has_go_aliases(pair: MovedDeclaration) -> bool:
     """Return whether the old Go package still offers the moved declaration. The gRPC generator writes no aliases."""
     schema = pair.schemas.new
@@ -88,6 +114,8 @@ def _compared(pair: Pair, option: str, old: File, new: File, schemas: Schemas) -
     if isinstance(pair, MovedDeclaration):
         text = f": {option} was {before} in {old.name}, and is {after} in {new.name}"
         fix = f"move it back to {old.name}, or to a file with the same {option}"
+    elif isinstance(pair, TypePair) and pair.new.imported:
+        fix = _fix_in_dependency(pair)
     elif option in new.managed_options:
         fix = f"keep the old {option} under `managed` in buf.gen.yaml"
     steps, languages = pair.trait(option, was, now), _languages(option, was, now)
