@@ -86,6 +86,21 @@ def test_go_work_selects_the_highest_version_among_the_modules_that_it_uses(go, 
     go.run().expect(0)
 
 
+@pytest.mark.parametrize("leftover", ["", "require x.org/money v1.0.0 // indirect"])
+def test_a_new_major_version_is_judged_while_other_modules_keep_the_old_one(go, leftover):
+    go.write("../modules/x.org/money/v2@v2.0.0/amount.proto", money("string"))
+    go.write("go.work", "use ./tools\nuse ./api\n")
+    require(go, "tools", "v1.0.0")
+    guard(go, "api")
+    require(go, "api", "v1.0.0", "require x.org/money/v2 v2.0.0 // indirect")
+    go.run().expect(0)
+    go.write("api/go.mod", f"module x.org/shop/api\nrequire x.org/money/v2 v2.0.0\n{leftover}\n")
+    go.run().expect(1, "Amount.units")
+    go.run("--update", "--accept", "Upstream did it").expect(0)
+    shutil.rmtree(go.root / "../modules")
+    go.run().expect(0)
+
+
 def test_a_replacement_in_go_work_overrides_a_more_exact_one_in_go_mod(go):
     require(go, "api", "v0.1.0", "replace x.org/money v0.1.0 => x.org/money v1.0.0")
     guard(go, "api")

@@ -25,6 +25,7 @@ class _Directive(NamedTuple):
     verb: str
     words: list[str]
     file: str
+    is_indirect: bool
 
     def folder(self, written: str) -> str:
         """Resolve a folder that the line names relative to its file."""
@@ -70,7 +71,25 @@ class Go(PackageManager):
                 tree, folder = self.build_files.tree, os.path.join(vendors[module.used_by], module.name)
                 vendored = _with_copy(module._replace(roots=(), likely_roots=()), tree, folder)
                 found[index] = vendored if vendored.digest_of(import_name) else module
-        return found
+        return self._without_other_majors(found, import_name)
+
+    def _without_other_majors(self, modules: list[Dependency], import_name: str) -> list[Dependency]:
+        """If several major versions of a module have the file, keep those that the schema's modules require directly.
+
+        To Go these are unrelated modules, so the old one stays in the build while any other module still needs it.
+        """
+        direct = self._directly_required
+        chosen = {_without_major(each.name) for each in modules if each.name in direct and each.digest_of(import_name)}
+        return [
+            each
+            for each in modules
+            if each.name in direct or _without_major(each.name) not in chosen or not each.version
+        ]
+
+    @cached_property
+    def _directly_required(self) -> set[str]:
+        lines = (line for path in self.build_files.by_nearest("go.mod") for line in self._directives(path, "require"))
+        return {line.words[0] for line in lines if not line.is_indirect}
 
     def fetch_command(self, dependency: Dependency) -> Sequence[str]:
         return ("go", "mod", "download", dependency.name)
@@ -155,6 +174,10 @@ class Go(PackageManager):
         return dict(re.findall(r"(?m)^(\w+)=(.*)$", text.decode(read_if_exists(path) or b"")))
 
 
+def _without_major(module: str) -> str:
+    return re.sub(r"/v\d+$", "", module)
+
+
 def _with_copy(module: Dependency, tree: Tree, location: str) -> Dependency:
     """Fill in a module's roots from the copy of it in this folder, if there is one."""
     if not location or tree.kind(location) != "folder":
@@ -163,7 +186,7 @@ def _with_copy(module: Dependency, tree: Tree, location: str) -> Dependency:
     inner = () if module.is_in_repository else _PROTO_FOLDERS
     # Import names often leave out the module's major version, or the whole module path.
     likely_roots = (
-        under_prefix(re.sub(r"/v\d+$", "", module.name), folder),
+        under_prefix(_without_major(module.name), folder),
         *(tree.folder(os.path.join(location, name)) for name in inner),
     )
     return module._replace(roots=(under_prefix(module.name, folder),), likely_roots=likely_roots)
@@ -178,4 +201,4 @@ def _parse(content: str, path: str) -> Iterator[_Directive]:
         elif words == [")"]:
             block = []
         elif words and len(words := block + words) > 1:
-            yield _Directive(words[0], words[1:], path)
+            yield _Directive(words[0], words[1:], path, is_indirect=bool(re.search(r"//\s*indirect\b", line)))
