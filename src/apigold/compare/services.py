@@ -77,8 +77,7 @@ def new_home_of(lost: Method, schemas: Schemas) -> str | None:
     namesakes = _new_rpcs_in(parent_of(parent_of(lost.full_name)), schemas).get(lost.name)
     request, response = schemas.new_name(lost.request), schemas.new_name(lost.response)
     if not namesakes and schemas.new.message(request):
-        alike = (m for m in schemas.new.methods_using(request) if (m.name, m.response) == (lost.name, response))
-        namesakes = [method for method in alike if not former_method(method, schemas)]
+        namesakes = _new_rpcs_using(request, schemas).get((lost.name, response))
     homes = {parent_of(method.full_name) for method in namesakes or ()}
     return homes.pop() if len(homes) == 1 else None
 
@@ -87,3 +86,9 @@ def new_home_of(lost: Method, schemas: Schemas) -> str | None:
 def _new_rpcs_in(package: str, schemas: Schemas) -> dict[str, list[Method]]:
     methods = (method for service in schemas.new.services_in(package) for method in service.methods.values())
     return by_key((method.name, method) for method in methods if not former_method(method, schemas))
+
+
+@answered_once
+def _new_rpcs_using(request: str, schemas: Schemas) -> dict[tuple[str, str], list[Method]]:
+    methods = (method for method in schemas.new.methods_using(request) if not former_method(method, schemas))
+    return by_key(((method.name, method.response), method) for method in methods)

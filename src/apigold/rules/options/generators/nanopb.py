@@ -10,7 +10,7 @@ from apigold.compare.declarations import FilePair
 from apigold.compare.enums import EnumPair
 from apigold.compare.messages import AddedField, FieldPair, MessagePair, paired_with_old
 from apigold.compare.numbering import Members
-from apigold.compare.pair import OptionsPair, Pair, Schemas
+from apigold.compare.pair import OptionsPair, Pair, Schemas, answered_once
 from apigold.contracts.nanopb.fields import GeneratedField, drops_extensions, why_message_is_dropped
 from apigold.contracts.nanopb.options import FIELD_KEY, FILE_KEYS, Options, file_options_differ, has_options
 from apigold.rules.options.own import OPTION_CONTRACT_BROKEN, broken_contracts
@@ -59,7 +59,7 @@ def limit_lowered(pair: Pair) -> Iterator[Change]:
 @NANOPB_LIMIT_LOWERED.checks(AddedField)
 def added_as_required(pair: AddedField) -> Iterator[Change]:
     message, field = pair.message.new, pair.new
-    if field.required or not has_options(message):
+    if field.required or not _new_version_has_options(pair.message):
         return
     _, options = _options(pair.message)
     generated = GeneratedField(message, field, options)
@@ -222,6 +222,11 @@ def _affected_types(pair: Pair) -> Iterator[tuple[Type, Type]]:
             yield pair.old, pair.new
     elif isinstance(pair, FilePair) and file_options_differ(pair.old, pair.new):
         yield from pair.types_in_both()
+
+
+@answered_once
+def _new_version_has_options(pair: MessagePair) -> bool:
+    return has_options(pair.new)
 
 
 def _is_comparable(pair: MessagePair | EnumPair) -> bool:
