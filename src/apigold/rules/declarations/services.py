@@ -7,6 +7,8 @@ from apigold.compare.change import Change
 from apigold.compare.compatibility import named_type_compatibility
 from apigold.compare.edit_links import dropping
 from apigold.compare.services import AddedMethod, MethodPair, RemovedMethod, new_home_of
+from apigold.ledger.elements import GONE, RpcName
+from apigold.ledger.entries import steps_in
 from apigold.rules.advice import restoring
 from apigold.rules.replacement import type_change
 from apigold.rules.rule import DECLARATION, Rule
@@ -45,7 +47,8 @@ RPC_TYPE_CHANGED = Rule(
     id="rpc-type-changed",
     severity="error",
     summary="An RPC takes or returns another message",
-    explanation="Generated code changes. The two messages are then compared by structure, as for a field.",
+    explanation="Generated code changes. The two messages are then compared by structure, as for a field. A removed "
+    "RPC that the ledger remembers may not return with other messages.",
     remedy="Keep the RPC as it was, and add a new one.",
     before=_TYPES + _GET,
     after=_TYPES + "service Shop { rpc Get(Order) returns (Order); }",
@@ -60,6 +63,15 @@ def type_changed(pair: MethodPair) -> Iterator[Change]:
         if pair.schemas.new_name(was) != now:
             found, fix = named_type_compatibility(was, now, None, pair.schemas), _add_instead(old)
             yield type_change(pair, f"{verb} {was}, and now {now}", found, fix, pair.links_of_signature([was]))
+
+
+@RPC_TYPE_CHANGED.checks(AddedMethod)
+def returned_with_other_types(pair: AddedMethod) -> Iterator[Change]:
+    """Report a removed RPC's name on another signature. Its old callers would be misread, rather than refused."""
+    steps = steps_in(pair.schemas.ledger.get(pair.scope, ()))
+    former = [str(step.before) for step in steps if step.element == RpcName(pair.name) and step.after == GONE]
+    if former and not former[-1].startswith(signature(pair.new)):
+        yield pair.change(f"has the name of the removed `{former[-1]}`", WIRE, "give the new RPC another name")
 
 
 def _add_instead(old: Method) -> str:

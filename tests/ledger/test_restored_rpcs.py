@@ -1,0 +1,31 @@
+"""An RPC whose removal was accepted may come back, but only as its old callers know it."""
+
+import pytest
+
+
+def serve(project, rpc):
+    project.schema("proto", f"message A {{ string id = 1; }} message B {{ bool on = 1; }} service Shop {{ {rpc} }}")
+
+
+@pytest.fixture
+def removed(project):
+    project.write("apigold.toml", 'sources = ["proto"]\n')
+    serve(project, "rpc Get(A) returns (B) { option idempotency_level = IDEMPOTENT; }")
+    project.run("--update").expect(0)
+    serve(project, "")
+    project.run("--update", "--accept", "Nobody calls it").expect(0)
+    return project
+
+
+@pytest.mark.parametrize("rpc", ["(B) returns (B)", "(A) returns (A)", "(A) returns (stream B)"])
+def test_another_signature_fails_until_it_is_accepted(removed, rpc):
+    serve(removed, f"rpc Get{rpc};")
+    removed.run().expect(1, "rpc-type-changed", "rpc Get(shop.A) returns (shop.B);")
+    removed.run("--update", "--accept", "The old callers are gone").expect(0)
+    removed.run().expect(0)
+
+
+@pytest.mark.parametrize("rpc", ["rpc Get(A) returns (B);", "rpc Find(B) returns (B);"])
+def test_the_old_signature_or_another_name_passes(removed, rpc):
+    serve(removed, rpc)
+    removed.run("--update").expect(0)
