@@ -11,6 +11,7 @@ from typing import cast
 
 from apigold.base.record import Record
 from apigold.base.text_tree import Node, quote
+from apigold.languages.go.model import VALIDATE_PROTO
 from apigold.languages.scope import Model, Name
 from apigold.languages.unit import Unit
 from apigold.schema.build import build_file, build_guarded, build_message
@@ -59,6 +60,7 @@ def _samples() -> Iterator[Unit]:
     )
     call = _node("ZqZq", input_type=quote(".Zq"), output_type=quote(".Zq"))
     node: Node = {"message": [quote(_MESSAGE)], "enum_type": [_enum("Zqe")], "service": [_node("Zqs", method=call)]}
+    node["import"] = [quote(VALIDATE_PROTO)]
     for syntax in ("proto2", "EDITION_2024"):
         file = build_file("zq.proto", _node("zq", syntax=quote(syntax), extension=_extension("zqx")) | node)
         message = build_message(_MESSAGE, _sample_message(), file, file.features, imported=False)

@@ -1,4 +1,4 @@
-"""Predicts the identifiers that protoc-gen-go and protoc-gen-go-grpc write."""
+"""Predicts the identifiers that protoc-gen-go, protoc-gen-go-grpc and protoc-gen-validate write."""
 
 import posixpath
 import re
@@ -14,6 +14,7 @@ from apigold.schema.features import resolved
 from apigold.schema.model import Enum, Field, File, Message, Service
 from apigold.schema.proto_text import default_text
 
+VALIDATE_PROTO = "validate/validate.proto"  # A file that imports this is taken to be given to protoc-gen-validate.
 _KEYWORDS = frozenset(
     """break case chan const continue default defer else fallthrough for func go goto if import interface map package
     range return select struct switch type var""".split()  # noqa: SIM905
@@ -38,6 +39,16 @@ def package_of(file: File) -> str:
 def _sanitized(text: str) -> str:
     text = re.sub(r"\W", "_", text)
     return text if text[:1].isalpha() and text not in _KEYWORDS else f"_{text}"
+
+
+def _validator_names(message: Message, *identifiers: str) -> list[Name]:
+    """Return these identifiers if protoc-gen-validate writes code for the message.
+
+    They can clash, but never count as lost, since the plugin also writes them for a file that drops the import.
+    """
+    if scalar(message.options, "[validate.ignored]") == "true" or VALIDATE_PROTO not in message.file.imports("import"):
+        return []
+    return [private(identifier, message.full_name) for identifier in identifiers]
 
 
 def _top_level(unit: Unit) -> Iterator[Scope]:
@@ -75,6 +86,7 @@ def _beside_message(message: Message, unit: Unit) -> Iterator[Name]:
     """Yield the package-level identifiers of a message: its type, builder, defaults and oneof wrappers."""
     own, name, level = message.full_name, go_case(unit.relative(message.full_name)), message.features["go.api_level"]
     yield Name(name, own)
+    yield from _validator_names(message, f"{name}ValidationError", f"{name}MultiError")
     if level != "API_OPEN":
         yield Name(f"{name}_builder", own)
     yield from (_extension(extension, f"{name}_") for extension in message.extensions)
@@ -121,7 +133,7 @@ def _stubs(service: Service) -> Iterator[Name]:
 def _message(message: Message, unit: Unit) -> Iterator[Scope]:
     own, label, fields = message.full_name, go_case(unit.relative(message.full_name)), Fields(message)
     names = [Name(method, own) for method in ("Reset", "String", "ProtoMessage", "ProtoReflect")]
-    names += fields.struct_names()
+    names += [*_validator_names(message, "Validate", "ValidateAll"), *fields.struct_names()]
     if message.features["go.api_level"] == "API_OPEN":
         names.append(private("Descriptor", own))  # This method is deprecated, so losing it is no break.
     else:
