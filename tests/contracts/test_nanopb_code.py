@@ -82,8 +82,8 @@ def test_an_edit_of_the_members_of_a_struct(project, before, after, expected):
     ],
 )
 def test_a_new_member_whose_name_is_taken(project, added, options, expected):
-    options += "\n*.title max_size:8"
-    assert broken(project, SCHEMA % ("", options), SCHEMA % (added, options)) == expected
+    options, unlimited = f"{options}\n*.title max_size:8", "bytes raw = 9; "  # So there is no size macro to lose.
+    assert broken(project, SCHEMA % (unlimited, options), SCHEMA % (unlimited + added, options)) == expected
 
 
 def test_a_message_that_is_edited_too_is_reported_once(project):
@@ -96,3 +96,47 @@ def test_an_option_on_the_message_counts(project):
         project.schema(side, f'import "nanopb.proto"; message M {{ {option} oneof o {{ int32 a = 1; }} }}')
         project.write(f"{side}/nanopb.proto", STAND_IN)
     project.run("diff", "before", "after").expect(1, "oneof o was a named union, and is now an anonymous union")
+
+
+GROWING = """// file: label.proto
+syntax = "proto3"; package shop;
+message Point { int32 x = 1; %s }
+message Label { Point at = 1; string title = 2; }
+message Note { string text = 1; }
+message Size { int32 width = 1; }
+// file: label.options
+*.title max_size:8
+%s
+"""
+NO_SIZE, CIRCLE = [("Point", "nanopb-code-changed")], [("Point", "nanopb-limit-lowered")]
+# Each case has a new field and its options. The errors say what nanopb 0.4.9 then does to the code of `Point`.
+NEW_FIELDS = {
+    "a number": ("int32 y = 2;", "", []),
+    "a string without a size": ("string name = 2;", "", NO_SIZE),
+    "a string with a size": ("string name = 2;", "*.name max_size:8", []),
+    "an ignored string": ("string name = 2;", "*.name type:FT_IGNORE", []),
+    "a pointer": ("int32 y = 2;", "*.y type:FT_POINTER", NO_SIZE),
+    "a list without a count": ("repeated int32 ys = 2;", "", NO_SIZE),
+    "a message without a size": ("Note note = 2;", "", NO_SIZE),
+    "a message with a size": ("Size size = 2;", "", []),
+    "a map of numbers": ("map<int32, int32> ys = 2;", "*.ys max_count:2", []),
+    "a map of strings": ("map<int32, string> ys = 2;", "*.ys max_count:2", NO_SIZE),
+    "the message itself": ("Point next = 2;", "", CIRCLE),
+    "a message that holds it": ("Label label = 2;", "", CIRCLE),
+    "a callback for the message itself": ("Point next = 2;", "*.next type:FT_CALLBACK", NO_SIZE),
+}
+
+
+def nanopb_errors(project, before, after):
+    found = (each for each in project.diff(before, after) if each["severity"] == "error" and "nanopb" in each["rule"])
+    return [(each["symbol"].removeprefix("shop."), each["rule"]) for each in found]
+
+
+@pytest.mark.parametrize(("field", "options", "expected"), NEW_FIELDS.values(), ids=NEW_FIELDS)
+def test_a_new_field_that_changes_the_code_of_its_whole_message(project, field, options, expected):
+    assert nanopb_errors(project, GROWING % ("", ""), GROWING % (field, options)) == expected
+
+
+@pytest.mark.parametrize("old", ["string name = 2;", "Note note = 2;", "Point next = 2;"])
+def test_a_message_that_had_no_size_macro_loses_none(project, old):
+    assert nanopb_errors(project, GROWING % (old, ""), GROWING % (f"{old} bytes key = 3;", "")) == []

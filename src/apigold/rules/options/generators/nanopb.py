@@ -29,7 +29,8 @@ NANOPB_LIMIT_LOWERED = Rule(
     summary="A nanopb option makes a field hold less, drops the field, or gives it another type or label",
     explanation="The decoder refuses the whole message if one value does not fit, and skips a field that has no "
     "generated code, or that has lost its size and so become a callback. Options count wherever they are written: on "
-    "the field, its message, its enum or its file, or in the `.options` file.",
+    "the field, its message, its enum or its file, or in the `.options` file. A new field that makes a message hold "
+    "itself counts too, because nanopb then turns every field of one message into a callback.",
     remedy="Keep the option as it was.",
     before=_EXAMPLE % 32,
     after=_EXAMPLE % 16,

@@ -33,8 +33,9 @@ NANOPB_CODE_CHANGED = Rule(
     summary="A nanopb option changes a name or a type in the generated C code",
     explanation="C code that uses it no longer compiles, or fails to set a new `has_` flag and so sends nothing. The "
     "options include `anonymous_oneof`, `long_names`, `mangle_names`, `type`, `proto3`, `fixed_length` and `msgid`. "
-    "A field that is named like a keyword or like another member, such as `has_title`, counts too. apigold has no "
-    "model of C, so `languages` cannot rule this out.",
+    "A field that is named like a keyword or like another member, such as `has_title`, counts too, and so does a new "
+    "field of unlimited size that costs its message the `_size` macro. apigold has no model of C, so `languages` "
+    "cannot rule this out.",
     remedy="Keep the option as it was.",
     before=_EXAMPLE % "true",
     after=_EXAMPLE % "false",
