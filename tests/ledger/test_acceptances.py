@@ -14,6 +14,16 @@ def test_an_acceptance_covers_no_later_change(branch):
     branch.run(*AGAINST).expect(1)
 
 
+@pytest.mark.parametrize("flags", [(), AGAINST], ids=["against the goldens", "against the base"])
+@pytest.mark.parametrize("between", ["", "string remark = 2;"], ids=["removed", "renamed"])
+def test_accepting_that_a_name_leaves_does_not_cover_its_return_on_another_number(branch, between, flags):
+    accept(branch, f"int64 total = 1; {between}", "nobody reads notes")
+    branch.order(f"int64 total = 1; {between} int32 note = 3;")
+    branch.run(*AGAINST).expect(1, "field-type-changed")
+    branch.run(*flags, "--update", "--accept", "no JSON is stored").expect(0)
+    branch.run(*AGAINST).expect(0, "no JSON is stored")
+
+
 def test_an_acceptance_in_the_base_waives_nothing(branch):
     accept(branch, BROKEN)
     accept(branch, "int64 total = 1; string note = 2;")

@@ -142,13 +142,13 @@ class Acceptances:
     def _start_of(self, step: Step, first_step: Step) -> State:
         """Return the state from which the chain for a step has to start.
 
-        That is normally the step's own start. But a field that seems to have moved to a free number may have been
-        removed and added there later. Additions are not recorded, so that number's chain starts at its first recorded
-        state.
+        That is normally the step's own start. But a field that seems to have moved to a free number may have been added
+        there under another name, and renamed later. Additions are not recorded, so that number's chain starts at its
+        first recorded state.
         """
         if step.before == FREE and first_step.before != FREE:
             recorded = self._steps.get((step.owner, step.element))
-            return recorded[0].before if recorded else step.after
+            return recorded[0].before if recorded else FREE
         return step.before
 
     def _chain(self, step: Step, start: State, still_passes: StillPasses) -> Reasons | None:
