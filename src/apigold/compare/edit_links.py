@@ -7,7 +7,9 @@ the edit of a change that causes one of the facts that it follows from.
 
 import enum
 import re
+import sys
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from apigold.base.full_names import scope_chain
@@ -77,12 +79,18 @@ NO_LINKS = Links()
 
 def dropping(type_names: Iterable[str]) -> Links:
     """Return the links for a change that stops using these types, and so explains their removal."""
-    return NO_LINKS.causing((FactKind.DROPPED, scope) for name in type_names if name for scope in scope_chain(name))
+    return NO_LINKS.causing(fact for name in type_names if name for fact in _facts_about(name, FactKind.DROPPED))
 
 
 def needing(type_names: Iterable[str]) -> Links:
     """Return the links for an addition that uses these types, and so explains why they were added too."""
-    return NO_LINKS.causing((FactKind.NEEDED, scope) for name in type_names if name for scope in scope_chain(name))
+    return NO_LINKS.causing(fact for name in type_names if name for fact in _facts_about(name, FactKind.NEEDED))
+
+
+@lru_cache(4096)
+def _facts_about(name: str, kind: FactKind) -> tuple[Fact, ...]:
+    """Return a fact for the type and for each scope around it. Changes share these, to save memory in a large diff."""
+    return tuple((kind, sys.intern(scope)) for scope in scope_chain(name))
 
 
 def adding(member: str, type_names: Iterable[str] = ()) -> Links:

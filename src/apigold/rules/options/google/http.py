@@ -94,6 +94,8 @@ class _Route(NamedTuple):
 class _RouteTree:
     """Indexes routes by target and then by path segment, so that a new route is not compared with every other."""
 
+    __slots__ = ("_below", "_routes")
+
     def __init__(self) -> None:
         self._routes: list[_Route] = []
         self._below: dict[str, _RouteTree] = {}
