@@ -89,6 +89,36 @@ def test_the_lock_file_selects_the_version_unless_it_is_older_than_module_bazel(
     project.run().expect(2, "is now at 2.0")
 
 
+def adopt_with_lock_file_and_add(project, external, lines):
+    hashes = {f"https://registry.example/modules/money/1.0/{name}": "0" for name in ("MODULE.bazel", "source.json")}
+    project.write("MODULE.bazel.lock", json.dumps({"registryFileHashes": hashes}))
+    project.write("MODULE.bazel", 'bazel_dep(name = "money", version = "1.0")\n')
+    fetch(external, "money+", "1.0", "int64")
+    adopt(project)
+    project.write("MODULE.bazel", project.read("MODULE.bazel") + lines)
+
+
+def test_a_lock_file_that_lacks_a_new_module_does_not_hide_the_version_that_it_raises(project, external):
+    adopt_with_lock_file_and_add(project, external, 'bazel_dep(name = "pay", version = "1")')
+    project.run().expect(0, "may raise @money above 1.0")
+    external.write("pay+/MODULE.bazel", 'module(version = "1")\nbazel_dep(name = "money", version = "2.0")')
+    fetch(external, "money+", "2.0", "string")
+    project.run().expect(1, "money.Amount.units")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'bazel_dep(name = "pay", version = "1")\ngit_override(module_name = "pay", commit = "a")',
+        'bazel_dep(name = "pay", version = "1", repo_name = None)',
+        'single_version_override(module_name = "pay", version = "1")',
+    ],
+)
+def test_a_lock_file_need_not_list_a_module_that_no_registry_is_asked_for(project, external, lines):
+    adopt_with_lock_file_and_add(project, external, lines)
+    assert "note" not in project.run().expect(0).err
+
+
 ARCHIVE = 'name = "money", urls = ["https://example.com/money-%s.zip" % V]'
 UNVERSIONED = {
     "WORKSPACE": ("money", {"WORKSPACE": f'V = "@V"\nhttp_archive({ARCHIVE})'}),

@@ -73,7 +73,7 @@ class _Workspace:
         stated = _requests(self._calls)
         fixed = {name: call.keywords.get("version") for name, call in overrides.items()}
         stated |= {name: str(version) for name, version in fixed.items() if version}
-        locked = self._locked(stated)
+        locked = self._locked(stated, overrides)
         selected = stated | (locked or self._selected(stated))
         basis = basis_of("bazel", sorted(stated.items()))
         # Without a lock file, a module that raises another's version is seen only if it has been fetched.
@@ -101,7 +101,7 @@ class _Workspace:
                 seen.add(name)
                 yield self._repository(name, call, rf"((_main)?[+~].*[+~])?{re.escape(name)}")
 
-    def _locked(self, stated: dict[str, str]) -> dict[str, str]:
+    def _locked(self, stated: dict[str, str], overrides: dict[str, Call]) -> dict[str, str]:
         """Read the selected versions from MODULE.bazel.lock. Return none if it is absent or older than MODULE.bazel."""
         tree, path = self._files.tree, f"{self._module_file}.lock"
         if tree.kind(path) != "file":
@@ -111,7 +111,12 @@ class _Workspace:
         # Bazel reads the MODULE.bazel of every version that is asked for, and the source.json of the one that wins.
         considered = set(re.findall(r"(?m)/modules/([^/\n]+)/([^/\n]+)/MODULE\.bazel$", addresses))
         selected = dict(re.findall(r"(?m)/modules/([^/\n]+)/([^/\n]+)/source\.json$", addresses))
-        return selected if all(each in considered for each in stated.items() if each[0] in selected) else {}
+        # A current lock file also lists each module that the workspace itself needs from a registry. A request with
+        # `repo_name = None` counts only if another module needs it too.
+        needed = _requests([call for call in self._calls if call.keywords.get("repo_name", "") is not None])
+        elsewhere = {name for name, call in overrides.items() if not call.function.endswith("_version_override")}
+        expected = selected.keys() | {name for name in needed if stated[name] and name not in elsewhere}
+        return selected if all(each in considered for each in stated.items() if each[0] in expected) else {}
 
     def _selected(self, stated: dict[str, str]) -> dict[str, str]:
         """Give each module the highest version that the workspace or one of its fetched modules asks for."""
