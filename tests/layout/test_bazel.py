@@ -106,6 +106,18 @@ def test_a_lock_file_that_lacks_a_new_module_does_not_hide_the_version_that_it_r
     project.run().expect(1, "money.Amount.units")
 
 
+def test_a_new_patch_counts_as_an_upgrade(project, external):
+    adopt_with_lock_file_and_add(project, external, 'single_version_override(module_name = "money", patches = ["a"])')
+    project.run().expect(2, "bazel fetch --force")
+    time.sleep(0.02)
+    fetch(external, "money+", "1.0", "string")
+    external.write("@money+.marker", "")
+    project.run().expect(1, "money.Amount.units")
+    project.run("--update", "--accept", "We patched it").expect(0)
+    shutil.rmtree(external.root)
+    project.run().expect(0)
+
+
 @pytest.mark.parametrize(
     "lines",
     [

@@ -66,6 +66,8 @@ class _Workspace:
         self._external = external_folder(root)
         self._fetched = sorted(os.listdir(self._external)) if os.path.isdir(self._external) else []
         self._module_file = os.path.join(root, "MODULE.bazel")
+        overrides = (call.keywords for call in self._calls if call.function == "single_version_override")
+        self._patches = {each.get("module_name"): each["patches"] for each in overrides if each.get("patches")}
 
     def dependencies(self) -> Iterator[Dependency]:
         named = [call for call in self._calls if call.keywords.get("name") or call.keywords.get("module_name")]
@@ -75,7 +77,7 @@ class _Workspace:
         stated |= {name: str(version) for name, version in fixed.items() if version}
         locked = self._locked(stated, overrides)
         selected = stated | (locked or self._selected(stated))
-        basis = basis_of("bazel", sorted(stated.items()))
+        basis = basis_of("bazel", [*sorted(stated.items()), *self._patches.items()])
         # Without a lock file, a module that raises another's version is seen only if it has been fetched.
         is_complete = bool(locked) or all(self._module(name, version).location for name, version in selected.items())
         for name, version in selected.items():
@@ -130,12 +132,14 @@ class _Workspace:
         return selected
 
     def _module(self, name: str, version: str) -> Dependency:
-        module = self._dependency(name, version, self._module_file)
+        # Patches make another version of a module, which its folder does not state.
+        patches = f"+{basis_of('patches', self._patches[name])}" if version and name in self._patches else ""
+        module = self._dependency(name, version + patches, self._module_file)
         folder = self._module_folder(name, version)
         found = self._version_in(folder) if folder else ""
         if not folder or not version or found not in ("", version):
             return module
-        return module._replace(location=folder) if found else self._unconfirmed(module, folder)
+        return module._replace(location=folder) if found and not patches else self._unconfirmed(module, folder)
 
     def _repository(self, name: str, call: Call, folder_pattern: str) -> Dependency:
         """Describe a repository that a rule or an override fetches. Its version is a digest of its source."""
