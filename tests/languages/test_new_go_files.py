@@ -1,4 +1,4 @@
-"""A new file must agree with the other files of its package about their Go package."""
+"""A new file must agree with the other files of its package about their Go package, and Go must be able to use it."""
 
 import pytest
 
@@ -24,3 +24,90 @@ def test_the_go_package_of_a_new_file(project, old, added, fails):
         each["rule"] for each in project.diff(before, before + file("Item", added)) if each["severity"] == "error"
     ]
     assert errors == (["go-package-mismatch"] if fails else [])
+
+
+def named(name, body, go_package="example.com/shop", package="shop"):
+    option = f'option go_package = "{go_package}";' if go_package else ""
+    return f"// file: {name}.proto\npackage {package};\n{option}\n{body}\n"
+
+
+def holding(name, item="shop.Item"):
+    return f'import "{name}.proto"; message Order {{ {item} item = 1; }}'
+
+
+def errors_of(project, before, after):
+    return sorted(each["rule"] for each in project.diff(before, after) if each["severity"] == "error")
+
+
+ORDER, ITEM = "message Order {}", "message Item {}"
+
+
+@pytest.mark.parametrize(
+    ("importer", "added", "fails"),
+    [
+        ("order", "item_windows", True),
+        ("order", "item_arm", True),
+        ("order", "item_linux_test", True),
+        ("order", "_item", True),
+        ("order_linux", "item_linux_arm64", True),
+        ("order_linux_arm64", "item_linux", False),
+        ("order", "windows", False),
+        ("order", "linux_item", False),
+        ("order", "item_alarm", False),
+        ("order", "item_test", False),
+        ("order", "item.for_linux", False),
+    ],
+)
+def test_importing_a_file_that_go_leaves_out(project, importer, added, fails):
+    after = named(importer, holding(added)) + named(added, ITEM)
+    assert errors_of(project, named(importer, ORDER), after) == (["go-file-left-out"] if fails else [])
+
+
+LEFT_OUT = {
+    "a file is renamed": (named("item", ITEM), named("item_ios", ITEM), True),
+    "a type moves": (named("order", ORDER + ITEM), named("order", ORDER) + named("item_ios", ITEM), True),
+    "nothing imports it": (named("order", ORDER), named("order", ORDER) + named("item_ios", ITEM), False),
+    "no file names a Go package": (named("item", ITEM, ""), named("item_ios", ITEM, ""), False),
+    "it was left out before": (
+        named("order", holding("item_ios")) + named("item_ios", ITEM),
+        named("order", holding("thing_ios")) + named("thing_ios", ITEM),
+        False,
+    ),
+    "the whole package is new": (
+        named("old", "message Old {}", "example.com/old", "old"),
+        named("old", "message Old {}", "example.com/old", "old")
+        + named("order", holding("item_ios"))
+        + named("item_ios", ITEM),
+        False,
+    ),
+}
+
+
+@pytest.mark.parametrize(("before", "after", "fails"), LEFT_OUT.values(), ids=LEFT_OUT)
+def test_a_file_that_go_leaves_out_fails_only_if_working_code_needs_it(project, before, after, fails):
+    assert errors_of(project, before, after) == (["go-file-left-out"] if fails else [])
+
+
+@pytest.mark.parametrize(
+    ("go_package", "errors"),
+    [
+        ("example.com/items", []),
+        ("example.com/internal/items", []),
+        ("example.com/shop/internal", []),
+        ("example.com/items/internals", []),
+        ("./items/internal", []),
+        ("example.com/items/internal", ["go-import-internal"]),
+        ("example.com/sho/internal/items", ["go-import-internal"]),
+        ("example.com/internal/items/internal", ["go-import-internal"]),
+        ("example.com/shop;items", ["go-package-mismatch"]),
+        ("", ["go-package-mismatch"]),
+    ],
+)
+def test_importing_the_first_file_of_a_package(project, go_package, errors):
+    after = named("order", holding("item", "items.Item")) + named("item", ITEM, go_package, "items")
+    assert errors_of(project, named("order", ORDER), after) == errors
+
+
+def test_a_new_package_that_nothing_imports_needs_no_go_package(project):
+    before = named("order", ORDER)
+    assert errors_of(project, before, before + named("item", ITEM, "", "items")) == []

@@ -19,6 +19,16 @@ _KEYWORDS = frozenset(
     """break case chan const continue default defer else fallthrough for func go goto if import interface map package
     range return select struct switch type var""".split()  # noqa: SIM905
 )
+# The systems and architectures that Go recognizes at the end of a file's name, as of Go 1.26.
+_SYSTEMS = (
+    "aix|android|darwin|dragonfly|freebsd|hurd|illumos|ios|js|linux|nacl|netbsd|openbsd|plan9|solaris|wasip1|windows"
+    "|zos"
+)
+_ARCHITECTURES = (
+    "386|amd64|amd64p32|arm|armbe|arm64|arm64be|loong64|mips|mipsle|mips64|mips64le|mips64p32|mips64p32le|ppc|ppc64"
+    "|ppc64le|riscv|riscv64|s390|s390x|sparc|sparc64|wasm"
+)
+NO_PLATFORM = "no platform"
 
 
 def import_path(file: File) -> str:
@@ -34,6 +44,23 @@ def package_name(file: File) -> str:
 def package_of(file: File) -> str:
     """Return what identifies the file's Go package: its import path, or else its protobuf package."""
     return import_path(file) or file.package
+
+
+def platform_of(file_name: str) -> set[str]:
+    """Return the system and architecture to which Go limits a file's code because of its name, if there are any."""
+    base = posixpath.basename(file_name)
+    if base.startswith(("_", ".")):
+        return {NO_PLATFORM}
+    found = re.search(f"(?:_({_SYSTEMS}))?(?:_({_ARCHITECTURES}))?(?:_test)?$", base.partition(".")[0])
+    return set(filter(None, found.groups())) if found else set()
+
+
+def is_hidden_from(importer: File, imported: File) -> bool:
+    """Return whether the imported file's Go package is `internal` to a tree that the importer is outside of."""
+    own = import_path(importer)
+    tree = f"{import_path(imported)}/".rpartition("/internal/")[0]
+    # A relative path does not say where the package ends up.
+    return all(path[:1].isalnum() for path in (own, tree)) and not f"{own}/".startswith(f"{tree}/")
 
 
 def _sanitized(text: str) -> str:

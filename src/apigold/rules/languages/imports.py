@@ -1,14 +1,17 @@
 """Rules for Go packages that no longer build, because of a new import or a new file."""
 
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import pairwise
 
 from apigold.base.breaks import SOURCE
 from apigold.base.collecting import by_key
 from apigold.compare.change import Change
+from apigold.compare.declarations import MovedDeclaration
 from apigold.compare.pair import Affected
 from apigold.compare.schemas import SchemaPair
-from apigold.languages.go.model import import_path, package_name
+from apigold.languages.go.model import import_path, is_hidden_from, package_name, platform_of
 from apigold.ledger.elements import ABSENT, PRESENT
 from apigold.rules.languages.impact.edit import edit_of
 from apigold.rules.rule import Rule
@@ -54,11 +57,88 @@ def go_import_cycle(pair: SchemaPair) -> Iterator[Change]:
                 yield importer.change(text, SOURCE, fix, steps=steps, languages=("go",), at="", victims=tuple(files))
 
 
+GO_FILE_LEFT_OUT = Rule(
+    id="go-file-left-out",
+    severity="error",
+    summary="A file comes to import, or a declaration moves to, a file that Go leaves out because of its name",
+    explanation="Go builds the code of `mount_linux.proto` or `trial_arm.proto` only for that system or architecture, "
+    "and never that of a file whose name starts with `_`.",
+    remedy="Give the file another name, such as `linux_mount.proto`.",
+    before=f"// file: order.proto\n{_ORDERS}message Order {{}}",
+    after=f'// file: order.proto\nimport "push_ios.proto";\n{_ORDERS}message Order {{ Push push = 1; }}\n'
+    f"// file: push_ios.proto\n{_ORDERS}message Push {{}}",
+    counts_if_unreleased=True,
+)
+
+
+@GO_FILE_LEFT_OUT.checks(SchemaPair)
+def go_file_left_out(pair: SchemaPair) -> Iterator[Change]:
+    def is_narrower(wide: str, narrow: str) -> bool:
+        return wide != narrow and not platform_of(narrow) <= platform_of(wide)
+
+    imports = _newly_failing_imports(pair, lambda importer, imported: is_narrower(importer.name, imported.name))
+    importers = by_key((imported.name, importer.name) for importer, imported in imports)
+    moves = [(part.old_file, part.file) for part in pair.parts() if isinstance(part, MovedDeclaration)]
+    origins = {now: was for was, now in (*moves, *pair.moves.items()) if is_narrower(was, now)}
+    for name in sorted({*importers, *origins}):
+        if (file := pair.schemas.new.file(name)) and import_path(file):
+            victims = tuple(importers.get(name, ()))
+            need = f"{victims[0]} imports it" if victims else f"it has declarations from {origins[name]}"
+            platform = " and ".join(sorted(platform_of(name)))
+            text = f"has a name that makes Go build its code for {platform}, but {need}"
+            left_out, fix = (
+                Affected(name, name),
+                "give the file a name that does not start with `_` or end in a platform",
+            )
+            steps = left_out.trait("Go file left out", ABSENT, PRESENT)
+            yield left_out.change(text, SOURCE, fix, steps=steps, languages=("go",), at="", victims=victims)
+
+
+_INTERNAL = '// file: user.proto\noption go_package = "example.com/users/internal";\nmessage User {}'
+
+GO_IMPORT_INTERNAL = Rule(
+    id="go-import-internal",
+    severity="error",
+    summary="A file comes to import one whose Go package is `internal` to another tree",
+    explanation="Go lets only the packages in and below `a` import `a/internal` and what lies below it.",
+    remedy="Use a type from a package that is not internal.",
+    before=f"// file: order.proto\n{_ORDERS}message Order {{}}\n{_INTERNAL}",
+    after=f'// file: order.proto\nimport "user.proto";\n{_ORDERS}message Order {{ User buyer = 1; }}\n{_INTERNAL}',
+    counts_if_unreleased=True,
+)
+
+
+@GO_IMPORT_INTERNAL.checks(SchemaPair)
+def go_import_internal(pair: SchemaPair) -> Iterator[Change]:
+    for file, imported in _newly_failing_imports(pair, is_hidden_from):
+        text = f"imports {imported.name}, but Go does not let `{import_path(file)}` import `{import_path(imported)}`"
+        importer, fix = Affected(file.name, file.name), "use a type from a package that is not internal"
+        steps = importer.trait(f"Go internal import {imported.name}", ABSENT, PRESENT)
+        yield importer.change(text, SOURCE, fix, steps=steps, languages=("go",), at="")
+
+
+def _newly_failing_imports(pair: SchemaPair, fails: Callable[[File, File], bool]) -> Iterator[tuple[File, File]]:
+    """Yield the importer and the imported file of each import that fails in Go, and did not before.
+
+    An importer in a new package is left out, since nobody uses its code yet.
+    """
+    old, new = pair.schemas.old, pair.schemas.new
+    former_names = {now: was for was, now in pair.moves.items()}
+    for file in filter(import_path, pair.new_files):
+        for imported in map(new.file, file.imports(*COMPILED_IMPORTS)):
+            if imported and fails(file, imported):
+                was, had = (old.file(former_names.get(each.name, each.name)) for each in (file, imported))
+                failed = was and had and had.name in was.imports(*COMPILED_IMPORTS) and fails(was, had)
+                if not failed and old.files_in(file.package):
+                    yield file, imported
+
+
 GO_PACKAGE_MISMATCH = Rule(
     id="go-package-mismatch",
     severity="error",
     summary="A new file lacks the `go_package` that the rest of its package has, or gives that Go package another name",
-    explanation="protoc-gen-go refuses a file without an import path, and Go refuses a folder with two package names.",
+    explanation="protoc-gen-go refuses a file without an import path, and Go refuses a folder with two package names. "
+    "The first file of a package is compared with the files that import it, and those in its folder.",
     remedy="Copy the `go_package` of the other files.",
     before=f"// file: order.proto\n{_ORDERS}message Order {{}}",
     after=f"// file: order.proto\n{_ORDERS}message Order {{}}\n// file: item.proto\nmessage Item {{}}",
@@ -69,10 +149,20 @@ GO_PACKAGE_MISMATCH = Rule(
 @GO_PACKAGE_MISMATCH.checks(SchemaPair)
 def go_package_mismatch(pair: SchemaPair) -> Iterator[Change]:
     moved = set(pair.moves.values())
-    for package, added in by_key((file.package, file) for file in _new_files(pair) if file.name not in moved).items():
-        others = [other for other in pair.schemas.new.files_in(package) if pair.schemas.old.file(other.name)]
+    packages = by_key((file.package, file) for file in _new_files(pair) if file.name not in moved)
+    old, new = pair.schemas.old, pair.schemas.new
+    importers = by_key((name, part.new) for part in pair.files for name in part.new.imports(*COMPILED_IMPORTS))
+    folders = cache(lambda: by_key((posixpath.dirname(name), name) for name, _, _ in new.goldens.outlines()))
+    for package, added in packages.items():
+        others = [other for other in new.files_in(package) if old.file(other.name)]
         for file in added:
-            yield from _mismatch(file, others)
+            if others:
+                yield from _mismatch(file, others)
+            elif not import_path(file):
+                yield from _mismatch(file, importers.get(file.name, []))
+            elif import_path(file)[0].isalnum():  # Equal relative paths may lead to different folders.
+                beside = filter(old.file, folders().get(posixpath.dirname(file.name), ()))
+                yield from _mismatch(file, [other for other in map(new.file, beside) if other])
 
 
 def _new_files(pair: SchemaPair) -> list[File]:
@@ -80,17 +170,19 @@ def _new_files(pair: SchemaPair) -> list[File]:
 
 
 def _mismatch(file: File, others: list[File]) -> Iterator[Change]:
-    """Report a new file that disagrees about its Go package with the older files of its protobuf package."""
+    """Report a new file that disagrees about its Go package with the older files that it is generated with."""
     if import_path(file):
         rivals = [other for other in others if import_path(other) == import_path(file)]
         if not rivals or package_name(file) in map(package_name, rivals):
             return
         text = f"calls its Go package {package_name(file)}, but {rivals[0].name} calls it {package_name(rivals[0])}"
     elif others and all(map(import_path, others)):
-        rivals, text = others, f"has no `go_package`, although the rest of its package has one, as in {others[0].name}"
+        rivals, text = others, f"has no `go_package`, although it is generated with {others[0].name}, which has one"
     else:
         return
     added, fix = Affected(file.name, file.name), f"copy the `go_package` of {rivals[0].name}"
+    if not import_path(file) and rivals[0].package != file.package:
+        fix = "give it a `go_package`"
     steps = added.trait("Go package mismatch", ABSENT, PRESENT)
     yield added.change(text, SOURCE, fix, steps=steps, languages=("go",), at="")
 
