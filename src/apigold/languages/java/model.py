@@ -34,6 +34,16 @@ def outer_class_of(file: File, schema: Schema) -> str:
     return outer_class(Unit(file, schema, messages, ())).text
 
 
+def why_unnameable(file: File) -> str:
+    """Return why code in a named Java package cannot refer to the file's class, or "" if it can."""
+    if not (package := package_of(file)):
+        return "it is in no package"
+    if keywords := [part for part in package.split(".") if part in KEYWORDS]:
+        return f"its package has the keyword `{keywords[0]}`"
+    is_named_by_file = "java_outer_classname" not in file.options
+    return "its name starts with a digit" if is_named_by_file and pascal_case(stem(file))[:1].isdigit() else ""
+
+
 def is_in_outer_class(declared: Type) -> bool:
     feature = declared.features["java.nest_in_file_class"]
     if feature == "LEGACY":

@@ -1,4 +1,4 @@
-"""Rules for Go packages that no longer build, because of a new import or a new file."""
+"""Rules for Go and Java packages that no longer build, because of a new import or a new file."""
 
 import posixpath
 from collections.abc import Callable, Iterator
@@ -7,11 +7,13 @@ from itertools import pairwise
 
 from apigold.base.breaks import SOURCE
 from apigold.base.collecting import by_key
+from apigold.base.text_tree import scalar
 from apigold.compare.change import Change
 from apigold.compare.declarations import MovedDeclaration
 from apigold.compare.pair import Affected
 from apigold.compare.schemas import SchemaPair
 from apigold.languages.go.model import import_path, is_hidden_from, package_name, platform_of
+from apigold.languages.java.model import why_unnameable
 from apigold.ledger.elements import ABSENT, PRESENT
 from apigold.rules.languages.impact.edit import edit_of
 from apigold.rules.rule import Rule
@@ -76,7 +78,7 @@ def go_file_left_out(pair: SchemaPair) -> Iterator[Change]:
     def is_narrower(wide: str, narrow: str) -> bool:
         return wide != narrow and not platform_of(narrow) <= platform_of(wide)
 
-    imports = _newly_failing_imports(pair, lambda importer, imported: is_narrower(importer.name, imported.name))
+    imports = _newly_failing_imports(pair, "go_package", lambda file, imported: is_narrower(file.name, imported.name))
     importers = by_key((imported.name, importer.name) for importer, imported in imports)
     moves = [(part.old_file, part.file) for part in pair.parts() if isinstance(part, MovedDeclaration)]
     origins = {now: was for was, now in (*moves, *pair.moves.items()) if is_narrower(was, now)}
@@ -110,21 +112,50 @@ GO_IMPORT_INTERNAL = Rule(
 
 @GO_IMPORT_INTERNAL.checks(SchemaPair)
 def go_import_internal(pair: SchemaPair) -> Iterator[Change]:
-    for file, imported in _newly_failing_imports(pair, is_hidden_from):
+    for file, imported in _newly_failing_imports(pair, "go_package", is_hidden_from):
         text = f"imports {imported.name}, but Go does not let `{import_path(file)}` import `{import_path(imported)}`"
         importer, fix = Affected(file.name, file.name), "use a type from a package that is not internal"
         steps = importer.trait(f"Go internal import {imported.name}", ABSENT, PRESENT)
         yield importer.change(text, SOURCE, fix, steps=steps, languages=("go",), at="")
 
 
-def _newly_failing_imports(pair: SchemaPair, fails: Callable[[File, File], bool]) -> Iterator[tuple[File, File]]:
-    """Yield the importer and the imported file of each import that fails in Go, and did not before.
+_SHOP = '// file: order.proto\noption java_package = "com.shop";\n'
 
-    An importer in a new package is left out, since nobody uses its code yet.
+JAVA_IMPORT_UNUSABLE = Rule(
+    id="java-import-unusable",
+    severity="error",
+    summary="A file with a `java_package` comes to import one whose class Java cannot name",
+    explanation="That class is in no package, or in one with a keyword such as `native` or `public`, or it is named "
+    "after a file that starts with a digit.",
+    remedy="Give the imported file a `java_package` and a `java_outer_classname` that are valid in Java.",
+    before=f"{_SHOP}message Order {{}}",
+    after=f'{_SHOP}import "user.proto";\nmessage Order {{ User buyer = 1; }}\n'
+    '// file: user.proto\noption java_package = "com.shop.public";\nmessage User {}',
+    counts_if_unreleased=True,
+)
+
+
+@JAVA_IMPORT_UNUSABLE.checks(SchemaPair)
+def java_import_unusable(pair: SchemaPair) -> Iterator[Change]:
+    for file, imported in _newly_failing_imports(pair, "java_package", lambda _, other: bool(why_unnameable(other))):
+        text = f"imports {imported.name}, whose class Java cannot name, because {why_unnameable(imported)}"
+        fix = f"give {imported.name} a valid `java_package` and `java_outer_classname`"
+        importer = Affected(file.name, file.name)
+        steps = importer.trait(f"Java unusable import {imported.name}", ABSENT, PRESENT)
+        yield importer.change(text, SOURCE, fix, steps=steps, languages=("java",), at="")
+
+
+def _newly_failing_imports(
+    pair: SchemaPair, option: str, fails: Callable[[File, File], bool]
+) -> Iterator[tuple[File, File]]:
+    """Yield the importer and the imported file of each import that fails, and did not before.
+
+    The importer must set `option`, which shows that the language is generated for it. An importer in a new package is
+    left out, since nobody uses its code yet.
     """
     old, new = pair.schemas.old, pair.schemas.new
     former_names = {now: was for was, now in pair.moves.items()}
-    for file in filter(import_path, pair.new_files):
+    for file in (each for each in pair.new_files if scalar(each.options, option)):
         for imported in map(new.file, file.imports(*COMPILED_IMPORTS)):
             if imported and fails(file, imported):
                 was, had = (old.file(former_names.get(each.name, each.name)) for each in (file, imported))
