@@ -11,6 +11,7 @@ IMPORTS = {
     "the file has no Java package": (IN_SHOP, "item", "items", 'option java_package = "";', True),
     "the name starts with a digit": (IN_SHOP, "3d_item", "items", "", True),
     "the option avoids the digit": (IN_SHOP, "3d_item", "items", 'option java_outer_classname = "Items";', False),
+    "the importer never compiled": ('option java_package = "com.shop.public";', "item", "items.native", "", False),
     "nothing shows that Java is used": ("", "item", "items.native", "", False),
 }
 

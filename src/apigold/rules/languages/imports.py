@@ -94,7 +94,11 @@ JAVA_IMPORT_UNUSABLE = Rule(
 
 @JAVA_IMPORT_UNUSABLE.checks(SchemaPair)
 def java_import_unusable(pair: SchemaPair) -> Iterator[Change]:
-    for file, imported in _newly_failing_imports(pair, "java_package", lambda _, other: bool(why_unnameable(other))):
+    def fails(file: File, imported: File) -> bool:
+        # An importer whose own class is invalid does not compile anyway, so it has no Java code to break.
+        return bool(why_unnameable(imported)) and not why_unnameable(file)
+
+    for file, imported in _newly_failing_imports(pair, "java_package", fails):
         text = f"imports {imported.name}, whose class Java cannot name, because {why_unnameable(imported)}"
         fix = f"give {imported.name} a valid `java_package` and `java_outer_classname`"
         importer = Affected(file.name, file.name)
