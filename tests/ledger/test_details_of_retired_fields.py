@@ -76,6 +76,11 @@ def test_a_reserved_name_keeps_its_json_name_without_the_ledger(project, new):
     assert after(project, reserved, f"{reserved} optional bool {new};") == ["field-json-name-reused"]
 
 
+def test_a_renamed_field_may_keep_a_json_name_that_is_reserved(project):
+    field = 'reserved "note"; optional string %s = 2 [json_name = "note"];'
+    assert after(project, field % "memo", field % "remark") == []
+
+
 def test_a_new_message_has_no_stored_json(project):
     new = 'message Order {} message Cart { reserved "giftNote"; optional bool gift_note = 1; }'
     assert after(project, "message Order {}", new) == []

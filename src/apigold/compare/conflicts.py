@@ -88,10 +88,13 @@ class Conflict(Pair):
 
     @property
     def _json_keys(self) -> tuple[str, ...]:
-        """Return the names under which JSON parsers accept the member, or none if it had its name before."""
+        """Return the names under which JSON parsers newly accept the member, or none if it had its name before."""
         if self.name is None or self.name in self.numbering.old.names:
             return ()
-        return self.field.json_keys if self.field else (self.name,)
+        if self.field is None:
+            return (self.name,)
+        was = self.numbering.old.fields.get(self.number)
+        return tuple(key for key in self.field.json_keys if was is None or key not in was.json_keys)
 
     def _find_former_number(self) -> bool:
         for numbers in map(self.numbering.former_numbers, self._json_keys):
