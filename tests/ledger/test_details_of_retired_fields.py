@@ -52,6 +52,17 @@ def test_a_field_may_come_back_into_a_oneof_only_if_it_was_there(project, was, r
     assert after(project, was, ONEOF % ("", RESERVED), ONEOF % ("string note = 2; ", "")) == rules
 
 
+def test_the_advice_allows_for_an_entry_without_details(project):
+    project.write("apigold.toml", 'sources = ["proto"]\n')
+    project.schema("proto", f"message Order {{ {RESERVED} }}")
+    project.run("--update").expect(0)
+    project.write(
+        "goldens/ledger/shop.-order.pbtxt", 'path: "shop.Order"\nretired { number: 2 name: "note" type: "string" }\n'
+    )
+    project.schema("proto", 'message Order { string note = 2 [json_name = "memo"]; }')
+    project.run().expect(1, "the ledger has no `json_name`", "or accept this if")
+
+
 def test_a_field_may_come_back_into_a_oneof_of_new_fields(project):
     assert after(project, note(), RESERVED, ONEOF % ("string note = 2;", "")) == []
 

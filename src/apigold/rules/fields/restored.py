@@ -17,6 +17,8 @@ from apigold.rules.fields.type_and_label import FIELD_DEFAULT_CHANGED
 from apigold.schema.proto_text import default_text
 
 _ZEROS = ("", "0", "false", '""')
+# Older entries and those from `apigold history` lack the details, so following the advice could be the real break.
+_UNLESS_UNRECORDED = ", or accept this if the field was the same before its removal"
 
 
 def _is_restored(pair: AddedField) -> bool:
@@ -36,7 +38,7 @@ def restored_into_oneof(pair: AddedField) -> Iterator[Change]:
     members = (each for each in pair.message.new.oneofs[field.oneof or ""] if each is not field)
     if rival := next((m for m in members if m.number in numbering.old.numbers or m.number in numbering.retired), None):
         text = f"is restored in oneof {field.oneof}, but the ledger does not show that it excluded {rival.name} before"
-        place = f"in `oneof {was}`" if was else "outside any oneof"
+        place = f"in `oneof {was}`" if was else f"outside any oneof{_UNLESS_UNRECORDED}"
         yield pair.change(text, BACKWARD, f"keep {field.name} {place}", probes=())
 
 
@@ -46,7 +48,7 @@ def restored_with_other_default(pair: AddedField) -> Iterator[Change]:
     now = "" if pair.new.default is None else default_text(pair.new)
     if was != now and not (was in _ZEROS and now in _ZEROS):
         text = f"is restored with the default {now or 'of its type'}, but the ledger has {was or 'none'}"
-        fix = f"give it the old default: `[default = {was}]`" if was else "remove its `default`"
+        fix = f"give it the old default: `[default = {was}]`" if was else f"remove its `default`{_UNLESS_UNRECORDED}"
         yield pair.change(text, WIRE_BOTH | JSON_BOTH, fix, probes=())
 
 
@@ -56,5 +58,6 @@ def restored_with_other_json_name(pair: AddedField) -> Iterator[Change]:
     custom = pair.numbering.details_when_retired(field.number).json_name
     was, now = custom or quote(default_json_name(field.name)), quote(field.json_name)
     if was != now and not field.is_extension:
-        fix = f"restore `[json_name = {custom}]`" if custom else "remove its `json_name`"
-        yield pair.change(f"is restored as {now} in JSON, but the ledger has {was}", JSON_BOTH, fix, probes=())
+        fix = f"restore `[json_name = {custom}]`" if custom else f"remove its `json_name`{_UNLESS_UNRECORDED}"
+        text = f"is restored as {now} in JSON, but the ledger has {custom or 'no `json_name`'}"
+        yield pair.change(text, JSON_BOTH, fix, probes=())
