@@ -29,3 +29,11 @@ def test_another_signature_fails_until_it_is_accepted(removed, rpc):
 def test_the_old_signature_or_another_name_passes(removed, rpc):
     serve(removed, rpc)
     removed.run("--update").expect(0)
+
+
+def test_it_may_return_after_its_message_was_renamed(removed):
+    schema = "message Query { string id = 1; } message B { bool on = 1; } service Shop { %s }"
+    removed.schema("proto", schema % "")
+    removed.run("--update", "--accept", "A better name").expect(0, "Query")
+    removed.schema("proto", schema % "rpc Get(Query) returns (B);")
+    removed.run("--update").expect(0)

@@ -141,8 +141,14 @@ class Conflict(Pair):
 
 def _after_renames(holder: Retired, schemas: Schemas) -> str:
     """Return a retired field's type as it is written today, since its message or enum may have been renamed."""
-    in_base = current_name(holder.type_name, _renames_in_ledger(schemas), lambda name: bool(schemas.old.type(name)))
-    return holder.with_type_name(schemas.new_name(in_base)).type if in_base else ""
+    today = name_today(holder.type_name, schemas)
+    return holder.with_type_name(today).type if today else ""
+
+
+def name_today(recorded: str, schemas: Schemas) -> str:
+    """Return the new version's name for a type that the ledger names, following the renames since then."""
+    in_base = current_name(recorded, _renames_in_ledger(schemas), lambda name: bool(schemas.old.type(name)))
+    return schemas.new_name(in_base)
 
 
 @answered_once

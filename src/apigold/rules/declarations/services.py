@@ -1,10 +1,12 @@
 """Rules for RPCs."""
 
+import re
 from collections.abc import Iterator
 
 from apigold.base.breaks import SOURCE, WIRE
 from apigold.compare.change import Change
 from apigold.compare.compatibility import named_type_compatibility
+from apigold.compare.conflicts import name_today
 from apigold.compare.edit_links import dropping
 from apigold.compare.services import AddedMethod, MethodPair, RemovedMethod, new_home_of
 from apigold.ledger.elements import GONE, RpcName
@@ -70,7 +72,10 @@ def returned_with_other_types(pair: AddedMethod) -> Iterator[Change]:
     """Report a removed RPC's name on another signature. Its old callers would be misread, rather than refused."""
     steps = steps_in(pair.schemas.ledger.get(pair.scope, ()))
     former = [str(step.before) for step in steps if step.element == RpcName(pair.name) and step.after == GONE]
-    if former and not former[-1].startswith(signature(pair.new)):
+    if not former:
+        return
+    with_renames = re.sub(r"(?<=[( ])[\w.]++(?=\))", lambda name: name_today(name[0], pair.schemas), former[-1])
+    if not with_renames.startswith(signature(pair.new)):
         yield pair.change(f"has the name of the removed `{former[-1]}`", WIRE, "give the new RPC another name")
 
 
