@@ -84,6 +84,29 @@ def test_an_excluded_copy_may_change_only_with_its_original(project):
     check(project).expect(0)
 
 
+@pytest.mark.parametrize("commented", ["proto/order.proto", "proto/sdk/order.proto"])
+def test_a_merged_comment_does_not_end_the_watch_on_an_excluded_copy(project, commented):
+    start(project, 'sources = ["proto"]\nexclude = ["sdk"]', ("proto", "proto/sdk"))
+    project.write(commented, "// An order.\n" + proto(ORDER))
+    check(project).expect(0)
+    project.git("branch", "-f", "main")
+    project.write("proto/sdk/order.proto", "// This is a copy.\n" + proto(ORDER))
+    check(project).expect(0)
+    project.write("proto/sdk/order.proto", proto(ORDER.replace("= 1", "= 2")))
+    check(project).expect(1, "type-unguarded", "proto/sdk/order.proto")
+
+
+def test_a_copy_may_follow_its_original_in_another_project(project):
+    config = 'sources = ["proto"]\nexclude = ["./sdk"]\n[[projects]]\nname = "app"\nsources = ["app"]'
+    for folder in ("app", "sdk"):
+        project.write(f"{folder}/order.proto", "// The app's order.\n" + proto(ORDER))
+    start(project, config)
+    for folder in ("app", "sdk"):
+        project.write(f"{folder}/order.proto", proto(ORDER.replace("}", "string note = 2; }")))
+    project.run("--update").expect(0)
+    check(project).expect(0)
+
+
 def test_a_new_file_outside_the_sources_cannot_redeclare_a_type_until_it_is_excluded(project):
     start(project)
     project.write("api/order.proto", proto(ORDER))

@@ -67,7 +67,7 @@ def replaced_since(
     written = branch.written_files(former_paths.values())
     written = [path for path in written if former_paths and not branch.keeps_its_own_types(path, commit)]
     successors = branch.successors(former_paths, [*left_behind, *written])
-    return dict(branch.edited_copies(then)) | successors
+    return dict(branch.edited_copies(then, commit)) | successors
 
 
 def _layout_in(tree: Tree, wanted: SchemaSettings, workspace: Workspace) -> Layout | None:
@@ -101,6 +101,11 @@ def _has_redirected_link(changes: Collection[ChangedPath], sources: Collection[s
             if on_the_way or (is_inside and (link.path.endswith(".proto") or os.path.isdir(link.path))):
                 return True
     return False
+
+
+def _says_the_same(first: bytes, second: bytes) -> bool:
+    """Tell whether two .proto texts differ only in comments and spacing."""
+    return [token[0] for token in tokens(first)] == [token[0] for token in tokens(second)]
 
 
 class _Branch:
@@ -173,15 +178,29 @@ class _Branch:
                     found[symbol] = f"may now be guarded in a copy, while {self.here.label(original)} is not guarded"
         return found
 
-    def edited_copies(self, then: Layout) -> Iterator[tuple[str, str]]:
-        """Find the unguarded files that were exact copies of guarded ones, and that the branch edited on their own."""
+    def edited_copies(self, then: Layout, base: Tree) -> Iterator[tuple[str, str]]:
+        """Find the unguarded files that were copies of guarded ones, and that the branch edited on their own."""
         edited = [each for each in self.changes if each.old_id and each.new_id and self._is_unguarded(each.path)]
         originals = {digest: name for name, digest in then.digests.items() if edited and self.goldens.has_file(name)}
         for each in edited:
-            name = originals.get(each.old_id)
+            name = originals.get(each.old_id) or self._original_but_for_comments(each.path, then, base)
             if name and not self._is_still_a_copy(each.path, name) and not self.is_in_another_project(each.path):
                 words = f"has a copy in {self.here.label(each.path)}, which is not guarded and was edited on its own"
                 yield from ((symbol, words) for symbol in self._declared_in(name))
+
+    def _original_but_for_comments(self, path: str, then: Layout, base: Tree) -> str | None:
+        """Return the guarded file from which this one differed only in comments and spacing, in the base."""
+        from apigold.layout.discovery.inventory import scan
+
+        source = base.read(path) if base.kind(path) == "file" else b""
+        name = next(filter(None, map(self.goldens.file_declaring, scan(source).symbols)), None)
+        folder = then.import_path.folder_of(name) if name and name in then.digests else None
+        if not (name and folder and _says_the_same(source, folder.read(name))):
+            return None
+        # The real original may be another project's file, which has the same declarations and got the same edit.
+        written = (each.path for each in self.changes if each.new_id and self.here.kind(each.path) == "file")
+        guarded_elsewhere = map(self.here.read, filter(self.is_in_another_project, written))
+        return None if any(_says_the_same(self.here.read(path), each) for each in guarded_elsewhere) else name
 
     def is_in_another_project(self, path: str) -> bool:
         for project in self._other_projects:
@@ -217,8 +236,7 @@ class _Branch:
         if self._guarded_copies_of(path):
             return True
         own = self.today.source_path(original) if self.today.has_file(original) else None
-        first, second = ([token[0] for token in tokens(self.here.read(each))] for each in (path, own or path))
-        return bool(own) and first == second
+        return own is not None and _says_the_same(self.here.read(path), self.here.read(own))
 
     def _guarded_copies_of(self, path: str) -> list[str]:
         """List the import names of the guarded files that have the same content as this file."""
