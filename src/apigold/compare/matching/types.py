@@ -8,9 +8,10 @@ from apigold.base.collecting import by_key
 from apigold.base.full_names import in_renamed_scope, parent_of, renamed, simple_name
 from apigold.compare.matching.type_users import References
 from apigold.ledger.elements import GONE
-from apigold.schema.model import Enum, Message, Type
+from apigold.schema.model import Enum, Message, Type, is_deprecated
 
 _CLUES = ("scope", "package", "file")
+_MOST_HOLDERS = 20  # A member's name that more new types than this have says nothing about which of them is meant.
 
 
 def type_renames(
@@ -32,6 +33,8 @@ def type_renames(
     matching.by_use(excluded=removed)
     matching.by_shape()
     matching.by_use(excluded=removed)
+    if matching.by_member_names(excluded=removed):
+        matching.by_use(excluded=removed)
     return matching.renames()
 
 
@@ -86,6 +89,27 @@ class _Matching:
                     if use.type in self._gone and use.type not in queued:
                         queued.add(use.type)
                         pending.append(use.type)
+
+    def by_member_names(self, excluded: Collection[str]) -> bool:
+        """Match the types without users that were renamed and edited at once. Return whether there were any.
+
+        Such a type is often the outermost message of stored data. As a removal it would pass below the level `source`,
+        and hide the edit. It stays a removal if it was deprecated, or if the new type keeps every member as it was.
+        """
+        roots = [name for name in self._gone if name not in excluded and not self._uses.users_of(name)]
+        roots = [name for name in roots if self._is_unmatched(name) and not is_deprecated(self._gone[name].node)]
+        fresh = {name: _by_bare_name(new) for name, new in self._fresh.items() if roots and name not in self._taken}
+        holders = by_key((key, name) for name in fresh for key in _member_keys(self._fresh[name], {}, fresh[name]))
+        count = len(self._found)
+        for name in filter(self._is_unmatched, roots):
+            old = _by_bare_name(self._gone[name])
+            groups = (holders.get(key, ()) for key in _member_keys(self._gone[name], self._so_far, old))
+            rivals = {new for group in groups if len(group) <= _MOST_HOLDERS for new in group if new not in self._taken}
+            kept = {new: len(old.keys() & fresh[new].keys()) for new in sorted(rivals)}
+            alike = [new for new in kept if 2 * kept[new] > len(old) and 2 * kept[new] >= len(fresh[new])]
+            if alike and not any(old.items() <= fresh[new].items() for new in alike):
+                self._match(name, max(alike, key=kept.__getitem__))
+        return len(self._found) > count
 
     def _where_users_went(self, name: str) -> str | None:
         """Return the new type that most of the old type's users switched to, if the two are much alike."""
@@ -165,3 +189,17 @@ def _members(declared: Type) -> frozenset[tuple[object, ...]]:
     if isinstance(declared, Enum):
         return frozenset((value.name, value.number) for value in declared.values)
     return frozenset((field.name, field.number, field.kind, field.repeated) for field in declared.fields)
+
+
+def _by_bare_name(declared: Type) -> dict[str, object]:
+    """Map each member's name to what it declares. Enum values lose their shared prefix, which follows the enum."""
+    if isinstance(declared, Message):
+        return {field.name: field.node for field in declared.fields}
+    shared = posixpath.commonprefix([value.name for value in declared.values])
+    return {value.name[shared.rfind("_") + 1 :]: value.number for value in declared.values}
+
+
+def _member_keys(declared: Type, renames: Mapping[str, str], members: Collection[str]) -> list[Hashable]:
+    """Return the keys that a type shares with those that have one of its members, and its package or simple name."""
+    homes = ("package", renamed(declared.file.package, renames)), ("name", simple_name(declared.full_name))
+    return [(type(declared), home, member) for home in homes for member in members]
