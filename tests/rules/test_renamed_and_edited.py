@@ -60,3 +60,9 @@ def test_a_renumbering_in_a_renamed_enum_fails(project, prefix):
 )
 def test_a_harmless_replacement_passes(project, before, after):
     assert not errors_at_wire(project, before, after)
+
+
+def test_a_type_of_a_removed_package_is_not_taken_for_its_namesake_in_another(project):
+    kept = "// file: kept.proto\npackage shop.v2; message Kept { bool on = 1; }"
+    before = f"{kept}\n// file: old.proto\npackage shop.v1; message Log {{ int32 size = 1; }} message Old {{}}"
+    assert not errors_at_wire(project, before, kept + " message Log { string size = 1; }")

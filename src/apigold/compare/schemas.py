@@ -1,7 +1,7 @@
 """Pairs two versions of a whole schema, and splits that pair into pairs of files, types and services."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from apigold.base.collecting import by_key
 from apigold.base.full_names import parent_of, scope_chain, simple_name
@@ -60,7 +60,9 @@ class SchemaPair(Pair):
             from apigold.compare.matching.types import type_renames
 
             uses = References(self._old, self._new)
-            self._type_renames = type_renames(gone, fresh, uses, self._package_renames, inputs.accepted_renames)
+            has_package = cache(lambda package: not new.has_files or bool(new.files_in(package)))
+            known, accepted = self._package_renames, inputs.accepted_renames
+            self._type_renames = type_renames(gone, fresh, uses, known, accepted, has_package)
 
         all_renames = self._package_renames | self._type_renames
         ledger = copied_to_new_names(inputs.ledger, all_renames)

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import ChainMap, Counter, deque
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 
 from apigold.base.collecting import by_key
 from apigold.base.full_names import in_renamed_scope, parent_of, renamed, simple_name
@@ -20,11 +20,12 @@ def type_renames(
     uses: References,
     known: Mapping[str, str],
     accepted: Mapping[str, str],
+    has_package: Callable[[str], bool],
 ) -> dict[str, str]:
     """Map the old name of each renamed type to its new name.
 
     `gone` and `fresh` are the types that only the old or only the new version has. `known` are the renames that follow
-    from renamed packages, and `accepted` those that the ledger has recorded.
+    from renamed packages, and `accepted` those that the ledger has recorded. `has_package` asks the new version.
     """
     matching = _Matching(sorted(gone, key=lambda declared: declared.full_name.count(".")), fresh, uses, known)
     matching.by_acceptance(accepted)
@@ -33,7 +34,9 @@ def type_renames(
     matching.by_use(excluded=removed)
     matching.by_shape()
     matching.by_use(excluded=removed)
-    if matching.by_member_names(excluded=removed):
+    # When a whole version of an API goes, its types resemble those of any later version without being renamed to them.
+    dropped = {each.full_name for each in gone if not has_package(renamed(each.file.package, known))}
+    if matching.by_member_names(excluded=removed | dropped):
         matching.by_use(excluded=removed)
     return matching.renames()
 
