@@ -144,7 +144,11 @@ class Numbering:
 
     def details_when_retired(self, number: int) -> FieldDetails:
         """Return the details that the last field with this number had, as far as the ledger has recorded them."""
-        return dict(self._former_details).get(number, FieldDetails())
+        return self._last_details.get(number, FieldDetails())
+
+    @cached_property
+    def _last_details(self) -> dict[int, FieldDetails]:
+        return dict(self._former_details)
 
     @cached_property
     def _former_details(self) -> list[tuple[int, FieldDetails]]:

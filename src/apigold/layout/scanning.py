@@ -5,7 +5,8 @@ Any text is accepted, and takes time in proportion to its length: no pattern her
 
 import re
 from collections.abc import Container, Iterator, Sequence, Set
-from operator import itemgetter
+from itertools import starmap, zip_longest
+from operator import eq, itemgetter
 from typing import NamedTuple
 
 from apigold.base.full_names import qualified, scope_chain
@@ -55,6 +56,12 @@ def integer(literal: str) -> int:
 
 def without_comments(source: bytes) -> bytes:
     return b"".join(filter(None, re.split(rb"%b|(%b)" % (_COMMENT, _STRING), source)))
+
+
+def has_same_tokens(first: bytes, second: bytes) -> bool:
+    """Tell whether two .proto texts differ only in comments and spacing."""
+    versions = (map(itemgetter(0), tokens(source)) for source in (first, second))
+    return all(starmap(eq, zip_longest(*versions)))
 
 
 def statements(source: bytes) -> Iterator[Statement]:

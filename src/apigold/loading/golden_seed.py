@@ -3,8 +3,6 @@
 import re
 from collections.abc import Collection, Mapping
 from functools import cache
-from itertools import starmap, zip_longest
-from operator import eq, itemgetter
 
 from apigold.base.errors import ApigoldError
 from apigold.base.full_names import scope_chain
@@ -12,7 +10,7 @@ from apigold.compiler.dumped import FileDump, imported_by, importers_in, reachab
 from apigold.files import text
 from apigold.languages import suggested_by_options
 from apigold.layout.modules import Layout
-from apigold.layout.scanning import tokens, without_comments
+from apigold.layout.scanning import has_same_tokens, without_comments
 from apigold.layout.selection import WELL_KNOWN
 from apigold.loading.loader import Seed, load
 from apigold.loading.proto_files import ProtoFiles, digest_in, options_differ
@@ -149,8 +147,8 @@ def _differs_in_comments_only(old: Layout, new: Layout, name: str) -> bool:
     for layout in (old, new):
         if name not in layout.digests or not (folder := layout.import_path.folder_of(name)):
             return False
-        versions.append(map(itemgetter(0), tokens(text.as_plain_utf8(folder.read(name)))))
-    return all(starmap(eq, zip_longest(*versions)))
+        versions.append(text.as_plain_utf8(folder.read(name)))
+    return has_same_tokens(*versions)
 
 
 def _has_extensions(layout: Layout, name: str) -> bool:

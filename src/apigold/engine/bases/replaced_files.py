@@ -17,7 +17,7 @@ from apigold.files.git.tree import GitTree
 from apigold.files.tree import Tree, is_within, relative
 from apigold.layout.modules import Layout, lay_out
 from apigold.layout.root_finder import with_found_roots
-from apigold.layout.scanning import tokens
+from apigold.layout.scanning import has_same_tokens
 from apigold.loading.load import is_held_by_git
 from apigold.loading.proto_schema import ProtoSchema
 from apigold.project import globs
@@ -101,11 +101,6 @@ def _has_redirected_link(changes: Collection[ChangedPath], sources: Collection[s
             if on_the_way or (is_inside and (link.path.endswith(".proto") or os.path.isdir(link.path))):
                 return True
     return False
-
-
-def _says_the_same(first: bytes, second: bytes) -> bool:
-    """Tell whether two .proto texts differ only in comments and spacing."""
-    return [token[0] for token in tokens(first)] == [token[0] for token in tokens(second)]
 
 
 class _Branch:
@@ -195,12 +190,12 @@ class _Branch:
         source = base.read(path) if base.kind(path) == "file" else b""
         name = next(filter(None, map(self.goldens.file_declaring, scan(source).symbols)), None)
         folder = then.import_path.folder_of(name) if name and name in then.digests else None
-        if not (name and folder and _says_the_same(source, folder.read(name))):
+        if not (name and folder and has_same_tokens(source, folder.read(name))):
             return None
         # The real original may be another project's file, which has the same declarations and got the same edit.
         written = (each.path for each in self.changes if each.new_id and self.here.kind(each.path) == "file")
         guarded_elsewhere = map(self.here.read, filter(self.is_in_another_project, written))
-        return None if any(_says_the_same(self.here.read(path), each) for each in guarded_elsewhere) else name
+        return None if any(has_same_tokens(self.here.read(path), each) for each in guarded_elsewhere) else name
 
     def is_in_another_project(self, path: str) -> bool:
         for project in self._other_projects:
@@ -236,7 +231,7 @@ class _Branch:
         if self._guarded_copies_of(path):
             return True
         own = self.today.source_path(original) if self.today.has_file(original) else None
-        return own is not None and _says_the_same(self.here.read(path), self.here.read(own))
+        return own is not None and has_same_tokens(self.here.read(path), self.here.read(own))
 
     def _guarded_copies_of(self, path: str) -> list[str]:
         """List the import names of the guarded files that have the same content as this file."""
